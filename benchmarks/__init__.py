@@ -1,0 +1,1 @@
+"""Benchmarks against peer libraries. Run one with `python -m benchmarks.NAME`."""

@@ -1,0 +1,37 @@
+"""The list of commands. Each lives in the module of its name and imports its work lazily."""
+
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+COMMANDS = {
+    "Flows, recorded by Prefect": ["demo", "run", "backfill", "recsys", "pca", "serve"],
+    "Quick commands": ["init", "simulate", "check", "ingest", "score", "rank", "sql"],
+    "Inspect and manage": ["status", "artifacts", "models"],
+}
+
+app = typer.Typer(
+    help="Predict the click-through rate of job ads, and evaluate recommenders.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for panel, names in COMMANDS.items():
+    for name in names:
+        if not find_spec(f"clicklens.cli.{name}"):
+            continue
+        module = import_module(f"clicklens.cli.{name}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name, rich_help_panel=panel)
+        else:
+            app.command(name, rich_help_panel=panel)(getattr(module, name))
+
+
+@app.callback()
+def _group() -> None:
+    pass
+
+
+def main() -> None:
+    app(prog_name="clicklens")

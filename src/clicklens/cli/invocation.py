@@ -1,0 +1,123 @@
+"""What every command shares: its common options, its output and its way to fail."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Concatenate, NoReturn, TextIO
+
+import typer
+
+from clicklens.errors import ClicklensError
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from clicklens.context import Context
+
+
+def _common(*names: str, **details: Any) -> Any:
+    return typer.Option(*names, rich_help_panel="Common options", show_default=False, **details)
+
+
+WorkspaceOption = Annotated[
+    Path | None, _common(metavar="DIR", help="Default: $CLICKLENS_WORKSPACE, else ./data.")
+]
+ConfigOption = Annotated[Path | None, _common(metavar="FILE", help="A YAML file of settings.")]
+PresetOption = Annotated[
+    str | None, _common(metavar="NAME", help="'classic' is the CTR method as first published.")
+]
+SetOption = Annotated[
+    list[str] | None, _common("--set", metavar="KEY=VALUE", help="One setting; may be repeated.")
+]
+JsonOption = Annotated[bool, _common("--json", help="Print one JSON document.")]
+
+
+@dataclass
+class Invocation:
+    """One call of a command, with the options that all commands take."""
+
+    workspace: WorkspaceOption = None
+    config: ConfigOption = None
+    preset: PresetOption = None
+    assignments: SetOption = None
+    as_json: JsonOption = False
+
+    def __post_init__(self) -> None:
+        self._stdout: TextIO = sys.stdout
+        self._has_emitted = False
+
+    @functools.cached_property
+    def context(self) -> Context:
+        from clicklens.context import Context
+        from clicklens.settings.loading import load_settings
+        from clicklens.store.workspace import Workspace
+        from clicklens.threads import limit_cores
+
+        workspace = Workspace.locate(self.workspace)
+        settings = load_settings(
+            workspace.settings_file,
+            preset=self.preset,
+            config=self.config,
+            assignments=self.assignments or (),
+        )
+        limit_cores(settings.threads)
+        return Context(workspace, settings)
+
+    def emit(self, document: Any, *for_people: RenderableType) -> None:
+        """Print the result: `document` under `--json`, else text and tables."""
+        from rich.console import Console
+
+        from clicklens.store.atomic import to_json
+
+        self._has_emitted = True
+        if self.as_json:
+            print(to_json(document), file=self._stdout, flush=True)
+            return
+        width = None if self._stdout.isatty() else 200
+        console = Console(
+            file=self._stdout, width=width, markup=False, highlight=False, emoji=False
+        )
+        for part in for_people:
+            console.print(part, soft_wrap=isinstance(part, str))
+
+    def fail(self, message: str, exit_status: int) -> NoReturn:
+        typer.secho(f"Error: {message}", err=True, fg="red")
+        if self.as_json and not self._has_emitted:
+            self.emit({"error": message})
+        raise typer.Exit(exit_status)
+
+
+def command(function: Callable[Concatenate[Invocation, ...], None]) -> Callable[..., None]:
+    """Make a Typer command of a function whose first parameter is the `Invocation`.
+
+    Only `Invocation.emit` reaches standard output, so no library's print can spoil `--json`.
+    """
+    own = list(inspect.signature(function, eval_str=True).parameters.values())[1:]
+    common = inspect.signature(Invocation, eval_str=True).parameters
+
+    def run(**arguments: Any) -> None:
+        call = Invocation(**{name: arguments.pop(name) for name in common})
+        try:
+            with redirect_stdout(sys.stderr):
+                function(call, **arguments)
+        except ClicklensError as error:
+            call.fail(str(error), error.exit_status)
+        except OSError as error:
+            call.fail(_explain(error), 1)
+
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *common.values())]
+    run.__name__, run.__doc__ = function.__name__, function.__doc__
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return run
+
+
+def _explain(error: OSError) -> str:
+    where = f"{error.filename}: " if error.filename else ""
+    return f"{where}{error.strerror or error}. Nothing was lost; mend that and run it again."

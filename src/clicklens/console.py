@@ -1,0 +1,51 @@
+"""Notes, warnings and progress bars, all on standard error.
+
+Markup is off, so a job title or a path with brackets prints as it is.
+"""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import rich.progress
+from rich.console import Console
+
+from clicklens.progress import Progress
+
+stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+# Tasks on several threads share one display: a terminal can hold only one.
+_bars = rich.progress.Progress(
+    rich.progress.TextColumn("{task.description}", markup=False),
+    rich.progress.BarColumn(),
+    rich.progress.MofNCompleteColumn(),
+    rich.progress.TimeElapsedColumn(),
+    console=stderr,
+    transient=True,
+    redirect_stdout=False,
+    disable=not stderr.is_terminal,
+)
+_bars_lock = threading.Lock()
+
+
+def note(text: str) -> None:
+    stderr.print(text)
+
+
+def warn(text: str) -> None:
+    stderr.print(f"Warning: {text}", style="yellow")
+
+
+@contextmanager
+def progress_bar(text: str) -> Iterator[Progress]:
+    """Show a bar on a terminal while the block runs, and yield the callback that moves it."""
+    with _bars_lock:
+        _bars.start()
+        bar = _bars.add_task(text, total=None)
+    try:
+        yield lambda done, total: _bars.update(bar, completed=done, total=total)
+    finally:
+        with _bars_lock:
+            _bars.remove_task(bar)
+            if not _bars.tasks and not _bars.disable:
+                _bars.stop()

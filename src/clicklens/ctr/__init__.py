@@ -1,0 +1,1 @@
+"""Click-through rates of job ads: features, validation, the model and its posterior."""

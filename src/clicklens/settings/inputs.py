@@ -1,0 +1,7 @@
+"""Settings."""
+
+from clicklens.settings.section import Section
+
+
+class InputSettings(Section):
+    pass

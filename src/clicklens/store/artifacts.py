@@ -1,0 +1,169 @@
+"""Immutable, versioned results.
+
+A version is a digest of the recipe: the inputs' versions, the settings that matter and the
+step's code version. Equal work therefore has one name, and is done once.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from clicklens import __version__
+from clicklens.errors import ClicklensError
+from clicklens.store.atomic import sync, to_json, write_json
+from clicklens.store.workspace import Workspace
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+
+class DamagedArtifactError(ClicklensError):
+    """A file of an artifact is missing, or differs from its checksum."""
+
+
+def digest(document: Any) -> str:
+    """A short name for a JSON-able value, whatever the order of its keys."""
+    canonical = json.dumps(json.loads(to_json(document, indent=None)), sort_keys=True)
+    return hashlib.sha256(canonical.encode()).hexdigest()[:16]
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@dataclass(frozen=True)
+class Artifact:
+    """A reference to a stored result: what tasks hand to each other."""
+
+    kind: str
+    version: str
+    path: Path
+
+    def __str__(self) -> str:
+        return f"{self.kind}/{self.version}"
+
+    @property
+    def manifest(self) -> dict[str, Any]:
+        try:
+            manifest: dict[str, Any] = json.loads((self.path / MANIFEST).read_bytes())
+            written_as = manifest["format_version"]
+        except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
+            raise self._damaged(MANIFEST) from error
+        if written_as > FORMAT_VERSION:
+            raise ClicklensError(f"{self.path} was written by a newer clicklens. Please upgrade.")
+        return manifest
+
+    def file(self, name: str) -> Path:
+        """The path of one file, once its checksum has been verified."""
+        path = self.path / name
+        if not path.is_file() or checksum(path) != self.manifest["files"].get(name):
+            raise self._damaged(name)
+        return path
+
+    def read_json(self, name: str) -> Any:
+        return json.loads(self.file(name).read_bytes())
+
+    def verify(self) -> None:
+        for name in self.manifest["files"]:
+            self.file(name)
+
+    def _damaged(self, name: str) -> DamagedArtifactError:
+        return DamagedArtifactError(
+            f"{self.path / name} is missing or damaged. Run the flow that made it again."
+        )
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decides an artifact's content. Raise `code_version` when the step changes."""
+
+    kind: str
+    code_version: int
+    inputs: Mapping[str, Artifact | str] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    seed: int | None = None
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "kind": self.kind,
+            "code_version": self.code_version,
+            "inputs": {name: str(source) for name, source in self.inputs.items()},
+            "settings": dict(self.settings),
+            "seed": self.seed,
+        }
+
+    @property
+    def version(self) -> str:
+        return digest(self.describe())
+
+
+@dataclass(frozen=True)
+class ArtifactStore:
+    workspace: Workspace
+
+    def produce(self, recipe: Recipe, write: Callable[[Path], None]) -> Artifact:
+        """The recipe's artifact; `write` fills a folder with its files, unless it exists whole."""
+        artifact = self._at(recipe.kind, recipe.version)
+        try:
+            artifact.verify()
+        except DamagedArtifactError:
+            self._build(artifact, recipe, write)
+        self.touch(artifact)
+        return artifact
+
+    def get(self, kind: str, version: str) -> Artifact:
+        artifact = self._at(kind, version)
+        if not artifact.path.is_dir():
+            raise ClicklensError(
+                f"There is no {kind} {version} in {self.workspace.root}. "
+                "See `clicklens artifacts list`."
+            )
+        return artifact
+
+    def input_of(self, artifact: Artifact, name: str) -> Artifact:
+        """The artifact that another one was made from."""
+        return self.get(*artifact.manifest["inputs"][name].split("/"))
+
+    def of_kind(self, kind: str) -> list[Artifact]:
+        folder = self.workspace.artifacts / kind
+        versions = sorted(folder.iterdir()) if folder.is_dir() else []
+        return [self._at(kind, path.name) for path in versions if path.is_dir()]
+
+    def touch(self, artifact: Artifact) -> None:
+        """Record a use, which keeps the artifact from being pruned."""
+        os.utime(artifact.path)
+
+    def _at(self, kind: str, version: str) -> Artifact:
+        return Artifact(kind, version, self.workspace.artifacts / kind / version)
+
+    def _build(self, artifact: Artifact, recipe: Recipe, write: Callable[[Path], None]) -> None:
+        draft = self.workspace.scratch / f"{artifact.kind}-{uuid.uuid4().hex}"
+        draft.mkdir(parents=True)
+        try:
+            write(draft)
+            files = sorted(path for path in draft.rglob("*") if path.is_file())
+            for path in files:
+                sync(path)
+            manifest = {
+                "format_version": FORMAT_VERSION,
+                "version": artifact.version,
+                **recipe.describe(),
+                "package_version": __version__,
+                "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
+                "files": {path.relative_to(draft).as_posix(): checksum(path) for path in files},
+            }
+            write_json(draft / MANIFEST, manifest)
+            artifact.path.parent.mkdir(parents=True, exist_ok=True)
+            shutil.rmtree(artifact.path, ignore_errors=True)
+            draft.rename(artifact.path)
+            sync(artifact.path.parent)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)

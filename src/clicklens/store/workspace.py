@@ -1,0 +1,89 @@
+"""The one object that knows where everything in a workspace lives."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A folder of logs, warehouse and artifacts. Nothing is created until the first write."""
+
+    root: Path
+
+    @classmethod
+    def locate(cls, folder: str | os.PathLike[str] | None = None) -> "Workspace":
+        """The given folder, else `CLICKLENS_WORKSPACE`, else `./data`."""
+        chosen = folder or os.environ.get("CLICKLENS_WORKSPACE") or "data"
+        return cls(Path(chosen).expanduser().resolve())
+
+    @property
+    def settings_file(self) -> Path:
+        return self.root / "clicklens.yaml"
+
+    @property
+    def logs(self) -> Path:
+        return self.root / "logs"
+
+    @property
+    def warehouse(self) -> Path:
+        return self.root / "warehouse"
+
+    @property
+    def catalog(self) -> Path:
+        return self.warehouse / "catalog.json"
+
+    @property
+    def analyst_database(self) -> Path:
+        return self.root / "warehouse.duckdb"
+
+    @property
+    def artifacts(self) -> Path:
+        return self.root / "artifacts"
+
+    @property
+    def registry(self) -> Path:
+        return self.root / "registry.json"
+
+    @property
+    def latest_scores(self) -> Path:
+        return self.root / "scores" / "latest.parquet"
+
+    @property
+    def index_page(self) -> Path:
+        return self.root / "index.html"
+
+    @property
+    def prefect_home(self) -> Path:
+        return self.root / "prefect"
+
+    @property
+    def cache(self) -> Path:
+        """What can be deleted at any time, at the cost of computing it again."""
+        return self.root / "cache"
+
+    @property
+    def scratch(self) -> Path:
+        """Unfinished artifacts and DuckDB's spill files."""
+        return self.root / "tmp"
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Be the only writer, waiting for another if need be. A thread may nest this."""
+        from filelock import FileLock, Timeout
+
+        from clicklens.console import note
+
+        self.root.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.root / ".lock", is_singleton=True)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            note(f"Waiting for another clicklens command that is writing to {self.root}")
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()

@@ -1,0 +1,1 @@
+"""Prefect tasks: each reads artifacts, calls the library and writes an artifact."""
