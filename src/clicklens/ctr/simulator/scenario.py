@@ -1,0 +1,76 @@
+"""The options of a simulated board, and the random streams that follow from them."""
+
+from datetime import date, timedelta
+from enum import IntEnum, auto
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field
+
+POSITIONS = 10
+POSITION_DECAY = 0.6
+
+
+class Stream(IntEnum):
+    """What random numbers are for. No stream's draws depend on how much another is used."""
+
+    MARKET = auto()
+    CALIBRATION = auto()
+    POSTINGS = auto()
+    TRAFFIC = auto()
+    VISITS = auto()
+    UNSEEN = auto()
+
+
+class Scenario(BaseModel):
+    """A board to simulate. A day's events do not depend on how many days follow it."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    days: int = Field(default=14, ge=1)
+    start: date = date(2026, 3, 1)
+    jobs: int = Field(default=2000, ge=1)
+    """How many jobs are open on any day."""
+    turnover: float = Field(default=0.05, ge=0, le=1)
+    """The share of the jobs that close each night, and are replaced by new ones."""
+    mean_views: float = Field(default=20.0, gt=0)
+    """Views per job and day. The median job gets three fifths of this."""
+    mean_ctr: float = Field(default=0.04, gt=0, lt=1)
+    """The mean true CTR on the first day."""
+    noise: float = Field(default=0.2, ge=0)
+    """The standard deviation of the log-odds that nothing in an ad explains."""
+    positions: bool = True
+    """Whether positions are logged and matter. Better jobs then get better ones."""
+    drift: float = 0.0
+    """What each day adds to every job's log-odds: 0.05 doubles the CTR in two weeks."""
+    broken_days: tuple[date, ...] = ()
+    """Days on which nearly all clicks go unrecorded."""
+    seed: int = Field(default=0, ge=0)
+
+    @property
+    def dates(self) -> list[date]:
+        return [self.start + timedelta(days=offset) for offset in range(self.days)]
+
+    @property
+    def end(self) -> date:
+        """The last day."""
+        return self.start + timedelta(days=self.days - 1)
+
+    @property
+    def position_curve(self) -> NDArray[np.float64]:
+        """The true chance of being seen at position 1, 2, ..."""
+        decay = POSITION_DECAY if self.positions else 0.0
+        return np.arange(1.0, POSITIONS + 1) ** -decay
+
+    def level(self, day: date) -> float:
+        """What the drift has added to every job's log-odds by `day`."""
+        return self.drift * (day - self.start).days
+
+    def until(self, end: date) -> "Scenario":
+        """The same board, stopped after the day `end`."""
+        broken_days = tuple(sorted({day for day in self.broken_days if day <= end}))
+        days = (end - self.start).days + 1
+        return self.model_copy(update={"days": days, "broken_days": broken_days})
+
+    def random(self, stream: Stream, day: date | None = None) -> np.random.Generator:
+        return np.random.default_rng([self.seed, stream, (day - self.start).days if day else 0])

@@ -1,0 +1,18 @@
+import json
+from pathlib import Path
+
+import pytest
+
+
+def test_simulate_writes_logs_and_says_where(clicklens):
+    options = ["--days", 2, "--jobs", 50, "--start", "2025-12-31", "--no-positions"]
+    result = json.loads(clicklens("simulate", *options, "--set", "seed=3", "--json").stdout)
+    header, *rows = Path(result["logs"], "views-2026-01-01.csv").read_text().splitlines()
+    assert header == "timestamp,view_id,user_id,job_id,query"
+    assert 0 < len(rows) < result["views"]
+    assert json.loads(Path(result["truth"], "scenario.json").read_text())["seed"] == 3
+
+
+@pytest.mark.parametrize(("option", "value"), [("--mean-views", 0), ("--broken-day", "2020-01-01")])
+def test_a_wrong_option_is_named(clicklens, option, value):
+    assert option in clicklens("simulate", option, value, status=2).stderr
