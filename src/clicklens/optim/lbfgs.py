@@ -1,0 +1,40 @@
+"""The limited-memory estimate of the inverse Hessian (Nocedal 1980), on the free coordinates."""
+
+from collections import deque
+
+from clicklens.optim.algebra import dot
+from clicklens.optim.arrays import Floats, Mask
+from clicklens.optim.preconditioner import Preconditioner
+
+_PAIRS = 10
+
+
+class Memory:
+    """The latest steps, each with the change that it made in the gradient of the smooth part."""
+
+    def __init__(self, preconditioner: Preconditioner) -> None:
+        self._preconditioner = preconditioner
+        self._pairs: deque[tuple[Floats, Floats]] = deque(maxlen=_PAIRS)
+
+    def add(self, step: Floats, change: Floats) -> None:
+        self._pairs.appendleft((step, change))
+
+    def solve(self, vector: Floats, is_free: Mask) -> Floats:
+        """H @ vector by the two-loop recursion, where H is the inverse of the free Hessian."""
+        vector = vector * is_free
+        used = []
+        for step, whole_change in self._pairs:
+            # What a step did through coordinates that are now fixed says nothing of the free ones.
+            change = self._preconditioner.add_coupling(whole_change, -step, is_free)
+            curvature = dot(step, change)
+            if curvature > 0:
+                share = dot(step, vector) / curvature
+                vector -= share * change
+                used.append((step, change, curvature, share))
+        vector = self._preconditioner.solve(vector, is_free)
+        if used:
+            _, change, curvature, _ = used[0]
+            vector *= curvature / dot(change, self._preconditioner.solve(change, is_free))
+        for step, change, curvature, share in reversed(used):
+            vector += (share - dot(change, vector) / curvature) * step
+        return vector * is_free
