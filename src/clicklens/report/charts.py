@@ -1,0 +1,65 @@
+"""Charts as plain data; `drawing` turns them into images. Missing values are None or NaN."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+
+Values = Sequence[Any] | NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Series:
+    """`low` and `high` are a band around a line, and whiskers on points. `x` may hold dates."""
+
+    name: str
+    x: Values
+    y: Values
+    low: Values | None = None
+    high: Values | None = None
+    style: Literal["line", "points", "bars", "reference"] = "line"
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Series on two axes. The legend shows those with a name."""
+
+    title: str
+    series: Sequence[Series]
+    x_label: str = ""
+    y_label: str = ""
+    note: str = ""
+    is_x_percent: bool = False
+    is_y_percent: bool = False
+    is_x_log: bool = False
+    is_y_log: bool = False
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Estimates of one `group` share a colour, which the legend names."""
+
+    name: str
+    value: float
+    low: float | None = None
+    high: float | None = None
+    group: str = ""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Estimates with their intervals, one to a row, from the top down."""
+
+    title: str
+    estimates: Sequence[Estimate]
+    x_label: str = ""
+    note: str = ""
+    format: str = ".3f"
+    reference: float | None = None
+    """Where to draw a dashed line, such as 0 for differences."""
+    groups: Sequence[str] = ()
+    """The order in which groups get their colours; give it to keep them alike across charts."""
+
+
+Chart = Plot | Comparison

@@ -1,0 +1,53 @@
+"""A report as plain data. Every text is literal: the renderers escape it, and allow no markup."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from clicklens.report.charts import Chart
+from clicklens.report.tables import Table
+
+Tone = Literal["good", "neutral", "warning", "bad"]
+
+
+@dataclass(frozen=True)
+class Callout:
+    """A statement that stands out, with the details that support it."""
+
+    text: str
+    tone: Tone = "neutral"
+    details: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A headline figure, already formatted."""
+
+    label: str
+    value: str
+    note: str = ""
+
+
+Block = str | Callout | Table | Chart
+"""A string is a paragraph."""
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Page:
+    """The verdict and the facts open the page, and stand for it in the workspace's index."""
+
+    title: str
+    subtitle: str
+    verdict: Sequence[Callout]
+    facts: Sequence[Fact]
+    sections: Sequence[Section]
+
+    def blocks(self) -> Iterator[Block]:
+        for section in self.sections:
+            yield from section.blocks

@@ -1,0 +1,82 @@
+"""A table that keeps its raw values: rounded on the page, in full in its CSV export."""
+
+import io
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import pyarrow as pa
+
+from clicklens.report.csv_export import write_csv
+
+MISSING = "–"
+
+
+@dataclass(frozen=True)
+class Link:
+    """A cell that leads to another page of the workspace, by a relative path."""
+
+    text: str
+    path: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column with a `format`, such as ".3f", "," or ".1%", holds numbers."""
+
+    name: str
+    format: str = ""
+    has_bars: bool = False
+
+    def show(self, value: Any) -> str:
+        if is_missing(value):
+            return MISSING
+        return format(value, self.format) if isinstance(value, Real) else str(value)
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Any]]
+    note: str = ""
+    is_folded: bool = False
+    """Closed until the reader opens it: for long tables of detail."""
+    is_half_width: bool = False
+
+    @property
+    def slug(self) -> str:
+        return slug(self.title)
+
+    def bar(self, column: int, value: Any) -> float:
+        """The size of a value, as a share of the largest in its column."""
+        sizes = [abs(row[column]) for row in self.rows if not is_missing(row[column])]
+        return 0.0 if is_missing(value) or not value else float(abs(value) / max(sizes))
+
+    def to_csv(self) -> bytes:
+        arrays = [_array([row[i] for row in self.rows]) for i in range(len(self.columns))]
+        buffer = io.BytesIO()
+        write_csv(pa.Table.from_arrays(arrays, [column.name for column in self.columns]), buffer)
+        return buffer.getvalue()
+
+
+def slug(title: str) -> str:
+    """A title as a file name or an anchor."""
+    return "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:80] or "table"
+
+
+def is_missing(value: Any) -> bool:
+    return value is None or (isinstance(value, Real) and math.isnan(value))
+
+
+def _array(values: list[Any]) -> pa.Array:
+    cells = [None if is_missing(value) else value for value in values]
+    if all(cell is None or isinstance(cell, Real) for cell in cells):
+        return pa.array(cells)
+    return pa.array([None if cell is None else str(cell) for cell in cells], pa.string())
