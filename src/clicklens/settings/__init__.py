@@ -17,6 +17,7 @@ class Settings(InputSettings, CtrSettings, OperationSettings, RecsysSettings, Pc
     timezone: str
     window_days: Annotated[int, Field(ge=1, le=36_500)]
     memory_limit: Annotated[str, Field(pattern=r"(?i)^\d+(\.\d+)? ?[MGT]i?B$")]
+    retention_days: PositiveInt
     threads: PositiveInt | None
 
     @field_validator("timezone")

@@ -1,7 +1,65 @@
-"""Settings."""
+"""Settings of the click-through rate model."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from clicklens.settings.section import Section
 
 
+class FilterSettings(Section):
+    min_clicks: NonNegativeInt
+    min_views: PositiveInt
+    min_jobs: Annotated[int, Field(ge=10)]
+
+
+class EmbeddingSettings(Section):
+    enabled: bool
+    model: str
+
+
+class FeatureSettings(Section):
+    industry_ctr: bool
+    term_expectation: bool
+    appearance: bool
+    popular_queries: NonNegativeInt
+    title_words: NonNegativeInt
+    title_pairs: NonNegativeInt
+    title_parts: NonNegativeInt
+    body_words: NonNegativeInt
+    tfidf_terms: bool
+    categories: list[str]
+    embeddings: EmbeddingSettings
+
+
+class PositionSettings(Section):
+    enabled: bool
+    curve: Annotated[list[Annotated[float, Field(gt=0, le=1)]], Field(min_length=1)] | None
+
+
+class TrainingSettings(Section):
+    loss: Literal["truncated", "binomial", "cross_entropy"]
+    sigma: PositiveFloat | None
+    sparsity: NonNegativeFloat | None
+    overdispersion: Annotated[float, Field(ge=0, le=1)] | None
+    level: bool
+    refit_intercept: bool
+
+
+class CvSettings(Section):
+    repeats: PositiveInt
+    split: Literal["employer", "job", "time"]
+    max_jobs: Annotated[int, Field(ge=100)]
+
+
+class PosteriorSettings(Section):
+    strength: PositiveFloat | None
+
+
 class CtrSettings(Section):
-    pass
+    filter: FilterSettings
+    features: FeatureSettings
+    position: PositionSettings
+    training: TrainingSettings
+    cv: CvSettings
+    posterior: PosteriorSettings

@@ -1,0 +1,39 @@
+"""Names for the array types, and the few operations on them that every module needs."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clicklens.threads import cores
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+Sparse: TypeAlias = Any  # scipy.sparse.csr_array, which ships no types
+
+S = TypeVar("S")
+T = TypeVar("T")
+
+# A fixed size keeps memory flat, and results independent of the number of threads.
+BLOCK_ROWS = 25_000
+
+
+def ratio(top: Any, bottom: Any) -> Floats:
+    """`top / bottom`, and 0 where `bottom` is 0."""
+    top, bottom = np.broadcast_arrays(top, bottom)
+    result: Floats = np.divide(top, bottom, out=np.zeros(top.shape), where=bottom != 0)
+    return result
+
+
+def blocks(rows: int) -> list[slice]:
+    """Slices that cover `rows` rows; one even when there are none."""
+    return [slice(at, min(at + BLOCK_ROWS, rows)) for at in range(0, max(rows, 1), BLOCK_ROWS)]
+
+
+def in_threads(work: Callable[[S], T], items: Iterable[S]) -> list[T]:
+    """Map in order over the cores. NumPy, SciPy and Arrow release the interpreter's lock."""
+    with ThreadPoolExecutor(cores()) as pool:
+        return list(pool.map(work, items))

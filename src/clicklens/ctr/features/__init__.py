@@ -1,0 +1,107 @@
+"""The feature groups, and the one fitted object that turns jobs into a design matrix.
+
+To add a group, write a module with a `learn` function and name it in `_learners`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from clicklens.ctr.arrays import Floats, Ints, Sparse, blocks, in_threads
+from clicklens.ctr.features import (
+    appearance,
+    categories,
+    embeddings,
+    industry_ctr,
+    query_match,
+    term_expectation,
+    terms,
+)
+from clicklens.ctr.features.group import Contributions, Group, MissingDataError, Training
+from clicklens.ctr.folds import EVERY_FOLD
+from clicklens.ctr.jobs import Jobs
+from clicklens.ctr.packing import storable
+from clicklens.settings.ctr import FeatureSettings
+
+Learner = Callable[[Training, FeatureSettings], Group | None]
+
+
+def _learners(settings: FeatureSettings) -> dict[str, Learner]:
+    """Dense groups come before sparse ones, as the solver orders its columns."""
+    term_groups = ("title words", "title pairs", "title parts", "body words")
+    return {
+        "industry CTR": industry_ctr.learn,
+        "term expectation": term_expectation.learn,
+        "query match": query_match.learn,
+        "title appearance": partial(appearance.learn, "title"),
+        "body appearance": partial(appearance.learn, "body"),
+        "title meaning": embeddings.learn,
+        **{name: partial(terms.learn, name) for name in term_groups},
+        **{column: partial(categories.learn, column) for column in settings.categories},
+    }
+
+
+@storable
+@dataclass(frozen=True)
+class FeatureSet:
+    groups: list[Group]
+    left_out: dict[str, str]
+    """The groups that the data could not support, each with the reason."""
+
+    @classmethod
+    def learn(cls, training: Training, settings: FeatureSettings) -> "FeatureSet":
+        groups, left_out = [], {}
+        for name, learn in _learners(settings).items():
+            try:
+                groups.append(learn(training, settings))
+            except MissingDataError as reason:
+                left_out[name] = str(reason)
+        return cls([group for group in groups if group is not None], left_out)
+
+    def column_groups(self) -> Ints:
+        """For each column, its group's place in `groups`."""
+        return np.repeat(np.arange(len(self.groups)), [len(g.columns) for g in self.groups])
+
+    def matrices(self, jobs: Jobs, folds: Ints | None = None) -> tuple[Floats, Sparse]:
+        """The dense and the sparse columns. Give `folds` for the jobs that were learned from."""
+        of_job = _unseen(jobs) if folds is None else folds
+
+        def transform(rows: slice) -> tuple[Floats, Sparse]:
+            block, size = jobs.take(rows), rows.stop - rows.start
+            parts = [group.transform(block, of_job[rows]) for group in self.groups]
+            dense = [np.zeros((size, 0), np.float32), *(p for p in parts if not sparse.issparse(p))]
+            rest = [sparse.csr_array((size, 0), dtype=np.float32), *filter(sparse.issparse, parts)]
+            # In column order, sums do not depend on the order of a text's words.
+            return np.hstack(dense), sparse.hstack(rest, format="csr").sorted_indices()
+
+        dense, rest = zip(*in_threads(transform, blocks(len(jobs))), strict=True)
+        return np.concatenate(dense), sparse.vstack(rest, format="csr")
+
+    def logits(self, jobs: Jobs, coef: Floats, folds: Ints | None = None) -> Floats:
+        """`matrices(jobs) @ coef`, without ever holding the whole matrix."""
+        of_job = _unseen(jobs) if folds is None else folds
+        weighted = self._weighted(coef)
+
+        def score(rows: slice) -> Floats:
+            block, total = jobs.take(rows), np.zeros(rows.stop - rows.start)
+            for group, weights in weighted:
+                total += group.transform(block, of_job[rows]) @ weights
+            return total
+
+        return np.concatenate(in_threads(score, blocks(len(jobs))))
+
+    def explain(self, jobs: Jobs, coef: Floats) -> list[Contributions]:
+        return [g.explain(jobs, _unseen(jobs), weights) for g, weights in self._weighted(coef)]
+
+    def _weighted(self, coef: Floats) -> list[tuple[Group, Floats]]:
+        """Each group with its coefficients, unless they are all zero."""
+        owner = self.column_groups()
+        pairs = ((group, coef[owner == at]) for at, group in enumerate(self.groups))
+        return [(group, weights) for group, weights in pairs if weights.any()]
+
+
+def _unseen(jobs: Jobs) -> Ints:
+    return np.full(len(jobs), EVERY_FOLD)

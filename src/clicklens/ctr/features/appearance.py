@@ -1,0 +1,43 @@
+"""How a title or a description looks, whatever it says."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clicklens.ctr.arrays import Floats, Ints, ratio
+from clicklens.ctr.features.continuous import Continuous
+from clicklens.ctr.features.group import Training
+from clicklens.ctr.jobs import Jobs
+from clicklens.ctr.packing import storable
+from clicklens.ctr.tokeniser import MARKS
+from clicklens.settings.ctr import FeatureSettings
+
+_SIGMAS = {"title": 0.02, "body": 0.1}
+_RATIOS = ("word length", "share of capitals", "share of capitalised words")
+
+
+@storable
+@dataclass(frozen=True)
+class Appearance:
+    field: str
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{self.field} {name}" for name in ("length in words", *MARKS, *_RATIOS)]
+
+    def values(self, jobs: Jobs, folds: Ints) -> Floats:
+        field = jobs.field(self.field)
+        words, marks = field.text.lengths, dict(zip(MARKS, field.marks.T, strict=True))
+        ratios = (
+            ratio(marks["letters"], words),
+            ratio(marks["capitals"], marks["letters"]),
+            ratio(marks["capitalised words"], words),
+        )
+        return np.vstack([words, *marks.values(), *ratios]).T
+
+
+def learn(field: str, training: Training, settings: FeatureSettings) -> Continuous | None:
+    if not settings.appearance:
+        return None
+    training.require_text(field)
+    return Continuous.learn(f"{field} appearance", _SIGMAS[field], Appearance(field), training)

@@ -1,0 +1,85 @@
+"""Continuous measures as a group: each f enters as f, sign(f) log(1 + |f|) and f squared."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from scipy import sparse
+
+from clicklens.ctr.arrays import BLOCK_ROWS, Floats, Ints
+from clicklens.ctr.features.group import Contributions, MissingDataError, Training
+from clicklens.ctr.jobs import Jobs
+from clicklens.ctr.packing import storable
+
+_FORMS = ("", " (log)", " (squared)")
+_CLIP = 5.0
+
+
+class Measures(Protocol):
+    @property
+    def names(self) -> list[str]: ...
+
+    def values(self, jobs: Jobs, folds: Ints) -> Floats:
+        """Jobs x names."""
+
+
+@storable
+@dataclass(frozen=True)
+class Continuous:
+    """Expanded, standardised and clipped. `chosen` are the columns that carry information."""
+
+    name: str
+    sigma: float
+    measures: Measures
+    chosen: Ints
+    mean: Floats
+    deviation: Floats
+
+    @classmethod
+    def learn(cls, name: str, sigma: float, measures: Measures, training: Training) -> "Continuous":
+        jobs = len(training.kept)
+        rows = np.arange(0, jobs, max(1, jobs // BLOCK_ROWS))
+        sample = training.kept if len(rows) == jobs else training.kept.take(rows)
+        expanded = _expand(measures.values(sample, training.kept_folds[rows]))
+        chosen = _independent_columns(expanded)
+        if not len(chosen):
+            raise MissingDataError("it is the same for every job")
+        expanded = expanded[:, chosen]
+        return cls(name, sigma, measures, chosen, expanded.mean(axis=0), expanded.std(axis=0))
+
+    @property
+    def columns(self) -> list[str]:
+        every = [name + form for form in _FORMS for name in self.measures.names]
+        return [every[column] for column in self.chosen]
+
+    def transform(self, jobs: Jobs, folds: Ints) -> Floats:
+        scaled = _expand(self.measures.values(jobs, folds))[:, self.chosen]
+        scaled -= self.mean
+        scaled /= self.deviation
+        return scaled.clip(-_CLIP, _CLIP, out=scaled).astype(np.float32)
+
+    def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:
+        names = self.measures.names
+        belongs_to = self.chosen[:, None] % len(names) == np.arange(len(names))
+        parts = self.transform(jobs, folds) @ (coef[:, None] * belongs_to)
+        return Contributions(names, sparse.csr_array(parts))
+
+
+def _expand(values: Floats) -> Floats:
+    """Column-major, so that choosing columns copies whole runs."""
+    f = np.ascontiguousarray(values.T, np.float64)
+    return np.concatenate([f, np.copysign(np.log1p(np.abs(f)), f), f * f]).T
+
+
+def _independent_columns(matrix: Floats) -> Ints:
+    """The columns that are neither constant nor a linear function of earlier ones."""
+    varying = np.flatnonzero(matrix.std(axis=0) > 1e-9 * np.abs(matrix).max(axis=0))
+    unexplained = np.atleast_2d(np.corrcoef(matrix[:, varying].T)) if len(varying) else np.eye(0)
+    chosen = []
+    for at, column in enumerate(varying):
+        if unexplained[at, at] > 1e-10:
+            chosen.append(column)
+            unexplained = (
+                unexplained - np.outer(unexplained[at], unexplained[at]) / unexplained[at, at]
+            )
+    return np.array(chosen, np.int64)

@@ -1,0 +1,63 @@
+"""The meaning of the title, as a sentence embedding."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from clicklens.ctr.arrays import Floats, Ints
+from clicklens.ctr.features.group import Contributions, Training
+from clicklens.ctr.jobs import Jobs
+from clicklens.ctr.packing import storable
+from clicklens.errors import ClicklensError
+from clicklens.settings.ctr import FeatureSettings
+
+_SIGMA = 0.3
+
+
+@storable
+@dataclass(frozen=True)
+class Embedding:
+    name: str
+    sigma: float
+    encoder: str
+    fingerprint: str
+    mean: Floats
+
+    @property
+    def columns(self) -> list[str]:
+        return [f"title meaning, dimension {n}" for n in range(len(self.mean))]
+
+    def transform(self, jobs: Jobs, folds: Ints) -> Floats:
+        if _fingerprint(self.encoder) != self.fingerprint:
+            raise ClicklensError(
+                f"The encoder {self.encoder} is not the one that this model was trained with. "
+                "Put the earlier one back, or train a new model with `clicklens run`."
+            )
+        return _vectors(jobs, self.encoder) - self.mean
+
+    def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:
+        total = self.transform(jobs, folds) @ coef
+        return Contributions(["meaning of the title"], sparse.csr_array(total[:, None]))
+
+
+def learn(training: Training, settings: FeatureSettings) -> Embedding | None:
+    if not settings.embeddings.enabled:
+        return None
+    training.require_text("title")
+    encoder = settings.embeddings.model
+    mean = _vectors(training.kept, encoder).mean(axis=0, dtype=float).astype(np.float32)
+    return Embedding("title meaning", _SIGMA, encoder, _fingerprint(encoder), mean)
+
+
+def _vectors(jobs: Jobs, encoder: str) -> Floats:
+    from clicklens.ctr.encoder import embed
+
+    cache = jobs.cache and jobs.cache / "embeddings"
+    return embed(jobs.titles.fill_null("").to_pylist(), encoder, cache)
+
+
+def _fingerprint(encoder: str) -> str:
+    from clicklens.ctr.encoder import load_encoder
+
+    return load_encoder(encoder).fingerprint

@@ -1,0 +1,74 @@
+"""What a feature group is, and what it may learn from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from scipy import sparse
+
+from clicklens.ctr.arrays import Floats, Ints, Sparse
+from clicklens.ctr.folds import Folds
+from clicklens.ctr.jobs import Jobs
+from clicklens.ctr.window import Window
+
+
+class MissingDataError(Exception):
+    """The logs lack what a group needs. The group is left out, and the run gives this reason."""
+
+
+@dataclass(frozen=True)
+class Training:
+    """The training jobs. Rates come from all of them, the rest from those the filter kept."""
+
+    window: Window
+    folds: Folds
+    exposure: Floats
+    """Each job's views, weighted by position and by the overall level on their days."""
+    weights: Floats
+
+    @cached_property
+    def kept(self) -> Jobs:
+        return self.window.jobs.take(np.flatnonzero(self.window.is_kept))
+
+    @property
+    def kept_folds(self) -> Ints:
+        return self.folds.of_job[self.window.is_kept]
+
+    def require_text(self, field: str) -> None:
+        if not len(self.kept.field(field).text.tokens):
+            raise MissingDataError(
+                f"the jobs have no {'title' if field == 'title' else 'description'}"
+            )
+
+
+@dataclass(frozen=True)
+class Contributions:
+    """Jobs x labels: each label's part in each job's logit."""
+
+    labels: list[str]
+    values: Sparse
+
+    @classmethod
+    def by_column(cls, columns: list[str], matrix: Sparse, coef: Floats) -> "Contributions":
+        return cls(columns, sparse.csr_array(matrix) @ sparse.diags_array(coef))
+
+
+class Group(Protocol):
+    """Fitted features that share a penalty. One object serves training and scoring."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def sigma(self) -> float:
+        """The prior deviation of a weight, from which the search on validation starts."""
+
+    @property
+    def columns(self) -> list[str]: ...
+
+    def transform(self, jobs: Jobs, folds: Ints) -> Floats | Sparse:
+        """Jobs x columns. `folds` holds a training job's fold, and `EVERY_FOLD` for any other."""
+
+    def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:
+        """`transform(...) @ coef`, split into parts that a person can name."""

@@ -1,0 +1,59 @@
+"""The mean click rate of a job's industry, shrunk towards that of all jobs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import logit
+
+from clicklens.ctr.arrays import Floats, Ints, ratio
+from clicklens.ctr.features.categories import known_values, one_hot
+from clicklens.ctr.features.continuous import Continuous
+from clicklens.ctr.features.group import MissingDataError, Training
+from clicklens.ctr.jobs import Jobs
+from clicklens.ctr.packing import storable
+from clicklens.settings.ctr import FeatureSettings
+
+_SIGMA = 0.05
+_PRIOR_JOBS = 10.0
+
+
+@storable
+@dataclass(frozen=True)
+class IndustryCtr:
+    """`logits` has a row for each fold. Its last column, and `sizes`', is for a new industry."""
+
+    industries: list[str]
+    logits: Floats
+    sizes: Floats
+
+    @property
+    def names(self) -> list[str]:
+        return ["industry CTR", "industry size"]
+
+    def values(self, jobs: Jobs, folds: Ints) -> Floats:
+        member = one_hot(jobs, "industry", self.industries)
+        slots = (member @ np.arange(1, len(self.industries) + 1)).astype(int) - 1
+        return np.column_stack([self.logits[folds, slots], self.sizes[slots]])
+
+
+def industry_ctr(training: Training) -> IndustryCtr:
+    jobs = training.window.jobs
+    industries = known_values(jobs, "industry")
+    member = one_hot(jobs, "industry", industries)
+    member_or_any = sparse.hstack([member, np.ones((len(jobs), 1))], format="csr")
+    rates = ratio(training.window.record.clicks, training.exposure)
+    sums, sizes = training.folds.totals(member_or_any, rates), training.folds.totals(member_or_any)
+    overall = ratio(sums[:, -1:], sizes[:, -1:])
+    # With all jobs for its own, the last column comes to the overall rate.
+    shrunk = (_PRIOR_JOBS * overall + sums) / (_PRIOR_JOBS + sizes)
+    return IndustryCtr(industries, logit(shrunk.clip(1e-6, 1 - 1e-6)), np.append(sizes[-1, :-1], 0))
+
+
+def learn(training: Training, settings: FeatureSettings) -> Continuous | None:
+    if not settings.industry_ctr:
+        return None
+    measures = industry_ctr(training)
+    if len(measures.industries) < 2:
+        raise MissingDataError("all jobs are in one industry")
+    return Continuous.learn("industry CTR", _SIGMA, measures, training)

@@ -1,0 +1,78 @@
+"""What searchers expect of a title's terms: each term's click rate and its share of traffic.
+
+A term's views are those under the queries that hold it. Where no queries are logged, they are
+those of the jobs whose title holds it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from clicklens.ctr.arrays import Floats, Ints, ratio
+from clicklens.ctr.features.continuous import Continuous
+from clicklens.ctr.features.group import Training
+from clicklens.ctr.jobs import Jobs
+from clicklens.ctr.packing import storable
+from clicklens.ctr.text import Text
+from clicklens.ctr.tokeniser import words
+from clicklens.settings.ctr import FeatureSettings
+
+_SIGMA = 0.02
+_PRIOR_CLICKS = 20.0
+_MOST_TERMS = 20_000
+
+
+@storable
+@dataclass(frozen=True)
+class TermExpectation:
+    """`lifts` (a term's CTR over the overall CTR) and `shares` have a row for each fold."""
+
+    terms: list[str]
+    lifts: Floats
+    shares: Floats
+
+    @property
+    def names(self) -> list[str]:
+        kinds = ("click rate", "share of traffic")
+        return [f"title terms' {how} {kind}" for how in ("summed", "mean") for kind in kinds]
+
+    def values(self, jobs: Jobs, folds: Ints) -> Floats:
+        title = jobs.field("title").text
+        holds = title.counts(self.terms).sign()
+        size = np.diff(title.bag().indptr)
+        own = np.arange(len(jobs)), folds
+        # An unknown term has a lift of 1, like a known one that a fold has not seen.
+        lift = size + (holds @ (self.lifts - 1).T)[own]
+        share = (holds @ self.shares.T)[own]
+        return np.vstack([lift, share, np.where(size, ratio(lift, size), 1), ratio(share, size)]).T
+
+
+def term_expectation(training: Training) -> TermExpectation:
+    record, folds, weights = training.window.record, training.folds, training.weights
+    per_view = weights * ratio(training.exposure, record.views)
+    if record.by_query.views.nnz:
+        queries = Text.of([words(query) for query in record.queries])
+        asked = queries.take(np.unique(record.by_query.views.indices))
+        terms = asked.commonest(_MOST_TERMS)
+        holds = queries.counts(terms).sign()
+        clicks = folds.totals(record.by_query.clicks, weights) @ holds
+        seen = folds.totals(record.by_query.views, per_view) @ holds
+    else:
+        title = training.window.jobs.field("title").text
+        terms = title.commonest(_MOST_TERMS, least_rows=2)
+        holds = title.counts(terms).sign()
+        clicks = folds.totals(holds, weights * record.clicks)
+        seen = folds.totals(holds, per_view * record.views)
+    all_clicks = folds.totals(sparse.csr_array(record.clicks[:, None]), weights)
+    all_seen = folds.totals(sparse.csr_array(record.views[:, None]), per_view)
+    shares = ratio(seen, all_seen)
+    lifts = (_PRIOR_CLICKS + clicks) / (_PRIOR_CLICKS + shares * all_clicks)
+    return TermExpectation(terms, lifts, shares)
+
+
+def learn(training: Training, settings: FeatureSettings) -> Continuous | None:
+    if not settings.term_expectation:
+        return None
+    training.require_text("title")
+    return Continuous.learn("term expectation", _SIGMA, term_expectation(training), training)

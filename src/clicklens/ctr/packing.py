@@ -1,0 +1,80 @@
+"""Dataclasses on disk without pickle: the structure as JSON, the arrays in an npz beside it.
+
+The names of `@storable` classes and of their fields are part of the workspace format.
+"""
+
+import dataclasses
+import json
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from clicklens.errors import ClicklensError
+from clicklens.store.atomic import to_json
+
+T = TypeVar("T")
+
+_CLASSES: dict[str, Any] = {}
+
+
+def storable(cls: type[T]) -> type[T]:
+    """Allow a dataclass in a file. `unpack` builds no other class."""
+    _CLASSES[cls.__name__] = cls
+    return cls
+
+
+def pack(value: Any, folder: Path, name: str) -> None:
+    """Write NAME.json and NAME.npz."""
+    arrays: dict[str, Any] = {}
+    document = _flatten(value, arrays)
+    (folder / f"{name}.json").write_text(to_json(document, indent=None), encoding="utf-8")
+    np.savez(folder / f"{name}.npz", **arrays)
+
+
+def unpack(locate: Callable[[str], Path], name: str) -> Any:
+    """Read what `pack` wrote; `locate` gives a file's path, as `Artifact.file` does."""
+    with np.load(locate(f"{name}.npz")) as arrays:
+        return _rebuild(json.loads(locate(f"{name}.json").read_bytes()), arrays)
+
+
+def _flatten(value: Any, arrays: dict[str, Any]) -> Any:
+    if isinstance(value, np.ndarray):
+        key = str(len(arrays))
+        arrays[key] = value
+        return {"array": key}
+    if sparse.issparse(value):
+        parts = [value.data, value.indices, value.indptr]
+        return {"sparse": _flatten(parts, arrays), "shape": value.shape}
+    if isinstance(value, pa.Table):
+        sink = pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, value.schema) as stream:
+            stream.write(value)
+        return {"table": _flatten(np.frombuffer(sink.getvalue(), np.uint8), arrays)}
+    if dataclasses.is_dataclass(value):
+        names = [f.name for f in dataclasses.fields(value) if f.metadata.get("stored", True)]
+        fields = {name: _flatten(getattr(value, name), arrays) for name in names}
+        return {"class": type(value).__name__, "fields": fields}
+    if isinstance(value, list) and value and not isinstance(value[0], str):
+        return {"list": [_flatten(item, arrays) for item in value]}
+    return {"value": value}
+
+
+def _rebuild(node: Any, arrays: Mapping[str, Any]) -> Any:
+    match node:
+        case {"array": key}:
+            return arrays[key]
+        case {"sparse": parts, "shape": shape}:
+            return sparse.csr_array(tuple(_rebuild(parts, arrays)), shape=tuple(shape))
+        case {"table": stream}:
+            return pa.ipc.open_stream(pa.py_buffer(_rebuild(stream, arrays))).read_all()
+        case {"class": name, "fields": fields} if name in _CLASSES:
+            return _CLASSES[name](**{key: _rebuild(part, arrays) for key, part in fields.items()})
+        case {"list": items}:
+            return [_rebuild(item, arrays) for item in items]
+        case {"value": value}:
+            return value
+    raise ClicklensError("This artifact was written by a newer clicklens. Please upgrade.")

@@ -1,0 +1,63 @@
+"""What happened to each job: its views and clicks by day, by position and by query."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from clicklens.ctr.arrays import Floats, Ints, Sparse
+from clicklens.ctr.packing import storable
+
+DEEPEST_POSITION = 100
+"""Deeper positions count as this one."""
+
+
+@storable
+@dataclass(frozen=True)
+class Counts:
+    """Two matrices with a row for each job."""
+
+    views: Sparse
+    clicks: Sparse
+
+    def take(self, rows: Ints) -> "Counts":
+        return Counts(self.views[rows], self.clicks[rows])
+
+
+@storable
+@dataclass(frozen=True)
+class Record:
+    """Column d of `by_day` is the day whose ordinal is `first_day + d`. Column 0 of
+    `by_position` holds the views whose position was not logged. `by_query` covers `queries`.
+    """
+
+    by_day: Counts
+    by_position: Counts
+    by_query: Counts
+    first_day: int
+    queries: list[str]
+
+    def __len__(self) -> int:
+        return int(self.by_day.views.shape[0])
+
+    @cached_property
+    def views(self) -> Floats:
+        views: Floats = self.by_day.views.sum(axis=1)
+        return views
+
+    @cached_property
+    def clicks(self) -> Floats:
+        clicks: Floats = self.by_day.clicks.sum(axis=1)
+        return clicks
+
+    def take(self, rows: Ints) -> "Record":
+        return replace(
+            self,
+            by_day=self.by_day.take(rows),
+            by_position=self.by_position.take(rows),
+            by_query=self.by_query.take(rows),
+        )
+
+    def first_seen(self) -> Ints:
+        """The ordinal of each job's first day with a view. Every job must have one."""
+        views = self.by_day.views.sorted_indices()
+        days: Ints = self.first_day + views.indices[views.indptr[:-1]]
+        return days

@@ -1,0 +1,130 @@
+"""One text field of many jobs, as numbered words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from clicklens.ctr.arrays import Floats, Ints, Sparse, blocks
+from clicklens.ctr.packing import storable
+
+
+@storable
+@dataclass(frozen=True)
+class Vocabulary:
+    words: list[str]
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {word: number for number, word in enumerate(self.words)}
+
+    def find(self, words: Sequence[str]) -> Ints:
+        """Each word's number, or -1."""
+        return np.fromiter((self._numbers.get(word, -1) for word in words), np.int32, len(words))
+
+    def narrow(self, numbers: Ints) -> Ints:
+        """Word numbers in the smallest type that holds them: they are most of our memory."""
+        return numbers.astype(np.min_scalar_type(len(self)), copy=False)
+
+
+@storable
+@dataclass(frozen=True)
+class Text:
+    """Row i is the words `tokens[offsets[i]:offsets[i + 1]]`, in order.
+
+    Word numbers are arbitrary, so nothing that is learned may depend on them.
+    """
+
+    vocabulary: Vocabulary
+    offsets: Ints
+    tokens: Ints
+
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[str]]) -> "Text":
+        words = list(chain.from_iterable(rows))
+        vocabulary = Vocabulary(list(dict.fromkeys(words)))
+        return cls(vocabulary, _offsets([len(row) for row in rows]), vocabulary.find(words))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Text"]) -> "Text":
+        every_word = chain.from_iterable(part.vocabulary.words for part in parts)
+        vocabulary = Vocabulary(list(dict.fromkeys(every_word)))
+        tokens = [vocabulary.narrow(vocabulary.find(p.vocabulary.words))[p.tokens] for p in parts]
+        lengths = np.concatenate([part.lengths for part in parts])
+        return cls(vocabulary, _offsets(lengths), np.concatenate(tokens))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    def take(self, rows: Ints | slice) -> "Text":
+        if isinstance(rows, slice):
+            offsets = self.offsets[rows.start : rows.stop + 1]
+            tokens = self.tokens[offsets[0] : offsets[-1]]
+            return Text(self.vocabulary, offsets - offsets[0], tokens)
+        lists = pa.LargeListArray.from_arrays(self.offsets, self.tokens)
+        # Arrow gathers through an index per token, so it is given a block at a time.
+        picked = [lists.take(rows[block]).values.to_numpy() for block in blocks(len(rows))]
+        return Text(self.vocabulary, _offsets(self.lengths[rows]), np.concatenate(picked))
+
+    def substitute(self, replacements: "Text") -> "Text":
+        """Put in the place of word number n the words of row n of `replacements`."""
+        spelled = replacements.take(self.tokens)
+        return replace(spelled, offsets=spelled.offsets[self.offsets])
+
+    def compact(self) -> "Text":
+        """The same rows, without the words that none of them holds."""
+        is_used = np.zeros(len(self.vocabulary), bool)
+        is_used[self.tokens] = True
+        vocabulary = Vocabulary([self.vocabulary.words[n] for n in np.flatnonzero(is_used)])
+        renumbered = vocabulary.narrow(np.cumsum(is_used) - 1)
+        return Text(vocabulary, self.offsets, renumbered[self.tokens])
+
+    def total(self, per_word: Floats) -> Floats:
+        """Each row's sum of a value, or a row of values, given for each word number."""
+        totals: Floats = self._repeats() @ per_word
+        return totals
+
+    def bag(self) -> Sparse:
+        """Rows x word numbers: how often each word occurs."""
+        # A sparse product adds up repeated entries in one pass, where `sum_duplicates` sorts.
+        identity = sparse.eye_array(len(self.vocabulary), dtype=np.float32, format="csr")
+        return self._repeats() @ identity
+
+    def counts(self, words: Sequence[str]) -> Sparse:
+        """Rows x `words`: how often each occurs."""
+        numbers = self.vocabulary.find(words)
+        known = np.flatnonzero(numbers >= 0).astype(np.int32)
+        columns = sparse.csr_array(
+            (np.ones(len(known), np.float32), (numbers[known], known)),
+            shape=(len(self.vocabulary), len(words)),
+        )
+        return self._repeats() @ columns
+
+    def commonest(self, most: int | None, least_rows: int = 1) -> list[str]:
+        """Words by the number of rows that hold them; ties go by the alphabet."""
+        rows = np.bincount(self.bag().indices, minlength=len(self.vocabulary))
+        words = self.vocabulary.words
+        ranked = sorted((-int(rows[n]), words[n]) for n in np.flatnonzero(rows >= least_rows))
+        return [word for _, word in ranked[:most]]
+
+    def _repeats(self) -> Sparse:
+        """Rows x word numbers, with an entry of 1 for each use of a word."""
+        values = np.ones(len(self.tokens), np.float32)
+        index = np.int32 if len(values) < 2**31 else np.int64
+        parts = (values, self.tokens.astype(index, copy=False), self.offsets.astype(index))
+        return sparse.csr_array(parts, shape=(len(self), len(self.vocabulary)))
+
+
+def _offsets(lengths: Sequence[int] | Ints) -> Ints:
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])

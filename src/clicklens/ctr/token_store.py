@@ -1,0 +1,79 @@
+"""Tokenised texts, kept so that each text is tokenised once.
+
+Every run adds one `tokens` artifact, holding the texts that no earlier one holds. These are a
+cache: no version depends on them, and one that is pruned or damaged is simply made again.
+"""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from duckdb import DuckDBPyConnection
+
+from clicklens.ctr import tokeniser
+from clicklens.ctr.arrays import BLOCK_ROWS, Ints
+from clicklens.ctr.jobs import Texts
+from clicklens.ctr.packing import pack, unpack
+from clicklens.progress import Progress
+from clicklens.sql import query
+from clicklens.store.artifacts import Artifact, ArtifactStore, DamagedArtifactError, Recipe
+from clicklens.threads import cores
+
+_KIND = "tokens"
+
+
+def tokenised_texts(
+    store: ArtifactStore, window: DuckDBPyConnection, text_ids: pa.ChunkedArray, progress: Progress
+) -> Texts:
+    """A row for each of `text_ids`, which `window_texts` holds. A null id has no text."""
+    has_text = text_ids.is_valid().to_numpy()
+    wanted = text_ids.drop_null().to_numpy()
+    missing, parts = np.unique(wanted), []
+    for batch in store.of_kind(_KIND):
+        if len(missing) and (found := _read(store, batch, missing)):
+            parts.append(found)
+            missing = np.delete(missing, np.searchsorted(missing, found[0]))
+    if len(missing):
+        parts.append(_tokenise_and_store(store, window, missing, progress))
+    ids = np.concatenate([wanted[:0], *(part_ids for part_ids, _ in parts)])
+    texts = Texts.concatenate([*(part for _, part in parts), Texts.empty()])
+    order, rows = np.argsort(ids), np.full(len(text_ids), len(ids))
+    rows[has_text] = order[np.searchsorted(ids[order], wanted)]
+    return texts.take(rows)
+
+
+def _read(store: ArtifactStore, batch: Artifact, wanted: Ints) -> tuple[Ints, Texts] | None:
+    """The batch's texts among the sorted ids `wanted`."""
+    try:
+        if batch.manifest["code_version"] != tokeniser.VERSION:
+            return None
+        ids = np.load(batch.file("ids.npy"))
+        rows = np.flatnonzero(wanted[np.searchsorted(wanted, ids).clip(max=len(wanted) - 1)] == ids)
+        if not len(rows):
+            return None
+        texts: Texts = unpack(batch.file, "texts")
+    except DamagedArtifactError:
+        return None
+    store.touch(batch)
+    return ids[rows], texts if len(rows) == len(ids) else texts.take(rows)
+
+
+def _tokenise_and_store(
+    store: ArtifactStore, window: DuckDBPyConnection, wanted: Ints, progress: Progress
+) -> tuple[Ints, Texts]:
+    window.register("wanted_texts", pa.table({"text_id": wanted}))
+    id_parts, parts = [], []
+    for rows in window.sql(query("ctr/wanted_texts")).to_arrow_reader(BLOCK_ROWS * cores()):
+        id_parts.append(rows["text_id"].to_numpy().copy())
+        parts.append(Texts.of(rows))
+        progress(sum(map(len, id_parts)), len(wanted))
+    ids, texts = np.concatenate(id_parts), Texts.concatenate(parts)
+
+    def write(folder: Path) -> None:
+        np.save(folder / "ids.npy", ids)
+        pack(texts, folder, "texts")
+
+    name = hashlib.sha256(wanted.tobytes()).hexdigest()
+    store.produce(Recipe(_KIND, tokeniser.VERSION, {"texts": name}), write)
+    return ids, texts

@@ -1,0 +1,110 @@
+"""From raw text to words and appearance counts.
+
+Arrow cuts a whole column at white space and numbers the distinct pieces. Python then reads each
+distinct piece once, so the rules can be rich while sixty million words take seconds.
+"""
+
+import html
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clicklens.ctr.arrays import Ints
+from clicklens.ctr.packing import storable
+from clicklens.ctr.text import Text, Vocabulary
+
+VERSION = 1
+"""Stored in every model: a model scores only with the tokeniser that it was trained with."""
+
+MARKS = (
+    "letters",
+    "capitals",
+    "digits",
+    "exclamation marks",
+    "question marks",
+    "other punctuation",
+    "words in capitals",
+    "capitalised words",
+)
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff"  # Thai, Lao, kana, ideographs
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])"
+_WORD = re.compile(rf"([{_UNSPACED}]+)|\.net\b|{_LETTER}+(?:'{_LETTER}+)*(?:\+\+|#)?")
+_MARKUP = (
+    r"(?is)<(script|style)\b.*?</(script|style)>|<!--.*?-->|</?[a-z][^<>]*>|&lt;/?[a-z][^&]*&gt;"
+)
+
+
+@storable
+@dataclass(frozen=True)
+class Field:
+    """A title or a description for each of many jobs: its words, and its counts of `MARKS`."""
+
+    text: Text
+    marks: Ints
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Field"]) -> "Field":
+        text = Text.concatenate([part.text for part in parts])
+        return cls(text, np.concatenate([part.marks for part in parts]))
+
+    def take(self, rows: Ints | slice) -> "Field":
+        return Field(self.text.take(rows), self.marks[rows])
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words. `C++`, `C#` and `.NET` stay whole; unspaced scripts give letter pairs."""
+    folded = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    found: list[str] = []
+    for match in _WORD.finditer(folded):
+        run = match[1] or ""
+        found += [run[at : at + 2] for at in range(len(run) - 1)] or [match[0]]
+    return found
+
+
+def tokenise(column: pa.Array | pa.ChunkedArray, *, has_markup: bool = False) -> Field:
+    """Read a column of texts; a null is an empty text."""
+    if isinstance(column, pa.ChunkedArray):
+        column = column.combine_chunks()
+    texts = column.cast(pa.large_string()).fill_null("")
+    if has_markup:
+        texts = pc.replace_substring_regex(texts, _MARKUP, " ")
+    # Other kinds of white space stay inside a piece, where `words` splits at them.
+    split = pc.ascii_split_whitespace(texts)
+    encoded = split.flatten().dictionary_encode()
+    pieces = Text(
+        Vocabulary(encoded.dictionary.to_pylist()),
+        split.offsets.to_numpy(),
+        encoded.indices.to_numpy(),
+    )
+    readings = [_read(piece) for piece in pieces.vocabulary.words]
+    marks = np.array([marks for _, marks in readings], np.float32).reshape(-1, len(MARKS))
+    return Field(
+        pieces.substitute(Text.of([found for found, _ in readings])),
+        pieces.total(marks).clip(max=np.iinfo(np.uint16).max).astype(np.uint16),
+    )
+
+
+@lru_cache(maxsize=2**17)
+def _read(piece: str) -> tuple[list[str], tuple[int, ...]]:
+    plain = html.unescape(piece)
+    letters, digits = sum(map(str.isalpha, plain)), sum(map(str.isdigit, plain))
+    punctuation = sum(unicodedata.category(sign)[0] in "PS" for sign in plain)
+    exclamations, questions = plain.count("!"), plain.count("?")
+    marks = (
+        letters,
+        sum(map(str.isupper, plain)),
+        digits,
+        exclamations,
+        questions,
+        punctuation - exclamations - questions,
+        letters > 1 and plain.isupper(),
+        plain[:1].isupper(),
+    )
+    return words(plain), marks
