@@ -1,0 +1,21 @@
+-- One row per row of the jobs file just read. `day` is the date of its text, if anything dates it.
+with dated as (
+    select *, coalesce(updated_at, posted_at, date_in_name()) as "timestamp"
+    from typed_rows
+)
+
+select
+    line,
+    local_day("timestamp") as day,
+    "timestamp",
+    job_id,
+    coalesce(title, '') as title,
+    description,
+    industry,
+    state,
+    employer,
+    local_day(posted_at) as posted_at,
+    local_day(closed_at) as closed_at,
+    bid,
+    extras
+from dated

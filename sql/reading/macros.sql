@@ -1,0 +1,130 @@
+-- One value per cell. `plain_TYPE` reads the spelling that programs write, cheaply, and gives null
+-- for any other; those are left to reading/spellings.py.
+
+create or replace temp macro tidied(cell) as
+    trim(
+        replace(replace(nfc_normalize(cell), chr(160), ' '), chr(0), ''),
+        e' \t\n\r' || chr(8203) || chr(12288)  -- and the zero-width and ideographic spaces
+    );
+
+create or replace temp macro trimmed(cell, is_ascii) as
+    case
+        when (is_ascii or strlen(cell) = length(cell))
+            and cell >= '!' and not suffix(cell, ' ')
+            and not suffix(cell, chr(9)) and not suffix(cell, chr(10)) then cell
+        when cell <> '' then nullif(tidied(cell), '')
+    end;
+
+create or replace temp macro plain_text(cell, is_ascii) as
+    case when cell <> 'NULL' and cell <> '\N' then trimmed(cell, is_ascii) end;
+
+-- Not a word for "missing", not a total, and not a long number that a spreadsheet has rounded.
+create or replace temp macro plain_id(cell, is_ascii) as
+    case
+        when not regexp_matches(
+            cell,
+            '^\s*(?:(?i:null|none|nan|n/a|undefined|(?:grand |sub)?totals?(?::.*)?)'
+            '|NA|<NA>|#N/A|\\N|-|\d(?:[.,]\d+)?[eE]\+\d\d)\s*$'
+        ) then trimmed(cell, is_ascii)
+    end;
+
+create or replace temp macro is_iso(cell) as
+    cell like '____-__-__%' and cell >= '1971' and cell < '2100'
+    and (strlen(cell) = 10 or (
+        strlen(cell) >= 16 and (suffix(cell, 'Z') or suffix(cell, ' UTC') or right(cell, 1) <= '9')
+    ));
+
+create or replace temp macro plain_moment(cell) as
+    case
+        when is_iso(cell) then try_cast(cell as timestamptz)
+        when prefix(cell, '1') and strlen(cell) in (10, 13, 16) and not contains(cell, '.')
+            then make_timestamptz(
+                try_cast(cell as bigint)
+                * case strlen(cell) when 10 then 1000000 when 13 then 1000 else 1 end
+            )
+        when regexp_full_match(cell, '1\d{9}\.\d+') then to_timestamp(cell::double)
+    end;
+
+create or replace temp macro plain_count(cell) as
+    case
+        when try_cast(cell as uinteger)::varchar = cell then try_cast(cell as bigint)
+    end;
+
+create or replace temp macro plain_position(cell) as
+    case
+        when try_cast(cell as usmallint)::varchar = cell and cell <> '0'
+            then try_cast(cell as integer)
+    end;
+
+-- Eight digits may be a date.
+create or replace temp macro plain_tick(cell) as
+    case
+        when strlen(cell) <= 7 or strlen(cell) = 9 then make_timestamptz(plain_count(cell) * 1000000)
+        else plain_moment(cell)
+    end;
+
+-- 1.234 is not plain: its point may group thousands.
+create or replace temp macro plain_number(cell) as
+    case
+        when cell like '%.___' and regexp_full_match(cell, '\s*[-+]?[1-9]\d{0,2}\.\d{3}') then null
+        when suffix(cell, ' ') or contains(cell, '_') then null
+        when isfinite(try_cast(cell as double)) then try_cast(cell as double)
+    end;
+
+create or replace temp macro plain_price(cell) as
+    case when not contains(cell, '-') then plain_number(cell) end;
+
+create or replace temp macro plain_flag(cell) as
+    case
+        when cell in ('0', 'false', 'False', 'FALSE') then false
+        when cell in ('1', 'true', 'True', 'TRUE') then true
+    end;
+
+create or replace temp macro is_total(cell) as
+    regexp_matches(cell, '(?i)^\s*((grand |sub)?totals?|sum|summe|gesamt|итого|合計)\s*([:(].*)?$');
+
+-- The phone maker Cubot is no bot.
+create or replace temp macro is_crawler(user_agent, pattern) as
+    case
+        when not regexp_matches(user_agent, pattern) then false
+        else coalesce(regexp_matches(replace(lower(user_agent), 'cubot', ''), pattern), false)
+    end;
+
+-- 7.0 is 7, so that an id stays itself in a column that gaps have turned into floats.
+create or replace temp macro float_text(value, exact) as
+    case
+        when isnan(value) then null
+        when abs(value) >= exact then printf('%.16e', value::double)
+        when value = trunc(value) then value::bigint::varchar
+        else value::varchar
+    end;
+
+create or replace temp macro json_cell(cell, record, pointer) as
+    case
+        when suffix(cell, '.0') and json_type(record, pointer) = 'DOUBLE'
+            then float_text(try_cast(cell as double), 9007199254740992)
+        else replace(cell, e'\r\n', e'\n')
+    end;
+
+-- Of a record over several lines: how many breaks it has, and its text if each line may be a row.
+create or replace temp macro occurrences(text, part) as
+    (strlen(text) - strlen(replace(text, part, ''))) // strlen(part);
+
+create or replace temp macro folding(text, separator, width) as
+    {
+        'breaks': occurrences(text, chr(10))::integer,
+        'text': case
+            when occurrences(text, separator) = (occurrences(text, chr(10)) + 1) * (width - 1)
+                then text
+        end
+    };
+
+-- A timestamp from two columns, unless the second has a date of its own.
+create or replace temp macro dated(day, time) as
+    case
+        when regexp_matches(time, '^\s*\d\d?:\d\d') then trim(day) || ' ' || trim(time)
+        else time
+    end;
+
+create or replace temp macro named_cells(names, cells) as
+    map_from_entries(list_filter(list_zip(names, cells), lambda entry: entry[2] is not null));

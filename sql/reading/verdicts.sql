@@ -1,0 +1,29 @@
+-- One row per row that was not plain, with what becomes of it. Blank rows have none.
+create or replace temp table verdicts as
+with tidy as (
+    select *, list_transform(cells, lambda cell: coalesce(tidied(cell), '')) as words
+    from respelled
+),
+
+filled as (
+    select *, list_filter(words, lambda word: word <> '') as filled
+    from tidy
+)
+
+select
+    * exclude (is_doubtful, cells, words, filled, fault, problem, text, is_crawler),
+    case
+        when fault is null and problem is null and words <> $header
+            then if(is_crawler, 'filtered', 'loaded')
+        when words = $header or is_total(filled[1]) or is_total(problem.cell) then 'skipped'
+        when fault is null and is_crawler then 'filtered'
+        else 'rejected'
+    end as verdict,
+    coalesce(fault, problem.reason) as reason,
+    if(fault is null, left(problem.cell, 60), null) as culprit,
+    case
+        when fault is not null or problem is not null
+            then coalesce(text, array_to_string(words, $separator))
+    end as text
+from filled
+where fault is not null or len(filled) > 0

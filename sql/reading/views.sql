@@ -1,0 +1,12 @@
+-- One row per view of the file just read.
+select
+    line,
+    local_day("timestamp") as day,
+    "timestamp",
+    job_id,
+    view_id,
+    user_id,
+    position::integer as position,
+    query,
+    clicked
+from typed_rows

@@ -1,0 +1,115 @@
+"""`clicklens check`: how a file would be read."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from clicklens.cli.invocation import Invocation, command
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+    from clicklens.reading import Report
+
+_SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "spaces"}
+_MOST_COLUMNS = 12
+_MOST_LETTERS = 40
+
+
+class Kind(StrEnum):
+    views = "views"
+    clicks = "clicks"
+    counts = "counts"
+    jobs = "jobs"
+    ratings = "ratings"
+    scores = "scores"
+    numbers = "numbers"
+
+
+@command
+def check(
+    call: Invocation,
+    file: Annotated[
+        Path, typer.Argument(help="A log, jobs to score, ratings, scores or a table for PCA.")
+    ],
+    kind: Annotated[
+        Kind | None, typer.Option(help="Read it as this kind. Default: what the file shows.")
+    ] = None,
+    rows: Annotated[int, typer.Option(min=0, help="How many rows to show.")] = 5,
+) -> None:
+    """Say how a file would be read, and show its first rows. Writes nothing."""
+    from clicklens.reading.inspection import inspect_file
+
+    found = inspect_file(file, call.context.settings, kind and kind.value, rows)
+    report = found.report
+    parts: list[Table | str] = [_facts(file, report)]
+    if found.rows:
+        parts += ["", _table("First rows", found.rows)]
+    if report.rejected:
+        parts += ["", _table("First rejects", [one.model_dump() for one in report.examples])]
+    if report.notes:
+        parts += ["", *report.notes]
+    call.emit({"file": str(file), **report.model_dump(mode="json"), "rows": found.rows}, *parts)
+
+
+def _facts(file: Path, report: Report) -> Table:
+    from rich.table import Table
+
+    columns = [
+        field if field == header else f"{field} = {header!r}"
+        for field, header in report.columns.items()
+    ]
+    is_headless = report.header_line is None and report.format in ("csv", "xlsx")
+    facts = {
+        "File": file,
+        "Kind": report.kind,
+        "Format": " in ".join(filter(None, (report.format, report.compression))),
+        "Encoding": report.encoding,
+        "Separator": _SEPARATORS.get(report.separator or "", report.separator),
+        "Header": "none" if is_headless else report.header_line and f"line {report.header_line}",
+        "Columns": _some(columns),
+        "Other columns": _some(report.other_columns),
+        "Dates": ", ".join(report.date_formats),
+        "Decimal mark": {".": "point", ",": "comma"}.get(report.decimal_mark or ""),
+        "Rows": f"{report.read:,} read = {report.loaded:,} loaded + {report.duplicate:,} duplicate"
+        f" + {report.filtered:,} filtered (crawlers) + {report.rejected:,} rejected",
+    }
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="bold")
+    grid.add_column(overflow="fold")
+    for name, value in facts.items():
+        if value:
+            grid.add_row(name, _printable(str(value)))
+    return grid
+
+
+def _table(title: str, rows: list[dict[str, Any]]) -> Table:
+    from rich import box
+    from rich.table import Table
+
+    table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False)
+    names = list(rows[0])[:_MOST_COLUMNS]
+    for name in names:
+        table.add_column(_printable(name), overflow="fold")
+    for row in rows:
+        table.add_row(*(_cell(row[name], is_whole=name == "reason") for name in names))
+    return table
+
+
+def _cell(value: object, *, is_whole: bool) -> str:
+    text = "" if value is None else _printable(str(value))
+    return text if is_whole or len(text) <= _MOST_LETTERS else f"{text[: _MOST_LETTERS - 3]}..."
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - 2 * _MOST_COLUMNS
+    return ", ".join(names[: 2 * _MOST_COLUMNS]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def _printable(text: str) -> str:
+    """A file's control characters must not reach the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)

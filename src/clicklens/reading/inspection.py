@@ -1,0 +1,80 @@
+"""Any file read as the command that takes it would read it, to show before anything is loaded."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from clicklens.reading.kinds import LOGS, RATINGS, SCORES
+from clicklens.reading.logs import read_log
+from clicklens.reading.mapping import recogniser
+from clicklens.reading.names import kind_in_name, words_in
+from clicklens.reading.numbers import read_numbers
+from clicklens.reading.opening import open_source, tables_in
+from clicklens.reading.ratings import is_ratings_name, read_ratings, read_scores
+from clicklens.reading.report import Report
+from clicklens.reading.rules import Rules, own_connection
+from clicklens.settings import Settings
+
+_HIDDEN = "(hidden)"
+
+
+@dataclass(frozen=True)
+class Inspection:
+    report: Report
+    rows: list[dict[str, Any]]  # the first ones, without user ids
+
+
+def inspect_file(path: Path, settings: Settings, kind: str | None, count: int) -> Inspection:
+    """`kind` is that of a log, or ratings, scores or numbers; none to tell it from the file."""
+    kind = kind or _kind_of(path, settings)
+    if kind == "numbers":
+        numbers = read_numbers(path, settings)
+        first = numbers.values[:count].tolist()
+        return Inspection(
+            numbers.report, [dict(zip(numbers.columns, r, strict=True)) for r in first]
+        )
+    if kind in ("ratings", "scores"):
+        table = read_ratings(path, settings) if kind == "ratings" else read_scores(path, settings)
+        return Inspection(table.report, table.rows.slice(0, count).to_pylist())
+    with own_connection(settings) as connection:
+        log = read_log(connection, path, settings, {one.name: one for one in LOGS}.get(kind))
+        first_rows = connection.sql(f"from {log.rows} order by line limit $n", params={"n": count})
+        rows = first_rows.to_arrow_table().to_pylist(maps_as_pydicts="strict")
+    shown = {"line", "day", *log.report.columns} | (
+        {"extras"} if log.report.other_columns else set()
+    )
+    return Inspection(
+        log.report,
+        [
+            {
+                name: _HIDDEN if name == "user_id" and value else value
+                for name, value in row.items()
+                if name in shown
+            }
+            for row in rows
+        ],
+    )
+
+
+def _kind_of(path: Path, settings: Settings) -> str:
+    """Any of the four logs is just "log": `read_log` tells them apart, or says what is missing."""
+    if path.is_dir() or len(tables_in(path) or ()) > 1 or is_ratings_name(path.name):
+        return "ratings"
+    kinds = (*LOGS, RATINGS, SCORES)
+    with own_connection(settings) as connection:
+        Rules.of(settings).prepare(connection)
+        with open_source(
+            connection, path, recogniser(kinds, settings), settings.encoding
+        ) as source:
+            header = source.header
+    places = {kind: kind.match(header, settings.columns_for(kind.name)) for kind in kinds}
+    fits = {kind for kind in kinds if not kind.missing(places[kind])}
+    is_named_log = bool(kind_in_name(path) or {"jobs", "counts"} & set(words_in(path.name)))
+    if not (is_named_log and fits & set(LOGS)):
+        if SCORES in fits and "rating" not in header[places[SCORES]["score"]].lower():
+            return "scores"
+        if RATINGS in fits:
+            return "ratings"
+    if is_named_log or any(len(places[kind]) > 1 or "title" in places[kind] for kind in LOGS):
+        return "log"
+    return "ratings" if len(places[RATINGS]) > 1 else "numbers"

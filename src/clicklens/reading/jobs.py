@@ -1,0 +1,64 @@
+"""Jobs to score, from a file or a data frame."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from clicklens.errors import ClicklensError
+from clicklens.reading.columnar import Columnar
+from clicklens.reading.conversion import convert
+from clicklens.reading.kinds import JOBS, TITLE, Type
+from clicklens.reading.logs import ROWS, define_rows, read_log
+from clicklens.reading.mapping import ColumnMap
+from clicklens.reading.refusal import Refusal
+from clicklens.reading.report import Table
+from clicklens.reading.rules import Rules, own_connection
+from clicklens.settings import Settings
+from clicklens.sql import query
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+# A frame's rows are told apart by their order, so any id will do, or none.
+_FRAME = replace(
+    JOBS, required=(TITLE,), optional=(replace(JOBS.required[0], type=Type.TEXT), *JOBS.optional)
+)
+
+
+def read_jobs(path: Path, settings: Settings) -> Table:
+    """One row per job id: its latest."""
+    with own_connection(settings) as connection:
+        log = read_log(connection, path, settings, JOBS)
+        jobs = connection.sql(query("reading/latest_jobs")).to_arrow_table()
+    return Table(jobs, log.report.keeping(jobs.num_rows, "job"))
+
+
+def jobs_from_frame(
+    frame: pd.DataFrame | pa.Table, columns: Mapping[str, str], timezone: str = "UTC"
+) -> pa.Table:
+    """A row for each row of the frame, in its order. A value that cannot be read is an error."""
+    rules = Rules(timezone)
+    with own_connection() as connection:
+        rules.prepare(connection)
+        connection.register("frame", _with_index(frame))
+        source = Columnar(connection, "frame", "frame", {})
+        try:
+            convert(connection, source, ColumnMap.of(_FRAME, source, columns), rules)
+        except Refusal as refusal:
+            raise ClicklensError(f"The data frame: {refusal}") from None
+        define_rows(connection, JOBS, Path())
+        kept = "* exclude (line, day, timestamp, closed_at)"
+        return connection.sql(f"select {kept} from {ROWS} order by line").to_arrow_table()
+
+
+def _with_index(frame: pd.DataFrame | pa.Table) -> pd.DataFrame | pa.Table:
+    if hasattr(frame, "column_names"):
+        return frame
+    if not hasattr(frame, "reset_index"):
+        raise ClicklensError(f"Jobs come as a pandas DataFrame, not as {type(frame).__name__}.")
+    is_named = frame.index.name is not None and frame.index.name not in frame.columns
+    return frame.reset_index(drop=not is_named)

@@ -1,0 +1,125 @@
+"""JSON Lines, a JSON array, or one object that wraps the array. Keys are the header."""
+
+import json
+import re
+from itertools import accumulate
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from clicklens.reading.refusal import (
+    MAX_COLUMNS,
+    MAX_JSON_DEPTH,
+    MAX_ROW_BYTES,
+    Refusal,
+    check_columns,
+    row_too_long,
+)
+from clicklens.reading.source import Layout, Projection, Source, literal_path, stage_query
+from clicklens.reading.text import Text
+from clicklens.sql import query
+
+_START = re.compile(r'(?:\s*(?://|#|```)[^\n]*)*\s*(?P<opening>\{\s*["}]|\[\s*[{\]])')
+_WRAPPER_BYTES = 200_000_000
+
+
+def is_json(text: Text) -> bool:
+    return _START.match(_head(text)) is not None
+
+
+class JsonRecords(Source):
+    """In an array, `line` counts records."""
+
+    def __init__(self, text: Text, connection: DuckDBPyConnection) -> None:
+        is_lines = _has_record_lines(text)
+        self.layout = Layout("jsonl" if is_lines else "json")
+        (_load_lines if is_lines else _load_document)(text, connection)
+        _check_depth(connection)
+        keys = connection.execute(query("reading/json_keys"), {"limit": MAX_COLUMNS + 1})
+        self.header = [key for (key,) in keys.fetchall()]
+        check_columns(len(self.header))
+        if not self.header:
+            raise Refusal("it holds no JSON object with keys. Export it again, one object a row.")
+
+    def stage(self, connection: DuckDBPyConnection, projection: Projection) -> None:
+        pointers = ["/" + key.replace("~", "~0").replace("/", "~1") for key in self.header]
+        cells = ", ".join(
+            f"json_cell(parts[{at}], record, $pointers[{at}]) as {cell}"
+            for at, cell in enumerate(self.cells, 1)
+        )
+        select = f"select line, fault, text, {cells} from ({query('reading/json_parts')})"
+        stage_query(connection, projection, select, {"pointers": pointers})
+        connection.execute("drop table json_records")
+
+
+def _head(text: Text) -> str:
+    with text.path.open(encoding="utf-8") as file:
+        return file.read(1 << 16)
+
+
+def _has_record_lines(text: Text) -> bool:
+    """Whether records stand one to a line, with no array or indented object around them."""
+    start = _START.match(_head(text))
+    if start is None or start["opening"].startswith("[") or "\n" in start["opening"]:
+        return False
+    first = _head(text)[start.start("opening") :].partition("\n")[0].rstrip()
+    return not first.endswith(("[", "{")) and (text.lines > 1 or not re.search(r"\[\s*\{", first))
+
+
+def _load_lines(text: Text, connection: DuckDBPyConnection) -> None:
+    parameters = {"path": literal_path(text.path), "limit": MAX_ROW_BYTES}
+    try:
+        connection.execute(query("reading/json_lines"), parameters)
+    except duckdb.InvalidInputException:
+        lines = text.numbered_lines(MAX_ROW_BYTES)
+        line = next((number for number, row in lines if len(row.encode()) >= MAX_ROW_BYTES), 1)
+        raise row_too_long(line) from None
+
+
+def _load_document(text: Text, connection: DuckDBPyConnection) -> None:
+    is_array = _head(text).lstrip().startswith("[")
+    parameters = {
+        "path": literal_path(text.path),
+        "format": "array" if is_array else "unstructured",
+        "limit": MAX_ROW_BYTES if is_array else min(_WRAPPER_BYTES, text.path.stat().st_size + 99),
+    }
+    try:
+        connection.execute(query("reading/json_document"), parameters)
+    except duckdb.InvalidInputException:
+        raise _malformed(text) from None
+    if not is_array:
+        connection.execute(query("reading/json_unwrapped"))
+
+
+def _malformed(text: Text) -> Refusal:
+    """DuckDB's own message would quote the data."""
+    try:
+        if text.path.stat().st_size <= _WRAPPER_BYTES:
+            json.loads(text.path.read_bytes())
+    except json.JSONDecodeError as error:
+        return Refusal(
+            f"the JSON is broken or cut off at line {error.lineno}, column {error.colno} "
+            f"({error.msg}). Mend it there, or export it again."
+        )
+    except RecursionError:
+        return _too_deep()
+    return Refusal(
+        f"the JSON is broken, or a record passes the limit of {MAX_ROW_BYTES // 10**6} MB. "
+        "Export it as JSON Lines, where a bad record costs only its own line."
+    )
+
+
+def _check_depth(connection: DuckDBPyConnection) -> None:
+    connection.execute(query("reading/json_brackets"), {"limit": MAX_JSON_DEPTH})
+    for (brackets,) in connection.fetchall():
+        if (
+            max(accumulate(1 if mark in "[{" else -1 for mark in brackets), default=0)
+            > MAX_JSON_DEPTH
+        ):
+            raise _too_deep()
+
+
+def _too_deep() -> Refusal:
+    return Refusal(
+        f"the JSON is nested deeper than the limit of {MAX_JSON_DEPTH} levels. Export flat records."
+    )

@@ -1,0 +1,152 @@
+"""Which column of one file holds each field, and the SQL that takes the fields from its cells."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from clicklens.reading.header import Recogniser, looks_like_data
+from clicklens.reading.kinds import JOBS, MOMENTS, Field, Kind, Type, plain_name
+from clicklens.reading.refusal import Refusal
+from clicklens.reading.rules import Rules
+from clicklens.reading.source import Projection, Source
+from clicklens.settings import Settings
+
+SQL_TYPES = {
+    Type.TEXT: "varchar",
+    Type.ID: "varchar",
+    Type.MOMENT: "timestamptz",
+    Type.TICK: "timestamptz",
+    Type.COUNT: "bigint",
+    Type.POSITION: "integer",
+    Type.NUMBER: "double",
+    Type.PRICE: "double",
+    Type.FLAG: "boolean",
+}
+
+
+def recogniser(kinds: Sequence[Kind], settings: Settings) -> Recogniser:
+    columns = {kind: settings.columns_for(kind.name) for kind in kinds}
+
+    def count_fields(row: Sequence[str]) -> int:
+        return max(len(kind.match(row, columns[kind])) for kind in kinds)
+
+    return count_fields
+
+
+def lacking(kind: Kind, missing: Sequence[str], source: Source) -> Refusal:
+    cause = f"it has no column for {' or '.join(missing)}, which a {kind.name} table needs"
+    if not source.has_header or looks_like_data(source.header):
+        needed = ", ".join(field.name for field in kind.required)
+        return Refusal(f"{cause}, and seems to have no header. Add a first row such as: {needed}")
+    found = ", ".join(repr(name[:40]) for name in source.header[:30])
+    return Refusal(
+        f"{cause}. Its columns are {found}. "
+        f"Name the right one, as in --set columns.{missing[0]}=HEADER."
+    )
+
+
+@dataclass(frozen=True)
+class ColumnMap:
+    kind: Kind
+    header: Sequence[str]
+    places: Mapping[str, int]
+
+    @classmethod
+    def of(cls, kind: Kind, source: Source, columns: Mapping[str, str]) -> "ColumnMap":
+        places = kind.match(source.header, columns)
+        if missing := kind.missing(places):
+            raise lacking(kind, missing, source)
+        names = [plain_name(name) for name in source.header]
+        for name, place in places.items():
+            is_chosen = source.header.count(columns.get(name, "")) == 1
+            if names.count(names[place]) > 1 and not is_chosen:
+                raise Refusal(
+                    f"two columns are called {source.header[place]!r}, so either may be {name}. "
+                    "Rename or remove one."
+                )
+        return cls(kind, source.header, places)
+
+    @property
+    def fields(self) -> list[Field]:
+        """Those that the file has."""
+        return [field for field in self.kind.fields if field.name in self.places]
+
+    @property
+    def headers(self) -> dict[str, str]:
+        headers = {name: self.header[place] for name, place in self.places.items()}
+        if (day := self._day_place) is not None:
+            headers["timestamp"] = f"{self.header[day]} + {headers['timestamp']}"
+        return headers
+
+    @property
+    def others(self) -> dict[int, str]:
+        used = {*self.places.values(), self._day_place}
+        return {at: name for at, name in enumerate(self.header) if name and at not in used}
+
+    def cell(self, field: Field, at: Callable[[int], str] = "c{}".format) -> str:
+        """The SQL for a field's text, given the SQL for the cell at a place."""
+        cell = at(self.places[field.name])
+        if field.name == "timestamp" and (day := self._day_place) is not None:
+            return f"dated({at(day)}, {cell})"
+        return cell
+
+    def projection(self, source: Source, rules: Rules) -> Projection:
+        """Each field's plain value. A row with any other keeps its `cells` for a second look."""
+        parameters: dict[str, object] = {}
+        values = {f'"{field.name}"': self._plain(field, source, rules) for field in self.fields}
+        values.pop('"user_agent"', None)
+        values["is_crawler"] = "false"
+        if "user_agent" in self.places and rules.crawlers:
+            values["is_crawler"] = f"is_crawler(c{self.places['user_agent']}, $crawlers)"
+            parameters["crawlers"] = rules.crawler_pattern
+        moments = [self.cell(field) for field in self.fields if field.type in MOMENTS]
+        values["is_epoch"] = f"not contains(concat({', '.join(moments or ['null'])}), '-')"
+        if self.kind.keeps_extras and (extras := self.extras):
+            cells = ", ".join(f"plain_text(c{at}, {source.is_ascii})" for at in extras.values())
+            values["extras"] = f"named_cells($extras, [{cells}])"
+            parameters["extras"] = list(extras)
+        doubts = ["fault is not null", *filter(None, map(self._doubt, self.fields))]
+        if self.kind is JOBS:  # which may be text alone, so a repeated header would pass for one
+            doubts.append(f"c{self.places['title']} = $title")
+            parameters["title"] = self.header[self.places["title"]]
+        is_doubtful = f"coalesce({' or '.join(doubts)}, false)"
+        cells = f"case when {is_doubtful} then [{', '.join(source.cells)}] end"
+        computed = ", ".join(f"{sql} as {name}" for name, sql in values.items())
+        kept = f"{', '.join(values)}, {is_doubtful} as is_doubtful, {cells} as cells"
+        return Projection(computed, kept, parameters)
+
+    def _plain(self, field: Field, source: Source, rules: Rules) -> str:
+        cell = self.cell(field)
+        if field.type in (Type.TEXT, Type.ID):
+            return f"plain_{field.type}({cell}, {source.is_ascii})"
+        if field.type in MOMENTS and _mimics_plain(rules.date_format):
+            return "null::timestamptz"
+        return f"plain_{field.type}({cell})"
+
+    def _doubt(self, field: Field) -> str | None:
+        if field.type is Type.TEXT:
+            return None
+        is_unread = f'"{field.name}" is null'
+        is_required = field in self.kind.required
+        return is_unread if is_required else f"({is_unread} and {self.cell(field)} <> '')"
+
+    @property
+    def extras(self) -> dict[str, int]:
+        """The other columns by their plain names, sorted so that their order does not matter."""
+        named = {plain_name(name): at for at, name in reversed(self.others.items())}
+        return {name: named[name] for name in sorted(named) if name}
+
+    @property
+    def _day_place(self) -> int | None:
+        """The column of the date, where the timestamp's own may hold only the time of day."""
+        names = [plain_name(name) for name in self.header]
+        if "timestamp" not in self.places or not names[self.places["timestamp"]].endswith("time"):
+            return None
+        days = {"date", "day", names[self.places["timestamp"]].removesuffix("time") + "date"}
+        return next((at for at, name in enumerate(names) if name in days), None)
+
+
+def _mimics_plain(date_format: str | None) -> bool:
+    """Whether dates in this format could pass for ISO dates or epoch times."""
+    if date_format is None:
+        return False
+    return date_format.startswith("%Y-%d") or date_format.replace("%", "").isalpha()

@@ -1,0 +1,177 @@
+"""A table of numbers, for PCA.
+
+A column is numeric if most of its filled cells are numbers. The others, and ids, are left out, the
+first of them serving as the rows' labels. A row with a gap in a numeric column is rejected.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from duckdb import DuckDBPyConnection
+
+from clicklens.reading.kinds import Field, Type, plain_name
+from clicklens.reading.numerals import Unreadable, is_missing, is_number
+from clicklens.reading.opening import open_source
+from clicklens.reading.refusal import Refusal
+from clicklens.reading.report import SHOWN, Example, Report
+from clicklens.reading.rules import Rules, own_connection
+from clicklens.reading.source import Projection, Source
+from clicklens.reading.spellings import Conventions
+from clicklens.settings import Settings
+from clicklens.sql import query
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pyarrow as pa
+    from numpy.typing import NDArray
+
+_VALUE = Field("value", Type.NUMBER, "")
+_SAMPLE_CELLS = 30_000
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: NDArray[np.float64]
+    columns: list[str]
+    labels: list[str] | None
+    report: Report
+
+
+def read_numbers(path: Path, settings: Settings) -> Numbers:
+    rules = Rules.of(settings)
+    with own_connection(settings) as connection:
+        rules.prepare(connection)
+        with open_source(connection, path, lambda _: 0, settings.encoding) as source:
+            cells = f"[{', '.join(source.cells)}] as cells"
+            source.stage(connection, Projection(cells, "cells", {}))
+            numbers = _convert(connection, source, rules)
+            rules.check_rejects(numbers.report)
+            numbers.report.check_has_rows()
+    return numbers
+
+
+def _convert(connection: DuckDBPyConnection, source: Source, rules: Rules) -> Numbers:
+    numeric, label = _choose_columns(connection, source)
+    parameters = {
+        "places": [place + 1 for place in numeric],
+        "label": None if label is None else label + 1,
+        "header": source.header,
+        "header_line": source.layout.header_line,
+    }
+    every = connection.sql(query("reading/number_rows"), params=parameters).to_arrow_table()
+    skipped = every.filter(every["is_aside"])["line"].to_pylist()
+    table = every.filter(every["is_row"])
+    names = [source.header[place] for place in numeric]
+    values, problems, mark = _values(table, names, source, rules)
+
+    layout = asdict(source.layout)
+    skipped = sorted(layout.pop("skipped_lines") + skipped)
+    report = Report(
+        kind="numbers",
+        columns={name: name for name in names},
+        other_columns=[name for at, name in enumerate(source.header) if name and name not in names],
+        decimal_mark=mark,
+        read=table.num_rows,
+        loaded=table.num_rows - len(problems),
+        rejected=len(problems),
+        skipped=len(skipped),
+        skipped_lines=skipped[:SHOWN],
+        reasons=dict(Counter(one.reason for one in problems.values()).most_common()),
+        examples=list(problems.values())[:SHOWN],
+        **layout,
+    ).explained()
+    if report.other_columns:
+        left_out = ", ".join(map(repr, report.other_columns[:SHOWN]))
+        report = report.noting(f"Columns of text or ids were left out: {left_out}.")
+    good = [row for row in range(table.num_rows) if row not in problems]
+    labels = table["label"].to_pylist()
+    return Numbers(
+        values[good] if problems else values,
+        names,
+        None if label is None else [labels[row] or "" for row in good],
+        report,
+    )
+
+
+def _choose_columns(connection: DuckDBPyConnection, source: Source) -> tuple[list[int], int | None]:
+    """The places of the numeric columns, and of the labels."""
+    limit = max(20, _SAMPLE_CELLS // len(source.header))
+    sample = connection.execute(query("reading/number_sample"), {"limit": limit}).fetchall()
+    if not source.has_header and _starts_with_numbering([cells for _, cells in sample]):
+        source.layout.header_line, source.header = sample.pop(0)
+        source.layout.notes.append(
+            "The first row numbers the columns, and was taken as the header."
+        )
+    numeric, label = [], None
+    for place, name in enumerate(source.header):
+        filled = [cells[place] for _, cells in sample if not is_missing(cells[place])]
+        if 2 * sum(map(is_number, filled)) > len(filled) and not _is_id(name, place):
+            numeric.append(place)
+        elif filled and label is None:
+            label = place
+    if not numeric:
+        raise Refusal("it has no column of numbers. PCA needs rows of numbers, a column each.")
+    return numeric, label
+
+
+def _is_id(header: str, place: int) -> bool:
+    name = plain_name(header)
+    is_row_number = place == 0 and (not header or name in ("unnamed_0", "index", "row"))
+    return is_row_number or name == "id" or name.endswith("_id") or "index_level" in name
+
+
+def _starts_with_numbering(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the first row is 0, 1, 2, ... as pandas writes it, or a run of years."""
+
+    def start_of_run(row: Sequence[str]) -> int | None:
+        run = list(row if row[0].isdecimal() else row[1:])
+        if len(run) < 2 or not run[0].isdecimal():
+            return None
+        return int(run[0]) if run == [str(int(run[0]) + at) for at in range(len(run))] else None
+
+    if len(rows) < 2 or (start := start_of_run(rows[0])) is None or start_of_run(rows[1]):
+        return False
+    has_fractions = any(not cell.isdecimal() for cell in rows[1][1:])
+    is_no_chance = len(rows[0]) >= 5 or has_fractions or not rows[0][0].isdecimal()
+    return is_no_chance and (start == 0 or 1800 <= start <= 2100)
+
+
+def _values(
+    table: pa.Table, names: Sequence[str], source: Source, rules: Rules
+) -> tuple[NDArray[np.float64], dict[int, Example], str]:
+    """The matrix, the first problem of each bad row, and the decimal mark."""
+    import numpy as np
+    import pyarrow.compute as pc
+
+    flat = np.array(pc.list_flatten(table["plain"]).to_numpy(), dtype=np.float64)
+    doubtful = np.flatnonzero(np.isnan(flat))
+    spellings = pc.list_flatten(table["spellings"]).combine_chunks().dictionary_encode()
+    texts, codes = spellings.dictionary.to_pylist(), spellings.indices.to_numpy()
+    points = int(np.count_nonzero(flat % 1 > 0)) if texts else 0
+    conventions = Conventions.settle({_VALUE: texts}, rules, source.layout.separator, points)
+    readings = [_reading(text, conventions) for text in texts]
+    flat[doubtful] = np.array([value for value, _ in readings])[codes]
+
+    problems: dict[int, Example] = {}
+    lines, faults = table["line"].to_numpy(), table["fault"].to_pylist()
+    is_bad = np.isnan(flat[doubtful])
+    for at, code in zip(doubtful[is_bad].tolist(), codes[is_bad].tolist(), strict=True):
+        row, column = divmod(at, len(names))
+        if row not in problems:
+            reason = faults[row] or f"{names[column]} {readings[code][1]}"
+            problems[row] = Example(line=lines[row], reason=reason, value=texts[code][:60] or None)
+    return flat.reshape(-1, len(names)), problems, conventions.decimal_mark
+
+
+def _reading(text: str, conventions: Conventions) -> tuple[float, str]:
+    try:
+        value = conventions.read(text, Type.NUMBER)
+    except Unreadable as cause:
+        return math.nan, str(cause)
+    return (value, "") if isinstance(value, float) else (math.nan, "is missing")

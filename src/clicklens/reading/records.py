@@ -1,0 +1,186 @@
+"""Lines of delimited text into records, so that one bad line costs one row.
+
+A CSV parser lets a stray quote swallow the lines after it. This one looks ahead, and where the
+quote never closes, or closes around what are plainly rows, gives up that one line and goes on.
+"""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from clicklens.reading.refusal import MAX_ROW_BYTES, row_too_long
+from clicklens.reading.text import BAD_BYTE
+
+SPACES = " "  # as a separator: any run of them
+
+# This many rows on end with the same extra fields mean that a column was added.
+_RUN = 5
+
+
+class Record(NamedTuple):
+    line: int
+    cells: list[str]
+    fault: str | None = None
+    text: str | None = None  # as written; kept only beside a fault
+    span: int = 1  # in lines
+
+    @property
+    def is_blank(self) -> bool:
+        return not any(cell.strip() for cell in self.cells)
+
+
+class Splitter:
+    """RFC 4180, with spaces allowed around a quoted field."""
+
+    def __init__(self, separator: str) -> None:
+        self.separator = separator
+        gap, pad = (" +", "") if separator == SPACES else (re.escape(separator), " *+")
+        inside = r'(?:[^"]++|"")*+'
+        bare = f"[^{gap}]*+" if len(gap.lstrip("\\")) == 1 else f"(?:(?!{gap}).)*+"
+        cell = f'(?:{pad}"({inside})"{pad}|(?!{pad}")({bare}))'
+        self._cells = re.compile(f"{cell}(?:{gap}|\n\\Z)")
+        self._closed = re.compile(f"(?:{cell}{gap})*+{cell}").fullmatch
+        self._open = re.compile(f'(?:{cell}{gap})*+{pad}"{inside}').fullmatch
+
+    def records(self, lines: Iterable[tuple[int, str]], width: int | None) -> Iterator[Record]:
+        """`width` is the number of fields in a row, where that is known yet."""
+        source = _Rewindable(lines)
+        for number, line in source:
+            if len(line) > MAX_ROW_BYTES:
+                raise row_too_long(number)
+            if self.separator == SPACES:
+                line = line.strip()
+            if '"' not in line:
+                record = Record(number, self._split_plainly(line))
+            elif self._closed(line):
+                record = Record(number, self._split(line))
+            else:
+                record = self._quoted(number, line, source, width)
+            if BAD_BYTE in line or (record.span > 1 and BAD_BYTE in "".join(record.cells)):
+                fault = "the row has bytes that are not text in the file's encoding"
+                record = record._replace(fault=fault, text=line.replace(BAD_BYTE, "\ufffd"))
+            yield record
+
+    def swallows_rows(self, lines: Sequence[str], width: int) -> bool:
+        """Whether the lines of one quoted record are really rows between two stray quotes.
+
+        They are if each has a row's number of fields, and some column holds the same form of id,
+        date or number in the first and in the next.
+        """
+        rows = [self._split_plainly(line) for line in lines if line]
+        if len(rows) < 2 or len(rows) + width < 5 or any(len(row) != width for row in rows):
+            return False
+        shapes = zip(map(shape, rows[0]), map(shape, rows[1]), strict=True)
+        return any("9" in first and first == second for first, second in shapes)
+
+    def _split(self, text: str) -> list[str]:
+        pairs = self._cells.findall(text + self.separator)
+        return [quoted.replace('""', '"') if quoted else bare for quoted, bare in pairs]
+
+    def _split_plainly(self, line: str) -> list[str]:
+        return line.split() if self.separator == SPACES else line.split(self.separator)
+
+    def _quoted(self, number: int, line: str, source: "_Rewindable", width: int | None) -> Record:
+        """The record that starts on a line whose quotes do not close as they should."""
+        if self._open(line):
+            rest, is_closed = self._continuation(source)
+            lines = [line, *(text for _, text in rest)]
+            if is_closed and not (width and self.swallows_rows(lines, width)):
+                return Record(number, self._split("\n".join(lines)), span=len(lines))
+            source.rewind(rest)
+        elif self._closed(doubled := line.replace('\\"', '""')):
+            return Record(number, self._split(doubled))
+        cells = self._split_plainly(line)
+        if all(cell.count('"') % 2 == 0 for cell in cells):
+            return Record(number, cells)  # from a program that never quotes: "Senior" nurse
+        return Record(number, cells, "the row has a stray quote", line)
+
+    def _continuation(self, source: "_Rewindable") -> tuple[list[tuple[int, str]], bool]:
+        rest, size = [], 0
+        for number, line in source:
+            rest.append((number, line))
+            size += len(line) + 1
+            if size > MAX_ROW_BYTES:
+                break
+            if '"' in line and not self._open(f'"{line}'):
+                return rest, bool(self._closed(f'"{line}'))
+        return rest, False
+
+
+class _Rewindable:
+    def __init__(self, lines: Iterable[tuple[int, str]]) -> None:
+        self._lines = iter(lines)
+        self._again: deque[tuple[int, str]] = deque()
+
+    def __iter__(self) -> "_Rewindable":
+        return self
+
+    def __next__(self) -> tuple[int, str]:
+        return self._again.popleft() if self._again else next(self._lines)
+
+    def rewind(self, lines: Sequence[tuple[int, str]]) -> None:
+        self._again.extendleft(reversed(lines))
+
+
+class Widths:
+    """Judges records by their number of fields.
+
+    A lone wide row may hold an unquoted separator, so it is a fault. A run of them, whose leading
+    cells look like those of the rows before, means that the logger gained a column at the end.
+    """
+
+    def __init__(self, least: int, most: int, separator: str) -> None:
+        self._allowed = set(range(least, most + 1))
+        self._least, self._separator = least, separator
+        self._earlier: deque[list[str]] = deque(maxlen=100)
+        self.widened_at: int | None = None
+
+    def judge(self, records: Iterable[Record]) -> Iterator[Record]:
+        run: list[Record] = []
+        for record in records:
+            count = len(record.cells)
+            if run and (record.fault or count != len(run[0].cells)):
+                yield from map(self._faulty, run)
+                run = []
+            if record.fault:
+                yield record
+            elif count in self._allowed:
+                self._earlier.append(record.cells)
+                yield record
+            elif not record.is_blank:
+                run.append(record)
+                if len(run) == _RUN:
+                    yield from run if self._adopt(run) else map(self._faulty, run)
+                    run = []
+        yield from map(self._faulty, run)
+
+    def _adopt(self, run: list[Record]) -> bool:
+        if len(run[0].cells) < self._least or not self._earlier:
+            return False
+        for column in range(self._least):
+            before = {_outline(cells[column]) for cells in self._earlier}
+            if any(_outline(record.cells[column]) not in before for record in run):
+                return False
+        if any(record.cells[self._least].startswith(" ") for record in run):
+            return False
+        self._allowed.add(len(run[0].cells))
+        self.widened_at = self.widened_at or run[0].line
+        return True
+
+    def _faulty(self, record: Record) -> Record:
+        side = "fewer" if len(record.cells) < self._least else "more"
+        fault = f"the row has {side} fields than the {self._least} columns of the table"
+        return record._replace(fault=fault, text=self._separator.join(record.cells))
+
+
+def shape(cell: str) -> str:
+    """`2026-03-01` is 9-9-9, `j17` is 9, and `night nurse` is a a."""
+    return re.sub(r"\w+", lambda word: "9" if re.search(r"\d", word[0]) else "a", cell)
+
+
+def _outline(cell: str) -> str:
+    """The form of an id, a date or a number, letters included; all prose has the same outline."""
+    if " " in cell.strip() and re.search(r"[^\W\d]{2}", cell):
+        return "prose"
+    return re.sub(r"\d+", "9", cell)[:3] if re.search(r"\d", cell) else "prose"

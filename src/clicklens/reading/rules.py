@@ -1,0 +1,82 @@
+"""The settings that reading follows, and a connection made ready for them."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from zoneinfo import ZoneInfo
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from clicklens.reading.opening import scratch_folder
+from clicklens.reading.refusal import Refusal
+from clicklens.reading.report import Report
+from clicklens.settings import Settings
+from clicklens.sql import query
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The defaults are for a data frame, which comes without settings and may lose no row."""
+
+    timezone: str
+    date_format: str | None = None
+    decimal_mark: str | None = None
+    crawlers: tuple[str, ...] = ()
+    max_share: float = 0
+    always_allowed: int = 0
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Rules":
+        return cls(
+            settings.timezone,
+            settings.date_format,
+            settings.decimal_mark,
+            settings.crawlers,
+            settings.rejects.max_share,
+            settings.rejects.always_allowed,
+        )
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @property
+    def crawler_pattern(self) -> str:
+        return "(?i)" + "|".join(map(re.escape, self.crawlers))
+
+    def prepare(self, connection: DuckDBPyConnection) -> None:
+        connection.execute("set session TimeZone = $zone", {"zone": self.timezone})
+        connection.execute(query("reading/macros"))
+        # A cast would consult the zone's calendar for every row.
+        moment = "make_timestamp(epoch_us(moment))" if self.timezone == "UTC" else "moment"
+        connection.execute(f"create or replace temp macro local_day(moment) as {moment}::date")
+
+    def check_rejects(self, report: Report) -> None:
+        if report.rejected <= max(self.always_allowed, self.max_share * report.read):
+            return
+        reason, count = next(iter(report.reasons.items()))
+        example = next((one for one in report.examples if one.reason == reason), report.examples[0])
+        remedy = "Mend them, or raise `rejects.max_share` to load the other rows."
+        raise Refusal(
+            f"{report.rejected:,} of {report.read:,} rows are bad, {count:,} of them like "
+            f"{example}. {remedy if self.max_share or self.always_allowed else 'Mend them.'}"
+        )
+
+
+@contextmanager
+def own_connection(settings: Settings | None = None) -> Iterator[DuckDBPyConnection]:
+    """For readers that hand back arrays. It spills outside the workspace, which stays untouched."""
+    with scratch_folder() as scratch:
+        config: dict[str, str | bool | int | float | list[str]] = {
+            "autoinstall_known_extensions": False,
+            "temp_directory": str(scratch),
+        }
+        if settings:
+            config["memory_limit"] = settings.memory_limit
+        if settings and settings.threads:
+            config["threads"] = settings.threads
+        with duckdb.connect(config=config) as connection:
+            connection.execute("set enable_progress_bar = false")
+            yield connection

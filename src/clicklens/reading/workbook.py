@@ -1,0 +1,91 @@
+"""Spreadsheets: the sheet that looks most like the table wanted. `line` is the sheet's row."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from functools import reduce
+from itertools import islice
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+
+from clicklens.reading.header import HEAD_ROWS, Recogniser, find_start
+from clicklens.reading.records import Record
+from clicklens.reading.refusal import MAX_SHEET_CELLS, Refusal, check_columns
+from clicklens.reading.source import Layout, Projection, Source, stage_records
+from clicklens.reading.unpacking import member_blocks, open_zip
+
+_EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
+
+
+class Workbook(Source):
+    def __init__(self, path: Path, recognise: Recogniser) -> None:
+        sheets = _sheets(path)
+        starts = {
+            name: find_start(list(islice(_records(sheet), HEAD_ROWS)), recognise)
+            for name, sheet in sheets.items()
+        }
+        if not any(start.header or start.body for start in starts.values()):
+            raise Refusal("no sheet holds a table. Export it again, with a header row.")
+        chosen = max(starts, key=lambda name: (*starts[name].merit[:2], bool(starts[name].body)))
+        start, self._sheet = starts[chosen], sheets[chosen]
+        self.header, self.has_header = start.names, start.header is not None
+        check_columns(len(self.header))
+        self._first_line = start.header.line + 1 if start.header else start.body[0].line
+        self.layout = Layout(
+            "xlsx",
+            header_line=start.header.line if start.header else None,
+            skipped_lines=[row.line for row in start.above],
+        )
+        if others := [name for name in sheets if name != chosen]:
+            self.layout.notes.append(
+                f"Only the sheet {chosen!r} was read, not {', '.join(map(repr, others))}. "
+                "Save another sheet as a file of its own to load it."
+            )
+
+    def stage(self, connection: DuckDBPyConnection, projection: Projection) -> None:
+        records = (row for row in _records(self._sheet) if row.line >= self._first_line)
+        stage_records(connection, projection, records, len(self.header))
+
+
+def _sheets(path: Path) -> dict[str, CalamineSheet]:
+    """Those that are not empty, by name."""
+    if zipfile.is_zipfile(path):
+        _check_extent(path)
+    try:
+        with path.open("rb") as file:
+            book = CalamineWorkbook.from_filelike(file)
+        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+    except CalamineError:
+        raise Refusal(
+            "the workbook is damaged or has a password. Save it again, as xlsx or CSV."
+        ) from None
+    return {name: sheet for name, sheet in sheets.items() if sheet.height}
+
+
+def _check_extent(path: Path) -> None:
+    """A sheet is held in memory up to its last used cell, however empty it is before that."""
+    with open_zip(path) as archive:
+        for name in archive.namelist():
+            if not name.startswith("xl/worksheets/"):
+                continue
+            if extent := _EXTENT.search(next(member_blocks(archive, name), b"")):
+                columns = reduce(lambda total, letter: 26 * total + letter - 64, extent[1], 0)
+                if columns * int(extent[2]) > MAX_SHEET_CELLS:
+                    raise Refusal(
+                        f"a sheet spans more than the limit of {MAX_SHEET_CELLS:,} cells. "
+                        "Delete the stray cells around the table, or save it as CSV."
+                    )
+
+
+def _records(sheet: CalamineSheet) -> Iterator[Record]:
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        yield Record(number, [_as_text(value) for value in row])
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        # A spreadsheet keeps 15 digits. The exponent shows that an id has lost the rest.
+        return f"{value:.0f}" if abs(value) < 1e15 else f"{value:.16e}"
+    return str(value).replace("\r\n", "\n").replace("_x000D_", "")
