@@ -10,18 +10,23 @@ import os
 import shutil
 import uuid
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from clicklens import __version__
+from clicklens.console import warn
 from clicklens.errors import ClicklensError
-from clicklens.store.atomic import sync, to_json, write_json
+from clicklens.store.atomic import checksum, is_intact, sync, to_json, write_json
+from clicklens.store.faults import explaining_faults
 from clicklens.store.workspace import Workspace
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+PRUNED = ".pruned"
+_RECIPE_KEYS = ("kind", "code_version", "inputs", "settings", "seed")
 
 
 class DamagedArtifactError(ClicklensError):
@@ -32,11 +37,6 @@ def digest(document: Any) -> str:
     """A short name for a JSON-able value, whatever the order of its keys."""
     canonical = json.dumps(json.loads(to_json(document, indent=None)), sort_keys=True)
     return hashlib.sha256(canonical.encode()).hexdigest()[:16]
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @dataclass(frozen=True)
@@ -54,17 +54,29 @@ class Artifact:
     def manifest(self) -> dict[str, Any]:
         try:
             manifest: dict[str, Any] = json.loads((self.path / MANIFEST).read_bytes())
-            written_as = manifest["format_version"]
+            if manifest["format_version"] > FORMAT_VERSION:
+                raise ClicklensError(
+                    f"{self.path} has format version {manifest['format_version']}: a newer "
+                    f"clicklens wrote it, and this one reads up to {FORMAT_VERSION}. Upgrade."
+                )
+            # The version is a digest of the recipe, so it serves as the manifest's own checksum.
+            is_sound = digest({key: manifest[key] for key in _RECIPE_KEYS}) == self.version
+            is_sound &= isinstance(manifest["files"], dict)
         except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
             raise self._damaged(MANIFEST) from error
-        if written_as > FORMAT_VERSION:
-            raise ClicklensError(f"{self.path} was written by a newer clicklens. Please upgrade.")
+        if not is_sound:
+            raise self._damaged(MANIFEST)
         return manifest
+
+    @property
+    def is_pruned(self) -> bool:
+        """Only its manifest is left."""
+        return (self.path / PRUNED).exists()
 
     def file(self, name: str) -> Path:
         """The path of one file, once its checksum has been verified."""
         path = self.path / name
-        if not path.is_file() or checksum(path) != self.manifest["files"].get(name):
+        if self.is_pruned or not is_intact(path, self.manifest["files"].get(name)):
             raise self._damaged(name)
         return path
 
@@ -75,10 +87,16 @@ class Artifact:
         for name in self.manifest["files"]:
             self.file(name)
 
+    def is_whole(self) -> bool:
+        try:
+            self.verify()
+        except DamagedArtifactError:
+            return False
+        return True
+
     def _damaged(self, name: str) -> DamagedArtifactError:
-        return DamagedArtifactError(
-            f"{self.path / name} is missing or damaged. Run the flow that made it again."
-        )
+        state = "was pruned" if self.is_pruned and name != MANIFEST else "is missing or damaged"
+        return DamagedArtifactError(f"{self.path / name} {state}. Run the flow that made it again.")
 
 
 @dataclass(frozen=True)
@@ -112,10 +130,9 @@ class ArtifactStore:
     def produce(self, recipe: Recipe, write: Callable[[Path], None]) -> Artifact:
         """The recipe's artifact; `write` fills a folder with its files, unless it exists whole."""
         artifact = self._at(recipe.kind, recipe.version)
-        try:
-            artifact.verify()
-        except DamagedArtifactError:
-            self._build(artifact, recipe, write)
+        if not artifact.is_whole():
+            with explaining_faults(self.workspace):
+                self._build(artifact, recipe, write)
         self.touch(artifact)
         return artifact
 
@@ -137,9 +154,13 @@ class ArtifactStore:
         versions = sorted(folder.iterdir()) if folder.is_dir() else []
         return [self._at(kind, path.name) for path in versions if path.is_dir()]
 
+    def kinds(self) -> list[str]:
+        return sorted(path.name for path in self.workspace.artifacts.glob("*/"))
+
     def touch(self, artifact: Artifact) -> None:
         """Record a use, which keeps the artifact from being pruned."""
-        os.utime(artifact.path)
+        with suppress(OSError):  # a workspace that is only read may be read-only
+            os.utime(artifact.path)
 
     def _at(self, kind: str, version: str) -> Artifact:
         return Artifact(kind, version, self.workspace.artifacts / kind / version)
@@ -161,9 +182,23 @@ class ArtifactStore:
                 "files": {path.relative_to(draft).as_posix(): checksum(path) for path in files},
             }
             write_json(draft / MANIFEST, manifest)
-            artifact.path.parent.mkdir(parents=True, exist_ok=True)
-            shutil.rmtree(artifact.path, ignore_errors=True)
-            draft.rename(artifact.path)
-            sync(artifact.path.parent)
+            self._install(draft, artifact)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
+
+    def _install(self, draft: Path, artifact: Artifact) -> None:
+        """Rename the draft into place. If another process was quicker, its equal work stands."""
+        artifact.path.parent.mkdir(parents=True, exist_ok=True)
+        if artifact.path.exists() and not artifact.is_whole():
+            if not artifact.is_pruned:
+                warn(f"{artifact.path} was damaged, and has been made again.")
+            remains = draft.with_name(f"{draft.name}-replaced")
+            with suppress(FileNotFoundError):
+                artifact.path.rename(remains)
+            shutil.rmtree(remains, ignore_errors=True)
+        try:
+            draft.rename(artifact.path)
+        except OSError:
+            if not artifact.is_whole():
+                raise
+        sync(artifact.path.parent)

@@ -1,12 +1,30 @@
 """Writes that a kill or a full disk leaves either undone or complete."""
 
+import functools
+import hashlib
 import json
 import os
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+_SETTLED_NS = 2_000_000_000
+"""File times are coarse: a file younger than this could change again and keep its time."""
+
+
+def checksum(path: Path) -> str:
+    """The file's SHA-256, remembered for as long as the file system says that it is unchanged."""
+    status = path.stat()
+    is_settled = time.time_ns() - status.st_ctime_ns > _SETTLED_NS
+    compute = _sha256 if is_settled else _sha256.__wrapped__
+    return compute(path, (status.st_ino, status.st_size, status.st_ctime_ns))
+
+
+def is_intact(path: Path, sha256: str | None) -> bool:
+    return path.is_file() and checksum(path) == sha256
 
 
 def sync(path: Path) -> None:
@@ -40,6 +58,12 @@ def to_json(document: Any, *, indent: int | None = 2) -> str:
 def write_json(path: Path, document: Any) -> None:
     with replacing(path) as draft:
         draft.write_text(to_json(document) + "\n", encoding="utf-8")
+
+
+@functools.lru_cache(maxsize=65_536)
+def _sha256(path: Path, state: tuple[int, ...]) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _plain(value: Any) -> Any:

@@ -1,5 +1,7 @@
 """In-memory DuckDB. No database file is ever held open, so no reader can block a run."""
 
+import os
+import tempfile
 import uuid
 
 import duckdb
@@ -11,11 +13,14 @@ from clicklens.threads import cores
 
 def connect(workspace: Workspace, settings: Settings) -> duckdb.DuckDBPyConnection:
     """A connection for one thread. Past `memory_limit` it spills into the workspace."""
+    # Connecting must not write, so a workspace that no writer has locked yet cannot take the spill.
+    folder = workspace.scratch if os.access(workspace.scratch, os.W_OK) else tempfile.gettempdir()
     connection = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
+            "enable_external_file_cache": False,
             "memory_limit": settings.memory_limit,
-            "temp_directory": str(workspace.scratch / f"spill-{uuid.uuid4().hex}"),
+            "temp_directory": f"{folder}/spill-{uuid.uuid4().hex}",
             "threads": cores(),
         }
     )

@@ -48,6 +48,10 @@ class Workspace:
         return self.root / "registry.json"
 
     @property
+    def monitoring(self) -> Path:
+        return self.root / "monitoring.parquet"
+
+    @property
     def latest_scores(self) -> Path:
         return self.root / "scores" / "latest.parquet"
 
@@ -69,6 +73,21 @@ class Workspace:
         """Unfinished artifacts and DuckDB's spill files."""
         return self.root / "tmp"
 
+    @property
+    def outputs(self) -> set[Path]:
+        """What clicklens writes, and so must never take for a log."""
+        return {
+            self.warehouse,
+            self.analyst_database,
+            self.artifacts,
+            self.registry,
+            self.monitoring,
+            self.latest_scores.parent,
+            self.prefect_home,
+            self.cache,
+            self.scratch,
+        }
+
     @contextmanager
     def lock(self) -> Iterator[None]:
         """Be the only writer, waiting for another if need be. A thread may nest this."""
@@ -76,7 +95,7 @@ class Workspace:
 
         from clicklens.console import note
 
-        self.root.mkdir(parents=True, exist_ok=True)
+        self.scratch.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.root / ".lock", is_singleton=True)
         try:
             lock.acquire(blocking=False)

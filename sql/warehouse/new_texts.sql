@@ -1,0 +1,11 @@
+-- One row per text of a jobs file that the warehouse does not hold yet.
+with first_uses as (
+    select text_id, min(line) as line
+    from loaded_jobs
+    anti join stored_texts using (text_id)
+    group by text_id
+)
+
+select first_uses.text_id, log_rows.title, log_rows.description
+from log_rows
+join first_uses using (line)

@@ -1,0 +1,35 @@
+-- One row per job that is active or has exposures in the window: its version on the last day.
+-- Active: not closed, and viewed or posted within the window, or without a posting date.
+with viewed as (
+    select job_id, bool_or(is_included) as has_exposures
+    from (
+        select job_id, true as is_included from included_exposures where views > 0
+        union all
+        select job_id, false from excluded_exposures where views > 0
+    )
+    group by job_id
+),
+
+versions as (
+    select job_id, text_id, industry, state, employer, posted_at, closed_at, bid, extras, fingerprint
+    from job_history
+    where valid_from <= getvariable('last_day')
+        and (valid_to is null or valid_to > getvariable('last_day'))
+),
+
+judged as (
+    select
+        *,
+        (closed_at is null or closed_at > getvariable('last_day'))
+        and (
+            has_exposures is not null
+            or posted_at is null
+            or posted_at between getvariable('first_day') and getvariable('last_day')
+        ) as is_active
+    from versions
+    full join viewed using (job_id)
+)
+
+select job_id, text_id, industry, state, employer, posted_at, bid, extras, is_active, fingerprint
+from judged
+where is_active or has_exposures

@@ -1,0 +1,87 @@
+"""`clicklens sql`."""
+
+from __future__ import annotations
+
+import math
+from datetime import date, time
+from decimal import Decimal
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from clicklens.cli.invocation import Invocation, command
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+    from clicklens.store.warehouse.querying import Answer
+
+ROWS_SHOWN = 1000
+
+
+@command
+def sql(
+    call: Invocation,
+    query: Annotated[
+        str, typer.Argument(help="A SELECT over jobs, job_days, views, clicks or rejects.")
+    ],
+) -> None:
+    """Run read-only SQL on the warehouse."""
+    from clicklens.console import note
+    from clicklens.store.warehouse import Warehouse
+    from clicklens.store.warehouse.querying import answer
+
+    warehouse = Warehouse.open(call.context)
+    if not warehouse.catalog.sources:
+        note(f"Nothing is loaded in {call.context.workspace.root} yet. See `clicklens ingest`.")
+    if call.as_json:
+        call.emit(_records(answer(warehouse, query)))
+        return
+    result = answer(warehouse, query, ROWS_SHOWN + 1)
+    call.emit(None, _table(result))
+    if len(result.rows) > ROWS_SHOWN:
+        note(f"These are the first {ROWS_SHOWN:,} rows. --json gives them all.")
+
+
+def _records(result: Answer) -> list[dict[str, Any]]:
+    keys: list[str] = []
+    for name in result.columns:  # a join may give two columns one name
+        key, copy = name, 0
+        while key in keys:
+            copy += 1
+            key = f"{name}_{copy}"
+        keys.append(key)
+    return [dict(zip(keys, map(_plain, row), strict=True)) for row in result.rows]
+
+
+def _plain(value: Any) -> Any:
+    match value:
+        case float() if not math.isfinite(value):
+            return None
+        case Decimal():
+            return float(value)
+        case date() | time():
+            return value.isoformat()
+        case list() | tuple():
+            return [_plain(item) for item in value]
+        case dict():
+            return {str(key): _plain(item) for key, item in value.items()}
+    return value
+
+
+def _table(result: Answer) -> Table:
+    from rich.table import Table
+
+    table, rows = Table(box=None, pad_edge=False), result.rows[:ROWS_SHOWN]
+    for index, name in enumerate(result.columns):
+        is_number = any(isinstance(row[index], int | float | Decimal) for row in rows)
+        table.add_column(_cell(name), justify="right" if is_number else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(_cell, row))
+    return table
+
+
+def _cell(value: Any) -> str:
+    """A job's text must not reach the terminal as control codes."""
+    text = "NULL" if value is None else str(value)
+    return "".join(character if character.isprintable() else " " for character in text)

@@ -1,0 +1,141 @@
+"""The warehouse as one catalog describes it. Later commits do not change what it shows."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+from typing import Any
+
+from duckdb import DuckDBPyConnection
+
+from clicklens.context import Context
+from clicklens.sql import query
+from clicklens.store.database import connect
+from clicklens.store.faults import explaining_faults
+from clicklens.store.warehouse.catalog import Catalog, DayTotals
+from clicklens.store.warehouse.parts import Session
+from clicklens.store.warehouse.relations import create_relations, publish
+
+HABIT_DAYS = 14
+"""So many loaded days show which kinds of file a board sends."""
+
+
+@dataclass(frozen=True)
+class Warehouse:
+    context: Context
+    catalog: Catalog
+
+    @classmethod
+    def open(cls, context: Context) -> "Warehouse":
+        return cls(context, Catalog.read(context.workspace))
+
+    @property
+    def timezone(self) -> str:
+        return self.catalog.timezone or self.context.settings.timezone
+
+    def days(self) -> list[date]:
+        """The days with views or counts, in order."""
+        return [day for day, built in self.catalog.days.items() if built.exposures]
+
+    def totals(self, day: date) -> DayTotals:
+        return self.catalog.days[day].totals if day in self.catalog.days else DayTotals()
+
+    def kinds(self, day: date) -> frozenset[str]:
+        """Which of views, clicks and counts have been delivered for the day."""
+        return frozenset(self._delivered.get(day, ()))
+
+    def usual_kinds(self, day: date) -> frozenset[str]:
+        """The kinds that most of the last loaded days before this one have."""
+        recent = [earlier for earlier in self.days() if earlier < day][-HABIT_DAYS:]
+        seen = Counter(kind for earlier in recent for kind in self.kinds(earlier))
+        return frozenset(kind for kind, days in seen.items() if 2 * days > len(recent))
+
+    def missing_kinds(self, day: date) -> frozenset[str]:
+        """What the day still waits for. Views without their clicks are not a day without clicks."""
+        present, expected = self.kinds(day), self.usual_kinds(day)
+        if "counts" not in present and (present or "counts" not in expected):
+            expected |= {"views", "clicks"}
+        return expected - present
+
+    def files(self, first: date, last: date) -> list[dict[str, Any]]:
+        """The row accounting of the files with rows from `first` to `last`, and of jobs files."""
+        return [
+            {"path": source.paths[0], "kind": source.kind, **accounting.model_dump()}
+            for source, accounting in zip(
+                self.catalog.sources, self.catalog.accounts(), strict=True
+            )
+            if source.kind == "jobs" or any(first <= day <= last for day in source.days)
+        ]
+
+    def snapshot(
+        self, day: date, window_days: int, excluded: Iterable[date] = ()
+    ) -> dict[str, Any]:
+        """Digests that change if and only if what `window` gives would change."""
+        excluded = set(excluded)
+        days = {
+            str(each): built.same_day_digest if each == day else built.digest
+            for each in self._span(day, window_days)
+            if (built := self.catalog.days[each]).digest and each not in excluded
+        }
+        with self._versions(day, window_days, excluded) as session:
+            [(jobs,)] = session.connection.execute(query("warehouse/window_digest")).fetchall()
+        return {"days": days, "jobs": jobs}
+
+    @contextmanager
+    def window(
+        self, day: date, window_days: int, excluded: Iterable[date] = ()
+    ) -> Iterator[DuckDBPyConnection]:
+        """`exposures`, `window_jobs` and `window_texts`, as things stood at the end of `day`."""
+        with self._versions(day, window_days, set(excluded)) as session:
+            session.show("stored_texts", "texts", self.catalog.texts)
+            session.define("exposures", "window_jobs", "window_texts")
+            yield session.connection
+
+    @contextmanager
+    def relations(self) -> Iterator[DuckDBPyConnection]:
+        """A connection with the relations that analysts see."""
+        with self._connect() as connection:
+            create_relations(connection, self.context.workspace, self.catalog)
+            yield connection
+
+    def publish(self) -> None:
+        """Bring warehouse.duckdb up to date. The caller holds the lock."""
+        with explaining_faults(self.context.workspace):
+            publish(self.context.workspace, self.catalog)
+
+    @cached_property
+    def _delivered(self) -> dict[date, set[str]]:
+        delivered: dict[date, set[str]] = {}
+        for source in self.catalog.sources:
+            kinds = {source.kind, "clicks"} if source.has_click_flags else {source.kind}
+            for day in set(source.delivered_days).difference(source.replaced_days):
+                delivered.setdefault(day, set()).update(kinds)
+        return delivered
+
+    def _span(self, day: date, window_days: int) -> list[date]:
+        return [each for each in self.catalog.days if 0 <= (day - each).days < window_days]
+
+    @contextmanager
+    def _connect(self) -> Iterator[DuckDBPyConnection]:
+        workspace = self.context.workspace
+        settings = self.context.settings.model_copy(update={"timezone": self.timezone})
+        with explaining_faults(workspace), connect(workspace, settings) as connection:
+            yield connection
+
+    @contextmanager
+    def _versions(self, day: date, window_days: int, excluded: set[date]) -> Iterator[Session]:
+        span = self._span(day, window_days)
+        included = self.catalog.exposures(each for each in span if each not in excluded)
+        left_out = self.catalog.exposures(each for each in span if each in excluded)
+        with self._connect() as connection:
+            first_day = day - timedelta(window_days - 1)
+            connection.execute("set variable first_day = $day", {"day": first_day})
+            connection.execute("set variable last_day = $day", {"day": day})
+            session = Session(self.context.workspace, connection)
+            session.show("included_exposures", "exposures", included)
+            session.show("excluded_exposures", "exposures", left_out)
+            session.show("job_history", "job_history", self.catalog.history())
+            session.define("window_versions")
+            yield session
