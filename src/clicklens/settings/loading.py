@@ -2,19 +2,18 @@
 
 import difflib
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, reduce
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import yaml
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from clicklens.errors import UsageError
 from clicklens.settings import Settings
+from clicklens.settings.layer import Layer
 
 PRESETS = ("classic",)
-
-Layer = dict[str, Any]
 
 
 def load_settings(
@@ -27,71 +26,66 @@ def load_settings(
     """Merge the layers, the later over the earlier, and validate the result."""
     if preset is not None and preset not in PRESETS:
         raise UsageError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
-    merged = defaults = _defaults()
+    names = sorted(file.name for file in files("clicklens.config").iterdir())
+    layers = [_packaged(name) for name in names if name.startswith("default")]
     if preset:
-        merged = _merge(merged, _packaged(f"{preset}.yaml"))
+        layers.append(_packaged(f"{preset}.yaml"))
     if workspace_file and workspace_file.exists():
-        merged = _merge(merged, _read(workspace_file))
+        layers.append(Layer.from_file(workspace_file))
     if config:
-        merged = _merge(merged, _read(config))
-    for assignment in assignments:
-        merged = _merge(merged, _assigned(assignment))
+        layers.append(Layer.from_file(config))
+    layers += map(Layer.from_assignment, assignments)
     try:
-        return Settings.model_validate(merged)
+        return Settings.model_validate(reduce(_merge, (layer.values for layer in layers)))
     except ValidationError as error:
-        raise UsageError("\n".join(_explain(e, defaults) for e in error.errors())) from None
+        faults = dict.fromkeys(_explain(fault, layers) for fault in error.errors())
+        raise UsageError("\n".join(faults)) from None
 
 
-def _defaults() -> Layer:
-    merged: Layer = {}
-    for file in files("clicklens.config").iterdir():
-        if file.name.startswith("default"):
-            merged = _merge(merged, _packaged(file.name))
-    return merged
-
-
+@cache
 def _packaged(name: str) -> Layer:
-    return yaml.load(files("clicklens.config").joinpath(name).read_bytes(), yaml.CSafeLoader) or {}
+    return Layer.from_text(files("clicklens.config").joinpath(name).read_text("utf-8"), name)
 
 
-def _read(path: Path) -> Layer:
-    try:
-        return yaml.safe_load(path.read_bytes()) or {}
-    except (OSError, yaml.YAMLError) as error:
-        raise UsageError(f"Cannot read the settings in {path}: {error}") from None
-
-
-def _assigned(assignment: str) -> Layer:
-    key, equals, text = assignment.partition("=")
-    if not equals:
-        raise UsageError(f"--set takes key=value, not {assignment!r}.")
-    try:
-        value = yaml.safe_load(text)
-    except yaml.YAMLError:
-        value = text
-    for name in reversed(key.strip().split(".")):
-        value = {name: value}
-    return dict(value)
-
-
-def _merge(lower: Layer, upper: Layer) -> Layer:
+def _merge(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:
     merged = dict(lower)
     for key, value in upper.items():
-        are_sections = isinstance(value, dict) and isinstance(merged.get(key), dict)
-        merged[key] = _merge(merged[key], value) if are_sections else value
+        # A section whose keys are all commented out is null, and changes nothing.
+        is_section = isinstance(merged.get(key), dict) and isinstance(value, dict | None)
+        merged[key] = _merge(merged[key], value or {}) if is_section else value
     return merged
 
 
-def _explain(error: Mapping[str, Any], defaults: Layer) -> str:
-    key = ".".join(map(str, error["loc"]))
-    if error["type"] != "extra_forbidden":
-        return f"Setting {key} = {error['input']!r}: {error['msg']}."
-    nearest = difflib.get_close_matches(key, list(_keys(defaults)), n=1, cutoff=0)
-    return f"Unknown setting {key}. Did you mean {nearest[0]}?"
+def _explain(fault: Mapping[str, Any], layers: Sequence[Layer]) -> str:
+    location, value = tuple(map(str, fault["loc"])), fault["input"]
+    is_unknown = fault["type"] == "extra_forbidden"
+    while is_unknown and isinstance(value, dict) and value:  # on to the key as it was typed
+        name, value = next(iter(value.items()))
+        location += (name,)
+    key = ".".join(location)
+    place = next(filter(None, (layer.place_of(location) for layer in reversed(layers))), None)
+    where = f"{place}: " if place else ""
+    if is_unknown:
+        return f"{where}Unknown setting {key}. Did you mean {_nearest(key)}?"
+    if fault["type"] == "model_type":
+        return f"{where}Setting {key} is a section. Set its keys, as in {_nearest(f'{key}.')}."
+    cause = fault["msg"].removeprefix("Value error, ")
+    if isinstance(value, dict):
+        return f"{where}Settings{f' {key}' if key else ''}: {cause}."
+    if value is None:
+        return f"{where}Setting {key} has no value. Give one, or leave the key out."
+    return f"{where}Setting {key} = {value!r}: {cause}."
 
 
-def _keys(layer: Layer, prefix: str = "") -> Iterator[str]:
-    for key, value in layer.items():
-        yield prefix + key
-        if isinstance(value, dict):
-            yield from _keys(value, f"{prefix}{key}.")
+def _nearest(key: str) -> str:
+    known = list(_keys(Settings))
+    same_ending = [name for name in known if name.endswith(f".{key.rpartition('.')[2]}")]
+    return difflib.get_close_matches(key.lower(), same_ending or known, n=1, cutoff=0)[0]
+
+
+def _keys(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
+    for name, field in model.model_fields.items():
+        if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
+            yield from _keys(field.annotation, f"{prefix}{name}.")
+        else:
+            yield prefix + name
