@@ -36,6 +36,14 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     return _compile(function, parallel=False)
 
 
+def inlined(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile a small function into the kernels that call it, its sums in the order written."""
+    import numba
+
+    jit = numba.njit(forceinline=True, fastmath={"contract"}, error_model="numpy")
+    return cast(Callable[P, R], jit(function))
+
+
 def parallel_kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a kernel with `prange` loops, safe to call from any number of Python threads."""
     import numba

@@ -4,15 +4,13 @@ BLAS could do all this, but its own threads would compete with ours, and its rou
 their number.
 """
 
-import math
-
 import numpy as np
 from numba import prange
 
 from clicklens.optim.arrays import Floats
 from clicklens.threads import kernel, parallel_kernel
 
-_RUN = 512
+_CELLS_IN_CACHE, _LEAST_RUN = 100_000, 256
 
 
 @kernel
@@ -26,59 +24,33 @@ def dot(left: Floats, right: Floats) -> float:
 def gram(vectors: Floats) -> Floats:
     """vectors @ vectors.T"""
     lower = np.zeros((len(vectors), len(vectors)))
-    _add_lower_gram(vectors, lower)
+    run = max(_CELLS_IN_CACHE // max(len(vectors), 1), _LEAST_RUN)
+    for start in range(0, vectors.shape[1], run):
+        _add_lower_gram(vectors, start, start + run, lower)
     return np.tril(lower) + np.tril(lower, -1).T
 
 
 @parallel_kernel
-def _add_lower_gram(vectors: Floats, lower: Floats) -> None:
-    bands = -(-len(vectors) // 4)
+def _add_lower_gram(vectors: Floats, start: int, stop: int, lower: Floats) -> None:
+    """Bands of four rows, so that each number of another vector is loaded once for four sums."""
+    bands, last = -(-len(vectors) // 4), len(vectors) - 1
     for turn in prange(bands):
         # Short and long bands of the triangle alternate, so that threads get equal shares.
-        band = turn // 2 if turn % 2 else bands - 1 - turn // 2
-        _add_gram_band(vectors, 4 * int(band), lower)
-
-
-@kernel
-def _add_gram_band(vectors: Floats, top: int, lower: Floats) -> None:
-    """Four rows of the product at once: they stay in cache while the other vectors stream by."""
-    last = len(vectors) - 1
-    band = top, min(top + 1, last), min(top + 2, last), min(top + 3, last)
-    for start in range(0, vectors.shape[1], _RUN):
-        run = slice(start, start + _RUN)
-        a, b = vectors[band[0], run], vectors[band[1], run]
-        c, d = vectors[band[2], run], vectors[band[3], run]
-        for j in range(band[3] + 1):
-            other = vectors[j, run]
-            with_a = with_b = with_c = with_d = 0.0
+        top = 4 * (turn // 2 if turn % 2 else bands - 1 - turn // 2)
+        bottom = min(top + 3, last)
+        a, b = vectors[top, start:stop], vectors[min(top + 1, last), start:stop]
+        c, d = vectors[min(top + 2, last), start:stop], vectors[bottom, start:stop]
+        for j in range(bottom + 1):
+            other = vectors[j, start:stop]
+            with_a, with_b, with_c, with_d = 0.0, 0.0, 0.0, 0.0
             for k in range(len(other)):
                 with_a += a[k] * other[k]
                 with_b += b[k] * other[k]
                 with_c += c[k] * other[k]
                 with_d += d[k] * other[k]
             sums = with_a, with_b, with_c, with_d
-            for i in range(top, band[3] + 1):
+            for i in range(top, bottom + 1):
                 lower[i, j] += sums[i - top]
-
-
-@kernel
-def factorise(matrix: Floats) -> None:
-    """Overwrite the lower triangle of a positive definite matrix with its Cholesky factor."""
-    for i in range(len(matrix)):
-        for j in range(i + 1):
-            rest = matrix[i, j] - dot(matrix[i, :j], matrix[j, :j])
-            matrix[i, j] = math.sqrt(rest) if i == j else rest / matrix[j, j]
-
-
-@kernel
-def substitute(factor: Floats, vector: Floats) -> None:
-    """Overwrite `vector` with the solution x of L Lᵀ x = vector, for a Cholesky factor L."""
-    for i in range(len(vector)):
-        vector[i] = (vector[i] - dot(factor[i, :i], vector[:i])) / factor[i, i]
-    for i in range(len(vector) - 1, -1, -1):
-        solved = vector[i] = vector[i] / factor[i, i]
-        for j in range(i):
-            vector[j] -= solved * factor[i, j]
 
 
 @kernel

@@ -24,14 +24,19 @@ def vector(
         given = np.array(numbers, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold numbers: {error}") from None
-    if given.ndim == 0 and length is not None:
-        return np.full(length, vector(name, given[None], low=low, high=high)[0])
-    if given.ndim != 1 or length not in (None, len(given)):
-        wanted = "be one-dimensional" if length is None else f"be one number or {length} of them"
-        raise ValueError(f"{name} must {wanted}, but has shape {given.shape}")
+    has_right_shape = given.ndim == 1 if length is None else given.shape in ((), (length,))
+    if not has_right_shape:
+        wanted = "one-dimensional" if length is None else f"one number or {length} of them"
+        raise ValueError(f"{name} must be {wanted}, but has shape {given.shape}")
     is_valid = np.isfinite(given) & (given >= low) & (given <= high)
     if not is_valid.all():
-        bounds = "" if low == -np.inf else f" and in [{low:g}, {high:g}]"
         first = is_valid.argmin()
-        raise ValueError(f"{name} must be finite{bounds}, but entry {first} is {given[first]:g}")
-    return given
+        fault = f"entry {first} is {given[first]:g}" if given.ndim else f"is {given:g}"
+        raise ValueError(f"{name} must be finite{_bounds(low, high)}, but {fault}")
+    return given if given.ndim else np.full(length or 0, given)
+
+
+def _bounds(low: float, high: float) -> str:
+    if high < np.inf:
+        return f" and from {low:g} to {high:g}"
+    return f" and at least {low:g}" if low > -np.inf else ""

@@ -16,11 +16,12 @@ import numpy as np
 from numba import prange
 
 from clicklens.optim.arrays import Floats
-from clicklens.optim.elementary import exp_and_expm1, inlined, log, log1p
-from clicklens.threads import kernel, parallel_kernel
+from clicklens.optim.elementary import exp_and_expm1, log, log1p
+from clicklens.threads import inlined, kernel, parallel_kernel
 
 _BLOCK = 1024
 _NEGLIGIBLE = 1e-17
+_LEAST_CURVATURE = 1e-14  # the solver divides by sums of curvatures
 _LOG_SMALL = math.log(0.01)
 # Below this logit log P is k z plus a constant, and not far below it p would underflow.
 _LINEAR_BELOW = -300.0
@@ -66,7 +67,7 @@ def _finish(
         log_kept, r = (values[i], slopes[i]) if k else (0.0, 0.0)
         values[i] = weights[i] * (log_kept - c * log_p - (v - c) * log_q)
         slopes[i] = weights[i] * ((v - c) * p - c * q + r)
-        curvatures[i] = weights[i] * max(v * p * q + r * (k - (v + 1) * p - r), 0.0)
+        curvatures[i] = weights[i] * max(v * p * q + r * (k - (v + 1) * p - r), _LEAST_CURVATURE)
 
 
 @inlined

@@ -59,10 +59,12 @@ class Design:
         return restored
 
     def add_product(self, columns: Indices, coef: Floats, logits: Floats) -> None:
-        """logits += X[:, columns] @ coef"""
+        """logits += X[:, columns] @ coef, for ascending columns"""
         used = np.flatnonzero(coef)
         if len(used):
-            tiles.add_product(self.tiles, columns[used], coef[used], logits)
+            columns = columns[used]
+            dense_count = int(np.searchsorted(columns, len(self.tiles.dense)))
+            tiles.add_product(self.tiles, columns, dense_count, coef[used], logits)
 
     def column_sums(self, columns: Indices, weights: Floats) -> Floats:
         """weights @ X[:, columns]"""
@@ -75,7 +77,7 @@ class Design:
         places = np.full(self.shape[0], len(rows), np.uint32)
         places[rows] = np.arange(len(rows))
         sample = np.zeros((width, len(rows) + 1))
-        tiles.fill_rows(self.tiles, rows, places, sample)
+        tiles.fill_sample(self.tiles, rows, places, sample)
         sample[:, -1] = 0
         return sample
 

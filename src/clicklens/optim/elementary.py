@@ -5,25 +5,16 @@ so the compiler runs a loop over them on whole vector registers.
 """
 
 import math
-from collections.abc import Callable
-from typing import TypeVar, cast
 
-import numba
 import numpy as np
 
-F = TypeVar("F", bound=Callable[..., object])
+from clicklens.threads import inlined
 
 _LOG_2 = math.log(2)
 _MANTISSA_BITS, _EXPONENT_BIAS = 52, 1023
 _LEAST_EXPONENT = -708.0  # e to this power is the smallest number with full precision
 _EXPM1_SERIES = np.array([1 / math.factorial(n) for n in range(13, 0, -1)])
 _ATANH_SERIES = 1 / np.arange(31, 0, -2)
-
-
-def inlined(function: F) -> F:
-    """Compile a function into the loops that call it, its arithmetic in the order written."""
-    jit = numba.njit(forceinline=True, fastmath={"contract"}, error_model="numpy")
-    return cast(F, jit(function))
 
 
 @inlined

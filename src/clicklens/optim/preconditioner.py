@@ -4,11 +4,12 @@ import numpy as np
 
 from clicklens.optim import algebra
 from clicklens.optim.arrays import Floats, Indices, Mask
+from clicklens.optim.cholesky import Cholesky
 from clicklens.optim.curvature import Curvature
 
 _DAMPING = 1e-9  # keeps the block invertible when columns are collinear
-_SWEEPS = 30
-_ROUNDS = 10
+_SWEEPS = 10
+_NEWTON_STEPS = 200
 
 
 class Preconditioner:
@@ -18,10 +19,9 @@ class Preconditioner:
         self._diagonal = np.append(curvature.total, curvature.diagonal[columns] + l2)
         coupled = columns[columns < len(curvature.block)]
         self._head = slice(1, 1 + len(coupled))
-        self._block = _submatrix(curvature.block, coupled)
+        self._block = curvature.block.take(coupled, axis=0).take(coupled, axis=1)
         np.fill_diagonal(self._block, self._block.diagonal() * (1 + _DAMPING) + l2[: len(coupled)])
-        self._factored: Mask | None = None
-        self._factor = self._block
+        self._cholesky = Cholesky(self._block)
 
     def add_coupling(self, vector: Floats, step: Floats, is_free: Mask) -> Floats:
         """vector + B @ (the fixed part of step), in the free coordinates, and 0 in the others."""
@@ -35,47 +35,38 @@ class Preconditioner:
     def solve(self, vector: Floats, is_free: Mask) -> Floats:
         """The solution of B x = vector in the free coordinates, with the others held at 0."""
         solution: Floats = vector / self._diagonal * is_free
-        solution[self._head] = self._block_solve(vector[self._head], is_free[self._head])
+        solution[self._head] = self._cholesky.solve(vector[self._head], is_free[self._head])
         return solution
 
     def orthant_minimum(self, x: Floats, slope: Floats, orthant: Floats) -> Floats:
         """Where the model, which has this slope at x, is least within the orthant."""
-        minimum = x - slope / self._diagonal
+        minimum: Floats = x - slope / self._diagonal
         minimum[minimum * orthant < 0] = 0.0
         head = self._head
-        minimum[head] = self._block_minimum(x[head].copy(), slope[head].copy(), orthant[head])
+        minimum[head] = self._block_minimum(x[head], slope[head], orthant[head])
         return minimum
 
-    def _block_minimum(self, x: Floats, slope: Floats, orthant: Floats) -> Floats:
+    def _block_minimum(self, start: Floats, start_slope: Floats, orthant: Floats) -> Floats:
         """Coordinate descent finds most zeros; Newton steps cross the valleys where it crawls."""
-        for _ in range(_ROUNDS):
-            algebra.descend_in_orthant(self._block, slope, orthant, x, _SWEEPS)
+        x, slope = start.copy(), start_slope.copy()
+        algebra.descend_in_orthant(self._block, slope, orthant, x, _SWEEPS)
+        for _ in range(_NEWTON_STEPS):
             is_free = (x != 0) | (orthant == 0)
-            step = -self._block_solve(slope, is_free)
-            crossing = np.flatnonzero((x + step) * orthant < 0)
+            step = -self._cholesky.solve(slope, is_free)
+            (crossing,) = ((x + step) * orthant < 0).nonzero()
             if len(crossing):
-                first = crossing[(x[crossing] / step[crossing]).argmax()]
-                step *= -x[first] / step[first]
-                step[first] = -x[first]
+                # Go as far as the first zero. The free slopes shrink in proportion.
+                shares = -x[crossing] / step[crossing]
+                x += shares.min() * step
+                x[crossing[shares.argmin()]] = 0.0
+                slope *= 1 - shares.min()
+                continue
             x += step
-            slope += self._block_times(step)
-            if len(crossing) == 0 and not (slope * orthant < 0)[~is_free].any():
+            slope = start_slope + self._block_times(x - start)
+            if not (slope * orthant < 0)[~is_free].any():
                 break
+            algebra.descend_in_orthant(self._block, slope, orthant, x, 1)
         return x
 
     def _block_times(self, vector: Floats) -> Floats:
         return np.asarray(np.einsum("ij,j->i", self._block, vector))
-
-    def _block_solve(self, vector: Floats, is_free: Mask) -> Floats:
-        if self._factored is None or not np.array_equal(is_free, self._factored):
-            self._factored = is_free
-            self._factor = _submatrix(self._block, np.flatnonzero(is_free))
-            algebra.factorise(self._factor)
-        free_part, solution = vector[is_free], np.zeros(len(vector))
-        algebra.substitute(self._factor, free_part)
-        solution[is_free] = free_part
-        return solution
-
-
-def _submatrix(matrix: Floats, kept: Indices) -> Floats:
-    return matrix.take(kept, axis=0).take(kept, axis=1)

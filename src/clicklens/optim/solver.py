@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from clicklens.optim.arrays import Floats, vector
-from clicklens.optim.curvature import Curvature
 from clicklens.optim.design import Design
 from clicklens.optim.losses import Loss
 from clicklens.optim.owlqn import ROUNDING, Owlqn
-from clicklens.optim.problem import Problem, State
+from clicklens.optim.problem import Problem
 from clicklens.optim.working_set import WorkingSet
 
 Reason = Literal["converged", "max_iterations", "stalled"]
 
-TOL = 1e-4
+TOL = 3e-5
+_LEAST_TOL = 1e-10
 # A round ends when its decrement has fallen by this factor, or after this many iterations.
 _ROUND_PROGRESS, _ROUND_ITERATIONS = 1e-3, 30
 
@@ -58,53 +58,56 @@ def fit(
     if not tol >= 0:
         raise ValueError(f"tol must be 0 or more, but is {tol}")
     problem = Problem(design, loss, offset)
-    state, curvature = _starting_point(problem, start)
+    state = first = problem.baseline.state
+    if start is not None:
+        coef = vector("start.coef", start.coef, design.shape[1])[design.order]
+        state = first = problem.resume(start, coef, start.intercept)
     # Separable data has a minimum of zero, which no relative tolerance would ever reach.
-    least_scale = 1e-10 * loss.weights.sum()
+    rule = _StoppingRule(tol, max_iterations, least_objective=1e-10 * loss.weights.sum())
 
-    iterations, previous = 0, math.inf
     while True:
-        curvature = problem.refreshed(curvature, state)
-        working_set = WorkingSet(problem, state, curvature, l1, l2)
+        problem.update_curvature(state)
+        working_set = WorkingSet(problem, state, l1, l2)
         descent = working_set.descent()
-        scale = max(descent.objective, least_scale)
-        goal = max(tol**2, ROUNDING**1.5) * scale
-        if descent.decrement <= goal:
-            reason: Reason = "converged"
-        elif descent.objective >= previous:
-            reason = "converged" if descent.decrement <= 100 * ROUNDING * scale else "stalled"
-        elif iterations >= max_iterations:
-            reason = "max_iterations"
-        else:
-            previous = descent.objective
-            iterations += _descend(descent, goal, max_iterations - iterations)
-            state = working_set.state(descent.point.x)
-            continue
-        coef = design.restore(state.coef)
-        result = Result(
-            coef, state.intercept, descent.objective, reason, iterations, problem.evaluations
-        )
-        problem.known.latest, problem.known.curvature_after[result] = state, curvature
-        return result
+        if reason := rule.reason_to_stop(descent):
+            break
+        rule.run_round(descent)
+        state = working_set.state(descent.point.x)
+
+    coef, objective = design.restore(state.coef), descent.objective
+    result = Result(coef, state.intercept, objective, reason, rule.iterations, problem.evaluations)
+    problem.remember(result, first, state)
+    return result
 
 
 def max_penalty(design: Design, loss: Loss, offset: ArrayLike | None = None) -> Floats:
     """Each column's |gradient| at the intercept-only fit. With l1 at least this, coef is zero."""
-    return design.restore(np.abs(Problem(design, loss, offset).known.baseline.gradient))
+    return design.restore(np.abs(Problem(design, loss, offset).baseline.state.gradient))
 
 
-def _starting_point(problem: Problem, start: Result | None) -> tuple[State, Curvature]:
-    known, design = problem.known, problem.design
-    if start is None:
-        return known.baseline, known.curvature
-    coef = vector("start.coef", start.coef, design.shape[1])[design.order] * problem.varies
-    return problem.state(coef, start.intercept), known.curvature_after.get(start, known.curvature)
+@dataclass
+class _StoppingRule:
+    """When a round ends, and when the fit does."""
 
+    tol: float
+    max_iterations: int
+    least_objective: float
+    iterations: int = 0
+    objective_before_round: float = math.inf
 
-def _descend(descent: Owlqn, goal: float, max_iterations: int) -> int:
-    """One round. Returns its number of iterations."""
-    enough = max(goal / 2, _ROUND_PROGRESS * descent.decrement)
-    iterations, limit = 0, min(max_iterations, _ROUND_ITERATIONS)
-    while iterations < limit and descent.decrement > enough and descent.step():
-        iterations += 1
-    return iterations
+    def reason_to_stop(self, descent: Owlqn) -> Reason | None:
+        if self._gap(descent) <= max(self.tol, _LEAST_TOL) ** 2:
+            return "converged"
+        if descent.objective >= self.objective_before_round:
+            return "converged" if self._gap(descent) <= 100 * ROUNDING else "stalled"
+        return "max_iterations" if self.iterations >= self.max_iterations else None
+
+    def run_round(self, descent: Owlqn) -> None:
+        self.objective_before_round = descent.objective
+        enough = max(self.tol**2 / 2, _ROUND_PROGRESS * self._gap(descent))
+        last = min(self.iterations + _ROUND_ITERATIONS, self.max_iterations)
+        while self.iterations < last and self._gap(descent) > enough and descent.step():
+            self.iterations += 1
+
+    def _gap(self, descent: Owlqn) -> float:
+        return descent.decrement / max(descent.objective, self.least_objective)

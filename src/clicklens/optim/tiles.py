@@ -26,111 +26,106 @@ class Tiles(NamedTuple):
 
 
 @parallel_kernel
-def add_product(tiles: Tiles, columns: Indices, coef: Floats, logits: Floats) -> None:
-    """logits += X[:, columns] @ coef"""
-    for tile in prange(len(tiles.starts)):
-        _add_tile_product(tiles, int(tile), columns, coef, logits)
+def add_product(
+    tiles: Tiles, columns: Indices, dense_count: int, coef: Floats, logits: Floats
+) -> None:
+    """logits += X[:, columns] @ coef, where the first `dense_count` columns are the dense ones"""
+    height, dense, starts, rows, values = tiles
+    for tile in prange(len(starts)):
+        top = tile * height
+        part = logits[top : top + height]
+        _add_dense_product(dense, top, columns[:dense_count], coef, part)
+        for k in range(dense_count, len(columns)):
+            run, factor = _run(starts[tile], columns[k] - len(dense)), coef[k]
+            if len(values):
+                for entry in run:
+                    part[rows[entry]] += factor * values[entry]
+            else:
+                for entry in run:
+                    part[rows[entry]] += factor
+
+
+@kernel
+def _add_dense_product(
+    dense: Array, top: int, columns: Indices, coef: Floats, part: Floats
+) -> None:
+    """Four columns at a time, since the time goes on loading and storing the sums."""
+    rows, odd = slice(top, top + len(part)), len(columns) % 4
+    for k in range(odd):
+        a, factor = dense[columns[k], rows], coef[k]
+        for i in range(len(part)):
+            part[i] += factor * a[i]
+    for k in range(odd, len(columns), 4):
+        a, b = dense[columns[k], rows], dense[columns[k + 1], rows]
+        c, d = dense[columns[k + 2], rows], dense[columns[k + 3], rows]
+        by_a, by_b, by_c, by_d = coef[k], coef[k + 1], coef[k + 2], coef[k + 3]
+        for i in range(len(part)):
+            part[i] += by_a * a[i] + by_b * b[i] + by_c * c[i] + by_d * d[i]
 
 
 @parallel_kernel
 def fill_column_sums(tiles: Tiles, columns: Indices, weights: Floats, sums: Floats) -> None:
     """sums[tile] = weights @ X[:, columns], over the rows of that tile"""
-    for tile in prange(len(tiles.starts)):
-        _fill_tile_sums(tiles, int(tile), columns, weights, sums[tile])
+    height, dense, starts, rows, values = tiles
+    for tile in prange(len(starts)):
+        top = tile * height
+        part = weights[top : top + height]
+        for k in range(len(columns)):
+            column, total = columns[k], 0.0
+            if column < len(dense):
+                cells = dense[column, top : top + height]
+                for i in range(len(part)):
+                    total += part[i] * cells[i]
+            elif len(values):
+                for entry in _run(starts[tile], column - len(dense)):
+                    total += part[rows[entry]] * values[entry]
+            else:
+                for entry in _run(starts[tile], column - len(dense)):
+                    total += part[rows[entry]]
+            sums[tile, k] = total
 
 
 @parallel_kernel
 def fill_moments(tiles: Tiles, origin: Floats, weights: Floats, moments: Floats) -> None:
     """moments[tile] = weights @ X and weights @ X², with dense columns measured from `origin`"""
-    for tile in prange(len(tiles.starts)):
-        _fill_tile_moments(tiles, int(tile), origin, weights, moments[tile])
+    height, dense, starts, rows, values = tiles
+    for tile in prange(len(starts)):
+        top = tile * height
+        part = weights[top : top + height]
+        for column in range(moments.shape[2]):
+            first, second = 0.0, 0.0
+            if column < len(dense):
+                cells = dense[column, top : top + height]
+                for i in range(len(part)):
+                    value = cells[i] - origin[column]
+                    first += part[i] * value
+                    second += part[i] * value * value
+            else:
+                for entry in _run(starts[tile], column - len(dense)):
+                    value = values[entry] if len(values) else 1.0
+                    first += part[rows[entry]] * value
+                    second += part[rows[entry]] * value * value
+            moments[tile, 0, column], moments[tile, 1, column] = first, second
 
 
 @kernel
-def _add_tile_product(
-    tiles: Tiles, tile: int, columns: Indices, coef: Floats, logits: Floats
-) -> None:
-    top, bottom = tile * tiles.height, (tile + 1) * tiles.height
-    logits = logits[top:bottom]
-    for k in range(len(columns)):
-        column, factor = columns[k], coef[k]
-        if column < len(tiles.dense):
-            entries = tiles.dense[column, top:bottom]
-            for i in range(len(entries)):
-                logits[i] += factor * entries[i]
-        elif len(tiles.values):
-            for entry in _entries(tiles.starts, tile, column - len(tiles.dense)):
-                logits[tiles.rows[entry]] += factor * tiles.values[entry]
-        else:
-            for entry in _entries(tiles.starts, tile, column - len(tiles.dense)):
-                logits[tiles.rows[entry]] += factor
-
-
-@kernel
-def _fill_tile_sums(
-    tiles: Tiles, tile: int, columns: Indices, weights: Floats, sums: Floats
-) -> None:
-    top, bottom = tile * tiles.height, (tile + 1) * tiles.height
-    weights = weights[top:bottom]
-    for k in range(len(columns)):
-        column, total = columns[k], 0.0
-        if column < len(tiles.dense):
-            entries = tiles.dense[column, top:bottom]
-            for i in range(len(entries)):
-                total += weights[i] * entries[i]
-        elif len(tiles.values):
-            for entry in _entries(tiles.starts, tile, column - len(tiles.dense)):
-                total += weights[tiles.rows[entry]] * tiles.values[entry]
-        else:
-            for entry in _entries(tiles.starts, tile, column - len(tiles.dense)):
-                total += weights[tiles.rows[entry]]
-        sums[k] = total
-
-
-@kernel
-def _fill_tile_moments(
-    tiles: Tiles, tile: int, origin: Floats, weights: Floats, moments: Floats
-) -> None:
-    top, bottom = tile * tiles.height, (tile + 1) * tiles.height
-    weights = weights[top:bottom]
-    for column in range(moments.shape[1]):
-        first = second = 0.0
-        if column < len(tiles.dense):
-            entries = tiles.dense[column, top:bottom]
-            for i in range(len(entries)):
-                value = entries[i] - origin[column]
-                first += weights[i] * value
-                second += weights[i] * value * value
-        elif len(tiles.values):
-            for entry in _entries(tiles.starts, tile, column - len(tiles.dense)):
-                weighted = weights[tiles.rows[entry]] * tiles.values[entry]
-                first += weighted
-                second += weighted * tiles.values[entry]
-        else:
-            for entry in _entries(tiles.starts, tile, column - len(tiles.dense)):
-                first += weights[tiles.rows[entry]]
-            second = first
-        moments[0, column], moments[1, column] = first, second
-
-
-@kernel
-def fill_rows(tiles: Tiles, rows: Indices, places: Array, sample: Floats) -> None:
-    """sample[:, places[i]] = X[i, : len(sample)], for a sample of zeros and each i of `rows`
+def fill_sample(tiles: Tiles, chosen: Indices, places: Array, sample: Floats) -> None:
+    """sample[:, places[i]] = X[i, : len(sample)] for each chosen row i, into a sample of zeros
 
     The other rows share a spare place, which is cheaper than a test for each entry.
     """
-    for column in range(min(len(tiles.dense), len(sample))):
-        for k in range(len(rows)):
-            sample[column, k] = tiles.dense[column, rows[k]]
-    for tile in range(len(tiles.starts)):
-        local = places[tile * tiles.height :]
-        for column in range(len(tiles.dense), len(sample)):
-            for entry in _entries(tiles.starts, tile, column - len(tiles.dense)):
-                value = tiles.values[entry] if len(tiles.values) else 1.0
-                sample[column, local[tiles.rows[entry]]] = value
+    height, dense, starts, rows, values = tiles
+    for column in range(min(len(dense), len(sample))):
+        for k in range(len(chosen)):
+            sample[column, k] = dense[column, chosen[k]]
+    for tile in range(len(starts)):
+        part = places[tile * height :]
+        for column in range(len(dense), len(sample)):
+            for entry in _run(starts[tile], column - len(dense)):
+                sample[column, part[rows[entry]]] = values[entry] if len(values) else 1.0
 
 
 @kernel
-def _entries(starts: Indices, tile: int, column: int) -> range:
-    """Unsigned, which spares each lookup the test for a negative index."""
-    return range(np.uint64(starts[tile, column]), np.uint64(starts[tile, column + 1]))
+def _run(starts: Indices, column: int) -> range:
+    """A column's entries in a tile, unsigned to spare each lookup the test for a negative one."""
+    return range(np.uint64(starts[column]), np.uint64(starts[column + 1]))

@@ -10,7 +10,7 @@ from clicklens.optim.tiles import Tiles
 from clicklens.threads import kernel, parallel_kernel
 
 _MIN_HEIGHT, _MAX_HEIGHT = 4096, 32768
-_ENTRIES_PER_RUN = 32
+_ENTRIES_PER_RUN = 64
 # From this share of entries on, a column is read faster with its zeros than with row numbers.
 _DENSE_SHARE = 0.5
 

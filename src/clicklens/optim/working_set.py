@@ -8,10 +8,10 @@ import numpy as np
 
 from clicklens.optim.algebra import dot
 from clicklens.optim.arrays import Floats
-from clicklens.optim.curvature import Curvature
+from clicklens.optim.baseline import State
 from clicklens.optim.owlqn import Owlqn, Point
 from clicklens.optim.preconditioner import Preconditioner
-from clicklens.optim.problem import Problem, State
+from clicklens.optim.problem import Problem
 
 # A zero coefficient leaves zero once its gradient passes l1. Those that come this close join too.
 _NEAR = 0.8
@@ -20,22 +20,20 @@ _NEAR = 0.8
 class WorkingSet:
     """Its variables x are the intercept of the centred columns, and then their coefficients."""
 
-    def __init__(
-        self, problem: Problem, state: State, curvature: Curvature, l1: Floats, l2: Floats
-    ) -> None:
-        centred_gradient = state.gradient - curvature.means * state.terms.slopes.sum()
+    def __init__(self, problem: Problem, state: State, l1: Floats, l2: Floats) -> None:
+        means = problem.curvature.means
+        centred_gradient = state.gradient - means * state.terms.slopes.sum()
         is_wanted = (state.coef != 0) | (np.abs(centred_gradient) >= _NEAR * l1)
         is_member = is_wanted & problem.varies
         columns = np.flatnonzero(is_member)
         self._problem, self._columns, self._others = problem, columns, np.flatnonzero(~is_member)
-        self._l1, self._l2, self._curvature = l1[columns], l2[columns], curvature
-        self._means = curvature.means[columns]
+        self._l1, self._l2, self._means = l1[columns], l2[columns], means[columns]
         self._terms, self._sums = state.terms, state.gradient[columns]
         coef = state.coef[columns]
         self._x = np.append(state.intercept + dot(self._means, coef), coef)
 
     def descent(self) -> Owlqn:
-        preconditioner = Preconditioner(self._curvature, self._columns, self._l2)
+        preconditioner = Preconditioner(self._problem.curvature, self._columns, self._l2)
         return Owlqn(self._evaluate, self._point(), np.append(0.0, self._l1), preconditioner)
 
     def state(self, x: Floats) -> State:
