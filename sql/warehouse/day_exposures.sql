@@ -7,10 +7,10 @@ with restated as (
 ),
 
 events as (
-    select day, job_id, position, query, 1 as views, is_clicked, is_clicked_same_day
+    select day, job_id, position, query, true as is_view, is_clicked, is_clicked_same_day
     from counted_views
     union all
-    select day, job_id, position, query, 0, is_clicked, is_clicked_same_day
+    select day, job_id, position, query, false, is_clicked, is_clicked_same_day
     from inferred_clicks
 )
 
@@ -19,9 +19,10 @@ select
     job_id,
     position,
     query,
-    sum(views)::bigint as views,
-    sum(is_clicked::integer)::bigint as clicks,
-    sum(is_clicked_same_day::integer)::bigint as same_day_clicks
+    -- count keeps half the state of sum, and there may be nearly a group for every view.
+    count(nullif(is_view, false)) as views,
+    count(nullif(is_clicked, false)) as clicks,
+    count(nullif(is_clicked_same_day, false)) as same_day_clicks
 from events
 anti join restated using (day, job_id)
 group by day, job_id, position, query

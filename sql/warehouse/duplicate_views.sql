@@ -1,12 +1,10 @@
 -- One row per logged view that another row with the same day and view_id stands for.
 -- The row that stays is chosen by its content, so the order of the files cannot matter.
 with repeated as (
-    -- Grouping integers is cheap, and leaves few rows to sort. A collision only adds a candidate.
-    select hash(day, view_id) as id_hash
-    from logged_views
-    where view_id is not null
-    group by id_hash
-    having count(*) > 1
+    -- Sorting bare integers is cheap, and leaves few whole rows. A collision only adds a candidate.
+    select id_hash
+    from (select hash(day, view_id) as id_hash from logged_views where view_id is not null)
+    qualify id_hash = lag(id_hash) over (order by id_hash)
 )
 
 select day, part, part_row

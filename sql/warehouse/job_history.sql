@@ -1,29 +1,12 @@
 -- One row per job and version: it holds from valid_from up to the day before valid_to.
--- The latest row for a job and date stands. Dates in a row that say the same are one version, so a
--- nightly export of unchanged jobs adds nothing; last_seen is the last of those dates.
-with dated as (
-    select * exclude (part, updated_at, line)
-    from job_statements
-    qualify row_number() over (
-        partition by job_id, day order by part desc, updated_at desc nulls last, line desc
-    ) = 1
-),
+select * from earlier_history anti join revised_jobs using (job_id)
 
-changes as (
-    select
-        *,
-        lag(day) over by_date as previous_day,
-        max(day) over (partition by job_id) as final_day
-    from dated
-    window by_date as (partition by job_id order by day)
-    qualify (fingerprint, closed_at) is distinct from lag((fingerprint, closed_at)) over by_date
-)
+union all by name
 
-select
-    job_id,
-    day as valid_from,
-    lead(day) over by_date as valid_to,
-    coalesce(lead(previous_day) over by_date, final_day) as last_seen,
-    text_id, industry, state, employer, posted_at, closed_at, bid, extras, fingerprint
-from changes
-window by_date as (partition by job_id order by day)
+select * exclude (day, updated_at, line, part, part_row), day as valid_from, day as last_seen
+from logged_jobs
+anti join revised_jobs using (job_id)
+
+union all by name
+
+select * from revised_versions

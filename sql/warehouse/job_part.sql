@@ -1,4 +1,4 @@
--- One row per row of a jobs file, without its text. MD5 gives the same ids in every DuckDB release.
+-- One row per row of a jobs file, without its text. MD5 gives a text one id in every release.
 with identified as (
     select *, md5_number_lower(concat(title, chr(31), description)) as text_id
     from log_rows
@@ -17,14 +17,5 @@ select
     closed_at,
     bid,
     extras,
-    md5_number_lower(concat_ws(
-        chr(31),
-        text_id,
-        coalesce(industry, ''),
-        coalesce(state, ''),
-        coalesce(employer, ''),
-        coalesce(posted_at::varchar, ''),
-        coalesce(bid::varchar, ''),
-        case when cardinality(extras) > 0 then to_json(extras)::varchar else '' end
-    )) as fingerprint
+    hash(text_id, industry, state, employer, posted_at, bid, extras) as fingerprint
 from identified

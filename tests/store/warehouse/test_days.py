@@ -24,9 +24,7 @@ def test_repeats_and_orphans_are_reported_and_do_not_count(board):
     output = board.command("ingest").stdout
     assert "Repeat clicks: 8; orphan clicks: 1" in output
     assert board.job_days() == [(1, "a", 1, 1)]
-    assert board.warehouse.totals(FIRST) == DayTotals(
-        views=1, clicks=1, jobs=1, repeats=8, orphans=1
-    )
+    assert board.warehouse.totals(FIRST) == DayTotals(views=1, clicks=1, repeats=8, orphans=1)
     assert board.sql("from rejects") == []
 
 
@@ -79,9 +77,7 @@ def test_clicks_with_ids_count_where_the_views_have_none(board):
     board.drop("views.csv", *["@1T10:00:00,a"] * 3, header="timestamp,job_id")
     board.drop("clicks.csv", "@1T10:00:05,a,v1", "@1T10:00:06,a,v1", "@1T10:00:07,b,v2")
     board.ingest()
-    assert board.warehouse.totals(FIRST) == DayTotals(
-        views=3, clicks=1, jobs=1, repeats=1, orphans=1
-    )
+    assert board.warehouse.totals(FIRST) == DayTotals(views=3, clicks=1, repeats=1, orphans=1)
 
 
 def test_a_click_told_by_a_flag_and_by_a_clicks_file_counts_once(board):
@@ -105,6 +101,15 @@ def test_a_day_is_ready_when_its_usual_files_are_there(board):
     board.drop("clicks-2026-03-03.csv")
     board.ingest()
     assert [board.warehouse.missing_kinds(day) for day in (SECOND, THIRD)] == [set(), {"views"}]
+
+
+def test_a_day_waits_for_its_jobs_file_only_if_every_day_has_had_one(board):
+    board.drop("counts.csv", *(f"@{day},a,5,1" for day in range(1, 6)))
+    for day in (1, 2, 3):
+        board.drop(f"jobs-2026-03-0{day}.csv", "a,Cook,@1", header="job_id,title,posted_at")
+    board.ingest()
+    missing = [board.warehouse.missing_kinds(date(2026, 3, day)) for day in (2, 4, 5)]
+    assert missing == [set(), {"jobs"}, set()]
 
 
 def random_events(draw):

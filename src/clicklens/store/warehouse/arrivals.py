@@ -8,7 +8,7 @@ from typing import Literal
 
 from clicklens.errors import ClicklensError
 from clicklens.reading import date_in_name, decompressed, is_table, kind_in_name
-from clicklens.store.warehouse.catalog import Catalog, SeenFile, Source, Stamp
+from clicklens.store.warehouse.catalog import Catalog, Refusal, SeenFile, Source, Stamp
 from clicklens.store.workspace import Workspace
 
 Status = Literal["pending", "loaded", "alias", "unchanged", "refused", "growing"]
@@ -40,6 +40,23 @@ class Arrival:
             before.stamp == self.stamp or (self.hash is not None and before.hash == self.hash)
         )
         return self.status == "refused" and not (was_refused and is_same)
+
+    @property
+    def holds_other_bytes(self) -> bool:
+        """Whether its path now stands for another source than before."""
+        return self.source != (self.before.source if self.before else None)
+
+    def as_seen(self, tried_with: str) -> SeenFile | None:
+        """What to remember of the file, unless it is to be looked at again."""
+        if self.status == "growing" or self.stamp is None:
+            return None
+        return SeenFile(
+            stamp=self.stamp,
+            hash=self.hash,
+            source=self.source,
+            named_day=date_in_name(self.path),
+            refusal=Refusal(message=self.refusal, tried_with=tried_with) if self.refusal else None,
+        )
 
     def recall(self, tried_with: str) -> None:
         """Take over the last verdict, if neither the file nor the grounds for it have changed."""

@@ -58,6 +58,7 @@ class Source(Record):
     delivered_days: list[date] = Field(default_factory=list)
     """The days that it is the log of, as against those that a few of its rows stray into."""
     jobs: Part | None = None
+    latest_text: date | None = None
     rejects: Part | None = None
 
 
@@ -82,7 +83,8 @@ class SeenFile(Record):
     hash: str | None
     source: int | None
     """The load order of the last copy at this path that was not refused."""
-    refusal: Refusal | None = None
+    named_day: date | None
+    refusal: Refusal | None
 
 
 class DayTotals(Record):
@@ -92,7 +94,6 @@ class DayTotals(Record):
 
     views: int = 0
     clicks: int = 0
-    jobs: int = 0
     late_clicks: int = 0
     """Those of `clicks` that are stamped the next day."""
     duplicates: int = 0

@@ -11,14 +11,14 @@ from datetime import date, timedelta
 from typing import Any
 
 from clicklens.sql import query
+from clicklens.store.warehouse.building import Builder
 from clicklens.store.warehouse.catalog import Catalog, Day, DayTotals, Part
-from clicklens.store.warehouse.parts import Commit, Session
 
 BATCH_ROWS = 4_000_000
 """Small days are built together, up to this many rows: a query costs more than their rows do."""
 
 
-def rebuild_days(session: Session, commit: Commit, catalog: Catalog, touched: set[date]) -> None:
+def rebuild_days(builder: Builder, catalog: Catalog, touched: set[date]) -> None:
     """Bring `catalog.days` up to date with a change to the parts of the touched days."""
     rows: Counter[date] = Counter()
     for source in catalog.sources:
@@ -32,7 +32,7 @@ def rebuild_days(session: Session, commit: Commit, catalog: Catalog, touched: se
     for day in affected:
         catalog.days.pop(day, None)
     for batch in _batches(sorted(affected & rows.keys()), rows):
-        catalog.days.update(_build(session, commit, catalog, batch))
+        catalog.days.update(_build(builder, catalog, batch))
     catalog.days = dict(sorted(catalog.days.items()))
 
 
@@ -57,24 +57,24 @@ def _batches(days: list[date], rows: Counter[date]) -> Iterator[list[date]]:
         yield batch
 
 
-def _build(session: Session, commit: Commit, catalog: Catalog, days: list[date]) -> dict[date, Day]:
+def _build(builder: Builder, catalog: Catalog, days: list[date]) -> dict[date, Day]:
     def active(kind: str, *shifts: int) -> list[Part]:
         wanted = set(days).union(*(_shifted(days, by) for by in shifts))
         return [part for _, part in catalog.active(kind, wanted)]
 
-    session.show("logged_views", "views", active("views"), numbered=True)
-    session.show("nearby_views", "views", active("views", -1, 1))
-    session.show("logged_clicks", "clicks", active("clicks", 1))
-    session.show("logged_counts", "counts", active("counts"), numbered=True)
-    session.compute("duplicate_views", "matched_clicks", "loose_clicks")
-    session.define("counted_views")
-    session.compute("inferred_clicks")
-    session.define("day_exposures")
-    exposures = commit.write_days(session.connection, "day_exposures", "exposures", "days", days)
+    builder.show("logged_views", "views", active("views"), numbered=True)
+    builder.show("nearby_views", "views", active("views", -1, 1))
+    builder.show("logged_clicks", "clicks", active("clicks", 1))
+    builder.show("logged_counts", "counts", active("counts"), numbered=True)
+    builder.compute("duplicate_views", "matched_clicks", "loose_clicks")
+    builder.define("counted_views")
+    builder.compute("inferred_clicks")
+    builder.define("day_exposures")
+    exposures = builder.write_days("day_exposures", "exposures", "days", days)
 
-    session.show("built_exposures", "exposures", list(exposures.values()))
-    totals, uncounted = _by_day(session, "day_totals"), _by_day(session, "uncounted_clicks")
-    duplicates = _duplicates(session, [order for order, _ in catalog.active("views", days)])
+    builder.show("built_exposures", "exposures", list(exposures.values()))
+    totals, uncounted = _by_day(builder, "day_totals"), _by_day(builder, "uncounted_clicks")
+    duplicates = _duplicates(builder, [order for order, _ in catalog.active("views", days)])
     built = {}
     for day in days:
         figures = totals.get(day, {}) | uncounted.get(day, {})
@@ -89,15 +89,15 @@ def _build(session: Session, commit: Commit, catalog: Catalog, days: list[date])
     return built
 
 
-def _by_day(session: Session, name: str) -> dict[date, dict[str, Any]]:
-    result = session.connection.execute(query(f"warehouse/{name}"))
+def _by_day(builder: Builder, name: str) -> dict[date, dict[str, Any]]:
+    result = builder.connection.execute(query(f"warehouse/{name}"))
     _, *columns = (column[0] for column in result.description)
     return {day: dict(zip(columns, values, strict=True)) for day, *values in result.fetchall()}
 
 
-def _duplicates(session: Session, load_orders: list[int]) -> dict[date, dict[int, int]]:
+def _duplicates(builder: Builder, load_orders: list[int]) -> dict[date, dict[int, int]]:
     counts = "select day, part, count(*) from duplicate_views group by all order by all"
     duplicates: dict[date, dict[int, int]] = {}
-    for day, part, count in session.connection.execute(counts).fetchall():
+    for day, part, count in builder.connection.execute(counts).fetchall():
         duplicates.setdefault(day, {})[load_orders[part]] = count
     return duplicates

@@ -6,40 +6,38 @@ from clicklens.errors import ClicklensError
 from clicklens.reading import Log, date_in_name, read_log
 from clicklens.settings import Settings
 from clicklens.store.warehouse.arrivals import Arrival
+from clicklens.store.warehouse.building import Builder
 from clicklens.store.warehouse.catalog import Accounting, Source
 from clicklens.store.warehouse.jobs import TextStore
-from clicklens.store.warehouse.parts import Commit, Session
 
 MAIN_DAY_SHARE = 0.9
 """A file with this share of its events on one day is that day's log. The others are strays."""
 
 
 def parse(
-    session: Session, commit: Commit, texts: TextStore, arrival: Arrival, settings: Settings
+    builder: Builder, texts: TextStore, arrival: Arrival, settings: Settings
 ) -> Source | None:
     """The file as a source, or None with the reason noted on the arrival."""
     try:
-        log = read_log(session.connection, arrival.path, settings)
+        log = read_log(builder.connection, arrival.path, settings)
     except ClicklensError as error:
         arrival.refuse(str(error))
         return None
     if not arrival.check_steady():
         return None
     source = _describe(arrival, log)
-    folder = commit.folder_for(source.hash)
+    folder = builder.subfolder(source.hash)
     if log.report.rejected:
-        session.connection.execute("set variable file = $name", {"name": arrival.name})
+        builder.connection.execute("set variable file = $name", {"name": arrival.name})
         rejects = f"(select getvariable('file') as file, * from {log.rejects} order by line)"
-        source.rejects = commit.write(session.connection, rejects, "rejects", f"{folder}/rejects")
+        source.rejects = builder.write(rejects, "rejects", f"{folder}/rejects")
     if not log.report.loaded:
         source.delivered_days = [source.named_day] if source.named_day else []
     elif log.kind == "jobs":
-        _store_jobs(session, commit, texts, source, folder)
+        _store_jobs(builder, texts, source, folder)
     else:
-        days = session.connection.execute(f"select distinct day from {log.rows}").fetchall()
-        source.days = commit.write_days(
-            session.connection, log.rows, log.kind, folder, [day for (day,) in days]
-        )
+        days = builder.connection.execute(f"select distinct day from {log.rows}").fetchall()
+        source.days = builder.write_days(log.rows, log.kind, folder, [day for (day,) in days])
         source.delivered_days = _delivered_days(source)
     return source
 
@@ -60,16 +58,14 @@ def _describe(arrival: Arrival, log: Log) -> Source:
     )
 
 
-def _store_jobs(
-    session: Session, commit: Commit, texts: TextStore, source: Source, folder: str
-) -> None:
-    session.define("job_part")
-    source.jobs = commit.write(session.connection, "job_part", "jobs", f"{folder}/jobs")
+def _store_jobs(builder: Builder, texts: TextStore, source: Source, folder: str) -> None:
+    builder.define("job_part")
+    source.jobs = builder.write("job_part", "jobs", f"{folder}/jobs")
     assert source.jobs is not None
-    session.show("loaded_jobs", "jobs", [source.jobs])
-    texts.add(session, f"{folder}/texts")
-    upserts = "select count(*) from (select distinct job_id, day from loaded_jobs)"
-    [(distinct,)] = session.connection.execute(upserts).fetchall()
+    builder.show("loaded_jobs", "jobs", [source.jobs])
+    texts.add(builder, f"{folder}/texts")
+    upserts = "select count(*), max(day) from (select distinct job_id, day from loaded_jobs)"
+    [(distinct, source.latest_text)] = builder.connection.execute(upserts).fetchall()
     source.accounting.duplicate += source.accounting.loaded - distinct
     source.accounting.loaded = distinct
 

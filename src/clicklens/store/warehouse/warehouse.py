@@ -20,6 +20,7 @@ from clicklens.store.warehouse.relations import create_relations, publish
 
 HABIT_DAYS = 14
 """So many loaded days show which kinds of file a board sends."""
+SERIES_DAYS = 3
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Warehouse:
 
     def usual_kinds(self, day: date) -> frozenset[str]:
         """The kinds that most of the last loaded days before this one have."""
-        recent = [earlier for earlier in self.days() if earlier < day][-HABIT_DAYS:]
+        recent = self._recent(day)
         seen = Counter(kind for earlier in recent for kind in self.kinds(earlier))
         return frozenset(kind for kind, days in seen.items() if 2 * days > len(recent))
 
@@ -57,16 +58,29 @@ class Warehouse:
         present, expected = self.kinds(day), self.usual_kinds(day)
         if "counts" not in present and (present or "counts" not in expected):
             expected |= {"views", "clicks"}
+        if self._awaits_jobs(day):
+            expected |= {"jobs"}
         return expected - present
 
     def files(self, first: date, last: date) -> list[dict[str, Any]]:
-        """The row accounting of the files with rows from `first` to `last`, and of jobs files."""
+        """The row accounting of the files of those days, and else of the last jobs file."""
+        sources = self.catalog.sources
+        orders = [
+            order
+            for order, source in enumerate(sources)
+            if any(day and first <= day <= last for day in [*source.days, source.latest_text])
+        ]
+        if not any(sources[order].jobs for order in orders):
+            orders += [order for order, source in enumerate(sources) if source.jobs][-1:]
+        accounts = self.catalog.accounts()
         return [
-            {"path": source.paths[0], "kind": source.kind, **accounting.model_dump()}
-            for source, accounting in zip(
-                self.catalog.sources, self.catalog.accounts(), strict=True
-            )
-            if source.kind == "jobs" or any(first <= day <= last for day in source.days)
+            {
+                "path": sources[order].paths[0],
+                "kind": sources[order].kind,
+                **accounts[order].model_dump(),
+                "reasons": sources[order].reading["reasons"],
+            }
+            for order in orders
         ]
 
     def snapshot(
@@ -109,10 +123,25 @@ class Warehouse:
     def _delivered(self) -> dict[date, set[str]]:
         delivered: dict[date, set[str]] = {}
         for source in self.catalog.sources:
+            if source.kind == "jobs":
+                continue
             kinds = {source.kind, "clicks"} if source.has_click_flags else {source.kind}
             for day in set(source.delivered_days).difference(source.replaced_days):
                 delivered.setdefault(day, set()).update(kinds)
         return delivered
+
+    def _recent(self, day: date) -> list[date]:
+        return [earlier for earlier in self.days() if earlier < day][-HABIT_DAYS:]
+
+    def _awaits_jobs(self, day: date) -> bool:
+        """Many boards send jobs only when they change, so only an unbroken dated series counts."""
+        sources, recent = self.catalog.sources, self._recent(day)
+        dated = {
+            seen.named_day
+            for seen in self.catalog.files.values()
+            if seen.source is not None and sources[seen.source].kind == "jobs"
+        }
+        return len(recent) >= SERIES_DAYS and dated.issuperset(recent) and day not in dated
 
     def _span(self, day: date, window_days: int) -> list[date]:
         return [each for each in self.catalog.days if 0 <= (day - each).days < window_days]
