@@ -15,7 +15,7 @@ from clicklens.store.warehouse.catalog import Catalog, Part
 from clicklens.store.warehouse.parts import verify as verify_parts
 
 DAY_SECONDS = 24 * 60 * 60
-PRUNABLE_KINDS = frozenset({"filtered", "texts", "features", "scores"})
+PRUNABLE_KINDS = frozenset({"features", "filtered", "scores", "tokens"})
 """Intermediates and scores. A kind that is not named here is never pruned."""
 
 

@@ -84,6 +84,19 @@ def test_a_snapshot_changes_if_and_only_if_the_window_does(board):
     assert list(board.warehouse.snapshot(march(3), 2, [march(2)])["days"]) == ["2026-03-03"]
 
 
+def test_a_past_snapshot_is_checked_without_reading_its_days_again(board):
+    board.drop("counts.csv", "@1,a,5,1")
+    board.drop("jobs.csv", "a,Cook,@1,,", header=DATED)
+    board.ingest()
+    snapshot = board.warehouse.snapshot(march(1), 28)
+    board.drop("counts.csv", "@2,b,5,1")
+    board.drop("jobs.csv", "a,Cook,@1,,@2", "b,Chef,@2,,", header=DATED)
+    board.ingest()
+    [part] = board.warehouse.catalog.exposures([march(1)])
+    (board.workspace.warehouse / part.file).unlink()
+    assert board.warehouse.snapshot(march(1), 28) == snapshot
+
+
 def test_an_open_warehouse_does_not_change_under_its_reader(board):
     board.drop("counts.csv", "@1,a,5,1")
     board.ingest()

@@ -62,6 +62,7 @@ class Builder(Session):
         by_day = "partition_by (day), write_partition_columns true"
         for written, count, _, _, _, keys, *_ in self._copy(rows, shape, staging, by_day):
             day = date.fromisoformat(keys["day"])
+            assert day not in parts, "DuckDB writes one file for each partition"
             path = staging.with_name(f"{day}.parquet")
             parts[day] = self._seal(Path(written).rename(path), count)
         shutil.rmtree(staging, ignore_errors=True)

@@ -32,8 +32,7 @@ def extend_history(builder: Builder, catalog: Catalog, loaded: list[Part]) -> No
     """Merge newly loaded jobs parts, given in load order, into the history."""
     builder.show("logged_jobs", "jobs", loaded, numbered=True)
     builder.show("earlier_history", "job_history", catalog.history())
-    builder.define("split_versions")
-    if builder.connection.execute("from split_versions limit 1").fetchall():
+    if builder.fetch("split_version"):
         rebuild_history(builder, catalog)
         return
     builder.compute("revised_jobs")

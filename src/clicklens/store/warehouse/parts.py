@@ -4,6 +4,7 @@ import glob
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from duckdb import DuckDBPyConnection
 
@@ -97,6 +98,9 @@ class Session:
     def compute(self, *names: str) -> None:
         for name in names:
             self.connection.execute(f"create or replace temp table {name} as {_sql(name)}")
+
+    def fetch(self, name: str) -> list[tuple[Any, ...]]:
+        return self.connection.execute(_sql(name)).fetchall()
 
     def _verify(self, parts: list[Part]) -> None:
         verify(self.workspace, parts)

@@ -8,7 +8,6 @@ delivered whole.
 import re
 from datetime import date
 
-from clicklens.sql import query
 from clicklens.store.warehouse.arrivals import Arrival
 from clicklens.store.warehouse.catalog import Catalog, Source
 from clicklens.store.warehouse.parts import Session
@@ -52,9 +51,7 @@ def _covers(session: Session, arrival: Arrival, older: Source, newer: Source, da
         return True
     session.show("older_copy", older.kind, [older.days[day]])
     session.show("newer_copy", newer.kind, [newer.days[day]])
-    [(has_shared_event, is_sequel)] = session.connection.execute(
-        query("warehouse/overlap")
-    ).fetchall()
+    [(has_shared_event, is_sequel)] = session.fetch("overlap")
     if has_shared_event or arrival.status == "alias":  # rotation moves known bytes to known names
         return bool(has_shared_event)
     return not is_sequel and newer.days[day].rows >= later_rows

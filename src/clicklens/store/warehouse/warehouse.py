@@ -1,8 +1,8 @@
 """The warehouse as one catalog describes it. Later commits do not change what it shows."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
@@ -11,16 +11,14 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from clicklens.context import Context
-from clicklens.sql import query
+from clicklens.store.artifacts import digest
+from clicklens.store.atomic import write_json
 from clicklens.store.database import connect
 from clicklens.store.faults import explaining_faults
 from clicklens.store.warehouse.catalog import Catalog, DayTotals
+from clicklens.store.warehouse.deliveries import Deliveries
 from clicklens.store.warehouse.parts import Session
 from clicklens.store.warehouse.relations import create_relations, publish
-
-HABIT_DAYS = 14
-"""So many loaded days show which kinds of file a board sends."""
-SERIES_DAYS = 3
 
 
 @dataclass(frozen=True)
@@ -45,22 +43,15 @@ class Warehouse:
 
     def kinds(self, day: date) -> frozenset[str]:
         """Which of views, clicks and counts have been delivered for the day."""
-        return frozenset(self._delivered.get(day, ()))
+        return self._deliveries.kinds(day)
 
     def usual_kinds(self, day: date) -> frozenset[str]:
         """The kinds that most of the last loaded days before this one have."""
-        recent = self._recent(day)
-        seen = Counter(kind for earlier in recent for kind in self.kinds(earlier))
-        return frozenset(kind for kind, days in seen.items() if 2 * days > len(recent))
+        return self._deliveries.usual_kinds(day)
 
     def missing_kinds(self, day: date) -> frozenset[str]:
-        """What the day still waits for. Views without their clicks are not a day without clicks."""
-        present, expected = self.kinds(day), self.usual_kinds(day)
-        if "counts" not in present and (present or "counts" not in expected):
-            expected |= {"views", "clicks"}
-        if self._awaits_jobs(day):
-            expected |= {"jobs"}
-        return expected - present
+        """The kinds of file that the day still waits for. With none, it is ready."""
+        return self._deliveries.missing_kinds(day)
 
     def files(self, first: date, last: date) -> list[dict[str, Any]]:
         """The row accounting of the files of those days, and else of the last jobs file."""
@@ -88,13 +79,16 @@ class Warehouse:
     ) -> dict[str, Any]:
         """Digests that change if and only if what `window` gives would change."""
         excluded = set(excluded)
-        days = {
-            str(each): built.same_day_digest if each == day else built.digest
+        digests = {
+            each: built.same_day_digest if each == day else built.digest
             for each in self._span(day, window_days)
-            if (built := self.catalog.days[each]).digest and each not in excluded
+            if (built := self.catalog.days[each]).digest
         }
-        with self._versions(day, window_days, excluded) as session:
-            [(jobs,)] = session.connection.execute(query("warehouse/window_digest")).fetchall()
+        days = {str(each): found for each, found in digests.items() if each not in excluded}
+        changes = sum(change for since, change in self._job_changes if since <= day)
+        # Finding the window's jobs reads all its days. `status` asks this of every past window.
+        grounds = digest([day, window_days, days, list(digests.values()), changes])
+        jobs = self._remembered(grounds, lambda: self._digest_jobs(day, window_days, excluded))
         return {"days": days, "jobs": jobs}
 
     @contextmanager
@@ -120,28 +114,29 @@ class Warehouse:
             publish(self.context.workspace, self.catalog)
 
     @cached_property
-    def _delivered(self) -> dict[date, set[str]]:
-        delivered: dict[date, set[str]] = {}
-        for source in self.catalog.sources:
-            if source.kind == "jobs":
-                continue
-            kinds = {source.kind, "clicks"} if source.has_click_flags else {source.kind}
-            for day in set(source.delivered_days).difference(source.replaced_days):
-                delivered.setdefault(day, set()).update(kinds)
-        return delivered
+    def _deliveries(self) -> Deliveries:
+        return Deliveries.of(self.catalog, self.days())
 
-    def _recent(self, day: date) -> list[date]:
-        return [earlier for earlier in self.days() if earlier < day][-HABIT_DAYS:]
+    @cached_property
+    def _job_changes(self) -> list[tuple[date, int]]:
+        with self._connect() as connection:
+            session = Session(self.context.workspace, connection)
+            session.show("job_history", "job_history", self.catalog.history())
+            return session.fetch("job_changes")
 
-    def _awaits_jobs(self, day: date) -> bool:
-        """Many boards send jobs only when they change, so only an unbroken dated series counts."""
-        sources, recent = self.catalog.sources, self._recent(day)
-        dated = {
-            seen.named_day
-            for seen in self.catalog.files.values()
-            if seen.source is not None and sources[seen.source].kind == "jobs"
-        }
-        return len(recent) >= SERIES_DAYS and dated.issuperset(recent) and day not in dated
+    def _digest_jobs(self, day: date, window_days: int, excluded: set[date]) -> str:
+        with self._versions(day, window_days, excluded) as session:
+            return str(session.fetch("window_digest")[0][0])
+
+    def _remembered(self, key: str, compute: Callable[[], str]) -> str:
+        path = self.context.workspace.cache / "snapshots" / f"{key}.json"
+        with suppress(OSError, ValueError):
+            return str(json.loads(path.read_bytes()))
+        value = compute()
+        if self.catalog.sources:
+            with suppress(OSError):  # a reader may have no right to write
+                write_json(path, value)
+        return value
 
     def _span(self, day: date, window_days: int) -> list[date]:
         return [each for each in self.catalog.days if 0 <= (day - each).days < window_days]

@@ -1,4 +1,4 @@
--- One row per newly loaded job row that contradicts a version amid the dates merged into it.
+-- At most one row: a newly loaded job that contradicts a version amid the dates merged into it.
 -- The history has forgotten those dates, so it must then be built from the parts again.
 select jobs.job_id
 from logged_jobs as jobs
@@ -7,3 +7,4 @@ join earlier_history as versions
 where versions.valid_from < versions.last_seen
     and (jobs.fingerprint, jobs.closed_at)
         is distinct from (versions.fingerprint, versions.closed_at)
+limit 1

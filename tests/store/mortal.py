@@ -1,0 +1,66 @@
+"""Ingest or train in a process that dies at a chosen point: `mortal.py WORKSPACE STAGE POINT`.
+
+Every file operation in the workspace is a point. At an even one the process gets `kill -9`. After
+an odd one the system kills it amid its next write of any size, which leaves a torn file. With
+point 0 it lives, and prints how many points there were.
+"""
+
+import itertools
+import os
+import resource
+import signal
+import sys
+from pathlib import Path
+
+from clicklens.context import Context
+from clicklens.settings.loading import load_settings
+from clicklens.store.warehouse import Warehouse, ingest
+from clicklens.store.workspace import Workspace
+
+OPERATIONS = {"open", "os.mkdir", "os.remove", "os.rename", "os.utime", "shutil.rmtree"}
+
+
+def context_of(root):
+    return Context(Workspace(root), load_settings(assignments=["cv.repeats=1"]))
+
+
+def train(context):
+    from clicklens.tasks.prepare import build_features, filter_jobs, take_snapshot
+    from clicklens.tasks.score import score_jobs
+    from clicklens.tasks.train import fit_model, run_round, summarise_rounds
+
+    snapshot = take_snapshot.fn(context, Warehouse.open(context).days()[-1])
+    features = build_features.fn(context, filter_jobs.fn(context, snapshot))
+    cv = summarise_rounds.fn(context, [run_round.fn(context, features, 0)])
+    model = fit_model.fn(context, features, cv)
+    return model, score_jobs.fn(context, model, features)
+
+
+def main(root, stage, fatal_point):
+    points = itertools.count(1)
+
+    def watch(event, arguments):
+        if event not in OPERATIONS or not str(arguments[0]).startswith(root):
+            return
+        if next(points) != fatal_point:
+            return
+        if fatal_point % 2 == 0:
+            os.kill(os.getpid(), signal.SIGKILL)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))
+
+    # Python ignores this signal, and would get an error from the write instead.
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    context = context_of(Path(root))
+    with context.workspace.lock():
+        sys.addaudithook(watch)
+        {"ingest": ingest, "train": train}[stage](context)
+        passed = next(points) - 1
+        if 0 < fatal_point <= passed:  # there was nothing more to write
+            os.kill(os.getpid(), signal.SIGKILL)
+    print(passed)
+
+
+if __name__ == "__main__":
+    sys.dont_write_bytecode = True
+    main(sys.argv[1], sys.argv[2], int(sys.argv[3]))
