@@ -20,8 +20,9 @@ _SPARSITY = 0.15
 _SIGMA_RANGE = (0.001, 30.0)
 _SIGMA_STEP = 2.0
 _PATH_STEP = 3.0
-_EVIDENCE = 1.0  # the fall in validation loss, in nats, that justifies a move
-SEARCH_TOLERANCE = 3e-3
+_EVIDENCE = 2.0  # standard errors by which the validation loss must fall to justify a move
+_SCALE_EVIDENCE = 1.0  # the same for the one scale that all groups share
+_TOLERANCE = 3e-3
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,16 @@ class Penalties:
 class Trial:
     penalties: Penalties
     fitted: Result
-    valid_loss: float
+    losses: Floats
+    """On validation, summed by employer, since an employer's jobs rise and fall together."""
+
+    @property
+    def valid_loss(self) -> float:
+        return float(self.losses.sum())
+
+    def beats(self, other: "Trial", standard_errors: float) -> bool:
+        gains = other.losses - self.losses
+        return bool(gains.sum() > standard_errors * gains.std() * np.sqrt(len(gains)))
 
 
 def geometric_mean(values: Sequence[float]) -> float:
@@ -73,7 +83,7 @@ class Search:
     ) -> None:
         self._train, self._valid, self._settings = train, valid, settings
         self._column_groups = features.column_groups()
-        # Cross-entropy is no likelihood, so its differences are not evidence in nats.
+        # The defaults are priors for a likelihood. Under cross-entropy they earn no trust.
         self._margin = 0 if settings.loss == "cross_entropy" else _EVIDENCE
         sigmas = {group.name: settings.sigma or group.sigma for group in features.groups}
         sparsity = _SPARSITY if settings.sparsity is None else settings.sparsity
@@ -83,16 +93,18 @@ class Search:
     def run(self) -> None:
         names = list(self.best.penalties.sigmas)
         if self._settings.sigma is None and names:
-            for chosen in (names, *([name] for name in names)):
-                self._walk_sigmas(chosen)
+            self._walk_sigmas(names, min(self._margin, _SCALE_EVIDENCE))
+            for name in names:
+                self._walk_sigmas([name], self._margin)
         if self._settings.sparsity is None and names:
             self._walk_path()
 
-    def _walk_sigmas(self, names: Sequence[str]) -> None:
+    def _walk_sigmas(self, names: Sequence[str], margin: float) -> None:
         for factor in (1 / _SIGMA_STEP, _SIGMA_STEP):
             before = self.best
-            while self._adopt(self._try(self.best.penalties.widened(names, factor), self.best)):
-                pass
+            while (wider := self.best.penalties.widened(names, factor)) != self.best.penalties:
+                if not self._adopt(self._try(wider, self.best), margin):
+                    break
             if self.best is not before:
                 return
 
@@ -106,18 +118,18 @@ class Search:
             start = self.path[-1] if self.path else None
             self.path.append(self._try(replace(penalties, sparsity=sparsity), start))
             sparsity /= _PATH_STEP
-        self._adopt(min([self.best, *self.path], key=lambda trial: trial.valid_loss))
+        self._adopt(min([self.best, *self.path], key=lambda trial: trial.valid_loss), self._margin)
 
-    def _adopt(self, trial: Trial) -> bool:
-        is_better = trial.valid_loss < self.best.valid_loss - self._margin
-        if is_better := is_better and trial.penalties != self.best.penalties:
+    def _adopt(self, trial: Trial, margin: float) -> bool:
+        is_better = trial.beats(self.best, margin)
+        if is_better:
             self.best = trial
         return is_better
 
     def _try(self, penalties: Penalties, start: Trial | None) -> Trial:
         sigmas, warm = self._sigmas(penalties), start.fitted if start else None
-        fitted = fit_weights(self._train, sigmas, penalties.sparsity, SEARCH_TOLERANCE, warm)
-        return Trial(penalties, fitted, self._valid.loss_at(fitted))
+        fitted = fit_weights(self._train, sigmas, penalties.sparsity, _TOLERANCE, warm)
+        return Trial(penalties, fitted, self._valid.loss_by_employer(fitted))
 
     def _sigmas(self, penalties: Penalties) -> Floats:
         return np.array(list(penalties.sigmas.values()))[self._column_groups]

@@ -10,7 +10,7 @@ from scipy.special import betaincinv, betaln
 
 from clicklens.ctr.arrays import Floats
 
-_STRENGTHS = np.geomspace(1, 1e5, 61)
+_STRENGTHS = [10 ** (step / 12) for step in range(61)]
 
 
 @dataclass(frozen=True)
@@ -46,4 +46,4 @@ def fit_strength(ctr: Floats, views: Floats, clicks: Floats) -> float:
 
     # The likelihood has one peak, so a coarse pass finds where to look closely.
     coarse = max(range(0, len(_STRENGTHS), 6), key=lambda at: log_likelihood(_STRENGTHS[at]))
-    return float(max(_STRENGTHS[max(coarse - 5, 0) : coarse + 6], key=log_likelihood))
+    return max(_STRENGTHS[max(coarse - 5, 0) : coarse + 6], key=log_likelihood)

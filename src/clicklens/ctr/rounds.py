@@ -36,10 +36,12 @@ def validate(
         strength = fit_strength(model.predict_past(valid), views, valid.record.clicks)
         model = replace(model, strength=strength)
 
-    constant = Observed.of(kept["train"], model, settings).best_constant()
-    on_valid, on_test = (
-        _judge(model, constant, kept[part], settings) for part in ("valid", "test")
-    )
+    # Filtered jobs did better than their features foretell, and the constant is fitted to them.
+    # So it meets the model as fitted to them too; calibration judges the refitted intercept.
+    fitted = replace(model, intercept=search.best.fitted.intercept)
+    constant = Observed.of(kept["train"], fitted, settings).best_constant()
+    on_valid = _judge(fitted, constant, kept["valid"], settings)
+    on_test = _judge(fitted, constant, kept["test"], settings)
     figures = {
         **{f"{part}_jobs": len(jobs) for part, jobs in kept.items()},
         **{f"valid_{name}": value for name, value in on_valid.items()},

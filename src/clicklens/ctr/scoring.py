@@ -1,7 +1,7 @@
 """Scores for jobs from outside the warehouse: a file, or a frame in Python."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING
@@ -20,6 +20,7 @@ from clicklens.errors import ClicklensError
 from clicklens.reading import jobs_from_frame
 from clicklens.settings.loading import load_settings
 from clicklens.store.artifacts import Artifact
+from clicklens.store.exclusions import excluded_days
 from clicklens.store.registry import Registry
 from clicklens.store.warehouse import Warehouse
 from clicklens.store.workspace import Workspace
@@ -65,8 +66,22 @@ def find_model(context: Context, version: str | None) -> Artifact:
     return context.artifacts.get("model", version)
 
 
-def score_table(model: CtrModel, jobs: Jobs, record: Counts, *, with_reasons: bool) -> pa.Table:
-    ctr = model.predict(jobs)
+def score_jobs(
+    context: Context,
+    artifact: Artifact,
+    table: pa.Table,
+    warn: Callable[[str], None],
+    *,
+    with_reasons: bool,
+) -> pa.Table:
+    """Each job's CTR from the model alone, and adjusted by its record in the latest window."""
+    model, jobs = CtrModel.load(artifact), Jobs.of(table)
+    if lacking := model.features.lacking(jobs):
+        warn(
+            f"The model was trained with {' and '.join(lacking)}, which none of these jobs has. "
+            "If the file holds it under another header, name that in columns.FIELD."
+        )
+    ctr, record = model.predict(jobs), _latest_record(context, artifact, jobs)
     posterior = model.update(ctr, record)
     low, high = posterior.interval()
     scores = {
@@ -84,12 +99,13 @@ def score_table(model: CtrModel, jobs: Jobs, record: Counts, *, with_reasons: bo
     return pa.table(scores)
 
 
-def latest_record(
-    context: Context, jobs: Jobs, window_days: int, excluded: Collection[date]
-) -> Counts:
-    """The jobs' views and clicks by position, in the window that ends on the newest day."""
+def _latest_record(context: Context, model: Artifact, jobs: Jobs) -> Counts:
+    """Views and clicks by position, in the window that ends on the warehouse's newest day."""
+    days = context.settings.window_days
+    if days == load_settings().window_days:  # left alone: agree with the run's own scores
+        days = model.read_json("summary.json")["window_days"]
     warehouse = Warehouse.open(context)
     day = max(warehouse.days(), default=date.today())
     numbered = pa.table({"job": np.arange(len(jobs), dtype=np.int32), "job_id": jobs.ids})
-    with warehouse.window(day, window_days, excluded) as connection:
+    with warehouse.window(day, days, excluded_days(context)) as connection:
         return counts_by_position(connection, numbered)

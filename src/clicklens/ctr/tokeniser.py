@@ -104,7 +104,7 @@ def _read(piece: str) -> tuple[list[str], tuple[int, ...]]:
         exclamations,
         questions,
         punctuation - exclamations - questions,
-        letters > 1 and plain.isupper(),
-        plain[:1].isupper(),
+        sum(len(word) > 1 and word.isupper() for word in plain.split()),
+        sum(word[0].isupper() for word in plain.split()),
     )
     return words(plain), marks

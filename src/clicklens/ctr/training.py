@@ -29,10 +29,11 @@ class Problem:
     design: Design
     loss: Loss
     offset: Floats
+    employers: Ints
 
-    def loss_at(self, fitted: Result) -> float:
+    def loss_by_employer(self, fitted: Result) -> Floats:
         logits = self.design.logits(fitted.coef, fitted.intercept) + self.offset
-        return float(self.loss.values(logits).sum())
+        return np.bincount(self.employers, self.loss.values(logits)).astype(float)
 
 
 @dataclass(frozen=True)
@@ -71,11 +72,13 @@ class Trainer:
         window = self.training.window
         design = Design(*self.features.matrices(self.training.kept, self.training.kept_folds))
         record = window.record.take(np.flatnonzero(window.is_kept))
-        return Problem(design, self._loss(record), self.shifts[window.is_kept])
+        offset = self.shifts[window.is_kept]
+        return Problem(design, self._loss(record), offset, self.training.kept.employer_groups())
 
     def held_out_problem(self, kept: Window) -> Problem:
         design = Design(*self.features.matrices(kept.jobs))
-        return Problem(design, self._loss(kept.record), self.level.over(kept.record))
+        offset = self.level.over(kept.record)
+        return Problem(design, self._loss(kept.record), offset, kept.jobs.employer_groups())
 
     def model(self, fitted: Result, strength: float) -> CtrModel:
         refit = self.settings.training.refit_intercept
@@ -107,20 +110,21 @@ class Trainer:
         """The intercept at which the unfiltered jobs' predicted clicks equal their clicks.
 
         Truncation alone still overestimates where the features leave variation unexplained.
+        Jobs are tempered as in the loss, so that a few much-viewed ones do not set the level.
         """
-        window = self.training.window
-        record = window.record
-        clicks = record.clicks @ ratio(record.views, self.position.exposure(record.by_position))
-        rate = np.clip(clicks / record.views.sum(), 1e-9, 1 - 1e-9)
-        rows, views = _sample_by_views(record.views)
-        logits = self.features.logits(
-            window.jobs.take(rows), coef, self.training.folds.of_job[rows]
-        )
-        logits += self.shifts[rows]
+        jobs, record = self.training.window.jobs, self.training.window.record
+        views = self.training.weights * record.views
+        rates = ratio(record.clicks, self.position.exposure(record.by_position))
+        target = np.average(rates, weights=views).clip(1e-9, 1 - 1e-9)
+        rows, weights = _sample_by_views(views)
+        folds = self.training.folds.of_job[rows]
+        logits = self.features.logits(jobs.take(rows), coef, folds) + self.shifts[rows]
+
+        def excess(intercept: float) -> float:
+            return float(np.average(expit(intercept + logits), weights=weights) - target)
+
         reach = 30 + np.abs(logits).max()
-        return float(
-            brentq(lambda b: np.average(expit(b + logits), weights=views) - rate, -reach, reach)
-        )
+        return float(brentq(excess, -reach, reach))
 
 
 def _tempered(views: Floats, overdispersion: float) -> Floats:
@@ -129,7 +133,7 @@ def _tempered(views: Floats, overdispersion: float) -> Floats:
 
 
 def _sample_by_views(views: Floats) -> tuple[Ints, Floats]:
-    """Rows, and weights that stand for all views. Of very many jobs: those of evenly spaced views."""
+    """Rows and weights that stand for all views: of very many jobs, those of every nth view."""
     if len(views) <= _CALIBRATION_JOBS:
         return np.arange(len(views)), views
     marks = (np.arange(_CALIBRATION_JOBS) + 0.5) * views.sum() / _CALIBRATION_JOBS

@@ -96,6 +96,15 @@ class FeatureSet:
     def explain(self, jobs: Jobs, coef: Floats) -> list[Contributions]:
         return [g.explain(jobs, _unseen(jobs), weights) for g, weights in self._weighted(coef)]
 
+    def lacking(self, jobs: Jobs) -> list[str]:
+        """The columns that we learned from, and that are empty for every one of these jobs."""
+        used = [group.name for group in self.groups if isinstance(group, categories.Category)]
+        lacking = [name for name in used if not jobs.category(name)[1]]
+        reads_body = any(group.name.startswith("body ") for group in self.groups)
+        if reads_body and not len(jobs.field("body").text.tokens):
+            lacking.append("description")
+        return lacking if len(jobs) else []
+
     def _weighted(self, coef: Floats) -> list[tuple[Group, Floats]]:
         """Each group with its coefficients, unless they are all zero."""
         owner = self.column_groups()

@@ -12,7 +12,7 @@ from clicklens.ctr.packing import storable
 from clicklens.ctr.tokeniser import MARKS
 from clicklens.settings.ctr import FeatureSettings
 
-_SIGMAS = {"title": 0.02, "body": 0.1}
+_SIGMAS = {"title": 0.02, "body": 0.04}
 _RATIOS = ("word length", "share of capitals", "share of capitalised words")
 
 

@@ -12,7 +12,7 @@ from clicklens.ctr.packing import storable
 from clicklens.errors import ClicklensError
 from clicklens.settings.ctr import FeatureSettings
 
-_SIGMA = 0.3
+_SIGMA = 0.18
 
 
 @storable

@@ -47,7 +47,9 @@ class Collection:
         """The five `_MEASURES`. An empty field has the collection's probabilities."""
         counts = text.counts(query_words).tocoo()
         share = demand[counts.row, counts.col] if counts.nnz else np.zeros(0)
-        row, word, c, share = (x[share > 0] for x in (counts.row, counts.col, counts.data, share))
+        is_asked = share > 0
+        row, word, c = (cells[is_asked] for cells in (counts.row, counts.col, counts.data))
+        share = share[is_asked]
         length, distinct = text.lengths, np.diff(text.bag().indptr)
         p, mu, is_empty = self.probability[word], self.mean_length, text.lengths == 0
 

@@ -18,7 +18,7 @@ from clicklens.ctr.text import Text
 from clicklens.ctr.tokeniser import words
 from clicklens.settings.ctr import FeatureSettings
 
-_SIGMA = 0.02
+_SIGMA = 0.01
 _PRIOR_CLICKS = 20.0
 _MOST_TERMS = 20_000
 

@@ -16,7 +16,7 @@ from clicklens.ctr.packing import storable
 from clicklens.ctr.text import Text, Vocabulary
 from clicklens.settings.ctr import FeatureSettings
 
-_SIGMAS = {"title words": 0.15, "title pairs": 0.2, "title parts": 0.25, "body words": 0.15}
+_SIGMAS = {"title words": 0.12, "title pairs": 0.17, "title parts": 0.17, "body words": 0.13}
 _PART_LENGTH = 4
 _EDGE = "|"  # stands for the start and the end of a title or a word
 _JOBS_PER_USE = 5_000  # a term must occur in two jobs, and in one of this many

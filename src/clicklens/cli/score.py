@@ -1,0 +1,58 @@
+"""`clicklens score`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from clicklens.cli.invocation import Invocation, command
+from clicklens.errors import UsageError
+
+_FORMATS = (".csv", ".parquet")
+
+
+@command
+def score(
+    call: Invocation,
+    jobs: Annotated[Path, typer.Argument(help="A file of jobs: job_id, title and more.")],
+    output: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .parquet to write.")],
+    model: Annotated[
+        str | None, typer.Option(metavar="VERSION", help="Default: the live model.")
+    ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Say what raises and lowers each job's CTR.")
+    ] = False,
+) -> None:
+    """Give each job of a file its click-through rate."""
+    import pyarrow.parquet as pq
+
+    from clicklens.console import warn
+    from clicklens.ctr.scoring import find_model, score_jobs
+    from clicklens.reading import read_jobs
+    from clicklens.report.csv_export import write_csv
+    from clicklens.store.atomic import replacing
+
+    _check_output(output, jobs)
+    artifact = find_model(call.context, model)
+    read = read_jobs(jobs, call.context.settings)
+    for note in read.report.notes:
+        warn(f"{jobs}: {note}")
+    scores = score_jobs(call.context, artifact, read.rows, warn, with_reasons=explain)
+    with replacing(output) as draft:
+        (write_csv if output.suffix.lower() == ".csv" else pq.write_table)(scores, draft)
+    call.emit(
+        {
+            "jobs": len(scores),
+            "rejected": read.report.rejected,
+            "model": artifact.version,
+            "output": output,
+        },
+        f"Scored {len(scores):,} jobs with model {artifact.version}: {output}",
+    )
+
+
+def _check_output(output: Path, jobs: Path) -> None:
+    if output.suffix.lower() not in _FORMATS or output.is_dir():
+        raise UsageError(f"--output must name a .csv or .parquet file, not {output}.")
+    if output.exists() and jobs.exists() and output.samefile(jobs):
+        raise UsageError(f"--output would overwrite the jobs in {jobs}. Choose another name.")

@@ -1,0 +1,83 @@
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from clicklens.ctr.aggregates import window_of_tables
+from clicklens.ctr.features.group import Training
+from clicklens.ctr.folds import Folds
+from clicklens.ctr.rounds import validate
+from clicklens.ctr.simulator import Scenario, simulate
+from clicklens.ctr.splits import reshuffled_split
+from clicklens.settings.loading import load_settings
+
+EXPOSURES = pa.schema(
+    {
+        "day": pa.date32(),
+        "job_id": pa.string(),
+        "position": pa.int32(),
+        "query": pa.string(),
+        "views": pa.int64(),
+        "clicks": pa.int64(),
+    }
+)
+
+
+@pytest.fixture(scope="session")
+def defaults():
+    return load_settings()
+
+
+@pytest.fixture(scope="session")
+def board():
+    return simulate(Scenario(days=7, jobs=1500))
+
+
+@pytest.fixture(scope="session")
+def board_window(board, defaults):
+    return window_of_tables(board.jobs, board.exposures, defaults.filter)
+
+
+@pytest.fixture(scope="session")
+def one_round():
+    """Split a window and validate it, as the flow's first round does."""
+
+    def run(window, settings, seed=0):
+        random = np.random.default_rng(seed)
+        split = reshuffled_split(window, settings.cv, random)
+        parts = (window.take(rows) for rows in (split.train, split.valid, split.test))
+        return validate(*parts, settings, random)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def board_model(board_window, defaults, one_round):
+    return one_round(board_window, defaults).model
+
+
+@pytest.fixture
+def window_of(defaults):
+    """A window from rows of jobs and of exposures; a job's id is its row number."""
+
+    def build(jobs, exposures):
+        columns = dict.fromkeys(["title", "description", "industry", "state", "employer"])
+        schema = pa.schema(dict.fromkeys(["job_id", *columns], pa.string()))
+        jobs = [{**job, "job_id": f"{n:05}"} for n, job in enumerate(jobs)]
+        rows = [{"day": date(2026, 3, 1), **row, "job_id": f"{row['job']:05}"} for row in exposures]
+        tables = pa.Table.from_pylist(jobs, schema), pa.Table.from_pylist(rows, EXPOSURES)
+        return window_of_tables(*tables, defaults.filter)
+
+    return build
+
+
+@pytest.fixture
+def training_of():
+    """Plain training: no positions, level or tempering, and job n in fold n modulo 5."""
+
+    def build(window):
+        jobs = np.arange(len(window))
+        return Training(window, Folds(jobs % 5), window.record.views, np.ones(len(jobs)))
+
+    return build

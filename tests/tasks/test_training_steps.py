@@ -1,0 +1,95 @@
+"""The steps from warehouse to scores, on a real workspace."""
+
+import shutil
+from datetime import timedelta
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+from clicklens.ctr.model import CtrModel
+from clicklens.ctr.simulator import Scenario, write_logs
+from clicklens.store.warehouse import ingest
+from clicklens.tasks.prepare import build_features, filter_jobs, load_window, take_snapshot
+from clicklens.tasks.score import score_jobs
+from clicklens.tasks.train import fit_model, run_round, summarise_rounds
+
+SCENARIO = Scenario(days=5, jobs=300, turnover=0.2)
+
+
+@pytest.fixture(scope="module")
+def logs(tmp_path_factory):
+    return write_logs(SCENARIO, tmp_path_factory.mktemp("board")).logs
+
+
+@pytest.fixture
+def train(make_context, logs):
+    def run(*assignments, name="workspace", day=SCENARIO.end, source=logs):
+        context = make_context("cv.repeats=1", *assignments, name=name)
+        ingest(context, source)
+        filtered = filter_jobs.fn(context, take_snapshot.fn(context, day))
+        features = build_features.fn(context, filtered)
+        cv = summarise_rounds.fn(context, [run_round.fn(context, features, 0)])
+        model = fit_model.fn(context, features, cv)
+        return context, features, model, score_jobs.fn(context, model, features)
+
+    return run
+
+
+def manifests(context):
+    return {p: p.stat().st_mtime_ns for p in context.workspace.artifacts.glob("*/*/manifest.json")}
+
+
+def test_equal_work_is_skipped_and_a_change_redoes_only_what_follows(train):
+    first = manifests(train()[0])
+    assert manifests(train()[0]) == first
+    later = manifests(train("training.sigma=0.2")[0])
+    assert first.items() <= later.items()
+    assert {path.parts[-3] for path in later.keys() - first.keys()} == {
+        "round",
+        "cv",
+        "model",
+        "scores",
+    }
+
+
+def test_weights_depend_on_the_seed_but_not_on_the_workspaces_past(train):
+    train(day=SCENARIO.start + timedelta(2))
+    _, _, with_past, _ = train()
+    _, _, fresh, _ = train(name="fresh")
+    _, _, reseeded, _ = train("seed=1", name="fresh")
+    assert with_past.version == fresh.version
+    weights = [CtrModel.load(model).coef for model in (with_past, fresh, reseeded)]
+    assert np.array_equal(weights[0], weights[1])
+    assert not np.array_equal(weights[0], weights[2])
+
+
+def test_each_text_is_tokenised_once(train):
+    train(day=SCENARIO.start + timedelta(2))
+    context, features, _, _ = train()
+    batches = [np.load(batch.file("ids.npy")) for batch in context.artifacts.of_kind("tokens")]
+    assert len(batches) == 2
+    ids = np.concatenate(batches)
+    assert len(ids) == len(set(ids)) >= len(load_window(context, features))
+
+
+def test_lost_tokens_are_made_again(train):
+    context, _, _, _ = train(day=SCENARIO.start + timedelta(2))
+    [batch] = context.artifacts.of_kind("tokens")
+    (batch.path / "texts.npz").write_bytes(b"damaged")
+    mended, fresh = (train(name=name)[3] for name in ("workspace", "fresh"))
+    assert pq.read_table(mended.file("scores.parquet")) == pq.read_table(
+        fresh.file("scores.parquet")
+    )
+
+
+def test_a_forward_round_learns_from_nothing_after_its_origin(train, logs, tmp_path):
+    """Its training jobs are those of a run on the origin day, with their record up to then."""
+    context, features, _, _ = train("cv.split=time")
+    forward = CtrModel.load(run_round.fn(context, features, 0))
+    origin = SCENARIO.end - timedelta(2)
+    later = [f"*{origin + timedelta(days)}*" for days in (1, 2)]
+    past = shutil.copytree(logs, tmp_path / "past", ignore=shutil.ignore_patterns(*later))
+    then = CtrModel.load(train(name="then", day=origin, source=past)[2])
+    assert forward.trained_on == then.trained_on
+    assert forward.overall_rate == then.overall_rate
