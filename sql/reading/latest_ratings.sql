@@ -1,16 +1,22 @@
 -- One row per user and item: the latest rating, by time and then by line. In file order.
-with ratings as (
-    select line, "user", item, rating, epoch_us("timestamp") as moment
+with repeated as (
+    -- Nearly always empty, and a hash finds that out sooner than the pairs themselves.
+    select hash("user", item) as pair
     from typed_rows
+    group by pair
+    having count(*) > 1
 ),
 
-latest as (
-    select max((coalesce(moment, 0), line))[2] as line
-    from ratings
-    group by "user", item
+replaced as (
+    select line
+    from typed_rows
+    semi join repeated on repeated.pair = hash("user", item)
+    qualify row_number() over (
+        partition by "user", item order by "timestamp" desc nulls last, line desc
+    ) > 1
 )
 
-select "user", item, rating, moment // 1000000 as "timestamp"
-from ratings
-semi join latest using (line)
+select "user", item, rating, epoch_us("timestamp") // 1000000 as "timestamp"
+from typed_rows
+anti join replaced using (line)
 order by line

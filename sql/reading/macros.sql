@@ -18,25 +18,31 @@ create or replace temp macro trimmed(cell, is_ascii) as
 create or replace temp macro plain_text(cell, is_ascii) as
     case when cell <> 'NULL' and cell <> '\N' then trimmed(cell, is_ascii) end;
 
--- Not a word for "missing", not a total, and not a long number that a spreadsheet has rounded.
+-- Not a word for "missing", a total, a spreadsheet's error, or a long number that it has rounded.
 create or replace temp macro plain_id(cell, is_ascii) as
     case
         when not regexp_matches(
             cell,
             '^\s*(?:(?i:null|none|nan|n/a|undefined|(?:grand |sub)?totals?(?::.*)?)'
-            '|NA|<NA>|#N/A|\\N|-|\d(?:[.,]\d+)?[eE]\+\d\d)\s*$'
+            '|NA|<NA>|\\N|-|#N/A|#[A-Z/0]+[!?]|\d(?:[.,]\d+)?[eE]\+[1-9]\d)\s*$'
         ) then trimmed(cell, is_ascii)
     end;
 
 create or replace temp macro is_iso(cell) as
-    cell like '____-__-__%' and cell >= '1971' and cell < '2100'
-    and (strlen(cell) = 10 or (
-        strlen(cell) >= 16 and (suffix(cell, 'Z') or suffix(cell, ' UTC') or right(cell, 1) <= '9')
-    ));
+    cell >= '1971' and cell < '2100' and cell like '____-__-__%';
+
+create or replace temp macro is_epoch(cell) as cell is null or not contains(cell, '-');
 
 create or replace temp macro plain_moment(cell) as
     case
-        when is_iso(cell) then try_cast(cell as timestamptz)
+        when is_iso(cell) then case
+            when strlen(cell) = 10 or (strlen(cell) = 19 and cell like '%:__:__')
+                then local_moment(try_cast(cell as timestamp))
+            -- Any other zone name is left out: DuckDB would guess what IST or BST means.
+            when strlen(cell) >= 16
+                and (suffix(cell, 'Z') or suffix(cell, ' UTC') or right(cell, 1) <= '9')
+                then try_cast(cell as timestamptz)
+        end
         when prefix(cell, '1') and strlen(cell) in (10, 13, 16) and not contains(cell, '.')
             then make_timestamptz(
                 try_cast(cell as bigint)

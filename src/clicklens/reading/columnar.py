@@ -1,14 +1,16 @@
 """Parquet files and data frames. Their typed values become text, so one set of rules reads all."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import duckdb
 from duckdb import DuckDBPyConnection
+from duckdb.sqltypes import DuckDBPyType
 
 from clicklens.reading.refusal import Refusal, check_columns
-from clicklens.reading.source import Layout, Projection, Source, literal_path, stage_in_order
+from clicklens.reading.report import Layout
+from clicklens.reading.source import Projection, Source, literal_path, stage_in_order
 
 # Below these, a float holds every whole number. Ids above them have lost digits.
 _EXACT = {"FLOAT": 2**24, "DOUBLE": 2**53}
@@ -25,10 +27,15 @@ class Columnar(Source):
         parameters: Mapping[str, Any],
     ) -> None:
         described = connection.execute(f"describe from {relation}", parameters).fetchall()
-        self.header = [name for name, *_ in described]
+        leaves = [
+            leaf
+            for at, (name, type_, *_) in enumerate(described, 1)
+            for leaf in _leaves(name, f"#{at}", connection.sqltype(type_))
+        ]
+        self.header = [name for name, _ in leaves]
         check_columns(len(self.header))
         self.layout = Layout(format_)
-        cells = (f"{_as_text(f'#{at + 1}', row[1])} as c{at}" for at, row in enumerate(described))
+        cells = (f"{text} as c{at}" for at, (_, text) in enumerate(leaves))
         self._select = f"select {', '.join(cells)} from {relation}"
         self._parameters = parameters
 
@@ -51,14 +58,24 @@ class Parquet(Columnar):
             raise _damaged(error) from None
 
 
+def _leaves(name: str, column: str, type_: DuckDBPyType) -> Iterator[tuple[str, str]]:
+    """Each header and its SQL. The member `id` of a struct `job` is the column `job.id`."""
+    if type_.id != "struct":
+        yield name, _as_text(column, str(type_))
+        return
+    for at, (member, inner) in enumerate(type_.children, 1):
+        assert isinstance(inner, DuckDBPyType)
+        yield from _leaves(f"{name}.{member}", f"struct_extract_at({column}, {at})", inner)
+
+
 def _as_text(column: str, type_: str) -> str:
     if type_ in _EXACT:
         return f"float_text({column}, {_EXACT[type_]})"
-    if type_.startswith("DECIMAL"):
+    if type_.startswith("DECIMAL") and type_.endswith(")"):
         return rf"regexp_replace({column}::varchar, '\.0+$', '')"
     if type_ == "BLOB":
         return f"coalesce(try(decode({column})), hex({column}))"
-    return f"{column}::varchar"
+    return f"replace({column}::varchar, e'\\r\\n', e'\\n')"
 
 
 def _damaged(error: duckdb.Error) -> Exception:

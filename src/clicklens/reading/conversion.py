@@ -1,19 +1,18 @@
-"""Cells of text into typed rows and rejects, with every row accounted for.
+"""Cells of text into typed rows and rejects.
 
 The one pass over the file converts the plain spellings. Only a row with some other spelling keeps
-its cells, and only such rows are looked at again, so a clean file costs nothing more.
+its cells, and only such doubtful rows are looked at again, so a clean file costs nothing more.
 """
 
 import json
-from dataclasses import asdict
-from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from clicklens.reading.kinds import FRACTIONS, MOMENTS, Field, Type
+from clicklens.reading.accounting import account
+from clicklens.reading.kinds import FRACTIONS, Field, Type
 from clicklens.reading.mapping import SQL_TYPES, ColumnMap
 from clicklens.reading.numerals import Unreadable
-from clicklens.reading.report import SHOWN, Example, Report
+from clicklens.reading.report import Report
 from clicklens.reading.rules import Rules
 from clicklens.reading.source import Source
 from clicklens.reading.spellings import Conventions, Value
@@ -22,47 +21,42 @@ from clicklens.sql import query
 REJECTS = "log_rejects"
 
 _BATCH = 200_000
-_NO_VERDICTS = """create or replace temp table verdicts as
-    select *, '' as verdict, '' as reason, '' as culprit from staged limit 0"""
 
 
 def convert(
     connection: DuckDBPyConnection, source: Source, columns: ColumnMap, rules: Rules
 ) -> Report:
-    """Leave `typed_rows` (`line` and each field of the kind) and `log_rejects` on the connection."""
+    """Define `typed_rows`, with `line` and each field of the kind, and `log_rejects`."""
     source.stage(connection, columns.projection(source, rules))
-    tally = _tally(connection, columns)
+    select = f"select {', '.join(_output(columns))}"
+    rows = f"{select} from staged where not is_doubtful and not is_crawler"
+    rejects = "select line, fault as reason, text from staged limit 0"
     conventions = None
-    if tally["doubtful"]:
+    if connection.execute("select 1 from scanned where is_doubtful limit 1").fetchall():
         conventions = _respell(connection, source, columns, rules)
         parameters = {"header": source.header, "separator": source.layout.separator or ","}
         connection.execute(query("reading/verdicts"), parameters)
-    else:
-        connection.execute(_NO_VERDICTS)
-    _publish(connection, columns, has_verdicts=bool(tally["doubtful"]))
-    report = _account(connection, source, columns, tally, conventions)
+        rows += f" union all {select} from verdicts where verdict = 'loaded'"
+        rejects = "select line, reason, text from verdicts where verdict = 'rejected'"
+    connection.execute(f"create or replace temp view typed_rows as {rows}")
+    connection.execute(f"create or replace temp view {REJECTS} as {rejects}")
+    report = account(connection, source, columns, conventions)
     rules.check_rejects(report)
     return report
 
 
-def _tally(connection: DuckDBPyConnection, columns: ColumnMap) -> dict[str, int]:
-    moments = [f'"{f.name}" is not null' for f in columns.fields if f.type in MOMENTS]
-    ids = [
-        f"suffix(\"{f.name}\", '.0')"
-        for f in columns.fields
-        if f in columns.kind.required and f.type is Type.ID
-    ]
-    conditions = {
-        "doubtful": "is_doubtful",
-        "loaded": "not is_doubtful and not is_crawler",
-        "filtered": "not is_doubtful and is_crawler",
-        "iso": f"({' or '.join(moments or ['false'])}) and not is_epoch",
-        "epoch": f"({' or '.join(moments or ['false'])}) and is_epoch",
-        "float_ids": " or ".join(ids or ["false"]),
-    }
-    counts = ", ".join(f"count(*) filter ({condition})" for condition in conditions.values())
-    [row] = connection.execute(f"select {counts} from scanned").fetchall()
-    return dict(zip(conditions, row, strict=True))
+def _output(columns: ColumnMap) -> list[str]:
+    names = ["line"]
+    for field in columns.kind.fields:
+        if field not in columns.fields:
+            names.append(f"null::{SQL_TYPES[field.type]} as {field.sql}")
+        elif field.type is Type.FLAG:  # a view whose `clicked` is empty was not clicked
+            names.append(f"coalesce({field.sql}, false) as {field.sql}")
+        elif field.name != "user_agent":
+            names.append(field.sql)
+    if columns.kind.keeps_extras:
+        names.append("extras" if columns.extras else "map()::map(varchar, varchar) as extras")
+    return names
 
 
 def _respell(
@@ -70,30 +64,30 @@ def _respell(
 ) -> Conventions:
     """Define `respelled`: the doubtful rows with their values filled in, or their first problem."""
     cells = {
-        field: f"nullif(tidied({columns.cell(field, lambda at: f'cells[{at + 1}]')}), '')"
+        field: f"trimmed({columns.cell(field, lambda at: f'cells[{at + 1}]')}, false)"
         for field in columns.fields
         if field.type is not Type.TEXT
     }
     texts = {field: _spellings(connection, field, cell) for field, cell in cells.items()}
     points = _count_points(connection, columns) if any(texts.values()) else 0
-    conventions = Conventions.settle(texts, rules, source.layout.separator, points)
-    values, problems, joins = [], [], []
+    conventions = Conventions.settle(texts, rules, source.layout, points)
+    values, joins = [], []
+    problems = ["when false then {'reason': '', 'cell': ''}"]
     for field, cell in cells.items():
-        name, table = f'staged."{field.name}"', f"spelled_{field.name}"
+        plain, table = f"staged.{field.sql}", f"spelled_{field.name}"
         _store_readings(connection, table, field, texts[field], conventions)
-        value = f"coalesce({name}, {table}.value)"
-        values.append(f'{value} as "{field.name}"')
-        joins.append(f"left join {table} on {table}.spelling = if({name} is null, {cell}, null)")
-        problem = f"{{'reason': {table}.reason, 'cell': {table}.spelling}}"
-        problems.append(f"when {table}.reason is not null then {problem}")
+        joins.append(f"left join {table} on {table}.spelling = if({plain} is null, {cell}, null)")
+        value = f"coalesce({plain}, {table}.value)"
+        values.append(f"{value} as {field.sql}")
+        reason = f"{table}.reason"
         if field in columns.kind.required:
-            problem = f"{{'reason': '{field.name} is missing', 'cell': {table}.spelling}}"
-            problems.append(f"when {value} is null then {problem}")
+            reason = f"if({value} is null, coalesce({reason}, '{field.name} is missing'), null)"
+        problem = f"{{'reason': {reason}, 'cell': {table}.spelling}}"
+        problems.append(f"when {reason} is not null then {problem}")
     replaced = f"replace ({', '.join(values)})" if values else ""
     connection.execute(
         f"""create or replace temp view respelled as
-        select staged.* {replaced},
-            case {" ".join(problems)} when false then {{'reason': '', 'cell': ''}} end as problem
+        select staged.* {replaced}, case {" ".join(problems)} end as problem
         from staged {" ".join(joins)}
         where is_doubtful"""
     )
@@ -103,18 +97,18 @@ def _respell(
 def _spellings(connection: DuckDBPyConnection, field: Field, cell: str) -> list[str]:
     found = connection.execute(
         f"""select distinct {cell} from staged
-        where is_doubtful and fault is null and "{field.name}" is null"""
+        where is_doubtful and fault is null and {field.sql} is null"""
     )
     return [text for (text,) in found.fetchall() if text]
 
 
 def _count_points(connection: DuckDBPyConnection, columns: ColumnMap) -> int:
-    names = [f'"{field.name}"' for field in columns.fields if field.type in FRACTIONS]
-    counts = [f"count(distinct {name}) filter ({name} <> trunc({name}))" for name in names]
-    [(points,)] = connection.execute(
-        f"select {' + '.join(counts or ['0'])} + 0 * count(*) from scanned"
-    ).fetchall()
-    return int(points)
+    """How many distinct plain values have a fraction, and so a decimal point."""
+    total = 0
+    for name in (field.sql for field in columns.fields if field.type in FRACTIONS):
+        select = f"select count(distinct {name}) from scanned where {name} <> trunc({name})"
+        total += connection.execute(select).fetchall()[0][0]
+    return total
 
 
 def _store_readings(
@@ -139,78 +133,3 @@ def _store_readings(
             f"insert into {table} select unnest(from_json($batch, $types), recursive := true)",
             {"batch": batch, "types": json.dumps([types])},
         )
-
-
-def _publish(connection: DuckDBPyConnection, columns: ColumnMap, *, has_verdicts: bool) -> None:
-    names = ["line"]
-    for field in columns.kind.fields:
-        name = f'"{field.name}"'
-        if field not in columns.fields:
-            names.append(f"null::{SQL_TYPES[field.type]} as {name}")
-        elif field.type is Type.FLAG:  # a view whose `clicked` is empty was not clicked
-            names.append(f"coalesce({name}, false) as {name}")
-        elif field.name != "user_agent":
-            names.append(name)
-    if columns.kind.keeps_extras:
-        names.append("extras" if columns.extras else "map()::map(varchar, varchar) as extras")
-    select = f"select {', '.join(names)}"
-    rows = f"{select} from staged where not is_doubtful and not is_crawler"
-    if has_verdicts:
-        rows += f" union all {select} from verdicts where verdict = 'loaded'"
-    connection.execute(f"create or replace temp view typed_rows as {rows}")
-    connection.execute(
-        f"""create or replace temp view {REJECTS} as
-        select line, reason, text from verdicts where verdict = 'rejected'"""
-    )
-
-
-def _account(
-    connection: DuckDBPyConnection,
-    source: Source,
-    columns: ColumnMap,
-    tally: dict[str, int],
-    conventions: Conventions | None,
-) -> Report:
-    def fetch(name: str) -> list[Any]:
-        return connection.execute(query(name), {"shown": SHOWN}).fetchall()
-
-    counts = {"loaded": tally["loaded"], "filtered": tally["filtered"], "rejected": 0}
-    layout = asdict(source.layout)
-    skipped_lines = layout.pop("skipped_lines")
-    skipped, reasons, examples = len(skipped_lines), {}, []
-    for verdict, reason, count, first in fetch("reading/verdict_counts") if conventions else ():
-        if verdict == "skipped":
-            skipped += count
-            skipped_lines += [line for line, _ in first]
-            continue
-        counts[verdict] += count
-        if verdict == "rejected":
-            reasons[reason] = count
-            examples += [(rank, line, reason, cell) for rank, (line, cell) in enumerate(first)]
-    is_private = "user_id" in columns.places
-    formats = {"ISO 8601"} if tally["iso"] else set()
-    formats |= {"epoch"} if tally["epoch"] else set()
-    has_numbers = any(field.type in (Type.COUNT, *FRACTIONS) for field in columns.fields)
-    report = Report(
-        kind=columns.kind.name,
-        columns=columns.headers,
-        other_columns=list(columns.others.values()),
-        date_formats=sorted(formats | (conventions.date_formats if conventions else set())),
-        decimal_mark=(conventions.decimal_mark if conventions else ".") if has_numbers else None,
-        read=sum(counts.values()),
-        skipped=skipped,
-        skipped_lines=sorted(skipped_lines)[:SHOWN],
-        reasons=reasons,
-        examples=[
-            Example(line=line, reason=reason, value=None if is_private else cell)
-            for _, line, reason, cell in sorted(sorted(examples)[:SHOWN], key=lambda one: one[1])
-        ],
-        **counts,
-        **layout,
-    ).explained()
-    if tally["float_ids"]:
-        return report.noting(
-            "Some ids end in .0, as ids do that were saved as numbers. "
-            "They are kept as typed: 7.0 is not 7."
-        )
-    return report

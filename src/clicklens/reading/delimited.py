@@ -13,8 +13,8 @@ from duckdb import DuckDBPyConnection
 from clicklens.reading.header import HEAD_ROWS, Recogniser, Start, find_start
 from clicklens.reading.records import SPACES, Record, Splitter, Widths
 from clicklens.reading.refusal import MAX_ROW_BYTES, Refusal, check_columns
+from clicklens.reading.report import Layout
 from clicklens.reading.source import (
-    Layout,
     Projection,
     Source,
     literal_path,

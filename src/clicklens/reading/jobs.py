@@ -38,10 +38,13 @@ def read_jobs(path: Path, settings: Settings) -> Table:
 
 
 def jobs_from_frame(
-    frame: pd.DataFrame | pa.Table, columns: Mapping[str, str], timezone: str = "UTC"
+    frame: pd.DataFrame | pa.Table,
+    columns: Mapping[str, str],
+    timezone: str = "UTC",
+    date_format: str | None = None,
 ) -> pa.Table:
     """A row for each row of the frame, in its order. A value that cannot be read is an error."""
-    rules = Rules(timezone)
+    rules = Rules(timezone, date_format)
     with own_connection() as connection:
         rules.prepare(connection)
         connection.register("frame", _with_index(frame))

@@ -1,25 +1,29 @@
-"""JSON Lines, a JSON array, or one object that wraps the array. Keys are the header."""
+"""JSON Lines, a JSON array, or one object that wraps the array.
+
+Keys are the header. The key `id` of a nested object `job` is the column `job.id`.
+"""
 
 import json
 import re
+from collections.abc import Iterator
 from itertools import accumulate
 
 import duckdb
 from duckdb import DuckDBPyConnection
 
 from clicklens.reading.refusal import (
-    MAX_COLUMNS,
     MAX_JSON_DEPTH,
     MAX_ROW_BYTES,
     Refusal,
     check_columns,
     row_too_long,
 )
-from clicklens.reading.source import Layout, Projection, Source, literal_path, stage_query
+from clicklens.reading.report import Layout
+from clicklens.reading.source import Projection, Source, literal_path, stage_query
 from clicklens.reading.text import Text
 from clicklens.sql import query
 
-_START = re.compile(r'(?:\s*(?://|#|```)[^\n]*)*\s*(?P<opening>\{\s*["}]|\[\s*[{\]])')
+_START = re.compile(r'(?:\s*(?://|#|```)[^\n]*)*\s*(?P<opening>\{\s*["}]|\[\s*[\[{\]])')
 _WRAPPER_BYTES = 200_000_000
 
 
@@ -35,14 +39,16 @@ class JsonRecords(Source):
         self.layout = Layout("jsonl" if is_lines else "json")
         (_load_lines if is_lines else _load_document)(text, connection)
         _check_depth(connection)
-        keys = connection.execute(query("reading/json_keys"), {"limit": MAX_COLUMNS + 1})
-        self.header = [key for (key,) in keys.fetchall()]
-        check_columns(len(self.header))
+        self._paths = _paths(connection)
+        self.header = [".".join(path) for path in self._paths]
         if not self.header:
             raise Refusal("it holds no JSON object with keys. Export it again, one object a row.")
 
     def stage(self, connection: DuckDBPyConnection, projection: Projection) -> None:
-        pointers = ["/" + key.replace("~", "~0").replace("/", "~1") for key in self.header]
+        pointers = [
+            "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path)
+            for path in self._paths
+        ]
         cells = ", ".join(
             f"json_cell(parts[{at}], record, $pointers[{at}]) as {cell}"
             for at, cell in enumerate(self.cells, 1)
@@ -107,6 +113,24 @@ def _malformed(text: Text) -> Refusal:
         f"the JSON is broken, or a record passes the limit of {MAX_ROW_BYTES // 10**6} MB. "
         "Export it as JSON Lines, where a bad record costs only its own line."
     )
+
+
+def _paths(connection: DuckDBPyConnection) -> list[tuple[str, ...]]:
+    """The keys that lead to each value that any record has, in order of first use."""
+    paths: dict[tuple[str, ...], None] = {}
+    for (structure,) in connection.execute(query("reading/json_structures")).fetchall():
+        paths |= dict.fromkeys(_leaves((), json.loads(structure)))
+        check_columns(len(paths))
+    objects = {path[:end] for path in paths for end in range(len(path))}
+    return [path for path in paths if path not in objects]
+
+
+def _leaves(path: tuple[str, ...], structure: object) -> Iterator[tuple[str, ...]]:
+    if isinstance(structure, dict):
+        for key, inner in structure.items():
+            yield from _leaves((*path, key), inner)
+    else:
+        yield path
 
 
 def _check_depth(connection: DuckDBPyConnection) -> None:

@@ -32,6 +32,10 @@ class Field:
     synonyms: str  # separated by spaces, the likelier first
 
     @property
+    def sql(self) -> str:
+        return f'"{self.name}"'
+
+    @property
     def headers(self) -> list[str]:
         return [_key(name) for name in (self.name, *self.synonyms.split())]
 

@@ -92,14 +92,14 @@ class ColumnMap:
     def projection(self, source: Source, rules: Rules) -> Projection:
         """Each field's plain value. A row with any other keeps its `cells` for a second look."""
         parameters: dict[str, object] = {}
-        values = {f'"{field.name}"': self._plain(field, source, rules) for field in self.fields}
+        values = {field.sql: self._plain(field, source, rules) for field in self.fields}
         values.pop('"user_agent"', None)
         values["is_crawler"] = "false"
         if "user_agent" in self.places and rules.crawlers:
             values["is_crawler"] = f"is_crawler(c{self.places['user_agent']}, $crawlers)"
             parameters["crawlers"] = rules.crawler_pattern
         moments = [self.cell(field) for field in self.fields if field.type in MOMENTS]
-        values["is_epoch"] = f"not contains(concat({', '.join(moments or ['null'])}), '-')"
+        values["is_epoch"] = " and ".join([f"is_epoch({cell})" for cell in moments] or ["false"])
         if self.kind.keeps_extras and (extras := self.extras):
             cells = ", ".join(f"plain_text(c{at}, {source.is_ascii})" for at in extras.values())
             values["extras"] = f"named_cells($extras, [{cells}])"
@@ -125,7 +125,7 @@ class ColumnMap:
     def _doubt(self, field: Field) -> str | None:
         if field.type is Type.TEXT:
             return None
-        is_unread = f'"{field.name}" is null'
+        is_unread = f"{field.sql} is null"
         is_required = field in self.kind.required
         return is_unread if is_required else f"({is_unread} and {self.cell(field)} <> '')"
 

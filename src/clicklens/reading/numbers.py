@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,6 +40,7 @@ class Numbers:
     values: NDArray[np.float64]
     columns: list[str]
     labels: list[str] | None
+    lines: NDArray[np.int64]  # where each row stands in the file
     report: Report
 
 
@@ -67,25 +68,23 @@ def _convert(connection: DuckDBPyConnection, source: Source, rules: Rules) -> Nu
     every = connection.sql(query("reading/number_rows"), params=parameters).to_arrow_table()
     skipped = every.filter(every["is_aside"])["line"].to_pylist()
     table = every.filter(every["is_row"])
-    names = [source.header[place] for place in numeric]
+    names, chosen = [source.header[place] for place in numeric], set(numeric)
     values, problems, mark = _values(table, names, source, rules)
 
-    layout = asdict(source.layout)
-    skipped = sorted(layout.pop("skipped_lines") + skipped)
-    report = Report(
+    counts = Counter(
+        loaded=table.num_rows - len(problems), rejected=len(problems), skipped=len(skipped)
+    )
+    report = Report.of(
+        source.layout,
+        counts,
+        skipped,
         kind="numbers",
         columns={name: name for name in names},
-        other_columns=[name for at, name in enumerate(source.header) if name and name not in names],
+        other_columns=[name for at, name in enumerate(source.header) if name and at not in chosen],
         decimal_mark=mark,
-        read=table.num_rows,
-        loaded=table.num_rows - len(problems),
-        rejected=len(problems),
-        skipped=len(skipped),
-        skipped_lines=skipped[:SHOWN],
         reasons=dict(Counter(one.reason for one in problems.values()).most_common()),
         examples=list(problems.values())[:SHOWN],
-        **layout,
-    ).explained()
+    )
     if report.other_columns:
         left_out = ", ".join(map(repr, report.other_columns[:SHOWN]))
         report = report.noting(f"Columns of text or ids were left out: {left_out}.")
@@ -95,6 +94,7 @@ def _convert(connection: DuckDBPyConnection, source: Source, rules: Rules) -> Nu
         values[good] if problems else values,
         names,
         None if label is None else [labels[row] or "" for row in good],
+        table["line"].to_numpy()[good],
         report,
     )
 
@@ -154,7 +154,7 @@ def _values(
     spellings = pc.list_flatten(table["spellings"]).combine_chunks().dictionary_encode()
     texts, codes = spellings.dictionary.to_pylist(), spellings.indices.to_numpy()
     points = int(np.count_nonzero(flat % 1 > 0)) if texts else 0
-    conventions = Conventions.settle({_VALUE: texts}, rules, source.layout.separator, points)
+    conventions = Conventions.settle({_VALUE: texts}, rules, source.layout, points)
     readings = [_reading(text, conventions) for text in texts]
     flat[doubtful] = np.array([value for value, _ in readings])[codes]
 

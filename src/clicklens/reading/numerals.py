@@ -28,6 +28,7 @@ def _pattern(mark: str, group: str) -> re.Pattern[str]:
 
 
 _SPELLINGS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_MAYBE_GROUPED = re.compile(r"[.,]\d{3}(?!\d)")
 _CURRENCY = re.compile(r"^(?:[$€£¥₹]|USD|EUR|GBP|CHF) ?| ?(?:[$€£¥₹]|USD|EUR|GBP|CHF)$")
 _MISSING = {
     "",
@@ -55,6 +56,10 @@ def is_number(text: str) -> bool:
     return bool(_readings(text))
 
 
+def is_ambiguous(text: str) -> bool:
+    return _MAYBE_GROUPED.search(text) is not None and len(set(_readings(text).values())) > 1
+
+
 def read_number(text: str, mark: str) -> float:
     number = float(_read(text, mark))
     if not math.isfinite(number):
@@ -66,7 +71,7 @@ def read_whole_number(text: str, mark: str, least: int, most: int) -> int:
     number = _read(text, mark)
     if number != number.to_integral_value():
         hint = " (if the mark in it groups thousands, set `decimal_mark`)"
-        raise Unreadable("is not a whole number" + (hint if _is_ambiguous(text) else ""))
+        raise Unreadable("is not a whole number" + (hint if is_ambiguous(text) else ""))
     if not least <= number <= most:
         raise Unreadable(f"is below {least}" if number < least else f"is above {most:,}")
     return int(number)
@@ -81,7 +86,7 @@ def evident_mark(texts: Iterable[str], points: int) -> str | None:
 
 def presumed_mark(texts: Collection[str], separator: str | None, *, are_counts: bool) -> str:
     """The decimal mark of a file in which no number shows it."""
-    ambiguous = sorted(filter(_is_ambiguous, texts))
+    ambiguous = sorted(filter(is_ambiguous, texts))
     points = [text for text in ambiguous if "." in text]
     commas = [text for text in ambiguous if "," in text]
     if are_counts:  # which have no fractions, so a mark groups thousands
@@ -104,10 +109,6 @@ def _read(text: str, mark: str) -> Decimal:
     if not readings:
         raise Unreadable("is not a number")
     return readings[mark] if mark in readings else next(iter(readings.values()))
-
-
-def _is_ambiguous(text: str) -> bool:
-    return len(set(_readings(text).values())) > 1
 
 
 def _readings(text: str) -> dict[str, Decimal]:

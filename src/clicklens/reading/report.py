@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections import Counter
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ConfigDict
 
@@ -13,6 +14,19 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 SHOWN = 10  # examples and line numbers
+
+
+@dataclass
+class Layout:
+    """What was found out about a file on the way to its cells."""
+
+    format: str
+    compression: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header_line: int | None = None
+    skipped_lines: list[int] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
 
 class Example(BaseModel):
@@ -63,17 +77,28 @@ class Report(BaseModel):
     def noting(self, note: str, **changes: object) -> Report:
         return self.model_copy(update={"notes": [*self.notes, note], **changes})
 
-    def explained(self) -> Report:
-        """The report with a note for the rows that were skipped, and one for those rejected."""
-        report = self
-        if self.skipped:
+    @classmethod
+    def of(
+        cls, layout: Layout, counts: Counter[str], skipped_lines: list[int], **facts: Any
+    ) -> Report:
+        """`counts` and `skipped_lines` are of the rows below the header."""
+        fates = {fate: counts[fate] for fate in ("loaded", "filtered", "rejected")}
+        skipped = {
+            "skipped": len(layout.skipped_lines) + counts["skipped"],
+            "skipped_lines": sorted(layout.skipped_lines + skipped_lines)[:SHOWN],
+        }
+        report = cls(**(asdict(layout) | skipped), **fates, read=sum(fates.values()), **facts)
+        if report.skipped:
             report = report.noting(
-                f"Skipped {rows(self.skipped)} of titles, totals or repeated headers: "
-                f"{lines(self.skipped_lines, self.skipped)}."
+                f"Skipped {rows(report.skipped)} of titles, totals or repeated headers: "
+                f"{lines(report.skipped_lines, report.skipped)}."
             )
-        if self.rejected:
-            first = "; ".join(map(str, self.examples[:3])) + ("; ..." if self.rejected > 3 else ".")
-            report = report.noting(f"Rejected {rows(self.rejected)} of {self.read:,}: {first}")
+        if report.rejected:
+            first = "; ".join(map(str, report.examples[:3]))
+            more = f"; and {report.rejected - 3:,} more" if report.rejected > 3 else ""
+            report = report.noting(
+                f"Rejected {rows(report.rejected)} of {report.read:,}: {first}{more}."
+            )
         return report
 
     def check_has_rows(self) -> None:

@@ -48,10 +48,8 @@ class Rules:
 
     def prepare(self, connection: DuckDBPyConnection) -> None:
         connection.execute("set session TimeZone = $zone", {"zone": self.timezone})
+        connection.execute(query("reading/utc" if self.timezone == "UTC" else "reading/zoned"))
         connection.execute(query("reading/macros"))
-        # A cast would consult the zone's calendar for every row.
-        moment = "make_timestamp(epoch_us(moment))" if self.timezone == "UTC" else "moment"
-        connection.execute(f"create or replace temp macro local_day(moment) as {moment}::date")
 
     def check_rejects(self, report: Report) -> None:
         if report.rejected <= max(self.always_allowed, self.max_share * report.read):

@@ -3,7 +3,7 @@
 import glob
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,21 +11,9 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from clicklens.reading.records import Record
+from clicklens.reading.report import Layout
 
 _BATCH_CELLS = 1_000_000
-
-
-@dataclass
-class Layout:
-    """What was found out about a file on the way to its cells."""
-
-    format: str
-    compression: str | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    header_line: int | None = None
-    skipped_lines: list[int] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from clicklens.reading.numerals import (
     read_number,
     read_whole_number,
 )
+from clicklens.reading.report import Layout
 from clicklens.reading.rules import Rules
 
 Value = str | int | float | bool | datetime | None
@@ -42,11 +43,7 @@ class Conventions:
 
     @classmethod
     def settle(
-        cls,
-        texts: Mapping[Field, Collection[str]],
-        rules: Rules,
-        separator: str | None,
-        points: int,
+        cls, texts: Mapping[Field, Collection[str]], rules: Rules, layout: Layout, points: int
     ) -> "Conventions":
         """`points` is the number of plain values that had a decimal point."""
 
@@ -55,11 +52,13 @@ class Conventions:
 
         calendar = Calendar.settle(of(*MOMENTS), rules.zone, rules.date_format)
         numbers = of(Type.COUNT, *FRACTIONS)
-        if separator is None:  # the format has numbers of its own, and we wrote them with a point
-            return cls(calendar, ".")
-        mark = rules.decimal_mark or evident_mark(numbers, points)
+        if layout.format not in ("csv", "xlsx"):  # whose own numbers we wrote with a point
+            return cls(calendar, evident_mark(numbers, points) or ".")
+        # A sheet's numeric cells say nothing of how its text cells write numbers.
+        mark = rules.decimal_mark or evident_mark(numbers, points if layout.separator else 0)
         are_counts = not of(*FRACTIONS)
-        return cls(calendar, mark or presumed_mark(numbers, separator, are_counts=are_counts))
+        mark = mark or presumed_mark(numbers, layout.separator, are_counts=are_counts)
+        return cls(calendar, mark)
 
     def read(self, text: str, type_: Type) -> Value:
         """None where the cell says that there is no value."""
@@ -82,11 +81,7 @@ class Conventions:
                     raise Unreadable("is negative")
                 return number
             case _:
-                raise Unreadable(
-                    "was rounded, as spreadsheets round long numbers (export it as text)"
-                    if is_number(text)
-                    else "is the label of a total"
-                )
+                raise Unreadable(_why_no_id(text))
 
     def _moment(self, text: str) -> datetime | None:
         if _NEVER.fullmatch(text):  # what databases put for "none" and "never"
@@ -109,3 +104,9 @@ class Conventions:
         if text.lower() not in _FLAGS:
             raise Unreadable("is neither true nor false")
         return _FLAGS[text.lower()]
+
+
+def _why_no_id(text: str) -> str:
+    if is_number(text):
+        return "was rounded, as spreadsheets round long numbers (export it as text)"
+    return "is a spreadsheet's error" if text.startswith("#") else "is the label of a total"

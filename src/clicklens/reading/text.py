@@ -66,7 +66,10 @@ def as_text(path: Path, scratch: Path, encoding: str | None) -> Text:
     if known == "utf-8" and survey.is_utf8 and not survey.found & {b"\r", b"\0"}:
         return survey.text(path)
     chosen = known or encoding or _guess(path, survey)
-    copy = _rewrite(path, chosen, scratch / "text")
+    try:
+        copy = _rewrite(path, chosen, scratch / "text")
+    except UnicodeError:
+        raise Refusal(f"it is not {chosen}. Change `encoding`, or save it as UTF-8.") from None
     return replace(_survey(copy).text(copy), encoding=chosen, is_guessed=not (known or encoding))
 
 
@@ -93,7 +96,7 @@ def _survey(path: Path) -> _Survey:
 
 
 def _is_mostly_utf8(survey: _Survey) -> bool:
-    """A cut or damaged character spoils its own row, and does not make the file another encoding."""
+    """A cut or damaged character spoils its own row; it does not change the file's encoding."""
     if survey.is_utf8:
         return True
     sample = codecs.getincrementaldecoder("utf-8")("replace").decode(survey.foreign)
@@ -107,7 +110,8 @@ def _guess(path: Path, survey: _Survey) -> str:
     if b"\0" in first_bytes(path):
         sample, candidates = next(blocks(path)), ["utf_16_le", "utf_16_be"]
     else:
-        sample, candidates = survey.foreign, list(_LEGACY)
+        whole_lines = survey.foreign[: survey.foreign.rfind(b"\n", 0, _SAMPLE_BYTES) + 1]
+        sample, candidates = whole_lines or survey.foreign, list(_LEGACY)
     matches = from_bytes(sample, cp_isolation=candidates, preemptive_behaviour=False)
     if (best := matches.best()) is None:
         raise Refusal(

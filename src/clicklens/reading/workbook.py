@@ -11,9 +11,11 @@ from duckdb import DuckDBPyConnection
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from clicklens.reading.header import HEAD_ROWS, Recogniser, find_start
+from clicklens.reading.numerals import is_ambiguous
 from clicklens.reading.records import Record
 from clicklens.reading.refusal import MAX_SHEET_CELLS, Refusal, check_columns
-from clicklens.reading.source import Layout, Projection, Source, stage_records
+from clicklens.reading.report import Layout
+from clicklens.reading.source import Projection, Source, stage_records
 from clicklens.reading.unpacking import member_blocks, open_zip
 
 _EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
@@ -85,7 +87,10 @@ def _records(sheet: CalamineSheet) -> Iterator[Record]:
 
 
 def _as_text(value: object) -> str:
-    if isinstance(value, float) and value.is_integer():
+    if not isinstance(value, float):
+        return str(value).replace("_x000D_", "").replace("\r\n", "\n")
+    if value.is_integer():
         # A spreadsheet keeps 15 digits. The exponent shows that an id has lost the rest.
         return f"{value:.0f}" if abs(value) < 1e15 else f"{value:.16e}"
-    return str(value).replace("\r\n", "\n").replace("_x000D_", "")
+    # The number 1.234 becomes 1.2340, which unlike the text 1.234 has one meaning.
+    return f"{value}0" if is_ambiguous(str(value)) else str(value)

@@ -1,0 +1,84 @@
+"""What became of each row, counted from the tables that `conversion` leaves."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from duckdb import DuckDBPyConnection
+
+from clicklens.reading.kinds import FRACTIONS, MOMENTS, Type
+from clicklens.reading.mapping import ColumnMap
+from clicklens.reading.report import SHOWN, Example, Report
+from clicklens.reading.source import Source
+from clicklens.reading.spellings import Conventions
+from clicklens.sql import query
+
+_WARNINGS = {
+    "float_ids": "Some ids end in .0, as ids do that were saved as numbers. "
+    "They are kept as typed: 7.0 is not 7.",
+    "untitled": "No job has a title. If another column holds them, set `columns.title`.",
+}
+
+
+def account(
+    connection: DuckDBPyConnection,
+    source: Source,
+    columns: ColumnMap,
+    conventions: Conventions | None,
+) -> Report:
+    """`conventions` is none where every row was plain, and so there are no verdicts."""
+    plain = _count_plain(connection, columns)
+    counts = Counter(loaded=plain["loaded"], filtered=plain["filtered"])
+    reasons, ranked, skipped_lines = {}, [], []
+    verdicts = query("reading/verdict_counts"), {"shown": SHOWN}
+    for verdict, reason, count, first in (
+        connection.execute(*verdicts).fetchall() if conventions else ()
+    ):
+        counts[verdict] += count
+        if verdict == "skipped":
+            skipped_lines += [line for line, _ in first]
+        elif verdict == "rejected":
+            reasons[reason] = count
+            ranked += [(rank, line, reason, cell) for rank, (line, cell) in enumerate(first)]
+    is_private = "user_id" in columns.places
+    examples = [  # one of each reason before a second of any
+        Example(line=line, reason=reason, value=None if is_private else cell)
+        for _, line, reason, cell in sorted(ranked)[:SHOWN]
+    ]
+    formats = {name for name in ("ISO 8601", "epoch") if plain[name]}
+    has_numbers = any(field.type in (Type.COUNT, *FRACTIONS) for field in columns.fields)
+    report = Report.of(
+        source.layout,
+        counts,
+        skipped_lines,
+        kind=columns.kind.name,
+        columns=columns.headers,
+        other_columns=list(columns.others.values()),
+        date_formats=sorted(formats | (conventions.date_formats if conventions else set())),
+        decimal_mark=(conventions.decimal_mark if conventions else ".") if has_numbers else None,
+        reasons=reasons,
+        examples=sorted(examples, key=lambda example: example.line),
+    )
+    if plain["float_ids"]:
+        report = report.noting(_WARNINGS["float_ids"])
+    if "title" in columns.places and report.loaded and not plain["titled"]:
+        report = report.noting(_WARNINGS["untitled"])
+    return report
+
+
+def _count_plain(connection: DuckDBPyConnection, columns: ColumnMap) -> dict[str, int]:
+    def any_of(conditions: Iterable[str]) -> str:
+        return f"({' or '.join(conditions) or 'false'})"
+
+    fields, required = columns.fields, columns.kind.required
+    is_dated = any_of(f"{field.sql} is not null" for field in fields if field.type in MOMENTS)
+    conditions = {
+        "loaded": "not is_doubtful and not is_crawler",
+        "filtered": "not is_doubtful and is_crawler",
+        "ISO 8601": f"{is_dated} and not is_epoch",
+        "epoch": f"{is_dated} and is_epoch",
+        "float_ids": any_of(f"suffix({f.sql}, '.0')" for f in required if f.type is Type.ID),
+        "titled": "title is not null" if "title" in columns.places else "false",
+    }
+    counts = ", ".join(f"count(*) filter ({condition})" for condition in conditions.values())
+    [row] = connection.execute(f"select {counts} from scanned").fetchall()
+    return dict(zip(conditions, row, strict=True))
