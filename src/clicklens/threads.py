@@ -4,10 +4,14 @@ A parallel kernel already fills every core, so two at once only slow each other,
 fallback thread pool aborts when entered twice. One lock lets them take turns.
 """
 
+import contextlib
 import functools
+import math
 import os
+import sys
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import ParamSpec, TypeVar, cast
 
 P = ParamSpec("P")
@@ -17,12 +21,13 @@ R = TypeVar("R")
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 _turn = threading.RLock()
 _limit: int | None = None
+_lost_threads = False
 
 
 def cores() -> int:
     """The number of threads that one computation may use."""
     available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(available or 1, _limit or available or 1)
+    return min(filter(None, (available or 1, _quota(), _limit)))
 
 
 def limit_cores(threads: int | None) -> None:
@@ -49,9 +54,13 @@ def parallel_kernel(function: Callable[P, R]) -> Callable[P, R]:
     import numba
 
     compiled = _compile(function, parallel=True)
+    # Not kept on disk, where numba would not tell it from the parallel version.
+    serial = functools.cache(lambda: _compile(function, parallel=False, cache=False))
 
     @functools.wraps(function)
     def in_turn(*args: P.args, **kwargs: P.kwargs) -> R:
+        if _lost_threads:
+            return serial()(*args, **kwargs)
         with _turn:
             numba.set_num_threads(min(cores(), numba.config.NUMBA_NUM_THREADS))
             return compiled(*args, **kwargs)
@@ -59,10 +68,36 @@ def parallel_kernel(function: Callable[P, R]) -> Callable[P, R]:
     return in_turn
 
 
-def _compile(function: Callable[P, R], *, parallel: bool) -> Callable[P, R]:
+def _compile(function: Callable[P, R], *, parallel: bool, cache: bool = True) -> Callable[P, R]:
     import numba
 
-    jit = numba.njit(
-        cache=True, nogil=True, parallel=parallel, fastmath=_FAST_MATH, error_model="numpy"
-    )
-    return cast(Callable[P, R], jit(function))
+    jit = numba.njit(nogil=True, parallel=parallel, fastmath=_FAST_MATH, error_model="numpy")
+    compiled = jit(function)
+    if cache:
+        # With no folder to write to, each process compiles for itself.
+        with contextlib.suppress(RuntimeError):
+            compiled.enable_caching()
+    return cast(Callable[P, R], compiled)
+
+
+@functools.cache
+def _quota(path: Path = Path("/sys/fs/cgroup/cpu.max")) -> int | None:
+    """The cores' worth of time that a container is allowed, if it has a limit."""
+    try:
+        allowed, period = map(int, path.read_text().split())
+    except (OSError, ValueError):
+        return None
+    return math.ceil(allowed / period)
+
+
+def _after_fork() -> None:
+    """GNU OpenMP's threads do not survive a fork, and numba ends a child that asks for them."""
+    global _turn, _lost_threads
+    _turn = threading.RLock()
+    if numba := sys.modules.get("numba"):
+        with contextlib.suppress(ValueError):  # no threads have been started
+            _lost_threads = numba.threading_layer() == "omp"
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)
