@@ -10,7 +10,7 @@ from numba import prange
 from clicklens.optim.arrays import Floats
 from clicklens.threads import kernel, parallel_kernel
 
-_CELLS_IN_CACHE, _LEAST_RUN = 100_000, 256
+_RUN = 768  # four stretches of this length stay in the nearest cache
 
 
 @kernel
@@ -24,9 +24,8 @@ def dot(left: Floats, right: Floats) -> float:
 def gram(vectors: Floats) -> Floats:
     """vectors @ vectors.T"""
     lower = np.zeros((len(vectors), len(vectors)))
-    run = max(_CELLS_IN_CACHE // max(len(vectors), 1), _LEAST_RUN)
-    for start in range(0, vectors.shape[1], run):
-        _add_lower_gram(vectors, start, start + run, lower)
+    for start in range(0, vectors.shape[1], _RUN):
+        _add_lower_gram(vectors, start, start + _RUN, lower)
     return np.tril(lower) + np.tril(lower, -1).T
 
 

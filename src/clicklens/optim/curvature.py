@@ -15,8 +15,8 @@ from clicklens.optim import algebra
 from clicklens.optim.arrays import Floats, Indices
 from clicklens.optim.design import Design
 
-_BLOCK_WITH_SPARSE, _MAX_BLOCK = 128, 1024
-_MIN_SAMPLE, _SAMPLE_PER_COLUMN = 4096, 16
+_BLOCK_WITH_SPARSE, _MAX_BLOCK = 80, 1024
+_SAMPLE_SHARE, _SAMPLE_RANGE, _SAMPLE_PER_COLUMN = 0.2, (2048, 4096), 16
 _COMMON_SHARE = 0.005
 _STALE_DRIFT = 0.3
 
@@ -37,7 +37,8 @@ class Curvature:
         means, diagonal = design.moments(by_row)
         diagonal = np.maximum(diagonal, least)
         width = _block_width(design)
-        rows, weights = _draw(by_row, max(_MIN_SAMPLE, _SAMPLE_PER_COLUMN * width))
+        size = int(np.clip(_SAMPLE_SHARE * len(by_row), *_SAMPLE_RANGE))
+        rows, weights = _draw(by_row, max(size, _SAMPLE_PER_COLUMN * width))
         sample = design.sample(rows, width)
         sample -= means[:width, None]
         sample *= np.sqrt(np.append(weights, 0.0))
