@@ -7,12 +7,15 @@ from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from clicklens.settings.ctr import CtrSettings
 from clicklens.settings.inputs import InputSettings
+from clicklens.settings.monitoring import MonitoringSettings
 from clicklens.settings.operations import OperationSettings
 from clicklens.settings.pca import PcaSettings
 from clicklens.settings.recsys import RecsysSettings
 
 
-class Settings(InputSettings, CtrSettings, OperationSettings, RecsysSettings, PcaSettings):
+class Settings(
+    InputSettings, CtrSettings, MonitoringSettings, OperationSettings, RecsysSettings, PcaSettings
+):
     seed: NonNegativeInt
     timezone: str
     window_days: Annotated[int, Field(ge=1, le=36_500)]

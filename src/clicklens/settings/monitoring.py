@@ -1,0 +1,32 @@
+"""Settings of monitoring, of the days kept out of training, and of the gate."""
+
+from datetime import date
+from typing import Annotated
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from clicklens.settings.section import Section
+
+Factor = Annotated[float, Field(gt=1)]
+
+
+class GateSettings(Section):
+    min_gain: float
+    min_jobs: Annotated[int, Field(ge=2)]
+    tolerance: Annotated[float, Field(ge=0)]
+
+
+class MonitorSettings(Section):
+    min_clicks: PositiveInt
+    calibration: Factor
+    drift: PositiveFloat
+    volume: Factor
+    click_rate: Factor
+    tracking: Annotated[float, Field(ge=2)] | None
+    outage_days: PositiveInt
+
+
+class MonitoringSettings(Section):
+    exclude_days: list[date]
+    gate: GateSettings
+    monitoring: MonitorSettings
