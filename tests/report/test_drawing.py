@@ -1,4 +1,3 @@
-import base64
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from xml.etree import ElementTree
@@ -6,14 +5,13 @@ from xml.etree import ElementTree
 import pytest
 
 from clicklens.report.charts import Comparison, Estimate, Plot, Series
-from clicklens.report.drawing import data_uri
-from clicklens.report.markdown import chart_markdown
+from clicklens.report.drawing import draw
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 
 def texts_of(chart):
-    svg = ElementTree.fromstring(base64.b64decode(data_uri(chart).partition(",")[2]))
+    svg = ElementTree.fromstring(draw(chart))
     return [element.text for element in svg.iter("{http://www.w3.org/2000/svg}text")]
 
 
@@ -45,10 +43,4 @@ def test_thin_data_draws_without_a_warning(chart, expected):
 def test_threads_draw_the_same_bytes():
     chart = Plot("T", [Series("a", [1, 2], [3, 4])])
     with ThreadPoolExecutor(3) as pool:
-        assert len(set(pool.map(data_uri, [chart] * 3))) == 1
-
-
-def test_markdown_embeds_a_png():
-    image = chart_markdown(Plot("T", [Series("a", [1, 2], [3, 4])])).partition("![T](")[2]
-    assert image.startswith("data:image/png;base64,")
-    assert base64.b64decode(image.partition(",")[2].rstrip(")")).startswith(b"\x89PNG")
+        assert len(set(pool.map(draw, [chart] * 3))) == 1

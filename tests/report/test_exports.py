@@ -1,3 +1,4 @@
+import base64
 import csv
 import io
 import subprocess
@@ -12,11 +13,13 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from clicklens.report.charts import Plot, Series
 from clicklens.report.csv_export import write_csv
-from clicklens.report.files import write_report
+from clicklens.report.files import standalone_markdown, write_report
 from clicklens.report.markdown import escape, table_markdown
 from clicklens.report.page import Page, Section
 from clicklens.report.tables import Column, Table
+from clicklens.store.artifacts import Recipe
 
 markdown = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
@@ -35,7 +38,9 @@ def parsed(content):
 @pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), "dictionary"])
 def test_a_formula_becomes_text(text, kind):
     cells = pa.array([text, "a", None], None if kind == "dictionary" else kind)
-    table = pa.table({text: cells.dictionary_encode() if kind == "dictionary" else cells, "n": cells})
+    table = pa.table(
+        {text: cells.dictionary_encode() if kind == "dictionary" else cells, "n": cells}
+    )
     assert [row[0] for row in exported(table)] == [f"'{text}", f"'{text}", "a", ""]
 
 
@@ -79,3 +84,12 @@ def test_tables_of_one_title_get_a_file_each(tmp_path):
     write_report(Page("T", "", [], [], [Section("S", tables)]), tmp_path)
     written = {path.name: path.read_text() for path in (tmp_path / "tables").iterdir()}
     assert written == {"p-100.csv": "n\n1\n", "p-100_2.csv": "n\n2\n"}
+
+
+def test_markdown_links_its_charts_or_embeds_them(make_context):
+    chart = Plot("Loss", [Series("a", [1, 2], [3, 4])])
+    page = Page("T", "", [], [], [Section("S", [chart, "![x](charts/none.svg)"])])
+    report = make_context().artifacts.produce(Recipe("report", 1), lambda f: write_report(page, f))
+    assert "![Loss](charts/loss.svg)" in report.file("report.md").read_text()
+    svg = base64.b64encode(report.file("charts/loss.svg").read_bytes()).decode()
+    assert f"![Loss](data:image/svg+xml;base64,{svg})" in standalone_markdown(report)

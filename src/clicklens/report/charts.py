@@ -21,7 +21,7 @@ class Series:
     style: Literal["line", "points", "bars", "reference"] = "line"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Plot:
     """Series on two axes. The legend shows those with a name."""
 
@@ -47,7 +47,7 @@ class Estimate:
     group: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Comparison:
     """Estimates with their intervals, one to a row, from the top down."""
 

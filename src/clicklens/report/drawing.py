@@ -1,16 +1,15 @@
-"""Charts as images, through matplotlib.
+"""Charts as SVG, through matplotlib.
 
 A chart is about as wide as a phone, so its text is legible there, and wide screens show two side
 by side. Margins are computed from the labels' lengths: a layout engine would draw it twice.
 """
 
-import base64
 import io
 import threading
 import warnings
 from collections.abc import Sequence
 from datetime import date
-from typing import Any, Literal
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -51,18 +50,14 @@ _STYLE: dict[Any, Any] = {
 _one_at_a_time = threading.Lock()  # matplotlib's style is global.
 
 
-def data_uri(chart: Chart, kind: Literal["svg", "png"] = "svg") -> str:
-    """The chart as a `data:` address; equal charts give equal bytes."""
+def draw(chart: Chart) -> bytes:
+    """Equal charts give equal bytes."""
     image = io.BytesIO()
     with _one_at_a_time, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser has more fonts.
         figure = _draw_plot(chart) if isinstance(chart, Plot) else _draw_comparison(chart)
-        figure.savefig(image, format=kind, dpi=130, metadata={"Date": None})
-    content = image.getvalue()
-    if kind == "svg":
-        content = content.replace(b"'DejaVu Sans'", b"system-ui, 'Segoe UI', Helvetica")
-    media_type = "image/svg+xml" if kind == "svg" else "image/png"
-    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+        figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
+    return image.getvalue().replace(b"'DejaVu Sans'", b"system-ui, 'Segoe UI', Helvetica")
 
 
 def _draw_plot(plot: Plot) -> Figure:

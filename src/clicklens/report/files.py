@@ -1,13 +1,16 @@
 """The files of a report artifact."""
 
+import re
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 
-from clicklens.report.html import page_html
+from clicklens.report.charts import Chart
+from clicklens.report.html import data_uri, page_html
 from clicklens.report.markdown import page_markdown
 from clicklens.report.page import Page
-from clicklens.report.tables import Table
+from clicklens.report.tables import Table, slug
+from clicklens.store.artifacts import Artifact
 from clicklens.store.atomic import to_json
 
 HTML, MARKDOWN, SUMMARY = "report.html", "report.md", "summary.json"
@@ -15,20 +18,45 @@ _INDEX_PATH = "../../../index.html"  # from artifacts/KIND/VERSION/
 
 
 def write_report(page: Page, folder: Path) -> None:
-    """Write the page as HTML and Markdown, each table as CSV, and a summary for the index."""
+    """Write the page as HTML and Markdown, its tables and charts, and a summary for the index."""
+    from clicklens.report.drawing import draw  # Reusing a report needs no matplotlib.
+
+    images = {block: draw(block) for block in page.blocks() if isinstance(block, Chart)}
+    tables = [block for block in page.blocks() if isinstance(block, Table)]
+    image_paths = _paths("charts/{}.svg", [chart.title for chart in images])
+    table_paths = _paths("tables/{}.csv", [table.title for table in tables])
     summary = {
         "title": page.title,
         "subtitle": page.subtitle,
         "verdict": [asdict(callout) for callout in page.verdict],
         "facts": {fact.label: fact.value for fact in page.facts},
     }
-    (folder / HTML).write_text(page_html(page, _INDEX_PATH), encoding="utf-8")
-    (folder / MARKDOWN).write_text(page_markdown(page), encoding="utf-8")
-    (folder / SUMMARY).write_text(to_json(summary), encoding="utf-8")
-    (folder / "tables").mkdir(exist_ok=True)
+    files = {
+        HTML: page_html(page, images, _INDEX_PATH).encode(),
+        MARKDOWN: page_markdown(page, dict(zip(images, image_paths, strict=True))).encode(),
+        SUMMARY: to_json(summary).encode(),
+        **dict(zip(image_paths, images.values(), strict=True)),
+        **dict(zip(table_paths, map(Table.to_csv, tables), strict=True)),
+    }
+    for name, content in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(content)
+
+
+def standalone_markdown(report: Artifact) -> str:
+    """The report's Markdown with its charts embedded, to be shown away from its folder."""
+    return re.sub(
+        r"(?m)^(!\[.*\])\((charts/.+)\)$",
+        lambda image: f"{image[1]}({data_uri(report.file(image[2]).read_bytes())})",
+        report.file(MARKDOWN).read_text(encoding="utf-8"),
+    )
+
+
+def _paths(pattern: str, titles: list[str]) -> list[str]:
+    """A file for each title, numbered where titles repeat."""
     seen: Counter[str] = Counter()
-    for table in page.blocks():
-        if isinstance(table, Table):
-            seen[table.slug] += 1
-            name = table.slug if seen[table.slug] == 1 else f"{table.slug}_{seen[table.slug]}"
-            (folder / "tables" / f"{name}.csv").write_bytes(table.to_csv())
+    paths = []
+    for name in map(slug, titles):
+        seen[name] += 1
+        paths.append(pattern.format(name if seen[name] == 1 else f"{name}_{seen[name]}"))
+    return paths

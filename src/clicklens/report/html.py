@@ -2,6 +2,7 @@
 
 import base64
 import functools
+from collections.abc import Mapping
 
 import jinja2
 
@@ -12,9 +13,13 @@ from clicklens.report.page import Callout, Page
 from clicklens.report.tables import Link, Table, slug
 
 
-def page_html(page: Page, index_path: str | None = None) -> str:
-    """`index_path` leads from this page to the workspace's index."""
-    return _template().render(page=page, index_path=index_path, version=__version__)
+def page_html(page: Page, images: Mapping[Chart, bytes], index_path: str | None = None) -> str:
+    """`images` holds each chart's SVG; `index_path` leads from this page to the index."""
+    return _template().render(page=page, images=images, index_path=index_path, version=__version__)
+
+
+def data_uri(content: bytes, media_type: str = "image/svg+xml") -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
 @functools.cache
@@ -26,7 +31,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"slug": slug, "image": _image, "downloads": _downloads}
+    environment.filters |= {"slug": slug, "data_uri": data_uri, "downloads": _downloads}
     environment.tests |= {
         "callout": lambda block: isinstance(block, Callout),
         "table": lambda block: isinstance(block, Table),
@@ -35,19 +40,10 @@ def _template() -> jinja2.Template:
     return environment.get_template("page.html")
 
 
-def _image(chart: Chart) -> str:
-    from clicklens.report.drawing import data_uri  # A page without charts needs no matplotlib.
-
-    return data_uri(chart)
-
-
 def _downloads(table: Table) -> list[tuple[str, str, str]]:
-    """The label, file name and `data:` address of each export."""
-    exports = (
-        ("CSV", "csv", "text/csv", table.to_csv()),
-        ("Markdown", "md", "text/markdown", f"{table_markdown(table)}\n".encode()),
-    )
+    """The label, file name and address of each export."""
+    markdown = f"{table_markdown(table)}\n".encode()
     return [
-        (label, f"{table.slug}.{suffix}", f"data:{kind};base64,{base64.b64encode(body).decode()}")
-        for label, suffix, kind, body in exports
+        ("CSV", f"{slug(table.title)}.csv", data_uri(table.to_csv(), "text/csv")),
+        ("Markdown", f"{slug(table.title)}.md", data_uri(markdown, "text/markdown")),
     ]

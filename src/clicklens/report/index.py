@@ -48,7 +48,7 @@ def write_index(workspace: Workspace) -> Path:
     verdict = [] if sections else [Callout("There is no report yet. `clicklens run` writes one.")]
     page = Page("All runs", f"The reports in {workspace.root.name}", verdict, [], sections)
     with replacing(workspace.index_page) as draft:
-        draft.write_text(page_html(page), encoding="utf-8")
+        draft.write_text(page_html(page, images={}), encoding="utf-8")
     return workspace.index_page
 
 

@@ -1,6 +1,7 @@
 """Pages, tables and charts as GitHub-flavoured Markdown."""
 
 import re
+from collections.abc import Mapping
 
 from clicklens.report.charts import Chart
 from clicklens.report.page import Block, Callout, Page
@@ -34,28 +35,20 @@ def table_markdown(table: Table) -> str:
     return _join(f"### {escape(table.title)}", grid, escape(table.note))
 
 
-def chart_markdown(chart: Chart) -> str:
-    """The chart as an embedded PNG image, which Prefect's artifacts can show."""
-    from clicklens.report.drawing import data_uri
-
-    title = escape(chart.title)
-    return _join(f"### {title}", f"![{title}]({data_uri(chart, 'png')})", escape(chart.note))
-
-
-def page_markdown(page: Page, *, with_charts: bool = False) -> str:
+def page_markdown(page: Page, image_paths: Mapping[Chart, str]) -> str:
     facts = "\n".join(
         f"- {escape(fact.label)}: **{escape(fact.value)}** {escape(fact.note)}".rstrip()
         for fact in page.facts
     )
-    parts = [f"# {escape(page.title)}", escape(page.subtitle), *map(_block, page.verdict), facts]
+    verdict = [_block(callout, image_paths) for callout in page.verdict]
+    parts = [f"# {escape(page.title)}", escape(page.subtitle), *verdict, facts]
     for section in page.sections:
-        blocks = [block for block in section.blocks if with_charts or not isinstance(block, Chart)]
-        if blocks:
-            parts += [f"## {escape(section.title)}", *map(_block, blocks)]
+        parts.append(f"## {escape(section.title)}")
+        parts += (_block(block, image_paths) for block in section.blocks)
     return _join(*parts) + "\n"
 
 
-def _block(block: Block) -> str:
+def _block(block: Block, image_paths: Mapping[Chart, str]) -> str:
     match block:
         case str():
             return escape(block)
@@ -65,7 +58,8 @@ def _block(block: Block) -> str:
         case Table():
             return table_markdown(block)
         case _:
-            return chart_markdown(block)
+            title = escape(block.title)
+            return _join(f"### {title}", f"![{title}]({image_paths[block]})", escape(block.note))
 
 
 def _join(*paragraphs: str) -> str:

@@ -50,10 +50,6 @@ class Table:
     """Closed until the reader opens it: for long tables of detail."""
     is_half_width: bool = False
 
-    @property
-    def slug(self) -> str:
-        return slug(self.title)
-
     def bar(self, column: int, value: Any) -> float:
         """The size of a value, as a share of the largest in its column."""
         sizes = [abs(row[column]) for row in self.rows if not is_missing(row[column])]
@@ -68,7 +64,7 @@ class Table:
 
 def slug(title: str) -> str:
     """A title as a file name or an anchor."""
-    return "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:80] or "table"
+    return "-".join(re.findall(r"[a-z0-9]+", title.lower()))[:80] or "untitled"
 
 
 def is_missing(value: Any) -> bool:
