@@ -1,0 +1,1 @@
+"""A fair comparison of recommenders: splits, models, metrics and their uncertainty."""

@@ -1,0 +1,132 @@
+"""Means over users, their intervals, and paired tests, all from one bootstrap.
+
+Users are the unit: one user's ratings are not independent. Every model, measure and repeat sees
+the same resamples, so a difference is paired, and is far surer than two overlapping intervals
+suggest.
+"""
+
+import itertools
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy.special import ndtr
+
+from clicklens.recsys.matrix import Floats
+from clicklens.recsys.metrics import HEADLINES, MEASURES, RMSE, Measure
+
+LEVEL = 0.95
+_RESAMPLES_AT_ONCE = 100
+
+Row = dict[str, Any]
+
+
+class Bootstrap:
+    """`tables` holds each model's per-user values, a table for each repeat."""
+
+    def __init__(
+        self, tables: Mapping[str, Sequence[pa.Table]], *, cold: bool, resamples: int, seed: int
+    ) -> None:
+        self.models = list(tables)
+        repeats = [_Sums(repeat, cold) for repeat in zip(*tables.values(), strict=True)]
+        self._tested, self._judged = repeats[0].tested, repeats[0].judged
+        self._by_repeat = np.array([sums.pooled(np.ones((1, sums.users)))[0] for sums in repeats])
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # nobody judged
+            self._values = np.nanmean(self._by_repeat, axis=0)
+            self._draws = np.nanmean([sums.resampled(resamples, seed) for sums in repeats], axis=0)
+
+    def results(self) -> Iterator[Row]:
+        """`spread` is the deviation between repeats; the counts are those of the first."""
+        for (m, model), (n, measure) in itertools.product(
+            enumerate(self.models), enumerate(MEASURES)
+        ):
+            if np.isnan(self._values[m, n]):
+                continue
+            repeats = _defined(self._by_repeat[:, m, n])
+            judged = int(self._judged[m, n])
+            yield {
+                "model": model,
+                **asdict(measure),
+                **_estimate(self._values[m, n], self._draws[:, m, n]),
+                "spread": float(repeats.std(ddof=1)) if len(repeats) > 1 else None,
+                "users": judged,
+                "skipped": self._tested - judged,
+            }
+
+    def differences(self) -> Iterator[Row]:
+        """Each model less each later one. `p` is corrected for the pairs of its measure."""
+        for measure in HEADLINES:
+            pairs = list(self._pairs(measure))
+            for row, p in zip(pairs, holm([row["p"] for row in pairs]), strict=True):
+                yield row | {"p": p}
+
+    def _pairs(self, measure: Measure) -> Iterator[Row]:
+        n = MEASURES.index(measure)
+        for (a, model), (b, other) in itertools.combinations(enumerate(self.models), 2):
+            value = self._values[a, n] - self._values[b, n]
+            if np.isnan(value):
+                continue
+            draws = _defined(self._draws[:, a, n] - self._draws[:, b, n])
+            is_testable = self._judged[a, n] > 1 and abs(value) > 1e-12
+            p = 2 * ndtr(-abs(value) / max(draws.std(), 1e-15)) if is_testable else 1.0
+            names = {"model": model, "other": other, **asdict(measure)}
+            yield names | _estimate(value, draws) | {"p": float(p)}
+
+
+class _Sums:
+    """One repeat, as each user's terms of the ratio that pools a measure."""
+
+    def __init__(self, tables: Sequence[pa.Table], cold: bool) -> None:
+        ratings = tables[0]["test_ratings"].to_numpy()
+        is_member = (tables[0]["is_cold"].to_numpy() == cold) & (ratings > 0)
+        self.users, self.tested = len(ratings), int(is_member.sum())
+        self._members = np.flatnonzero(is_member)
+        values = np.array(
+            [[table[m.key].to_numpy()[is_member] for m in MEASURES] for table in tables]
+        )
+        self._weights = (~np.isnan(values)).astype(float)
+        self.judged = self._weights.sum(axis=2)
+        self._terms, rmse = np.nan_to_num(values, copy=False), MEASURES.index(RMSE)
+        self._weights[:, rmse] *= ratings[is_member]
+        self._terms[:, rmse] *= self._terms[:, rmse] * self._weights[:, rmse]
+
+    def pooled(self, copies: Floats) -> Floats:
+        """Resamples x models x measures, given how often each resample holds each user."""
+        members = copies[:, self._members]
+        terms, weights = (np.tensordot(members, x, (1, 2)) for x in (self._terms, self._weights))
+        means: Floats = np.divide(terms, weights, np.full_like(terms, np.nan), where=weights > 0)
+        means[..., MEASURES.index(RMSE)] **= 0.5
+        return means
+
+    def resampled(self, resamples: int, seed: int) -> Floats:
+        random, parts = np.random.default_rng(seed), []
+        for start in range(0, resamples, _RESAMPLES_AT_ONCE):
+            picks = random.integers(
+                self.users, size=(min(_RESAMPLES_AT_ONCE, resamples - start), self.users)
+            )
+            parts.append(
+                self.pooled(
+                    np.array([np.bincount(row, minlength=self.users) for row in picks], float)
+                )
+            )
+        return np.concatenate(parts)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's correction: the chance of any false finding among these stays below the level."""
+    order = np.argsort(p_values)
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
+    return [min(float(p), 1.0) for p in corrected]
+
+
+def _estimate(value: float, draws: Floats) -> Row:
+    low, high = np.quantile(_defined(draws), [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    return {"value": float(value), "low": float(min(low, value)), "high": float(max(high, value))}
+
+
+def _defined(values: Floats) -> Floats:
+    return values[~np.isnan(values)]

@@ -1,0 +1,87 @@
+"""Ratings as a sparse users x items matrix, laid out for the kernels from either side."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import scipy.sparse
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+_BLOCKS = 64
+
+
+class Rows(NamedTuple):
+    """Compressed rows. Indices are unsigned, which spares kernels the test for a negative one."""
+
+    starts: Integers
+    columns: Integers
+    values: Floats
+    blocks: Integers
+    """Bounds of runs of rows with about equal numbers of cells: the units of parallel work."""
+
+    @property
+    def lengths(self) -> Integers:
+        return np.diff(self.starts).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class RatingMatrix:
+    """One cell per rating, sorted by user and then item. A rating of 0 stars is still a cell."""
+
+    users: Integers
+    items: Integers
+    stars: Floats
+    shape: tuple[int, int]
+    top: float
+    """The highest rating of the scale."""
+    counts_per_star: int = 1
+
+    def __len__(self) -> int:
+        return len(self.stars)
+
+    def where(self, keep: Mask) -> "RatingMatrix":
+        cells = self.users[keep], self.items[keep], self.stars[keep]
+        return RatingMatrix(*cells, self.shape, self.top, self.counts_per_star)
+
+    @cached_property
+    def counts(self) -> "RatingMatrix":
+        """The ratings as the whole numbers that a Poisson model observes."""
+        counts = np.rint(self.stars * self.counts_per_star)
+        return RatingMatrix(
+            self.users, self.items, counts, self.shape, float(counts.max(initial=0))
+        )
+
+    @cached_property
+    def csr(self) -> Any:
+        starts = np.searchsorted(self.users, np.arange(self.shape[0] + 1))
+        cells = self.stars.astype(np.float32), self.items, starts
+        return scipy.sparse.csr_matrix(cells, shape=self.shape)
+
+    @cached_property
+    def by_user(self) -> Rows:
+        return _rows(self.csr)
+
+    @cached_property
+    def by_item(self) -> Rows:
+        return _rows(self.csr.tocsc())
+
+    @cached_property
+    def per_user(self) -> Integers:
+        return np.bincount(self.users, minlength=self.shape[0])
+
+    @cached_property
+    def per_item(self) -> Integers:
+        return np.bincount(self.items, minlength=self.shape[1])
+
+
+def _rows(compressed: Any) -> Rows:
+    starts = compressed.indptr
+    blocks = np.searchsorted(starts, np.linspace(0, starts[-1], _BLOCKS + 1))
+    blocks[-1] = len(starts) - 1
+    columns = compressed.indices.astype(np.uint32)
+    return Rows(starts.astype(np.uint64), columns, compressed.data, blocks)

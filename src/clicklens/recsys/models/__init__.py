@@ -1,0 +1,30 @@
+"""The recommenders, by name. To add one, write its file and give it a line here."""
+
+from collections.abc import Mapping
+
+from clicklens.recsys.models import (
+    bnbp,
+    bnpf,
+    ccd,
+    ease,
+    hpf,
+    hybrid,
+    ials,
+    pca,
+    popularity,
+    random,
+)
+from clicklens.recsys.models.base import Recommender
+
+MODELS: Mapping[str, type[Recommender]] = {
+    "hpf": hpf.Hpf,
+    "bnpf": bnpf.Bnpf,
+    "bnbp": bnbp.Bnbp,
+    "ccd": ccd.Ccd,
+    "pca": pca.Pca,
+    "hybrid": hybrid.Hybrid,
+    "ials": ials.Ials,
+    "ease": ease.Ease,
+    "popularity": popularity.Popularity,
+    "random": random.Random,
+}

@@ -1,0 +1,88 @@
+"""Gaussian factorization of the rated cells by CCD++ (Yu, Hsieh, Si and Dhillon).
+
+It minimises Σ (r_ui − w_u · h_i)² + λ Σ n_u |w_u|² + λ Σ n_i |h_i|², n being the number of
+ratings. One factor at a time is added back to the residual, refitted in closed form from each
+side in turn, and taken out again.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, Self
+
+import numpy as np
+
+from clicklens.recsys.matrix import Floats, RatingMatrix
+from clicklens.recsys.models.base import (
+    Curve,
+    Factorization,
+    Fit,
+    Training,
+    average_if_cold,
+    predict,
+)
+from clicklens.recsys.models.residual import Residual
+from clicklens.settings.recsys import PenalisedSettings
+
+ALTERNATIONS = 3
+PATIENCE = 3
+
+
+class Ccd(Factorization):
+    summary = "Gaussian factorization of the rated cells, by CCD++"
+    family = "Gaussian"
+    validates = True
+    goal = "rmse"
+    search: ClassVar[Mapping[str, Sequence[float]]] = {
+        "factors": (10, 20, 40, 80),
+        "penalty": (0.04, 0.055, 0.07, 0.1, 0.14, 0.2),
+    }
+
+    @classmethod
+    def fit(cls, training: Training, settings: PenalisedSettings) -> Fit[Self]:
+        descent = Descent(training.ratings, settings, training.seed)
+        errors: Curve = []
+        best_sweep, best = 0, None
+        for sweep in range(1, settings.sweeps + 1):
+            descent.sweep()
+            training.progress(sweep, settings.sweeps)
+            if training.validation is None:
+                continue
+            factors = descent.factors()
+            misses = predict(training.validation, *factors) - training.validation.stars
+            errors.append((sweep, float(np.sqrt(np.mean(misses**2)))))
+            if errors[-1][1] == min(error for _, error in errors):
+                best_sweep, best = sweep, factors
+            elif sweep - best_sweep >= PATIENCE:
+                break
+        if best is None:
+            return Fit(cls(*descent.factors()))
+        return Fit(cls(*best), {"sweeps": best_sweep}, {"validation RMSE": errors})
+
+
+class Descent:
+    """The factors lie one to a row, since each step reads one factor of everybody."""
+
+    def __init__(self, ratings: RatingMatrix, settings: PenalisedSettings, seed: int) -> None:
+        self.ratings = ratings
+        size = settings.factors, ratings.shape[0]
+        self.users = 0.1 * np.random.default_rng(seed).random(size, np.float32)
+        self.items = np.zeros((settings.factors, ratings.shape[1]), np.float32)
+        self._residual = Residual(ratings)
+        self._user_penalty, self._item_penalty = (
+            (settings.penalty * np.maximum(n, 1)).astype(np.float32)
+            for n in (ratings.per_user, ratings.per_item)
+        )
+
+    def sweep(self) -> None:
+        for w, h in zip(self.users, self.items, strict=True):
+            self._residual.release(w, h)
+            for _ in range(ALTERNATIONS):
+                correlation, energy = self._residual.by_item.project(w)
+                h[:] = correlation / (self._item_penalty + energy)
+                correlation, energy = self._residual.by_user.project(h)
+                w[:] = correlation / (self._user_penalty + energy)
+
+    def factors(self) -> tuple[Floats, Floats]:
+        return (
+            average_if_cold(self.users.T, self.ratings.per_user),
+            average_if_cold(self.items.T, self.ratings.per_item),
+        )

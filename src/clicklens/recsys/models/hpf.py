@@ -1,0 +1,142 @@
+"""Hierarchical Poisson factorization (Gopalan, Hofman and Blei 2013), by coordinate ascent.
+
+    activity  ξ_u ~ Gamma(0.3, 0.3)      θ_uk ~ Gamma(shape, ξ_u)
+    popularity η_i ~ Gamma(0.3, 0.3)     β_ik ~ Gamma(shape, η_i)      y_ui ~ Poisson(θ_u · β_i)
+
+Gamma takes a rate, and an unrated cell is a count of 0. Users and items are symmetric, so a
+sweep is one half-step, called twice with the roles swapped.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, Self
+
+import numpy as np
+from numba import prange
+from scipy.special import digamma, gammaln
+
+from clicklens.recsys.matrix import Floats, RatingMatrix, Rows
+from clicklens.recsys.models.base import Factorization, Fit, Training, predict
+from clicklens.recsys.models.poisson import JITTER, Ascent, exp_digamma, expect_counts, padded
+from clicklens.settings.recsys import HpfSettings
+from clicklens.threads import parallel_kernel
+
+ACTIVITY_SHAPE = ACTIVITY_RATE = 0.3
+
+
+class Hpf(Factorization):
+    summary = "Hierarchical Poisson factorization"
+    family = "Poisson"
+    validates = True
+    search: ClassVar[Mapping[str, Sequence[float]]] = {
+        "factors": (10, 20, 30, 50, 75, 100),
+        "shape": (0.1, 0.3, 0.6, 1.0),
+    }
+
+    @classmethod
+    def fit(cls, training: Training, settings: HpfSettings) -> Fit[Self]:
+        posterior = Posterior(training.ratings.counts, settings, training.seed)
+        ascent = Ascent(posterior, training)
+        # The bound costs several sweeps, so it is taken ever more rarely, and not in trials.
+        bounds = [
+            (sweep, posterior.bound() / len(training.ratings))
+            for sweep in ascent.run(settings.sweeps)
+            if training.validation is None and (sweep.bit_count() == 1 or sweep == settings.sweeps)
+        ]
+        curves = ascent.curves or {"bound per rating": bounds}
+        return Fit(cls(*ascent.factors()), ascent.chosen, curves)
+
+
+class Side:
+    """The Gamma posteriors of the users' factors and activities, or of the items'."""
+
+    def __init__(self, rows: Rows, settings: HpfSettings, random: np.random.Generator) -> None:
+        size = len(rows.starts) - 1, settings.factors
+        self.rows, self.prior_shape = rows, settings.shape
+        self.shape = settings.shape + JITTER * random.random(size, np.float32)
+        self.rate = 1 + JITTER * random.random(size, np.float32)
+        self.activity_shape = ACTIVITY_SHAPE + settings.factors * settings.shape
+        self.activity_rate = np.full(size[0], self.activity_shape)
+        self.mean = self.shape / self.rate
+        self.weights, self._expected = padded(*size), padded(*size)
+        self.weights[:, : settings.factors] = np.exp(digamma(self.shape)) / self.rate
+
+    def update(self, other: "Side") -> None:
+        expect_counts(self.rows, self.weights, other.weights, self._expected)
+        exposure = np.einsum("nk->k", other.mean, dtype=np.float64).astype(np.float32)
+        activity = (self.activity_shape / self.activity_rate).astype(np.float32)
+        outputs = self.shape, self.rate, self.mean, self.weights
+        _update_factors(np.float32(self.prior_shape), self._expected, activity, exposure, *outputs)
+        self.activity_rate = ACTIVITY_RATE + np.einsum("nk->n", self.mean).astype(np.float64)
+
+    def divergence(self) -> float:
+        """The expected log of this side's posterior over its prior."""
+        activity = self.activity_shape / self.activity_rate[:, None]
+        log_activity = digamma(self.activity_shape) - np.log(self.activity_rate[:, None])
+        factors = _gamma_divergence(
+            self.shape.astype(float),
+            self.rate.astype(float),
+            self.prior_shape,
+            activity,
+            log_activity,
+        )
+        return factors + _gamma_divergence(
+            self.activity_shape,
+            self.activity_rate,
+            ACTIVITY_SHAPE,
+            ACTIVITY_RATE,
+            np.log(ACTIVITY_RATE),
+        )
+
+
+class Posterior:
+    def __init__(self, counts: RatingMatrix, settings: HpfSettings, seed: int) -> None:
+        random = np.random.default_rng(seed)
+        self.counts = counts
+        self.users = Side(counts.by_user, settings, random)
+        self.items = Side(counts.by_item, settings, random)
+
+    def sweep(self) -> None:
+        self.users.update(self.items)
+        self.items.update(self.users)
+
+    def means(self) -> tuple[Floats, Floats]:
+        return self.users.mean.copy(), self.items.mean.copy()
+
+    def bound(self) -> float:
+        """The evidence lower bound, less the constant Σ log y!. No sweep lowers it."""
+        users, items = self.users, self.items
+        rated = self.counts.stars @ np.log(predict(self.counts, users.weights, items.weights))
+        total_rate = users.mean.sum(axis=0, dtype=float) @ items.mean.sum(axis=0, dtype=float)
+        return float(rated - total_rate - users.divergence() - items.divergence())
+
+
+def _gamma_divergence(
+    shape: Floats | float,
+    rate: Floats,
+    prior_shape: float,
+    prior_rate: Floats | float,
+    log_prior_rate: Floats | float,
+) -> float:
+    """Σ KL(Gamma(shape, rate) ‖ prior), given the expectations of the prior's rate and its log."""
+    terms = (shape - prior_shape) * digamma(shape) - gammaln(shape) + gammaln(prior_shape)
+    terms = terms + prior_shape * (np.log(rate) - log_prior_rate) + shape * (prior_rate / rate - 1)
+    return float(np.sum(terms))
+
+
+@parallel_kernel
+def _update_factors(
+    prior_shape: np.float32,
+    expected: Floats,
+    activity: Floats,
+    exposure: Floats,
+    shape: Floats,
+    rate: Floats,
+    mean: Floats,
+    weights: Floats,
+) -> None:
+    for row in prange(len(shape)):
+        for k in range(shape.shape[1]):
+            shape[row, k] = prior_shape + expected[row, k]
+            rate[row, k] = activity[row] + exposure[k]
+            mean[row, k] = shape[row, k] / rate[row, k]
+            weights[row, k] = exp_digamma(shape[row, k]) / rate[row, k]

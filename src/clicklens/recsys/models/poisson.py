@@ -1,0 +1,142 @@
+"""What the variational Poisson models share: the sparse step, and when to stop.
+
+Both split each count y among the factors in proportion to A_uk B_ik, the exponentials of the
+expected log factors. With W = y / (A Bᵀ) on the rated cells, a user's expected counts are
+A ∘ (W B) and an item's are B ∘ (Wᵀ A): one kernel with the roles swapped, and no array of
+ratings x factors.
+"""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+import numpy as np
+from numba import prange
+
+from clicklens.recsys.matrix import Floats, RatingMatrix, Rows
+from clicklens.recsys.models.base import Curve, Training, average_if_cold, predict
+from clicklens.threads import inlined, kernel, parallel_kernel
+
+MIN_SWEEPS = 20  # the validation likelihood dips before the factors come apart
+PATIENCE = 10
+JITTER = 0.01  # breaks the symmetry of the factors at the start
+_LANES = 32
+
+
+class Posterior(Protocol):
+    def sweep(self) -> None: ...
+
+    def means(self) -> tuple[Floats, Floats]:
+        """The users' and the items' factors, whose inner products are the Poisson rates."""
+        ...
+
+
+class Ascent:
+    """Sweeps of a posterior, until its likelihood on the validation ratings stops rising."""
+
+    def __init__(self, posterior: Posterior, training: Training) -> None:
+        self._posterior, self._training = posterior, training
+        self._likelihoods: Curve = []
+        self._best: tuple[Floats, Floats] | None = None
+        self.best_sweep = 0
+
+    def run(self, sweeps: int) -> Iterator[int]:
+        """Yield after each sweep, with its number."""
+        validation, highest = self._training.validation, -np.inf
+        for sweep in range(1, sweeps + 1):
+            self._posterior.sweep()
+            self._training.progress(sweep, sweeps)
+            yield sweep
+            if validation is None:
+                continue
+            means = self._posterior.means()
+            likelihood = log_likelihood(validation.counts, *means)
+            self._likelihoods.append((sweep, likelihood))
+            if sweep <= MIN_SWEEPS or likelihood > highest:
+                highest, self._best, self.best_sweep = likelihood, means, sweep
+            elif sweep - self.best_sweep >= PATIENCE:
+                return
+
+    def factors(self) -> tuple[Floats, Floats]:
+        """Those of the best sweep, scaled to predict stars."""
+        users, items = self._best or self._posterior.means()
+        return in_stars(users, items, self._training.ratings)
+
+    @property
+    def chosen(self) -> dict[str, int]:
+        return {"sweeps": self.best_sweep} if self.best_sweep else {}
+
+    @property
+    def curves(self) -> dict[str, Curve]:
+        return {"validation log-likelihood": self._likelihoods} if self._likelihoods else {}
+
+
+def in_stars(users: Floats, items: Floats, ratings: RatingMatrix) -> tuple[Floats, Floats]:
+    """Factors of counts as factors of stars. A cold item keeps its prior, and ranks low."""
+    filled = average_if_cold(users, ratings.per_user)
+    return filled / np.float32(ratings.counts_per_star), items.astype(np.float32)
+
+
+def log_likelihood(counts: RatingMatrix, users: Floats, items: Floats) -> float:
+    """The mean Poisson log-likelihood of the counts, less the term that no model affects."""
+    rates = np.maximum(predict(counts, users, items), 1e-30)
+    return float(np.mean(counts.stars * np.log(rates) - rates))
+
+
+def padded(rows: int, factors: int) -> Floats:
+    """Zeros, widened to whole vector registers so that no loop ends in a slow remainder."""
+    width = -(-factors // _LANES) * _LANES
+    store = np.zeros(rows * width + 16, np.float32)
+    start = -store.ctypes.data % 64 // 4  # and no load straddles two cache lines
+    return store[start : start + rows * width].reshape(rows, width)
+
+
+@parallel_kernel
+def expect_counts(rows: Rows, own: Floats, other: Floats, expected: Floats) -> None:
+    """Set `expected` to own ∘ (W other), where W = counts / (own otherᵀ) on the rated cells."""
+    blocks = rows.blocks
+    starts, columns, counts = rows.starts, rows.columns, rows.values
+    for block in prange(len(blocks) - 1):
+        for row in range(blocks[block], blocks[block + 1]):
+            cells = slice(starts[row], starts[row + 1])
+            _expect_row(columns[cells], counts[cells], own[row], other, expected[row])
+
+
+@kernel
+def _expect_row(
+    columns: Floats, counts: Floats, own: Floats, other: Floats, expected: Floats
+) -> None:
+    """Four cells at a time: their sums and divisions overlap, and share the loads of `own`."""
+    expected[:] = 0
+    last, zero = len(columns) - 1, np.float32(0)
+    for n in range(0, len(columns), 4):
+        a, b = columns[n], columns[min(n + 1, last)]
+        c, d = columns[min(n + 2, last)], columns[min(n + 3, last)]
+        rate_a = rate_b = rate_c = rate_d = zero
+        for k in range(len(own)):
+            rate_a += own[k] * other[a, k]
+            rate_b += own[k] * other[b, k]
+            rate_c += own[k] * other[c, k]
+            rate_d += own[k] * other[d, k]
+        w_a = counts[n] / rate_a
+        w_b = counts[n + 1] / rate_b if n + 1 <= last else zero
+        w_c = counts[n + 2] / rate_c if n + 2 <= last else zero
+        w_d = counts[n + 3] / rate_d if n + 3 <= last else zero
+        for k in range(len(own)):
+            expected[k] += (
+                w_a * other[a, k] + w_b * other[b, k] + w_c * other[c, k] + w_d * other[d, k]
+            )
+    for k in range(len(own)):
+        expected[k] *= own[k]
+
+
+@inlined
+def exp_digamma(x: np.float32) -> np.float32:
+    """exp ψ(x) to single precision: three steps of ψ(x) = ψ(x+1) − 1/x, then a series."""
+    one, y = np.float32(1), x + np.float32(2.5)
+    steps = one / x + one / (x + one) + one / (x + np.float32(2))
+    t = one / (y * y)
+    series = one + t * (
+        np.float32(1 / 24) - t * (np.float32(37 / 5760) - t * np.float32(10313 / 2903040))
+    )
+    result: np.float32 = y * series * np.exp(-steps)
+    return result

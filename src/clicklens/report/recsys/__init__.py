@@ -1,0 +1,35 @@
+"""The recommender report: the conclusion, the comparisons behind it, and how they were made."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from clicklens.report.page import Fact, Page
+from clicklens.report.recsys import background, comparisons
+from clicklens.report.recsys.conclusion import conclusion
+from clicklens.report.recsys.results import Results
+from clicklens.report.wording import count
+
+
+def recsys_page(comparison: Mapping[str, Any], name: str, stepped_aside: Mapping[str, str]) -> Page:
+    """`comparison` is comparison.json, and `name` that of the ratings' file."""
+    results = Results(comparison)
+    ratings, split = results.ratings, results.split
+    sizes = f"{count(ratings['users'], 'user')}, {count(ratings['items'], 'item')}"
+    return Page(
+        title=f"Recommenders on {name}",
+        subtitle=f"{count(len(results.models), 'model')}, {background.split_in_words(results)}",
+        verdict=conclusion(results, stepped_aside),
+        facts=[
+            Fact("Ratings", f"{ratings['ratings']:,}", sizes),
+            Fact(
+                "Tested", f"{split['test']:,}", f"ratings of {count(split['tested_users'], 'user')}"
+            ),
+            Fact("Cold users", f"{split['cold_users']:,}", "have no training rating; judged apart"),
+            Fact(
+                "Cold items",
+                f"{split['cold_items']:,}",
+                count(split["cold_item_ratings"], "test rating"),
+            ),
+        ],
+        sections=[*comparisons.sections(results), *background.sections(results)],
+    )

@@ -1,0 +1,127 @@
+"""The sections behind the comparison: cold users, convergence, settings and the protocol."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from clicklens.recsys.comparison import LEVEL
+from clicklens.recsys.metrics import NDCG, NDCG_AT_10, RMSE, TOP_PRECISION
+from clicklens.report.charts import Plot, Series
+from clicklens.report.page import Block, Section
+from clicklens.report.recsys.comparisons import results_table
+from clicklens.report.recsys.results import Results
+from clicklens.report.tables import Column, Table
+from clicklens.report.wording import count
+
+_SPLITS = {
+    "random": "a random {:.0%} of the ratings",
+    "user": "a random {:.0%} of each user's ratings",
+    "time": "the latest {:.0%} of the ratings",
+}
+
+
+def sections(results: Results) -> Iterator[Section]:
+    if results.document["cold_results"]:
+        yield _cold_users(results)
+    if plots := list(_convergence(results)):
+        yield Section("Convergence", plots)
+    yield Section("Models", [_models(results), *_trials(results)])
+    yield Section("Protocol", [*_protocol(results), results_table(results, "All results")])
+
+
+def split_in_words(results: Results) -> str:
+    split = results.split
+    tested = _SPLITS[split["method"]].format(split["test"] / results.ratings["ratings"])
+    return f"tested on {tested}" + (f", {split['repeats']} times" if split["repeats"] > 1 else "")
+
+
+def _cold_users(results: Results) -> Section:
+    measures = TOP_PRECISION, NDCG_AT_10, NDCG, RMSE
+    columns = [results.on(measure, cold=True) for measure in measures]
+    table = Table(
+        "Cold users, in brief",
+        [Column("Model"), *(Column(results.label(measure), ".4f") for measure in measures)],
+        [[name, *(c.get(name, {}).get("value") for c in columns)] for name in results.models],
+    )
+    text = (
+        f"Tested without any training rating: {count(results.split['cold_users'], 'user')}. "
+        "A fitted model gives them the scores of its average user. They are in no figure above."
+    )
+    return Section(
+        "Cold users", [text, table, results_table(results, "All results of cold users", cold=True)]
+    )
+
+
+def _convergence(results: Results) -> Iterator[Plot]:
+    for name, model in results.models.items():
+        for figure, curve in model.get("curves", {}).items():
+            sweeps, values = zip(*curve, strict=True)
+            series, note = [Series("", sweeps, values)], "In the final fit."
+            if figure.startswith("validation"):
+                kept = model["settings"]["sweeps"]
+                series.append(Series("", [kept], [values[kept - 1]], style="points"))
+                note = f"In the trial. The final fit runs {count(kept, 'sweep')}, as marked."
+            yield Plot(f"{name}: {figure}", series, "sweep", figure, note)
+
+
+def _models(results: Results) -> Table:
+    columns = [
+        Column("Model"),
+        Column("What it is"),
+        Column("Final settings"),
+        Column("Fit (s)", ".1f"),
+    ]
+    rows = [
+        [
+            name,
+            model["summary"],
+            _listed(model.get("settings", {}) | model.get("facts", {})),
+            model.get("seconds"),
+        ]
+        for name, model in results.models.items()
+    ]
+    note = "The time covers the trials and the final fit, and any first compilation."
+    return Table("Settings and fitting times", columns, rows, note)
+
+
+def _trials(results: Results) -> Iterator[Table]:
+    rows = [
+        [name, _listed(trial["settings"]), trial["goal"], trial["value"]]
+        for name, model in results.models.items()
+        for trial in model.get("trials", ())
+    ]
+    if rows:
+        columns = [
+            Column("Model"),
+            Column("Settings"),
+            Column("Goal"),
+            Column("On validation", ".4f"),
+        ]
+        yield Table("Tuning trials", columns, rows, is_folded=True)
+
+
+def _protocol(results: Results) -> Iterator[Block]:
+    split = results.split
+    yield (
+        f"The models were {split_in_words(results)}. They were stopped and tuned on "
+        f"{split['validation']:,} validation ratings after learning from {split['train']:,}, and "
+        f"then fitted again on both. No choice was made on the {split['test']:,} test ratings."
+    )
+    yield (
+        "Precision divides the hits by the length of the list, and recall by the number of relevant "
+        "items. Tied scores get their expected value over all orders. An item with no training "
+        "rating stays in the ranking: ccd takes it for an average item, and models of what is "
+        "watched put it low."
+    )
+    repeats = " Figures are means over the repeats; counts and curves are the first's."
+    yield (
+        f"Intervals are the middle {LEVEL:.0%} of {results.document['resamples']:,} bootstrap "
+        "samples of the users. They show the chance in who was tested, not that in the fitting."
+    ) + (repeats if split["repeats"] > 1 else "")
+    rows = [
+        [name, f"artifacts/{m['evaluation']}/users.parquet"] for name, m in results.models.items()
+    ]
+    yield Table("Per-user values", [Column("Model"), Column("File")], rows, is_folded=True)
+
+
+def _listed(settings: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key} {value:g}" for key, value in settings.items() if value is not None)

@@ -1,0 +1,130 @@
+"""What the results say, in sentences. A model is called better only if its paired test is sure."""
+
+from collections.abc import Iterator, Mapping
+
+from clicklens.recsys.metrics import NDCG, RMSE, TOP_PRECISION, Measure
+from clicklens.report.page import Callout
+from clicklens.report.recsys.results import Results
+from clicklens.report.wording import count
+
+TOP_RECALL = Measure("recall", "all", "top", 100)
+HYBRID_CONTESTS = ((TOP_PRECISION, "hpf"), (NDCG, "ccd"))
+_TASKS = {
+    TOP_PRECISION: "finding top-rated items in the whole catalogue",
+    NDCG: "ordering the items that a user rated",
+    RMSE: "predicting the rating",
+}
+
+
+def conclusion(results: Results, stepped_aside: Mapping[str, str]) -> list[Callout]:
+    return [
+        *_leaders(results),
+        *_families(results),
+        *_hybrid(results),
+        *_cautions(results, stepped_aside),
+    ]
+
+
+def _leaders(results: Results) -> Iterator[Callout]:
+    claims, details = [], []
+    for measure, task in _TASKS.items():
+        rows = results.on(measure)
+        if not rows:
+            continue
+        best = next(iter(rows))
+        level = [model for model in rows if not results.beats(measure, best, model)]
+        claims.append(f"{_listed(level)} at {task}")
+        figures = ", ".join(f"{model} {row['value']:.4f}" for model, row in list(rows.items())[:3])
+        details.append(f"{results.label(measure)}: {figures}.")
+    if len(results.models) == 1:
+        yield Callout("One model was judged, so there is nothing to compare.", "neutral", details)
+    else:
+        yield Callout(f"Best, or too close to tell: {'; '.join(claims)}.", "good", details)
+
+
+def _families(results: Results) -> Iterator[Callout]:
+    """Poisson against Gaussian factorization, on the three comparisons."""
+    poisson = [name for name, model in results.models.items() if model["family"] == "Poisson"]
+    if not poisson or "ccd" not in results.models:
+        return
+    measures = TOP_PRECISION, TOP_RECALL, Measure("precision", "tested", "top", 100), NDCG
+    winners = {measure: _winner(results, measure, poisson) for measure in measures}
+    catalogue = winners[TOP_PRECISION] if winners[TOP_PRECISION] == winners[TOP_RECALL] else None
+    text = (
+        f"{catalogue or 'Neither family'} clearly ranks the whole catalogue better; "
+        f"{winners[NDCG] or 'neither family'} clearly orders the rated items better."
+    )
+    details = [
+        f"{results.label(measure)}: {f'{winner} is ahead' if winner else 'no clear lead'}."
+        for measure, winner in winners.items()
+    ]
+    yield Callout(text, "neutral", [*details, *_controls(results, poisson)])
+
+
+def _winner(results: Results, measure: Measure, poisson: list[str]) -> str | None:
+    if all(results.beats(measure, model, "ccd") for model in poisson):
+        return "Poisson factorization"
+    if all(results.beats(measure, "ccd", model) for model in poisson):
+        return "Gaussian factorization (ccd)"
+    return None
+
+
+def _controls(results: Results, poisson: list[str]) -> Iterator[str]:
+    """Whether `ccd` loses the catalogue by being Gaussian, or by ignoring the unrated cells."""
+    controls = [
+        control
+        for control in ("ials", "ease")
+        if all(results.beats(TOP_PRECISION, control, model) for model in [*poisson, "ccd"])
+    ]
+    if controls and _winner(results, TOP_PRECISION, poisson) == "Poisson factorization":
+        yield (
+            f"Gaussian models fitted on all cells ({_listed(controls)}) beat the Poisson models "
+            "over all items. So what ccd lacks is the unrated cells, and not a Poisson likelihood."
+        )
+
+
+def _hybrid(results: Results) -> Iterator[Callout]:
+    wins, details = [], []
+    for measure, rival in HYBRID_CONTESTS:
+        if (difference := results.difference(measure, "hybrid", rival)) is None:
+            return
+        details.append(f"{results.label(measure)}, hybrid less {rival}: {difference}.")
+        wins += [rival] if results.beats(measure, "hybrid", rival) else []
+    texts = {
+        (
+            "hpf",
+            "ccd",
+        ): "With one score, hybrid beats hpf over all items and ccd over tested items.",
+        (
+            "hpf",
+        ): "hybrid beats hpf over all items, but has no clear lead on ccd over tested items.",
+        (
+            "ccd",
+        ): "hybrid beats ccd over tested items, but has no clear lead on hpf over all items.",
+        (): "hybrid has no clear lead on hpf over all items, nor on ccd over tested items.",
+    }
+    yield Callout(texts[tuple(wins)], "good" if len(wins) == 2 else "neutral", details)
+
+
+def _cautions(results: Results, stepped_aside: Mapping[str, str]) -> Iterator[Callout]:
+    split = results.split
+    if split["cold_users"] > split["tested_users"] / 4:
+        warm = count(split["tested_users"] - split["cold_users"], "user")
+        text = (
+            f"These figures rest on {warm}: {split['cold_users']:,} more have no training rating."
+        )
+        yield Callout(text, "warning")
+    for name, reason in stepped_aside.items():
+        yield Callout(f"{name} stepped aside.", "warning", [f"The reason: {reason}."])
+    for name, model in results.models.items():
+        if missing := model["unscored_ratings"]:
+            text = f"{name} has no score for {count(missing, 'test rating')}."
+            yield Callout(
+                text, "warning", ["Missing pairs rank last, and leave its RMSE undefined."]
+            )
+    if notes := results.ratings["notes"]:
+        yield Callout(f"Reading the ratings raised {count(len(notes), 'note')}.", "neutral", notes)
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
