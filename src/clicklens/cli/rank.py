@@ -1,0 +1,61 @@
+"""`clicklens rank`."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from clicklens.cli.invocation import Invocation, command
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+    from clicklens.ctr.ranking import Ranking
+
+_CONTROL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+@command
+def rank(
+    call: Invocation,
+    query: Annotated[list[str], typer.Argument(help="What a job seeker would type.")],
+    top: Annotated[int, typer.Option(min=1, metavar="N", help="How many ads to list.")] = 10,
+) -> None:
+    """List the ads to show for a query, by relevance x adjusted CTR x bid."""
+    from clicklens.ctr.ranking import rank_published
+
+    ranking = rank_published(call.context, " ".join(query), top)
+    call.emit(asdict(ranking), _headline(ranking), *([_table(ranking)] if ranking.ads else []))
+
+
+def _headline(ranking: Ranking) -> str:
+    query = " ".join(ranking.words)
+    if not ranking.matches:
+        return f"No active job matches '{query}'."
+    shown = f"{len(ranking.ads):,} of {ranking.matches:,}"
+    if ranking.words_matched == len(ranking.words):
+        return f"Active jobs that match '{query}' ({shown}):"
+    return (
+        f"No active job has every word of '{query}'. These have {ranking.words_matched} ({shown}):"
+    )
+
+
+def _table(ranking: Ranking) -> Table:
+    from rich.table import Column, Table
+
+    texts = (Column(name, overflow="fold") for name in ("job_id", "title"))
+    factors = ("relevance", "adjusted_ctr", "bid", "score")
+    numbers = (Column(name, justify="right", no_wrap=True) for name in factors)
+    table = Table(*texts, *numbers, box=None, pad_edge=False)
+    for ad in ranking.ads:
+        table.add_row(
+            *(_CONTROL_CODES.sub(" ", text or "") for text in (ad.job_id, ad.title)),
+            f"{ad.relevance:.3f}",
+            f"{ad.adjusted_ctr:.4f}",
+            f"{ad.bid:,.2f}",
+            f"{ad.score:.5f}",
+        )
+    return table

@@ -1,0 +1,83 @@
+import csv
+import json
+
+import pandas as pd
+import pytest
+
+from clicklens.ctr.ranking import rank_published
+from clicklens.ctr.simulator import Scenario, write_logs
+from clicklens.errors import ClicklensError
+from clicklens.store.published import publish
+from clicklens.store.warehouse import ingest
+from clicklens.tasks.prepare import build_features, filter_jobs, take_snapshot
+from clicklens.tasks.score import score_jobs
+from clicklens.tasks.train import fit_model, run_round, summarise_rounds
+
+SCENARIO = Scenario(days=2, jobs=400, turnover=0.3)
+
+
+def features_of(context):
+    ingest(context)
+    snapshot = take_snapshot.fn(context, SCENARIO.end)
+    return build_features.fn(context, filter_jobs.fn(context, snapshot))
+
+
+def score(context, model, features):
+    publish(context, score_jobs.fn(context, model, features), SCENARIO.end)
+
+
+def post_job(context, title, bid):
+    with (context.workspace.logs / "jobs-extra.csv").open("w") as file:
+        csv.writer(file).writerows([["job_id", "title", "bid"], ["extra", title, bid]])
+
+
+@pytest.fixture
+def trained(make_context):
+    context = make_context()
+    write_logs(SCENARIO, context.workspace.root)
+    post_job(context, "[bold]Astronaut\x1b[2J", 2)
+    features = features_of(context)
+    cv = summarise_rounds.fn(context, [run_round.fn(context, features, 0)])
+    model = fit_model.fn(context, features, cv)
+    score(context, model, features)
+    return context, model
+
+
+def test_rank_lists_the_open_matches_by_their_published_scores(trained, clicklens):
+    workspace = trained[0].workspace
+    files = sorted(workspace.logs.glob("jobs-2*"))
+    jobs = pd.concat(pd.read_csv(path, dtype={"job_id": str}) for path in files)
+    jobs = jobs.drop_duplicates("job_id", keep="last").set_index("job_id")
+    managers = jobs[jobs.title.str.contains("manager", case=False)]
+    assert managers.closed_at.notna().any()
+
+    result = json.loads(clicklens("rank", "Manager", "--top", 500, "--json").stdout)
+    ads = pd.DataFrame(result["ads"]).set_index("job_id")
+    assert set(ads.index) == set(managers[managers.closed_at.isna()].index)
+    scores = pd.read_parquet(workspace.latest_scores).set_index("job_id")
+    assert list(ads.adjusted_ctr) == list(scores.adjusted_ctr[ads.index])
+    assert list(ads.bid) == list(jobs.bid[ads.index])
+    assert ads.score.is_monotonic_decreasing
+
+    shown = clicklens("rank", "astronaut", "zzz").stdout
+    assert "No active job has every word" in shown
+    assert "[bold]Astronaut [2J" in shown
+    assert "No active job matches" in clicklens("rank", "zzz").stdout
+
+
+def test_rank_follows_what_is_published(trained):
+    context, model = trained
+    for bid in (5, 2):
+        post_job(context, "[bold]Astronaut\x1b[2J", bid)
+        score(context, model, features_of(context))
+        assert [ad.bid for ad in rank_published(context, "astronaut", 5).ads] == [bid]
+
+    context.workspace.latest_scores.write_bytes(b"edited")
+    with pytest.raises(ClicklensError, match="missing or damaged"):
+        rank_published(context, "astronaut", 5)
+
+
+def test_rank_before_any_run(clicklens, tmp_path):
+    assert "clicklens run" in clicklens("rank", "nurse", status=1).stderr
+    assert "no words" in clicklens("rank", "", status=2).stderr
+    assert not (tmp_path / "workspace").exists()
