@@ -9,7 +9,7 @@ BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*.py
 install: $(VENV)/.installed
 
 demo: install
-	$(BIN)/clicklens demo
+	$(BIN)/clicklens demo --workspace data/demo
 
 test: $(VENV)/.dev
 	$(BIN)/pytest

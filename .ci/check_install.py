@@ -23,7 +23,8 @@ STAND_INS = """
 clicklens simulate --workspace made --start 2026-03-01 --days 4 --jobs 600
 mv made/logs my-logs
 cp my-logs/jobs-2026-03-04.csv new-jobs.csv
-cp data/demo/ratings.csv ratings.csv
+cp data/ratings/ratings.csv ratings.csv
+mv data earlier-demo
 """
 
 

@@ -1,11 +1,8 @@
 """From the warehouse to features: snapshot a window, filter its jobs, gather what they hold."""
 
-import threading
 from collections.abc import Collection
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from datetime import date
-from functools import lru_cache
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -15,15 +12,13 @@ from clicklens.console import progress_bar
 from clicklens.context import Context
 from clicklens.ctr import tokeniser
 from clicklens.ctr.aggregates import apply_filter, assemble, count_funnel, gather_record
-from clicklens.ctr.packing import pack, unpack
+from clicklens.ctr.packing import pack
+from clicklens.ctr.stored import bounds_of, load_window, snapshot_of  # noqa: F401
 from clicklens.ctr.token_store import tokenised_texts
-from clicklens.ctr.window import Window
 from clicklens.store.artifacts import Artifact, Recipe, digest
 from clicklens.store.atomic import write_json
 from clicklens.store.warehouse import Warehouse
 from clicklens.tasks.step import step
-
-_loading = threading.Lock()
 
 
 @step
@@ -68,30 +63,6 @@ def build_features(context: Context, filtered: Artifact) -> Artifact:
 
     recipe = Recipe("features", 1, {"filtered": filtered}, {"tokeniser": tokeniser.VERSION})
     return context.artifacts.produce(recipe, write)
-
-
-def load_window(context: Context, features: Artifact) -> Window:
-    """The features in memory. The tasks of a process share one copy of the last that was read."""
-    with _loading:
-        window = _unpacked(features)
-    return replace(window, jobs=replace(window.jobs, cache=context.workspace.cache))
-
-
-def snapshot_of(context: Context, features: Artifact) -> Artifact:
-    return context.artifacts.input_of(context.artifacts.input_of(features, "filtered"), "snapshot")
-
-
-def bounds_of(snapshot: Artifact) -> tuple[date, int, list[date]]:
-    """The snapshot's last day, its length in days, and the days left out."""
-    bounds = snapshot.manifest["settings"]
-    excluded = [date.fromisoformat(day) for day in bounds["excluded"]]
-    return date.fromisoformat(bounds["day"]), bounds["window_days"], excluded
-
-
-@lru_cache(maxsize=1)
-def _unpacked(features: Artifact) -> Window:
-    window: Window = unpack(features.file, "window")
-    return window
 
 
 def _open(context: Context, snapshot: Artifact) -> AbstractContextManager[DuckDBPyConnection]:

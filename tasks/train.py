@@ -15,18 +15,12 @@ from clicklens.ctr.final import describe, fit_final
 from clicklens.ctr.penalties import Penalties
 from clicklens.ctr.rounds import validate
 from clicklens.ctr.splits import forward_split, reshuffled_split
+from clicklens.ctr.stored import bounds_of, load_window, snapshot_of
 from clicklens.ctr.summary import selection_table, summarise, weight_table
 from clicklens.ctr.window import Window
 from clicklens.store.artifacts import Artifact, Recipe
 from clicklens.store.atomic import write_json
-from clicklens.tasks.prepare import (
-    bounds_of,
-    build_features,
-    filter_jobs,
-    load_window,
-    snapshot_of,
-    take_snapshot,
-)
+from clicklens.tasks.prepare import build_features, filter_jobs, take_snapshot
 from clicklens.tasks.step import step
 
 _CODE_VERSION = 1  # of everything that learns: features, losses, the search

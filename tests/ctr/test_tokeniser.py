@@ -61,6 +61,7 @@ def test_marks_are_counted():
 def test_a_column_reads_as_its_texts_do_one_by_one(texts):
     field = tokenise(pa.array(texts, pa.string()))
     assert rows_of(field.text) == [words(text or "") for text in texts]
+    assert field.distinct_words.tolist() == [len(set(words(text or ""))) for text in texts]
 
 
 def test_texts_keep_their_rows_when_joined_and_picked():

@@ -9,8 +9,9 @@ import pytest
 
 from clicklens.ctr.model import CtrModel
 from clicklens.ctr.simulator import Scenario, write_logs
+from clicklens.ctr.stored import load_window
 from clicklens.store.warehouse import ingest
-from clicklens.tasks.prepare import build_features, filter_jobs, load_window, take_snapshot
+from clicklens.tasks.prepare import build_features, filter_jobs, take_snapshot
 from clicklens.tasks.score import score_jobs
 from clicklens.tasks.train import fit_model, run_round, summarise_rounds
 

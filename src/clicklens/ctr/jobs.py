@@ -1,6 +1,6 @@
 """Job ads as the model sees them: tokenised texts beside their attributes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from clicklens.ctr.arrays import Ints, blocks, in_threads
 from clicklens.ctr.packing import storable
-from clicklens.ctr.tokeniser import Field, tokenise
+from clicklens.ctr.text import Text
+from clicklens.ctr.tokeniser import Field, cut, read
 
 ATTRIBUTES = ("job_id", "industry", "state", "employer", "bid", "extras")
 
@@ -25,18 +26,22 @@ class Texts:
     body: Field
 
     @classmethod
-    def of(cls, table: pa.Table | pa.RecordBatch) -> "Texts":
+    def of(cls, table: pa.Table) -> "Texts":
         """Tokenise the `title` and `description` columns."""
+        return cls.of_batches([table])
 
-        def read(rows: slice) -> Texts:
-            block = table[rows]
-            return cls(
-                pa.table({"title": block["title"].cast(pa.string())}),
-                tokenise(block["title"]),
-                tokenise(block["description"], has_markup=True),
-            )
-
-        return cls.concatenate(in_threads(read, blocks(len(table))))
+    @classmethod
+    def of_batches(cls, tables: Iterable[pa.Table]) -> "Texts":
+        """The same for a stream of tables, whose descriptions need not fit in memory together."""
+        written = []
+        titles: list[Text] = []
+        bodies: list[Text] = []
+        for table in tables:
+            written.append(pa.table({"title": table["title"].cast(pa.string())}))
+            parts = [table[rows] for rows in blocks(len(table))]
+            titles += in_threads(lambda part: cut(part["title"]), parts)
+            bodies += in_threads(lambda part: cut(part["description"], has_markup=True), parts)
+        return cls(pa.concat_tables(written), read(_joined(titles)), read(_joined(bodies)))
 
     @classmethod
     def empty(cls) -> "Texts":
@@ -110,6 +115,13 @@ class Jobs:
 
 def attributes_of(table: pa.Table) -> pa.Table:
     return table.select([name for name in ATTRIBUTES if name in table.column_names])
+
+
+def _joined(parts: list[Text]) -> Text:
+    """Join the parts and let go of them: at a million jobs they weigh hundreds of megabytes."""
+    joined = Text.concatenate(parts)
+    parts.clear()
+    return joined
 
 
 def _take(table: pa.Table, rows: Ints | slice) -> pa.Table:

@@ -3,14 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 
 import numpy as np
-import pyarrow as pa
 from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse, blocks
 from clicklens.ctr.packing import storable
+
+
+class Numbering(dict[str, int]):
+    """Numbers words in the order in which it meets them."""
+
+    def __missing__(self, word: str) -> int:
+        self[word] = number = len(self)
+        return number
+
+    def of(self, words: Sequence[str]) -> Ints:
+        return np.fromiter(map(self.__getitem__, words), np.int32, len(words))
 
 
 @storable
@@ -23,15 +33,11 @@ class Vocabulary:
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
-        return {word: number for number, word in enumerate(self.words)}
+        return dict(zip(self.words, range(len(self)), strict=True))
 
     def find(self, words: Sequence[str]) -> Ints:
         """Each word's number, or -1."""
-        return np.fromiter((self._numbers.get(word, -1) for word in words), np.int32, len(words))
-
-    def narrow(self, numbers: Ints) -> Ints:
-        """Word numbers in the smallest type that holds them: they are most of our memory."""
-        return numbers.astype(np.min_scalar_type(len(self)), copy=False)
+        return np.fromiter(map(self._numbers.get, words, repeat(-1)), np.int32, len(words))
 
 
 @storable
@@ -48,17 +54,20 @@ class Text:
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[str]]) -> "Text":
-        words = list(chain.from_iterable(rows))
-        vocabulary = Vocabulary(list(dict.fromkeys(words)))
-        return cls(vocabulary, _offsets([len(row) for row in rows]), vocabulary.find(words))
+        numbers = Numbering()
+        tokens = numbers.of(list(chain.from_iterable(rows)))
+        return cls(Vocabulary(list(numbers)), _offsets(list(map(len, rows))), tokens)
 
     @classmethod
     def concatenate(cls, parts: Sequence["Text"]) -> "Text":
-        every_word = chain.from_iterable(part.vocabulary.words for part in parts)
-        vocabulary = Vocabulary(list(dict.fromkeys(every_word)))
-        tokens = [vocabulary.narrow(vocabulary.find(p.vocabulary.words))[p.tokens] for p in parts]
-        lengths = np.concatenate([part.lengths for part in parts])
-        return cls(vocabulary, _offsets(lengths), np.concatenate(tokens))
+        offsets = _offsets(np.concatenate([part.lengths for part in parts]))
+        if all(part.vocabulary is parts[0].vocabulary for part in parts):
+            return cls(parts[0].vocabulary, offsets, np.concatenate([p.tokens for p in parts]))
+        numbers, tokens, at = Numbering(), np.empty(offsets[-1], np.int32), 0
+        for part in parts:
+            renumbered, end = numbers.of(part.vocabulary.words), at + len(part.tokens)
+            tokens[at:end], at = renumbered[part.tokens], end
+        return cls(Vocabulary(list(numbers)), offsets, tokens)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -72,10 +81,15 @@ class Text:
             offsets = self.offsets[rows.start : rows.stop + 1]
             tokens = self.tokens[offsets[0] : offsets[-1]]
             return Text(self.vocabulary, offsets - offsets[0], tokens)
-        lists = pa.LargeListArray.from_arrays(self.offsets, self.tokens)
-        # Arrow gathers through an index per token, so it is given a block at a time.
-        picked = [lists.take(rows[block]).values.to_numpy() for block in blocks(len(rows))]
-        return Text(self.vocabulary, _offsets(self.lengths[rows]), np.concatenate(picked))
+        starts = self.offsets[rows]
+        lengths = self.offsets[1:][rows] - starts
+        offsets = _offsets(lengths)
+        tokens = np.empty(offsets[-1], np.int32)
+        for block in blocks(len(rows)):  # an index per token is too large to build at once
+            first, last = offsets[block.start], offsets[block.stop]
+            shifts = np.repeat(starts[block] - offsets[block], lengths[block])
+            tokens[first:last] = self.tokens[shifts + np.arange(first, last)]
+        return Text(self.vocabulary, offsets, tokens)
 
     def substitute(self, replacements: "Text") -> "Text":
         """Put in the place of word number n the words of row n of `replacements`."""
@@ -87,7 +101,7 @@ class Text:
         is_used = np.zeros(len(self.vocabulary), bool)
         is_used[self.tokens] = True
         vocabulary = Vocabulary([self.vocabulary.words[n] for n in np.flatnonzero(is_used)])
-        renumbered = vocabulary.narrow(np.cumsum(is_used) - 1)
+        renumbered = np.cumsum(is_used, dtype=np.int32) - 1
         return Text(vocabulary, self.offsets, renumbered[self.tokens])
 
     def total(self, per_word: Floats) -> Floats:

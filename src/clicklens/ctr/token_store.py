@@ -5,10 +5,12 @@ cache: no version depends on them, and one that is pruned or damaged is simply m
 """
 
 import hashlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection
 
 from clicklens.ctr import tokeniser
@@ -29,7 +31,7 @@ def tokenised_texts(
     """A row for each of `text_ids`, which `window_texts` holds. A null id has no text."""
     has_text = text_ids.is_valid().to_numpy()
     wanted = text_ids.drop_null().to_numpy()
-    missing, parts = np.unique(wanted), []
+    missing, parts = np.sort(pc.unique(wanted)), []
     for batch in store.of_kind(_KIND):
         if len(missing) and (found := _read(store, batch, missing)):
             parts.append(found)
@@ -37,7 +39,9 @@ def tokenised_texts(
     if len(missing):
         parts.append(_tokenise_and_store(store, window, missing, progress))
     ids = np.concatenate([wanted[:0], *(part_ids for part_ids, _ in parts)])
-    texts = Texts.concatenate([*(part for _, part in parts), Texts.empty()])
+    blank = [] if len(ids) and has_text.all() else [Texts.empty()]
+    texts = Texts.concatenate([*(part for _, part in parts), *blank])
+    parts.clear()
     order, rows = np.argsort(ids), np.full(len(text_ids), len(ids))
     rows[has_text] = order[np.searchsorted(ids[order], wanted)]
     return texts.take(rows)
@@ -63,12 +67,15 @@ def _tokenise_and_store(
     store: ArtifactStore, window: DuckDBPyConnection, wanted: Ints, progress: Progress
 ) -> tuple[Ints, Texts]:
     window.register("wanted_texts", pa.table({"text_id": wanted}))
-    id_parts, parts = [], []
-    for rows in window.sql(query("ctr/wanted_texts")).to_arrow_reader(BLOCK_ROWS * cores()):
-        id_parts.append(rows["text_id"].to_numpy().copy())
-        parts.append(Texts.of(rows))
-        progress(sum(map(len, id_parts)), len(wanted))
-    ids, texts = np.concatenate(id_parts), Texts.concatenate(parts)
+    id_parts = []
+
+    def batches() -> Iterator[pa.Table]:
+        for rows in window.sql(query("ctr/wanted_texts")).to_arrow_reader(BLOCK_ROWS * cores()):
+            id_parts.append(rows["text_id"].to_numpy().copy())
+            yield pa.table(rows)
+            progress(sum(map(len, id_parts)), len(wanted))
+
+    texts, ids = Texts.of_batches(batches()), np.concatenate(id_parts)
 
     def write(folder: Path) -> None:
         np.save(folder / "ids.npy", ids)

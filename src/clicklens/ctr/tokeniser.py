@@ -9,13 +9,12 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clicklens.ctr.arrays import Ints
+from clicklens.ctr.arrays import Ints, blocks, in_threads
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text import Text, Vocabulary
 
@@ -47,15 +46,17 @@ class Field:
     """A title or a description for each of many jobs: its words, and its counts of `MARKS`."""
 
     text: Text
+    distinct_words: Ints
     marks: Ints
 
     @classmethod
     def concatenate(cls, parts: Sequence["Field"]) -> "Field":
         text = Text.concatenate([part.text for part in parts])
-        return cls(text, np.concatenate([part.marks for part in parts]))
+        distinct = np.concatenate([part.distinct_words for part in parts])
+        return cls(text, distinct, np.concatenate([part.marks for part in parts]))
 
     def take(self, rows: Ints | slice) -> "Field":
-        return Field(self.text.take(rows), self.marks[rows])
+        return Field(self.text.take(rows), self.distinct_words[rows], self.marks[rows])
 
 
 def words(text: str) -> list[str]:
@@ -68,31 +69,48 @@ def words(text: str) -> list[str]:
     return found
 
 
-def tokenise(column: pa.Array | pa.ChunkedArray, *, has_markup: bool = False) -> Field:
-    """Read a column of texts; a null is an empty text."""
-    if isinstance(column, pa.ChunkedArray):
-        column = column.combine_chunks()
-    texts = column.cast(pa.large_string()).fill_null("")
-    if has_markup:
+def tokenise(texts: pa.Array, *, has_markup: bool = False) -> Field:
+    return read(cut(pa.chunked_array([texts]), has_markup=has_markup))
+
+
+def cut(column: pa.ChunkedArray, *, has_markup: bool = False) -> Text:
+    """The pieces between white space, as written. A null is an empty text."""
+    texts = column.combine_chunks().cast(pa.large_string()).fill_null("")
+    if has_markup and _may_hold_markup(texts):
         texts = pc.replace_substring_regex(texts, _MARKUP, " ")
     # Other kinds of white space stay inside a piece, where `words` splits at them.
     split = pc.ascii_split_whitespace(texts)
     encoded = split.flatten().dictionary_encode()
-    pieces = Text(
-        Vocabulary(encoded.dictionary.to_pylist()),
-        split.offsets.to_numpy(),
-        encoded.indices.to_numpy(),
-    )
+    pieces = Vocabulary(encoded.dictionary.to_numpy(zero_copy_only=False).tolist())
+    return Text(pieces, split.offsets.to_numpy(), encoded.indices.to_numpy())
+
+
+def read(pieces: Text) -> Field:
+    """Turn the pieces that `cut` gave into words and counts."""
     readings = [_read(piece) for piece in pieces.vocabulary.words]
+    spelling = Text.of([found for found, _ in readings])
     marks = np.array([marks for _, marks in readings], np.float32).reshape(-1, len(MARKS))
-    return Field(
-        pieces.substitute(Text.of([found for found, _ in readings])),
-        pieces.total(marks).clip(max=np.iinfo(np.uint16).max).astype(np.uint16),
-    )
+
+    def read_block(rows: slice) -> tuple[Text, Ints, Ints]:
+        block = pieces.take(rows)
+        text, counts = block.substitute(spelling), block.total(marks)
+        return text, np.diff(text.bag().indptr), counts.clip(max=2**16 - 1).astype(np.uint16)
+
+    texts, distinct, counts = zip(*in_threads(read_block, blocks(len(pieces))), strict=True)
+    return Field(Text.concatenate(texts), np.concatenate(distinct), np.concatenate(counts))
 
 
-@lru_cache(maxsize=2**17)
+def _may_hold_markup(texts: pa.Array) -> bool:
+    """A scan of the bytes, a hundred times quicker than the pattern that it can save."""
+    held = pa.concat_arrays([texts]).buffers()[2]
+    return held is not None and any(map(held.to_pybytes().__contains__, (b"<", b"&lt;")))
+
+
 def _read(piece: str) -> tuple[list[str], tuple[int, ...]]:
+    if piece.isascii() and piece.isalpha():  # most pieces are one plain word
+        capitals = 0 if piece.islower() else sum(map(str.isupper, piece))
+        is_shouted = 1 < len(piece) == capitals
+        return [piece.lower()], (len(piece), capitals, 0, 0, 0, 0, is_shouted, piece[0].isupper())
     plain = html.unescape(piece)
     letters, digits = sum(map(str.isalpha, plain)), sum(map(str.isdigit, plain))
     punctuation = sum(unicodedata.category(sign)[0] in "PS" for sign in plain)

@@ -16,7 +16,7 @@ from clicklens.ctr.features.group import MissingDataError, Training
 from clicklens.ctr.jobs import Jobs
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text import Text
-from clicklens.ctr.tokeniser import words
+from clicklens.ctr.tokeniser import Field, words
 from clicklens.settings.ctr import FeatureSettings
 
 _SIGMA = 0.02
@@ -43,14 +43,15 @@ class Collection:
         idf = np.log((len(text) + 1) / (jobs_with + 1))
         return cls(field, probability, idf, float(text.lengths.mean()))
 
-    def measure(self, text: Text, query_words: list[str], demand: Sparse) -> list[Floats]:
+    def measure(self, field: Field, query_words: list[str], demand: Sparse) -> list[Floats]:
         """The five `_MEASURES`. An empty field has the collection's probabilities."""
+        text = field.text
         counts = text.counts(query_words).tocoo()
         share = demand[counts.row, counts.col] if counts.nnz else np.zeros(0)
         is_asked = share > 0
         row, word, c = (cells[is_asked] for cells in (counts.row, counts.col, counts.data))
         share = share[is_asked]
-        length, distinct = text.lengths, np.diff(text.bag().indptr)
+        length, distinct = text.lengths, field.distinct_words
         p, mu, is_empty = self.probability[word], self.mean_length, text.lengths == 0
 
         def expect(per_match: Floats) -> Floats:
@@ -107,7 +108,7 @@ class QueryMatch:
         columns = [
             column
             for collection in self.collections
-            for column in collection.measure(jobs.field(collection.field).text, self.words, demand)
+            for column in collection.measure(jobs.field(collection.field), self.words, demand)
         ]
         return np.vstack(columns).T, total[titles] > 0
 

@@ -38,9 +38,8 @@ class TermExpectation:
         return [f"title terms' {how} {kind}" for how in ("summed", "mean") for kind in kinds]
 
     def values(self, jobs: Jobs, folds: Ints) -> Floats:
-        title = jobs.field("title").text
-        holds = title.counts(self.terms).sign()
-        size = np.diff(title.bag().indptr)
+        title = jobs.field("title")
+        holds, size = title.text.counts(self.terms).sign(), title.distinct_words
         own = np.arange(len(jobs)), folds
         # An unknown term has a lift of 1, like a known one that a fold has not seen.
         lift = size + (holds @ (self.lifts - 1).T)[own]

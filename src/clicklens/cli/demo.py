@@ -1,0 +1,36 @@
+"""`clicklens demo`."""
+
+from clicklens.cli import recsys, run
+from clicklens.cli.invocation import Invocation, command
+
+
+@command
+def demo(call: Invocation) -> None:
+    """Simulate logs and ratings, and run the daily and recommender flows on them."""
+    from clicklens.console import note, progress_bar
+    from clicklens.ctr.simulator import Scenario, write_logs
+    from clicklens.flows.launch import launch, prefect_api
+    from clicklens.recsys.simulator import write_ratings
+
+    context = call.context
+    workspace, seed = context.workspace, context.settings.seed
+    with progress_bar("Simulating") as progress:
+        board = write_logs(Scenario(seed=seed), workspace.root, progress)
+    ratings = write_ratings(workspace.root / "ratings", seed=seed)
+    note(f"Simulated {board.jobs:,} job ads with {board.views:,} views, and film ratings.")
+    note("The first run also compiles the numerical kernels, which takes about a minute.")
+    with prefect_api(workspace):
+        night = launch(context, "daily", preset=call.preset)
+        outcome = launch(context, "recsys", ratings=ratings)
+
+    if not call.as_json:
+        call.emit(None, "", "CLICK-THROUGH RATES")
+        run.show(call, night)
+        call.emit(None, "", "RECOMMENDERS")
+        recsys.show(call, outcome)
+    call.emit(
+        {"run": run.describe(context, night), "recsys": outcome, "index": workspace.index_page},
+        "",
+        f"Open {workspace.index_page} to read both reports.",
+        "This workspace now holds made-up logs. Give your own another one, with --workspace.",
+    )
