@@ -1,0 +1,97 @@
+"""What the night had to work with: the funnel of jobs, and what became of each row of the logs."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any
+
+from clicklens.report.charts import Plot, Series
+from clicklens.report.page import Block, Section
+from clicklens.report.tables import Column, Table
+from clicklens.report.wording import count
+from clicklens.store.warehouse import Warehouse
+
+_FATES = ("read", "loaded", "duplicate", "filtered", "rejected")
+_UNCOUNTED = {
+    "repeats": "further clicks on a clicked view",
+    "orphans": "clicks that match no view",
+    "capped": "clicks beyond their job's views",
+}
+_MOST_REJECT_ROWS = 20
+
+
+@dataclass(frozen=True)
+class Intake:
+    """The warehouse's accounts of a window: counts and reasons, never the content of a row."""
+
+    days: Sequence[date]
+    totals: Sequence[Mapping[str, int]]
+    files: Sequence[Mapping[str, Any]]
+
+    @classmethod
+    def of(cls, warehouse: Warehouse, day: date, window_days: int) -> "Intake":
+        first = day - timedelta(window_days - 1)
+        days = [loaded for loaded in warehouse.days() if first <= loaded <= day]
+        totals = [warehouse.totals(loaded).model_dump() for loaded in days]
+        return cls(days, totals, warehouse.files(first, day))
+
+    def rows(self, fate: str) -> int:
+        return sum(file[fate] for file in self.files)
+
+
+def data_section(funnel: Mapping[str, int], rules: Mapping[str, int], intake: Intake) -> Section:
+    blocks = [_funnel(funnel, rules), *_volume(intake), _accounts(intake), *_rejects(intake)]
+    return Section("Data", blocks)
+
+
+def _funnel(funnel: Mapping[str, int], rules: Mapping[str, int]) -> Table:
+    steps = {
+        "jobs_seen": "Seen in the window",
+        "dropped_few_views": f"Dropped: under {count(rules['min_views'], 'view')}",
+        "dropped_few_clicks": f"Dropped: under {count(rules['min_clicks'], 'click')}",
+        "jobs_kept": "Kept for training",
+        "jobs_active": "Active, to be scored",
+    }
+    note = (
+        f"The window has {count(funnel['views'], 'view')} and {count(funnel['clicks'], 'click')}."
+    )
+    if funnel["jobs_without_text"]:
+        note += f" No text is known for {count(funnel['jobs_without_text'], 'job')}."
+    rows = [[step, funnel[key]] for key, step in steps.items()]
+    columns = [Column("Step"), Column("Jobs", ",", has_bars=True)]
+    return Table("Funnel", columns, rows, note, is_half_width=True)
+
+
+def _volume(intake: Intake) -> Iterator[Block]:
+    if len(intake.days) > 1:
+        views = [totals["views"] for totals in intake.totals]
+        series = Series("", intake.days, views, style="bars" if len(views) <= 60 else "line")
+        yield Plot("Views by day", [series], y_label="views")
+
+
+def _accounts(intake: Intake) -> Table:
+    rows = []
+    for kind in sorted({file["kind"] for file in intake.files}):
+        files = [file for file in intake.files if file["kind"] == kind]
+        rows.append([kind, len(files), *(sum(file[fate] for file in files) for fate in _FATES)])
+    note = "The files that reach into the window. Filtered rows come from crawlers."
+    uncounted = {what: sum(day[key] for day in intake.totals) for key, what in _UNCOUNTED.items()}
+    if listed := [f"{what} ({number:,})" for what, number in uncounted.items() if number]:
+        note += f" Not counted: {', '.join(listed)}."
+    if capped := intake.rows("capped"):
+        note += f" Clicks were capped at views in {count(capped, 'row')}."
+    columns = [Column("Kind"), *(Column(name.capitalize(), ",") for name in ("files", *_FATES))]
+    return Table("Rows of the logs", columns, rows, note)
+
+
+def _rejects(intake: Intake) -> Iterator[Block]:
+    rejects: Counter[tuple[str, str]] = Counter()
+    for file in intake.files:
+        rejects.update({(Path(file["path"]).name, why): n for why, n in file["reasons"].items()})
+    if rejects:
+        rows = [[*cause, number] for cause, number in rejects.most_common(_MOST_REJECT_ROWS)]
+        note = "The commonest causes. " if len(rejects) > len(rows) else ""
+        note += 'To see the rows: clicklens sql "select * from rejects"'
+        yield Table("Rejects", [Column("File"), Column("Reason"), Column("Rows", ",")], rows, note)

@@ -1,0 +1,100 @@
+"""The words and features that raise and lower CTR.
+
+A raw weight would mislead: a word acts through itself and through its letters, on a tf-idf scale,
+and a measure acts through up to three columns whose signs can oppose. So the model explains a
+sample of jobs, and an effect is a feature's mean contribution to their logits.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from clicklens.ctr.explanation import contributions
+from clicklens.ctr.features.categories import Category
+from clicklens.ctr.features.continuous import Continuous
+from clicklens.ctr.features.terms import Terms
+from clicklens.ctr.folds import EVERY_FOLD
+from clicklens.ctr.jobs import Jobs
+from clicklens.ctr.model import CtrModel
+from clicklens.report.page import Block, Section
+from clicklens.report.tables import Column, Table
+from clicklens.report.wording import count
+
+_SAMPLE, _FEWEST_JOBS, _SHOWN, _SMALLEST = 2000, 3, 10, 0.005
+
+
+@dataclass(frozen=True)
+class Effect:
+    feature: str
+    label: str
+    logit: float
+    jobs: int
+
+
+def effects_section(model: CtrModel, jobs: Jobs, selected: Mapping[str, float]) -> Section:
+    """`selected` is the share of the rounds that gave each feature a weight."""
+    sample = jobs.take(np.sort(np.random.default_rng(0).permutation(len(jobs))[:_SAMPLE]))
+    words, others = measure_effects(model, sample)
+    tables = [*_tables("Words", words, selected), *_tables("Other features", others, selected)]
+    blocks: list[Block] = ["No word or feature moves the model's predictions noticeably."]
+    if tables:
+        introduction = (
+            f"The change in the odds of a click that each feature makes, averaged over those of "
+            f"{count(len(sample), 'job')} that have it. These are associations: editing an ad "
+            "need not move its CTR as much. “Rounds” is the share of the validation rounds that "
+            "kept the feature."
+        )
+        blocks = [introduction, *tables]
+    return Section("What moves CTR", blocks)
+
+
+def measure_effects(model: CtrModel, jobs: Jobs) -> tuple[list[Effect], list[Effect]]:
+    """The effects of words, and of the rest. A measure compares jobs above its mean with others."""
+    if len(jobs) < _FEWEST_JOBS:
+        return [], []
+    parts = contributions(model, jobs)
+    by_label = parts.values.tocsc()
+    place = {label: at for at, label in enumerate(parts.labels)}
+    totals, holders = by_label.sum(axis=0), np.diff(by_label.indptr)
+
+    def of_holding(labels: list[str]) -> Iterator[Effect]:
+        for label in labels:
+            if (at := place.get(label)) is not None and holders[at] >= _FEWEST_JOBS:
+                yield Effect(label, label, totals[at] / holders[at], int(holders[at]))
+
+    def of_exceeding(group: Continuous) -> Iterator[Effect]:
+        values = group.measures.values(jobs, np.full(len(jobs), EVERY_FOLD))
+        for name, is_high in zip(group.measures.names, (values > values.mean(0)).T, strict=True):
+            if _FEWEST_JOBS <= is_high.sum() <= len(jobs) - _FEWEST_JOBS:
+                logits = by_label[:, [place[name]]].toarray()
+                gap = logits[is_high].mean() - logits[~is_high].mean()
+                yield Effect(name, f"{name} above average", gap, int(is_high.sum()))
+
+    words: list[Effect] = []
+    others: list[Effect] = []
+    for group in model.features.groups:
+        if isinstance(group, Terms):
+            words += of_holding(group.columns)
+        elif isinstance(group, Category):
+            others += of_holding(group.columns)
+        elif isinstance(group, Continuous):
+            others += of_exceeding(group)
+    return words, others
+
+
+def _tables(what: str, effects: list[Effect], selected: Mapping[str, float]) -> Iterator[Table]:
+    columns = [
+        Column("Feature"),
+        Column("Odds", "+.0%", has_bars=True),
+        Column("Jobs", ","),
+        Column("Rounds", ".0%"),
+    ]
+    for verb, sign in (("raise", 1), ("lower", -1)):
+        side = [effect for effect in effects if sign * effect.logit > _SMALLEST]
+        rows = [
+            [effect.label, np.expm1(effect.logit), effect.jobs, selected.get(effect.feature)]
+            for effect in sorted(side, key=lambda effect: -abs(effect.logit))[:_SHOWN]
+        ]
+        if rows:
+            yield Table(f"{what} that {verb} CTR", columns, rows, is_half_width=True)

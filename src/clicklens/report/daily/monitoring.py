@@ -1,0 +1,80 @@
+"""How the live model has fared on each day's new jobs, and whether the logs look as usual."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from typing import Any
+
+from clicklens.report.charts import Comparison, Estimate, Plot, Series
+from clicklens.report.page import Block, Section
+from clicklens.report.tables import Column, Table
+
+Measure = Mapping[str, Any]
+
+_USUAL = "The band is the range that raises no alert."
+_INTERVAL = "The live model on jobs that it never saw. The band allows for noise."
+_HISTORIES = {
+    # metric: title, axis, note, ideal value
+    "gain": ("Gain on new jobs", "gain over a constant", _INTERVAL, 0),
+    "calibration": ("Calibration on new jobs", "predicted over real clicks", _INTERVAL, 1),
+    "click_rate": ("Click rate", "clicks per view", _USUAL, None),
+    "views": ("Log volume", "views", _USUAL, None),
+}
+_SEGMENTS = {
+    "calibration": ("Calibration by industry", "predicted over real clicks", 1),
+    "drift": ("Feature drift", "shift of new jobs, in deviations", 0),
+}
+_MOST_SEGMENTS = 10
+
+
+def monitoring_section(history: Sequence[Measure], day: date) -> Section:
+    measured = [measure for measure in history if measure["value"] is not None]
+    today = [measure for measure in measured if measure["day"] == day]
+    blocks: list[Block] = [*_histories(measured), *_segments(today), *_alerts(history)]
+    if today:
+        names = ("metric", "segment", "value", "low", "high")
+        columns = [Column(name.capitalize(), ",.6g" if name in names[2:] else "") for name in names]
+        rows = [[measure[name] for name in names] for measure in today]
+        blocks.append(Table("Every measure of the day", columns, rows, is_folded=True))
+    if not any(measure["metric"] == "gain" for measure in measured):
+        blocks.insert(0, "No live model has been judged yet: that takes a later day's new jobs.")
+    return Section("Monitoring", blocks)
+
+
+def _histories(history: Sequence[Measure]) -> Iterator[Plot]:
+    for metric, (title, axis, note, ideal) in _HISTORIES.items():
+        measures = [m for m in history if m["metric"] == metric and m["segment"] is None]
+        if not measures or (ideal is None and len(measures) == 1):
+            continue
+        days, values, low, high = _fields(measures, "day", "value", "low", "high")
+        series = [Series("", days, values, low, high)]
+        if alerts := [measure for measure in measures if measure["alert"]]:
+            alert_days, alert_values = _fields(alerts, "day", "value")
+            series.append(Series("alert", alert_days, alert_values, style="points"))
+        if ideal is not None:
+            series.append(Series("", days, [ideal] * len(days), style="reference"))
+        yield Plot(title, series, "", axis, note, is_y_percent=metric in ("gain", "click_rate"))
+
+
+def _segments(today: Sequence[Measure]) -> Iterator[Comparison]:
+    for metric, (title, axis, ideal) in _SEGMENTS.items():
+        measures = [m for m in today if m["metric"] == metric and m["segment"] is not None]
+        furthest = sorted(measures, key=lambda m: -abs(m["value"] - ideal))[:_MOST_SEGMENTS]
+        estimates = [
+            Estimate(m["segment"], m["value"], m["low"], m["high"], "alert" if m["alert"] else "")
+            for m in sorted(furthest, key=lambda m: -m["value"])
+        ]
+        note = "This day's new jobs."
+        if len(furthest) < len(measures):
+            note += f" The {len(furthest)} of {len(measures)} that lie furthest from {ideal}."
+        if estimates:
+            yield Comparison(title, estimates, axis, note, "z.2f", ideal, groups=["", "alert"])
+
+
+def _alerts(history: Sequence[Measure]) -> Iterator[Table]:
+    rows = [[measure["day"], measure["alert"]] for measure in history if measure["alert"]]
+    if rows:
+        yield Table("Alerts", [Column("Day"), Column("Alert")], rows[::-1], is_folded=len(rows) > 8)
+
+
+def _fields(measures: Sequence[Measure], *names: str) -> tuple[list[Any], ...]:
+    return tuple([measure[name] for measure in measures] for name in names)

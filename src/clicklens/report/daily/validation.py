@@ -1,0 +1,97 @@
+"""How good the model is on jobs that it has not seen: the rounds, calibration, the penalties."""
+
+from typing import Any
+
+import numpy as np
+
+from clicklens.report.charts import Plot, Series
+from clicklens.report.page import Block, Section
+from clicklens.report.tables import Column, Table
+from clicklens.report.wording import count
+
+_SPLITS = {
+    "employer": "An employer's jobs stay on one side.",
+    "job": "Jobs are shuffled one by one.",
+    "time": "The held-out jobs are newer than the training jobs.",
+}
+_ROUND_COLUMNS = {
+    "test_jobs": Column("Test jobs", ",.0f"),
+    "valid_kl_sum": Column("Validation KL, sum", ",.3f"),
+    "test_kl_sum": Column("Test KL, sum", ",.3f"),
+    "test_kl_mean": Column("Test KL, mean", "#.3g"),
+    "baseline_kl_mean": Column("Constant's KL, mean", "#.3g"),
+    "nonzero_weights": Column("Weights in use", ",.0f"),
+    "test_gain": Column("Gain", ".1%", has_bars=True),
+}
+
+
+def validation_section(cv: dict[str, Any], jobs_kept: int) -> Section:
+    rounds = cv["rounds"]
+    first = rounds[0]
+    used = first["train_jobs"] + first["valid_jobs"] + first["test_jobs"]
+    is_sample = used < jobs_kept and first["split"] != "time"
+    introduction = (
+        f"In {count(len(rounds), 'round')}, a model learned on training jobs, chose its penalties "
+        f"on validation jobs, and was judged once on test jobs. {_SPLITS[first['split']]}"
+    ) + (f" A round uses a sample of {used:,} of the {jobs_kept:,} jobs." if is_sample else "")
+    return Section(
+        "Validation", [introduction, _round_table(cv), _calibration_plot(cv), _penalty_path(first)]
+    )
+
+
+def _round_table(cv: dict[str, Any]) -> Table:
+    figures = [[one[name] for name in _ROUND_COLUMNS] for one in cv["rounds"]]
+    rows: list[list[Any]] = [[number, *row] for number, row in enumerate(figures, 1)]
+    if len(rows) > 1:
+        rows.append(["Mean", *np.mean(figures, axis=0)[:-1], cv["test_gain"]])
+    return Table(
+        "Cross-validation rounds",
+        [Column("Round"), *_ROUND_COLUMNS.values()],
+        rows,
+        "KL is the divergence of a job's observed CTR from its prediction, in nats: lower is "
+        "better. Gain is the share of the best constant's KL that the model removes.",
+    )
+
+
+def _calibration_plot(cv: dict[str, Any]) -> Plot:
+    bins = {name: np.array(sums) for name, sums in cv["calibration"].items()}
+    views, predicted, clicks = (
+        bins[name][bins["exposure"] > 0] for name in ("exposure", "predicted", "observed")
+    )
+    # Over more than ten rounds a job is tested repeatedly, which is no new evidence.
+    margin = np.sqrt(max(1, len(cv["rounds"]) / 10))
+    low, high = ((np.sqrt(clicks) + side * margin).clip(0) ** 2 / views for side in (-1, 1))
+    ends = [0, float(np.max(predicted / views))]
+    return Plot(
+        "Calibration",
+        [
+            Series("a tenth of the jobs", predicted / views, clicks / views, low, high, "points"),
+            Series("perfect", ends, ends, style="reference"),
+        ],
+        "predicted CTR",
+        "observed CTR",
+        "Test jobs of all rounds, with those that the filter drops. Points below the line are "
+        "overestimated. Whiskers are 95% intervals for the counting noise alone.",
+        is_x_percent=True,
+        is_y_percent=True,
+    )
+
+
+def _penalty_path(first: dict[str, Any]) -> Block:
+    path, chosen = first["path"], first["penalties"]["sparsity"]
+    if not path:
+        return "There is no penalty path: the settings fix the L1 penalty, or no feature varies."
+    penalties, losses = ([step[key] for step in path] for key in ("sparsity", "valid_loss_mean"))
+    most = max(step["nonzero_weights"] for step in path)
+    return Plot(
+        "Penalty path",
+        [
+            Series("validation loss", penalties, losses),
+            Series("chosen", [chosen] * 2, [min(losses), max(losses)], style="reference"),
+        ],
+        "L1 penalty (training.sparsity)",
+        "loss per job",
+        f"The first round. The largest penalty leaves no weight, the smallest {most:,}, and the "
+        f"chosen one {first['nonzero_weights']:,}.",
+        is_x_log=True,
+    )

@@ -1,0 +1,33 @@
+import numpy as np
+import pyarrow as pa
+
+from clicklens.ctr.aggregates import window_of_tables
+from clicklens.ctr.final import fit_final
+from clicklens.ctr.penalties import Penalties
+from clicklens.ctr.simulator import Scenario, simulate
+from clicklens.report.daily.effects import measure_effects
+from clicklens.settings.loading import load_settings
+
+
+def test_planted_effects_come_out_on_top_with_their_signs():
+    board = simulate(Scenario(days=1, jobs=600, mean_views=300, positions=False))
+    rng = np.random.default_rng(0)
+    words = rng.choice(["splendid", "grim", "usual", "plain", "common"], len(board.jobs))
+    titles = pa.array([f"a {word} job" for word in words])
+    jobs = board.jobs.set_column(board.jobs.column_names.index("title"), "title", titles)
+    lift = np.select([words == "splendid", words == "grim"], [2.0, 0.5], 1.0)
+    exposures = board.exposures.to_pandas()
+    rates = exposures["job_id"].map(dict(zip(jobs["job_id"].to_pylist(), 0.03 * lift, strict=True)))
+    exposures["clicks"] = rng.binomial(exposures["views"], rates)
+
+    settings = load_settings()
+    window = window_of_tables(jobs, pa.table(exposures), settings.filter)
+    model = fit_final(window, Penalties({}, 0.15), 100.0, settings)
+    of_words, of_others = measure_effects(model, window.jobs)
+
+    ranked = sorted(of_words, key=lambda effect: effect.logit)
+    assert (ranked[0].label, ranked[-1].label) == ("title has “grim”", "title has “splendid”")
+    assert ranked[0].logit < 0 < ranked[-1].logit
+    assert ranked[-1].jobs == np.sum(words == "splendid")
+    [length] = (effect for effect in of_others if effect.feature == "title letters")
+    assert length.logit > 0
