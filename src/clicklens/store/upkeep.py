@@ -11,11 +11,12 @@ from clicklens.errors import ClicklensError
 from clicklens.progress import Progress, no_progress
 from clicklens.store.artifacts import MANIFEST, PRUNED, Artifact
 from clicklens.store.atomic import sync
+from clicklens.store.published import published_scores
 from clicklens.store.warehouse.catalog import Catalog, Part
 from clicklens.store.warehouse.parts import verify as verify_parts
 
 DAY_SECONDS = 24 * 60 * 60
-PRUNABLE_KINDS = frozenset({"features", "filtered", "scores", "tokens"})
+PRUNABLE_KINDS = frozenset({"features", "filtered", "numbers", "ratings", "scores", "tokens"})
 """Intermediates and scores. A kind that is not named here is never pruned."""
 
 
@@ -77,13 +78,20 @@ def size_of(path: Path) -> int:
 
 
 def _old_artifacts(context: Context) -> Iterator[Surplus]:
-    days = context.settings.retention_days
+    days, in_service = context.settings.retention_days, _in_service(context)
     for kind in sorted(PRUNABLE_KINDS):
         for artifact in context.artifacts.of_kind(kind):
             files = _contents(artifact.path)
-            if files and (artifact.is_pruned or _days_unused(artifact.path) > days):
+            is_old = artifact.is_pruned or _days_unused(artifact.path) > days
+            if files and is_old and artifact not in in_service:
                 reason = f"unused for {_days_unused(artifact.path):.0f} days"
                 yield Surplus(artifact.path, sum(map(size_of, files)), reason, is_artifact=True)
+
+
+def _in_service(context: Context) -> list[Artifact]:
+    """`rank` reads the published scores and their features, however old they are."""
+    scores = published_scores(context)
+    return [scores, context.artifacts.input_of(scores, "features")] if scores else []
 
 
 def _retired_parts(context: Context) -> Iterator[Surplus]:
@@ -96,7 +104,12 @@ def _retired_parts(context: Context) -> Iterator[Surplus]:
 
 def _leftovers(context: Context) -> Iterator[Surplus]:
     workspace = context.workspace
-    folders = (workspace.root, workspace.warehouse, workspace.latest_scores.parent)
+    folders = (
+        workspace.root,
+        workspace.warehouse,
+        workspace.nights,
+        workspace.latest_scores.parent,
+    )
     drafts = [draft for folder in folders for draft in folder.glob(f".*.{'[0-9a-f]' * 32}.tmp*")]
     for path in sorted([*workspace.scratch.glob("*"), *drafts]):
         if min(map(_days_unused, _tree(path))) > 1:

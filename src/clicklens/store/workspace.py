@@ -48,6 +48,11 @@ class Workspace:
         return self.root / "registry.json"
 
     @property
+    def nights(self) -> Path:
+        """A record of what the daily flow did, one file for each day."""
+        return self.root / "nights"
+
+    @property
     def monitoring(self) -> Path:
         return self.root / "monitoring.parquet"
 
@@ -81,6 +86,7 @@ class Workspace:
             self.analyst_database,
             self.artifacts,
             self.registry,
+            self.nights,
             self.monitoring,
             self.latest_scores.parent,
             self.prefect_home,

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 
+import duckdb
 import pytest
 
 from clicklens.errors import ClicklensError
@@ -120,3 +121,21 @@ def test_a_newer_damaged_or_lost_catalog_is_refused_and_no_part_is_touched(board
     catalog.unlink()
     assert "catalog.json is missing" in board.command("ingest", status=1).stderr
     assert sorted(board.workspace.warehouse.rglob("*.parquet")) == parts
+
+
+@pytest.mark.slow
+def test_logs_larger_than_the_memory_limit_spill(make_board):
+    board = make_board("memory_limit=250MB")
+    tables = {
+        "jobs": """select range as job_id, 'Cook' as title, repeat(md5(range::varchar), 250)
+            as description from range(50_000)""",
+        "views": """select '2026-03-01 10:00:00' as timestamp, range % 50_000 as job_id,
+            md5(range::varchar) as view_id, 'q' || range % 997 as query from range(3_000_000)""",
+    }
+    board.workspace.logs.mkdir(parents=True)
+    for kind, rows in tables.items():
+        duckdb.sql(rows).write_csv(str(board.workspace.logs / f"{kind}.csv"))
+    with board.workspace.lock():
+        assert board.ingest()["totals"]["views"] == 3_000_000
+    assert board.sql("select sum(length(description)) from stored.texts") == [(400_000_000,)]
+    assert list(board.workspace.scratch.iterdir()) == []

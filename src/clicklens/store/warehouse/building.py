@@ -14,8 +14,13 @@ from clicklens.store.warehouse.catalog import Catalog, Part, folder_of
 from clicklens.store.warehouse.parts import SHAPES, Session
 from clicklens.store.workspace import Workspace
 
-# Ids hardly repeat within a row group, so a large dictionary or a Bloom filter only costs time.
-_PARQUET = "parquet_version v2, dictionary_size_limit 2048, write_bloom_filter false"
+_PARQUET = (
+    "format parquet, parquet_version v2",
+    # Ids hardly repeat within a row group, so a large dictionary or a Bloom filter only costs time.
+    "dictionary_size_limit 2048, write_bloom_filter false",
+    # A row group cannot spill, so long texts must end one early.
+    "row_group_size_bytes '16MB'",
+)
 
 
 @contextmanager
@@ -47,7 +52,7 @@ class Builder(Session):
     def write(self, rows: str, shape: str, name: str) -> Part | None:
         """Store a relation as one part, unless it is empty."""
         path = self.folder / f"{name}.parquet"
-        [(_, count, *_)] = self._copy(rows, shape, path)
+        [(_, count, *_)] = self._copy(rows, shape, path, "preserve_order false")
         if not count:
             path.unlink()
             return None
@@ -73,7 +78,7 @@ class Builder(Session):
         columns = ", ".join(
             f'"{name}"::{type_} as "{name}"' for name, type_ in SHAPES[shape].items()
         )
-        written_as = ", ".join(["format parquet", "return_stats", _PARQUET, *options])
+        written_as = ", ".join([*_PARQUET, *options, "return_stats"])
         copy = f"copy (select {columns} from {rows}) to $path ({written_as})"
         return self.connection.execute(copy, {"path": str(path)}).fetchall()
 

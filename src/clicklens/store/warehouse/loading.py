@@ -1,8 +1,9 @@
 """Ingest: load what is new, rebuild what that touches, and commit all of it or none."""
 
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -29,6 +30,9 @@ from clicklens.store.warehouse.replacing import replace_earlier_copies
 from clicklens.store.warehouse.summary import summarise
 from clicklens.store.workspace import Workspace
 from clicklens.threads import cores
+
+LARGE_BYTES = 200_000_000
+"""A larger file keeps every core busy by itself, and two at once would only spill."""
 
 
 def ingest(
@@ -86,9 +90,11 @@ def _parse_all(
     builder: Builder, texts: TextStore, admission: Admission, settings: Settings, progress: Progress
 ) -> None:
     """Parse on threads that share one database, and so one memory limit and one pool of cores."""
+    one_at_a_time = threading.Lock()
 
     def parse_one(arrival: Arrival) -> Source | None:
-        with builder.connection.cursor() as cursor:
+        is_large = arrival.stamp is not None and arrival.stamp.size > LARGE_BYTES
+        with one_at_a_time if is_large else nullcontext(), builder.connection.cursor() as cursor:
             return parse(replace(builder, connection=cursor), texts, arrival, settings)
 
     arrivals, pool = admission.arrivals, ThreadPoolExecutor(cores())

@@ -15,7 +15,7 @@ from clicklens.store.artifacts import digest
 from clicklens.store.atomic import write_json
 from clicklens.store.database import connect
 from clicklens.store.faults import explaining_faults
-from clicklens.store.warehouse.catalog import Catalog, DayTotals
+from clicklens.store.warehouse.catalog import Catalog, Day, DayTotals
 from clicklens.store.warehouse.deliveries import Deliveries
 from clicklens.store.warehouse.parts import Session
 from clicklens.store.warehouse.relations import create_relations, publish
@@ -74,20 +74,28 @@ class Warehouse:
             for order in orders
         ]
 
+    def day_digests(
+        self, day: date, window_days: int, excluded: Iterable[date] = ()
+    ) -> dict[str, str]:
+        """A digest of each day's exposures in the window, from the catalog alone."""
+        digests = {
+            each: built.same_day_digest if each == day else built.digest
+            for each, built in self._span(day, window_days).items()
+        }
+        excluded = set(excluded)
+        return {
+            str(each): found for each, found in digests.items() if found and each not in excluded
+        }
+
     def snapshot(
         self, day: date, window_days: int, excluded: Iterable[date] = ()
     ) -> dict[str, Any]:
         """Digests that change if and only if what `window` gives would change."""
         excluded = set(excluded)
-        digests = {
-            each: built.same_day_digest if each == day else built.digest
-            for each in self._span(day, window_days)
-            if (built := self.catalog.days[each]).digest
-        }
-        days = {str(each): found for each, found in digests.items() if each not in excluded}
+        days = self.day_digests(day, window_days, excluded)
         changes = sum(change for since, change in self._job_changes if since <= day)
         # Finding the window's jobs reads all its days. `status` asks this of every past window.
-        grounds = digest([day, window_days, days, list(digests.values()), changes])
+        grounds = digest([day, window_days, days, self.day_digests(day, window_days), changes])
         jobs = self._remembered(grounds, lambda: self._digest_jobs(day, window_days, excluded))
         return {"days": days, "jobs": jobs}
 
@@ -138,8 +146,9 @@ class Warehouse:
                 write_json(path, value)
         return value
 
-    def _span(self, day: date, window_days: int) -> list[date]:
-        return [each for each in self.catalog.days if 0 <= (day - each).days < window_days]
+    def _span(self, day: date, window_days: int) -> dict[date, Day]:
+        days = self.catalog.days.items()
+        return {each: built for each, built in days if 0 <= (day - each).days < window_days}
 
     @contextmanager
     def _connect(self) -> Iterator[DuckDBPyConnection]:
