@@ -112,7 +112,7 @@ create or replace temp macro json_cell(cell, record, pointer) as
         else replace(cell, e'\r\n', e'\n')
     end;
 
--- Of a record over several lines: how many breaks it has, and its text if each line may be a row.
+-- Of a record over several lines: how many breaks it has, and its text if they may part rows.
 create or replace temp macro occurrences(text, part) as
     (strlen(text) - strlen(replace(text, part, ''))) // strlen(part);
 
@@ -120,7 +120,9 @@ create or replace temp macro folding(text, separator, width) as
     {
         'breaks': occurrences(text, chr(10))::integer,
         'text': case
-            when occurrences(text, separator) = (occurrences(text, chr(10)) + 1) * (width - 1)
+            -- Prose has a space after its commas.
+            when occurrences(text, separator) - occurrences(text, separator || ' ') >= 2 * (width - 1)
+                or occurrences(text, separator) = (occurrences(text, chr(10)) + 1) * (width - 1)
                 then text
         end
     };

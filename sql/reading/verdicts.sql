@@ -13,10 +13,10 @@ filled as (
 select
     * exclude (is_doubtful, cells, words, filled, fault, problem, text, is_crawler),
     case
-        when fault is null and problem is null and words <> $header
-            then if(is_crawler, 'filtered', 'loaded')
-        when words = $header or is_total(filled[1]) or is_total(problem.cell) then 'skipped'
+        when $has_asides and words = $header then 'skipped'
         when fault is null and is_crawler then 'filtered'
+        when fault is null and problem is null then 'loaded'
+        when $has_asides and (is_total(filled[1]) or is_total(problem.cell)) then 'skipped'
         else 'rejected'
     end as verdict,
     coalesce(fault, problem.reason) as reason,
@@ -26,4 +26,4 @@ select
             then coalesce(text, array_to_string(words, $separator))
     end as text
 from filled
-where fault is not null or len(filled) > 0
+where fault is not null or len(filled) > 0 or not $has_asides

@@ -43,6 +43,17 @@ class Columnar(Source):
         stage_in_order(connection, projection, self._select, self._parameters)
 
 
+class Frame(Columnar):
+    has_asides = False
+
+    def __init__(self, frame: object, connection: DuckDBPyConnection) -> None:
+        try:
+            connection.register("frame", frame)
+        except duckdb.Error as error:
+            raise Refusal(f"{error}. Pass a pandas DataFrame with a title column.") from None
+        super().__init__(connection, "frame", "frame", {})
+
+
 class Parquet(Columnar):
     def __init__(self, path: Path, connection: DuckDBPyConnection) -> None:
         relation = "read_parquet($path, hive_partitioning = false)"

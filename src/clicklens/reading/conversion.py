@@ -34,7 +34,11 @@ def convert(
     conventions = None
     if connection.execute("select 1 from scanned where is_doubtful limit 1").fetchall():
         conventions = _respell(connection, source, columns, rules)
-        parameters = {"header": source.header, "separator": source.layout.separator or ","}
+        parameters = {
+            "header": source.header,
+            "separator": source.layout.separator or ",",
+            "has_asides": source.has_asides,
+        }
         connection.execute(query("reading/verdicts"), parameters)
         rows += f" union all {select} from verdicts where verdict = 'loaded'"
         rejects = "select line, reason, text from verdicts where verdict = 'rejected'"

@@ -4,6 +4,7 @@ DuckDB reads the file strictly, with nothing left for it to detect. Its result s
 rows add up to the lines of the file. Any other file is split by `records`, which loses no line.
 """
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -21,11 +22,10 @@ from clicklens.reading.source import (
     stage_in_order,
     stage_records,
 )
-from clicklens.reading.text import Text
+from clicklens.reading.text import HEAD_LETTERS, Text
 from clicklens.sql import query
 
 _SEPARATORS = ("::", "\t", ";", "|", ",")
-_HEAD_BYTES = 1 << 18
 
 
 class Delimited(Source):
@@ -40,8 +40,6 @@ class Delimited(Source):
         check_columns(len(self.header))
         top = start.header
         self._first_line = top.line + top.span if top else start.body[0].line
-        # DuckDB allows one space before an opening quote, and takes more as part of the text.
-        self._is_aligned = any(cell.startswith("  ") for row in start.body for cell in row.cells)
         self.layout = Layout(
             "csv",
             separator=separator,
@@ -50,8 +48,10 @@ class Delimited(Source):
         )
 
     def stage(self, connection: DuckDBPyConnection, projection: Projection) -> None:
-        is_irregular = self._text.has_bad_bytes or (self._is_aligned and self._text.has_quotes)
-        is_for_duckdb = not is_irregular and self._splitter.separator != SPACES
+        separator = self._splitter.separator
+        # DuckDB allows one space before an opening quote, and takes more as part of the text.
+        is_aligned = re.search(f'{re.escape(separator)}  +"', self._text.head)
+        is_for_duckdb = not (self._text.has_bad_bytes or is_aligned or separator == SPACES)
         if not (is_for_duckdb and self._stage_strictly(connection, projection)):
             stage_records(connection, projection, self._records(), len(self.header))
 
@@ -120,13 +120,11 @@ def _settle(text: Text, recognise: Recogniser) -> tuple[str, Start]:
         for record in Splitter(separator).records(text.numbered_lines(MAX_ROW_BYTES), None):
             head.append(record)
             size += sum(map(len, record.cells))
-            if len(head) == HEAD_ROWS or (size > _HEAD_BYTES and len(head) > 10):
+            if len(head) == HEAD_ROWS or (size > HEAD_LETTERS and len(head) > 10):
                 break
         return find_start(head, recognise)
 
-    with text.path.open(encoding="utf-8") as file:
-        sample = file.read(_HEAD_BYTES)
-    starts = {mark: start_with(mark) for mark in _SEPARATORS if mark in sample or mark == ","}
+    starts = {mark: start_with(mark) for mark in _SEPARATORS if mark in text.head or mark == ","}
     if not any(start.merit[0] for start in starts.values()):
         spaced = start_with(SPACES)
         is_alone = not any(start.merit[1] for start in starts.values())

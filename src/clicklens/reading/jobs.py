@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from clicklens.errors import ClicklensError
-from clicklens.reading.columnar import Columnar
+from clicklens.reading.columnar import Frame
 from clicklens.reading.conversion import convert
 from clicklens.reading.kinds import JOBS, TITLE, Type
 from clicklens.reading.logs import ROWS, define_rows, read_log
@@ -47,9 +47,8 @@ def jobs_from_frame(
     rules = Rules(timezone, date_format)
     with own_connection() as connection:
         rules.prepare(connection)
-        connection.register("frame", _with_index(frame))
-        source = Columnar(connection, "frame", "frame", {})
         try:
+            source = Frame(_with_index(frame), connection)
             convert(connection, source, ColumnMap.of(_FRAME, source, columns), rules)
         except Refusal as refusal:
             raise ClicklensError(f"The data frame: {refusal}") from None

@@ -28,7 +28,7 @@ _WRAPPER_BYTES = 200_000_000
 
 
 def is_json(text: Text) -> bool:
-    return _START.match(_head(text)) is not None
+    return _START.match(text.head) is not None
 
 
 class JsonRecords(Source):
@@ -58,17 +58,12 @@ class JsonRecords(Source):
         connection.execute("drop table json_records")
 
 
-def _head(text: Text) -> str:
-    with text.path.open(encoding="utf-8") as file:
-        return file.read(1 << 16)
-
-
 def _has_record_lines(text: Text) -> bool:
     """Whether records stand one to a line, with no array or indented object around them."""
-    start = _START.match(_head(text))
+    start = _START.match(text.head)
     if start is None or start["opening"].startswith("[") or "\n" in start["opening"]:
         return False
-    first = _head(text)[start.start("opening") :].partition("\n")[0].rstrip()
+    first = text.head[start.start("opening") :].partition("\n")[0].rstrip()
     return not first.endswith(("[", "{")) and (text.lines > 1 or not re.search(r"\[\s*\{", first))
 
 
@@ -83,7 +78,7 @@ def _load_lines(text: Text, connection: DuckDBPyConnection) -> None:
 
 
 def _load_document(text: Text, connection: DuckDBPyConnection) -> None:
-    is_array = _head(text).lstrip().startswith("[")
+    is_array = text.head.lstrip().startswith("[")
     parameters = {
         "path": literal_path(text.path),
         "format": "array" if is_array else "unstructured",

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property, lru_cache
 
 
 class Type(StrEnum):
@@ -35,7 +36,7 @@ class Field:
     def sql(self) -> str:
         return f'"{self.name}"'
 
-    @property
+    @cached_property
     def headers(self) -> list[str]:
         return [_key(name) for name in (self.name, *self.synonyms.split())]
 
@@ -81,7 +82,12 @@ def plain_name(header: str) -> str:
 
 
 def _key(header: str) -> str:
-    return plain_name(header).replace("_", "") if len(header) < 200 else ""
+    return _bare(header) if len(header) < 200 else ""  # prose is no header
+
+
+@lru_cache(maxsize=1024)
+def _bare(header: str) -> str:
+    return plain_name(header).replace("_", "")
 
 
 _WHEN = "ts datetime event_time event_timestamp timestamp_utc timestamp_ms occurred_at logged_at"

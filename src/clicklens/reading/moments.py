@@ -99,7 +99,8 @@ class Calendar:
         if (number := _NUMBER.fullmatch(text)) and (counted := _counted(*number.groups("0"))):
             return counted
         if parts := _NUMERIC.match(text):
-            is_day_first = self.is_day_first or (parts["gap"] == "." and not self.date_format)
+            is_dotted = parts["gap"] == "." and "%m.%d" not in (self.date_format or "")
+            is_day_first = self.is_day_first or is_dotted
             day, month = (parts["a"], parts["b"]) if is_day_first else (parts["b"], parts["a"])
             style = "day/month/year" if is_day_first else "month/day/year"
         elif parts := next(filter(None, (form.match(text) for form in _DATES)), None):

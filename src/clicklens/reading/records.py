@@ -65,14 +65,15 @@ class Splitter:
     def swallows_rows(self, lines: Sequence[str], width: int) -> bool:
         """Whether the lines of one quoted record are really rows between two stray quotes.
 
-        They are if each has a row's number of fields, and some column holds the same form of id,
-        date or number in the first and in the next.
+        They are if most have a row's number of fields, and one of those has the same form of id,
+        date or number as the first line in some column.
         """
-        rows = [self._split_plainly(line) for line in lines if line]
-        if len(rows) < 2 or len(rows) + width < 5 or any(len(row) != width for row in rows):
+        first, *rest = (self._split_plainly(line) for line in lines if line)
+        rows = [row for row in rest if len(row) == width]
+        if len(rows) + width < 4 or 2 * (len(rows) + 1) < len(rest) + 1:
             return False
-        shapes = zip(map(shape, rows[0]), map(shape, rows[1]), strict=True)
-        return any("9" in first and first == second for first, second in shapes)
+        forms = {at: form for at, form in enumerate(map(shape, first[:width])) if "9" in form}
+        return any(shape(row[at]) == form for row in rows for at, form in forms.items())
 
     def _split(self, text: str) -> list[str]:
         pairs = self._cells.findall(text + self.separator)

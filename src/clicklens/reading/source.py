@@ -32,6 +32,7 @@ class Source(ABC):
     header: list[str]
     layout: Layout
     has_header = True
+    has_asides = True  # whether blank rows, totals and repeated headers may stand among the rows
     is_ascii = False
 
     @abstractmethod

@@ -7,6 +7,7 @@ stands; if not, a copy is written.
 import codecs
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from clicklens.reading.refusal import Refusal
@@ -14,6 +15,7 @@ from clicklens.reading.unpacking import BLOCK_BYTES, blocks, first_bytes
 
 # Stands in the copy for bytes that are no text. The file's own NULs, which only pad, are dropped.
 BAD_BYTE = "\0"
+HEAD_LETTERS = 1 << 17
 
 _SAMPLE_BYTES = 1 << 16
 _MARKS = {
@@ -25,6 +27,7 @@ _MARKS = {
 }
 # What spreadsheets save, likeliest first. Rarer code pages need the `encoding` setting.
 _LEGACY = ("cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "big5")
+_MARGIN = 0.05  # by which another must score better than the first
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,11 @@ class Text:
     is_ascii: bool
     encoding: str = "utf-8"  # of the original
     is_guessed: bool = False
+
+    @cached_property
+    def head(self) -> str:
+        with self.path.open(encoding="utf-8") as file:
+            return file.read(HEAD_LETTERS)
 
     def numbered_lines(self, limit: int) -> Iterator[tuple[int, str]]:
         """Lines from 1, without their ends. One longer than `limit` comes cut just past it."""
@@ -113,13 +121,16 @@ def _guess(path: Path, survey: _Survey) -> str:
         whole_lines = survey.foreign[: survey.foreign.rfind(b"\n", 0, _SAMPLE_BYTES) + 1]
         sample, candidates = whole_lines or survey.foreign, list(_LEGACY)
     matches = from_bytes(sample, cp_isolation=candidates, preemptive_behaviour=False)
-    if (best := matches.best()) is None:
-        raise Refusal(
-            "it is not text in a known encoding. Save it as UTF-8 CSV, or set `encoding`."
-        )
+    best = matches.best()
     # A few accents cannot tell the Latin code pages apart, and most such files are Western.
-    is_western = any("cp1252" in m.could_be_from_charset and m.chaos <= best.chaos for m in matches)
-    return "cp1252" if is_western else codecs.lookup(best.encoding).name
+    if best is None or any(
+        "cp1252" in match.could_be_from_charset
+        and match.chaos <= best.chaos + _MARGIN
+        and match.coherence >= best.coherence - _MARGIN
+        for match in matches
+    ):
+        return "cp1252"
+    return codecs.lookup(best.encoding).name
 
 
 def _mark_bad_bytes(error: UnicodeError) -> tuple[str, int]:
