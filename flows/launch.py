@@ -57,7 +57,7 @@ def connected(
     variables = {"PREFECT_API_URL": url}
     if server or urlsplit(url).hostname == LOOPBACK:
         variables["PREFECT_HOME"] = os.environ.get("PREFECT_HOME", str(workspace.prefect_home))
-        unproxied = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")  # noqa: SIM112
+        unproxied = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
         variables["no_proxy"] = ",".join(filter(None, [unproxied, urlsplit(url).hostname]))
     password = os.environ.get("PREFECT_SERVER_API_AUTH_STRING")
     if password and (server or url == served_api(workspace)):

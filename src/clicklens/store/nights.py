@@ -4,6 +4,8 @@ import json
 from datetime import date
 from typing import Literal
 
+from pydantic import Field
+
 from clicklens import __version__
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
@@ -41,8 +43,8 @@ class Night(Section):
     reason: str | None = None
     is_trial: bool = False
     settings: str | None = None
-    excluded: list[date] = []  # noqa: RUF012
-    alerts: list[Alert] = []  # noqa: RUF012
+    excluded: list[date] = Field(default_factory=list)
+    alerts: list[Alert] = Field(default_factory=list)
     decision: Decision | None = None
     live: str | None = None
     snapshot: str | None = None
@@ -69,7 +71,7 @@ class Night(Section):
 
 def settings_digest(context: Context) -> str:
     """Changes with whatever, apart from the data, could give a day another result."""
-    keys = {"seed", "window_days", "gate", "monitoring", *CtrSettings.model_fields}
+    keys = {"seed", "window_days", *CtrSettings.model_fields, "gate", "monitoring"}
     return digest([__version__, context.settings.model_dump(include=keys)])
 
 

@@ -1,0 +1,111 @@
+"""The daily flow for a range of days, in order, skipping those that are up to date."""
+
+from collections.abc import Collection, Sequence
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from prefect.artifacts import create_table_artifact
+
+from clicklens.console import note, progress_bar
+from clicklens.context import Context
+from clicklens.ctr.gate import Terms
+from clicklens.errors import ClicklensError, UsageError
+from clicklens.flows.daily import process_day
+from clicklens.flows.night import attempt
+from clicklens.flows.range_result import BadDaysError, RangeResult
+from clicklens.flows.runtime import current_context, pipeline
+from clicklens.flows.workers import Workers, workers
+from clicklens.store.nights import Night, read_night, settings_digest
+from clicklens.store.staleness import days_between, is_stale
+from clicklens.store.warehouse import Warehouse
+from clicklens.tasks.ahead import train_ahead
+from clicklens.tasks.load import ingest_logs
+
+_DAYS_AHEAD = 16  # the lock is held while Dask trains this many, so that no ingest changes them
+
+
+@pipeline("backfill {start} to {end}")
+def backfill(
+    start: date,
+    end: date,
+    every: int = 1,
+    last_only: bool = False,
+    no_promote: bool = False,
+    logs: Path | None = None,
+    preset: Literal["classic"] | None = None,
+    settings: list[str] | None = None,
+) -> RangeResult:
+    """Run each day of a range. Days that are up to date are skipped, so it resumes.
+
+    Args:
+        start: The first day.
+        end: The last day, which is included.
+        every: Train on every Nth day and on the last. The others are monitored and scored.
+        last_only: Train on the last day alone.
+        no_promote: Train and report, but leave the live model as it is.
+        logs: A folder or file to load. If empty: the workspace's logs folder.
+        preset: The method as first published. It never replaces a live model.
+        settings: Overrides for this run, each as key=value.
+    """
+    if end < start or every < 1:
+        raise UsageError("The end must not be before the start, and `every` must be at least 1.")
+    context, terms = current_context(settings or (), preset), Terms(no_promote, preset is not None)
+    refused = ingest_logs(context, logs)
+    days = days_between(start, end)
+    loaded = [day for day in Warehouse.open(context).days() if start <= day <= end]
+    to_train = {*loaded[-1:], *([] if last_only else loaded[::every])}
+
+    done = _up_to_date(context, terms, days, to_train)
+    nights = dict(done)
+    with workers(context) as pool, progress_bar("Days") as progress:
+        pending = [day for day in days if day not in done]
+        for at, day in enumerate(pending):
+            progress(len(nights), len(days))
+            if context.settings.dask.enabled and at % _DAYS_AHEAD == 0:
+                _train_side_by_side(context, pool, to_train & {*pending[at : at + _DAYS_AHEAD]})
+            run_day = partial(process_day, context, pool, terms, should_train=day in to_train)
+            nights[day] = night = attempt(context, day, run_day)
+            note(f"{day}: {_outcome(night)}")
+
+    result = RangeResult([nights[day] for day in days], set(done), refused)
+    table = [{"day": str(n.day), "result": _outcome(n), "model": n.model} for n in result.nights]
+    create_table_artifact(table, key="backfill", description=f"Backfill, {start} to {end}")
+    if result.faults:
+        raise BadDaysError(result)
+    return result
+
+
+def _up_to_date(
+    context: Context, terms: Terms, days: Sequence[date], to_train: Collection[date]
+) -> dict[date, Night]:
+    warehouse, digest = Warehouse.open(context), settings_digest(context)
+
+    def is_current(night: Night) -> bool:
+        if night.settings != digest or (night.is_trial and terms == Terms()):
+            return False
+        if night.outcome == "scored" and night.day in to_train and night.day not in night.excluded:
+            return False
+        return _has_its_model(context, night) and not is_stale(warehouse, night)
+
+    nights = (read_night(context.workspace, day) for day in days)
+    return {night.day: night for night in nights if night and is_current(night)}
+
+
+def _has_its_model(context: Context, night: Night) -> bool:
+    try:
+        model = night.artifact(context, "model")
+    except ClicklensError:
+        return False
+    return model is None or model.is_whole()
+
+
+def _train_side_by_side(context: Context, pool: Workers, days: Collection[date]) -> None:
+    """Training reads no earlier result, so only the gate has to take the days in order."""
+    with context.workspace.lock():
+        pool.map("Training", train_ahead, [(context, day) for day in sorted(days)])
+
+
+def _outcome(night: Night) -> str:
+    return f"{night.outcome}, {night.decision.action}" if night.decision else night.outcome

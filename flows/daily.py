@@ -1,0 +1,83 @@
+"""The daily flow: from a folder of logs to a live model and a score for every active job."""
+
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+from clicklens.context import Context
+from clicklens.ctr.gate import Terms
+from clicklens.flows.night import close_night, open_night, reason_not_to_train, require_model
+from clicklens.flows.runtime import current_context, pipeline
+from clicklens.flows.schedule import daily_run_name, newest_day, run_on_schedule, scheduled_day
+from clicklens.flows.workers import Workers, workers
+from clicklens.store.nights import Night
+from clicklens.tasks.gate import pass_gate
+from clicklens.tasks.index import show_report, update_index
+from clicklens.tasks.load import ingest_logs, obstacle, require_accepted
+from clicklens.tasks.monitor import alerts_of, monitor_day
+from clicklens.tasks.prepare import build_features, filter_jobs, take_snapshot
+from clicklens.tasks.publish import publish_scores, scoring_model
+from clicklens.tasks.report import write_daily_report
+from clicklens.tasks.score import score_jobs
+from clicklens.tasks.train import fit_model, run_round, summarise_rounds
+
+
+@pipeline(daily_run_name)
+def daily(
+    day: date | None = None,
+    no_promote: bool = False,
+    logs: Path | None = None,
+    preset: Literal["classic"] | None = None,
+    settings: list[str] | None = None,
+) -> Night:
+    """Load new logs, train and validate a model, and score the day's jobs.
+
+    Args:
+        day: The day to run. If empty: the newest day with views, or on schedule the day before.
+        no_promote: Train and report, but leave the live model as it is.
+        logs: A folder or file to load. If empty: the workspace's logs folder.
+        preset: The method as first published. It never replaces a live model.
+        settings: Overrides for this run, each as key=value.
+    """
+    context = current_context(settings or (), preset)
+    with workers(context) as pool:
+        run_day = partial(process_day, context, pool, Terms(no_promote, preset is not None))
+        if day is None and (due := scheduled_day(context)):
+            return require_model(run_on_schedule(context, due, logs, run_day))
+        require_accepted(ingest_logs(context, logs))
+        return require_model(run_day(day or newest_day(context, logs)))
+
+
+def process_day(
+    context: Context, pool: Workers, terms: Terms, day: date, should_train: bool = True
+) -> Night:
+    """The whole pipeline for one loaded day. A step whose artifact exists costs nothing."""
+    with context.workspace.lock():
+        if unfit := obstacle(context, day):
+            return unfit
+        night = open_night(context, day, terms)
+
+        snapshot = take_snapshot(context, day, night.excluded)
+        filtered = filter_jobs(context, snapshot)
+        features = build_features(context, filtered)
+        monitoring = monitor_day(context, day, features, night.is_trial)
+        night = night.having(snapshot, filtered, features, monitoring, alerts=alerts_of(monitoring))
+
+        if skipped := reason_not_to_train(context, night, filtered, should_train):
+            night = skipped
+        else:
+            repeats = [(context, features, repeat) for repeat in range(context.settings.cv.repeats)]
+            cv = summarise_rounds(context, pool.map("Validating", run_round, repeats))
+            model = fit_model(context, features, cv)
+            night = night.having(cv, model, decision=pass_gate(context, day, model, terms))
+
+        if live := scoring_model(context, day):
+            scores = score_jobs(context, live, features)
+            publish_scores(context, scores, day)
+            night = night.having(scores, live=live.version)
+
+        report = write_daily_report(context, night)
+        show_report(report)
+        update_index(context)
+        return close_night(context, night.having(report))

@@ -1,0 +1,85 @@
+"""`clicklens backfill`."""
+
+from __future__ import annotations
+
+from datetime import date
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from clicklens.cli.invocation import Invocation, command
+from clicklens.cli.run import LogsOption, NoPromoteOption, day_option
+from clicklens.errors import UsageError
+
+if TYPE_CHECKING:
+    from clicklens.flows.range_result import RangeResult
+
+
+@command
+def backfill(
+    call: Invocation,
+    start: Annotated[date, day_option("The first day.")],
+    end: Annotated[date, day_option("The last day, which is included.")],
+    logs: LogsOption = None,
+    every: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Train on every Nth day and on the last.")
+    ] = 1,
+    last_only: Annotated[
+        bool, typer.Option("--last-only", help="Train on the last day alone.")
+    ] = False,
+    no_promote: NoPromoteOption = False,
+) -> None:
+    """Run each day of a range. Days that are up to date are skipped, so it resumes."""
+    from clicklens.flows.launch import launch
+    from clicklens.flows.range_result import BadDaysError
+
+    if end < start:
+        raise UsageError(f"--end {end} is before --start {start}.")
+    days = {"start": start, "end": end, "every": every, "last_only": last_only}
+    options = {"logs": logs and logs.absolute(), "no_promote": no_promote, "preset": call.preset}
+    try:
+        _show(call, launch(call.context, "backfill", **days, **options))
+    except BadDaysError as error:
+        _show(call, error.result)
+        raise
+
+
+def _show(call: Invocation, result: RangeResult) -> None:
+    from clicklens.store.registry import Registry
+    from clicklens.store.staleness import spans
+
+    days = [
+        {
+            "day": night.day,
+            "outcome": night.outcome,
+            "up_to_date": night.day in result.up_to_date,
+            "model": night.model,
+            "decision": night.decision.action if night.decision else None,
+            "reason": night.decision.reason if night.decision else night.reason,
+            "alerts": [alert.model_dump() for alert in night.alerts],
+        }
+        for night in result.nights
+    ]
+    titles = {
+        "trained": "Trained",
+        "scored": "Monitored, without training",
+        "too few jobs": "Skipped, too few jobs",
+        "empty": "Skipped, empty",
+        "not ready": "Failed, clicks missing",
+        "failed": "Failed",
+    }
+    groups = {
+        **{t: [n.day for n in result.nights if n.outcome == o] for o, t in titles.items()},
+        "Up to date already": sorted(result.up_to_date),
+        "With alerts": [night.day for night in result.nights if night.alerts],
+    }
+    live = Registry(call.context.workspace).live()
+    document = {
+        "days": days,
+        "skipped": sorted(groups[titles["empty"]] + groups[titles["too few jobs"]]),
+        "failed": [night.day for night in result.nights if night.is_bad],
+        "refused": result.refused,
+        "live_model": live,
+    }
+    lines = [f"{title} ({len(some)}): {spans(some)}" for title, some in groups.items() if some]
+    call.emit(document, *lines, f"Live model: {live or 'none'}")

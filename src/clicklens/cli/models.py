@@ -1,0 +1,120 @@
+"""`clicklens models`: the history of the live model, and changing it by hand."""
+
+from __future__ import annotations
+
+from datetime import date
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from clicklens.cli.invocation import Invocation, command
+from clicklens.cli.run import day_option
+from clicklens.errors import ClicklensError
+
+if TYPE_CHECKING:
+    from clicklens.store.registry import Action
+
+app = typer.Typer(help="List, promote and roll back models.", no_args_is_help=True)
+
+
+@app.command("list")
+@command
+def list_models(call: Invocation) -> None:
+    """Every decision about a model, and so what was live when."""
+    from rich.table import Table
+
+    from clicklens.store.registry import Registry
+
+    registry = Registry(call.context.workspace)
+    live, history = None, []
+    table = Table("When (UTC)", "Action", "Model", "Day", "Live then", "Why", box=None)
+    for column in table.columns[:-1]:
+        column.no_wrap = True
+    for entry in registry.entries():
+        live = entry.model if entry.makes_live else live
+        history.append({**entry.model_dump(mode="json"), "live_model": live})
+        cells = (entry.action, entry.model, entry.day, live, entry.reason)
+        table.add_row(f"{entry.at:%Y-%m-%d %H:%M}", *(str(cell or "") for cell in cells))
+    call.emit(
+        {"live_model": live, "is_held": registry.is_held(), "history": history},
+        *([table, f"Live model: {live or 'none'}"] if history else ["No model has been trained."]),
+    )
+
+
+@app.command()
+@command
+def promote(call: Invocation, version: Annotated[str, typer.Argument(help="A model's.")]) -> None:
+    """Make a model live, whatever the gate said."""
+    from clicklens.ctr.scoring import find_model
+    from clicklens.store.registry import Registry
+
+    model = find_model(call.context, version)
+    with call.context.workspace.lock():
+        if Registry(call.context.workspace).live() == model.version:
+            _report(call, f"Model {model.version} is live already.")
+        else:
+            _make_live(call, "promoted", model.version, "By hand.")
+
+
+@app.command()
+@command
+def rollback(call: Invocation) -> None:
+    """Go back to the model that was live before, and hold it until `models release`."""
+    from clicklens.store.registry import Registry
+
+    with call.context.workspace.lock():
+        lineage = Registry(call.context.workspace).lineage()
+        if len(lineage) < 2:
+            raise ClicklensError("No model was live before this one. See `clicklens models list`.")
+        _make_live(call, "rolled back", str(lineage[-2].model), f"From {lineage[-1].model}.")
+
+
+@app.command()
+@command
+def release(
+    call: Invocation,
+    day: Annotated[date | None, day_option("Let this day back into training instead.")] = None,
+) -> None:
+    """Let runs promote again after a rollback, or end a day's tracking alert."""
+    from clicklens.store.exclusions import suspect_days
+    from clicklens.store.registry import Registry
+    from clicklens.store.warehouse import Warehouse
+
+    registry = Registry(call.context.workspace)
+    with call.context.workspace.lock():
+        suspects = suspect_days(Warehouse.open(call.context))
+        if day and day not in suspects:
+            raise ClicklensError(f"No tracking alert keeps {day} out. See `clicklens status`.")
+        if day or registry.is_held():
+            reason = f"{day} counts again from the next run." if day else "Runs may promote again."
+            registry.record("released", None, day, reason)
+        else:
+            hint = f" To release a day, add --day {max(suspects)}." if suspects else ""
+            reason = f"No rollback is holding.{hint}"
+    _report(call, reason)
+
+
+def _make_live(call: Invocation, action: Action, version: str, reason: str) -> None:
+    """The published scores follow at once: a rollback must not wait for the next night."""
+    from clicklens.ctr.scoring import find_model
+    from clicklens.ctr.stored import score_window
+    from clicklens.store.published import publish, published_day, published_scores
+    from clicklens.store.registry import Registry
+
+    context = call.context
+    model = find_model(context, version)
+    model_day = date.fromisoformat(model.read_json("summary.json")["day"])
+    features = context.artifacts.input_of(published_scores(context) or model, "features")
+    scores = score_window(context, model, features)
+    Registry(context.workspace).record(action, version, model_day, reason)
+    publish(context, scores, published_day(context) or model_day)
+    _report(call, f"Model {version} of {model_day} is live, and has scored the jobs anew.")
+
+
+def _report(call: Invocation, text: str) -> None:
+    from clicklens.store.registry import Registry
+
+    registry = Registry(call.context.workspace)
+    is_held = registry.is_held()
+    hold = ["No run will replace it until `clicklens models release`."] if is_held else []
+    call.emit({"live_model": registry.live(), "is_held": is_held}, text, *hold)

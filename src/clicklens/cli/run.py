@@ -1,0 +1,145 @@
+"""`clicklens run`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from clicklens.cli.invocation import Invocation, command
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+    from clicklens.context import Context
+    from clicklens.store.nights import Night
+
+
+def day_option(help: str) -> Any:
+    return typer.Option(parser=_parse_day, metavar="YYYY-MM-DD", help=help, show_default=False)
+
+
+def _parse_day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not a day such as 2026-03-01.") from None
+
+
+LogsOption = Annotated[
+    Path | None, typer.Option(metavar="PATH", help="A folder or file. Default: WORKSPACE/logs.")
+]
+NoPromoteOption = Annotated[
+    bool, typer.Option("--no-promote", help="Train and report, but keep the live model.")
+]
+
+_KL_COLUMNS = {
+    "valid_kl_sum": ("Valid KL", ".3f"),
+    "test_kl_sum": ("Test KL", ".3f"),
+    "test_kl_mean": ("Per job", ".6f"),
+    "baseline_kl_mean": ("Constant", ".6f"),
+    "test_gain": ("Gain", ".1%"),
+    "nonzero_weights": ("Weights", ",.0f"),
+}
+
+
+@command
+def run(
+    call: Invocation,
+    day: Annotated[date | None, day_option("Default: the newest day with views.")] = None,
+    logs: LogsOption = None,
+    no_promote: NoPromoteOption = False,
+) -> None:
+    """Load new logs, train and validate a model, and score the day's jobs."""
+    from clicklens.flows.launch import launch
+
+    options = {"logs": logs and logs.absolute(), "no_promote": no_promote, "preset": call.preset}
+    show(call, launch(call.context, "daily", day=day, **options))
+
+
+def show(call: Invocation, night: Night) -> None:
+    document = describe(call.context, night)
+    call.emit(document, *_summary(document, call.context.settings.window_days))
+
+
+def describe(context: Context, night: Night) -> dict[str, Any]:
+    from clicklens.report.files import HTML
+    from clicklens.store.registry import Registry
+
+    filtered, cv, model, report = (
+        night.artifact(context, kind) for kind in ("filtered", "cv", "model", "report")
+    )
+    funnel = filtered.read_json("funnel.json") if filtered else {}
+    rounds = cv.read_json("cv.json")["rounds"] if cv else []
+    figures = ("repeat", "train_jobs", "valid_jobs", "test_jobs", *_KL_COLUMNS)
+    live = Registry(context.workspace).live()
+    return {
+        "day": night.day,
+        "model": night.model,
+        "promoted": night.model is not None and night.model == live,
+        "live_model": live,
+        "decision": night.decision.action if night.decision else "not trained",
+        "reason": night.decision.reason if night.decision else night.reason,
+        "jobs_kept": funnel.get("jobs_kept"),
+        "funnel": funnel,
+        "excluded_days": night.excluded,
+        "cv": [{name: one[name] for name in figures} for one in rounds],
+        "alerts": [alert.model_dump() for alert in night.alerts],
+        "notes": _notes(night, model.read_json("summary.json")["notes"] if model else []),
+        "scores": context.workspace.latest_scores if night.scores else None,
+        "report": report.path / HTML if report else None,
+    }
+
+
+def _notes(night: Night, of_model: list[str]) -> list[str]:
+    from clicklens.store.staleness import spans
+
+    notes = list(of_model)
+    if night.excluded:
+        notes.append(f"Kept out of training: {spans(night.excluded)}. See `clicklens status`.")
+    if night.decision and night.decision.is_weak and night.decision.action == "promoted":
+        notes.append("Warning: the live model is weak. It needs more days or more jobs.")
+    return notes
+
+
+def _summary(run: dict[str, Any], window_days: int) -> Iterator[RenderableType]:
+    funnel = run["funnel"]
+    yield (
+        f"Day {run['day']}: {funnel['views']:,} views and {funnel['clicks']:,} clicks "
+        f"in a {window_days}-day window"
+    )
+    yield (
+        f"Jobs: {funnel['jobs_seen']:,} seen, {funnel['dropped_few_views']:,} with too few views, "
+        f"{funnel['dropped_few_clicks']:,} with too few clicks, {funnel['jobs_kept']:,} kept"
+    )
+    if run["cv"]:
+        yield from ("", _kl_table(run["cv"]), "")
+        sampled = sum(run["cv"][0][f"{part}_jobs"] for part in ("train", "valid", "test"))
+        if sampled < funnel["jobs_kept"]:
+            yield f"The first round used {sampled:,} of the kept jobs; the model uses them all."
+    yield from run["notes"]
+    if run["model"]:
+        yield f"Model {run['model']}: {run['decision']}. {run['reason']}"
+    else:
+        yield f"No model was trained. {run['reason']}"
+    if run["scores"]:
+        yield f"Scores: {run['scores']} ({funnel['jobs_active']:,} jobs, model {run['live_model']})"
+    yield f"Report: {run['report']}"
+
+
+def _kl_table(rounds: list[dict[str, Any]]) -> RenderableType:
+    from rich import box
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE, show_edge=False, show_footer=True, pad_edge=False)
+    table.add_column("Round", "Mean", justify="right")
+    for name, (title, spec) in _KL_COLUMNS.items():
+        mean = sum(one[name] for one in rounds) / len(rounds)
+        table.add_column(title, format(mean, spec), justify="right")
+    for one in rounds:
+        cells = (format(one[name], spec) for name, (_, spec) in _KL_COLUMNS.items())
+        table.add_row(str(one["repeat"]), *cells)
+    return table

@@ -1,0 +1,64 @@
+"""Which days have no result, or one that the warehouse would no longer give."""
+
+from collections.abc import Iterable
+from datetime import date, timedelta
+
+from clicklens.errors import ClicklensError
+from clicklens.store.exclusions import exclusions
+from clicklens.store.nights import Night, read_nights
+from clicklens.store.warehouse import Warehouse
+
+
+def days_between(first: date, last: date) -> list[date]:
+    return [first + timedelta(offset) for offset in range((last - first).days + 1)]
+
+
+def spans(days: Iterable[date]) -> str:
+    """Days as text, with runs joined: "2026-03-01 to 2026-03-04, 2026-03-09"."""
+    runs: list[list[date]] = []
+    for day in sorted(days):
+        if runs and (day - runs[-1][-1]).days == 1:
+            runs[-1][1:] = [day]
+        else:
+            runs.append([day])
+    return ", ".join(" to ".join(map(str, run)) for run in runs)
+
+
+def is_stale(warehouse: Warehouse, night: Night, *, reads_jobs: bool = True) -> bool:
+    """Whether the night's snapshot would now differ. Only the jobs' part of that costs a query."""
+    try:
+        snapshot = night.artifact(warehouse.context, "snapshot")
+        if snapshot is None:
+            return night.outcome == "empty" and night.day in warehouse.days()
+        then = snapshot.read_json("snapshot.json")
+    except ClicklensError:
+        return True
+    span = night.day, then["window_days"]
+    window = *span, exclusions(warehouse, *span)
+    if warehouse.day_digests(*window) != then["digests"]["days"]:
+        return True
+    return reads_jobs and bool(warehouse.snapshot(*window) != then["digests"])
+
+
+def stale_days(warehouse: Warehouse) -> list[date]:
+    """Restated texts are looked for in the last week of nights; restated events in all."""
+    nights = read_nights(warehouse.context.workspace)
+    return [
+        night.day
+        for age, night in zip(range(len(nights), 0, -1), nights, strict=True)
+        if is_stale(warehouse, night, reads_jobs=age <= 7)
+    ]
+
+
+def missed_days(warehouse: Warehouse, before: date) -> list[date]:
+    """The days since the first real run that have yet to be dealt with, as far back as allowed."""
+    context, loaded = warehouse.context, set(warehouse.days())
+    nights = {night.day: night for night in read_nights(context.workspace) if not night.is_trial}
+    earliest = before - timedelta(context.settings.schedule.catch_up_days)
+    first = max(min(nights, default=before), earliest)
+
+    def is_missed(day: date) -> bool:
+        night = nights.get(day)
+        return night is None or night.is_bad or (night.outcome == "empty" and day in loaded)
+
+    return list(filter(is_missed, days_between(first, before - timedelta(1))))
