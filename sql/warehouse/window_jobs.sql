@@ -2,4 +2,4 @@
 select
     job_id, text_id, title, description, industry, state, employer, posted_at, bid, extras, is_active
 from window_versions
-left join stored_texts using (text_id)
+left join window_texts using (text_id)

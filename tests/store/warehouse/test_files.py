@@ -100,9 +100,19 @@ def test_rotation_within_a_day_loses_nothing(board):
     for hour in (10, 11, 12):
         if live.exists():
             live.replace(rotated)
-        board.drop("views.csv", f"@1T{hour}:00:00,a", header=NO_IDS)
+        # Each file begins in the second in which the one before it ends.
+        board.drop("views.csv", f"@1T{hour}:00:00,a", f"@1T{hour + 1}:00:00,a", header=NO_IDS)
         board.ingest()
-    assert board.job_days() == [(1, "a", 3, 0)]
+    assert board.job_days() == [(1, "a", 6, 0)]
+
+
+def test_a_longer_copy_replaces_a_file_whose_backup_is_still_there(board):
+    path = board.drop("views.csv", "@1T10:00:00,a", header=NO_IDS)
+    shutil.copy(path, path.with_name("views_backup.csv"))
+    board.ingest()
+    board.drop("views.csv", "@1T10:00:00,a", "@1T11:00:00,a", header=NO_IDS)
+    board.ingest()
+    assert board.job_days() == [(1, "a", 2, 0)]
 
 
 def test_a_loaded_correction_that_is_moved_over_the_original_replaces_it(board):

@@ -32,9 +32,10 @@ def test_a_job_has_the_text_of_the_day_and_equal_texts_are_stored_once(board):
         ("Draft",),
     ]
     with board.warehouse.window(march(4), 28) as window:
-        texts = window.execute("select title, text_id from window_texts order by 1").fetchall()
-    assert [title for title, _ in texts] == ["Chef", "Cook"]
-    assert texts[1][1] == int.from_bytes(hashlib.md5(b"Cook\x1f").digest()[8:], "little")
+        [(text_id,)] = window.execute(
+            "select text_id from window_jobs where job_id = 'b'"
+        ).fetchall()
+    assert text_id == int.from_bytes(hashlib.md5(b"Cook\x1f").digest()[8:], "little")
 
 
 def test_active_jobs_are_open_and_viewed_or_posted_within_the_window_or_undated(board):

@@ -56,7 +56,7 @@ def ingest(
                 arrival.recall(_grounds(context.settings))
         changed = [arrival for arrival in arrivals if arrival.status == "pending"]
         if changed or reload:
-            catalog = before.model_copy(deep=True)
+            catalog = Catalog.read(workspace)  # a copy to change
             admission = Admission(catalog.sources, changed, reload)
             with commit_folder(workspace, catalog) as folder:
                 _load(context, catalog, admission, folder, progress or no_progress)

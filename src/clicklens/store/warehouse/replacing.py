@@ -5,7 +5,6 @@ file that is overwritten each night may spill a few events into a day that the n
 delivered whole.
 """
 
-import re
 from datetime import date
 
 from clicklens.store.warehouse.arrivals import Arrival
@@ -17,21 +16,22 @@ from clicklens.store.workspace import Workspace
 def replace_earlier_copies(session: Session, catalog: Catalog, arrival: Arrival) -> set[date]:
     """Retire the parts that this file replaces, and return their days."""
     assert arrival.source is not None
-    newer, replaced = catalog.sources[arrival.source], set()
+    newer, stem = catalog.sources[arrival.source], _stem(arrival.name)
+    replaced: set[date] = set()
     for older in catalog.sources:
-        elsewhere = [name for name in older.paths if _stem(name) != _stem(arrival.name)]
-        if older is newer or older.kind != newer.kind or elsewhere == older.paths:
+        if older is newer or older.kind != newer.kind or stem not in map(_stem, older.paths):
             continue
-        if older.hash != newer.hash and _lives_on(session.workspace, catalog, older):
-            older.paths = elsewhere or older.paths
-            continue
-        for day in older.days.keys() & newer.days.keys():
-            if _covers(session, arrival, older, newer, day):
-                del older.days[day]
-                older.replaced_days = sorted([*older.replaced_days, day])
-                replaced.add(day)
+        lives_on = older.hash != newer.hash and _lives_on(session.workspace, catalog, older)
+        may_be_rotation = lives_on or arrival.status == "alias"
+        shared = older.days.keys() & newer.days.keys()
+        days = {day for day in shared if _covers(session, older, newer, day, may_be_rotation)}
+        older.days = {day: part for day, part in older.days.items() if day not in days}
+        older.replaced_days = sorted([*older.replaced_days, *days])
+        replaced |= days
         if not older.days:
             older.rejects = None
+        if lives_on and not days:  # its rows now belong to its other name
+            older.paths = [name for name in older.paths if _stem(name) != stem] or older.paths
     return replaced
 
 
@@ -42,21 +42,22 @@ def _lives_on(workspace: Workspace, catalog: Catalog, source: Source) -> bool:
     )
 
 
-def _covers(session: Session, arrival: Arrival, older: Source, newer: Source, day: date) -> bool:
-    if newer.kind == "counts":
-        return True
+def _covers(
+    session: Session, older: Source, newer: Source, day: date, may_be_rotation: bool
+) -> bool:
+    if newer.kind == "counts":  # the later file restates the jobs that both have, either way
+        return not may_be_rotation
     last_day = max([*older.days, *older.replaced_days])
     later_rows = sum(part.rows for each, part in newer.days.items() if each > last_day)
-    if arrival.status == "loaded" and not later_rows:
+    if not later_rows and not may_be_rotation:
         return True
     session.show("older_copy", older.kind, [older.days[day]])
     session.show("newer_copy", newer.kind, [newer.days[day]])
-    [(has_shared_event, is_sequel)] = session.fetch("overlap")
-    if has_shared_event or arrival.status == "alias":  # rotation moves known bytes to known names
-        return bool(has_shared_event)
-    return not is_sequel and newer.days[day].rows >= later_rows
+    [(is_retold, is_sequel)] = session.fetch("overlap")
+    is_spill = is_sequel or newer.days[day].rows < later_rows
+    return bool(is_retold or not (may_be_rotation or is_spill))
 
 
 def _stem(name: str) -> str:
     """A log keeps its identity when it is compressed."""
-    return re.sub(r"\.(gz|zst)$", "", name)
+    return name.removesuffix(".gz").removesuffix(".zst")

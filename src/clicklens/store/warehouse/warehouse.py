@@ -103,10 +103,13 @@ class Warehouse:
     def window(
         self, day: date, window_days: int, excluded: Iterable[date] = ()
     ) -> Iterator[DuckDBPyConnection]:
-        """`exposures`, `window_jobs` and `window_texts`, as things stood at the end of `day`."""
+        """The views `exposures` and `window_jobs`, as things stood at the end of `day`.
+
+        `window_texts` is the cheap way to look texts up by id. It may hold those of other jobs too.
+        """
         with self._versions(day, window_days, set(excluded)) as session:
-            session.show("stored_texts", "texts", self.catalog.texts)
-            session.define("exposures", "window_jobs", "window_texts")
+            session.show("window_texts", "texts", self.catalog.texts)
+            session.define("exposures", "window_jobs")
             yield session.connection
 
     @contextmanager
