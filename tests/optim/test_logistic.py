@@ -92,6 +92,15 @@ def test_constant_empty_and_repeated_columns_change_nothing(make_ads, layout, l1
     assert_array_equal(result.coef[:2], 0)
 
 
+def test_a_column_too_far_from_zero_for_its_digits_brings_a_warning(make_ads):
+    ads = make_ads(rows=200)
+    with pytest.warns(RuntimeWarning, match="short of its tolerance .stalled"):
+        result = fit_logistic(ads.dense[:, :2] + 1e14, ads.rates, tol=1e-7)
+    assert result.objective == pytest.approx(
+        fit_logistic(ads.dense[:, :2], ads.rates).objective, 1e-3
+    )
+
+
 def test_separable_classes_are_told_apart_with_finite_weights(random):
     X = random.normal(size=(200, 3))
     result = fit_logistic(X, X[:, 0] > 0)

@@ -7,7 +7,7 @@ their number.
 import numpy as np
 from numba import prange
 
-from clicklens.optim.arrays import Floats
+from clicklens.optim.arrays import Floats, Mask
 from clicklens.threads import kernel, parallel_kernel
 
 _RUN = 768  # four stretches of this length stay in the nearest cache
@@ -19,6 +19,27 @@ def dot(left: Floats, right: Floats) -> float:
     for i in range(len(left)):
         total += left[i] * right[i]
     return total
+
+
+@kernel
+def add_multiple(total: Floats, factor: float, vector: Floats) -> None:
+    """total += factor * vector"""
+    for i in range(len(total)):
+        total[i] += factor * vector[i]
+
+
+@kernel
+def masked(vector: Floats, mask: Mask) -> Floats:
+    """vector * mask"""
+    product = np.empty(len(vector))
+    for i in range(len(vector)):
+        product[i] = vector[i] if mask[i] else 0.0
+    return product
+
+
+def project(x: Floats, orthant: Floats) -> Floats:
+    """x with 0 wherever its sign opposes the orthant's. An orthant of 0 admits both signs."""
+    return masked(x, x * orthant >= 0)
 
 
 def gram(vectors: Floats) -> Floats:
@@ -58,8 +79,7 @@ def descend_in_orthant(
 ) -> None:
     """Move `point` towards the minimum of a quadratic over an orthant, a coordinate at a time.
 
-    `matrix` is the Hessian, and `gradient` follows the point. A coordinate whose orthant is 0 may
-    take either sign.
+    `matrix` is the Hessian, and `gradient` follows the point.
     """
     for _ in range(sweeps):
         for i in range(len(point)):

@@ -32,11 +32,13 @@ class Curvature:
     block: Floats
 
     @classmethod
-    def measure(cls, design: Design, by_row: Floats, least: Floats | float = 0.0) -> Self:
-        """`least` is a floor for the diagonal."""
+    def measure(
+        cls, design: Design, by_row: Floats, least: Floats | float = 0.0, effort: int = 1
+    ) -> Self:
+        """`least` is a floor for the diagonal. More `effort` lets more columns into the block."""
         means, diagonal = design.moments(by_row)
         diagonal = np.maximum(diagonal, least)
-        width = _block_width(design)
+        width = _block_width(design, effort * _BLOCK_WITH_SPARSE)
         size = int(np.clip(_SAMPLE_SHARE * len(by_row), *_SAMPLE_RANGE))
         rows, weights = _draw(by_row, max(size, _SAMPLE_PER_COLUMN * width))
         sample = design.sample(rows, width)
@@ -53,9 +55,9 @@ class Curvature:
         return bool(drift > _STALE_DRIFT * min(self.total, by_row.sum()))
 
 
-def _block_width(design: Design) -> int:
+def _block_width(design: Design, wanted: int) -> int:
     dense, starts = len(design.tiles.dense), design.tiles.starts
-    lengths = np.diff(starts[:, : max(_BLOCK_WITH_SPARSE - dense, 0) + 1]).sum(axis=0)
+    lengths = np.diff(starts[:, : max(wanted - dense, 0) + 1]).sum(axis=0)
     return min(dense + int((lengths > _COMMON_SHARE * design.shape[0]).sum()), _MAX_BLOCK)
 
 

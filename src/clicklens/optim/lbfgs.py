@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from clicklens.optim.algebra import dot
+from clicklens.optim.algebra import add_multiple, dot, masked
 from clicklens.optim.arrays import Floats, Mask
 from clicklens.optim.preconditioner import Preconditioner
 
@@ -21,20 +21,20 @@ class Memory:
 
     def solve(self, vector: Floats, is_free: Mask) -> Floats:
         """H @ vector by the two-loop recursion, where H is the inverse of the free Hessian."""
-        vector = vector * is_free
+        vector = masked(vector, is_free)
         used = []
         for step, whole_change in self._pairs:
             # What a step did through coordinates that are now fixed says nothing of the free ones.
-            change = self._preconditioner.add_coupling(whole_change, -step, is_free)
+            change = self._preconditioner.add_coupling(whole_change, -1, step, is_free)
             curvature = dot(step, change)
             if curvature > 0:
                 share = dot(step, vector) / curvature
-                vector -= share * change
+                add_multiple(vector, -share, change)
                 used.append((step, change, curvature, share))
         vector = self._preconditioner.solve(vector, is_free)
         if used:
             _, change, curvature, _ = used[0]
             vector *= curvature / dot(change, self._preconditioner.solve(change, is_free))
         for step, change, curvature, share in reversed(used):
-            vector += (share - dot(change, vector) / curvature) * step
-        return vector * is_free
+            add_multiple(vector, share - dot(change, vector) / curvature, step)
+        return masked(vector, is_free)

@@ -36,7 +36,8 @@ def fit_logistic(
     result = fit(X if isinstance(X, Design) else Design.of(X), loss, l1=l1, l2=l2, tol=tol)
     if result.reason != "converged":
         warnings.warn(
-            f"fit_logistic ended short of its tolerance ({result.reason}): raise l2 or tol",
+            f"fit_logistic ended short of its tolerance ({result.reason}):"
+            " raise l2 or tol, or centre any column whose spread is tiny beside its mean",
             RuntimeWarning,
             stacklevel=2,
         )

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clicklens.optim.algebra import dot
+from clicklens.optim.algebra import dot, masked, project
 from clicklens.optim.arrays import Floats
 from clicklens.optim.lbfgs import Memory
 from clicklens.optim.preconditioner import Preconditioner
@@ -60,15 +60,15 @@ class Owlqn:
     def _move_to(self, point: Point) -> None:
         self.point, self.objective = point, self._objective(point)
         # The orthant is the sign of x, and at zero the side that the gradient points away from.
-        side = np.copysign(1.0, np.where(point.x == 0, -point.gradient, point.x))
-        self._orthant = side * (self._l1 > 0)
+        side = point.x - masked(point.gradient, point.x == 0)
+        self._orthant = masked(np.copysign(1.0, side), self._l1 > 0)
         # This is the pseudo-gradient, but for zeros that the penalty holds: there it points inward.
         self._slope = point.gradient + self._l1 * self._orthant
 
         predicted = self._preconditioner.orthant_minimum(point.x, self._slope, self._orthant)
         is_free = (predicted != 0) | (self._orthant == 0)
-        to_zero = -point.x * ~is_free
-        slope_there = self._preconditioner.add_coupling(self._slope, to_zero, is_free)
+        to_zero = masked(-point.x, ~is_free)
+        slope_there = self._preconditioner.add_coupling(self._slope, +1, to_zero, is_free)
         self._direction = to_zero - self._memory.solve(slope_there, is_free)
         self._fallback = predicted - point.x
         self.decrement = max(-dot(self._slope, self._direction), -dot(self._slope, self._fallback))
@@ -80,8 +80,7 @@ class Owlqn:
         """Backtrack until a point, projected on the orthant, gains a share of what was promised."""
         length = 1.0
         for _ in range(tries):
-            x = self.point.x + length * direction
-            x[x * self._orthant < 0] = 0.0
+            x = project(self.point.x + length * direction, self._orthant)
             promised = -dot(self._slope, x - self.point.x)
             if not promised > 0:
                 return None

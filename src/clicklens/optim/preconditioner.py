@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clicklens.optim import algebra
+from clicklens.optim.algebra import descend_in_orthant, masked, project
 from clicklens.optim.arrays import Floats, Indices, Mask
 from clicklens.optim.cholesky import Cholesky
 from clicklens.optim.curvature import Curvature
@@ -23,25 +23,23 @@ class Preconditioner:
         np.fill_diagonal(self._block, self._block.diagonal() * (1 + _DAMPING) + l2[: len(coupled)])
         self._cholesky = Cholesky(self._block)
 
-    def add_coupling(self, vector: Floats, step: Floats, is_free: Mask) -> Floats:
-        """vector + B @ (the fixed part of step), in the free coordinates, and 0 in the others."""
-        total: Floats = vector * is_free
-        head = self._head
-        fixed_step = step[head] * ~is_free[head]
+    def add_coupling(self, vector: Floats, sign: int, step: Floats, is_free: Mask) -> Floats:
+        """vector ± B @ (the fixed part of step) in the free coordinates, and 0 in the others."""
+        total, head = masked(vector, is_free), self._head
+        fixed_step = masked(step[head], ~is_free[head])
         if fixed_step.any():
-            total[head] += self._block_times(fixed_step) * is_free[head]
+            total[head] += sign * masked(self._block_times(fixed_step), is_free[head])
         return total
 
     def solve(self, vector: Floats, is_free: Mask) -> Floats:
         """The solution of B x = vector in the free coordinates, with the others held at 0."""
-        solution: Floats = vector / self._diagonal * is_free
+        solution = masked(vector / self._diagonal, is_free)
         solution[self._head] = self._cholesky.solve(vector[self._head], is_free[self._head])
         return solution
 
     def orthant_minimum(self, x: Floats, slope: Floats, orthant: Floats) -> Floats:
         """Where the model, which has this slope at x, is least within the orthant."""
-        minimum: Floats = x - slope / self._diagonal
-        minimum[minimum * orthant < 0] = 0.0
+        minimum = project(x - slope / self._diagonal, orthant)
         head = self._head
         minimum[head] = self._block_minimum(x[head], slope[head], orthant[head])
         return minimum
@@ -49,7 +47,7 @@ class Preconditioner:
     def _block_minimum(self, start: Floats, start_slope: Floats, orthant: Floats) -> Floats:
         """Coordinate descent finds most zeros; Newton steps cross the valleys where it crawls."""
         x, slope = start.copy(), start_slope.copy()
-        algebra.descend_in_orthant(self._block, slope, orthant, x, _SWEEPS)
+        descend_in_orthant(self._block, slope, orthant, x, _SWEEPS)
         for _ in range(_NEWTON_STEPS):
             is_free = (x != 0) | (orthant == 0)
             step = -self._cholesky.solve(slope, is_free)
@@ -65,7 +63,7 @@ class Preconditioner:
             slope = start_slope + self._block_times(x - start)
             if not (slope * orthant < 0)[~is_free].any():
                 break
-            algebra.descend_in_orthant(self._block, slope, orthant, x, 1)
+            descend_in_orthant(self._block, slope, orthant, x, 1)
         return x
 
     def _block_times(self, vector: Floats) -> Floats:

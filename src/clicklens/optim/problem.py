@@ -10,8 +10,10 @@ from clicklens.optim.curvature import Curvature
 from clicklens.optim.design import Design
 from clicklens.optim.losses import Loss, Terms
 
-# Curvature can also vanish unnoticed in a few rows, so a long fit measures it this often.
-_EVALUATIONS_PER_MEASUREMENT = 15
+# A slow fit is a sign of a poor Hessian estimate. It is measured again, at growing intervals and
+# with growing effort.
+_FIRST_INTERVAL = 15
+_EVALUATIONS_PER_EFFORT = 50
 
 
 class Problem:
@@ -37,10 +39,11 @@ class Problem:
 
     def update_curvature(self, state: State) -> None:
         by_row = state.terms.curvatures
-        is_due = self.evaluations - self._measured_at >= _EVALUATIONS_PER_MEASUREMENT
-        if is_due or self.curvature.is_stale(by_row):
+        interval = max(_FIRST_INTERVAL, self._measured_at // 4)
+        if self.evaluations - self._measured_at >= interval or self.curvature.is_stale(by_row):
             least = 1e-14 * self.baseline.curvature.diagonal
-            self.curvature = Curvature.measure(self.design, by_row, least)
+            effort = 1 + self.evaluations // _EVALUATIONS_PER_EFFORT
+            self.curvature = Curvature.measure(self.design, by_row, least, effort)
             self._measured_at = self.evaluations
 
     def resume(self, result: object, coef: Floats, intercept: float) -> State:

@@ -32,7 +32,8 @@ def arrange(dense: Array, sparse: Any) -> tuple[Tiles, Indices]:
     if sparse.nnz:
         count(*matrix, height, counts, has_values)
     lengths = counts.sum(axis=0)
-    by_length = np.argsort(-lengths, kind="stable")
+    # Ties go by the length in the first tiles: a processor foresees the end of equally long runs.
+    by_length = np.lexsort((*counts[:3], -lengths))
     order = np.append(np.arange(len(dense)), len(dense) + by_length)
     slots = np.argsort(order)[len(dense) :]
     if len(dense) == 0:
