@@ -66,6 +66,7 @@ def test_fewer_words_match_only_when_no_ad_holds_them_all():
 def test_inactive_jobs_neither_show_nor_hide_others():
     ads = {"title": "Truck Driver", "is_active": False}, {"title": "Bus Driver"}
     assert ids(ranked("truck driver", *ads)) == "b"
+    assert ids(ranked("truck driver", ads[0])) == ""
 
 
 @pytest.mark.parametrize(

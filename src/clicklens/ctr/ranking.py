@@ -12,15 +12,16 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from scipy import sparse
 
-from clicklens.ctr.arrays import Floats, Mask, ratio
+from clicklens.context import Context
+from clicklens.ctr.arrays import Floats, Mask, Sparse, ratio
 from clicklens.ctr.jobs import Jobs
 from clicklens.ctr.packing import unpack
 from clicklens.ctr.text import Text
 from clicklens.ctr.tokeniser import cut, read, words
 from clicklens.ctr.window import Window
 from clicklens.errors import ClicklensError, UsageError
-from clicklens.context import Context
 from clicklens.store.published import published_scores
 
 SATURATION = 1.2  # k
@@ -72,14 +73,17 @@ def query_words(query: str) -> list[str]:
 
 def rank(terms: list[str], jobs: Jobs, adjusted_ctr: Floats, is_active: Mask, top: int) -> Ranking:
     """Rank the active `jobs` for a query's words, and keep the `top` ones."""
-    frequencies = _frequencies(terms, jobs) * is_active[:, None]
-    held = np.count_nonzero(frequencies, axis=1)
+    active = np.flatnonzero(is_active)
+    frequencies = _frequencies(terms, jobs)[active]
+    held = np.diff(frequencies.indptr)
     most = int(held.max(initial=0))
-    rows = np.flatnonzero(held == max(most, 1))
+    is_match = held == max(most, 1)
 
-    holders = np.count_nonzero(frequencies, axis=0)
-    idf = np.log((is_active.sum() + 1) / (holders + 0.5)) * (holders > 0)
-    relevance = ratio(frequencies[rows] / (SATURATION + frequencies[rows]) @ idf, idf.sum())
+    holders = np.bincount(frequencies.indices, minlength=len(terms))
+    idf = np.log((len(active) + 1) / (holders + 0.5)) * (holders > 0)
+    rows, saturated = active[is_match], frequencies[is_match]
+    saturated.data /= SATURATION + saturated.data
+    relevance = ratio(saturated @ idf, idf.sum())
     ctr, bid = adjusted_ctr[rows], _bids(jobs, is_active)[rows]
     matches = pa.table(
         {
@@ -95,9 +99,9 @@ def rank(terms: list[str], jobs: Jobs, adjusted_ctr: Floats, is_active: Mask, to
     return Ranking(terms, most, len(matches), [RankedAd(**ad) for ad in best.to_pylist()])
 
 
-def _frequencies(terms: list[str], jobs: Jobs) -> Floats:
+def _frequencies(terms: list[str], jobs: Jobs) -> Sparse:
     """Jobs x terms: the weighted counts, over all fields."""
-    total = np.zeros((len(jobs), len(terms)))
+    total = sparse.csr_array((len(jobs), len(terms)))
     for name, weight in TEXT_WEIGHTS.items():
         total += weight * _normalised_counts(terms, jobs.field(name).text)
     for name, weight in ATTRIBUTE_WEIGHTS.items():
@@ -109,15 +113,14 @@ def _frequencies(terms: list[str], jobs: Jobs) -> Floats:
     return total
 
 
-def _normalised_counts(terms: list[str], text: Text) -> Floats:
+def _normalised_counts(terms: list[str], text: Text) -> Sparse:
     # One scan for each word is far quicker than `Text.counts`, which is made for thousands.
-    counts = np.zeros((len(text), len(terms)))
-    for column, number in enumerate(text.vocabulary.find(terms).tolist()):
-        if number >= 0:
-            rows = np.searchsorted(text.offsets, np.flatnonzero(text.tokens == number), "right") - 1
-            counts[:, column] = np.bincount(rows, minlength=len(text))
-    relative_lengths = ratio(text.lengths * len(text), len(text.tokens))
-    return counts / (1 - LENGTH_EFFECT + LENGTH_EFFECT * relative_lengths)[:, None]
+    places = [np.flatnonzero(text.tokens == number) for number in text.vocabulary.find(terms)]
+    rows = np.searchsorted(text.offsets, np.concatenate(places), side="right") - 1
+    columns = np.repeat(np.arange(len(terms)), [len(found) for found in places])
+    relative_lengths = ratio(text.lengths[rows] * len(text), len(text.tokens))
+    shares = 1 / (1 - LENGTH_EFFECT + LENGTH_EFFECT * relative_lengths)
+    return sparse.csr_array((shares, (rows, columns)), shape=(len(text), len(terms)))
 
 
 def _bids(jobs: Jobs, is_active: Mask) -> Floats:
