@@ -16,13 +16,13 @@ from clicklens.ctr.simulator import Scenario, write_logs
 
 JOBS = 1_000_000
 VIEWS_PER_JOB = 10
+CACHE = Path(os.environ.get("CLICKLENS_BENCH_DATA", f"{tempfile.gettempdir()}/clicklens-bench"))
 
 
 def large_day(scale: float = 1.0, days: int = 1) -> Path:
     """A folder of logs with 1,000,000 open jobs and 10,000,000 views a day, times `scale`."""
     scenario = Scenario(days=days, jobs=round(JOBS * scale), mean_views=VIEWS_PER_JOB)
-    default = Path(tempfile.gettempdir()) / "clicklens-bench"
-    root = Path(os.environ.get("CLICKLENS_BENCH_DATA", default)) / _digest(scenario)
+    root = CACHE / _digest(scenario)
     root.mkdir(parents=True, exist_ok=True)
     with FileLock(root / ".lock"):
         if not (root / "complete").exists():
