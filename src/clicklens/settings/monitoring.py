@@ -22,7 +22,7 @@ class MonitorSettings(Section):
     drift: PositiveFloat
     volume: Factor
     click_rate: Factor
-    tracking: Annotated[float, Field(ge=2)] | None
+    tracking: Annotated[float, Field(gt=2)] | None
     outage_days: PositiveInt
 
 

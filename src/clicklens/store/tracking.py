@@ -8,7 +8,7 @@ so the verdict is the same whether or not a day ever had a run, or a model to ju
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from statistics import median_high, median_low
@@ -39,24 +39,32 @@ class Fault:
     usual_rate: float
 
     def __str__(self) -> str:
-        day = self.traffic
-        return (
-            f"Tracking looks broken on {day.day}: {day.clicks:,} clicks on {day.views:,} views, "
-            f"where about {self.usual_rate * day.views:,.0f} are usual."
-        )
+        views, clicks, usual = self.traffic.views, self.traffic.clicks, self.usual_rate
+        return f"{clicks:,} clicks on {views:,} views, where {usual * views:,.0f} are usual"
 
 
-def traffic_until(warehouse: Warehouse, last: date | None) -> list[Traffic]:
-    """The days with views, in order, as they stood at the end of `last`."""
-    totals = {day: warehouse.totals(day) for day in warehouse.days() if day <= (last or day)}
-    return [
-        Traffic(day, total.views, total.clicks - (total.late_clicks if day == last else 0))
-        for day, total in totals.items()
-        if total.views
-    ]
+def traffic_back_from(warehouse: Warehouse, last: date) -> Iterator[Traffic]:
+    """The days with views, newest first, as they stood at the end of `last`."""
+    for day in reversed(warehouse.days()):
+        if day <= last and (totals := warehouse.totals(day)).views:
+            late = totals.late_clicks if day == last else 0
+            yield Traffic(day, totals.views, totals.clicks - late)
 
 
-def find_faults(days: Sequence[Traffic], settings: MonitorSettings) -> dict[date, Fault]:
+def find_faults(warehouse: Warehouse, first: date, last: date) -> dict[date, Fault]:
+    """The days from `first` to `last` that look broken, on the rows dated up to `last`."""
+    settings = warehouse.context.settings.monitoring
+    days, wanted_before = [], 2 * settings.outage_days
+    for traffic in traffic_back_from(warehouse, last):
+        days.append(traffic)
+        wanted_before -= traffic.day < first and traffic.clicks > 0
+        if not wanted_before:
+            break
+    faults = judge_days(days[::-1], settings)
+    return {day: fault for day, fault in faults.items() if day >= first}
+
+
+def judge_days(days: Sequence[Traffic], settings: MonitorSettings) -> dict[date, Fault]:
     """The days that look broken. A day without clicks has no vote: that is never a new level."""
     if settings.tracking is None:
         return {}

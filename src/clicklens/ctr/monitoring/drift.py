@@ -1,0 +1,110 @@
+"""How the new jobs differ from the window's earlier ones.
+
+A difference is given as an effect size, in deviations of the feature: among a million jobs, a
+test alone would find every feature changed every day. Features that are learned from clicks are
+left out, since they differ between the jobs that they were learned from and any others.
+"""
+
+import math
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+
+from clicklens.ctr.arrays import Floats, Ints, Mask, ratio
+from clicklens.ctr.estimates import Estimate, ratio_of_sums
+from clicklens.ctr.features.appearance import Appearance
+from clicklens.ctr.folds import EVERY_FOLD
+from clicklens.ctr.jobs import Jobs
+from clicklens.ctr.monitoring.measure import POOLED_DAYS, RISK, Measure, arrivals, departs, sample
+from clicklens.ctr.window import Window
+from clicklens.settings import Settings
+
+_MOST_JOBS = 5_000  # on each side; enough to fix an effect size within a few hundredths
+_ENOUGH_JOBS = 200
+_COMMONEST_VALUES = 10
+_REPORTED = 10
+
+
+def measure_drift(window: Window, groups: Ints, day: date, settings: Settings) -> list[Measure]:
+    """The features that moved most, largest first."""
+    first_seen = arrivals(window.record)
+    is_new = _pooled_arrivals(first_seen, day.toordinal())
+    if not is_new.any():
+        return []
+    random = np.random.default_rng(settings.seed)
+    new, old = (sample(side, _MOST_JOBS, random) for side in (is_new, (first_seen > 0) & ~is_new))
+    rows = np.concatenate([new, old])
+    is_new, groups = is_new[rows], np.unique(groups[rows], return_inverse=True)[1]
+    features = _features(window.jobs.take(rows), is_new, groups, settings.features.categories)
+    effects = {
+        name: effect
+        for name, values in features.items()
+        if (effect := _effect_size(values, is_new, groups))
+    }
+    risk = RISK / max(1, len(effects))
+    ranked = sorted(effects, key=lambda name: -abs(effects[name].value))
+    moved = [name for name in ranked if departs(effects[name], settings.monitoring.drift, risk)]
+    alerts = {name: _alert(name, effects[name], len(moved)) for name in moved[:1]}
+    return [
+        Measure("drift", name, effects[name].value, *effects[name].interval(risk), alerts.get(name))
+        for place, name in enumerate(ranked)
+        if place < _REPORTED or name in moved
+    ]
+
+
+def _pooled_arrivals(first_seen: Ints, today: int) -> Mask:
+    """The day's new jobs, and while they are few those of the days before; never all jobs."""
+    is_new: Mask = np.zeros(len(first_seen), bool)
+    if (first_seen == today).any():
+        start = int(first_seen[first_seen > 0].min())
+        for day in range(today, max(start, today - POOLED_DAYS), -1):
+            is_new |= first_seen == day
+            if is_new.sum() >= _ENOUGH_JOBS:
+                break
+    return is_new
+
+
+def _features(jobs: Jobs, is_new: Mask, groups: Ints, categories: list[str]) -> dict[str, Floats]:
+    """Each feature's value for each job; NaN where a job takes no part."""
+    features = {"share of unfamiliar title words": _unfamiliar_words(jobs, is_new, groups)}
+    for appearance in map(Appearance, ("title", "body")):
+        values = appearance.values(jobs, np.full(len(jobs), EVERY_FOLD))
+        features |= dict(zip(appearance.names, values.T.astype(float), strict=True))
+    for column in categories:
+        numbers, names = jobs.category(column)
+        features[f"{column} is missing"] = (numbers < 0).astype(float)
+        for side in (is_new, ~is_new):
+            uses = np.bincount(numbers[side & (numbers >= 0)])
+            for number in np.argsort(-uses, kind="stable")[:_COMMONEST_VALUES]:
+                features[f"{column} is “{names[number]}”"] = (numbers == number).astype(float)
+    return features
+
+
+def _unfamiliar_words(jobs: Jobs, is_new: Mask, groups: Ints) -> Floats:
+    """Half of the earlier employers say what is familiar, and the others what share is normal."""
+    titles = jobs.field("title").text
+    is_teacher = ~is_new & (groups % 2 == 0)
+    is_unfamiliar = np.ones(len(titles.vocabulary))
+    is_unfamiliar[titles.take(np.flatnonzero(is_teacher)).tokens] = 0
+    return np.where(is_teacher, np.nan, ratio(titles.total(is_unfamiliar), titles.lengths))
+
+
+def _effect_size(values: Floats, is_new: Mask, groups: Ints) -> Estimate | None:
+    """The difference of the means over the deviation of both sides together."""
+    is_known = ~np.isnan(values)
+    sides = is_known & is_new, is_known & ~is_new
+    if not all(side.any() for side in sides) or np.ptp(values[is_known]) < 1e-9:
+        return None
+    # Two sides without any spread still differ by a finite amount.
+    variance = max(np.mean([values[side].var() for side in sides]), values[is_known].var() / 4)
+    scaled = values / math.sqrt(variance)
+    new, old = (ratio_of_sums(scaled[side], np.ones(side.sum()), groups[side]) for side in sides)
+    # A rare value that none of a few employers has shows no spread, which is no sign of certainty.
+    new, old = (replace(mean, error=max(mean.error, mean.groups**-0.5)) for mean in (new, old))
+    return new.minus(old)
+
+
+def _alert(name: str, effect: Estimate, moved: int) -> str:
+    most = f", the most of {moved} features that moved" if moved > 1 else ""
+    return f"New jobs differ from earlier ones by {effect.value:+.1f} deviations in: {name}{most}."

@@ -1,0 +1,61 @@
+"""One figure of a day's monitoring, and what all of them agree on."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from clicklens.ctr.arrays import Ints, Mask
+from clicklens.ctr.estimates import Estimate
+from clicklens.ctr.record import Record
+
+RISK = 0.001
+"""The chance that a metric's interval misses on a day. Its segments share this."""
+
+POOLED_DAYS = 7
+"""The most days that are taken together when one is too thin."""
+
+
+@dataclass(frozen=True)
+class Measure:
+    metric: str
+    segment: str | None
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    alert: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """A bound that the data do not give is null."""
+        return {
+            name: None if isinstance(cell, float) and not math.isfinite(cell) else cell
+            for name, cell in asdict(self).items()
+        }
+
+
+def departs(estimate: Estimate, size: float, risk: float = RISK, origin: float = 0.0) -> bool:
+    """It lies further than `size` from the origin, and its interval leaves the origin out."""
+    low, high = estimate.interval(risk)
+    return abs(estimate.value - origin) > size and not low <= origin <= high
+
+
+def as_factor(log_estimate: Estimate, risk: float = RISK) -> tuple[float, float, float]:
+    """The value and the bounds of a ratio, from the estimate of its log."""
+    with np.errstate(over="ignore"):
+        value, low, high = np.exp([log_estimate.value, *log_estimate.interval(risk)]).tolist()
+    return value, low, high
+
+
+def arrivals(record: Record) -> Ints:
+    """The ordinal of each job's first day with a view, or 0 for a job without any."""
+    viewed = np.flatnonzero(record.views > 0)
+    days = np.zeros(len(record), np.int64)
+    days[viewed] = record.take(viewed).first_seen()
+    return days
+
+
+def sample(is_chosen: Mask, most: int, random: np.random.Generator) -> Ints:
+    """The chosen rows in order, thinned at random if they are more than `most`."""
+    rows = np.flatnonzero(is_chosen)
+    return rows if len(rows) <= most else np.sort(random.choice(rows, most, replace=False))
