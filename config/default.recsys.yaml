@@ -21,7 +21,7 @@ recsys:
   # Hierarchical Poisson factorization.
   hpf:
     # Latent factors.
-    factors: 50
+    factors: 64
     # The shape of the Gamma priors on the factors; smaller is sparser.
     shape: 0.3
     # The most sweeps; validation may stop it sooner.

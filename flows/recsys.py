@@ -11,7 +11,7 @@ from clicklens.flows.workers import Workers, workers
 from clicklens.recsys.lineup import Lineup
 from clicklens.report.files import HTML, SUMMARY
 from clicklens.store.artifacts import Artifact
-from clicklens.tasks.index import update_index
+from clicklens.tasks.index import show_report, update_index
 from clicklens.tasks.ratings import export_parts, find_user, load_ratings, split_ratings
 from clicklens.tasks.recommenders import (
     compare_models,
@@ -64,6 +64,7 @@ def recsys(
         evaluations = _evaluate(context, pool, entrants)
     comparison = compare_models(context, splits[0], evaluations)
     report = write_recsys_report(context, comparison, ratings.name, stepped_aside)
+    show_report(report)
     update_index(context)
 
     outcome = _outcome(comparison, report, stepped_aside)

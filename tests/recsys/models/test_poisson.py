@@ -12,9 +12,7 @@ from clicklens.recsys.models.poisson import MIN_SWEEPS, PATIENCE, exp_digamma
 
 def test_exp_digamma():
     x = np.geomspace(0.05, 1e6, 200, dtype=np.float32)
-    assert [exp_digamma(value) for value in x] == pytest.approx(
-        np.exp(digamma(x.astype(float))), rel=1e-5
-    )
+    assert exp_digamma(x) == pytest.approx(np.exp(digamma(x.astype(float))), rel=1e-5)
 
 
 def test_an_hpf_half_step_follows_its_formulas(split, recsys_settings):

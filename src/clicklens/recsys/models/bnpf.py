@@ -84,7 +84,9 @@ class Posterior:
 
     def _update_items(self, counts: Floats, exposure: Floats) -> None:
         rate = (self.prior + exposure).astype(np.float32)
-        _update_items(np.float32(self.prior), counts, rate, self.item_means, self._item_weights)
+        shape = self.prior + counts[:, : len(rate)]
+        self.item_means[:, :-1] = shape / rate
+        self._item_weights[:, : len(rate)] = exp_digamma(shape) / rate
 
 
 def effective_factors(spending: Floats) -> int:
@@ -138,14 +140,3 @@ def best_break(here: float, later: float, slope: float) -> float:
     b = here + later - slope
     q = (b * b + 4 * slope * here) ** 0.5
     return float(2 * here / (b + q) if b > 0 else (q - b) / (2 * slope))
-
-
-@parallel_kernel
-def _update_items(
-    prior: np.float32, counts: Floats, rate: Floats, means: Floats, weights: Floats
-) -> None:
-    for item in prange(len(means)):
-        for k in range(len(rate)):
-            shape = prior + counts[item, k]
-            means[item, k] = shape / rate[k]
-            weights[item, k] = exp_digamma(shape) / rate[k]

@@ -11,14 +11,12 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar, Self
 
 import numpy as np
-from numba import prange
 from scipy.special import digamma, gammaln
 
 from clicklens.recsys.matrix import Floats, RatingMatrix, Rows
 from clicklens.recsys.models.base import Factorization, Fit, Training, predict
 from clicklens.recsys.models.poisson import JITTER, Ascent, exp_digamma, expect_counts, padded
 from clicklens.settings.recsys import HpfSettings
-from clicklens.threads import parallel_kernel
 
 ACTIVITY_SHAPE = ACTIVITY_RATE = 0.3
 
@@ -56,17 +54,21 @@ class Side:
         self.rate = 1 + JITTER * random.random(size, np.float32)
         self.activity_shape = ACTIVITY_SHAPE + settings.factors * settings.shape
         self.activity_rate = np.full(size[0], self.activity_shape)
-        self.mean = self.shape / self.rate
         self.weights, self._expected = padded(*size), padded(*size)
-        self.weights[:, : settings.factors] = np.exp(digamma(self.shape)) / self.rate
+        self._take_expectations()
 
     def update(self, other: "Side") -> None:
         expect_counts(self.rows, self.weights, other.weights, self._expected)
-        exposure = np.einsum("nk->k", other.mean, dtype=np.float64).astype(np.float32)
-        activity = (self.activity_shape / self.activity_rate).astype(np.float32)
-        outputs = self.shape, self.rate, self.mean, self.weights
-        _update_factors(np.float32(self.prior_shape), self._expected, activity, exposure, *outputs)
-        self.activity_rate = ACTIVITY_RATE + np.einsum("nk->n", self.mean).astype(np.float64)
+        activity = self.activity_shape / self.activity_rate
+        self.shape = self.prior_shape + self._expected[:, : len(self.total)]
+        self.rate = activity.astype(np.float32)[:, None] + other.total.astype(np.float32)
+        self._take_expectations()
+        self.activity_rate = ACTIVITY_RATE + np.einsum("nk->n", self.mean).astype(float)
+
+    def _take_expectations(self) -> None:
+        self.mean = self.shape / self.rate
+        self.total = np.einsum("nk->k", self.mean, dtype=float)
+        self.weights[:, : len(self.total)] = exp_digamma(self.shape) / self.rate
 
     def divergence(self) -> float:
         """The expected log of this side's posterior over its prior."""
@@ -100,14 +102,13 @@ class Posterior:
         self.items.update(self.users)
 
     def means(self) -> tuple[Floats, Floats]:
-        return self.users.mean.copy(), self.items.mean.copy()
+        return self.users.mean, self.items.mean
 
     def bound(self) -> float:
         """The evidence lower bound, less the constant Σ log y!. No sweep lowers it."""
         users, items = self.users, self.items
         rated = self.counts.stars @ np.log(predict(self.counts, users.weights, items.weights))
-        total_rate = users.mean.sum(axis=0, dtype=float) @ items.mean.sum(axis=0, dtype=float)
-        return float(rated - total_rate - users.divergence() - items.divergence())
+        return float(rated - users.total @ items.total - users.divergence() - items.divergence())
 
 
 def _gamma_divergence(
@@ -121,22 +122,3 @@ def _gamma_divergence(
     terms = (shape - prior_shape) * digamma(shape) - gammaln(shape) + gammaln(prior_shape)
     terms = terms + prior_shape * (np.log(rate) - log_prior_rate) + shape * (prior_rate / rate - 1)
     return float(np.sum(terms))
-
-
-@parallel_kernel
-def _update_factors(
-    prior_shape: np.float32,
-    expected: Floats,
-    activity: Floats,
-    exposure: Floats,
-    shape: Floats,
-    rate: Floats,
-    mean: Floats,
-    weights: Floats,
-) -> None:
-    for row in prange(len(shape)):
-        for k in range(shape.shape[1]):
-            shape[row, k] = prior_shape + expected[row, k]
-            rate[row, k] = activity[row] + exposure[k]
-            mean[row, k] = shape[row, k] / rate[row, k]
-            weights[row, k] = exp_digamma(shape[row, k]) / rate[row, k]

@@ -14,7 +14,7 @@ from numba import prange
 
 from clicklens.recsys.matrix import Floats, RatingMatrix, Rows
 from clicklens.recsys.models.base import Curve, Training, average_if_cold, predict
-from clicklens.threads import inlined, kernel, parallel_kernel
+from clicklens.threads import kernel, parallel_kernel
 
 MIN_SWEEPS = 20  # the validation likelihood dips before the factors come apart
 PATIENCE = 10
@@ -129,14 +129,9 @@ def _expect_row(
         expected[k] *= own[k]
 
 
-@inlined
-def exp_digamma(x: np.float32) -> np.float32:
-    """exp ψ(x) to single precision: three steps of ψ(x) = ψ(x+1) − 1/x, then a series."""
-    one, y = np.float32(1), x + np.float32(2.5)
-    steps = one / x + one / (x + one) + one / (x + np.float32(2))
-    t = one / (y * y)
-    series = one + t * (
-        np.float32(1 / 24) - t * (np.float32(37 / 5760) - t * np.float32(10313 / 2903040))
-    )
-    result: np.float32 = y * series * np.exp(-steps)
-    return result
+def exp_digamma(x: Floats) -> Floats:
+    """exp ψ(x) to single precision: three steps of ψ(x) = ψ(x + 1) − 1/x, then a series."""
+    y = x + 2.5
+    t = 1 / (y * y)
+    series = 1 + t * (1 / 24 - t * (37 / 5760 - t * (10313 / 2903040)))
+    return y * series * np.exp(-1 / x - 1 / (x + 1) - 1 / (x + 2))

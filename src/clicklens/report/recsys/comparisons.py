@@ -97,9 +97,7 @@ def _protocol(results: Results, measure: Measure) -> str:
     row = next(iter(results.on(measure).values()))
     users = count(row["users"], "user")
     if measure == RMSE:
-        return (
-            f"Pooled over the test ratings of {users}, for models that predict ratings."
-        )
+        return f"Pooled over the test ratings of {users}, for models that predict ratings."
     relevant = (
         f"Relevant: {results.relevance(measure)}." if measure.relevant else "Gain: 2^rating − 1."
     )

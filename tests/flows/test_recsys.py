@@ -1,0 +1,116 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from clicklens.errors import ClicklensError, UsageError
+from clicklens.flows.launch import launch
+from clicklens.recsys.metrics import NDCG, RMSE, TOP_PRECISION, Measure
+from clicklens.recsys.simulator import write_ratings
+
+
+@pytest.fixture
+def ratings(tmp_path):
+    return write_ratings(tmp_path / "it's here", users=120, items=150, ratings=4000)
+
+
+def figures(outcome, measure):
+    return {row["model"]: row["value"] for row in outcome["results"] if Measure.of(row) == measure}
+
+
+def test_the_command_reports_results_bad_rows_and_top_titles(clicklens, ratings):
+    with ratings.open("a") as file:
+        file.write("1,2,five,1700000000\n")
+    run = clicklens("recsys", ratings.parent, "--models", "ccd, random", "--top", "3", "--json")
+    outcome = json.loads(run.stdout)
+    assert "line 4002" in run.stderr
+    assert list(outcome["fit_seconds"]) == ["ccd", "random"]
+    assert len(outcome["results"]) == 21 + 20
+    assert all(row["low"] <= row["value"] <= row["high"] for row in outcome["results"])
+    assert [" film " in row["title"] for row in outcome["top"]["ccd"]] == [True] * 10
+    assert "Paired tests" in Path(outcome["report"]).read_text()
+
+
+def test_an_unknown_model_is_a_usage_error_that_suggests_one(clicklens, ratings):
+    assert "Did you mean hpf?" in clicklens("recsys", ratings, "--models", "hfp", status=2).stderr
+
+
+def test_adding_a_model_fits_only_that_one(make_context, ratings):
+    context = make_context()
+    first = launch(context, "recsys", ratings=ratings, models=["hpf"])
+    second = launch(
+        make_context("recsys.ccd.factors=5"), "recsys", ratings=ratings, models=["hpf", "ccd"]
+    )
+    assert second["fit_seconds"]["hpf"] == first["fit_seconds"]["hpf"]
+    kinds = "ratings", "split", "recommender", "evaluation"
+    assert [len(context.artifacts.of_kind(kind)) for kind in kinds] == [1, 1, 2, 2]
+
+
+def test_scores_from_a_file_are_judged_on_the_exported_split(make_context, ratings, tmp_path):
+    context, folder = make_context(), tmp_path / "split"
+    launch(context, "recsys", ratings=ratings, models=["popularity"], export_split=folder)
+    train, validation, test = (
+        pd.read_csv(folder / f"{n}.csv") for n in ("train", "validation", "test")
+    )
+    test.rename(columns={"rating": "score"}).to_csv(tmp_path / "truth.csv", index=False)
+    counts = pd.concat([train, validation]).value_counts("item").rename("score").reset_index()
+    counts.merge(test[["user"]].drop_duplicates(), "cross").to_csv(
+        tmp_path / "counts.csv", index=False
+    )
+    scores = [f"{name}={tmp_path / name}.csv" for name in ("truth", "counts")]
+
+    outcome = launch(context, "recsys", ratings=ratings, models=["popularity"], scores=scores)
+    ndcg, precision = figures(outcome, NDCG), figures(outcome, TOP_PRECISION)
+    assert (ndcg["truth"], figures(outcome, RMSE)["truth"]) == pytest.approx((1, 0))
+    assert ndcg["counts"] == pytest.approx(ndcg["popularity"], abs=1e-12)
+    assert precision["counts"] == pytest.approx(precision["popularity"], abs=1e-12)
+
+
+def test_repeats_give_a_spread_and_ease_steps_aside(make_context, ratings):
+    context = make_context("recsys.repeats=2", "recsys.ease.max_items=10")
+    outcome = launch(context, "recsys", ratings=ratings, models=["ease", "popularity"])
+    assert "max_items" in outcome["stepped_aside"]["ease"]
+    assert {row["model"] for row in outcome["results"]} == {"popularity"}
+    assert max(row["spread"] for row in outcome["results"]) > 0
+
+
+def test_faults_are_explained_and_the_ratings_are_never_overwritten(make_context, ratings):
+    train = ratings.rename(ratings.with_name("train.csv"))
+    with pytest.raises(UsageError, match="overwrite"):
+        launch(make_context(), "recsys", ratings=train, export_split=train.parent)
+    with pytest.raises(ClicklensError, match="no user 'nobody'"):
+        launch(make_context(), "recsys", ratings=train, top="nobody")
+    with pytest.raises(ClicklensError, match="does not exist"):
+        launch(make_context(), "recsys", ratings=ratings)
+
+
+def test_a_time_cut_of_movielens_reports_cold_users_apart(make_context, shared_data):
+    context = make_context("recsys.split.method=time")
+    outcome = launch(context, "recsys", ratings=shared_data / "ml-100k", models=["ccd"])
+    warm, cold = (outcome[key][-1]["users"] for key in ("results", "cold_results"))
+    assert warm < cold == outcome["split"]["cold_users"] == outcome["split"]["tested_users"] - warm
+
+
+@pytest.mark.slow
+def test_movielens_1m_reaches_the_published_figures(make_context, shared_data):
+    models = ["hpf", "bnpf", "bnbp", "ccd", "hybrid"]
+    outcome = launch(make_context(), "recsys", ratings=shared_data / "ml-1m", models=models)
+    precision, recall, top_precision, top_recall = (
+        figures(outcome, Measure(metric, "all", relevant, 100))
+        for relevant in ("any", "top")
+        for metric in ("precision", "recall")
+    )
+    ndcg, tested = (
+        figures(outcome, NDCG),
+        figures(outcome, Measure("precision", "tested", "top", 100)),
+    )
+    assert precision["bnpf"] >= 0.140 and recall["bnpf"] >= 0.505
+    assert precision["hpf"] >= 0.143 and recall["hpf"] >= 0.520
+    assert recall["bnbp"] == pytest.approx(recall["hpf"], rel=0.1)
+    assert 0.83 < figures(outcome, RMSE)["ccd"] <= 0.855 and ndcg["ccd"] >= 0.917
+    for poisson in models[:3]:
+        assert top_precision[poisson] > top_precision["ccd"]
+        assert top_recall[poisson] > top_recall["ccd"]
+        assert tested["ccd"] > tested[poisson] and ndcg["ccd"] > ndcg[poisson]
+    assert top_precision["hybrid"] > top_precision["hpf"] and ndcg["hybrid"] > ndcg["ccd"]
