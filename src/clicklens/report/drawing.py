@@ -27,8 +27,8 @@ PALETTE = (
     *("#7a8794", "#b39422", "#3aa3c4", "#86583c", "#d67fb4"),
 )
 # Sizes are in points.
-WIDTH, PLOT_HEIGHT, ROW_HEIGHT, LEGEND_ROW, LETTER = 350, 200, 16, 14, 5.6
-LONGEST_LABEL = 24
+WIDTH, PLOT_HEIGHT, ROW_HEIGHT, LEGEND_ROW, LETTER = 350, 200, 16, 14, 5.4
+LONGEST_LABEL = 28
 
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -39,6 +39,7 @@ _STYLE: dict[Any, Any] = {
     "axes.edgecolor": "#c5ccd4",
     "axes.labelcolor": MUTED,
     "axes.axisbelow": True,
+    "axes.titley": 1,
     "axes.formatter.useoffset": False,
     **{f"axes.spines.{side}": False for side in ("top", "right", "left")},
     **{f"{axis}tick.color": MUTED for axis in "xy"},
@@ -93,7 +94,7 @@ def _draw_series(axes: Axes, series: Series, colour: str) -> Any:
             axes.vlines(x, low, high, color=colour, linewidth=1.2)
     match series.style:
         case "bars":
-            return axes.bar(x, y, color=colour, width=0.7)
+            return axes.bar(x, y, color=colour, alpha=0.65, width=0.7)
         case "points":
             return axes.plot(x, y, "o", color=colour, markersize=4.5, zorder=3)[0]
         case "reference":
@@ -140,7 +141,10 @@ def _canvas(height: float, left: float, right: float, legend: Sequence[str]) -> 
     total = bottom + height + top
     figure = Figure(figsize=(WIDTH / 72, total / 72))
     box = (left / WIDTH, bottom / total, 1 - (left + right) / WIDTH, height / total)
-    return figure, figure.add_axes(box)
+    axes = figure.add_axes(box)
+    axes.xaxis.set_label_coords(0.5, -18 / height)
+    axes.yaxis.set_label_coords((13 - left) / (WIDTH - left - right), 0.5)
+    return figure, axes
 
 
 def _legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> None:

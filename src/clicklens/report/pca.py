@@ -32,7 +32,7 @@ def pca_page(result: Artifact, file_name: str, notes: list[str]) -> Page:
         facts=[
             Fact("Explained", f"{fit['explained']:.1%}", f"of the {_spread(fit)}"),
             Fact("Components", f"{fit['components']:,}", f"of {count(fit['columns'], 'column')}"),
-            Fact("Loss", f"{fit['loss']:,.5g}", "summed squared error"),
+            Fact("Loss", f"{fit['loss']:,.7g}", "summed squared error"),
             Fact("Epochs", f"{fit['epochs']:,}", f"at step size {fit['step_size']:g}"),
         ],
         sections=[
@@ -51,13 +51,11 @@ def _verdict(fit: dict[str, Any], notes: list[str]) -> list[Callout]:
     verb = "explains" if fit["components"] == 1 else "explain"
     share = f"{fit['explained']:.1%} of the {_spread(fit)}"
     text = f"{count(fit['components'], 'component')} {verb} {share}."
-    verdict = [Callout(text, "good" if fit["converged"] else "neutral")]
+    verdict = [Callout(text, "good" if fit["converged"] else "neutral", notes)]
     if not fit["converged"]:
         stopped = f"The descent had not converged after {count(fit['epochs'], 'epoch')}."
         remedy = "Raise pca.max_epochs, or leave pca.step_size unset."
         verdict.append(Callout(stopped, "warning", [remedy]))
-    if notes:
-        verdict.append(Callout("Reading the file raised a note.", "neutral", notes))
     return verdict
 
 
@@ -79,7 +77,7 @@ def _variance_blocks(variance: pa.Table, fit: dict[str, Any]) -> list[Block]:
     series = [Series("each", numbers, shares, style="bars"), Series("together", numbers, running)]
     columns = [
         Column("Component"),
-        Column("Variance", ",.5g"),
+        Column("Variance", ",.7g"),
         Column("Share", ".2%"),
         Column("Together", ".2%"),
     ]

@@ -55,6 +55,10 @@ class Table:
         sizes = [abs(row[column]) for row in self.rows if not is_missing(row[column])]
         return 0.0 if is_missing(value) or not value else float(abs(value) / max(sizes))
 
+    def widest(self, column: int) -> int:
+        """The most characters in a cell of the column."""
+        return max(len(self.columns[column].show(row[column])) for row in self.rows)
+
     def to_csv(self) -> bytes:
         arrays = [_array([row[i] for row in self.rows]) for i in range(len(self.columns))]
         buffer = io.BytesIO()

@@ -29,28 +29,28 @@ class Intake:
     days: Sequence[date]
     totals: Sequence[Mapping[str, int]]
     files: Sequence[Mapping[str, Any]]
+    newly_rejected: int
+    """The rejects of the last day's files. Earlier reports have told of the others."""
 
     @classmethod
     def of(cls, warehouse: Warehouse, day: date, window_days: int) -> "Intake":
         first = day - timedelta(window_days - 1)
         days = [loaded for loaded in warehouse.days() if first <= loaded <= day]
         totals = [warehouse.totals(loaded).model_dump() for loaded in days]
-        return cls(days, totals, warehouse.files(first, day))
-
-    def rows(self, fate: str) -> int:
-        return sum(file[fate] for file in self.files)
+        newly_rejected = sum(file["rejected"] for file in warehouse.files(day, day))
+        return cls(days, totals, warehouse.files(first, day), newly_rejected)
 
 
 def data_section(funnel: Mapping[str, int], rules: Mapping[str, int], intake: Intake) -> Section:
-    blocks = [_funnel(funnel, rules), *_volume(intake), _accounts(intake), *_rejects(intake)]
+    blocks = [_funnel(funnel, rules), *_clicks_by_day(intake), _accounts(intake), *_rejects(intake)]
     return Section("Data", blocks)
 
 
 def _funnel(funnel: Mapping[str, int], rules: Mapping[str, int]) -> Table:
     steps = {
         "jobs_seen": "Seen in the window",
-        "dropped_few_views": f"Dropped: under {count(rules['min_views'], 'view')}",
-        "dropped_few_clicks": f"Dropped: under {count(rules['min_clicks'], 'click')}",
+        "dropped_few_views": f"Dropped: fewer than {count(rules['min_views'], 'view')}",
+        "dropped_few_clicks": f"Dropped: fewer than {count(rules['min_clicks'], 'click')}",
         "jobs_kept": "Kept for training",
         "jobs_active": "Active, to be scored",
     }
@@ -64,11 +64,11 @@ def _funnel(funnel: Mapping[str, int], rules: Mapping[str, int]) -> Table:
     return Table("Funnel", columns, rows, note, is_half_width=True)
 
 
-def _volume(intake: Intake) -> Iterator[Block]:
+def _clicks_by_day(intake: Intake) -> Iterator[Block]:
     if len(intake.days) > 1:
-        views = [totals["views"] for totals in intake.totals]
-        series = Series("", intake.days, views, style="bars" if len(views) <= 60 else "line")
-        yield Plot("Views by day", [series], y_label="views")
+        clicks = [totals["clicks"] for totals in intake.totals]
+        series = Series("", intake.days, clicks, style="bars" if len(clicks) <= 60 else "line")
+        yield Plot("Clicks by day", [series], y_label="clicks")
 
 
 def _accounts(intake: Intake) -> Table:
@@ -80,7 +80,7 @@ def _accounts(intake: Intake) -> Table:
     uncounted = {what: sum(day[key] for day in intake.totals) for key, what in _UNCOUNTED.items()}
     if listed := [f"{what} ({number:,})" for what, number in uncounted.items() if number]:
         note += f" Not counted: {', '.join(listed)}."
-    if capped := intake.rows("capped"):
+    if capped := sum(file["capped"] for file in intake.files):
         note += f" Clicks were capped at views in {count(capped, 'row')}."
     columns = [Column("Kind"), *(Column(name.capitalize(), ",") for name in ("files", *_FATES))]
     return Table("Rows of the logs", columns, rows, note)

@@ -40,10 +40,10 @@ def effects_section(model: CtrModel, jobs: Jobs, selected: Mapping[str, float]) 
     blocks: list[Block] = ["No word or feature moves the model's predictions noticeably."]
     if tables:
         introduction = (
-            f"The change in the odds of a click that each feature makes, averaged over those of "
-            f"{count(len(sample), 'job')} that have it. These are associations: editing an ad "
+            "How much each feature changes the odds of a click, for the jobs that have it among "
+            f"{count(len(sample), 'job')}. These are associations: editing an ad "
             "need not move its CTR as much. “Rounds” is the share of the validation rounds that "
-            "kept the feature."
+            "kept the feature, and “high” is above the average."
         )
         blocks = [introduction, *tables]
     return Section("What moves CTR", blocks)
@@ -69,7 +69,7 @@ def measure_effects(model: CtrModel, jobs: Jobs) -> tuple[list[Effect], list[Eff
             if _FEWEST_JOBS <= is_high.sum() <= len(jobs) - _FEWEST_JOBS:
                 logits = by_label[:, [place[name]]].toarray()
                 gap = logits[is_high].mean() - logits[~is_high].mean()
-                yield Effect(name, f"{name} above average", gap, int(is_high.sum()))
+                yield Effect(name, f"{name}: high", gap, int(is_high.sum()))
 
     words: list[Effect] = []
     others: list[Effect] = []

@@ -11,12 +11,18 @@ from clicklens.report.tables import Column, Table
 Measure = Mapping[str, Any]
 
 _USUAL = "The band is the range that raises no alert."
-_INTERVAL = "The live model on jobs that it never saw. The band allows for noise."
+_INTERVAL = "Each day's new jobs, under the model that was live. The band allows for noise."
+_THIN = f"{_INTERVAL} New jobs have few views, so this gain is lower than the rounds'."
 _HISTORIES = {
     # metric: title, axis, note, ideal value
-    "gain": ("Gain on new jobs", "gain over a constant", _INTERVAL, 0),
+    "gain": ("Gain on new jobs", "gain over a constant", _THIN, 0),
     "calibration": ("Calibration on new jobs", "predicted over real clicks", _INTERVAL, 1),
-    "click_rate": ("Click rate", "clicks per view", _USUAL, None),
+    "click_rate": (
+        "Click rate",
+        "clicks per view",
+        "As logged, with no correction for position.",
+        None,
+    ),
     "views": ("Log volume", "views", _USUAL, None),
 }
 _SEGMENTS = {
@@ -63,7 +69,7 @@ def _segments(today: Sequence[Measure]) -> Iterator[Comparison]:
             Estimate(m["segment"], m["value"], m["low"], m["high"], "alert" if m["alert"] else "")
             for m in sorted(furthest, key=lambda m: -m["value"])
         ]
-        note = "This day's new jobs."
+        note = "The newest jobs."
         if len(furthest) < len(measures):
             note += f" The {len(furthest)} of {len(measures)} that lie furthest from {ideal}."
         if estimates:

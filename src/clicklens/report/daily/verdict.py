@@ -19,7 +19,7 @@ _CALIBRATION_SLACK = 0.15
 
 def verdict(night: Night, cv: Mapping[str, Any] | None, intake: Intake) -> list[Callout]:
     text, tone, reason = _outcome(night)
-    details = [reason, *(_quality(cv, "It" if night.model else "The live model") if cv else ())]
+    details = [_quality(cv), reason] if cv and night.model else [reason]
     concerns = list(_concerns(night, cv, intake))
     if not concerns and tone in ("good", "neutral"):
         details.append("Nothing needs attention.")
@@ -38,7 +38,9 @@ def facts(
         whose = "on unseen jobs" if night.model else "the live model's"
         yield Fact("Gain over a constant", f"{cv['test_gain']:z.1%}", whose)
         if (ratio := cv["predicted_over_observed"]) is not None:
-            yield Fact("Calibration", f"{ratio:.2f}", "predicted over real clicks")
+            yield Fact(
+                "Calibration", f"{ratio:.2f}", "predicted / real clicks" if night.model else whose
+            )
     yield Fact("Jobs kept", f"{funnel['jobs_kept']:,}", f"of {funnel['jobs_seen']:,} seen")
     if night.day in intake.days:
         views, clicks = (intake.totals[-1][name] for name in ("views", "clicks"))
@@ -57,18 +59,15 @@ def _outcome(night: Night) -> tuple[str, Tone, str | None]:
     return "No model was trained, and no job was scored.", "bad", night.reason
 
 
-def _quality(cv: Mapping[str, Any], subject: str) -> Iterator[str]:
+def _quality(cv: Mapping[str, Any]) -> str:
+    if cv["test_gain"] < 0.0005:
+        return "It predicts unseen jobs no better than one CTR for all jobs would."
     gains = [one["test_gain"] for one in cv["rounds"]]
-    spread = (
-        f" ({min(gains):z.0%} to {max(gains):z.0%} across the rounds)" if len(gains) > 1 else ""
+    spread = f" ({min(gains):z.0%} to {max(gains):z.0%} across the rounds)"
+    return (
+        f"It predicts unseen jobs with {cv['test_gain']:.1%} less error than one CTR for all jobs "
+        f"would{spread if len(gains) > 1 else ''}."
     )
-    if cv["test_gain"] >= 0.0005:
-        yield (
-            f"{subject} predicts unseen jobs with {cv['test_gain']:.1%} less error than one CTR "
-            f"for all jobs would{spread}."
-        )
-    else:
-        yield f"{subject} predicts unseen jobs no better than one CTR for all jobs would."
 
 
 def _concerns(night: Night, cv: Mapping[str, Any] | None, intake: Intake) -> Iterator[str]:
@@ -77,6 +76,6 @@ def _concerns(night: Night, cv: Mapping[str, Any] | None, intake: Intake) -> Ite
     if ratio is not None and abs(ratio - 1) > _CALIBRATION_SLACK:
         side = "more" if ratio > 1 else "fewer"
         yield f"The model predicts {abs(ratio - 1):.0%} {side} clicks than unseen jobs received."
-    if rejected := intake.rows("rejected"):
-        read = count(intake.rows("read"), "row")
-        yield f"{rejected:,} of {read} in the window's files could not be loaded: see Rejects."
+    if intake.newly_rejected:
+        rows = count(intake.newly_rejected, "row")
+        yield f"{rows} of the day's files could not be loaded: see Rejects."
