@@ -25,11 +25,20 @@ def main() -> None:
     print_table(
         ["MovieLens 1M", "Seconds", "Against hpfrec", "Peak GB"],
         [
-            ["clicklens recsys, from the file to the report", f"{cost.seconds:.0f}",
-             f"{cost.seconds / theirs:.2f}x", f"{cost.peak_gb:.2f}"],
-            [f"hpfrec, {SWEEPS} sweeps (from the time of {HPFREC_SAMPLE})", f"{theirs:.0f}", "1x", "-"],
+            [
+                "clicklens recsys, from the file to the report",
+                f"{cost.seconds:.0f}",
+                f"{cost.seconds / theirs:.2f}x",
+                f"{cost.peak_gb:.2f}",
+            ],
+            [
+                f"hpfrec, {SWEEPS} sweeps (from the time of {HPFREC_SAMPLE})",
+                f"{theirs:.0f}",
+                "1x",
+                "-",
+            ],
         ],
-    )  # fmt: skip
+    )
     fits = json.loads(cost.stdout)["fit_seconds"]
     print_table(["Model", "Fit s, with its trial"], [[n, f"{s:.1f}"] for n, s in fits.items()])
 

@@ -57,13 +57,24 @@ def compare_hpf(split: Split, their_sweeps: int, repeats: int) -> None:
     their_sweep, their_scores = time_hpfrec(split.known, their_sweeps, repeats)
     their_recall = f"{recall(their_scores, split):.3f}" if their_sweeps == SWEEPS else "-"
     print_table(
-        [f"HPF, K = {FACTORS}", "ms a sweep", "Speed", f"Recall at 100, {SWEEPS} sweeps", "Compile s"],
         [
-            ["clicklens", f"{1e3 * our_sweep:.1f}", f"{their_sweep / our_sweep:.0f}x",
-             f"{recall(ours.result, split):.3f}", f"{ours.compile_seconds:.1f}"],
+            f"HPF, K = {FACTORS}",
+            "ms a sweep",
+            "Speed",
+            f"Recall at 100, {SWEEPS} sweeps",
+            "Compile s",
+        ],
+        [
+            [
+                "clicklens",
+                f"{1e3 * our_sweep:.1f}",
+                f"{their_sweep / our_sweep:.0f}x",
+                f"{recall(ours.result, split):.3f}",
+                f"{ours.compile_seconds:.1f}",
+            ],
             ["hpfrec", f"{1e3 * their_sweep:.0f}", "1x", their_recall, "-"],
         ],
-    )  # fmt: skip
+    )
 
 
 def compare_ccd(split: Split, repeats: int) -> None:
@@ -94,11 +105,16 @@ def compare_ccd(split: Split, repeats: int) -> None:
     print_table(
         ["Gaussian factorization", "Seconds", "Speed", "Test RMSE", "Compile s"],
         [
-            [f"clicklens ccd, {sweeps} passes", f"{ours.seconds:.2f}", f"{theirs / ours.seconds:.1f}x",
-             f"{our_rmse(ours.result):.4f}", f"{compile_seconds:.1f}"],
+            [
+                f"clicklens ccd, {sweeps} passes",
+                f"{ours.seconds:.2f}",
+                f"{theirs / ours.seconds:.1f}x",
+                f"{our_rmse(ours.result):.4f}",
+                f"{compile_seconds:.1f}",
+            ],
             ["Surprise SVD, defaults", f"{theirs:.2f}", "1x", f"{their_rmse:.4f}", "-"],
         ],
-    )  # fmt: skip
+    )
 
 
 class Timed:

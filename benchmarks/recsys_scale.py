@@ -34,11 +34,17 @@ def main() -> None:
     print_table(
         ["Ratings", "Seconds", "Growth", "CPU s", "Peak GB", "Growth"],
         [
-            [f"{size:,}", f"{cost.seconds:.0f}", f"{cost.seconds / base.seconds:.1f}x",
-             f"{cost.cpu_seconds:.0f}", f"{cost.peak_gb:.2f}", f"{cost.peak_gb / base.peak_gb:.1f}x"]
+            [
+                f"{size:,}",
+                f"{cost.seconds:.0f}",
+                f"{cost.seconds / base.seconds:.1f}x",
+                f"{cost.cpu_seconds:.0f}",
+                f"{cost.peak_gb:.2f}",
+                f"{cost.peak_gb / base.peak_gb:.1f}x",
+            ]
             for size, cost in costs.items()
         ],
-    )  # fmt: skip
+    )
 
 
 if __name__ == "__main__":

@@ -2,11 +2,12 @@ import pytest
 
 from clicklens.errors import ClicklensError
 from clicklens.recsys.lineup import Lineup
+from clicklens.recsys.models import MODELS
 
 
 def test_names_are_forgiving_and_scores_may_stand_alone():
     assert Lineup.parse([" HPF", "ccd", "hpf", ""], [], 1).models == ["hpf", "ccd"]
-    assert len(Lineup.parse(None, [], 1).models) == 10
+    assert Lineup.parse(None, [], 1).models == list(MODELS)
     assert list(Lineup.parse([""], [f"mine={__file__}"], 1).score_files) == ["mine"]
 
 

@@ -50,7 +50,7 @@ def test_a_family_wins_only_by_a_sure_lead(hpf, catalogue, order):
     [
         ((0.8, 0.8), "With one score"),
         ((0.8, 0.701), "no clear lead on ccd"),
-        ((0.6, 0.8), "no clear lead on hpf over all items."),
+        ((0.6, 0.8), "but has no clear lead on hpf"),
         ((0.6, 0.6), "nor on ccd"),
     ],
 )
@@ -60,6 +60,6 @@ def test_the_hybrid_is_credited_only_with_what_it_wins(hybrid, expected):
 
 def test_leaders_that_cannot_be_told_apart_are_named_together():
     text = verdict(pca=(0.7, 0.2), ease=(0.701, 0.6), random=(0.1, 0.4))
-    assert "ease and pca at finding" in text
-    assert "ease at ordering" in text
-    assert "pca at predicting" in text  # the lowest RMSE
+    assert "catalogue: ease and pca (too close to tell)." in text
+    assert "rated items: ease." in text
+    assert "the rating: pca." in text  # the lowest RMSE

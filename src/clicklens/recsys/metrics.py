@@ -124,5 +124,4 @@ def _sum_by_user(values: Floats, held_out: RatingMatrix) -> Floats:
 
 
 def _ratio(numerator: Floats, denominator: Floats) -> Floats:
-    undefined = np.full(len(numerator), np.nan)
-    return np.divide(numerator, denominator, out=undefined, where=denominator > 0)
+    return numerator / np.where(denominator > 0, denominator, np.nan)

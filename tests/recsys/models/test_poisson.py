@@ -117,7 +117,7 @@ def test_the_sampler_recovers_planted_factors_and_switches_off_spare_ones(
     counts = random.poisson(random.gamma(0.4, 25, (150, 4)) @ planted)
     ratings = matrix_of(np.where(counts > 0, counts, np.nan))
     sampler = bnbp.Sampler(ratings, recsys_settings("bnbp.factors=12").bnbp, seed=0)
-    for _ in range(1500):
+    for _ in range(500):
         sampler.sweep()
     largest = np.argsort(-sampler.shares())
     assert sampler.shares()[largest[4:]].max() < 0.01

@@ -41,8 +41,9 @@ class Bnpf(Factorization):
         for _ in ascent.run(settings.sweeps):
             pass
         users, items = ascent.factors()
-        facts = {"effective factors": effective_factors(users[:, :-1] * items[:, :-1].sum(axis=0))}
-        return Fit(cls(users, items), ascent.chosen, ascent.curves, dict(facts))
+        spending = users[:, :-1] * items[:, :-1].sum(axis=0)
+        facts = {"effective factors": float(effective_factors(spending))}
+        return Fit(cls(users, items), ascent.chosen, ascent.curves, facts)
 
 
 class Posterior:
@@ -52,7 +53,7 @@ class Posterior:
         random = np.random.default_rng(seed)
         (users, items), width = counts.shape, settings.factors + 1
         self.counts, self.alpha, self.prior = counts, settings.concentration, settings.shape
-        self.totals = np.bincount(counts.users, counts.stars, users)
+        self.totals = np.bincount(counts.users, counts.stars, users).astype(float)
         self.budget = np.full(users, self.alpha / BUDGET_RATE)
         breaks = FIRST_BREAK * (1 + JITTER * random.random((users, settings.factors)))
         left = np.cumprod(np.insert(1 - breaks, 0, 1, axis=1), axis=1)

@@ -102,7 +102,7 @@ class Hybrid(Recommender):
             on = appeal[:, first_on:]
             lowest_on = on.min(axis=1, where=on > -np.inf, initial=on.max(initial=0))
             highest_off = appeal[:, :first_on].max(axis=1, initial=-np.inf)
-            return np.asarray(lowest_on + np.maximum(highest_off, lowest_on - 1)) / 2
+            return np.asarray((lowest_on + np.maximum(highest_off, lowest_on - 1)) / 2)
 
         return np.concatenate(list(map_blocks(cut, np.arange(users), items)))
 

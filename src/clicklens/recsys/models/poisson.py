@@ -12,7 +12,7 @@ from typing import Protocol
 import numpy as np
 from numba import prange
 
-from clicklens.recsys.matrix import Floats, RatingMatrix, Rows
+from clicklens.recsys.matrix import Floats, Integers, RatingMatrix, Rows
 from clicklens.recsys.models.base import Curve, Training, average_if_cold, predict
 from clicklens.threads import kernel, parallel_kernel
 
@@ -103,7 +103,7 @@ def expect_counts(rows: Rows, own: Floats, other: Floats, expected: Floats) -> N
 
 @kernel
 def _expect_row(
-    columns: Floats, counts: Floats, own: Floats, other: Floats, expected: Floats
+    columns: Integers, counts: Floats, own: Floats, other: Floats, expected: Floats
 ) -> None:
     """Four cells at a time: their sums and divisions overlap, and share the loads of `own`."""
     expected[:] = 0

@@ -102,12 +102,12 @@ def _trials(results: Results) -> Iterator[Table]:
 def _protocol(results: Results) -> Iterator[Block]:
     split = results.split
     yield (
-        f"The models were {split_in_words(results)}. They were stopped and tuned on "
-        f"{split['validation']:,} validation ratings after learning from {split['train']:,}, and "
-        f"then fitted again on both. No choice was made on the {split['test']:,} test ratings."
+        f"The models were {split_in_words(results)}. Trials learned from {split['train']:,} "
+        f"ratings, and were stopped and tuned on {split['validation']:,} more; the final fit "
+        f"learned from both. No fit saw the {split['test']:,} test ratings."
     )
     yield (
-        "Precision divides the hits by the length of the list, and recall by the number of relevant "
+        "Precision divides the hits by the length of the list, and recall by the relevant "
         "items. Tied scores get their expected value over all orders. An item with no training "
         "rating stays in the ranking: ccd takes it for an average item, and models of what is "
         "watched put it low."

@@ -110,7 +110,7 @@ def _cuts(results: Results, candidates: str, relevant: str) -> Iterator[Table]:
     columns = [results.on(measure) for measure in measures]
     if columns[0]:
         yield Table(
-            f"Precision and recall over {candidates} items, {results.relevance(measures[0])} relevant",
+            f"Precision and recall over {candidates} items ({results.relevance(measures[0])})",
             [Column("Model"), *(Column(short_label(measure), ".4f") for measure in measures)],
             [[name, *(column[name]["value"] for column in columns)] for name in results.models],
             _protocol(results, measures[0]),
@@ -145,7 +145,7 @@ def _tests(results: Results, title: str, among: int | None = None) -> Table:
         for model, other in itertools.combinations(list(results.on(measure))[:among], 2)
         if (d := results.difference(measure, model, other))
     ]
-    names = [Column("Measure"), Column("Model"), Column("Less")]
+    names = [Column("Measure"), Column("Model"), Column("Against")]
     columns = [
         *names,
         Column("Difference", "+z.4f"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from clicklens.recsys.metrics import NDCG, RMSE, TOP_PRECISION, Measure
+from clicklens.recsys.metrics import NDCG, NDCG_AT_10, RMSE, TOP_PRECISION, Measure
 from clicklens.report.page import Callout
 from clicklens.report.recsys.results import Results
 from clicklens.report.wording import count
@@ -10,8 +10,8 @@ from clicklens.report.wording import count
 TOP_RECALL = Measure("recall", "all", "top", 100)
 HYBRID_CONTESTS = ((TOP_PRECISION, "hpf"), (NDCG, "ccd"))
 _TASKS = {
-    TOP_PRECISION: "finding top-rated items in the whole catalogue",
-    NDCG: "ordering the items that a user rated",
+    TOP_PRECISION: "finding top-rated items in the catalogue",
+    NDCG: "ordering the rated items",
     RMSE: "predicting the rating",
 }
 
@@ -33,13 +33,14 @@ def _leaders(results: Results) -> Iterator[Callout]:
             continue
         best = next(iter(rows))
         level = [model for model in rows if not results.beats(measure, best, model)]
-        claims.append(f"{_listed(level)} at {task}")
+        doubt = " (too close to tell)" if len(level) > 1 else ""
+        claims.append(f"{task}: {_listed(level)}{doubt}.")
         figures = ", ".join(f"{model} {row['value']:.4f}" for model, row in list(rows.items())[:3])
         details.append(f"{results.label(measure)}: {figures}.")
     if len(results.models) == 1:
         yield Callout("One model was judged, so there is nothing to compare.", "neutral", details)
     else:
-        yield Callout(f"Best, or too close to tell: {'; '.join(claims)}.", "good", details)
+        yield Callout(f"Best at {' At '.join(claims)}", "good", details)
 
 
 def _families(results: Results) -> Iterator[Callout]:
@@ -79,7 +80,7 @@ def _controls(results: Results, poisson: list[str]) -> Iterator[str]:
     if controls and _winner(results, TOP_PRECISION, poisson) == "Poisson factorization":
         yield (
             f"Gaussian models fitted on all cells ({_listed(controls)}) beat the Poisson models "
-            "over all items. So what ccd lacks is the unrated cells, and not a Poisson likelihood."
+            "over all items. So ccd seems to lack the unrated cells, and not a Poisson likelihood."
         )
 
 
@@ -90,18 +91,17 @@ def _hybrid(results: Results) -> Iterator[Callout]:
             return
         details.append(f"{results.label(measure)}, hybrid less {rival}: {difference}.")
         wins += [rival] if results.beats(measure, "hybrid", rival) else []
-    texts = {
-        (
-            "hpf",
-            "ccd",
-        ): "With one score, hybrid beats hpf over all items and ccd over tested items.",
-        (
-            "hpf",
-        ): "hybrid beats hpf over all items, but has no clear lead on ccd over tested items.",
-        (
-            "ccd",
-        ): "hybrid beats ccd over tested items, but has no clear lead on hpf over all items.",
-        (): "hybrid has no clear lead on hpf over all items, nor on ccd over tested items.",
+    short_lists = results.on(NDCG_AT_10)
+    ours, theirs = (short_lists[name]["value"] for name in ("hybrid", "hpf"))
+    if ours < theirs:
+        label = results.label(NDCG_AT_10)
+        details.append(f"It does not lead on everything. {label}: {ours:.4f}, hpf {theirs:.4f}.")
+    finding, ordering = "hpf at finding top-rated items", "ccd at ordering the rated ones"
+    texts: dict[tuple[str, ...], str] = {
+        ("hpf", "ccd"): f"With one score, hybrid beats {finding}, and {ordering}.",
+        ("hpf",): f"hybrid beats {finding}, but has no clear lead on {ordering}.",
+        ("ccd",): f"hybrid beats {ordering}, but has no clear lead on {finding}.",
+        (): f"hybrid has no clear lead on {finding}, nor on {ordering}.",
     }
     yield Callout(texts[tuple(wins)], "good" if len(wins) == 2 else "neutral", details)
 

@@ -57,15 +57,11 @@ class Results:
         return bool(difference and difference.is_sure and measure.sign * difference.value > 0)
 
     def relevance(self, measure: Measure) -> str:
-        return (
-            f"a rating of {self.ratings['highest']:g}"
-            if measure.relevant == "top"
-            else "any rating"
-        )
+        return f"rated {self.ratings['highest']:g}" if measure.relevant == "top" else "any rating"
 
     def label(self, measure: Measure) -> str:
-        """Such as `Precision at 100 over all items (relevant: a rating of 5)`."""
-        relevant = f" (relevant: {self.relevance(measure)})" if measure.relevant else ""
+        """Such as `Precision at 100 over all items (rated 5)`."""
+        relevant = f" ({self.relevance(measure)})" if measure.relevant else ""
         return f"{short_label(measure)} over {measure.candidates} items{relevant}"
 
 
