@@ -55,10 +55,12 @@ def build_features(context: Context, filtered: Artifact) -> Artifact:
 
     def write(folder: Path) -> None:
         jobs = pq.read_table(filtered.file("jobs.parquet"))
-        with _open(context, context.artifacts.input_of(filtered, "snapshot")) as connection:
+        snapshot = context.artifacts.input_of(filtered, "snapshot")
+        # A connection for each, so that DuckDB gives back its memory in between.
+        with _open(context, snapshot) as connection, progress_bar("Tokenising") as progress:
+            texts = tokenised_texts(context.artifacts, connection, jobs["text_id"], progress)
+        with _open(context, snapshot) as connection:
             record = gather_record(connection, jobs)
-            with progress_bar("Tokenising") as progress:
-                texts = tokenised_texts(context.artifacts, connection, jobs["text_id"], progress)
         pack(assemble(jobs, texts, record), folder, "window")
 
     recipe = Recipe("features", 1, {"filtered": filtered}, {"tokeniser": tokeniser.VERSION})

@@ -68,7 +68,9 @@ def test_weights_depend_on_the_seed_but_not_on_the_workspaces_past(train):
 def test_each_text_is_tokenised_once(train):
     train(day=SCENARIO.start + timedelta(2))
     context, features, _, _ = train()
-    batches = [np.load(batch.file("ids.npy")) for batch in context.artifacts.of_kind("tokens")]
+    batches = [
+        np.load(batch.file("ids.npz"))["ids"] for batch in context.artifacts.of_kind("tokens")
+    ]
     assert len(batches) == 2
     ids = np.concatenate(batches)
     assert len(ids) == len(set(ids)) >= len(load_window(context, features))

@@ -91,10 +91,16 @@ class Jobs:
         return replace(self, attributes=_take(self.attributes, rows), texts=self.texts.take(rows))
 
     def category(self, name: str) -> tuple[Ints, list[str]]:
-        """Each job's value of a column as a number (-1 for none), and the values in order."""
+        """Each job's value of a column as a number (-1 for none), and the values in order.
+
+        Spellings that differ only in case are one value.
+        """
         column = self._column(name).cast(pa.string())
-        values = pc.unique(column).drop_null().sort()
-        return pc.index_in(column, values).fill_null(-1).to_numpy(), values.to_pylist()
+        spellings = pc.unique(column).drop_null().sort()
+        folded = pc.utf8_lower(spellings).dictionary_encode().indices.to_numpy()
+        _, firsts = np.unique(folded, return_index=True)
+        found = pc.index_in(column, spellings).fill_null(-1).to_numpy()
+        return np.append(folded, np.int32(-1))[found], spellings.take(firsts).to_pylist()
 
     def _column(self, name: str) -> pa.ChunkedArray:
         if name in self.attributes.column_names:

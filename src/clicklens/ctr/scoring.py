@@ -43,7 +43,9 @@ class Model:
     def predict(self, jobs: "pd.DataFrame") -> Floats:
         """One CTR per row. The frame needs a title column; headers are matched as in a file."""
         settings = self._context.settings
-        table = jobs_from_frame(jobs, settings.columns_for("jobs"), settings.timezone)
+        table = jobs_from_frame(
+            jobs, settings.columns_for("jobs"), settings.timezone, settings.date_format
+        )
         return self._model.predict(Jobs.of(table))
 
 

@@ -52,7 +52,7 @@ def _read(store: ArtifactStore, batch: Artifact, wanted: Ints) -> tuple[Ints, Te
     try:
         if batch.manifest["code_version"] != tokeniser.VERSION:
             return None
-        ids = np.load(batch.file("ids.npy"))
+        ids = _ids_in(batch)
         rows = np.flatnonzero(wanted[np.searchsorted(wanted, ids).clip(max=len(wanted) - 1)] == ids)
         if not len(rows):
             return None
@@ -61,6 +61,12 @@ def _read(store: ArtifactStore, batch: Artifact, wanted: Ints) -> tuple[Ints, Te
         return None
     store.touch(batch)
     return ids[rows], texts if len(rows) == len(ids) else texts.take(rows)
+
+
+def _ids_in(batch: Artifact) -> Ints:
+    with np.load(batch.file("ids.npz")) as arrays:
+        ids: Ints = arrays["ids"]
+    return ids
 
 
 def _tokenise_and_store(
@@ -78,7 +84,7 @@ def _tokenise_and_store(
     texts, ids = Texts.of_batches(batches()), np.concatenate(id_parts)
 
     def write(folder: Path) -> None:
-        np.save(folder / "ids.npy", ids)
+        np.savez(folder / "ids.npz", ids=ids)
         pack(texts, folder, "texts")
 
     name = hashlib.sha256(wanted.tobytes()).hexdigest()

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from clicklens.ctr.features import FeatureSet, terms
+from clicklens.ctr.features import FeatureSet, categories, terms
 from clicklens.ctr.features.continuous import Continuous
 from clicklens.ctr.features.industry_ctr import industry_ctr
 from clicklens.ctr.features.query_match import DELTA, LAMBDA, query_match
@@ -155,3 +155,12 @@ def test_training_and_scoring_use_the_same_columns(board_model, board_window):
     logits = np.hstack([dense, sparse.toarray()]) @ board_model.coef
     assert board_model.features.logits(board_window.jobs, board_model.coef) == pytest.approx(logits)
     assert board_model.features.left_out == {}
+
+
+def test_a_category_is_the_same_in_any_case(window_of, training_of, defaults):
+    states = ["NY", "ny", "Ohio", "OHIO", None]
+    window = window_of([{"state": state} for state in states], clicked(1, 1, 1, 1, 1))
+    group = categories.learn("state", training_of(window), defaults.features)
+    assert group.columns == ["state is “NY”", "state is “OHIO”"]
+    others = window_of([{"state": "ohio"}, {"state": "Utah"}], clicked(1, 1)).jobs
+    assert group.transform(others, None).toarray().tolist() == [[0, 1], [0, 0]]

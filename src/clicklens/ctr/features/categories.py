@@ -36,7 +36,8 @@ class Category:
 def one_hot(jobs: Jobs, column: str, values: list[str]) -> Sparse:
     """Jobs x values. A job with another value, or none, has an empty row."""
     numbers, own_values = jobs.category(column)
-    slots = np.append(Vocabulary(values).find(own_values), np.int32(-1))[numbers]
+    known = Vocabulary([value.lower() for value in values])
+    slots = np.append(known.find([value.lower() for value in own_values]), np.int32(-1))[numbers]
     rows = np.flatnonzero(slots >= 0).astype(np.int32)
     cells = (np.ones(len(rows), np.float32), (rows, slots[rows]))
     return sparse.csr_array(cells, shape=(len(jobs), len(values)))
