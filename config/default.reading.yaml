@@ -1,4 +1,5 @@
-# The header that holds a field, in the files that have such a header; null for the usual names.
+# The header that holds a field, in the files that have such a header.
+# null looks for the usual names, and `none` leaves the field unread.
 columns:
   # When a view, a click or a rating happened.
   timestamp: null

@@ -3,5 +3,5 @@ create or replace temp table folded_lines as
 select
     line as unfolded,
     line + coalesce(sum(folded.breaks) over earlier, 0)::bigint as line
-from staged
+from unfolded
 window earlier as (order by line rows between unbounded preceding and 1 preceding)

@@ -1,6 +1,6 @@
 -- One row per line of a JSON Lines file that is not blank.
 create or replace temp table json_records as
-select line, record
+select line, if(suffix(record, ','), record[:-2], record) as record
 from read_csv(
     $path,
     auto_detect = false, header = false, columns = {'record': 'varchar'},

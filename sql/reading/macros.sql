@@ -7,25 +7,31 @@ create or replace temp macro tidied(cell) as
         e' \t\n\r' || chr(8203) || chr(12288)  -- and the zero-width and ideographic spaces
     );
 
-create or replace temp macro trimmed(cell, is_ascii) as
+create or replace temp macro trimmed(cell, is_simple) as
     case
-        when (is_ascii or strlen(cell) = length(cell))
-            and cell >= '!' and not suffix(cell, ' ')
-            and not suffix(cell, chr(9)) and not suffix(cell, chr(10)) then cell
+        when cell >= '!' and not suffix(cell, ' ') and (is_simple or (
+            strlen(cell) = length(cell) and not suffix(cell, chr(9)) and not suffix(cell, chr(10))
+        )) then cell
         when cell <> '' then nullif(tidied(cell), '')
     end;
 
-create or replace temp macro plain_text(cell, is_ascii) as
-    case when cell <> 'NULL' and cell <> '\N' then trimmed(cell, is_ascii) end;
+create or replace temp macro plain_text(cell, is_simple) as
+    case when cell <> 'NULL' and cell <> '\N' then trimmed(cell, is_simple) end;
 
 -- Not a word for "missing", a total, a spreadsheet's error, or a long number that it has rounded.
-create or replace temp macro plain_id(cell, is_ascii) as
+-- Most ids start as none of those can, which spares them the pattern.
+create or replace temp macro plain_id(cell, is_simple) as
     case
+        when (cell between '0' and ':' and not contains(cell, '+'))
+            or cell between 'h' and 'n' or cell between 'u' and 'um' or cell between 'v' and '~'
+            or cell between 'a' and 'g' or cell between 'A' and 'G' or cell between 'H' and 'N'
+            then trimmed(cell, is_simple)
+        when cell like '="_%"' then cell[3:-2]  -- how exports keep a spreadsheet off 007
         when not regexp_matches(
             cell,
             '^\s*(?:(?i:null|none|nan|n/a|undefined|(?:grand |sub)?totals?(?::.*)?)'
             '|NA|<NA>|\\N|-|#N/A|#[A-Z/0]+[!?]|\d(?:[.,]\d+)?[eE]\+[1-9]\d)\s*$'
-        ) then trimmed(cell, is_ascii)
+        ) then trimmed(cell, is_simple)
     end;
 
 create or replace temp macro is_iso(cell) as
@@ -58,7 +64,8 @@ create or replace temp macro plain_count(cell) as
 
 create or replace temp macro plain_position(cell) as
     case
-        when try_cast(cell as usmallint)::varchar = cell and cell <> '0'
+        when (strlen(cell) <= 2 and cell between '1' and '99')
+            or (try_cast(cell as usmallint)::varchar = cell and cell <> '0')
             then try_cast(cell as integer)
     end;
 
@@ -85,6 +92,12 @@ create or replace temp macro plain_flag(cell) as
         when cell in ('0', 'false', 'False', 'FALSE') then false
         when cell in ('1', 'true', 'True', 'TRUE') then true
     end;
+
+-- A row's cells as one text: a column of lists is slow to store even when all of it is null.
+create or replace temp macro packed(cells) as
+    list_aggregate(list_transform(cells, lambda cell: coalesce(cell, '')), 'string_agg', e'\r\b');
+
+create or replace temp macro unpacked(cells) as string_split(cells, e'\r\b');
 
 create or replace temp macro is_total(cell) as
     regexp_matches(cell, '(?i)^\s*((grand |sub)?totals?|sum|summe|gesamt|итого|合計)\s*([:(].*)?$');

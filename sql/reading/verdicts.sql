@@ -1,7 +1,7 @@
 -- One row per row that was not plain, with what becomes of it. Blank rows have none.
 create or replace temp table verdicts as
 with tidy as (
-    select *, list_transform(cells, lambda cell: coalesce(tidied(cell), '')) as words
+    select *, list_transform(unpacked(cells), lambda cell: coalesce(trimmed(cell, false), '')) as words
     from respelled
 ),
 
@@ -14,6 +14,7 @@ select
     * exclude (is_doubtful, cells, words, filled, fault, problem, text, is_crawler),
     case
         when $has_asides and words = $header then 'skipped'
+        when $has_asides and list_has_all(words, $header) then 'reordered'
         when fault is null and is_crawler then 'filtered'
         when fault is null and problem is null then 'loaded'
         when $has_asides and (is_total(filled[1]) or is_total(problem.cell)) then 'skipped'

@@ -39,7 +39,7 @@ def sample():
 
 @pytest.fixture(scope="session")
 def database():
-    with duckdb.connect(config={"threads": 2}) as connection:
+    with duckdb.connect(config={"threads": 1}) as connection:
         yield connection
 
 
@@ -47,11 +47,10 @@ def database():
 def read_file(database):
     """Read a log, and check on the way that its rows are all accounted for."""
 
-    def read(path, *assignments):
-        with database.cursor() as connection:
-            log = read_log(connection, path, load_settings(assignments=assignments))
-            rows = connection.sql(f"from {log.rows} order by line").to_arrow_table().to_pylist()
-            rejects = connection.execute(f"from {log.rejects} order by line").fetchall()
+    def read(path, *assignments, connection=database):
+        log = read_log(connection, path, load_settings(assignments=assignments))
+        rows = connection.sql(f"from {log.rows} order by line").to_arrow_table().to_pylist()
+        rejects = connection.execute(f"from {log.rejects} order by line").fetchall()
         report = log.report
         assert report.read == len(rows) + report.filtered + len(rejects)
         assert (report.loaded, report.rejected) == (len(rows), len(rejects))
@@ -93,4 +92,4 @@ def refusal(read):
 @pytest.fixture
 def duckdb_only(monkeypatch):
     """Fail the test if a file leaves the fast path."""
-    monkeypatch.setattr(delimited, "stage_records", lambda *_: pytest.fail("split in Python"))
+    monkeypatch.setattr(delimited, "scan_records", lambda *_: pytest.fail("split in Python"))

@@ -2,6 +2,8 @@
 
 import pytest
 
+from clicklens.reading import delimited
+
 HEADER = "timestamp,job_id,view_id,query"
 
 
@@ -22,6 +24,25 @@ def test_clean_files_stay_with_duckdb(read, duckdb_only):
     assert result.rejects[0][2] == '2,a, "b",x'
 
 
+def test_only_the_irregular_lines_leave_duckdb(read, monkeypatch):
+    scan_records, split = delimited.scan_records, []
+
+    def spy(connection, projection, records, width):
+        split.extend(records)
+        return scan_records(connection, projection, split, width)
+
+    monkeypatch.setattr(delimited, "scan_records", spy)
+    lines = [line.replace("nurse", '"nurse, night"') for line in views(3000)]
+    lines[1000], lines[2000] = "cut", lines[2000].replace(", ", "\n")
+    result = read("views.csv", text(lines))
+    assert [record.line for record in split] == [1002, 2002]
+    assert (result["line"][-1], result["view_id"][-1], result.report.loaded) == (
+        3002,
+        "v2999",
+        2999,
+    )
+
+
 def test_a_header_alone_is_a_file_without_rows(read):
     for header in (HEADER, f"{HEADER}\n"):
         assert read("clicks.csv", header).report.read == 0
@@ -32,6 +53,26 @@ def test_an_extra_field_from_row_100_on_loads_with_a_note(read):
     result = read("views.csv", text(lines[:99] + [f"{line},mobile" for line in lines[99:]]))
     assert result.content == read("views.csv", text(lines)).content
     assert "From line 101 on" in result.report.notes[0]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["a,5,1"] * 3 + ["a,1,234,5"] * 6,
+        ["a,1,234,5"] * 6 + ["a,5,1"] * 3,
+        ["a,5,1"] * 2 + ["a,1,5,1"] * 6 + ["a,5,1"],
+    ],
+)
+def test_numbers_split_by_unquoted_commas_are_no_new_column(read, rows):
+    lines = [f"2026-03-01,{row}" for row in rows]
+    result = read("counts.csv", text(lines, "date,job_id,views,clicks"))
+    assert (result["views"], result.report.rejected) == ([5, 5, 5], 6)
+
+
+def test_a_second_header_in_another_order_refuses_the_file(refusal):
+    rows = ["2026-03-01,a,5,1", "date,job_id,clicks,views", "2026-03-01,b,1,5"]
+    assert "line 3 is a second" in refusal("counts.csv", text(rows, "date,job_id,views,clicks"))
+    assert "line 3 is a second" in refusal("jobs.csv", "id,title\n1,Cook\ntitle,id\nBaker,2\n")
 
 
 def test_a_field_inserted_in_the_middle_is_never_taken_for_the_id(refusal):

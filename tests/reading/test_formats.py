@@ -180,8 +180,11 @@ def test_any_path_works(read, write, folder, variant):
 
 def test_a_bad_json_line_costs_one_row(read):
     lines = JSON_LINES.splitlines()
-    result = read("counts.jsonl", "\n".join([lines[0], "", "[1]", lines[1], lines[2][:30]]))
-    assert (result["line"], result.rejected_lines) == ([1, 4], [3, 5])
+    result = read(
+        "counts.jsonl",
+        "\n".join([lines[2][30:], lines[0] + ",", "", "[1]", lines[1], lines[2][:30]]),
+    )
+    assert (result["line"], result.rejected_lines) == ([2, 5], [1, 4, 6])
 
 
 def test_json_keeps_long_ids_and_finds_late_and_nested_keys(read):

@@ -69,6 +69,12 @@ def test_a_setting_for_one_kind_overrides_it(read):
     assert read("clicks.csv", content, *settings)["job_id"] == ["1"]
 
 
+def test_a_column_that_only_shares_a_fields_name_can_be_left_unread(read, refusal):
+    content = "timestamp,job_id,position\n" + "2026-03-01,a,Head cook\n" * 20
+    assert "`columns.position` to another header or to none" in refusal("views.csv", content)
+    assert read("views.csv", content, "columns.position=none")["position"] == [None] * 20
+
+
 def test_a_column_called_clicks_can_be_named_as_the_flag(read):
     result = read("a.csv", "timestamp,job_id,clicks\n2026-03-01,a,1\n", "columns.clicked=clicks")
     assert result["clicked"] == [True]
@@ -134,11 +140,15 @@ def test_user_ids_reach_no_report_and_no_message(read, refusal):
     assert "secret" not in refusal("views.json", '[{"user_id": "secret", "job_id": }]')
 
 
-def test_cursors_of_one_database_read_at_once_each_in_its_own_zone(read_file, write):
+def test_cursors_of_one_database_read_at_once_each_in_its_own_zone(read_file, write, database):
     path = write("views.csv", "timestamp,job_id\n" + "2026-03-01T23:30:00Z,a\n" * 3000)
     zones = ["Asia/Tokyo", "America/New_York"] * 3
+
+    def days(zone):
+        return set(read_file(path, f"timezone={zone}", connection=database.cursor()).days)
+
     with ThreadPoolExecutor(3) as pool:
-        results = pool.map(lambda zone: set(read_file(path, f"timezone={zone}").days), zones)
+        results = pool.map(days, zones)
     assert list(results) == [{"2026-03-02"}, {"2026-03-01"}] * 3
 
 

@@ -28,6 +28,15 @@ def test_ids_stay_as_typed_after_50000_plain_ones(read, duckdb_only):
     assert read("jobs.csv", "job_id,title\n" + rows)["job_id"][50_000:] == odd
 
 
+def test_an_id_guarded_against_spreadsheets_is_the_id(read):
+    assert read("jobs.csv", 'job_id,title\n="007",a\n"=""08""",b\n')["job_id"] == ["007", "08"]
+
+
+def test_counts_that_all_end_in_three_zeros_are_not_guessed(refusal):
+    content = "date;job_id;views;clicks\n2026-03-01;a;5.000;1.000\n"
+    assert "decimal_mark" in refusal("counts.csv", content)
+
+
 def test_words_for_missing_never_become_one_id(read):
     words = ["NULL", "\\N", "None", "nan", "undefined", "-", "", " "]
     rows = "".join(f"2026-03-01,a,{word}\n2026-03-01,{word},v\n" for word in words)

@@ -80,5 +80,5 @@ def _count_plain(connection: DuckDBPyConnection, columns: ColumnMap) -> dict[str
         "titled": "title is not null" if "title" in columns.places else "false",
     }
     counts = ", ".join(f"count(*) filter ({condition})" for condition in conditions.values())
-    [row] = connection.execute(f"select {counts} from scanned").fetchall()
+    [row] = connection.execute(f"select {counts} from staged").fetchall()
     return dict(zip(conditions, row, strict=True))

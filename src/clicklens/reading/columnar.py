@@ -10,7 +10,7 @@ from duckdb.sqltypes import DuckDBPyType
 
 from clicklens.reading.refusal import Refusal, check_columns
 from clicklens.reading.report import Layout
-from clicklens.reading.source import Projection, Source, literal_path, stage_in_order
+from clicklens.reading.source import Projection, Source, literal_path, scan_in_order
 
 # Below these, a float holds every whole number. Ids above them have lost digits.
 _EXACT = {"FLOAT": 2**24, "DOUBLE": 2**53}
@@ -39,8 +39,8 @@ class Columnar(Source):
         self._select = f"select {', '.join(cells)} from {relation}"
         self._parameters = parameters
 
-    def stage(self, connection: DuckDBPyConnection, projection: Projection) -> None:
-        stage_in_order(connection, projection, self._select, self._parameters)
+    def _scan(self, connection: DuckDBPyConnection, projection: Projection) -> str:
+        return scan_in_order(connection, projection, self._select, self._parameters)
 
 
 class Frame(Columnar):
@@ -62,9 +62,9 @@ class Parquet(Columnar):
         except duckdb.Error as error:
             raise _damaged(error) from None
 
-    def stage(self, connection: DuckDBPyConnection, projection: Projection) -> None:
+    def _scan(self, connection: DuckDBPyConnection, projection: Projection) -> str:
         try:
-            super().stage(connection, projection)
+            return super()._scan(connection, projection)
         except duckdb.Error as error:
             raise _damaged(error) from None
 
@@ -90,7 +90,8 @@ def _as_text(column: str, type_: str) -> str:
 
 
 def _damaged(error: duckdb.Error) -> Exception:
-    is_machine_fault = isinstance(error, duckdb.OutOfMemoryException | duckdb.InterruptException)
-    if is_machine_fault or "write" in str(error).lower():
+    """The refusal, unless the fault is the machine's: no memory, or no disk to spill to."""
+    is_stopped = isinstance(error, duckdb.OutOfMemoryException | duckdb.InterruptException)
+    if is_stopped or (isinstance(error, duckdb.IOException) and "write" in str(error).lower()):
         return error
     return Refusal("the Parquet data is truncated or damaged. Copy it again.")

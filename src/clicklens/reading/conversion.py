@@ -12,6 +12,7 @@ from clicklens.reading.accounting import account
 from clicklens.reading.kinds import FRACTIONS, Field, Type
 from clicklens.reading.mapping import SQL_TYPES, ColumnMap
 from clicklens.reading.numerals import Unreadable
+from clicklens.reading.refusal import Refusal
 from clicklens.reading.report import Report
 from clicklens.reading.rules import Rules
 from clicklens.reading.source import Source
@@ -32,7 +33,7 @@ def convert(
     rows = f"{select} from staged where not is_doubtful and not is_crawler"
     rejects = "select line, fault as reason, text from staged limit 0"
     conventions = None
-    if connection.execute("select 1 from scanned where is_doubtful limit 1").fetchall():
+    if connection.execute("select 1 from staged where is_doubtful limit 1").fetchall():
         conventions = _respell(connection, source, columns, rules)
         parameters = {
             "header": source.header,
@@ -40,13 +41,23 @@ def convert(
             "has_asides": source.has_asides,
         }
         connection.execute(query("reading/verdicts"), parameters)
+        _check_one_order(connection)
         rows += f" union all {select} from verdicts where verdict = 'loaded'"
         rejects = "select line, reason, text from verdicts where verdict = 'rejected'"
     connection.execute(f"create or replace temp view typed_rows as {rows}")
     connection.execute(f"create or replace temp view {REJECTS} as {rejects}")
     report = account(connection, source, columns, conventions)
-    rules.check_rejects(report)
+    rules.check_rejects(report, [field.name for field in columns.kind.optional])
     return report
+
+
+def _check_one_order(connection: DuckDBPyConnection) -> None:
+    found = connection.execute("select min(line) from verdicts where verdict = 'reordered'")
+    if line := found.fetchall()[0][0]:
+        raise Refusal(
+            f"line {line} is a second header, with other columns or another order. "
+            "Split the file there."
+        )
 
 
 def _output(columns: ColumnMap) -> list[str]:
@@ -68,7 +79,7 @@ def _respell(
 ) -> Conventions:
     """Define `respelled`: the doubtful rows with their values filled in, or their first problem."""
     cells = {
-        field: f"trimmed({columns.cell(field, lambda at: f'cells[{at + 1}]')}, false)"
+        field: f"trimmed({columns.cell(field, lambda at: f'unpacked(cells)[{at + 1}]')}, false)"
         for field in columns.fields
         if field.type is not Type.TEXT
     }
@@ -110,7 +121,7 @@ def _count_points(connection: DuckDBPyConnection, columns: ColumnMap) -> int:
     """How many distinct plain values have a fraction, and so a decimal point."""
     total = 0
     for name in (field.sql for field in columns.fields if field.type in FRACTIONS):
-        select = f"select count(distinct {name}) from scanned where {name} <> trunc({name})"
+        select = f"select count(distinct {name}) from staged where {name} <> trunc({name})"
         total += connection.execute(select).fetchall()[0][0]
     return total
 

@@ -60,7 +60,9 @@ def find_start(head: Sequence[Record], recognise: Recogniser) -> Start:
 
 def looks_like_data(cells: Sequence[str]) -> bool:
     """Whether a supposed header holds a number, a date or an address, and so is not to be shown."""
-    return any(shape(cell).count("9") > 1 or is_number(cell) or "@" in cell for cell in cells)
+    return any(
+        shape(cell).count("9") > 1 or is_number(cell) or {"@", "{"} & set(cell) for cell in cells
+    )
 
 
 def _usual_width(rows: Sequence[Record]) -> int:

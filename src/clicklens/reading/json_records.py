@@ -19,11 +19,12 @@ from clicklens.reading.refusal import (
     row_too_long,
 )
 from clicklens.reading.report import Layout
-from clicklens.reading.source import Projection, Source, literal_path, stage_query
+from clicklens.reading.source import Projection, Source, literal_path, scan_query
 from clicklens.reading.text import Text
 from clicklens.sql import query
 
-_START = re.compile(r'(?:\s*(?://|#|```)[^\n]*)*\s*(?P<opening>\{\s*["}]|\[\s*[\[{\]])')
+# Comments may come first, or one line that lost its start when the log was rotated.
+_START = re.compile(r'(?:(?:\s*(?://|#|```).*)*|.*\n(?=\{"))\s*(?P<opening>\{\s*["}]|\[\s*[\[{\]])')
 _WRAPPER_BYTES = 200_000_000
 
 
@@ -44,7 +45,7 @@ class JsonRecords(Source):
         if not self.header:
             raise Refusal("it holds no JSON object with keys. Export it again, one object a row.")
 
-    def stage(self, connection: DuckDBPyConnection, projection: Projection) -> None:
+    def _scan(self, connection: DuckDBPyConnection, projection: Projection) -> str:
         pointers = [
             "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path)
             for path in self._paths
@@ -54,8 +55,9 @@ class JsonRecords(Source):
             for at, cell in enumerate(self.cells, 1)
         )
         select = f"select line, fault, text, {cells} from ({query('reading/json_parts')})"
-        stage_query(connection, projection, select, {"pointers": pointers})
+        scan_query(connection, projection, select, {"pointers": pointers})
         connection.execute("drop table json_records")
+        return "from scanned"
 
 
 def _has_record_lines(text: Text) -> bool:
@@ -117,7 +119,7 @@ def _paths(connection: DuckDBPyConnection) -> list[tuple[str, ...]]:
         paths |= dict.fromkeys(_leaves((), json.loads(structure)))
         check_columns(len(paths))
     objects = {path[:end] for path in paths for end in range(len(path))}
-    return [path for path in paths if path not in objects]
+    return [path for path in paths if path and path not in objects]
 
 
 def _leaves(path: tuple[str, ...], structure: object) -> Iterator[tuple[str, ...]]:

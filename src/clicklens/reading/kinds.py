@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property, lru_cache
 
+NO_COLUMN = "none"  # as a header in `columns`: the field is not to be read
+
 
 class Type(StrEnum):
     """How a cell is read. Each has a macro `plain_NAME` in sql/reading/macros.sql."""
@@ -55,18 +57,20 @@ class Kind:
     def match(self, header: Sequence[str], columns: Mapping[str, str]) -> dict[str, int]:
         """Field to place in `header`. The user's `columns` come first, then the usual names."""
         keys = [_key(name) for name in header]
-        places = {}
+        places, unwanted = {}, set()
         for field in self.fields:
             if (chosen := columns.get(field.name)) is None:
                 continue
-            if chosen in header:
+            if chosen == NO_COLUMN:
+                unwanted.add(field.name)
+            elif chosen in header:
                 places[field.name] = header.index(chosen)
             elif _key(chosen) and _key(chosen) in keys:
                 places[field.name] = keys.index(_key(chosen))
         free = set(keys) - {keys[place] for place in places.values()}
         for field in self.fields:
             key = next((key for key in field.headers if key in free), None)
-            if key and field.name not in places:
+            if key and field.name not in places and field.name not in unwanted:
                 places[field.name] = keys.index(key)
                 free.remove(key)
         return {field.name: places[field.name] for field in self.fields if field.name in places}

@@ -34,6 +34,8 @@ def recogniser(kinds: Sequence[Kind], settings: Settings) -> Recogniser:
 
 def lacking(kind: Kind, missing: Sequence[str], source: Source) -> Refusal:
     cause = f"it has no column for {' or '.join(missing)}, which a {kind.name} table needs"
+    if len(source.header) == 1:
+        return Refusal(f"{cause}: each row is a single cell. Check the separator and the quotes.")
     if not source.has_header or looks_like_data(source.header):
         needed = ", ".join(field.name for field in kind.required)
         return Refusal(f"{cause}, and seems to have no header. Add a first row such as: {needed}")
@@ -101,15 +103,15 @@ class ColumnMap:
         moments = [self.cell(field) for field in self.fields if field.type in MOMENTS]
         values["is_epoch"] = " and ".join([f"is_epoch({cell})" for cell in moments] or ["false"])
         if self.kind.keeps_extras and (extras := self.extras):
-            cells = ", ".join(f"plain_text(c{at}, {source.is_ascii})" for at in extras.values())
+            cells = ", ".join(f"plain_text(c{at}, {source.is_simple})" for at in extras.values())
             values["extras"] = f"named_cells($extras, [{cells}])"
             parameters["extras"] = list(extras)
         doubts = ["fault is not null", *filter(None, map(self._doubt, self.fields))]
         if self.kind is JOBS:  # which may be text alone, so a repeated header would pass for one
-            doubts.append(f"c{self.places['title']} = $title")
-            parameters["title"] = self.header[self.places["title"]]
+            doubts.append(f"list_contains($header, c{self.places['title']})")
+            parameters["header"] = [name for name in self.header if name]
         is_doubtful = f"coalesce({' or '.join(doubts)}, false)"
-        cells = f"case when {is_doubtful} then [{', '.join(source.cells)}] end"
+        cells = f"case when {is_doubtful} then packed([{', '.join(source.cells)}]) end"
         computed = ", ".join(f"{sql} as {name}" for name, sql in values.items())
         kept = f"{', '.join(values)}, {is_doubtful} as is_doubtful, {cells} as cells"
         return Projection(computed, kept, parameters)
@@ -117,7 +119,7 @@ class ColumnMap:
     def _plain(self, field: Field, source: Source, rules: Rules) -> str:
         cell = self.cell(field)
         if field.type in (Type.TEXT, Type.ID):
-            return f"plain_{field.type}({cell}, {source.is_ascii})"
+            return f"plain_{field.type}({cell}, {source.is_simple})"
         if field.type in MOMENTS and _mimics_plain(rules.date_format):
             return "null::timestamptz"
         return f"plain_{field.type}({cell})"

@@ -92,11 +92,11 @@ def presumed_mark(texts: Collection[str], separator: str | None, *, are_counts: 
     if are_counts:  # which have no fractions, so a mark groups thousands
         return "," if points and separator != "," and (separator == ";" or not commas) else "."
     if doubtful := commas or (points if separator == ";" else []):
-        raise _ambiguous_number(doubtful[0])
+        raise ambiguous_number(doubtful[0])
     return "."
 
 
-def _ambiguous_number(text: str) -> Refusal:
+def ambiguous_number(text: str) -> Refusal:
     smaller, larger = sorted(map(float, _readings(text).values()), key=abs)
     return Refusal(
         f"{text.strip()} may mean {smaller:g} or {larger:g}, and no other number settles it. "

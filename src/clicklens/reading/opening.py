@@ -126,7 +126,7 @@ def _source(
         if start.startswith(signature):
             raise Refusal(f"it is {what}. Save the table as CSV, JSON, Parquet or xlsx.")
     text = as_text(path, scratch, encoding)
-    source = JsonRecords(text, connection) if is_json(text) else Delimited(text, recognise)
+    source = JsonRecords(text, connection) if is_json(text) else Delimited(text, recognise, scratch)
     source.layout.encoding = text.encoding
     if text.is_guessed:
         source.layout.notes.append(

@@ -104,7 +104,7 @@ def _locate(path: Path) -> tuple[_Place, _Place | None]:
         chosen = _choose(members, path)
         titles = _titles_for(chosen, members)
         return _Place(path, chosen), _Place(path, titles) if titles else None
-    titles = _titles_for(path.name, (file.name for file in sorted(path.parent.iterdir())))
+    titles = _titles_for(path.name, (file.name for file in path.parent.glob("*")))
     return _Place(path), _Place(path.with_name(titles)) if titles else None
 
 
@@ -127,7 +127,7 @@ def _titles_for(ratings: str, names: Iterable[str]) -> str | None:
         return None
     wanted, folder = _EDITIONS[_bare(ratings)][0], PurePosixPath(ratings).parent
     beside = (name for name in names if PurePosixPath(name).parent == folder)
-    return next((name for name in beside if _bare(name) == wanted), None)
+    return min((name for name in beside if _bare(name) == wanted), default=None)
 
 
 def _bare(name: str) -> str:

@@ -6,16 +6,13 @@ quote never closes, or closes around what are plainly rows, gives up that one li
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from clicklens.reading.refusal import MAX_ROW_BYTES, row_too_long
 from clicklens.reading.text import BAD_BYTE
 
 SPACES = " "  # as a separator: any run of them
-
-# This many rows on end with the same extra fields mean that a column was added.
-_RUN = 5
 
 
 class Record(NamedTuple):
@@ -43,10 +40,18 @@ class Splitter:
         self._closed = re.compile(f"(?:{cell}{gap})*+{cell}").fullmatch
         self._open = re.compile(f'(?:{cell}{gap})*+{pad}"{inside}').fullmatch
 
-    def records(self, lines: Iterable[tuple[int, str]], width: int | None) -> Iterator[Record]:
-        """`width` is the number of fields in a row, where that is known yet."""
+    def records(
+        self, lines: Iterable[tuple[int, str]], width: int | None, *, skips_regular: bool = False
+    ) -> Iterator[Record]:
+        """`width` is the number of fields in a row, where that is known yet.
+
+        A regular line is one that any CSV parser reads as a row of that width.
+        """
         source = _Rewindable(lines)
+        is_regular = self._regular(width) if skips_regular and width else None
         for number, line in source:
+            if is_regular and len(line) < MAX_ROW_BYTES // 5 and is_regular(line):
+                continue
             if len(line) > MAX_ROW_BYTES:
                 raise row_too_long(number)
             if self.separator == SPACES:
@@ -74,6 +79,11 @@ class Splitter:
             return False
         forms = {at: form for at, form in enumerate(map(shape, first[:width])) if "9" in form}
         return any(shape(row[at]) == form for row in rows for at, form in forms.items())
+
+    def _regular(self, width: int) -> Callable[[str], object]:
+        gap = re.escape(self.separator)
+        cell = f'(?:[^"{BAD_BYTE}{gap}]*+| ?"(?:[^"{BAD_BYTE}]++|"")*+")'
+        return re.compile(f"(?=.)(?>{cell}{gap}){{{width - 1}}}{cell}").fullmatch
 
     def _split(self, text: str) -> list[str]:
         pairs = self._cells.findall(text + self.separator)
@@ -124,64 +134,6 @@ class _Rewindable:
         self._again.extendleft(reversed(lines))
 
 
-class Widths:
-    """Judges records by their number of fields.
-
-    A lone wide row may hold an unquoted separator, so it is a fault. A run of them, whose leading
-    cells look like those of the rows before, means that the logger gained a column at the end.
-    """
-
-    def __init__(self, least: int, most: int, separator: str) -> None:
-        self._allowed = set(range(least, most + 1))
-        self._least, self._separator = least, separator
-        self._earlier: deque[list[str]] = deque(maxlen=100)
-        self.widened_at: int | None = None
-
-    def judge(self, records: Iterable[Record]) -> Iterator[Record]:
-        run: list[Record] = []
-        for record in records:
-            count = len(record.cells)
-            if run and (record.fault or count != len(run[0].cells)):
-                yield from map(self._faulty, run)
-                run = []
-            if record.fault:
-                yield record
-            elif count in self._allowed:
-                self._earlier.append(record.cells)
-                yield record
-            elif not record.is_blank:
-                run.append(record)
-                if len(run) == _RUN:
-                    yield from run if self._adopt(run) else map(self._faulty, run)
-                    run = []
-        yield from map(self._faulty, run)
-
-    def _adopt(self, run: list[Record]) -> bool:
-        if len(run[0].cells) < self._least or not self._earlier:
-            return False
-        for column in range(self._least):
-            before = {_outline(cells[column]) for cells in self._earlier}
-            if any(_outline(record.cells[column]) not in before for record in run):
-                return False
-        if any(record.cells[self._least].startswith(" ") for record in run):
-            return False
-        self._allowed.add(len(run[0].cells))
-        self.widened_at = self.widened_at or run[0].line
-        return True
-
-    def _faulty(self, record: Record) -> Record:
-        side = "fewer" if len(record.cells) < self._least else "more"
-        fault = f"the row has {side} fields than the {self._least} columns of the table"
-        return record._replace(fault=fault, text=self._separator.join(record.cells))
-
-
 def shape(cell: str) -> str:
     """`2026-03-01` is 9-9-9, `j17` is 9, and `night nurse` is a a."""
     return re.sub(r"\w+", lambda word: "9" if re.search(r"\d", word[0]) else "a", cell)
-
-
-def _outline(cell: str) -> str:
-    """The form of an id, a date or a number, letters included; all prose has the same outline."""
-    if " " in cell.strip() and re.search(r"[^\W\d]{2}", cell):
-        return "prose"
-    return re.sub(r"\d+", "9", cell)[:3] if re.search(r"\d", cell) else "prose"

@@ -87,7 +87,9 @@ class Report(BaseModel):
             "skipped": len(layout.skipped_lines) + counts["skipped"],
             "skipped_lines": sorted(layout.skipped_lines + skipped_lines)[:SHOWN],
         }
-        report = cls(read=sum(fates.values()), **(asdict(layout) | skipped | fates | facts))
+        report = cls.model_validate(
+            {**asdict(layout), **skipped, **fates, "read": sum(fates.values()), **facts}
+        )
         if report.skipped:
             report = report.noting(
                 f"Skipped {rows(report.skipped)} of titles, totals or repeated headers: "

@@ -1,7 +1,7 @@
 """The settings that reading follows, and a connection made ready for them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 import duckdb
 from duckdb import DuckDBPyConnection
 
+from clicklens.reading.kinds import NO_COLUMN
 from clicklens.reading.opening import scratch_folder
 from clicklens.reading.refusal import Refusal
 from clicklens.reading.report import Report
@@ -49,17 +50,24 @@ class Rules:
     def prepare(self, connection: DuckDBPyConnection) -> None:
         connection.execute("set session TimeZone = $zone", {"zone": self.timezone})
         connection.execute(query("reading/utc" if self.timezone == "UTC" else "reading/zoned"))
-        connection.execute(query("reading/macros"))
+        if connection.execute("select getvariable('has_reading_macros')").fetchall() != [(True,)]:
+            connection.execute(query("reading/macros"))
+            connection.execute("set variable has_reading_macros = true")
 
-    def check_rejects(self, report: Report) -> None:
+    def check_rejects(self, report: Report, optional: Collection[str] = ()) -> None:
+        """Refuse a file with too many bad rows. It can do without its `optional` fields."""
         if report.rejected <= max(self.always_allowed, self.max_share * report.read):
             return
         reason, count = next(iter(report.reasons.items()))
         example = next((one for one in report.examples if one.reason == reason), report.examples[0])
-        remedy = "Mend them, or raise `rejects.max_share` to load the other rows."
+        remedies = ["Mend them"]
+        if (field := reason.partition(" ")[0]) in optional:
+            remedies.append(f"set `columns.{field}` to another header or to {NO_COLUMN}")
+        if self.max_share or self.always_allowed:
+            remedies.append("raise `rejects.max_share` to load the other rows")
         raise Refusal(
             f"{report.rejected:,} of {report.read:,} rows are bad, {count:,} of them like "
-            f"{example}. {remedy if self.max_share or self.always_allowed else 'Mend them.'}"
+            f"{example}. {', or '.join(remedies)}."
         )
 
 

@@ -13,7 +13,9 @@ from clicklens.reading.kinds import FRACTIONS, MOMENTS, Field, Type
 from clicklens.reading.moments import Calendar
 from clicklens.reading.numerals import (
     Unreadable,
+    ambiguous_number,
     evident_mark,
+    is_ambiguous,
     is_missing,
     is_number,
     presumed_mark,
@@ -56,6 +58,8 @@ class Conventions:
             return cls(calendar, evident_mark(numbers, points) or ".")
         # A sheet's numeric cells say nothing of how its text cells write numbers.
         mark = rules.decimal_mark or evident_mark(numbers, points if layout.separator else 0)
+        if not mark and layout.separator != ",":
+            _check_not_padded([own for one, own in texts.items() if one.type is Type.COUNT])
         are_counts = not of(*FRACTIONS)
         mark = mark or presumed_mark(numbers, layout.separator, are_counts=are_counts)
         return cls(calendar, mark)
@@ -104,6 +108,13 @@ class Conventions:
         if text.lower() not in _FLAGS:
             raise Unreadable("is neither true nor false")
         return _FLAGS[text.lower()]
+
+
+def _check_not_padded(counts: list[Collection[str]]) -> None:
+    """Views and clicks that all end in .000 may as well be whole numbers with three decimals."""
+    texts = [text for own in counts for text in own]
+    if texts and all(counts) and all(t.endswith("000") and is_ambiguous(t) for t in texts):
+        raise ambiguous_number(min(texts))
 
 
 def _why_no_id(text: str) -> str:

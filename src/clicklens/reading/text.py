@@ -35,6 +35,7 @@ class Text:
     path: Path
     lines: int  # up to the last one that is not empty
     has_quotes: bool
+    has_tabs: bool
     has_bad_bytes: bool
     is_ascii: bool
     encoding: str = "utf-8"  # of the original
@@ -61,7 +62,8 @@ class _Survey:
     foreign: bytes = b""  # the first lines that are not ASCII
 
     def text(self, path: Path) -> Text:
-        return Text(path, self.last_line, b'"' in self.found, b"\0" in self.found, not self.foreign)
+        quotes, tabs, bad_bytes = (mark in self.found for mark in (b'"', b"\t", b"\0"))
+        return Text(path, self.last_line, quotes, tabs, bad_bytes, not self.foreign)
 
 
 def as_text(path: Path, scratch: Path, encoding: str | None) -> Text:
@@ -89,7 +91,7 @@ def _survey(path: Path) -> _Survey:
         survey.line_ends += line_ends
         if content := len(block.rstrip(b"\n")):
             survey.last_line = survey.line_ends - (len(block) - content) + 1
-        survey.found.update(mark for mark in (b'"', b"\r", b"\0") if mark in block)
+        survey.found.update(mark for mark in (b'"', b"\t", b"\r", b"\0") if mark in block)
         is_ascii = block.isascii()
         if not is_ascii and len(survey.foreign) < _SAMPLE_BYTES:
             lines = block.splitlines(keepends=True)

@@ -15,7 +15,7 @@ from clicklens.reading.numerals import is_ambiguous
 from clicklens.reading.records import Record
 from clicklens.reading.refusal import MAX_SHEET_CELLS, Refusal, check_columns
 from clicklens.reading.report import Layout
-from clicklens.reading.source import Projection, Source, stage_records
+from clicklens.reading.source import Projection, Source, scan_records
 from clicklens.reading.unpacking import member_blocks, open_zip
 
 _EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
@@ -46,9 +46,9 @@ class Workbook(Source):
                 "Save another sheet as a file of its own to load it."
             )
 
-    def stage(self, connection: DuckDBPyConnection, projection: Projection) -> None:
+    def _scan(self, connection: DuckDBPyConnection, projection: Projection) -> str:
         records = (row for row in _records(self._sheet) if row.line >= self._first_line)
-        stage_records(connection, projection, records, len(self.header))
+        return scan_records(connection, projection, records, len(self.header))
 
 
 def _sheets(path: Path) -> dict[str, CalamineSheet]:
