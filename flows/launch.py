@@ -31,7 +31,7 @@ def launch(context: Context, name: str, /, **parameters: Any) -> Any:
             state = flow(**parameters, return_state=True)
         if temporary:
             _await_recording(state.state_details.flow_run_id)
-        return state.result()
+        return state.result(_sync=True)  # even where an event loop is running
 
 
 @contextmanager

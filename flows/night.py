@@ -11,7 +11,7 @@ from clicklens.ctr.gate import Terms
 from clicklens.errors import ClicklensError
 from clicklens.flows.webhook import notify
 from clicklens.store.artifacts import Artifact
-from clicklens.store.exclusions import excluded_days, exclusions
+from clicklens.store.exclusions import exclusions
 from clicklens.store.nights import Night, read_night, settings_digest, write_night
 from clicklens.store.registry import Registry
 from clicklens.store.warehouse import Warehouse
@@ -21,13 +21,12 @@ RunDay = Callable[[date], Night]
 
 
 def open_night(context: Context, day: date, terms: Terms) -> Night:
-    window_days, excluded = context.settings.window_days, excluded_days(context, day)
     return Night(
         day=day,
         outcome="trained",
         is_trial=terms.make_trial(Registry(context.workspace)),
         settings=settings_digest(context),
-        excluded=sorted(other for other in excluded if 0 <= (day - other).days < window_days),
+        excluded=list(exclusions(Warehouse.open(context), day, context.settings.window_days)),
     )
 
 
@@ -38,8 +37,8 @@ def reason_not_to_train(
     if not should_train:
         return night.having(outcome="scored", reason="The backfill does not train on this day.")
     if night.day in night.excluded and Registry(context.workspace).live():
-        reason = exclusions(Warehouse.open(context), night.day)[night.day]
-        return night.having(outcome="scored", reason=reason)
+        cause = exclusions(Warehouse.open(context), night.day)[night.day]
+        return night.having(outcome="scored", reason=f"{night.day} is kept out: {cause}.")
     funnel, rules = filtered.read_json("funnel.json"), context.settings.filter
     if funnel["jobs_kept"] < rules.min_jobs:
         reason = (
@@ -58,6 +57,8 @@ def close_night(context: Context, night: Night) -> Night:
         warn(alert.message)
         if not night.is_trial and not (before and alert in before.alerts):
             notify(context, "alert", alert.message, day=night.day, kind=alert.kind)
+    if night.decision and night.decision.is_weak and night.decision.action == "promoted":
+        warn(f"The model of {night.day} is live, but weak: it needs more days or more jobs.")
     write_night(context.workspace, night)
     return night
 

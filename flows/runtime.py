@@ -6,8 +6,9 @@ which finds the workspace and the options of `serve` in its environment and read
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -15,6 +16,7 @@ from typing import Any, ParamSpec, TypeVar
 from prefect import Flow
 from prefect.client.schemas.objects import FlowRun, State
 
+from clicklens.console import note
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
 from clicklens.flows.launch import SERVE_OPTIONS
@@ -26,6 +28,7 @@ from clicklens.threads import limit_cores
 P = ParamSpec("P")
 R = TypeVar("R")
 
+_PREAMBLE = re.compile(r"^Flow run encountered an exception: ((Clicklens|BadDays)Error: )?")
 _launched: ContextVar[Context | None] = ContextVar("launched", default=None)
 
 
@@ -38,6 +41,7 @@ def pipeline(run_name: str | Callable[[], str]) -> Callable[[Callable[P, R]], Fl
             flow_run_name=run_name,
             description=(function.__doc__ or "").partition("\n")[0],
             persist_result=False,
+            on_completion=[_tell_of_completion],
             on_failure=[_tell_of_failure],
             on_crashed=[_tell_of_failure],
         )
@@ -70,10 +74,14 @@ def launched_with(context: Context) -> Iterator[None]:
         _launched.reset(token)
 
 
+def _tell_of_completion(flow: Flow[Any, Any], flow_run: FlowRun, state: State[Any]) -> None:
+    if flow_run.deployment_id:  # a command prints its own result
+        note(f"{flow_run.name} completed.")
+
+
 def _tell_of_failure(flow: Flow[Any, Any], flow_run: FlowRun, state: State[Any]) -> None:
-    try:
-        context = current_context()
-    except ClicklensError:  # the settings, and so the webhook's address, cannot be read
-        return
-    cause = (state.message or "").rpartition("ClicklensError: ")[2]
-    notify(context, "failure", f"{flow_run.name} failed: {cause}")
+    text = f"{flow_run.name} failed: {_PREAMBLE.sub('', state.message or '')}"
+    if flow_run.deployment_id:
+        note(text)
+    with suppress(ClicklensError):  # the settings, and so the webhook's address, cannot be read
+        notify(current_context(), "failure", text)

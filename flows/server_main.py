@@ -21,25 +21,27 @@ from filelock import FileLock
 
 from clicklens.store.atomic import replacing
 
-_DATABASE_SETTINGS = ("PREFECT_SERVER_DATABASE_", "PREFECT_API_DATABASE_")
-
 
 def main(descriptor: int) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.disable()
     os.environ.pop("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL")  # our console is a log file
-    if not any(name.startswith(_DATABASE_SETTINGS) for name in os.environ):
-        os.environ["PREFECT_SERVER_DATABASE_MIGRATE_ON_START"] = "false"
-        _prepare_database(Path(os.environ["PREFECT_HOME"]).expanduser())
 
     import uvicorn
+    from prefect import settings
     from prefect.server.api.server import create_app
 
-    gc.freeze()
-    config = uvicorn.Config(create_app(), log_level="warning", lifespan="on")
-    gc.freeze()
-    gc.enable()
-    uvicorn.Server(config).run([socket.socket(fileno=descriptor)])
+    current = settings.get_current_settings()
+    database, url = current.home / "prefect.db", current.server.database.connection_url
+    is_default = url is not None and url.get_secret_value() == f"sqlite+aiosqlite:///{database}"
+    if is_default:
+        _prepare(database)
+    migrated = {settings.PREFECT_SERVER_DATABASE_MIGRATE_ON_START: False} if is_default else {}
+    with settings.temporary_settings(migrated):
+        config = uvicorn.Config(create_app(), log_level="warning", lifespan="on")
+        gc.freeze()
+        gc.enable()
+        uvicorn.Server(config).run([socket.socket(fileno=descriptor)])
 
 
 def _end_with_parent() -> None:
@@ -48,17 +50,18 @@ def _end_with_parent() -> None:
     os._exit(0)
 
 
-def _prepare_database(home: Path) -> None:
-    database, stamp, current = home / "prefect.db", home / "prefect.version", version("prefect")
+def _prepare(database: Path) -> None:
+    stamp, current = database.with_suffix(".version"), version("prefect")
     cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
     empty = cache / "clicklens" / f"prefect-{current}.db"
-    home.mkdir(parents=True, exist_ok=True)
-    with FileLock(home / "migration.lock"):
+    with FileLock(database.with_name("migration.lock")):
         if database.exists():
             if stamp.exists() and stamp.read_text() == current:
                 return
             _migrate()
         elif os.access(empty, os.R_OK):
+            for journal in database.parent.glob(f"{database.name}-*"):  # of a deleted database
+                journal.unlink()
             with replacing(database) as draft:
                 shutil.copyfile(empty, draft)
         else:

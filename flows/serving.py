@@ -4,10 +4,11 @@ import asyncio
 import signal
 from collections.abc import Callable
 from importlib import import_module
+from typing import Any
 
 from prefect.deployments.runner import RunnerDeployment
 from prefect.runner import Runner
-from prefect.schedules import Cron
+from prefect.schedules import Cron, Schedule
 from prefect.types.entrypoint import EntrypointType
 
 from clicklens.context import Context
@@ -27,15 +28,31 @@ def deployments(context: Context, name: str) -> list[RunnerDeployment]:
         raise UsageError(
             f"Setting schedule.cron = {cron!r} is not a cron expression such as '0 3 * * *'."
         ) from None
-    return [
-        RunnerDeployment.from_flow(
-            getattr(import_module(f"clicklens.flows.{flow}"), flow),
-            name=name,
-            schedules=nightly if flow == "daily" else [],
-            entrypoint_type=EntrypointType.MODULE_PATH,
-        )
-        for flow in FLOWS
-    ]
+    return [_deployment(flow, name, nightly if flow == "daily" else []) for flow in FLOWS]
+
+
+def _deployment(flow: str, name: str, schedules: list[Schedule]) -> RunnerDeployment:
+    deployment = RunnerDeployment.from_flow(
+        getattr(import_module(f"clicklens.flows.{flow}"), flow),
+        name=name,
+        schedules=schedules,
+        entrypoint_type=EntrypointType.MODULE_PATH,
+    )
+    fields = deployment._parameter_openapi_schema.properties
+    fields.update({key: _plain_field(field) for key, field in fields.items()})
+    return deployment
+
+
+def _plain_field(field: dict[str, Any]) -> dict[str, Any]:
+    """The form hides the input of an `X | None` behind tabs. Show an X that may be left empty."""
+    kinds = [kind for kind in field.get("anyOf", ()) if kind != {"type": "null"}]
+    if len(kinds) != 1 or field.get("default") is not None:
+        return field
+    plain = {key: value for key, value in field.items() if key not in ("anyOf", "default")}
+    plain |= kinds[0]
+    if "const" in plain:
+        plain["enum"] = [plain.pop("const")]
+    return plain
 
 
 def serve_until_stopped(

@@ -46,7 +46,8 @@ def backfill(
 
 def _show(call: Invocation, result: RangeResult) -> None:
     from clicklens.store.registry import Registry
-    from clicklens.store.staleness import spans
+    from clicklens.store.staleness import spans, stale_days
+    from clicklens.store.warehouse import Warehouse
 
     days = [
         {
@@ -72,6 +73,7 @@ def _show(call: Invocation, result: RangeResult) -> None:
         **{t: [n.day for n in result.nights if n.outcome == o] for o, t in titles.items()},
         "Up to date already": sorted(result.up_to_date),
         "With alerts": [night.day for night in result.nights if night.alerts],
+        "Restated, and still to be rebuilt": (stale := stale_days(Warehouse.open(call.context))),
     }
     live = Registry(call.context.workspace).live()
     document = {
@@ -79,6 +81,7 @@ def _show(call: Invocation, result: RangeResult) -> None:
         "skipped": sorted(groups[titles["empty"]] + groups[titles["too few jobs"]]),
         "failed": [night.day for night in result.nights if night.is_bad],
         "refused": result.refused,
+        "stale": stale,
         "live_model": live,
     }
     lines = [f"{title} ({len(some)}): {spans(some)}" for title, some in groups.items() if some]

@@ -103,10 +103,16 @@ def _make_live(call: Invocation, action: Action, version: str, reason: str) -> N
 
     context = call.context
     model = find_model(context, version)
+    model.verify()
     model_day = date.fromisoformat(model.read_json("summary.json")["day"])
-    features = context.artifacts.input_of(published_scores(context) or model, "features")
-    scores = score_window(context, model, features)
     Registry(context.workspace).record(action, version, model_day, reason)
+    try:
+        features = context.artifacts.input_of(published_scores(context) or model, "features")
+        scores = score_window(context, model, features)
+    except ClicklensError as error:
+        raise ClicklensError(
+            f"Model {version} is live, but its scores are not published until the next run: {error}"
+        ) from None
     publish(context, scores, published_day(context) or model_day)
     _report(call, f"Model {version} of {model_day} is live, and has scored the jobs anew.")
 

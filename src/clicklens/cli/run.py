@@ -100,8 +100,6 @@ def _notes(night: Night, of_model: list[str]) -> list[str]:
     notes = list(of_model)
     if night.excluded:
         notes.append(f"Kept out of training: {spans(night.excluded)}. See `clicklens status`.")
-    if night.decision and night.decision.is_weak and night.decision.action == "promoted":
-        notes.append("Warning: the live model is weak. It needs more days or more jobs.")
     return notes
 
 

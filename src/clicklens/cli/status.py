@@ -31,7 +31,7 @@ def _gather(context: Context) -> dict[str, Any]:
     registry, warehouse = Registry(context.workspace), Warehouse.open(context)
     live, days, excluded = registry.live_entry(), warehouse.days(), exclusions(warehouse)
     nights = read_nights(context.workspace)
-    run = {night.day for night in nights if night.snapshot}
+    run = {night.day: night for night in nights if night.snapshot}
     return {
         "workspace": context.workspace.root,
         "live_model": live.model if live else None,
@@ -46,7 +46,7 @@ def _gather(context: Context) -> dict[str, Any]:
         "failed": [{"day": night.day, "reason": night.reason} for night in nights if night.is_bad],
         "alerts": [
             {"day": night.day, **alert.model_dump()}
-            for night in nights[-_ALERT_NIGHTS:]
+            for night in list(run.values())[-_ALERT_NIGHTS:]
             for alert in night.alerts
         ],
     }
@@ -67,7 +67,7 @@ def _lines(state: dict[str, Any]) -> Iterator[str]:
         "Gaps": [spans(state["gaps"]) or "none"],
         "Not run": [spans(state["not_run"])] if state["not_run"] else [],
         "Stale": [(spans(stale) or "none") + mend],
-        "Kept out": [one["reason"] for one in state["excluded"]],
+        "Kept out": [f"{one['day']}: {one['reason']}" for one in state["excluded"]],
         "Failed": [one["reason"] for one in state["failed"]],
         "Alerts": [f"{one['day']}: {one['message']}" for one in state["alerts"]] or ["none"],
     }

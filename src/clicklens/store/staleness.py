@@ -24,8 +24,8 @@ def spans(days: Iterable[date]) -> str:
     return ", ".join(" to ".join(map(str, run)) for run in runs)
 
 
-def is_stale(warehouse: Warehouse, night: Night, *, reads_jobs: bool = True) -> bool:
-    """Whether the night's snapshot would now differ. Only the jobs' part of that costs a query."""
+def is_stale(warehouse: Warehouse, night: Night) -> bool:
+    """Whether the night's snapshot would now differ."""
     try:
         snapshot = night.artifact(warehouse.context, "snapshot")
         if snapshot is None:
@@ -33,21 +33,13 @@ def is_stale(warehouse: Warehouse, night: Night, *, reads_jobs: bool = True) -> 
         then = snapshot.read_json("snapshot.json")
     except ClicklensError:
         return True
-    span = night.day, then["window_days"]
-    window = *span, exclusions(warehouse, *span)
-    if warehouse.day_digests(*window) != then["digests"]["days"]:
-        return True
-    return reads_jobs and bool(warehouse.snapshot(*window) != then["digests"])
+    window = night.day, then["window_days"]
+    return bool(warehouse.snapshot(*window, exclusions(warehouse, *window)) != then["digests"])
 
 
 def stale_days(warehouse: Warehouse) -> list[date]:
-    """Restated texts are looked for in the last week of nights; restated events in all."""
     nights = read_nights(warehouse.context.workspace)
-    return [
-        night.day
-        for age, night in zip(range(len(nights), 0, -1), nights, strict=True)
-        if is_stale(warehouse, night, reads_jobs=age <= 7)
-    ]
+    return [night.day for night in nights if is_stale(warehouse, night)]
 
 
 def missed_days(warehouse: Warehouse, before: date) -> list[date]:
