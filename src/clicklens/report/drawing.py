@@ -63,7 +63,7 @@ def draw(chart: Chart) -> bytes:
 
 def _draw_plot(plot: Plot) -> Figure:
     names = [series.name for series in plot.series if series.name]
-    figure, axes = _canvas(PLOT_HEIGHT - 40, left=58, right=16, legend=names)
+    figure, axes = _canvas(PLOT_HEIGHT - 40, left=58, right=24, legend=names)
     axes.set(xlabel=plot.x_label, ylabel=plot.y_label)
     axes.grid(axis="y")
     handles = [

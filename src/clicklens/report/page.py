@@ -7,7 +7,7 @@ from typing import Literal
 from clicklens.report.charts import Chart
 from clicklens.report.tables import Table
 
-Tone = Literal["good", "neutral", "warning", "bad"]
+Tone = Literal["good", "neutral", "warning"]
 
 
 @dataclass(frozen=True)

@@ -93,8 +93,15 @@ def _tables(what: str, effects: list[Effect], selected: Mapping[str, float]) -> 
     for verb, sign in (("raise", 1), ("lower", -1)):
         side = [effect for effect in effects if sign * effect.logit > _SMALLEST]
         rows = [
-            [effect.label, np.expm1(effect.logit), effect.jobs, selected.get(effect.feature)]
+            [effect.label, np.expm1(effect.logit), effect.jobs, _rounds(effect, selected)]
             for effect in sorted(side, key=lambda effect: -abs(effect.logit))[:_SHOWN]
         ]
         if rows:
             yield Table(f"{what} that {verb} CTR", columns, rows, is_half_width=True)
+
+
+def _rounds(effect: Effect, selected: Mapping[str, float]) -> float:
+    """Of a measure's columns, such as "f" and "f (log)", the one that was kept most often."""
+    forms = f"{effect.feature} ("
+    shares = [share for name, share in selected.items() if name.startswith(forms)]
+    return max([selected.get(effect.feature, 0.0), *shares])

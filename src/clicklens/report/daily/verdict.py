@@ -21,7 +21,7 @@ def verdict(night: Night, cv: Mapping[str, Any] | None, intake: Intake) -> list[
     text, tone, reason = _outcome(night)
     details = [_quality(cv), reason] if cv and night.model else [reason]
     concerns = list(_concerns(night, cv, intake))
-    if not concerns and tone in ("good", "neutral"):
+    if not concerns and tone != "warning":
         details.append("Nothing needs attention.")
     callouts = [Callout(text, tone, [detail for detail in details if detail])]
     if concerns:
@@ -53,10 +53,10 @@ def _outcome(night: Night) -> tuple[str, Tone, str | None]:
         text, tone = _DECISIONS[night.decision.action]
         is_doubtful = night.decision.is_weak and tone == "good"
         return text, "warning" if is_doubtful else tone, night.decision.reason
+    tone = "warning" if night.outcome == "too few jobs" else "neutral"
     if night.scores:
-        tone = "warning" if night.alerts or night.outcome == "too few jobs" else "neutral"
         return "No model was trained. The live one scored the day's jobs.", tone, night.reason
-    return "No model was trained, and no job was scored.", "bad", night.reason
+    return "No model was trained, and no job was scored.", tone, night.reason
 
 
 def _quality(cv: Mapping[str, Any]) -> str:
