@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
+import pytest
 
 from clicklens.ctr.aggregates import window_of_tables
 from clicklens.ctr.final import fit_final
@@ -9,7 +12,9 @@ from clicklens.report.daily.effects import measure_effects
 from clicklens.settings.loading import load_settings
 
 
-def test_planted_effects_come_out_on_top_with_their_signs():
+@pytest.fixture(scope="module")
+def planted():
+    """A model of jobs whose CTR is doubled by one title word and halved by another."""
     board = simulate(Scenario(days=1, jobs=600, mean_views=300, positions=False))
     rng = np.random.default_rng(0)
     words = rng.choice(["splendid", "grim", "usual", "plain", "common"], len(board.jobs))
@@ -23,11 +28,20 @@ def test_planted_effects_come_out_on_top_with_their_signs():
     settings = load_settings()
     window = window_of_tables(jobs, pa.table(exposures), settings.filter)
     model = fit_final(window, Penalties({}, 0.15), 100.0, settings)
-    of_words, of_others = measure_effects(model, window.jobs)
+    return model, window.jobs, words
 
+
+def test_planted_effects_come_out_on_top_with_their_signs(planted):
+    model, jobs, words = planted
+    of_words, of_others = measure_effects(model, jobs)
     ranked = sorted(of_words, key=lambda effect: effect.logit)
     assert (ranked[0].label, ranked[-1].label) == ("title has “grim”", "title has “splendid”")
     assert ranked[0].logit < 0 < ranked[-1].logit
     assert ranked[-1].jobs == np.sum(words == "splendid")
     [length] = (effect for effect in of_others if effect.feature == "title letters")
     assert length.logit > 0
+
+
+def test_groups_without_a_weight_have_no_effect(planted):
+    model, jobs, _ = planted
+    assert measure_effects(replace(model, coef=model.coef * 0), jobs) == ([], [])

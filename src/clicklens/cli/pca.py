@@ -24,8 +24,9 @@ def pca(
 ) -> None:
     """Find the principal components of a table by gradient descent.
 
-    Writes the components, the scores, the explained variance, the loss by epoch and a report. The
-    settings pca.step_size, pca.max_epochs and pca.tolerance steer the descent.
+    Writes the components, the scores, the explained variance, the loss by epoch and a report.
+
+    The settings pca.step_size, pca.max_epochs and pca.tolerance steer the descent.
     """
     from clicklens.flows.launch import launch
     from clicklens.report.wording import count

@@ -66,7 +66,7 @@ def measure_effects(model: CtrModel, jobs: Jobs) -> tuple[list[Effect], list[Eff
     def of_exceeding(group: Continuous) -> Iterator[Effect]:
         values = group.measures.values(jobs, np.full(len(jobs), EVERY_FOLD))
         for name, is_high in zip(group.measures.names, (values > values.mean(0)).T, strict=True):
-            if _FEWEST_JOBS <= is_high.sum() <= len(jobs) - _FEWEST_JOBS:
+            if name in place and _FEWEST_JOBS <= is_high.sum() <= len(jobs) - _FEWEST_JOBS:
                 logits = by_label[:, [place[name]]].toarray()
                 gap = logits[is_high].mean() - logits[~is_high].mean()
                 yield Effect(name, f"{name}: high", gap, int(is_high.sum()))

@@ -45,7 +45,8 @@ def facts(
     if night.day in intake.days:
         views, clicks = (intake.totals[-1][name] for name in ("views", "clicks"))
         yield Fact("Views", f"{views:,}", "on the day")
-        yield Fact("CTR", f"{clicks / views:.2%}", f"{count(clicks, 'click')} on the day")
+        if views:
+            yield Fact("CTR", f"{clicks / views:.2%}", f"{count(clicks, 'click')} on the day")
 
 
 def _outcome(night: Night) -> tuple[str, Tone, str | None]:
