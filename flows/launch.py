@@ -19,6 +19,7 @@ SERVE_OPTIONS = "CLICKLENS_SERVE_OPTIONS"
 """The variable in which `serve` hands its --preset, --config and --set to its runs."""
 
 _RECORDING_SECONDS = 10
+_STEADY_LOOKS = 4
 
 
 def launch(context: Context, name: str, /, **parameters: Any) -> Any:
@@ -133,11 +134,12 @@ def _await_recording(flow_run: UUID) -> None:
 
     _send_the_rest()
     ours = FlowRunFilter(id=FlowRunFilterId(any_=[flow_run]))
-    deadline, before = time.monotonic() + _RECORDING_SECONDS, None
+    deadline, counts = time.monotonic() + _RECORDING_SECONDS, []
     with get_client(sync_client=True) as client:
         while time.monotonic() < deadline:
             tasks = client.read_task_runs(flow_run_filter=ours)
-            if len(tasks) == before and all(t.state and t.state.is_final() for t in tasks):
+            counts.append(len(tasks))
+            is_steady = counts[-_STEADY_LOOKS:] == [len(tasks)] * _STEADY_LOOKS
+            if is_steady and all(task.state and task.state.is_final() for task in tasks):
                 return
-            before = len(tasks)
-            time.sleep(0.05)
+            time.sleep(0.03)

@@ -21,12 +21,15 @@ RunDay = Callable[[date], Night]
 
 
 def open_night(context: Context, day: date, terms: Terms) -> Night:
+    warehouse = Warehouse.open(context)
+    if missing := warehouse.missing_kinds(day):
+        warn(f"{day} may be incomplete: it has no file of {' or '.join(sorted(missing))}.")
     return Night(
         day=day,
         outcome="trained",
         is_trial=terms.make_trial(Registry(context.workspace)),
         settings=settings_digest(context),
-        excluded=list(exclusions(Warehouse.open(context), day, context.settings.window_days)),
+        excluded=list(exclusions(warehouse, day, context.settings.window_days)),
     )
 
 

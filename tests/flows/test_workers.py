@@ -1,0 +1,34 @@
+import pytest
+from distributed import Client, LocalCluster
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"n_workers": 2, "threads_per_worker": 1, "processes": True}
+    quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(host="127.0.0.1", scheduler_kwargs=quiet, **options) as running:
+        yield running
+
+
+def test_two_worker_processes_give_the_local_results(cluster, three_nights, board):
+    on_dask = ("dask.enabled=true", f"dask.address={cluster.scheduler_address}")
+
+    board.deliver(1, 2).backfill(1, 2, *on_dask)
+    board.deliver(3).run(*on_dask)
+
+    assert [board.weights(day) for day in (1, 2, 3)] == [three_nights.weights(d) for d in (1, 2, 3)]
+    assert board.published() == three_nights.published()
+    with Client(cluster, set_as_default=False) as client:
+        tasks_run = client.run(lambda dask_worker: dask_worker.state.executed_count)
+    assert len(tasks_run) == 2
+    assert sum(tasks_run.values()) == 2 + 2 + 2 + 2  # two days, and each of three days' rounds
+
+
+@pytest.mark.slow
+def test_a_local_cluster_gives_them_too(three_nights, board, clicklens):
+    board.deliver(1)
+
+    result = clicklens("run", "--set", "dask.enabled=true")
+
+    assert board.weights(1) == three_nights.weights(1)
+    assert "distributed" not in result.stderr
