@@ -26,7 +26,7 @@ from clicklens.store.atomic import write_json
 from clicklens.store.exclusions import suspect_days
 from clicklens.store.nights import Alert, read_night
 from clicklens.store.registry import Registry
-from clicklens.store.tracking import Fault, traffic_back_from
+from clicklens.store.tracking import Fault, Traffic, traffic_back_from
 from clicklens.store.warehouse import Warehouse
 from clicklens.tasks.gate import sound_model
 from clicklens.tasks.step import step
@@ -90,12 +90,14 @@ def _measure(context: Context, day: date, features: Artifact, model: Artifact | 
 
 def _check_log(warehouse: Warehouse, day: date) -> list[Measure]:
     """The day's volume and click rate, and an alert for each day that it shows to be broken."""
-    today, *earlier = islice(traffic_back_from(warehouse, day), 1 + USUAL_DAYS)
+    recent = {each.day: each for each in islice(traffic_back_from(warehouse, day), 1 + USUAL_DAYS)}
+    today = recent.pop(day, Traffic(day, 0, 0))  # a counts file may list nothing but zeros
+    rate = today.rate if today.views else None
     faults = suspect_days(warehouse, last=day)
     own, known = faults.pop(day, None), suspect_days(warehouse, last=day - timedelta(1))
     return [
-        measure_volume(today, earlier, warehouse.context.settings.monitoring),
-        Measure("click_rate", None, today.rate, alert=_tracking_alert(own) if own else None),
+        measure_volume(today, [*recent.values()], warehouse.context.settings.monitoring),
+        Measure("click_rate", None, rate, alert=_tracking_alert(own) if own else None),
         *(
             Measure("click_rate", str(past), fault.traffic.rate, alert=_tracking_alert(fault))
             for past, fault in faults.items()

@@ -57,6 +57,22 @@ def test_a_broken_first_day_is_found_without_a_model_or_a_run_of_its_own(make_co
     assert alert.message.startswith("Tracking looks broken on 2026-03-01")
 
 
+def test_a_day_of_zeros_is_measured_as_itself(make_context):
+    context = make_context()
+    context.workspace.logs.mkdir(parents=True)
+    rows = [f"2026-03-0{day},a,{views},0" for day, views in enumerate([900, 900, 900, 0], 1)]
+    (context.workspace.logs / "counts.csv").write_text(
+        "\n".join(["date,job_id,views,clicks", *rows])
+    )
+    day = date(2026, 3, 4)
+    [night] = launch(context, "backfill", start=day, end=day).nights
+    assert [alert.kind for alert in night.alerts] == ["volume"]
+    assert sql(context, "select metric, value from monitoring") == [
+        ("views", 0),
+        ("click_rate", None),
+    ]
+
+
 @pytest.mark.slow
 def test_thin_days_are_pooled_and_a_lost_history_is_restored(make_context):
     context, scenario = make_context("cv.repeats=1"), Scenario(days=5, jobs=200)
