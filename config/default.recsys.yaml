@@ -25,7 +25,7 @@ recsys:
     # The shape of the Gamma priors on the factors; smaller is sparser.
     shape: 0.3
     # The most sweeps; validation may stop it sooner.
-    sweeps: 150
+    sweeps: 100
   # Bayesian nonparametric Poisson factorization.
   bnpf:
     # Where the stick-breaking is truncated.

@@ -7,7 +7,7 @@ from scipy.special import digamma
 
 from clicklens.recsys.models import bnbp, bnpf, hpf
 from clicklens.recsys.models.base import Training
-from clicklens.recsys.models.poisson import MIN_SWEEPS, PATIENCE, exp_digamma
+from clicklens.recsys.models.poisson import MIN_SWEEPS, PATIENCE, exp_digamma, held_out_likelihood
 
 
 def test_exp_digamma():
@@ -123,3 +123,10 @@ def test_the_sampler_recovers_planted_factors_and_switches_off_spare_ones(
     assert sampler.shares()[largest[4:]].max() < 0.01
     found = sampler.means()[1].T[largest[:4]]
     assert np.corrcoef(planted, found)[:4, 4:].max(axis=1).min() > 0.95
+
+
+def test_the_held_out_likelihood_ignores_the_known_cells_and_the_level(matrix_of):
+    known, held_out = matrix_of([[5, np.nan, np.nan]]), matrix_of([[np.nan, 4, np.nan]])
+    for rates in ([2, 1, 3], [90, 0.1, 0.3]):
+        likelihood = held_out_likelihood(known, held_out, np.ones((1, 1)), np.array([rates]).T)
+        assert likelihood == pytest.approx(np.log(1 / 4), abs=1e-4)

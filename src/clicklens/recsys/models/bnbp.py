@@ -16,8 +16,8 @@ import numpy as np
 from numba import prange
 
 from clicklens.recsys.matrix import Floats, Integers, RatingMatrix, Rows
-from clicklens.recsys.models.base import Curve, Factorization, Fit, Training
-from clicklens.recsys.models.poisson import in_stars, log_likelihood, padded
+from clicklens.recsys.models.base import Curve, Factorization, Fit, Training, predict
+from clicklens.recsys.models.poisson import in_stars, padded
 from clicklens.settings.recsys import BnbpSettings
 from clicklens.threads import cores, kernel, parallel_kernel
 
@@ -47,7 +47,7 @@ class Bnbp(Factorization):
             if sweep in kept:
                 samples.append(sampler.means())
             if (settings.sweeps - sweep) % spacing == 0:
-                likelihoods.append((sweep, log_likelihood(counts, sampler.theta, sampler.phi)))
+                likelihoods.append((sweep, _log_likelihood(counts, sampler.theta, sampler.phi)))
             training.progress(sweep, settings.sweeps)
         users, items = (np.hstack(side) for side in zip(*samples, strict=True))
         users /= len(samples)
@@ -119,6 +119,12 @@ class Sampler:
         with ThreadPoolExecutor(cores()) as pool:
             draws = pool.map(np.random.Generator.standard_gamma, streams, parts)
             return np.maximum(np.concatenate(list(draws), dtype=np.float32), _TINY)
+
+
+def _log_likelihood(counts: RatingMatrix, theta: Floats, phi: Floats) -> float:
+    """Of all cells, per rating, less the constant Σ log y!. Each φ_k sums to 1."""
+    rated = counts.stars @ np.log(predict(counts, theta, phi))
+    return float(rated - theta.sum(dtype=float)) / len(counts)
 
 
 @parallel_kernel

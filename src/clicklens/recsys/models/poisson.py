@@ -16,7 +16,7 @@ from clicklens.recsys.matrix import Floats, Integers, RatingMatrix, Rows
 from clicklens.recsys.models.base import Curve, Training, average_if_cold, predict
 from clicklens.threads import kernel, parallel_kernel
 
-MIN_SWEEPS = 20  # the validation likelihood dips before the factors come apart
+MIN_SWEEPS = 20  # the validation likelihood is flat, or dips, until the factors come apart
 PATIENCE = 10
 JITTER = 0.01  # breaks the symmetry of the factors at the start
 _LANES = 32
@@ -49,7 +49,7 @@ class Ascent:
             if validation is None:
                 continue
             means = self._posterior.means()
-            likelihood = log_likelihood(validation.counts, *means)
+            likelihood = held_out_likelihood(self._training.ratings, validation, *means)
             self._likelihoods.append((sweep, likelihood))
             if sweep <= MIN_SWEEPS or likelihood > highest:
                 highest, self._best, self.best_sweep = likelihood, means, sweep
@@ -76,10 +76,20 @@ def in_stars(users: Floats, items: Floats, ratings: RatingMatrix) -> tuple[Float
     return filled / np.float32(ratings.counts_per_star), items.astype(np.float32)
 
 
-def log_likelihood(counts: RatingMatrix, users: Floats, items: Floats) -> float:
-    """The mean Poisson log-likelihood of the counts, less the term that no model affects."""
-    rates = np.maximum(predict(counts, users, items), 1e-30)
-    return float(np.mean(counts.stars * np.log(rates) - rates))
+def held_out_likelihood(
+    known: RatingMatrix, held_out: RatingMatrix, users: Floats, items: Floats
+) -> float:
+    """The mean log-chance that a held-out star falls on its item, among the user's unrated ones.
+
+    As a fit sharpens, rate moves to the known cells and every other rate shrinks. The plain
+    Poisson likelihood of held-out counts takes that for overfitting, and stops while the ranking
+    is still improving. Given the user's total, the shrinking cancels.
+    """
+    rates = np.maximum(predict(held_out, users, items), 1e-30)
+    spent = np.bincount(known.users, predict(known, users, items), known.shape[0])
+    unspent = users @ items.sum(axis=0, dtype=float) - spent
+    chances = rates / np.maximum(unspent[held_out.users], rates)
+    return float(held_out.stars @ np.log(chances) / (held_out.stars.sum() or 1))
 
 
 def padded(rows: int, factors: int) -> Floats:
