@@ -51,7 +51,7 @@ def fit_ours(assignments: tuple[str, ...], preset: str | None, split: Split) -> 
     train, valid = window.take(split.train), window.take(split.valid)
     # The round is shown no test ads: validation stands in for them.
     model = validate(train, valid, valid, settings, np.random.default_rng(settings.seed)).model
-    return Fit(model.predict(window.jobs), int(np.count_nonzero(model.coef)))
+    return Fit(model.predict_past(window), int(np.count_nonzero(model.coef)))
 
 
 def fit_peer(candidates: Callable[[Split], Iterable[Rates]], split: Split) -> Fit:

@@ -17,10 +17,9 @@ from scipy import sparse
 from clicklens.context import Context
 from clicklens.ctr.arrays import Floats, Mask, Sparse, ratio
 from clicklens.ctr.jobs import Jobs
-from clicklens.ctr.packing import unpack
+from clicklens.ctr.stored import load_window
 from clicklens.ctr.text import Text
 from clicklens.ctr.tokeniser import cut, read, words
-from clicklens.ctr.window import Window
 from clicklens.errors import ClicklensError, UsageError
 from clicklens.store.published import published_scores
 
@@ -58,7 +57,7 @@ def rank_published(context: Context, query: str, top: int) -> Ranking:
             f"{context.workspace.latest_scores} is missing or damaged. "
             "Make it with `clicklens run`."
         )
-    window: Window = unpack(context.artifacts.input_of(scores, "features").file, "window")
+    window = load_window(context, context.artifacts.input_of(scores, "features"))
     of_active_jobs = pq.ParquetFile(scores.file("scores.parquet")).read(["adjusted_ctr"])
     adjusted_ctr = np.zeros(len(window))
     adjusted_ctr[window.is_active] = of_active_jobs["adjusted_ctr"].to_numpy()
