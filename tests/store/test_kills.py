@@ -63,7 +63,8 @@ class Trials:
         if stage not in self.points:
             copy = shutil.copytree(self.starts[stage], scratch)
             self.points[stage] = int(run_mortal(copy, stage, 0).stdout)
-        spacing = self.points[stage] / POINTS
+        # Threads race to make folders, so a run may have a few operations less than this one had.
+        spacing = (self.points[stage] - 6) / POINTS
         assert spacing >= 2, "too few operations to tell the points apart"
         point = int(spacing * number)
         return point - (point + number) % 2
