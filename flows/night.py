@@ -1,6 +1,7 @@
 """The bookkeeping around one day's pipeline."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from datetime import date
 
 from prefect import Flow
@@ -18,6 +19,9 @@ from clicklens.store.warehouse import Warehouse
 from clicklens.tasks.load import obstacle
 
 RunDay = Callable[[date], Night]
+
+# A flow and its parameters are sent along with each task, and this holds open connections to Dask.
+_run_day: ContextVar[RunDay] = ContextVar("run_day")
 
 
 def open_night(context: Context, day: date, terms: Terms) -> Night:
@@ -76,17 +80,20 @@ def require_model(night: Night) -> Night:
 
 def attempt(context: Context, day: date, run_day: RunDay) -> Night:
     """One of many days: a run of its own in the UI, whose failure is recorded and not raised."""
-
-    def one_day(day: date) -> Night:
-        return run_day(day)
-
-    night = obstacle(context, day)
+    subflow = Flow(_one_day, name="day", flow_run_name="{day}", persist_result=False)
+    token = _run_day.set(run_day)
     try:
-        night = night or Flow(one_day, name="day", flow_run_name="{day}", persist_result=False)(day)
+        night = obstacle(context, day) or subflow(day)
     except Exception as error:
         cause = str(error) if isinstance(error, ClicklensError) else repr(error)
         night = Night(day=day, outcome="failed", reason=f"{day} failed: {cause}")
+    finally:
+        _run_day.reset(token)
     if night.snapshot is None:
         with context.workspace.lock():
             write_night(context.workspace, night)
     return night
+
+
+def _one_day(day: date) -> Night:
+    return _run_day.get()(day)
