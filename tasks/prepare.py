@@ -13,7 +13,7 @@ from clicklens.context import Context
 from clicklens.ctr import tokeniser
 from clicklens.ctr.aggregates import apply_filter, assemble, count_funnel, gather_record
 from clicklens.ctr.packing import pack
-from clicklens.ctr.stored import bounds_of, load_window, snapshot_of  # noqa: F401
+from clicklens.ctr.stored import bounds_of
 from clicklens.ctr.token_store import tokenised_texts
 from clicklens.store.artifacts import Artifact, Recipe, digest
 from clicklens.store.atomic import write_json

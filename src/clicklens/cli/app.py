@@ -1,7 +1,8 @@
 """The list of commands. Each lives in the module of its name and imports its work lazily."""
 
+import io
+import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -19,8 +20,6 @@ app = typer.Typer(
 )
 for panel, names in COMMANDS.items():
     for name in names:
-        if not find_spec(f"clicklens.cli.{name}"):
-            continue
         module = import_module(f"clicklens.cli.{name}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name, rich_help_panel=panel)
@@ -28,10 +27,7 @@ for panel, names in COMMANDS.items():
             app.command(name, rich_help_panel=panel)(getattr(module, name))
 
 
-@app.callback()
-def _group() -> None:
-    pass
-
-
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a title may not fit the locale
     app(prog_name="clicklens")

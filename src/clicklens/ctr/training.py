@@ -110,10 +110,11 @@ class Trainer:
         """The intercept at which the unfiltered jobs' predicted clicks equal their clicks.
 
         Truncation alone still overestimates where the features leave variation unexplained.
-        Jobs are tempered as in the loss, so that a few much-viewed ones do not set the level.
+        A job counts by its raw views, so good jobs gain no say through their good positions,
+        and is tempered, so that a few much-viewed ones do not set the level.
         """
         jobs, record = self.training.window.jobs, self.training.window.record
-        views = self.training.weights * record.views
+        views = _tempered(record.views, self.overdispersion) * record.views
         rates = ratio(record.clicks, self.position.exposure(record.by_position))
         target = np.average(rates, weights=views).clip(1e-9, 1 - 1e-9)
         rows, weights = _sample_by_views(views)
