@@ -36,8 +36,8 @@ def main(descriptor: int) -> None:
     is_default = url is not None and url.get_secret_value() == f"sqlite+aiosqlite:///{database}"
     if is_default:
         _prepare(database)
-    migrated = {settings.PREFECT_SERVER_DATABASE_MIGRATE_ON_START: False} if is_default else {}
-    with settings.temporary_settings(migrated):
+    migrates = not is_default and current.server.database.migrate_on_start
+    with settings.temporary_settings({settings.PREFECT_SERVER_DATABASE_MIGRATE_ON_START: migrates}):
         config = uvicorn.Config(create_app(), log_level="warning", lifespan="on")
         gc.freeze()
         gc.enable()
