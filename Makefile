@@ -26,8 +26,8 @@ lint: $(VENV)/.dev
 bench: $(VENV)/.bench
 	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name; done
 
-# Pins what the dev environment holds. Run it in a new environment, after `make test`.
-constraints: $(VENV)/.dev
+# Pins what the environment holds, the benchmarks' peers included.
+constraints: $(VENV)/.bench
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
 
 $(BIN)/python:

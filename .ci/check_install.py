@@ -18,12 +18,13 @@ PACKAGED = {
     "src/clicklens/": "clicklens/",
     **{f"{folder}/": f"clicklens/{folder}/" for folder in ("config", "flows", "sql", "tasks")},
 }
-# What the README's commands call the user's own files, and the option that makes stand-ins.
-STAND_INS = """
+# Stand-ins for the files that the README's commands expect a user to have.
+STAND_INS = f"""
 clicklens simulate --workspace made --start 2026-03-01 --days 4 --jobs 600
 mv made/logs my-logs
 cp my-logs/jobs-2026-03-04.csv new-jobs.csv
 cp data/ratings/ratings.csv ratings.csv
+cp '{ROOT}/data/sample/table.csv' table.csv
 mv data earlier-demo
 """
 

@@ -11,8 +11,91 @@ threads: null
 # `artifacts prune` offers the intermediates and scores that were not used for this many days.
 retention_days: 30
 
+# The header that holds a field, in the files that have such a header.
+# null looks for the usual names, and `none` leaves the field unread.
+columns:
+  # When a view, a click or a rating happened.
+  timestamp: null
+  # The day of a row of counts.
+  date: null
+  # The job's id, in every kind of log.
+  job_id: null
+  # The id that ties a click to its view.
+  view_id: null
+  # Who viewed or clicked.
+  user_id: null
+  # The ad's place in the list, from 1.
+  position: null
+  # What the visitor searched for.
+  query: null
+  # The browser's name, by which crawlers are left out.
+  user_agent: null
+  # Whether a view was clicked.
+  clicked: null
+  # The number of views in a row of counts.
+  views: null
+  # The number of clicks in a row of counts.
+  clicks: null
+  # The job's title.
+  title: null
+  # The job's text.
+  description: null
+  # The job's industry or category.
+  industry: null
+  # The job's state or region.
+  state: null
+  # Who offers the job.
+  employer: null
+  # When the job was posted.
+  posted_at: null
+  # When the job's text last changed.
+  updated_at: null
+  # When the job closed.
+  closed_at: null
+  # What the employer pays for a click.
+  bid: null
+  # Who rated, in ratings and score files.
+  user: null
+  # What was rated, in ratings and score files.
+  item: null
+  # The rating.
+  rating: null
+  # A recommender's score, in score files.
+  score: null
+
+# The same keys for one kind of file; they override `columns`.
+columns_by_kind:
+  # For views files, as in {view_id: id}.
+  views: {}
+  # For clicks files.
+  clicks: {}
+  # For counts files.
+  counts: {}
+  # For jobs files, as in {job_id: id}.
+  jobs: {}
+  # For ratings.
+  ratings: {}
+  # For score files.
+  scores: {}
+
+# How dates are written where a file leaves it open, as in "%d/%m/%Y" or DD/MM/YYYY.
+date_format: null
+# "." or ",", for a file whose numbers leave it open (1.234).
+decimal_mark: null
+# The encoding of text files that are not UTF-8 and have no byte-order mark; null to detect it.
+encoding: null
+# A view or click is left out if its user agent holds one of these, in any letter case.
+crawlers: [bot, crawl, spider, slurp, scrapy, headless, phantomjs, lighthouse, pingdom, facebookexternalhit, mediapartners, googleother, google-inspectiontool, bingpreview, ia_archiver, curl/, wget/, python-requests, python-urllib, aiohttp, go-http-client, libwww]
+
+# A file is refused whole when its bad rows pass both of these.
+rejects:
+  # The share of rows that may be bad.
+  max_share: 0.05
+  # This many bad rows never refuse a file.
+  always_allowed: 10
+
 filter:
-  # A job is trained on if it has at least this many clicks over the window...
+# A job is trained on if it has at least this many clicks over the window...
   min_clicks: 1
   # ...and at least this many views.
   min_views: 5
@@ -78,3 +161,149 @@ cv:
 posterior:
   # How many views of a job's own record weigh as much as the model; null to estimate it.
   strength: null
+
+# Days to keep out of training and of the posterior, as in [2026-03-01, 2026-03-02].
+exclude_days: []
+
+gate:
+  # A candidate must gain more than this fraction over the constant, on validation.
+  min_gain: 0.0
+  # It is also compared with the live model, given this many held-out jobs that are new to both.
+  min_jobs: 30
+  # It is refused if its divergence on those clearly exceeds the live one's by this fraction.
+  tolerance: 0.05
+
+monitoring:
+  # Days are pooled, a week at most, until their new jobs are expected to have this many clicks.
+  min_clicks: 200
+  # Alert when predicted and observed clicks clearly differ by more than this factor.
+  calibration: 1.25
+  # Alert when a feature's mean has clearly moved by more than this many deviations.
+  drift: 0.5
+  # Alert when a day's views lie beyond the usual range by more than this factor.
+  volume: 2.0
+  # Alert when the click rate has clearly moved from its level by more than this factor.
+  click_rate: 1.5
+  # Keep a day out when its click rate is off the usual by more than this factor; null never to.
+  tracking: 3.0
+  # A rate that stays off for more days than this is the new level, and training resumes.
+  outage_days: 4
+
+# A URL that is sent each failed run and each alert, as JSON by POST; null for none.
+webhook: null
+
+schedule:
+  # When `serve` starts the daily flow for the day before, in `timezone`; null for never.
+  cron: "0 3 * * *"
+  # How many more times a scheduled run looks for the day's files before it fails.
+  retries: 24
+  # The wait between two looks.
+  retry_minutes: 15
+  # How far back a scheduled run looks for days that were missed.
+  catch_up_days: 28
+
+dask:
+  # Run days, validation rounds and recommender models on Dask. Needs the `dask` extra.
+  enabled: false
+  # A scheduler whose workers see the workspace at the same path; null for a local cluster.
+  address: null
+  # How many worker processes the local cluster has.
+  workers: 2
+
+# The recommender evaluation, `clicklens recsys`.
+recsys:
+  # How the ratings are divided.
+  split:
+    # random: any rating may be held out; user: the same share of each user's; time: the latest.
+    method: random
+    # The share of the ratings that judges the models.
+    test: 0.2
+    # The share for stopping and tuning. The final fit learns from it too. 0 turns both off.
+    validation: 0.1
+  # Splits to average over, each with a seed of its own.
+  repeats: 1
+  # Bootstrap samples of the users, for intervals and paired tests.
+  resamples: 1000
+  # The search for each model's settings, on the validation ratings.
+  tuning:
+    # Settings tried per model. The first trial is the settings below, so 1 searches nothing.
+    trials: 1
+    # ranking: NDCG at 10 over all items; order: NDCG over tested items; rmse; own: what each model is built for.
+    goal: own
+  # Hierarchical Poisson factorization.
+  hpf:
+    # Latent factors.
+    factors: 64
+    # The shape of the Gamma priors on the factors; smaller is sparser.
+    shape: 0.3
+    # The most sweeps; validation may stop it sooner.
+    sweeps: 100
+  # Bayesian nonparametric Poisson factorization.
+  bnpf:
+    # Where the stick-breaking is truncated.
+    factors: 200
+    # Larger values spread a user over more factors.
+    concentration: 1.1
+    # The shape and rate of the Gamma prior on the items' factors.
+    shape: 0.3
+    # The most sweeps; validation may stop it sooner.
+    sweeps: 100
+  # Beta-negative-binomial process factor analysis.
+  bnbp:
+    # The most factors; the sampler switches off those it does not need.
+    factors: 100
+    # The Dirichlet prior on a factor's items; smaller is sparser.
+    shape: 0.05
+    # Gibbs sweeps; the first half is burn-in.
+    sweeps: 150
+    # Evenly spaced sweeps of the second half whose predictions are averaged.
+    samples: 10
+  # Gaussian factorization of the rated cells, by CCD++.
+  ccd:
+    # Latent factors.
+    factors: 40
+    # The L2 penalty on a user's or item's factors, per rating that it has.
+    penalty: 0.07
+    # The most passes over the factors; validation may stop it sooner.
+    sweeps: 10
+  # Uncentred PCA of the ratings, with zeros in the unrated cells.
+  pca:
+    # Components.
+    factors: 20
+  # A shortlist of what the user would watch and love, ordered by how they would rate it.
+  hybrid:
+    # Gaussian factors, for how a user rates. What they watch comes from the settings of hpf.
+    factors: 24
+    # Passes over the Gaussian factors.
+    sweeps: 16
+    # The most sweeps of its Poisson part; validation may stop it sooner.
+    watch_sweeps: 100
+    # Items on each user's shortlist.
+    shortlist: 100
+    # How much the expected rating counts in making the shortlist; null chooses on validation.
+    tilt: null
+    # What the shortlist adds to a score, in deviations of the gain; null chooses on validation.
+    lift: null
+  # Implicit-feedback alternating least squares, from the implicit library.
+  ials:
+    # Latent factors.
+    factors: 64
+    # The L2 penalty on the factors.
+    penalty: 30
+    # Alternations.
+    sweeps: 15
+  # A linear item-to-item model.
+  ease:
+    # The L2 penalty on the weights.
+    penalty: 8000
+    # Above this many items it steps aside: memory grows with their square, time with their cube.
+    max_items: 15000
+
+# The descent of `clicklens pca`.
+pca:
+  # Relative to each component's strength, so it has no unit. null: 0.75 for gd, 0.4 for sgd.
+  step_size: null
+  # The descent gives up, with a warning, after this many passes over the table.
+  max_epochs: 5000
+  # It stops once an ideal step would gain less than this share of the loss.
+  tolerance: 1.0e-7

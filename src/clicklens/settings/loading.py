@@ -26,8 +26,7 @@ def load_settings(
     """Merge the layers, the later over the earlier, and validate the result."""
     if preset is not None and preset not in PRESETS:
         raise UsageError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
-    names = sorted(file.name for file in files("clicklens.config").iterdir())
-    layers = [_packaged(name) for name in names if name.startswith("default")]
+    layers = [_packaged("default.yaml")]
     if preset:
         layers.append(_packaged(f"{preset}.yaml"))
     if workspace_file and workspace_file.exists():
