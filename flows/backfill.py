@@ -15,8 +15,9 @@ from clicklens.errors import ClicklensError, UsageError
 from clicklens.flows.daily import process_day
 from clicklens.flows.night import attempt
 from clicklens.flows.range_result import BadDaysError, RangeResult
-from clicklens.flows.runtime import current_context, pipeline
+from clicklens.flows.runtime import current_context, has_preset, pipeline
 from clicklens.flows.workers import Workers, workers
+from clicklens.store.exclusions import lacks_clicks
 from clicklens.store.nights import Night, read_night, settings_digest
 from clicklens.store.staleness import days_between, is_stale
 from clicklens.store.warehouse import Warehouse
@@ -51,10 +52,11 @@ def backfill(
     """
     if end < start or every < 1:
         raise UsageError("The end must not be before the start, and `every` must be at least 1.")
-    context, terms = current_context(settings or (), preset), Terms(no_promote, preset is not None)
+    context, terms = current_context(settings or (), preset), Terms(no_promote, has_preset(preset))
     refused = ingest_logs(context, logs)
     days = days_between(start, end)
-    loaded = [day for day in Warehouse.open(context).days() if start <= day <= end]
+    warehouse = Warehouse.open(context)
+    loaded = [d for d in warehouse.days() if start <= d <= end and not lacks_clicks(warehouse, d)]
     to_train = {*loaded[-1:], *([] if last_only else loaded[::every])}
 
     done = _up_to_date(context, terms, days, to_train)

@@ -8,7 +8,7 @@ from typing import Literal
 from clicklens.context import Context
 from clicklens.ctr.gate import Terms
 from clicklens.flows.night import close_night, open_night, reason_not_to_train, require_model
-from clicklens.flows.runtime import current_context, pipeline
+from clicklens.flows.runtime import current_context, has_preset, pipeline
 from clicklens.flows.schedule import daily_run_name, newest_day, run_on_schedule, scheduled_day
 from clicklens.flows.workers import Workers, workers
 from clicklens.store.nights import Night
@@ -42,7 +42,7 @@ def daily(
     """
     context = current_context(settings or (), preset)
     with workers(context) as pool:
-        run_day = partial(process_day, context, pool, Terms(no_promote, preset is not None))
+        run_day = partial(process_day, context, pool, Terms(no_promote, has_preset(preset)))
         if day is None and (due := scheduled_day(context)):
             return require_model(run_on_schedule(context, due, logs, run_day))
         require_accepted(ingest_logs(context, logs))
@@ -72,7 +72,7 @@ def process_day(
             model = fit_model(context, features, cv)
             night = night.having(cv, model, decision=pass_gate(context, day, model, terms))
 
-        if live := scoring_model(context, day):
+        if live := scoring_model(context, night):
             scores = score_jobs(context, live, features)
             publish_scores(context, scores, day)
             night = night.having(scores, live=live.version)

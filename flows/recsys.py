@@ -16,7 +16,7 @@ from clicklens.tasks.ratings import export_parts, find_user, load_ratings, split
 from clicklens.tasks.recommenders import (
     compare_models,
     evaluate_model,
-    fit_model,
+    fit_recommender,
     list_top_items,
     load_scores,
     write_recsys_report,
@@ -82,7 +82,7 @@ def _fit(
     calls = [(context, split, name) for name in names for split in splits]
     fitted: Repeats = {}
     reasons = {}
-    for (_, _, name), fit in zip(calls, pool.map("Models", fit_model, calls), strict=True):
+    for (_, _, name), fit in zip(calls, pool.map("Models", fit_recommender, calls), strict=True):
         if isinstance(fit, str):
             reasons[name] = fit
         else:

@@ -54,7 +54,7 @@ def current_context(settings: Sequence[str] = (), preset: str | None = None) -> 
     if context := _launched.get():
         return context
     workspace = Workspace.locate()
-    served = json.loads(os.environ.get(SERVE_OPTIONS, "{}"))
+    served = _served_options()
     loaded = load_settings(
         workspace.settings_file,
         preset=preset or served.get("preset"),
@@ -65,6 +65,11 @@ def current_context(settings: Sequence[str] = (), preset: str | None = None) -> 
     return Context(workspace, loaded)
 
 
+def has_preset(preset: str | None) -> bool:
+    """Whether the run is under a preset: its own, or the one that `serve` was given."""
+    return bool(preset or _served_options().get("preset"))
+
+
 @contextmanager
 def launched_with(context: Context) -> Iterator[None]:
     token = _launched.set(context)
@@ -72,6 +77,11 @@ def launched_with(context: Context) -> Iterator[None]:
         yield
     finally:
         _launched.reset(token)
+
+
+def _served_options() -> dict[str, Any]:
+    options: dict[str, Any] = json.loads(os.environ.get(SERVE_OPTIONS, "{}"))
+    return options
 
 
 def _tell_of_completion(flow: Flow[Any, Any], flow_run: FlowRun, state: State[Any]) -> None:

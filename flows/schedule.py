@@ -35,7 +35,9 @@ def scheduled_day(context: Context) -> date | None:
 
 
 def newest_day(context: Context, logs: Path | None) -> date:
-    days = Warehouse.open(context).days()
+    """The newest day that a file was delivered for: a few events that spill over make no day."""
+    warehouse = Warehouse.open(context)
+    days = [day for day in warehouse.days() if warehouse.kinds(day)] or warehouse.days()
     if not days:
         raise ClicklensError(
             f"There are no views or counts in {logs or context.workspace.logs}. Put log files "

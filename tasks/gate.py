@@ -7,6 +7,7 @@ import numpy as np
 
 from clicklens.console import warn
 from clicklens.context import Context
+from clicklens.ctr.features.embeddings import Embedding
 from clicklens.ctr.gate import Evidence, Terms, decide, excess_divergence
 from clicklens.ctr.model import CtrModel
 from clicklens.ctr.stored import load_window
@@ -39,11 +40,12 @@ def pass_gate(context: Context, day: date, model: Artifact, terms: Terms) -> Dec
 
 
 def sound_model(context: Context, version: str | None) -> Artifact | None:
-    """A damaged model is passed over, so that it cannot stand in the way of its replacement."""
+    """An unusable model is passed over, so that it cannot stand in the way of its replacement."""
     try:
         model = context.artifacts.get("model", version) if version else None
-        if model:
-            model.verify()
+        for group in CtrModel.load(model).features.groups if model else ():
+            if isinstance(group, Embedding):
+                group.require_encoder()
     except ClicklensError as error:
         warn(f"{error} Nothing is compared with that model.")
         return None

@@ -4,15 +4,16 @@ from datetime import date
 
 from clicklens.context import Context
 from clicklens.store.artifacts import Artifact
+from clicklens.store.nights import Night
 from clicklens.store.published import publish, published_day
 from clicklens.store.registry import Registry
 from clicklens.tasks.step import step
 
 
-def scoring_model(context: Context, day: date) -> Artifact | None:
-    """The live model, unless there is none or the scores of a later day have been published."""
-    live = Registry(context.workspace).live()
-    if live is None or day < (published_day(context) or day):
+def scoring_model(context: Context, night: Night) -> Artifact | None:
+    """The live model, unless a later day's scores are out. A trial leaves its own day's too."""
+    live, published = Registry(context.workspace).live(), published_day(context) or date.min
+    if live is None or night.day < published or (night.day == published and night.is_trial):
         return None
     return context.artifacts.get("model", live)
 

@@ -30,7 +30,7 @@ _FITTED, _BROUGHT = "recommender", "score-file"
 
 
 @step
-def fit_model(context: Context, split: Artifact, name: str) -> Artifact | str:
+def fit_recommender(context: Context, split: Artifact, name: str) -> Artifact | str:
     """The model's arrays and model.json, or else its reason to step aside."""
     kind, plan, seed = MODELS[name], Plan.of(name, context.settings.recsys), split.manifest["seed"]
 
@@ -71,7 +71,7 @@ def load_scores(context: Context, split: Artifact, path: Path) -> Artifact:
                 f"Left out {unknown:,} of its rows: the ratings lack their user or item.",
             ]
         about = {"family": "yours", "summary": "Scores from a file", "predicts_stars": True}
-        write_json(folder / "model.json", about | {"notes": notes})
+        write_json(folder / "model.json", about | {"notes": notes, "pairs": len(scores)})
 
     inputs: dict[str, Artifact | str] = {"split": split, "file": checksum(path)}
     recipe = Recipe(_BROUGHT, 1, inputs, context.settings.reading_options())

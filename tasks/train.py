@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from clicklens.context import Context
+from clicklens.ctr.encoder import load_encoder
 from clicklens.ctr.final import describe, fit_final
 from clicklens.ctr.penalties import Penalties
 from clicklens.ctr.rounds import validate
@@ -18,6 +19,7 @@ from clicklens.ctr.splits import forward_split, reshuffled_split
 from clicklens.ctr.stored import bounds_of, load_window, snapshot_of
 from clicklens.ctr.summary import selection_table, summarise, weight_table
 from clicklens.ctr.window import Window
+from clicklens.errors import ClicklensError
 from clicklens.store.artifacts import Artifact, Recipe
 from clicklens.store.atomic import write_json
 from clicklens.tasks.prepare import build_features, filter_jobs, take_snapshot
@@ -92,7 +94,10 @@ def fit_model(context: Context, features: Artifact, cv: Artifact) -> Artifact:
 
 
 def _learning_settings(context: Context) -> dict[str, Any]:
-    return context.settings.model_dump(include={"features", "position", "training", "posterior"})
+    chosen = context.settings.model_dump(include={"features", "position", "training", "posterior"})
+    if (embeddings := context.settings.features.embeddings).enabled:
+        chosen["encoder"] = load_encoder(embeddings.model).fingerprint
+    return chosen
 
 
 def _as_it_stood(context: Context, features: Artifact, last_day: date) -> Window:
@@ -103,4 +108,9 @@ def _as_it_stood(context: Context, features: Artifact, last_day: date) -> Window
     )
     past = replace(context, settings=shorter)
     filtered = filter_jobs.fn(past, take_snapshot.fn(past, last_day, excluded))
+    if not filtered.read_json("funnel.json")["jobs_kept"]:
+        raise ClicklensError(
+            f"cv.split=time: no job had passed the filter by {last_day}. "
+            "Load more days, or set cv.split=employer."
+        )
     return load_window(past, build_features.fn(past, filtered))

@@ -164,3 +164,12 @@ def test_the_search_leaves_its_defaults_on_evidence(window_of, defaults, one_rou
     assert figures["penalties"]["sigmas"]["state"] > 1
     assert figures["test_gain"] > 0.9
     assert figures["path"][0]["nonzero_weights"] <= 1 < figures["path"][-1]["nonzero_weights"]
+
+
+def test_a_board_of_one_employer_still_has_a_level(defaults):
+    board = simulate(Scenario(days=10, jobs=500, drift=0.1))
+    at = board.jobs.schema.get_field_index("employer")
+    jobs = board.jobs.set_column(at, "employer", pa.repeat("Acme", len(board.jobs)))
+    window = window_of_tables(jobs, board.exposures, defaults.filter).viewed()
+    shifts = Trainer.learn(window, defaults, np.random.default_rng(0)).level.shifts
+    assert shifts[-1] - shifts[0] > 0.4

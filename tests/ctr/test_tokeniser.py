@@ -5,7 +5,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clicklens.ctr.text import Text
-from clicklens.ctr.tokeniser import MARKS, tokenise, words
+from clicklens.ctr.tokeniser import MARKS, cut, read, words
+
+
+def tokenise(texts, **options):
+    return read(cut(pa.chunked_array([texts]), **options))
 
 
 def rows_of(text):

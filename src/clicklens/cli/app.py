@@ -1,5 +1,7 @@
 """The list of commands. Each lives in the module of its name and imports its work lazily."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -28,6 +30,9 @@ for panel, names in COMMANDS.items():
 
 
 def main() -> None:
+    # Imports make many objects and little garbage. Looking for it, at exit too, costs 0.3 s.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a title may not fit the locale
     app(prog_name="clicklens")

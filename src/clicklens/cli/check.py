@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from clicklens.cli.invocation import Invocation, command
+from clicklens.cli.printable import printable
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -83,7 +84,7 @@ def _facts(file: Path, report: Report) -> Table:
     grid.add_column(overflow="fold")
     for name, value in facts.items():
         if value:
-            grid.add_row(name, _printable(str(value)))
+            grid.add_row(name, printable(str(value)))
     return grid
 
 
@@ -94,22 +95,17 @@ def _table(title: str, rows: list[dict[str, Any]]) -> Table:
     table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False)
     names = list(rows[0])[:_MOST_COLUMNS]
     for name in names:
-        table.add_column(_printable(name), overflow="fold")
+        table.add_column(printable(name), overflow="fold")
     for row in rows:
         table.add_row(*(_cell(row[name], is_whole=name == "reason") for name in names))
     return table
 
 
 def _cell(value: object, *, is_whole: bool) -> str:
-    text = "" if value is None else _printable(str(value))
+    text = "" if value is None else printable(str(value))
     return text if is_whole or len(text) <= _MOST_LETTERS else f"{text[: _MOST_LETTERS - 3]}..."
 
 
 def _some(names: list[str]) -> str:
     more = len(names) - 2 * _MOST_COLUMNS
     return ", ".join(names[: 2 * _MOST_COLUMNS]) + (f" and {more:,} more" if more > 0 else "")
-
-
-def _printable(text: str) -> str:
-    """A file's control characters must not reach the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)

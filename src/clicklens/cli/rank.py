@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from clicklens.cli.invocation import Invocation, command
+from clicklens.cli.printable import printable
 
 if TYPE_CHECKING:
     from rich.table import Table
 
     from clicklens.ctr.ranking import Ranking
-
-_CONTROL_CODES = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 @command
@@ -52,7 +50,7 @@ def _table(ranking: Ranking) -> Table:
     table = Table(*texts, *numbers, box=None, pad_edge=False)
     for ad in ranking.ads:
         table.add_row(
-            *(_CONTROL_CODES.sub(" ", text or "") for text in (ad.job_id, ad.title)),
+            *(printable(text or "") for text in (ad.job_id, ad.title)),
             f"{ad.relevance:.3f}",
             f"{ad.adjusted_ctr:.4f}",
             f"{ad.bid:,.2f}",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from clicklens.cli.invocation import Invocation, command
+from clicklens.cli.printable import printable
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -90,7 +91,7 @@ def _top_lists(outcome: Mapping[str, Any]) -> Iterator["Table | str"]:
         table = _table([f"Best by {model}", "Title"], ["Score", "Test rating"])
         for row in rows:
             numbers = _shown(row["score"], ".4g"), _shown(row["test_rating"], "g")
-            table.add_row(row["item"], row["title"], *numbers)
+            table.add_row(printable(row["item"]), printable(row["title"] or ""), *numbers)
         yield from (table, "")
 
 

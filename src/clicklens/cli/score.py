@@ -27,7 +27,7 @@ def score(
     import pyarrow.parquet as pq
 
     from clicklens.console import warn
-    from clicklens.ctr.scoring import find_model, score_jobs
+    from clicklens.ctr.scoring import find_model, score_table
     from clicklens.reading import read_jobs
     from clicklens.report.csv_export import write_csv
     from clicklens.store.atomic import replacing
@@ -37,7 +37,7 @@ def score(
     read = read_jobs(jobs, call.context.settings)
     for note in read.report.notes:
         warn(f"{jobs}: {note}")
-    scores = score_jobs(call.context, artifact, read.rows, warn, with_reasons=explain)
+    scores = score_table(call.context, artifact, read.rows, warn, with_reasons=explain)
     with replacing(output) as draft:
         (write_csv if output.suffix.lower() == ".csv" else pq.write_table)(scores, draft)
     call.emit(

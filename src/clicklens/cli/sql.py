@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from clicklens.cli.invocation import Invocation, command
+from clicklens.cli.printable import printable
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -82,6 +83,4 @@ def _table(result: Answer) -> Table:
 
 
 def _cell(value: Any) -> str:
-    """A job's text must not reach the terminal as control codes."""
-    text = "NULL" if value is None else str(value)
-    return "".join(character if character.isprintable() else " " for character in text)
+    return "NULL" if value is None else printable(str(value))

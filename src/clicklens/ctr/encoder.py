@@ -12,6 +12,7 @@ import os
 import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from importlib import import_module
 from pathlib import Path
@@ -64,7 +65,8 @@ def embed(
             done += len(batch)
             progress(done, len(missing))
         if cache:
-            cache.add(texts.take(rows), vectors[rows])
+            with suppress(OSError):  # scoring works on a read-only workspace too
+                cache.add(texts.take(rows), vectors[rows])
     return np.asarray(vectors[codes.indices.to_numpy()])
 
 

@@ -14,9 +14,7 @@ import pyarrow.compute as pc
 from scipy.special import stdtrit
 
 from clicklens.ctr.arrays import Floats, Ints
-from clicklens.ctr.jobs import Jobs
-
-_LEAST_EMPLOYERS = 5
+from clicklens.ctr.jobs import LEAST_EMPLOYERS, Jobs
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ def log_click_rate(clicks: Floats, exposure: Floats, groups: Ints) -> Estimate:
 
 def kinship(jobs: Jobs) -> pa.ChunkedArray:
     """A name that related jobs share: their employer's, unless the board has only a handful."""
-    if pc.count_distinct(jobs.attributes["employer"]).as_py() < _LEAST_EMPLOYERS:
+    if pc.count_distinct(jobs.attributes["employer"]).as_py() < LEAST_EMPLOYERS:
         return jobs.ids
     return pc.coalesce(jobs.attributes["employer"].cast(jobs.ids.type), jobs.ids)
 

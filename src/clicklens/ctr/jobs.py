@@ -14,6 +14,7 @@ from clicklens.ctr.text import Text
 from clicklens.ctr.tokeniser import Field, cut, read
 
 ATTRIBUTES = ("job_id", "industry", "state", "employer", "bid", "extras")
+LEAST_EMPLOYERS = 5
 
 
 @storable
@@ -117,6 +118,11 @@ class Jobs:
         numbers, employers = self.category("employer")
         alone = len(employers) + np.cumsum(numbers < 0) - 1
         return np.where(numbers < 0, alone, numbers)
+
+    def related_groups(self) -> Ints:
+        """Employer groups, unless there are too few employers for one to be held out."""
+        has_few = len(self.category("employer")[1]) < LEAST_EMPLOYERS
+        return np.arange(len(self)) if has_few else self.employer_groups()
 
 
 def attributes_of(table: pa.Table) -> pa.Table:

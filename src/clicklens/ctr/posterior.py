@@ -5,7 +5,6 @@ A job's true CTR is Beta-distributed about the prediction, with the weight of `s
 
 from dataclasses import dataclass
 
-import numpy as np
 from scipy.special import betaincinv, betaln
 
 from clicklens.ctr.arrays import Floats

@@ -68,7 +68,7 @@ def find_model(context: Context, version: str | None) -> Artifact:
     return context.artifacts.get("model", version)
 
 
-def score_jobs(
+def score_table(
     context: Context,
     artifact: Artifact,
     table: pa.Table,
@@ -77,7 +77,7 @@ def score_jobs(
     with_reasons: bool,
 ) -> pa.Table:
     """Each job's CTR from the model alone, and adjusted by its record in the latest window."""
-    model, jobs = CtrModel.load(artifact), Jobs.of(table)
+    model, jobs = CtrModel.load(artifact), Jobs.of(table, context.workspace.cache)
     if lacking := model.features.lacking(jobs):
         warn(
             f"The model was trained with {' and '.join(lacking)}, which none of these jobs has. "

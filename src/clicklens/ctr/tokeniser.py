@@ -69,10 +69,6 @@ def words(text: str) -> list[str]:
     return found
 
 
-def tokenise(texts: pa.Array, *, has_markup: bool = False) -> Field:
-    return read(cut(pa.chunked_array([texts]), has_markup=has_markup))
-
-
 def cut(column: pa.ChunkedArray, *, has_markup: bool = False) -> Text:
     """The pieces between white space, as written. A null is an empty text."""
     texts = column.combine_chunks().cast(pa.large_string()).fill_null("")

@@ -52,7 +52,7 @@ class Trainer:
     @classmethod
     def learn(cls, window: Window, settings: Settings, random: np.random.Generator) -> "Trainer":
         record, options = window.record, settings.training
-        folds = Folds.deal(window.jobs.employer_groups(), random)
+        folds = Folds.deal(window.jobs.related_groups(), random)
         position = learn_position_curve(record.by_position, settings.position)
         exposure = position.exposure(record.by_position)
         rate = float(np.clip(record.clicks.sum() / exposure.sum(), 1e-9, 0.99))
@@ -73,12 +73,12 @@ class Trainer:
         design = Design(*self.features.matrices(self.training.kept, self.training.kept_folds))
         record = window.record.take(np.flatnonzero(window.is_kept))
         offset = self.shifts[window.is_kept]
-        return Problem(design, self._loss(record), offset, self.training.kept.employer_groups())
+        return Problem(design, self._loss(record), offset, self.training.kept.related_groups())
 
     def held_out_problem(self, kept: Window) -> Problem:
         design = Design(*self.features.matrices(kept.jobs))
         offset = self.level.over(kept.record)
-        return Problem(design, self._loss(kept.record), offset, kept.jobs.employer_groups())
+        return Problem(design, self._loss(kept.record), offset, kept.jobs.related_groups())
 
     def model(self, fitted: Result, strength: float) -> CtrModel:
         refit = self.settings.training.refit_intercept

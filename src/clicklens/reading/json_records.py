@@ -24,7 +24,9 @@ from clicklens.reading.text import Text
 from clicklens.sql import query
 
 # Comments may come first, or one line that lost its start when the log was rotated.
-_START = re.compile(r'(?:(?:\s*(?://|#|```).*)*|.*\n(?=\{"))\s*(?P<opening>\{\s*["}]|\[\s*[\[{\]])')
+_START = re.compile(
+    r'(?:(?:\s*(?://|#|```).*+)*|.*\n(?=\{"))\s*(?P<opening>\{\s*["}]|\[\s*[\[{\]])'
+)
 _WRAPPER_BYTES = 200_000_000
 
 

@@ -18,6 +18,9 @@ def kind_of_log(source: Source, path: Path, settings: Settings) -> Kind:
 
     if COUNTS in fits and not (is_named_jobs and JOBS in fits):
         return COUNTS
+    is_bare = places[JOBS].keys() <= {"job_id", "title"}
+    if is_bare and not is_named_jobs and {"views", "clicks"} <= places[COUNTS].keys():
+        return COUNTS  # without its date; read as jobs, it would blank their descriptions
     has_event_fields = bool(places[VIEWS].keys() & {"view_id", "user_agent", "clicked"})
     if is_named_jobs or (JOBS in fits and not (named and named in fits) and not has_event_fields):
         return JOBS

@@ -32,6 +32,7 @@ _MAX_COUNT = 10**12
 _MAX_POSITION = 10**6
 _FLAGS = dict.fromkeys(("true", "t", "yes", "y", "clicked", "wahr", "ja"), True)
 _FLAGS |= dict.fromkeys(("false", "f", "no", "n", "falsch", "nein"), False)
+_FRACTIONAL = re.compile(r"-?\d+[.,](?:[1-9]\d?|0[1-9])")
 _NEVER = re.compile(r"0(\.0)?|0000-00-00.*|(0001|1899|1900|1970|2999|9999)-\d\d-\d\d.*")
 
 
@@ -53,9 +54,12 @@ class Conventions:
             return [text for one, own in texts.items() if one.type in types for text in own]
 
         calendar = Calendar.settle(of(*MOMENTS), rules.zone, rules.date_format)
-        numbers = of(Type.COUNT, *FRACTIONS)
+        # A count with a fraction is a bad row, and must not decide how the good ones are read.
+        counts = [text for text in of(Type.COUNT) if not _FRACTIONAL.fullmatch(text)]
+        numbers = counts + of(*FRACTIONS)
         if layout.format not in ("csv", "xlsx"):  # whose own numbers we wrote with a point
-            return cls(calendar, evident_mark(numbers, points) or ".")
+            told = None if of(*FRACTIONS) else rules.decimal_mark
+            return cls(calendar, told or evident_mark(numbers, points) or ".")
         # A sheet's numeric cells say nothing of how its text cells write numbers.
         mark = rules.decimal_mark or evident_mark(numbers, points if layout.separator else 0)
         if not mark and layout.separator != ",":

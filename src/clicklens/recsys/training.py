@@ -47,8 +47,12 @@ class Plan:
 
     def describe(self) -> dict[str, Any]:
         sections = {self.name: self.own, **self.settings_of}
-        return {"model": self.name, "trials": self.trials, "goal": self.goal.key} | {
-            name: _as_dict(section) for name, section in sections.items()
+        return {
+            "model": self.name,
+            "trials": self.trials,
+            "goal": self.goal.key,
+            "builds_on": {name: MODELS[name].code_version for name in self.settings_of},
+            **{name: _as_dict(section) for name, section in sections.items()},
         }
 
     def candidates(self, seed: int) -> list[Any]:

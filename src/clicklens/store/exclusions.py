@@ -48,4 +48,4 @@ def suspect_days(
 def lacks_clicks(warehouse: Warehouse, day: date) -> bool:
     """Views without their clicks file are not a day without clicks."""
     kinds = warehouse.kinds(day)
-    return "views" in kinds and "clicks" not in kinds
+    return "views" in kinds and not kinds & {"clicks", "counts"}

@@ -28,12 +28,15 @@ class Embedding:
     def columns(self) -> list[str]:
         return [f"title meaning, dimension {n}" for n in range(len(self.mean))]
 
-    def transform(self, jobs: Jobs, folds: Ints) -> Floats:
+    def require_encoder(self) -> None:
         if _fingerprint(self.encoder) != self.fingerprint:
             raise ClicklensError(
                 f"The encoder {self.encoder} is not the one that this model was trained with. "
                 "Put the earlier one back, or train a new model with `clicklens run`."
             )
+
+    def transform(self, jobs: Jobs, folds: Ints) -> Floats:
+        self.require_encoder()
         return _vectors(jobs, self.encoder) - self.mean
 
     def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:

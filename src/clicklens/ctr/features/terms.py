@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse, ratio
 from clicklens.ctr.features.group import Contributions, MissingDataError, Training

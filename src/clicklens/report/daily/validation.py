@@ -58,8 +58,8 @@ def _calibration_plot(cv: dict[str, Any]) -> Plot:
     views, predicted, clicks = (
         bins[name][bins["exposure"] > 0] for name in ("exposure", "predicted", "observed")
     )
-    # Over more than ten rounds a job is tested repeatedly, which is no new evidence.
-    margin = np.sqrt(max(1, len(cv["rounds"]) / 10))
+    # The rounds draw their test jobs independently, and a job tested again is no new evidence.
+    margin = np.sqrt(1 + (len(cv["rounds"]) - 1) / 10)
     low, high = ((np.sqrt(clicks) + side * margin).clip(0) ** 2 / views for side in (-1, 1))
     ends = [0, float(np.max(predicted / views))]
     return Plot(

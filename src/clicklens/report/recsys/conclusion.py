@@ -29,7 +29,7 @@ def _leaders(results: Results) -> Iterator[Callout]:
     claims, details = [], []
     for measure, task in _TASKS.items():
         rows = results.on(measure)
-        if not rows:
+        if len(rows) < min(2, len(results.models)):
             continue
         best = next(iter(rows))
         level = [model for model in rows if not results.beats(measure, best, model)]
@@ -122,6 +122,9 @@ def _cautions(results: Results, stepped_aside: Mapping[str, str]) -> Iterator[Ca
             yield Callout(
                 text, "warning", ["Missing pairs rank last, and leave its RMSE undefined."]
             )
+        elif "pairs" in model and model["pairs"] < 2 * split["test"]:
+            text = f"{name} scores little but the test pairs, which gives them away."
+            yield Callout(text, "warning", ["Its figures over all items mean nothing."])
     if notes := results.ratings["notes"]:
         yield Callout(f"Reading the ratings raised {count(len(notes), 'note')}.", "neutral", notes)
 

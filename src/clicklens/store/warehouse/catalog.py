@@ -142,7 +142,8 @@ class Catalog(Record):
             return cls.model_validate(document)
         except FileNotFoundError:
             # Only a killed first ingest leaves a commit's folder without a catalog.
-            if any(path.name != folder_of(1) for path in workspace.warehouse.glob("[0-9]*")):
+            commits = {path.name for path in workspace.warehouse.glob("[0-9]*")}
+            if commits - {folder_of(1)} or (commits and workspace.analyst_database.exists()):
                 raise _lost(workspace, "missing") from None
             return cls()
         except (ValueError, KeyError, TypeError) as error:

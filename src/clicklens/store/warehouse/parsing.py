@@ -1,6 +1,6 @@
 """Parse one file into parts. Nothing here depends on other files, so many can run at once."""
 
-from datetime import date
+from datetime import date, timedelta
 
 from clicklens.errors import ClicklensError
 from clicklens.reading import Log, date_in_name, read_log
@@ -75,4 +75,8 @@ def _delivered_days(source: Source) -> list[date]:
         for day, part in source.days.items():
             if part.rows >= MAIN_DAY_SHARE * source.accounting.loaded:
                 return [day]
+    first, last = min(source.days), max(source.days)
+    span = (last - first).days + 1
+    if source.kind == "clicks" and 2 * len(source.days) > span:  # a day between may have had none
+        return [first + timedelta(days) for days in range(span)]
     return list(source.days)

@@ -47,7 +47,7 @@ def _covers(
 ) -> bool:
     if newer.kind == "counts":  # the later file restates the jobs that both have, either way
         return not may_be_rotation
-    last_day = max([*older.days, *older.replaced_days])
+    last_day = max(older.delivered_days)
     later_rows = sum(part.rows for each, part in newer.days.items() if each > last_day)
     if not later_rows and not may_be_rotation:
         return True

@@ -45,10 +45,6 @@ class Warehouse:
         """Which of views, clicks and counts have been delivered for the day."""
         return self._deliveries.kinds(day)
 
-    def usual_kinds(self, day: date) -> frozenset[str]:
-        """The kinds that most of the last loaded days before this one have."""
-        return self._deliveries.usual_kinds(day)
-
     def missing_kinds(self, day: date) -> frozenset[str]:
         """The kinds of file that the day still waits for. With none, it is ready."""
         return self._deliveries.missing_kinds(day)

@@ -1,0 +1,6 @@
+"""Users' text on a terminal."""
+
+
+def printable(text: str) -> str:
+    """The text without its control characters, which a terminal would obey."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
