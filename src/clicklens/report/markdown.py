@@ -37,11 +37,13 @@ def table_markdown(table: Table) -> str:
 
 def page_markdown(page: Page, image_paths: Mapping[Chart, str]) -> str:
     facts = "\n".join(
-        f"- {escape(fact.label)}: **{escape(fact.value)}** {escape(fact.note)}".rstrip()
+        f"- {escape(fact.label)}: **{escape(fact.value)}**"
+        + (f" ({escape(fact.note)})" if fact.note else "")
         for fact in page.facts
     )
     verdict = [_block(callout, image_paths) for callout in page.verdict]
-    parts = [f"# {escape(page.title)}", escape(page.subtitle), *verdict, facts]
+    parts = [f"# {escape(page.title)}", escape(page.subtitle), *verdict]
+    parts += ["## At a glance", facts] if facts else []
     for section in page.sections:
         parts.append(f"## {escape(section.title)}")
         parts += (_block(block, image_paths) for block in section.blocks)
