@@ -13,8 +13,9 @@ install: $(VENV)/.installed
 demo: install
 	$(BIN)/clicklens demo --workspace data/demo
 
+# Two files at a time. Idle kernel threads sleep, or they would spin on the other's core.
 test: $(VENV)/.dev
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-slow: $(VENV)/.dev
 	$(BIN)/pytest -m slow
