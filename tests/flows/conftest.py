@@ -7,6 +7,7 @@ from datetime import date
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from typer.testing import CliRunner
@@ -20,6 +21,20 @@ from clicklens.settings.loading import load_settings
 from clicklens.store.nights import read_night
 from clicklens.store.registry import Registry
 from clicklens.store.workspace import Workspace
+
+
+class Weights:
+    """Equal to rounding: a freshly compiled kernel and its cached copy differ in last bits."""
+
+    def __init__(self, values):
+        self.values = values
+
+    def __eq__(self, other):
+        ours, theirs = self.values, other.values
+        return ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=0, atol=1e-9)
+
+    def __repr__(self):
+        return f"Weights({self.values})"
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -75,7 +90,7 @@ class Board:
 
     def weights(self, number):
         model = CtrModel.load(self.night(number).artifact(self.context(), "model"))
-        return [model.intercept, *model.coef]
+        return Weights(np.append(model.intercept, model.coef))
 
     def live(self):
         return Registry(self.workspace).live()
