@@ -17,7 +17,7 @@ ATTRIBUTES = ("job_id", "industry", "state", "employer", "bid", "extras")
 LEAST_EMPLOYERS = 5
 
 
-@storable
+@storable("job_texts", alias="Texts")
 @dataclass(frozen=True)
 class Texts:
     """The title and description of many jobs, and the titles as written."""
@@ -61,7 +61,7 @@ class Texts:
         return Texts(_take(self.written, rows), self.title.take(rows), self.body.take(rows))
 
 
-@storable
+@storable("jobs", alias="Jobs")
 @dataclass(frozen=True)
 class Jobs:
     attributes: pa.Table

@@ -24,7 +24,7 @@ from clicklens.store.artifacts import Artifact
 _WIDEST_LOGIT = 30.0  # keeps every rate strictly between 0 and 1
 
 
-@storable
+@storable("ad_model", alias="CtrModel")
 @dataclass(frozen=True)
 class CtrModel:
     """logit(ctr) = intercept + the level of the day + features @ coef."""

@@ -1,6 +1,7 @@
 """Dataclasses on disk without pickle: the structure as JSON, the arrays in an npz beside it.
 
-The names of `@storable` classes and of their fields are part of the workspace format.
+A `@storable` class is stored under its tag, so it can be renamed or moved freely. The tags and the
+names of the fields are part of the workspace format.
 """
 
 import dataclasses
@@ -19,12 +20,25 @@ from clicklens.store.atomic import to_json
 T = TypeVar("T")
 
 _CLASSES: dict[str, Any] = {}
+_TAGS: dict[type, str] = {}
 
 
-def storable(cls: type[T]) -> type[T]:
-    """Allow a dataclass in a file. `unpack` builds no other class."""
-    _CLASSES[cls.__name__] = cls
-    return cls
+def storable(tag: str, *, alias: str | None = None) -> Callable[[type[T]], type[T]]:
+    """Allow a dataclass in a file, under `tag`. `unpack` builds no other class.
+
+    `alias` is the name that the class has in files of format 1, which had no tags.
+    """
+
+    def register(cls: type[T]) -> type[T]:
+        names = [tag, alias] if alias else [tag]
+        for name in names:
+            if name in _CLASSES:
+                raise TypeError(f"{cls!r} cannot be stored as {name!r}: {_CLASSES[name]!r} is.")
+        _CLASSES.update(dict.fromkeys(names, cls))
+        _TAGS[cls] = tag
+        return cls
+
+    return register
 
 
 def pack(value: Any, folder: Path, name: str) -> None:
@@ -57,7 +71,7 @@ def _flatten(value: Any, arrays: dict[str, Any]) -> Any:
     if dataclasses.is_dataclass(value):
         names = [f.name for f in dataclasses.fields(value) if f.metadata.get("stored", True)]
         fields = {name: _flatten(getattr(value, name), arrays) for name in names}
-        return {"class": type(value).__name__, "fields": fields}
+        return {"class": _TAGS[type(value)], "fields": fields}
     if isinstance(value, list) and value and not isinstance(value[0], str):
         return {"list": [_flatten(item, arrays) for item in value]}
     return {"value": value}

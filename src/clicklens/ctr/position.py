@@ -22,7 +22,7 @@ _WORST_SLOPE_ERROR = 0.15  # the logs identify the curve if they fix the power t
 _NEWTON_STEPS = 50
 
 
-@storable
+@storable("position_curve", alias="PositionCurve")
 @dataclass(frozen=True)
 class PositionCurve:
     """`seen[k - 1]` is e(k); deeper positions keep the last value."""

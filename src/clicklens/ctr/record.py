@@ -10,7 +10,7 @@ DEEPEST_POSITION = 100
 """Deeper positions count as this one."""
 
 
-@storable
+@storable("counts", alias="Counts")
 @dataclass(frozen=True)
 class Counts:
     """Two matrices with a row for each job."""
@@ -22,7 +22,7 @@ class Counts:
         return Counts(self.views[rows], self.clicks[rows])
 
 
-@storable
+@storable("job_record", alias="Record")
 @dataclass(frozen=True)
 class Record:
     """Column d of `by_day` is the day whose ordinal is `first_day + d`. Column 0 of

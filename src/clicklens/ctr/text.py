@@ -23,7 +23,7 @@ class Numbering(dict[str, int]):
         return np.fromiter(map(self.__getitem__, words), np.int32, len(words))
 
 
-@storable
+@storable("vocabulary", alias="Vocabulary")
 @dataclass(frozen=True)
 class Vocabulary:
     words: list[str]
@@ -40,7 +40,7 @@ class Vocabulary:
         return np.fromiter(map(self._numbers.get, words, repeat(-1)), np.int32, len(words))
 
 
-@storable
+@storable("numbered_words", alias="Text")
 @dataclass(frozen=True)
 class Text:
     """Row i is the words `tokens[offsets[i]:offsets[i + 1]]`, in order.

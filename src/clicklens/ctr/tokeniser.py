@@ -40,7 +40,7 @@ _MARKUP = (
 )
 
 
-@storable
+@storable("text_field", alias="Field")
 @dataclass(frozen=True)
 class Field:
     """A title or a description for each of many jobs: its words, and its counts of `MARKS`."""

@@ -10,7 +10,7 @@ from clicklens.ctr.packing import storable
 from clicklens.ctr.record import Record
 
 
-@storable
+@storable("window", alias="Window")
 @dataclass(frozen=True)
 class Window:
     """Jobs that the filter dropped stay: rates, the level and calibration need them."""

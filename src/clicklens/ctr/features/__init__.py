@@ -44,7 +44,7 @@ def _learners(settings: FeatureSettings) -> dict[str, Learner]:
     }
 
 
-@storable
+@storable("feature_set", alias="FeatureSet")
 @dataclass(frozen=True)
 class FeatureSet:
     groups: list[Group]

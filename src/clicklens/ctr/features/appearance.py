@@ -16,7 +16,7 @@ _SIGMAS = {"title": 0.02, "body": 0.04}
 _RATIOS = ("word length", "share of capitals", "share of capitalised words")
 
 
-@storable
+@storable("appearance", alias="Appearance")
 @dataclass(frozen=True)
 class Appearance:
     field: str

@@ -15,7 +15,7 @@ from clicklens.settings.ctr import FeatureSettings
 _SIGMA = 0.15
 
 
-@storable
+@storable("category_group", alias="Category")
 @dataclass(frozen=True)
 class Category:
     name: str

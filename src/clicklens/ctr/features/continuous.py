@@ -23,7 +23,7 @@ class Measures(Protocol):
         """Jobs x names."""
 
 
-@storable
+@storable("continuous_group", alias="Continuous")
 @dataclass(frozen=True)
 class Continuous:
     """Expanded, standardised and clipped. `chosen` are the columns that carry information."""

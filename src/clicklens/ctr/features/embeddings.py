@@ -15,7 +15,7 @@ from clicklens.settings.ctr import FeatureSettings
 _SIGMA = 0.18
 
 
-@storable
+@storable("embedding_group", alias="Embedding")
 @dataclass(frozen=True)
 class Embedding:
     name: str

@@ -18,7 +18,7 @@ _SIGMA = 0.05
 _PRIOR_JOBS = 10.0
 
 
-@storable
+@storable("industry_ctr", alias="IndustryCtr")
 @dataclass(frozen=True)
 class IndustryCtr:
     """`logits` has a row for each fold. Its last column, and `sizes`', is for a new industry."""

@@ -25,7 +25,7 @@ DELTA = 0.7  # absolute discount
 _MEASURES = ("term frequency", "tf-idf", "Jelinek-Mercer", "Dirichlet", "absolute discount")
 
 
-@storable
+@storable("word_collection", alias="Collection")
 @dataclass(frozen=True)
 class Collection:
     """The statistics of one field over the training jobs, for each query word."""
@@ -74,7 +74,7 @@ class Collection:
         ]
 
 
-@storable
+@storable("query_match", alias="QueryMatch")
 @dataclass(frozen=True)
 class QueryMatch:
     """`traffic` is queries x `words`: a query's views, spread evenly over its words."""

@@ -21,7 +21,7 @@ _EDGE = "|"  # stands for the start and the end of a title or a word
 _JOBS_PER_USE = 5_000  # a term must occur in two jobs, and in one of this many
 
 
-@storable
+@storable("term_group", alias="Terms")
 @dataclass(frozen=True)
 class Terms:
     """With `weights`, a row is tf-idf of unit length, its tf 0 or 1. Without, it is 0/1."""
