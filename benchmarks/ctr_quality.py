@@ -23,10 +23,10 @@ from benchmarks import ctr_peers
 from benchmarks.large_day import CACHE
 from benchmarks.timing import print_table
 from benchmarks.upworthy import Rates, Split, load_ads, split_by_story
-from clicklens.ctr.aggregates import window_of_tables
-from clicklens.ctr.encoder import embed
-from clicklens.ctr.rounds import validate
-from clicklens.ctr.window import Window
+from clicklens.ctr.data.aggregates import window_of_tables
+from clicklens.ctr.data.window import Window
+from clicklens.ctr.text.encoder import embed
+from clicklens.ctr.validation.rounds import validate
 from clicklens.settings.loading import load_settings
 from clicklens.threads import cores, limit_cores
 

@@ -10,19 +10,19 @@ from prefect.artifacts import create_table_artifact
 
 from clicklens.console import note, progress_bar
 from clicklens.context import Context
-from clicklens.ctr.gate import Terms
 from clicklens.errors import ClicklensError, UsageError
 from clicklens.flows.daily import process_day
-from clicklens.flows.night import attempt
-from clicklens.flows.range_result import BadDaysError, RangeResult
-from clicklens.flows.runtime import current_context, has_preset, pipeline
-from clicklens.flows.workers import Workers, workers
-from clicklens.store.exclusions import lacks_clicks
-from clicklens.store.nights import Night, read_night, settings_digest
-from clicklens.store.staleness import days_between, is_stale
-from clicklens.store.warehouse import Warehouse
-from clicklens.tasks.ahead import train_ahead
-from clicklens.tasks.load import ingest_logs
+from clicklens.flows.runtime.night import attempt
+from clicklens.flows.runtime.pipeline import current_context, has_preset, pipeline
+from clicklens.flows.runtime.range_result import BadDaysError, RangeResult
+from clicklens.flows.runtime.workers import Workers, workers
+from clicklens.lifecycle.exclusions import lacks_clicks
+from clicklens.lifecycle.gate import Terms
+from clicklens.lifecycle.nights import Night, read_night, settings_digest
+from clicklens.lifecycle.staleness import days_between, is_stale
+from clicklens.tasks.ctr.ahead import train_ahead
+from clicklens.tasks.ctr.load import ingest_logs
+from clicklens.warehouse import Warehouse
 
 _DAYS_AHEAD = 16  # the lock is held while Dask trains this many, so that no ingest changes them
 

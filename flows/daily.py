@@ -6,21 +6,31 @@ from pathlib import Path
 from typing import Literal
 
 from clicklens.context import Context
-from clicklens.ctr.gate import Terms
-from clicklens.flows.night import close_night, open_night, reason_not_to_train, require_model
-from clicklens.flows.runtime import current_context, has_preset, pipeline
-from clicklens.flows.schedule import daily_run_name, newest_day, run_on_schedule, scheduled_day
-from clicklens.flows.workers import Workers, workers
-from clicklens.store.nights import Night
-from clicklens.tasks.gate import pass_gate
+from clicklens.flows.runtime.night import (
+    close_night,
+    open_night,
+    reason_not_to_train,
+    require_model,
+)
+from clicklens.flows.runtime.pipeline import current_context, has_preset, pipeline
+from clicklens.flows.runtime.schedule import (
+    daily_run_name,
+    newest_day,
+    run_on_schedule,
+    scheduled_day,
+)
+from clicklens.flows.runtime.workers import Workers, workers
+from clicklens.lifecycle.gate import Terms
+from clicklens.lifecycle.nights import Night
+from clicklens.tasks.ctr.gate import pass_gate
+from clicklens.tasks.ctr.load import ingest_logs, obstacle, require_accepted
+from clicklens.tasks.ctr.monitor import alerts_of, monitor_day
+from clicklens.tasks.ctr.prepare import build_features, filter_jobs, take_snapshot
+from clicklens.tasks.ctr.publish import publish_scores, scoring_model
+from clicklens.tasks.ctr.report import write_daily_report
+from clicklens.tasks.ctr.score import score_jobs
+from clicklens.tasks.ctr.train import fit_model, run_round, summarise_rounds
 from clicklens.tasks.index import show_report, update_index
-from clicklens.tasks.load import ingest_logs, obstacle, require_accepted
-from clicklens.tasks.monitor import alerts_of, monitor_day
-from clicklens.tasks.prepare import build_features, filter_jobs, take_snapshot
-from clicklens.tasks.publish import publish_scores, scoring_model
-from clicklens.tasks.report import write_daily_report
-from clicklens.tasks.score import score_jobs
-from clicklens.tasks.train import fit_model, run_round, summarise_rounds
 
 
 @pipeline(daily_run_name)

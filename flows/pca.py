@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from clicklens.flows.runtime import current_context, pipeline
+from clicklens.flows.runtime.pipeline import current_context, pipeline
 from clicklens.report.files import HTML
 from clicklens.tasks.index import show_report, update_index
 from clicklens.tasks.pca import find_components, load_numbers, write_pca_report

@@ -6,14 +6,14 @@ from typing import Any
 
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
-from clicklens.flows.runtime import current_context, pipeline
-from clicklens.flows.workers import Workers, workers
+from clicklens.flows.runtime.pipeline import current_context, pipeline
+from clicklens.flows.runtime.workers import Workers, workers
 from clicklens.recsys.lineup import Lineup
 from clicklens.report.files import HTML, SUMMARY
 from clicklens.store.artifacts import Artifact
 from clicklens.tasks.index import show_report, update_index
-from clicklens.tasks.ratings import export_parts, find_user, load_ratings, split_ratings
-from clicklens.tasks.recommenders import (
+from clicklens.tasks.recsys.ratings import export_parts, find_user, load_ratings, split_ratings
+from clicklens.tasks.recsys.recommenders import (
     compare_models,
     evaluate_model,
     fit_recommender,

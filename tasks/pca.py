@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from clicklens.atomic import checksum, write_json
 from clicklens.console import progress_bar, warn
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
@@ -15,7 +16,6 @@ from clicklens.report.files import write_report
 from clicklens.report.index import PCA_KIND
 from clicklens.report.pca import pca_page
 from clicklens.store.artifacts import Artifact, Recipe
-from clicklens.store.atomic import checksum, write_json
 from clicklens.tasks.step import step
 
 

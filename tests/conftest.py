@@ -9,6 +9,7 @@ import pytest
 from clicklens.context import Context
 from clicklens.settings.loading import load_settings
 from clicklens.store.workspace import Workspace
+from tests.board import Board
 
 ROOT = Path(__file__).parent.parent
 
@@ -31,6 +32,16 @@ def make_context(tmp_path):
         return Context(Workspace(tmp_path / name), settings)
 
     return make
+
+
+@pytest.fixture
+def make_board(make_context):
+    return lambda *assignments, **options: Board(make_context(*assignments, **options))
+
+
+@pytest.fixture
+def board(make_board):
+    return make_board()
 
 
 @pytest.fixture

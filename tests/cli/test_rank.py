@@ -4,14 +4,14 @@ import json
 import pandas as pd
 import pytest
 
-from clicklens.ctr.ranking import rank_published
 from clicklens.ctr.simulator import Scenario, write_logs
 from clicklens.errors import ClicklensError
-from clicklens.store.published import publish
-from clicklens.store.warehouse import ingest
-from clicklens.tasks.prepare import build_features, filter_jobs, take_snapshot
-from clicklens.tasks.score import score_jobs
-from clicklens.tasks.train import fit_model, run_round, summarise_rounds
+from clicklens.lifecycle.published import publish
+from clicklens.serving.ranking import rank_published
+from clicklens.tasks.ctr.prepare import build_features, filter_jobs, take_snapshot
+from clicklens.tasks.ctr.score import score_jobs
+from clicklens.tasks.ctr.train import fit_model, run_round, summarise_rounds
+from clicklens.warehouse import ingest
 
 SCENARIO = Scenario(days=2, jobs=400, turnover=0.3)
 

@@ -4,12 +4,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from clicklens.ctr.aggregates import window_of_tables
+from clicklens.ctr.data.aggregates import window_of_tables
+from clicklens.ctr.data.folds import Folds
 from clicklens.ctr.features.group import Training
-from clicklens.ctr.folds import Folds
-from clicklens.ctr.rounds import validate
 from clicklens.ctr.simulator import Scenario, simulate
-from clicklens.ctr.splits import reshuffled_split
+from clicklens.ctr.validation.rounds import validate
+from clicklens.ctr.validation.splits import reshuffled_split
 from clicklens.settings.loading import load_settings
 
 EXPOSURES = pa.schema(

@@ -3,7 +3,7 @@ from datetime import date
 import duckdb
 import pyarrow as pa
 
-from clicklens.ctr.aggregates import count_funnel
+from clicklens.ctr.data.aggregates import count_funnel
 
 
 def test_the_filter_counts_over_the_whole_window(window_of, defaults):

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from clicklens.ctr import encoder
-from clicklens.ctr.encoder import embed, load_encoder
+from clicklens.ctr.text import encoder
+from clicklens.ctr.text.encoder import embed, load_encoder
 from clicklens.errors import ClicklensError
 
 MODEL = "Xenova/all-MiniLM-L6-v2"

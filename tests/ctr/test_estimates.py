@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from clicklens.ctr.estimates import kinship, log_click_rate, numbered, ratio_of_sums
+from clicklens.ctr.validation.estimates import kinship, log_click_rate, numbered, ratio_of_sums
 
 
 def test_unrelated_rows_give_students_interval():

@@ -6,9 +6,9 @@ from datetime import date
 import numpy as np
 import pytest
 
-from clicklens.ctr.estimates import Estimate
-from clicklens.ctr.gate import Evidence, Terms, decide, excess_divergence
-from clicklens.store.registry import Registry
+from clicklens.ctr.validation.estimates import Estimate
+from clicklens.lifecycle.gate import Evidence, Terms, decide, excess_divergence
+from clicklens.lifecycle.registry import Registry
 
 DAY = date(2026, 3, 2)
 

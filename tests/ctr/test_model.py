@@ -9,18 +9,18 @@ import pytest
 from scipy import sparse
 from scipy.special import logit
 
-from clicklens.ctr.aggregates import window_of_tables
-from clicklens.ctr.explanation import contributions, explain
+from clicklens.ctr.data.aggregates import window_of_tables
+from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.data.record import Counts
 from clicklens.ctr.features.industry_ctr import industry_ctr
 from clicklens.ctr.features.term_expectation import term_expectation
-from clicklens.ctr.final import fit_final
-from clicklens.ctr.jobs import Jobs
-from clicklens.ctr.penalties import Penalties
-from clicklens.ctr.record import Counts
+from clicklens.ctr.model.explanation import contributions, explain
 from clicklens.ctr.simulator import Scenario, simulate, unseen_jobs
-from clicklens.ctr.splits import reshuffled_split
-from clicklens.ctr.summary import summarise
-from clicklens.ctr.training import Trainer
+from clicklens.ctr.training.final import fit_final
+from clicklens.ctr.training.penalties import Penalties
+from clicklens.ctr.training.trainer import Trainer
+from clicklens.ctr.validation.splits import reshuffled_split
+from clicklens.ctr.validation.summary import summarise
 from clicklens.settings.loading import load_settings
 
 

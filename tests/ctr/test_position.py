@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from clicklens.ctr.position import PositionCurve, learn_position_curve
-from clicklens.ctr.record import DEEPEST_POSITION, Counts
+from clicklens.ctr.data.record import DEEPEST_POSITION, Counts
+from clicklens.ctr.model.position import PositionCurve, learn_position_curve
 from clicklens.settings.ctr import PositionSettings
 
 ESTIMATE = PositionSettings(enabled=True, curve=None)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from clicklens.ctr.divergence import kl_divergence
-from clicklens.ctr.posterior import Posterior, fit_strength
+from clicklens.ctr.model.posterior import Posterior, fit_strength
+from clicklens.ctr.validation.divergence import kl_divergence
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from clicklens.ctr.splits import forward_split, reshuffled_split
+from clicklens.ctr.validation.splits import forward_split, reshuffled_split
 from clicklens.errors import ClicklensError
 
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clicklens.ctr.text import Text
-from clicklens.ctr.tokeniser import MARKS, cut, read, words
+from clicklens.ctr.text.tokeniser import MARKS, cut, read, words
+from clicklens.ctr.text.words import Text
 
 
 def tokenise(texts, **options):

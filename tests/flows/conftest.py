@@ -14,12 +14,12 @@ from typer.testing import CliRunner
 
 from clicklens.cli.app import app
 from clicklens.context import Context
-from clicklens.ctr.model import CtrModel
+from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.simulator import Scenario, write_logs
-from clicklens.flows.launch import launch, prefect_api
+from clicklens.flows.runtime.launch import launch, prefect_api
+from clicklens.lifecycle.nights import read_night
+from clicklens.lifecycle.registry import Registry
 from clicklens.settings.loading import load_settings
-from clicklens.store.nights import read_night
-from clicklens.store.registry import Registry
 from clicklens.store.workspace import Workspace
 
 

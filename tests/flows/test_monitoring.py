@@ -5,10 +5,10 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
-from clicklens.ctr.model import CtrModel
+from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.simulator import Scenario, write_logs
-from clicklens.flows.launch import launch
-from clicklens.store.warehouse import Warehouse
+from clicklens.flows.runtime.launch import launch
+from clicklens.warehouse import Warehouse
 
 
 def backfill(context, scenario, **options):

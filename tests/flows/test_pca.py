@@ -7,7 +7,7 @@ import pytest
 from prefect.artifacts import Artifact as PrefectArtifact
 
 from clicklens.errors import ClicklensError
-from clicklens.flows.launch import launch
+from clicklens.flows.runtime.launch import launch
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from clicklens.errors import ClicklensError, UsageError
-from clicklens.flows.launch import launch
+from clicklens.flows.runtime.launch import launch
 from clicklens.recsys.metrics import NDCG, RMSE, TOP_PRECISION, Measure
 from clicklens.recsys.simulator import write_ratings
 

@@ -9,10 +9,10 @@ import pytest
 from clicklens.context import Context
 from clicklens.ctr.simulator import Scenario, write_logs
 from clicklens.errors import ClicklensError
-from clicklens.flows.launch import launch
+from clicklens.flows.runtime.launch import launch
+from clicklens.lifecycle.nights import read_night
 from clicklens.progress import no_progress
 from clicklens.settings.loading import load_settings
-from clicklens.store.nights import read_night
 from clicklens.store.workspace import Workspace
 
 HOSTILE = "=<script>alert(1)</script><img src=x>"

@@ -4,9 +4,9 @@ import socket
 import pytest
 
 from clicklens.errors import ClicklensError
-from clicklens.flows.launch import prefect_api
-from clicklens.flows.runtime import launched_with, pipeline
-from clicklens.flows.webhook import notify
+from clicklens.flows.runtime.launch import prefect_api
+from clicklens.flows.runtime.pipeline import launched_with, pipeline
+from clicklens.flows.runtime.webhook import notify
 from clicklens.tasks.step import step
 
 

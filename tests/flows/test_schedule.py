@@ -9,9 +9,9 @@ from prefect.states import Pending, Scheduled
 
 from clicklens.errors import ClicklensError, UsageError
 from clicklens.flows.daily import daily
-from clicklens.flows.runtime import launched_with
-from clicklens.flows.serving import deployments
-from clicklens.tasks import load
+from clicklens.flows.runtime.pipeline import launched_with
+from clicklens.flows.server.deployments import deployments
+from clicklens.tasks.ctr import load
 
 
 def run_due_at(moment, context):

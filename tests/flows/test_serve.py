@@ -17,8 +17,8 @@ import psutil
 import pytest
 
 from clicklens.ctr.simulator import Scenario, write_logs
-from clicklens.flows.server import served_api
-from clicklens.store.nights import read_night, read_nights
+from clicklens.flows.server.process import served_api
+from clicklens.lifecycle.nights import read_night, read_nights
 from clicklens.store.workspace import Workspace
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from clicklens.ctr.aggregates import window_of_tables
-from clicklens.ctr.final import fit_final
-from clicklens.ctr.penalties import Penalties
+from clicklens.ctr.data.aggregates import window_of_tables
 from clicklens.ctr.simulator import Scenario, simulate
+from clicklens.ctr.training.final import fit_final
+from clicklens.ctr.training.penalties import Penalties
 from clicklens.report.daily.effects import measure_effects
 from clicklens.settings.loading import load_settings
 

@@ -2,9 +2,9 @@ from datetime import date
 
 import pytest
 
+from clicklens.lifecycle.nights import Alert, Decision, Night
 from clicklens.report.daily.data import Intake
 from clicklens.report.daily.verdict import facts, verdict
-from clicklens.store.nights import Alert, Decision, Night
 
 DAY = date(2026, 3, 1)
 NO_TRAFFIC = Intake([DAY], [{"views": 0, "clicks": 0}], files=[], newly_rejected=0)

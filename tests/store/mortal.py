@@ -14,8 +14,8 @@ from pathlib import Path
 
 from clicklens.context import Context
 from clicklens.settings.loading import load_settings
-from clicklens.store.warehouse import Warehouse, ingest
 from clicklens.store.workspace import Workspace
+from clicklens.warehouse import Warehouse, ingest
 
 OPERATIONS = {"open", "os.mkdir", "os.remove", "os.rename", "os.utime", "shutil.rmtree"}
 
@@ -25,9 +25,9 @@ def context_of(root):
 
 
 def train(context):
-    from clicklens.tasks.prepare import build_features, filter_jobs, take_snapshot
-    from clicklens.tasks.score import score_jobs
-    from clicklens.tasks.train import fit_model, run_round, summarise_rounds
+    from clicklens.tasks.ctr.prepare import build_features, filter_jobs, take_snapshot
+    from clicklens.tasks.ctr.score import score_jobs
+    from clicklens.tasks.ctr.train import fit_model, run_round, summarise_rounds
 
     snapshot = take_snapshot.fn(context, Warehouse.open(context).days()[-1])
     features = build_features.fn(context, filter_jobs.fn(context, snapshot))

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from clicklens.atomic import replacing
 from clicklens.errors import ClicklensError
+from clicklens.lifecycle.published import publish
 from clicklens.store.artifacts import MANIFEST, DamagedArtifactError, Recipe
-from clicklens.store.atomic import replacing
-from clicklens.store.published import publish
 
 RECIPE = Recipe("features", 1, {"days": "abc"}, {"words": 100, "bigrams": True}, seed=0)
 

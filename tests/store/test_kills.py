@@ -11,10 +11,10 @@ import duckdb
 import pyarrow.parquet as pq
 import pytest
 
-from clicklens.ctr.model import CtrModel
+from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.simulator import Scenario, write_logs
-from clicklens.store.upkeep import verify
-from clicklens.store.warehouse import Warehouse, ingest
+from clicklens.lifecycle.upkeep import verify
+from clicklens.warehouse import Warehouse, ingest
 from tests.store import mortal
 
 POINTS = 20

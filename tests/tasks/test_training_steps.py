@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from clicklens.ctr.model import CtrModel
+from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.simulator import Scenario, write_logs
-from clicklens.ctr.stored import load_window
-from clicklens.store.warehouse import ingest
-from clicklens.tasks.prepare import build_features, filter_jobs, take_snapshot
-from clicklens.tasks.score import score_jobs
-from clicklens.tasks.train import fit_model, run_round, summarise_rounds
+from clicklens.lifecycle.stored import load_window
+from clicklens.tasks.ctr.prepare import build_features, filter_jobs, take_snapshot
+from clicklens.tasks.ctr.score import score_jobs
+from clicklens.tasks.ctr.train import fit_model, run_round, summarise_rounds
+from clicklens.warehouse import ingest
 
 SCENARIO = Scenario(days=5, jobs=300, turnover=0.2)
 

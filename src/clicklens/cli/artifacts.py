@@ -54,7 +54,7 @@ def show(
     version: Annotated[str | None, typer.Argument(hidden=True)] = None,
 ) -> None:
     """Show what an artifact was made from, and its files."""
-    from clicklens.store.atomic import to_json
+    from clicklens.atomic import to_json
 
     artifact = _find(call.context.artifacts, f"{name}/{version}" if version else name)
     document = {"path": str(artifact.path), "state": _row(artifact)["state"], **artifact.manifest}
@@ -68,7 +68,7 @@ def verify(call: Invocation) -> None:
     from dataclasses import asdict
 
     from clicklens.console import progress_bar
-    from clicklens.store import upkeep
+    from clicklens.lifecycle import upkeep
 
     with progress_bar("Verifying") as progress:
         verdict = upkeep.verify(call.context, progress)
@@ -88,7 +88,7 @@ def prune(
     yes: Annotated[bool, typer.Option("--yes", help="Remove it, rather than show it.")] = False,
 ) -> None:
     """Show the old intermediates, scores and replaced files that --yes would remove."""
-    from clicklens.store.upkeep import find_surplus
+    from clicklens.lifecycle.upkeep import find_surplus
 
     workspace = call.context.workspace
     surplus = find_surplus(call.context)

@@ -12,7 +12,7 @@ from clicklens.cli.run import LogsOption, NoPromoteOption, day_option
 from clicklens.errors import UsageError
 
 if TYPE_CHECKING:
-    from clicklens.flows.range_result import RangeResult
+    from clicklens.flows.runtime.range_result import RangeResult
 
 
 @command
@@ -30,8 +30,8 @@ def backfill(
     no_promote: NoPromoteOption = False,
 ) -> None:
     """Run each day of a range. Days that are up to date are skipped, so it resumes."""
-    from clicklens.flows.launch import launch
-    from clicklens.flows.range_result import BadDaysError
+    from clicklens.flows.runtime.launch import launch
+    from clicklens.flows.runtime.range_result import BadDaysError
 
     if end < start:
         raise UsageError(f"--end {end} is before --start {start}.")
@@ -45,9 +45,9 @@ def backfill(
 
 
 def _show(call: Invocation, result: RangeResult) -> None:
-    from clicklens.store.registry import Registry
-    from clicklens.store.staleness import spans, stale_days
-    from clicklens.store.warehouse import Warehouse
+    from clicklens.lifecycle.registry import Registry
+    from clicklens.lifecycle.staleness import spans, stale_days
+    from clicklens.warehouse import Warehouse
 
     days = [
         {

@@ -30,8 +30,8 @@ def ingest(
     ] = False,
 ) -> None:
     """Load new log files into the warehouse."""
+    from clicklens import warehouse
     from clicklens.console import progress_bar, warn
-    from clicklens.store import warehouse
 
     with call.context.workspace.lock(), progress_bar("Loading logs") as progress:
         summary = warehouse.ingest(call.context, logs, reload, progress)

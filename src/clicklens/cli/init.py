@@ -14,7 +14,7 @@ _PREFACE = """\
 @command
 def init(call: Invocation) -> None:
     """Create a workspace, with a commented clicklens.yaml and a folder for logs."""
-    from clicklens.store.atomic import replacing
+    from clicklens.atomic import replacing
 
     workspace = call.context.workspace
     workspace.logs.mkdir(parents=True, exist_ok=True)

@@ -73,7 +73,7 @@ class Invocation:
         """Print the result: `document` under `--json`, else text and tables."""
         from rich.console import Console
 
-        from clicklens.store.atomic import to_json
+        from clicklens.atomic import to_json
 
         self._has_emitted = True
         if self.as_json:

@@ -12,7 +12,7 @@ from clicklens.cli.run import day_option
 from clicklens.errors import ClicklensError
 
 if TYPE_CHECKING:
-    from clicklens.store.registry import Action
+    from clicklens.lifecycle.registry import Action
 
 app = typer.Typer(help="List, promote and roll back models.", no_args_is_help=True)
 
@@ -23,7 +23,7 @@ def list_models(call: Invocation) -> None:
     """Every decision about a model, and so what was live when."""
     from rich.table import Table
 
-    from clicklens.store.registry import Registry
+    from clicklens.lifecycle.registry import Registry
 
     registry = Registry(call.context.workspace)
     live, history = None, []
@@ -45,8 +45,8 @@ def list_models(call: Invocation) -> None:
 @command
 def promote(call: Invocation, version: Annotated[str, typer.Argument(help="A model's.")]) -> None:
     """Make a model live, whatever the gate said."""
-    from clicklens.ctr.scoring import find_model
-    from clicklens.store.registry import Registry
+    from clicklens.lifecycle.registry import Registry
+    from clicklens.serving.scoring import find_model
 
     model = find_model(call.context, version)
     with call.context.workspace.lock():
@@ -60,7 +60,7 @@ def promote(call: Invocation, version: Annotated[str, typer.Argument(help="A mod
 @command
 def rollback(call: Invocation) -> None:
     """Go back to the model that was live before, and hold it until `models release`."""
-    from clicklens.store.registry import Registry
+    from clicklens.lifecycle.registry import Registry
 
     with call.context.workspace.lock():
         lineage = Registry(call.context.workspace).lineage()
@@ -76,9 +76,9 @@ def release(
     day: Annotated[date | None, day_option("Let this day back into training instead.")] = None,
 ) -> None:
     """Let runs promote again after a rollback, or end a day's tracking alert."""
-    from clicklens.store.exclusions import suspect_days
-    from clicklens.store.registry import Registry
-    from clicklens.store.warehouse import Warehouse
+    from clicklens.lifecycle.exclusions import suspect_days
+    from clicklens.lifecycle.registry import Registry
+    from clicklens.warehouse import Warehouse
 
     registry = Registry(call.context.workspace)
     with call.context.workspace.lock():
@@ -96,10 +96,10 @@ def release(
 
 def _make_live(call: Invocation, action: Action, version: str, reason: str) -> None:
     """The published scores follow at once: a rollback must not wait for the next night."""
-    from clicklens.ctr.scoring import find_model
-    from clicklens.ctr.stored import score_window
-    from clicklens.store.published import publish, published_day, published_scores
-    from clicklens.store.registry import Registry
+    from clicklens.lifecycle.published import publish, published_day, published_scores
+    from clicklens.lifecycle.registry import Registry
+    from clicklens.lifecycle.stored import score_window
+    from clicklens.serving.scoring import find_model
 
     context = call.context
     model = find_model(context, version)
@@ -118,7 +118,7 @@ def _make_live(call: Invocation, action: Action, version: str, reason: str) -> N
 
 
 def _report(call: Invocation, text: str) -> None:
-    from clicklens.store.registry import Registry
+    from clicklens.lifecycle.registry import Registry
 
     registry = Registry(call.context.workspace)
     is_held = registry.is_held()

@@ -28,7 +28,7 @@ def pca(
 
     The settings pca.step_size, pca.max_epochs and pca.tolerance steer the descent.
     """
-    from clicklens.flows.launch import launch
+    from clicklens.flows.runtime.launch import launch
     from clicklens.report.wording import count
 
     asked = {"components": components, "method": method, "center": center}
@@ -48,8 +48,8 @@ def pca(
 def _export(tables: Path, output: Path, source: Path) -> None:
     import pyarrow.parquet as pq
 
+    from clicklens.atomic import replacing
     from clicklens.report.csv_export import write_csv
-    from clicklens.store.atomic import replacing
 
     targets = {table: output / f"{table.stem}.csv" for table in tables.glob("*.parquet")}
     if any(target.exists() and target.samefile(source) for target in targets.values()):

@@ -13,7 +13,7 @@ from clicklens.cli.printable import printable
 if TYPE_CHECKING:
     from rich.table import Table
 
-    from clicklens.ctr.ranking import Ranking
+    from clicklens.serving.ranking import Ranking
 
 
 @command
@@ -23,7 +23,7 @@ def rank(
     top: Annotated[int, typer.Option(min=1, metavar="N", help="How many ads to list.")] = 10,
 ) -> None:
     """List the ads to show for a query, by relevance x adjusted CTR x bid."""
-    from clicklens.ctr.ranking import rank_published
+    from clicklens.serving.ranking import rank_published
 
     ranking = rank_published(call.context, " ".join(query), top)
     call.emit(asdict(ranking), _headline(ranking), *([_table(ranking)] if ranking.ads else []))

@@ -51,7 +51,7 @@ def recsys(
     The models are hpf, bnpf, bnbp, ccd, pca, hybrid, ials, ease, popularity and random. Those
     already fitted on the same split are not fitted again.
     """
-    from clicklens.flows.launch import launch
+    from clicklens.flows.runtime.launch import launch
     from clicklens.recsys.lineup import Lineup
 
     # Faults in the options are told at once, before a Prefect server has to start.

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
     from clicklens.context import Context
-    from clicklens.store.nights import Night
+    from clicklens.lifecycle.nights import Night
 
 
 def day_option(help: str) -> Any:
@@ -54,7 +54,7 @@ def run(
     no_promote: NoPromoteOption = False,
 ) -> None:
     """Load new logs, train and validate a model, and score the day's jobs."""
-    from clicklens.flows.launch import launch
+    from clicklens.flows.runtime.launch import launch
 
     options = {"logs": logs and logs.absolute(), "no_promote": no_promote, "preset": call.preset}
     show(call, launch(call.context, "daily", day=day, **options))
@@ -66,8 +66,8 @@ def show(call: Invocation, night: Night) -> None:
 
 
 def describe(context: Context, night: Night) -> dict[str, Any]:
+    from clicklens.lifecycle.registry import Registry
     from clicklens.report.files import HTML
-    from clicklens.store.registry import Registry
 
     filtered, cv, model, report = (
         night.artifact(context, kind) for kind in ("filtered", "cv", "model", "report")
@@ -95,7 +95,7 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
 
 
 def _notes(night: Night, of_model: list[str]) -> list[str]:
-    from clicklens.store.staleness import spans
+    from clicklens.lifecycle.staleness import spans
 
     notes = list(of_model)
     if night.excluded:

@@ -26,11 +26,11 @@ def score(
     """Give each job of a file its click-through rate."""
     import pyarrow.parquet as pq
 
+    from clicklens.atomic import replacing
     from clicklens.console import warn
-    from clicklens.ctr.scoring import find_model, score_table
     from clicklens.reading import read_jobs
     from clicklens.report.csv_export import write_csv
-    from clicklens.store.atomic import replacing
+    from clicklens.serving.scoring import find_model, score_table
 
     _check_output(output, jobs)
     artifact = find_model(call.context, model)

@@ -23,9 +23,9 @@ def serve(
     ] = "clicklens",
 ) -> None:
     """Start the Prefect server and its UI, and run the schedule until Ctrl-C."""
-    from clicklens.flows.launch import SERVE_OPTIONS, connected, environment
-    from clicklens.flows.server import serving, started
-    from clicklens.store.atomic import replacing, to_json
+    from clicklens.atomic import replacing, to_json
+    from clicklens.flows.runtime.launch import SERVE_OPTIONS, connected, environment
+    from clicklens.flows.server.process import serving, started
 
     context, url, server = call.context, os.environ.get("PREFECT_API_URL"), None
     workspace, settings = context.workspace, context.settings
@@ -43,7 +43,7 @@ def serve(
             url = server.api_url
         stack.enter_context(environment(inherited))
         stack.enter_context(connected(workspace, url, server, "clicklens.flows.daily"))
-        from clicklens.flows.serving import deployments, serve_until_stopped
+        from clicklens.flows.server.deployments import deployments, serve_until_stopped
 
         def announce() -> None:
             with replacing(announcement) as draft:

@@ -15,7 +15,7 @@ from clicklens.cli.printable import printable
 if TYPE_CHECKING:
     from rich.table import Table
 
-    from clicklens.store.warehouse.querying import Answer
+    from clicklens.warehouse.querying import Answer
 
 ROWS_SHOWN = 1000
 
@@ -29,8 +29,8 @@ def sql(
 ) -> None:
     """Run read-only SQL on the warehouse."""
     from clicklens.console import note
-    from clicklens.store.warehouse import Warehouse
-    from clicklens.store.warehouse.querying import answer
+    from clicklens.warehouse import Warehouse
+    from clicklens.warehouse.querying import answer
 
     warehouse = Warehouse.open(call.context)
     if not warehouse.catalog.sources:

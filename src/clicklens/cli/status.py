@@ -21,12 +21,12 @@ def status(call: Invocation) -> None:
 
 
 def _gather(context: Context) -> dict[str, Any]:
-    from clicklens.store.exclusions import exclusions
-    from clicklens.store.nights import read_nights
-    from clicklens.store.published import published_day
-    from clicklens.store.registry import Registry
-    from clicklens.store.staleness import days_between, stale_days
-    from clicklens.store.warehouse import Warehouse
+    from clicklens.lifecycle.exclusions import exclusions
+    from clicklens.lifecycle.nights import read_nights
+    from clicklens.lifecycle.published import published_day
+    from clicklens.lifecycle.registry import Registry
+    from clicklens.lifecycle.staleness import days_between, stale_days
+    from clicklens.warehouse import Warehouse
 
     registry, warehouse = Registry(context.workspace), Warehouse.open(context)
     live, days, excluded = registry.live_entry(), warehouse.days(), exclusions(warehouse)
@@ -53,7 +53,7 @@ def _gather(context: Context) -> dict[str, Any]:
 
 
 def _lines(state: dict[str, Any]) -> Iterator[str]:
-    from clicklens.store.staleness import spans
+    from clicklens.lifecycle.staleness import spans
 
     days, stale = state["days"], state["stale"]
     live = f"{state['live_model']}, of {state['live_model_day']}" if state["live_model"] else "none"

@@ -14,8 +14,8 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from clicklens.atomic import to_json
 from clicklens.errors import ClicklensError
-from clicklens.store.atomic import to_json
 
 T = TypeVar("T")
 

@@ -5,13 +5,13 @@ from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 
+from clicklens.atomic import to_json
 from clicklens.report.charts import Chart
 from clicklens.report.html import data_uri, page_html
 from clicklens.report.markdown import page_markdown
 from clicklens.report.page import Page
 from clicklens.report.tables import Table, slug
 from clicklens.store.artifacts import Artifact
-from clicklens.store.atomic import to_json
 
 HTML, MARKDOWN, SUMMARY = "report.html", "report.md", "summary.json"
 _INDEX_PATH = "../../../index.html"  # from artifacts/KIND/VERSION/

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from clicklens.atomic import replacing
 from clicklens.errors import ClicklensError
 from clicklens.report.files import HTML, SUMMARY
 from clicklens.report.html import page_html
 from clicklens.report.page import Callout, Page, Section
 from clicklens.report.tables import Column, Link, Table
 from clicklens.store.artifacts import ArtifactStore
-from clicklens.store.atomic import replacing
 from clicklens.store.workspace import Workspace
 
 DAILY_KIND, RECSYS_KIND, PCA_KIND = "report", "recsys-report", "pca-report"

@@ -17,9 +17,9 @@ from pathlib import Path
 from typing import Any
 
 from clicklens import __version__
+from clicklens.atomic import checksum, is_intact, sync, to_json, write_json
 from clicklens.console import warn
 from clicklens.errors import ClicklensError
-from clicklens.store.atomic import checksum, is_intact, sync, to_json, write_json
 from clicklens.store.faults import explaining_faults
 from clicklens.store.workspace import Workspace
 

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from clicklens.ctr.data.folds import EVERY_FOLD
 from clicklens.ctr.features import FeatureSet, categories, terms
 from clicklens.ctr.features.continuous import Continuous
 from clicklens.ctr.features.industry_ctr import industry_ctr
 from clicklens.ctr.features.query_match import DELTA, LAMBDA, query_match
 from clicklens.ctr.features.term_expectation import term_expectation
-from clicklens.ctr.folds import EVERY_FOLD
 from clicklens.settings.loading import load_settings
 
 

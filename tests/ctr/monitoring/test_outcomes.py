@@ -5,10 +5,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from clicklens.ctr.aggregates import window_of_tables
-from clicklens.ctr.estimates import kinship
+from clicklens.ctr.data.aggregates import window_of_tables
 from clicklens.ctr.monitoring.outcomes import foretell, measure_outcomes, pool
 from clicklens.ctr.simulator import Scenario, simulate
+from clicklens.ctr.validation.estimates import kinship
 
 START = date(2026, 3, 1)
 

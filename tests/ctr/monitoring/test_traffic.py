@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from clicklens.ctr.monitoring.traffic import measure_level, measure_volume
-from clicklens.store.tracking import Traffic
+from clicklens.lifecycle.tracking import Traffic
 
 START = date(2026, 3, 1)
 FORTNIGHT = [10_000] * 5 + [3_000] * 2 + [10_000] * 5 + [3_000] * 2

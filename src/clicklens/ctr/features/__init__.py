@@ -11,6 +11,8 @@ import numpy as np
 from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse, blocks, in_threads
+from clicklens.ctr.data.folds import EVERY_FOLD
+from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features import (
     appearance,
     categories,
@@ -21,8 +23,6 @@ from clicklens.ctr.features import (
     terms,
 )
 from clicklens.ctr.features.group import Contributions, Group, MissingDataError, Training
-from clicklens.ctr.folds import EVERY_FOLD
-from clicklens.ctr.jobs import Jobs
 from clicklens.ctr.packing import storable
 from clicklens.settings.ctr import FeatureSettings
 

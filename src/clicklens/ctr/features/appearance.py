@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from clicklens.ctr.arrays import Floats, Ints, ratio
+from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.continuous import Continuous
 from clicklens.ctr.features.group import Training
-from clicklens.ctr.jobs import Jobs
 from clicklens.ctr.packing import storable
-from clicklens.ctr.tokeniser import MARKS
+from clicklens.ctr.text.tokeniser import MARKS
 from clicklens.settings.ctr import FeatureSettings
 
 _SIGMAS = {"title": 0.02, "body": 0.04}

@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse
+from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.group import Contributions, MissingDataError, Training
-from clicklens.ctr.jobs import Jobs
 from clicklens.ctr.packing import storable
-from clicklens.ctr.text import Vocabulary
+from clicklens.ctr.text.words import Vocabulary
 from clicklens.settings.ctr import FeatureSettings
 
 _SIGMA = 0.15

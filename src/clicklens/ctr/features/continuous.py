@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from clicklens.ctr.arrays import BLOCK_ROWS, Floats, Ints
+from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.group import Contributions, MissingDataError, Training
-from clicklens.ctr.jobs import Jobs
 from clicklens.ctr.packing import storable
 
 _FORMS = ("", " (log)", " (squared)")

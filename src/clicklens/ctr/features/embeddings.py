@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints
+from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.group import Contributions, Training
-from clicklens.ctr.jobs import Jobs
 from clicklens.ctr.packing import storable
 from clicklens.errors import ClicklensError
 from clicklens.settings.ctr import FeatureSettings
@@ -54,13 +54,13 @@ def learn(training: Training, settings: FeatureSettings) -> Embedding | None:
 
 
 def _vectors(jobs: Jobs, encoder: str) -> Floats:
-    from clicklens.ctr.encoder import embed
+    from clicklens.ctr.text.encoder import embed
 
     cache = jobs.cache and jobs.cache / "embeddings"
     return embed(jobs.titles.fill_null("").to_pylist(), encoder, cache)
 
 
 def _fingerprint(encoder: str) -> str:
-    from clicklens.ctr.encoder import load_encoder
+    from clicklens.ctr.text.encoder import load_encoder
 
     return load_encoder(encoder).fingerprint

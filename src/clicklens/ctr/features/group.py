@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse
-from clicklens.ctr.folds import Folds
-from clicklens.ctr.jobs import Jobs
-from clicklens.ctr.window import Window
+from clicklens.ctr.data.folds import Folds
+from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.data.window import Window
 
 
 class MissingDataError(Exception):

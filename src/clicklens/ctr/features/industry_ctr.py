@@ -7,10 +7,10 @@ from scipy import sparse
 from scipy.special import logit
 
 from clicklens.ctr.arrays import Floats, Ints, ratio
+from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.categories import known_values, one_hot
 from clicklens.ctr.features.continuous import Continuous
 from clicklens.ctr.features.group import MissingDataError, Training
-from clicklens.ctr.jobs import Jobs
 from clicklens.ctr.packing import storable
 from clicklens.settings.ctr import FeatureSettings
 

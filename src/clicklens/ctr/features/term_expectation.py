@@ -10,12 +10,12 @@ import numpy as np
 from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints, ratio
+from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.continuous import Continuous
 from clicklens.ctr.features.group import Training
-from clicklens.ctr.jobs import Jobs
 from clicklens.ctr.packing import storable
-from clicklens.ctr.text import Text
-from clicklens.ctr.tokeniser import words
+from clicklens.ctr.text.tokeniser import words
+from clicklens.ctr.text.words import Text
 from clicklens.settings.ctr import FeatureSettings
 
 _SIGMA = 0.01

@@ -9,10 +9,10 @@ from functools import lru_cache
 import numpy as np
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse, ratio
+from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.group import Contributions, MissingDataError, Training
-from clicklens.ctr.jobs import Jobs
 from clicklens.ctr.packing import storable
-from clicklens.ctr.text import Text, Vocabulary
+from clicklens.ctr.text.words import Text, Vocabulary
 from clicklens.settings.ctr import FeatureSettings
 
 _SIGMAS = {"title words": 0.12, "title pairs": 0.17, "title parts": 0.17, "body words": 0.13}

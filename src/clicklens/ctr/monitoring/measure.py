@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from clicklens.ctr.arrays import Ints, Mask
-from clicklens.ctr.estimates import Estimate
-from clicklens.ctr.record import Record
+from clicklens.ctr.data.record import Record
+from clicklens.ctr.validation.estimates import Estimate
 
 RISK = 0.001
 """The chance that a metric's interval misses on a day. Its segments share this."""

@@ -15,11 +15,11 @@ import pyarrow.compute as pc
 from scipy.special import expit, logit
 
 from clicklens.ctr.arrays import Floats
-from clicklens.ctr.divergence import Observed
-from clicklens.ctr.estimates import Estimate, log_click_rate, numbered, ratio_of_sums
-from clicklens.ctr.model import CtrModel
+from clicklens.ctr.data.window import Window
+from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.monitoring.measure import RISK, Measure, arrivals, as_factor, departs, sample
-from clicklens.ctr.window import Window
+from clicklens.ctr.validation.divergence import Observed
+from clicklens.ctr.validation.estimates import Estimate, log_click_rate, numbered, ratio_of_sums
 from clicklens.settings import Settings
 from clicklens.settings.monitoring import MonitorSettings
 

@@ -7,11 +7,11 @@ from datetime import date
 import numpy as np
 
 from clicklens.ctr.arrays import Ints, Mask
-from clicklens.ctr.estimates import Estimate, log_click_rate
+from clicklens.ctr.data.record import Record
 from clicklens.ctr.monitoring.measure import POOLED_DAYS, Measure, as_factor, departs
-from clicklens.ctr.record import Record
+from clicklens.ctr.validation.estimates import Estimate, log_click_rate
+from clicklens.lifecycle.tracking import Traffic
 from clicklens.settings.monitoring import MonitorSettings
-from clicklens.store.tracking import Traffic
 
 USUAL_DAYS = 14
 _LEAST_DAYS = 3

@@ -19,11 +19,11 @@ import pyarrow as pa
 import pyarrow.csv
 from pydantic import ValidationError
 
+from clicklens.atomic import replacing, write_json
 from clicklens.ctr.simulator.board import JOB_COLUMNS, Day, run_board, with_true_ctr
 from clicklens.ctr.simulator.scenario import Scenario, Stream
 from clicklens.errors import ClicklensError
 from clicklens.progress import Progress, no_progress
-from clicklens.store.atomic import replacing, write_json
 from clicklens.store.workspace import Workspace
 
 LAST_SECOND = 24 * 60 * 60 - 1

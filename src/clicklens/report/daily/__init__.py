@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pyarrow.parquet as pq
 
-from clicklens.ctr.jobs import Jobs
-from clicklens.ctr.model import CtrModel
+from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.report.daily.data import data_section
 from clicklens.report.daily.effects import effects_section
 from clicklens.report.daily.evidence import Evidence

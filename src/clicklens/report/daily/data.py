@@ -11,7 +11,7 @@ from clicklens.report.charts import Plot, Series
 from clicklens.report.page import Block, Section
 from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count
-from clicklens.store.warehouse import Warehouse
+from clicklens.warehouse import Warehouse
 
 _FATES = ("read", "loaded", "duplicate", "filtered", "rejected")
 _UNCOUNTED = {

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clicklens.ctr.explanation import contributions
+from clicklens.ctr.data.folds import EVERY_FOLD
+from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.categories import Category
 from clicklens.ctr.features.continuous import Continuous
 from clicklens.ctr.features.terms import Terms
-from clicklens.ctr.folds import EVERY_FOLD
-from clicklens.ctr.jobs import Jobs
-from clicklens.ctr.model import CtrModel
+from clicklens.ctr.model.ad_model import CtrModel
+from clicklens.ctr.model.explanation import contributions
 from clicklens.report.page import Block, Section
 from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from clicklens.lifecycle.nights import Night
 from clicklens.report.daily.data import Intake
 from clicklens.store.artifacts import Artifact
-from clicklens.store.nights import Night
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from clicklens.lifecycle.nights import Night
 from clicklens.report.daily.data import Intake
 from clicklens.report.page import Callout, Fact, Tone
 from clicklens.report.wording import count
-from clicklens.store.nights import Night
 
 _DECISIONS: dict[str, tuple[str, Tone]] = {
     "promoted": ("The new model is live.", "good"),

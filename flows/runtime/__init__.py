@@ -1,0 +1,1 @@
+"""What the flows share: launching, workers, notifications and the schedule."""

@@ -1,0 +1,78 @@
+"""Which day a run is for, and what a scheduled run does that a manual one does not."""
+
+from datetime import date, timedelta
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from prefect.context import FlowRunContext
+from prefect.runtime import flow_run
+
+from clicklens.console import warn
+from clicklens.context import Context
+from clicklens.errors import ClicklensError
+from clicklens.flows.runtime.night import RunDay, attempt
+from clicklens.flows.runtime.pipeline import current_context
+from clicklens.flows.runtime.webhook import notify
+from clicklens.lifecycle.nights import Night, write_night
+from clicklens.lifecycle.staleness import missed_days
+from clicklens.tasks.ctr.load import await_day, ingest_logs, require_accepted
+from clicklens.tasks.step import PassingError
+from clicklens.warehouse import Warehouse
+
+_AT_ONCE = timedelta(minutes=1)
+
+
+def scheduled_day(context: Context) -> date | None:
+    """The day before the run's scheduled time, however late it starts; None if it has none."""
+    running = FlowRunContext.get()
+    run = running.flow_run if running else None
+    if run is None or not (run.deployment_id and run.expected_start_time and run.created):
+        return None
+    if not run.auto_scheduled and abs(run.expected_start_time - run.created) < _AT_ONCE:
+        return None
+    zone = ZoneInfo(context.settings.timezone)
+    return run.expected_start_time.astimezone(zone).date() - timedelta(1)
+
+
+def newest_day(context: Context, logs: Path | None) -> date:
+    """The newest day that a file was delivered for: a few events that spill over make no day."""
+    warehouse = Warehouse.open(context)
+    days = [day for day in warehouse.days() if warehouse.kinds(day)] or warehouse.days()
+    if not days:
+        raise ClicklensError(
+            f"There are no views or counts in {logs or context.workspace.logs}. Put log files "
+            "there, name another folder with --logs, or try `clicklens simulate`."
+        )
+    return days[-1]
+
+
+def daily_run_name() -> str:
+    try:
+        day = flow_run.parameters.get("day") or scheduled_day(current_context())
+    except ClicklensError:  # the flow itself will report the settings
+        day = None
+    return f"daily {day or '(newest day)'}"
+
+
+def run_on_schedule(context: Context, day: date, logs: Path | None, run_day: RunDay) -> Night:
+    """Catch up, wait for the day's files, and run it. A refused file fails the run at its end."""
+    refused = ingest_logs(context, logs)
+    for missed in missed_days(Warehouse.open(context), before=day):
+        night = attempt(context, missed, run_day)
+        if night.outcome == "failed":
+            notify(context, "failure", str(night.reason), day=missed)
+        if night.reason:
+            warn(night.reason)
+
+    patience = context.settings.schedule
+    try:
+        await_day.with_options(
+            retries=patience.retries, retry_delay_seconds=60 * patience.retry_minutes
+        )(context, day, logs, refused.append)
+    except PassingError as error:
+        with context.workspace.lock():
+            write_night(context.workspace, Night(day=day, outcome="not ready", reason=str(error)))
+        raise ClicklensError("\n".join([str(error), *refused])) from None
+    night = run_day(day)
+    require_accepted(refused)
+    return night

@@ -1,0 +1,86 @@
+"""The server's own process: Prefect's app on a socket that the parent has opened.
+
+It starts in a fraction of Prefect's usual time, as it collects no garbage while it imports, and
+migrates a database only when Prefect's version has changed. A new workspace gets a copy of an
+empty database that is kept in the user's cache folder.
+"""
+
+import asyncio
+import gc
+import os
+import shutil
+import socket
+import sqlite3
+import sys
+import threading
+from contextlib import closing, suppress
+from importlib.metadata import version
+from pathlib import Path
+
+from filelock import FileLock
+
+from clicklens.atomic import replacing
+
+
+def main(descriptor: int) -> None:
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.disable()
+    os.environ.pop("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL")  # our console is a log file
+
+    import uvicorn
+    from prefect import settings
+    from prefect.server.api.server import create_app
+
+    current = settings.get_current_settings()
+    database, url = current.home / "prefect.db", current.server.database.connection_url
+    is_default = url is not None and url.get_secret_value() == f"sqlite+aiosqlite:///{database}"
+    if is_default:
+        _prepare(database)
+    migrates = not is_default and current.server.database.migrate_on_start
+    with settings.temporary_settings({settings.PREFECT_SERVER_DATABASE_MIGRATE_ON_START: migrates}):
+        config = uvicorn.Config(create_app(), log_level="warning", lifespan="on")
+        gc.freeze()
+        gc.enable()
+        uvicorn.Server(config).run([socket.socket(fileno=descriptor)])
+
+
+def _end_with_parent() -> None:
+    """Standard input is a pipe from the parent, which closes however the parent ends."""
+    os.read(0, 1)
+    os._exit(0)
+
+
+def _prepare(database: Path) -> None:
+    stamp, current = database.with_suffix(".version"), version("prefect")
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
+    empty = cache / "clicklens" / f"prefect-{current}.db"
+    with FileLock(database.with_name("migration.lock")):
+        if database.exists():
+            if stamp.exists() and stamp.read_text() == current:
+                return
+            _migrate()
+        elif os.access(empty, os.R_OK):
+            for journal in database.parent.glob(f"{database.name}-*"):  # of a deleted database
+                journal.unlink()
+            with replacing(database) as draft:
+                shutil.copyfile(empty, draft)
+        else:
+            _migrate()
+            with suppress(OSError, sqlite3.Error), replacing(empty) as draft:
+                _copy_database(database, draft)
+        stamp.write_text(current)
+
+
+def _migrate() -> None:
+    from prefect.server.database import provide_database_interface
+
+    asyncio.run(provide_database_interface().create_db())
+
+
+def _copy_database(source: Path, target: Path) -> None:
+    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
+        old.backup(new)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]))

@@ -1,0 +1,1 @@
+"""What a model learns from: jobs, their views and clicks, and the window that joins them."""

@@ -1,0 +1,1 @@
+"""The ad model and its parts: level over time, position curve, posterior, explanations."""

@@ -1,0 +1,89 @@
+"""A trained model: everything needed to score a job, and nothing of the workspace."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.special import expit
+
+from clicklens.ctr.arrays import Floats, Mask, ratio
+from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.data.record import Counts
+from clicklens.ctr.data.window import Window
+from clicklens.ctr.features import FeatureSet
+from clicklens.ctr.model.level import Level
+from clicklens.ctr.model.position import PositionCurve
+from clicklens.ctr.model.posterior import Posterior
+from clicklens.ctr.packing import pack, storable, unpack
+from clicklens.ctr.text import tokeniser
+from clicklens.errors import ClicklensError
+from clicklens.store.artifacts import Artifact
+
+_WIDEST_LOGIT = 30.0  # keeps every rate strictly between 0 and 1
+
+
+@storable("ad_model", alias="CtrModel")
+@dataclass(frozen=True)
+class CtrModel:
+    """logit(ctr) = intercept + the level of the day + features @ coef."""
+
+    features: FeatureSet
+    coef: Floats
+    intercept: float
+    level: Level
+    position: PositionCurve
+    overall_rate: float
+    """Clicks per seen view over all training jobs."""
+    strength: float
+    """How many views of a job's own record weigh as much as the prediction."""
+    trained_on: pa.Table
+    tokeniser_version: int = tokeniser.VERSION
+
+    @classmethod
+    def load(cls, artifact: Artifact) -> "CtrModel":
+        """Read a model, after checking every file of its artifact."""
+        artifact.verify()
+        model: CtrModel = unpack(artifact.file, "model")
+        if model.tokeniser_version != tokeniser.VERSION:
+            raise ClicklensError(f"{artifact} needs a newer tokeniser. Please upgrade clicklens.")
+        return model
+
+    def save(self, folder: Path) -> None:
+        pack(self, folder, "model")
+
+    @property
+    def baseline(self) -> float:
+        """The logit, at the current level, of a job whose features are all zero."""
+        return self.intercept + self.level.current
+
+    def predict(self, jobs: Jobs) -> Floats:
+        """The chance of a click given that the ad is seen, at the current level."""
+        return _rate(self.baseline + self.features.logits(jobs, self.coef))
+
+    def predict_past(self, window: Window) -> Floats:
+        """The same at the level of the days on which each job was shown."""
+        logits = self.features.logits(window.jobs, self.coef)
+        return _rate(self.intercept + self.level.over(window.record) + logits)
+
+    def chance_seen(self, window: Window) -> Floats:
+        """The mean chance that one of a job's logged views was seen."""
+        return ratio(self.position.exposure(window.record.by_position), window.record.views)
+
+    def effective_views(self, by_position: Counts) -> Floats:
+        return self.position.effective_views(by_position, self.overall_rate)
+
+    def update(self, ctr: Floats, by_position: Counts) -> Posterior:
+        """Combine predictions with each job's own views and clicks."""
+        views, clicks = self.effective_views(by_position), by_position.clicks.sum(axis=1)
+        return Posterior.of(ctr, self.strength, views, clicks)
+
+    def has_seen(self, jobs: Jobs) -> Mask:
+        is_known = pc.is_in(jobs.ids, self.trained_on["job_id"].combine_chunks())
+        return np.asarray(is_known, bool)
+
+
+def _rate(logits: Floats) -> Floats:
+    rates: Floats = expit(logits.clip(-_WIDEST_LOGIT, _WIDEST_LOGIT))
+    return rates

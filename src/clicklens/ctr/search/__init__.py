@@ -1,0 +1,1 @@
+"""Ordering ads for the query at hand."""

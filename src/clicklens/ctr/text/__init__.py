@@ -1,0 +1,1 @@
+"""From raw text to numbered words, appearance counts and embeddings."""

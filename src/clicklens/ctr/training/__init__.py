@@ -1,0 +1,1 @@
+"""Fitting the ad model, and choosing its penalties."""

@@ -1,0 +1,1 @@
+"""Judging a model on jobs that it did not learn from."""

@@ -1,0 +1,1 @@
+"""What is live and why: the gate, the registry, run records, excluded days and publishing."""

@@ -1,0 +1,51 @@
+"""The days that stay out of training and of the posterior.
+
+Nothing is remembered but a release. The rest follows from the settings and the warehouse, so a
+day that is restated with sound figures comes back by itself. Later days can clear a day or
+convict it, so a run names its own `day`, and sees only what was known at the end of that.
+"""
+
+from datetime import date, timedelta
+
+from clicklens.context import Context
+from clicklens.lifecycle.registry import Registry
+from clicklens.lifecycle.tracking import Fault, find_faults
+from clicklens.warehouse import Warehouse
+
+
+def excluded_days(context: Context, day: date | None = None) -> set[date]:
+    return set(exclusions(Warehouse.open(context), day))
+
+
+def exclusions(
+    warehouse: Warehouse, day: date | None = None, window_days: int | None = None
+) -> dict[date, str]:
+    """Each day up to `day` that is kept out, with the reason; if asked, only a window's."""
+    last = day or date.max
+    first = day - timedelta(window_days - 1) if day and window_days else date.min
+    suspects = suspect_days(warehouse, first, last)
+    reasons = {each: f"its tracking looks broken ({fault})" for each, fault in suspects.items()}
+    loaded = (each for each in warehouse.days() if first <= each <= last)
+    reasons |= {each: "its clicks are missing" for each in loaded if lacks_clicks(warehouse, each)}
+    named = (each for each in warehouse.context.settings.exclude_days if first <= each <= last)
+    reasons |= dict.fromkeys(named, "exclude_days names it")
+    return dict(sorted(reasons.items()))
+
+
+def suspect_days(
+    warehouse: Warehouse, first: date = date.min, last: date = date.max
+) -> dict[date, Fault]:
+    """The days with a tracking alert that nobody has released, as of the end of `last`."""
+    faults = find_faults(warehouse, first, last)
+    released = Registry(warehouse.context.workspace).released_days() if faults else set()
+    return {
+        day: fault
+        for day, fault in faults.items()
+        if day not in released and not lacks_clicks(warehouse, day)
+    }
+
+
+def lacks_clicks(warehouse: Warehouse, day: date) -> bool:
+    """Views without their clicks file are not a day without clicks."""
+    kinds = warehouse.kinds(day)
+    return "views" in kinds and not kinds & {"clicks", "counts"}

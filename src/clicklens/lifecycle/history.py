@@ -1,0 +1,51 @@
+"""monitoring.parquet: every day's measures, which the warehouse shows as `monitoring`."""
+
+from contextlib import suppress
+from datetime import date
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from clicklens.atomic import replacing
+from clicklens.context import Context
+from clicklens.errors import ClicklensError
+from clicklens.lifecycle.nights import read_nights
+from clicklens.store.artifacts import Artifact
+from clicklens.warehouse import Warehouse
+
+SCHEMA = pa.schema(
+    {
+        "day": pa.date32(),
+        **dict.fromkeys(("model", "metric", "segment"), pa.string()),
+        **dict.fromkeys(("value", "low", "high"), pa.float64()),
+        "alert": pa.string(),
+    }
+)
+
+
+def add_to_history(context: Context, day: date, monitoring: Artifact) -> None:
+    """Replace the day's rows. The caller holds the lock."""
+    others = _history(context).filter(pc.field("day") != day)
+    history = pa.concat_tables([others, _rows(day, monitoring)]).sort_by("day")
+    with replacing(context.workspace.monitoring) as draft:
+        pq.write_table(history, draft)
+    Warehouse.open(context).publish()
+
+
+def _history(context: Context) -> pa.Table:
+    """The file; if it is lost or damaged, what the nights' artifacts still hold."""
+    with suppress(OSError, pa.ArrowInvalid):
+        return pq.read_table(context.workspace.monitoring)
+    parts = [SCHEMA.empty_table()]
+    for night in read_nights(context.workspace):
+        with suppress(ClicklensError):
+            if monitoring := night.artifact(context, "monitoring"):
+                parts.append(_rows(night.day, monitoring))
+    return pa.concat_tables(parts)
+
+
+def _rows(day: date, monitoring: Artifact) -> pa.Table:
+    document = monitoring.read_json("monitoring.json")
+    rows = [{"day": day, "model": document["model"], **row} for row in document["measures"]]
+    return pa.Table.from_pylist(rows, SCHEMA)

@@ -1,0 +1,105 @@
+"""Tell a day whose click tracking broke from a day on which people behaved differently.
+
+A fault is a large step away from the usual click rate that does not last. So a day is compared
+with the median of the days around it, as in a Hampel filter: the median ignores a short outage,
+yet follows a lasting change as soon as that has the majority. Only the days' totals are needed,
+so the verdict is the same whether or not a day ever had a run, or a model to judge it.
+"""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from statistics import median_high, median_low
+
+from clicklens.settings.monitoring import MonitorSettings
+from clicklens.warehouse import Warehouse
+
+_REAL_SHIFT = 2.0  # a click rate may halve or double overnight with nothing broken
+_DEVIATIONS = 3.0
+_MAD_TO_DEVIATION = 1.4826
+_MOST_WIDENING = 3.0
+
+
+@dataclass(frozen=True)
+class Traffic:
+    day: date
+    views: int
+    clicks: int
+
+    @property
+    def rate(self) -> float:
+        return self.clicks / self.views
+
+
+@dataclass(frozen=True)
+class Fault:
+    traffic: Traffic
+    usual_rate: float
+
+    def __str__(self) -> str:
+        views, clicks, usual = self.traffic.views, self.traffic.clicks, self.usual_rate
+        return f"{clicks:,} clicks on {views:,} views, where {usual * views:,.0f} are usual"
+
+
+def traffic_back_from(warehouse: Warehouse, last: date) -> Iterator[Traffic]:
+    """The days with views, newest first, as they stood at the end of `last`."""
+    for day in reversed(warehouse.days()):
+        if day <= last and (totals := warehouse.totals(day)).views:
+            late = totals.late_clicks if day == last else 0
+            yield Traffic(day, totals.views, totals.clicks - late)
+
+
+def find_faults(warehouse: Warehouse, first: date, last: date) -> dict[date, Fault]:
+    """The days from `first` to `last` that look broken, on the rows dated up to `last`."""
+    settings = warehouse.context.settings.monitoring
+    days, wanted_before = [], 2 * settings.outage_days
+    for traffic in traffic_back_from(warehouse, last):
+        days.append(traffic)
+        wanted_before -= traffic.day < first and traffic.clicks > 0
+        if not wanted_before:
+            break
+    faults = judge_days(days[::-1], settings)
+    return {day: fault for day, fault in faults.items() if day >= first}
+
+
+def judge_days(days: Sequence[Traffic], settings: MonitorSettings) -> dict[date, Fault]:
+    """The days that look broken. A day without clicks has no vote: that is never a new level."""
+    if settings.tracking is None:
+        return {}
+    voters = [traffic for traffic in days if traffic.clicks]
+    dates, reach = [voter.day for voter in voters], 2 * settings.outage_days
+    faults = {}
+    for traffic in days:
+        start, stop = bisect_left(dates, traffic.day), bisect_right(dates, traffic.day)
+        around = voters[max(0, start - reach) : stop + reach]
+        if around and (fault := _judge(traffic, around, settings.tracking)):
+            faults[traffic.day] = fault
+    return faults
+
+
+def _judge(traffic: Traffic, around: Sequence[Traffic], factor: float) -> Fault | None:
+    # A tie goes to the higher rate: clicks are lost far more often than they are made up.
+    usual = median_high(other.rate for other in around)
+    if usual / factor <= traffic.rate <= usual * factor:
+        return None
+    distances = [abs(math.log(other.rate / usual)) for other in around]
+    # A board whose rate jumps about from day to day gets more room.
+    restless = _REAL_SHIFT * math.exp(_DEVIATIONS * _MAD_TO_DEVIATION * median_low(distances))
+    factor = min(max(factor, restless), factor * _MOST_WIDENING)
+    if usual / factor <= traffic.rate <= usual * factor:
+        return None
+    peers = [other for other in around if usual / factor <= other.rate <= usual * factor]
+    views, clicks = sum(peer.views for peer in peers), sum(peer.clicks for peer in peers)
+    return Fault(traffic, usual) if _is_beyond_a_shift(traffic, views, clicks) else None
+
+
+def _is_beyond_a_shift(traffic: Traffic, views: int, clicks: int) -> bool:
+    """A likelihood-ratio test of two Poisson rates: too far apart for a real shift and chance?"""
+    apart = traffic.rate / (clicks / views)
+    weighted_views = traffic.views * min(max(apart, 1 / _REAL_SHIFT), _REAL_SHIFT)
+    rate = (traffic.clicks + clicks) / (weighted_views + views)
+    cells = ((traffic.clicks, rate * weighted_views), (clicks, rate * views))
+    deviance = 2 * sum(count * math.log(count / expected) for count, expected in cells if count)
+    return deviance > _DEVIATIONS**2

@@ -1,0 +1,157 @@
+"""Find the log files, and tell by their stamps and hashes which of them are new."""
+
+import hashlib
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from clicklens.errors import ClicklensError
+from clicklens.reading import date_in_name, decompressed, is_table, kind_in_name
+from clicklens.store.workspace import Workspace
+from clicklens.warehouse.catalog import Catalog, Refusal, SeenFile, Source, Stamp
+
+Status = Literal["pending", "loaded", "alias", "unchanged", "refused", "growing"]
+
+
+@dataclass
+class Arrival:
+    """One file on its way through an ingest."""
+
+    path: Path
+    name: str
+    """Its key in the catalog: relative to the workspace if inside, so that the whole can move."""
+    before: SeenFile | None
+    stamp: Stamp | None = field(init=False)
+    hash: str | None = None
+    status: Status = "pending"
+    source: int | None = None
+    refusal: str | None = None
+
+    def __post_init__(self) -> None:
+        self.stamp = stamp_of(self.path)
+        self.source = self.before.source if self.before else None
+
+    @property
+    def is_newly_refused(self) -> bool:
+        before = self.before
+        was_refused = before is not None and before.refusal is not None
+        is_same = before is not None and (
+            before.stamp == self.stamp or (self.hash is not None and before.hash == self.hash)
+        )
+        return self.status == "refused" and not (was_refused and is_same)
+
+    @property
+    def holds_other_bytes(self) -> bool:
+        """Whether its path now stands for another source than before."""
+        return self.source != (self.before.source if self.before else None)
+
+    def as_seen(self, tried_with: str) -> SeenFile | None:
+        """What to remember of the file, unless it is to be looked at again."""
+        if self.status == "growing" or self.stamp is None:
+            return None
+        return SeenFile(
+            stamp=self.stamp,
+            hash=self.hash,
+            source=self.source,
+            named_day=date_in_name(self.path),
+            refusal=Refusal(message=self.refusal, tried_with=tried_with) if self.refusal else None,
+        )
+
+    def recall(self, tried_with: str) -> None:
+        """Take over the last verdict, if neither the file nor the grounds for it have changed."""
+        if self.before is None or self.before.stamp != self.stamp:
+            return
+        self.hash = self.before.hash
+        if self.before.refusal is None:
+            self.status = "unchanged"
+        elif self.before.refusal.tried_with == tried_with:
+            self.status, self.refusal = "refused", self.before.refusal.message
+
+    def identify(self) -> None:
+        """Hash the decompressed bytes."""
+        digest = hashlib.sha256()
+        try:
+            for block in decompressed(self.path):
+                digest.update(block)
+        except ClicklensError as error:
+            self.refuse(str(error))
+        except OSError as error:
+            self.refuse(
+                f"{self.path} cannot be read: {error.strerror}. Mend that, and ingest again."
+            )
+        else:
+            self.hash = digest.hexdigest()
+            self.check_steady()
+
+    def check_steady(self) -> bool:
+        """Leave a file for the next ingest if it has changed since this one began."""
+        is_steady = stamp_of(self.path) == self.stamp
+        if not is_steady:
+            self.status = "growing"
+        return is_steady
+
+    def refuse(self, message: str) -> None:
+        if self.check_steady():
+            self.status, self.refusal = "refused", message
+
+    def is_copy_of(self, source: Source) -> bool:
+        """The same bytes, under a name that does not give them another meaning."""
+        if self.hash != source.hash:
+            return False
+        if source.kind in ("views", "clicks") and kind_in_name(self.path) not in (
+            None,
+            source.kind,
+        ):
+            return False
+        return source.named_day is None or date_in_name(self.path) in (None, source.named_day)
+
+
+def find_arrivals(workspace: Workspace, catalog: Catalog, path: Path | None) -> list[Arrival]:
+    """The log files at `path`, in path order."""
+    if path is None:
+        files = _walk(workspace, workspace.logs.resolve()) if workspace.logs.is_dir() else []
+    elif (path := path.expanduser()).is_dir():
+        files = _walk(workspace, path.resolve())
+    elif path.is_file():
+        files = [path.parent.resolve() / path.name]
+    else:
+        raise ClicklensError(f"{path} is not a file or a folder. Check the path given to --logs.")
+    names = {_name_of(workspace, file): file for file in files}
+    return [Arrival(names[name], name, catalog.files.get(name)) for name in sorted(names)]
+
+
+def stamp_of(path: Path) -> Stamp | None:
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    return Stamp(size=status.st_size, modified_ns=status.st_mtime_ns, changed_ns=status.st_ctime_ns)
+
+
+def _walk(workspace: Workspace, root: Path) -> list[Path]:
+    files, skipped = [], workspace.outputs
+    for folder, subfolders, names in os.walk(root, onerror=_unreadable, followlinks=True):
+        skipped.add(Path(folder).resolve())  # a link may lead back to it
+        subfolders[:] = [
+            name
+            for name in sorted(subfolders)
+            if not name.startswith((".", "_")) and Path(folder, name).resolve() not in skipped
+        ]
+        paths = (Path(folder, name) for name in names)
+        files += [
+            path for path in paths if path not in skipped and path.is_file() and is_table(path)
+        ]
+    return files
+
+
+def _unreadable(error: OSError) -> None:
+    raise ClicklensError(f"{error.filename} cannot be listed: {error.strerror}. Mend that first.")
+
+
+def _name_of(workspace: Workspace, file: Path) -> str:
+    for folder, prefix in ((workspace.logs.resolve(), workspace.logs.name), (workspace.root, "")):
+        if file.is_relative_to(folder):
+            file = prefix / file.relative_to(folder)
+            break
+    return os.fsencode(file.as_posix()).decode(errors="backslashreplace")

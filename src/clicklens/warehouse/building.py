@@ -1,0 +1,91 @@
+"""Write the parts of one commit, in a folder of its own. They count once a catalog names them."""
+
+import itertools
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from clicklens.atomic import checksum, sync
+from clicklens.store.workspace import Workspace
+from clicklens.warehouse.catalog import Catalog, Part, folder_of
+from clicklens.warehouse.parts import SHAPES, Session
+
+_PARQUET = (
+    "format parquet, parquet_version v2",
+    # Ids hardly repeat within a row group, so a large dictionary or a Bloom filter only costs time.
+    "dictionary_size_limit 2048, write_bloom_filter false",
+    # A row group cannot spill, so long texts must end one early.
+    "row_group_size_bytes '16MB'",
+)
+
+
+@contextmanager
+def commit_folder(workspace: Workspace, catalog: Catalog) -> Iterator[Path]:
+    """The next commit's folder, cleared of a killed attempt. Flushed, or on failure removed."""
+    folder = workspace.warehouse / folder_of(catalog.commit + 1)
+    shutil.rmtree(folder, ignore_errors=True)
+    try:
+        yield folder
+        if folder.exists():
+            for written in [*folder.glob("**/"), workspace.warehouse]:
+                sync(written)
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+
+
+@dataclass(frozen=True)
+class Builder(Session):
+    """A session that also writes parts."""
+
+    folder: Path
+
+    def subfolder(self, content_hash: str) -> str:
+        """A new name for a source's parts. Equal bytes are never parsed at the same time."""
+        names = (f"{content_hash[:16]}-{copy}" for copy in itertools.count(1))
+        return next(name for name in names if not (self.folder / name).exists())
+
+    def write(self, rows: str, shape: str, name: str) -> Part | None:
+        """Store a relation as one part, unless it is empty."""
+        path = self.folder / f"{name}.parquet"
+        [(_, count, *_)] = self._copy(rows, shape, path, "preserve_order false")
+        if not count:
+            path.unlink()
+            return None
+        return self._seal(path, count)
+
+    def write_days(self, rows: str, shape: str, name: str, days: list[date]) -> dict[date, Part]:
+        """Store a relation as one part for each of its days, which are among `days`."""
+        if len(days) == 1:  # streams, where a partitioned copy buffers
+            part = self.write(rows, shape, f"{name}/{days[0]}")
+            return {days[0]: part} if part else {}
+        staging, parts = self.folder / name / "staging", {}
+        by_day = "partition_by (day), write_partition_columns true"
+        for written, count, _, _, _, keys, *_ in self._copy(rows, shape, staging, by_day):
+            day = date.fromisoformat(keys["day"])
+            assert day not in parts, "DuckDB writes one file for each partition"
+            path = staging.with_name(f"{day}.parquet")
+            parts[day] = self._seal(Path(written).rename(path), count)
+        shutil.rmtree(staging, ignore_errors=True)
+        return dict(sorted(parts.items()))
+
+    def _copy(self, rows: str, shape: str, path: Path, *options: str) -> list[tuple[Any, ...]]:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        columns = ", ".join(
+            f'"{name}"::{type_} as "{name}"' for name, type_ in SHAPES[shape].items()
+        )
+        written_as = ", ".join([*_PARQUET, *options, "return_stats"])
+        copy = f"copy (select {columns} from {rows}) to $path ({written_as})"
+        return self.connection.execute(copy, {"path": str(path)}).fetchall()
+
+    def _seal(self, path: Path, rows: int) -> Part:
+        sync(path)
+        file = path.relative_to(self.workspace.warehouse).as_posix()
+        return Part(file=file, rows=rows, sha256=checksum(path))
+
+    def _verify(self, parts: list[Part]) -> None:
+        super()._verify([part for part in parts if not part.file.startswith(self.folder.name)])

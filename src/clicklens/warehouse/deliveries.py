@@ -1,0 +1,58 @@
+"""Whether a day is ready: each kind of file that the board usually sends is there."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date
+
+from clicklens.warehouse.catalog import Catalog
+
+HABIT_DAYS = 14
+"""So many loaded days show what a board usually sends."""
+SERIES_DAYS = 3
+"""So many days in a row make jobs files a daily series."""
+
+
+@dataclass(frozen=True)
+class Deliveries:
+    loaded_days: list[date]
+    logs: dict[date, set[str]]
+    jobs_days: set[date | None]
+    """The dates in the names of jobs files."""
+
+    @classmethod
+    def of(cls, catalog: Catalog, loaded_days: list[date]) -> "Deliveries":
+        logs: dict[date, set[str]] = {}
+        for source in catalog.sources:
+            kinds = {source.kind, "clicks"} if source.has_click_flags else {source.kind}
+            for day in set(source.delivered_days).difference(source.replaced_days):
+                logs.setdefault(day, set()).update(kinds - {"jobs"})
+        jobs_days = {
+            seen.named_day
+            for seen in catalog.files.values()
+            if seen.source is not None and catalog.sources[seen.source].kind == "jobs"
+        }
+        return cls(loaded_days, logs, jobs_days)
+
+    def kinds(self, day: date) -> frozenset[str]:
+        return frozenset(self.logs.get(day, ()))
+
+    def usual_kinds(self, day: date) -> frozenset[str]:
+        recent = self._before(day)
+        seen = Counter(kind for earlier in recent for kind in self.kinds(earlier))
+        return frozenset(kind for kind, days in seen.items() if 2 * days > len(recent))
+
+    def missing_kinds(self, day: date) -> frozenset[str]:
+        present, expected = self.kinds(day), self.usual_kinds(day)
+        # Views without their clicks file are not a day without clicks, whatever the habit.
+        if "counts" not in present and (present or "counts" not in expected):
+            expected |= {"views", "clicks"}
+        return expected - present | ({"jobs"} if self._awaits_jobs(day) else set())
+
+    def _awaits_jobs(self, day: date) -> bool:
+        """Many boards send jobs only when they change, so only an unbroken series counts."""
+        recent = self._before(day)
+        is_series = len(recent) >= SERIES_DAYS and self.jobs_days.issuperset(recent)
+        return is_series and day not in self.jobs_days
+
+    def _before(self, day: date) -> list[date]:
+        return [earlier for earlier in self.loaded_days if earlier < day][-HABIT_DAYS:]

@@ -1,0 +1,90 @@
+"""What analysts see: the warehouse's relations as views, for `sql` and in warehouse.duckdb.
+
+A DuckDB file admits one writer and then no reader, so warehouse.duckdb holds no data and is never
+opened to be changed. A new one takes its name, and an open notebook goes on with the old.
+"""
+
+import json
+from contextlib import suppress
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from clicklens.atomic import replacing, write_json
+from clicklens.sql import query
+from clicklens.store.artifacts import digest
+from clicklens.store.workspace import Workspace
+from clicklens.warehouse.catalog import Catalog, Part
+from clicklens.warehouse.parts import path_literal, scan, verify
+
+RELATIONS = ("jobs", "job_days", "views", "clicks", "rejects")
+
+
+def stored_parts(catalog: Catalog) -> dict[str, list[Part]]:
+    """The parts behind the relations, by shape."""
+    return {
+        "job_history": catalog.history(),
+        "texts": catalog.texts,
+        "exposures": catalog.exposures(catalog.days),
+        "views": [part for _, part in catalog.active("views")],
+        "clicks": [part for _, part in catalog.active("clicks")],
+        "rejects": [source.rejects for source in catalog.sources if source.rejects],
+    }
+
+
+def create_relations(
+    connection: DuckDBPyConnection, workspace: Workspace, catalog: Catalog
+) -> None:
+    try:
+        for statement in _definitions(workspace, catalog):
+            connection.execute(statement)
+    except duckdb.Error:
+        verify(workspace, catalog.parts())  # the likely cause, with its remedy
+        raise
+
+
+def publish(workspace: Workspace, catalog: Catalog) -> None:
+    """Replace warehouse.duckdb, unless it shows this catalog at this location already."""
+    version = digest(_definitions(workspace, catalog))
+    if version == _published_version(workspace):
+        return
+    options: dict[str, str | bool | int | float | list[str]] = {
+        "autoinstall_known_extensions": False,
+        "storage_compatibility_version": "v1.0.0",
+    }
+    with (
+        replacing(workspace.analyst_database) as draft,
+        duckdb.connect(draft, config=options) as connection,
+    ):
+        connection.execute("begin")
+        create_relations(connection, workspace, catalog)
+        connection.execute("commit")
+        connection.execute("checkpoint")
+    write_json(workspace.cache / "published.json", [version, _identity(workspace)])
+
+
+def _definitions(workspace: Workspace, catalog: Catalog) -> list[str]:
+    views = {
+        f"stored.{shape}": scan(workspace, shape, parts)
+        for shape, parts in stored_parts(catalog).items()
+    }
+    views |= {name: query(f"warehouse/{name}") for name in RELATIONS}
+    if workspace.monitoring.is_file():
+        views["monitoring"] = f"select * from read_parquet({path_literal(workspace.monitoring)})"
+    return [
+        "create schema stored",
+        *(f"create view {name} as {sql}" for name, sql in views.items()),
+    ]
+
+
+def _published_version(workspace: Workspace) -> str | None:
+    """Noted beside the file, which an analyst's connection may keep us from opening."""
+    with suppress(OSError, ValueError):
+        version, identity = json.loads((workspace.cache / "published.json").read_bytes())
+        if identity == _identity(workspace):
+            return str(version)
+    return None
+
+
+def _identity(workspace: Workspace) -> int:
+    return workspace.analyst_database.stat().st_mtime_ns

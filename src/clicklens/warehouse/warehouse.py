@@ -1,0 +1,173 @@
+"""The warehouse as one catalog describes it. Later commits do not change what it shows."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+from typing import Any
+
+from duckdb import DuckDBPyConnection
+
+from clicklens.atomic import write_json
+from clicklens.context import Context
+from clicklens.store.artifacts import digest
+from clicklens.store.database import connect
+from clicklens.store.faults import explaining_faults
+from clicklens.warehouse.catalog import Catalog, Day, DayTotals
+from clicklens.warehouse.deliveries import Deliveries
+from clicklens.warehouse.parts import Session
+from clicklens.warehouse.relations import create_relations, publish
+
+
+@dataclass(frozen=True)
+class Warehouse:
+    context: Context
+    catalog: Catalog
+
+    @classmethod
+    def open(cls, context: Context) -> "Warehouse":
+        return cls(context, Catalog.read(context.workspace))
+
+    @property
+    def timezone(self) -> str:
+        return self.catalog.timezone or self.context.settings.timezone
+
+    def days(self) -> list[date]:
+        """The days with views or counts, in order."""
+        return [day for day, built in self.catalog.days.items() if built.exposures]
+
+    def totals(self, day: date) -> DayTotals:
+        return self.catalog.days[day].totals if day in self.catalog.days else DayTotals()
+
+    def kinds(self, day: date) -> frozenset[str]:
+        """Which of views, clicks and counts have been delivered for the day."""
+        return self._deliveries.kinds(day)
+
+    def missing_kinds(self, day: date) -> frozenset[str]:
+        """The kinds of file that the day still waits for. With none, it is ready."""
+        return self._deliveries.missing_kinds(day)
+
+    def files(self, first: date, last: date) -> list[dict[str, Any]]:
+        """The row accounting of the files of those days, and else of the last jobs file."""
+        sources = self.catalog.sources
+        orders = [
+            order
+            for order, source in enumerate(sources)
+            if any(day and first <= day <= last for day in [*source.days, source.latest_text])
+        ]
+        if not any(sources[order].jobs for order in orders):
+            orders += [order for order, source in enumerate(sources) if source.jobs][-1:]
+        accounts = self.catalog.accounts()
+        return [
+            {
+                "path": sources[order].paths[0],
+                "kind": sources[order].kind,
+                **accounts[order].model_dump(),
+                "reasons": sources[order].reading["reasons"],
+            }
+            for order in orders
+        ]
+
+    def day_digests(
+        self, day: date, window_days: int, excluded: Iterable[date] = ()
+    ) -> dict[str, str]:
+        """A digest of each day's exposures in the window, from the catalog alone."""
+        digests = {
+            each: built.same_day_digest if each == day else built.digest
+            for each, built in self._span(day, window_days).items()
+        }
+        excluded = set(excluded)
+        return {
+            str(each): found for each, found in digests.items() if found and each not in excluded
+        }
+
+    def snapshot(
+        self, day: date, window_days: int, excluded: Iterable[date] = ()
+    ) -> dict[str, Any]:
+        """Digests that change if and only if what `window` gives would change."""
+        excluded = set(excluded)
+        days = self.day_digests(day, window_days, excluded)
+        changes = sum(change for since, change in self._job_changes if since <= day)
+        # Finding the window's jobs reads all its days. `status` asks this of every past window.
+        grounds = digest([day, window_days, days, self.day_digests(day, window_days), changes])
+        jobs = self._remembered(grounds, lambda: self._digest_jobs(day, window_days, excluded))
+        return {"days": days, "jobs": jobs}
+
+    @contextmanager
+    def window(
+        self, day: date, window_days: int, excluded: Iterable[date] = ()
+    ) -> Iterator[DuckDBPyConnection]:
+        """The views `exposures` and `window_jobs`, as things stood at the end of `day`.
+
+        `window_texts` is the cheap way to look texts up by id. It may hold those of other jobs too.
+        """
+        with self._versions(day, window_days, set(excluded)) as session:
+            session.show("window_texts", "texts", self.catalog.texts)
+            session.define("exposures", "window_jobs")
+            yield session.connection
+
+    @contextmanager
+    def relations(self) -> Iterator[DuckDBPyConnection]:
+        """A connection with the relations that analysts see."""
+        with self._connect() as connection:
+            create_relations(connection, self.context.workspace, self.catalog)
+            yield connection
+
+    def publish(self) -> None:
+        """Bring warehouse.duckdb up to date. The caller holds the lock."""
+        with explaining_faults(self.context.workspace):
+            publish(self.context.workspace, self.catalog)
+
+    @cached_property
+    def _deliveries(self) -> Deliveries:
+        return Deliveries.of(self.catalog, self.days())
+
+    @cached_property
+    def _job_changes(self) -> list[tuple[date, int]]:
+        with self._connect() as connection:
+            session = Session(self.context.workspace, connection)
+            session.show("job_history", "job_history", self.catalog.history())
+            return session.fetch("job_changes")
+
+    def _digest_jobs(self, day: date, window_days: int, excluded: set[date]) -> str:
+        with self._versions(day, window_days, excluded) as session:
+            return str(session.fetch("window_digest")[0][0])
+
+    def _remembered(self, key: str, compute: Callable[[], str]) -> str:
+        path = self.context.workspace.cache / "snapshots" / f"{key}.json"
+        with suppress(OSError, ValueError):
+            return str(json.loads(path.read_bytes()))
+        value = compute()
+        if self.catalog.sources:
+            with suppress(OSError):  # a reader may have no right to write
+                write_json(path, value)
+        return value
+
+    def _span(self, day: date, window_days: int) -> dict[date, Day]:
+        days = self.catalog.days.items()
+        return {each: built for each, built in days if 0 <= (day - each).days < window_days}
+
+    @contextmanager
+    def _connect(self) -> Iterator[DuckDBPyConnection]:
+        workspace = self.context.workspace
+        settings = self.context.settings.model_copy(update={"timezone": self.timezone})
+        with explaining_faults(workspace), connect(workspace, settings) as connection:
+            yield connection
+
+    @contextmanager
+    def _versions(self, day: date, window_days: int, excluded: set[date]) -> Iterator[Session]:
+        span = self._span(day, window_days)
+        included = self.catalog.exposures(each for each in span if each not in excluded)
+        left_out = self.catalog.exposures(each for each in span if each in excluded)
+        with self._connect() as connection:
+            first_day = day - timedelta(window_days - 1)
+            connection.execute("set variable first_day = $day", {"day": first_day})
+            connection.execute("set variable last_day = $day", {"day": day})
+            session = Session(self.context.workspace, connection)
+            session.show("included_exposures", "exposures", included)
+            session.show("excluded_exposures", "exposures", left_out)
+            session.show("job_history", "job_history", self.catalog.history())
+            session.define("window_versions")
+            yield session

@@ -1,0 +1,116 @@
+"""From features to a model: the validation rounds, their summary, and the final fit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from clicklens.atomic import write_json
+from clicklens.context import Context
+from clicklens.ctr.data.window import Window
+from clicklens.ctr.text.encoder import load_encoder
+from clicklens.ctr.training.final import describe, fit_final
+from clicklens.ctr.training.penalties import Penalties
+from clicklens.ctr.validation.rounds import validate
+from clicklens.ctr.validation.splits import forward_split, reshuffled_split
+from clicklens.ctr.validation.summary import selection_table, summarise, weight_table
+from clicklens.errors import ClicklensError
+from clicklens.lifecycle.stored import bounds_of, load_window, snapshot_of
+from clicklens.store.artifacts import Artifact, Recipe
+from clicklens.tasks.ctr.prepare import build_features, filter_jobs, take_snapshot
+from clicklens.tasks.step import step
+
+_CODE_VERSION = 1  # of everything that learns: features, losses, the search
+
+
+@step
+def run_round(context: Context, features: Artifact, repeat: int) -> Artifact:
+    """One 8:1:1 round, counted from 0. The first keeps its model and held-out jobs for the gate."""
+    settings, cv = context.settings, context.settings.cv
+
+    def write(folder: Path) -> None:
+        window = load_window(context, features)
+        random = np.random.default_rng([settings.seed, repeat])
+        if cv.split == "time":
+            split, last_day = forward_split(window, repeat, cv.repeats)
+            train = _as_it_stood(context, features, date.fromordinal(last_day)).viewed()
+        else:
+            split = reshuffled_split(window, cv, random)
+            train = window.take(split.train)
+        done = validate(train, window.take(split.valid), window.take(split.test), settings, random)
+        write_json(folder / "round.json", {"repeat": repeat + 1, "split": split.by, **done.figures})
+        pq.write_table(weight_table(done.model), folder / "weights.parquet")
+        if repeat == 0:
+            done.model.save(folder)
+            np.savez(folder / "held_out.npz", valid=split.valid, test=split.test)
+
+    # Only a forward round's split depends on how many rounds there are.
+    rounds = cv.model_dump(exclude=None if cv.split == "time" else {"repeats"})
+    chosen = {**_learning_settings(context), "cv": rounds, "repeat": repeat}
+    recipe = Recipe("round", _CODE_VERSION, {"features": features}, chosen, settings.seed)
+    return context.artifacts.produce(recipe, write)
+
+
+@step
+def summarise_rounds(context: Context, rounds: Sequence[Artifact]) -> Artifact:
+    """The KL table and the chosen penalties (cv.json), and how often each feature was selected."""
+
+    def write(folder: Path) -> None:
+        write_json(folder / "cv.json", summarise([one.read_json("round.json") for one in rounds]))
+        weights = [pq.read_table(one.file("weights.parquet")) for one in rounds]
+        pq.write_table(selection_table(weights), folder / "selection.parquet")
+
+    inputs = {f"round {number}": one for number, one in enumerate(rounds, 1)}
+    return context.artifacts.produce(Recipe("cv", 1, inputs), write)
+
+
+@step
+def fit_model(context: Context, features: Artifact, cv: Artifact) -> Artifact:
+    """The model of all jobs, with summary.json and weights.parquet for people to read."""
+    settings = context.settings
+
+    def write(folder: Path) -> None:
+        chosen, window = cv.read_json("cv.json"), load_window(context, features)
+        model = fit_final(window, Penalties(**chosen["penalties"]), chosen["strength"], settings)
+        model.save(folder)
+        day, window_days, _ = bounds_of(snapshot_of(context, features))
+        summary = {"day": day, "window_days": window_days, **describe(model)}
+        write_json(folder / "summary.json", summary)
+        selection = pq.read_table(cv.file("selection.parquet"))
+        weights = weight_table(model)
+        selected = selection["selected"].take(pc.index_in(weights["feature"], selection["feature"]))
+        pq.write_table(
+            weights.append_column("selected", selected.fill_null(0)), folder / "weights.parquet"
+        )
+
+    inputs = {"features": features, "cv": cv}
+    recipe = Recipe("model", _CODE_VERSION, inputs, _learning_settings(context), settings.seed)
+    return context.artifacts.produce(recipe, write)
+
+
+def _learning_settings(context: Context) -> dict[str, Any]:
+    chosen = context.settings.model_dump(include={"features", "position", "training", "posterior"})
+    if (embeddings := context.settings.features.embeddings).enabled:
+        chosen["encoder"] = load_encoder(embeddings.model).fingerprint
+    return chosen
+
+
+def _as_it_stood(context: Context, features: Artifact, last_day: date) -> Window:
+    """The same window cut short, so that a forward round learns from nothing after its origin."""
+    day, window_days, excluded = bounds_of(snapshot_of(context, features))
+    shorter = context.settings.model_copy(
+        update={"window_days": window_days - (day - last_day).days}
+    )
+    past = replace(context, settings=shorter)
+    filtered = filter_jobs.fn(past, take_snapshot.fn(past, last_day, excluded))
+    if not filtered.read_json("funnel.json")["jobs_kept"]:
+        raise ClicklensError(
+            f"cv.split=time: no job had passed the filter by {last_day}. "
+            "Load more days, or set cv.split=employer."
+        )
+    return load_window(past, build_features.fn(past, filtered))
