@@ -16,9 +16,9 @@ from clicklens.context import Context
 from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.monitoring.drift import measure_drift
 from clicklens.ctr.monitoring.measure import POOLED_DAYS, Measure
-from clicklens.ctr.monitoring.outcomes import foretell, measure_outcomes, pool
+from clicklens.ctr.monitoring.outcomes import measure_outcomes, pool, predict_new_jobs
 from clicklens.ctr.monitoring.traffic import USUAL_DAYS, measure_level, measure_volume
-from clicklens.ctr.validation.estimates import kinship, numbered
+from clicklens.ctr.validation.estimates import cluster_ids, numbered
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.exclusions import suspect_days
 from clicklens.lifecycle.history import add_to_history
@@ -63,11 +63,13 @@ def _measure(context: Context, day: date, features: Artifact, model: Artifact | 
 
     def write(folder: Path) -> None:
         window = load_window(context, features)
-        kin = kinship(window.jobs)
-        groups = numbered(kin)
+        clusters = cluster_ids(window.jobs)
+        groups = numbered(clusters)
         judged: dict[str, Any] = {"model": model and model.version, "first_day": day, "jobs": 0}
         measures = measure_level(window.record, groups, day, limits)
-        if model and (today := foretell(CtrModel.load(model), window, kin, day, settings)):
+        if model and (
+            today := predict_new_jobs(CtrModel.load(model), window, clusters, day, settings)
+        ):
             pq.write_table(today, folder / _OUTCOMES)
             outcomes = pa.concat_tables([*_outcomes_of(earlier.values()), today])
             measures += measure_outcomes(outcomes, limits)

@@ -12,7 +12,7 @@ from clicklens.lifecycle.nights import Night, Part
 from clicklens.lifecycle.stored import load_window
 from clicklens.report.daily import daily_page
 from clicklens.report.daily.data import Intake
-from clicklens.report.daily.evidence import Evidence
+from clicklens.report.daily.inputs import DailyInputs
 from clicklens.report.files import write_report
 from clicklens.report.index import DAILY_KIND
 from clicklens.store.artifacts import Artifact, Recipe, digest
@@ -26,15 +26,15 @@ _HISTORY_DAYS = 90
 def write_daily_report(context: Context, night: Night) -> Artifact:
     """report.html, for a night with or without training."""
     intake = Intake.of(Warehouse.open(context), night.day, context.settings.window_days)
-    evidence = Evidence(night, intake, _history(context, night.day), _artifacts(context, night))
+    inputs = DailyInputs(night, intake, _history(context, night.day), _artifacts(context, night))
 
     def write(folder: Path) -> None:
-        features = evidence.artifacts.get("features")
+        features = inputs.artifacts.get("features")
         jobs = load_window(context, features).jobs if features else None
-        write_report(daily_page(evidence, jobs), folder)
+        write_report(daily_page(inputs, jobs), folder)
 
-    record = digest([night.model_dump(mode="json"), asdict(intake), evidence.history])
-    recipe = Recipe(DAILY_KIND, 1, {**evidence.artifacts, "record": record}, {"day": night.day})
+    record = digest([night.model_dump(mode="json"), asdict(intake), inputs.history])
+    recipe = Recipe(DAILY_KIND, 1, {**inputs.artifacts, "record": record}, {"day": night.day})
     return context.artifacts.produce(recipe, write)
 
 

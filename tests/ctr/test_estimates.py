@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from clicklens.ctr.validation.estimates import kinship, log_click_rate, numbered, ratio_of_sums
+from clicklens.ctr.validation.estimates import cluster_ids, log_click_rate, numbered, ratio_of_sums
 
 
 def test_unrelated_rows_give_students_interval():
@@ -51,4 +51,4 @@ def test_one_employer_gives_no_bounds_and_no_click_gives_wide_ones():
 def test_jobs_are_related_by_employer_unless_there_are_few(window_of, employers, groups):
     jobs = [{"title": "Cook", "employer": employer} for employer in employers]
     window = window_of(jobs, [{"job": 0, "views": 1, "clicks": 0}])
-    assert numbered(kinship(window.jobs)).tolist() == groups
+    assert numbered(cluster_ids(window.jobs)).tolist() == groups

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from clicklens.report.charts import Comparison, Estimate, Plot, Series
+from clicklens.report.charts import Comparison, Plot, PointRange, Series
 from clicklens.report.drawing import draw
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -17,7 +17,7 @@ def texts_of(chart):
 
 def test_names_are_drawn_as_they_are():
     names = ["<script>", r"$\frac$", "日本語", "_hidden"]
-    chart = Comparison("T", [Estimate(name, 0.25, 0.2, 0.3, group=name) for name in names])
+    chart = Comparison("T", [PointRange(name, 0.25, 0.2, 0.3, group=name) for name in names])
     drawn = texts_of(chart)
     assert [drawn.count(name) for name in names] == [2] * 4  # on its row, and in the legend
     assert "0.250" in drawn
@@ -31,7 +31,7 @@ def test_names_are_drawn_as_they_are():
         (Plot("Flat", [Series("", [1, 2], [5.0, 5.0])], is_y_log=True), "5"),
         (Plot("Wide", [Series("", [1, 2], [1, 1e6])], is_y_log=True), "1M"),
         (Plot("Empty", [Series("none", [], [])]), "none"),
-        (Comparison("No value", [Estimate("a", float("nan"))]), "–"),
+        (Comparison("No value", [PointRange("a", float("nan"))]), "–"),
         (Comparison("No row", [], "gain"), "gain"),
     ],
     ids=lambda value: getattr(value, "title", "") if not isinstance(value, str) else "",

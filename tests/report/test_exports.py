@@ -17,7 +17,7 @@ from clicklens.report.charts import Plot, Series
 from clicklens.report.csv_export import write_csv
 from clicklens.report.files import standalone_markdown, write_report
 from clicklens.report.markdown import escape, table_markdown
-from clicklens.report.page import Page, Section
+from clicklens.report.page import Page, PageSection
 from clicklens.report.tables import Column, Table
 from clicklens.store.artifacts import Recipe
 
@@ -81,14 +81,14 @@ def test_markdown_renders_any_text_as_itself(text):
 
 def test_tables_of_one_title_get_a_file_each(tmp_path):
     tables = [Table("../P @ 100", [Column("n", "d")], [[number]]) for number in (1, 2)]
-    write_report(Page("T", "", [], [], [Section("S", tables)]), tmp_path)
+    write_report(Page("T", "", [], [], [PageSection("S", tables)]), tmp_path)
     written = {path.name: path.read_text() for path in (tmp_path / "tables").iterdir()}
     assert written == {"p-100.csv": "n\n1\n", "p-100_2.csv": "n\n2\n"}
 
 
 def test_markdown_links_its_charts_or_embeds_them(make_context):
     chart = Plot("Loss", [Series("a", [1, 2], [3, 4])])
-    page = Page("T", "", [], [], [Section("S", [chart, "![x](charts/none.svg)"])])
+    page = Page("T", "", [], [], [PageSection("S", [chart, "![x](charts/none.svg)"])])
     report = make_context().artifacts.produce(Recipe("report", 1), lambda f: write_report(page, f))
     assert "![Loss](charts/loss.svg)" in report.file("report.md").read_text()
     svg = base64.b64encode(report.file("charts/loss.svg").read_bytes()).decode()

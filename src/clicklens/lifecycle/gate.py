@@ -12,7 +12,7 @@ from clicklens.ctr.arrays import Ints
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.validation.divergence import Observed
-from clicklens.ctr.validation.estimates import Estimate, kinship, numbered, ratio_of_sums
+from clicklens.ctr.validation.estimates import Estimate, cluster_ids, numbered, ratio_of_sums
 from clicklens.lifecycle.nights import Decision
 from clicklens.lifecycle.registry import Registry
 from clicklens.settings import Settings
@@ -52,7 +52,7 @@ def excess_divergence(
         Observed.of(unseen, model, settings).divergences(model.predict_past(unseen))
         for model in (candidate, rival)
     )
-    groups = numbered(kinship(window.jobs).take(rows))
+    groups = numbered(cluster_ids(window.jobs).take(rows))
     return ratio_of_sums(ours - theirs, theirs.clip(min=_LEAST_DIVERGENCE), groups)
 
 

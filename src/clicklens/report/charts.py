@@ -37,8 +37,8 @@ class Plot:
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """Estimates of one `group` share a colour, which the legend names."""
+class PointRange:
+    """A value with its interval. Those of one `group` share a colour, which the legend names."""
 
     name: str
     value: float
@@ -52,7 +52,7 @@ class Comparison:
     """Estimates with their intervals, one to a row, from the top down."""
 
     title: str
-    estimates: Sequence[Estimate]
+    estimates: Sequence[PointRange]
     x_label: str = ""
     note: str = ""
     format: str = ".3f"

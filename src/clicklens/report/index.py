@@ -10,7 +10,7 @@ from clicklens.atomic import replacing
 from clicklens.errors import ClicklensError
 from clicklens.report.files import HTML, SUMMARY
 from clicklens.report.html import page_html
-from clicklens.report.page import Callout, Page, Section
+from clicklens.report.page import Callout, Page, PageSection
 from clicklens.report.tables import Column, Link, Table
 from clicklens.store.artifacts import ArtifactStore
 from clicklens.store.workspace import Workspace
@@ -65,14 +65,14 @@ def _runs(workspace: Workspace, kind: str) -> list[_Run]:
     return sorted(runs, key=lambda run: run.used_at, reverse=True)
 
 
-def _daily_section(runs: list[_Run]) -> Iterator[Section]:
+def _daily_section(runs: list[_Run]) -> Iterator[PageSection]:
     latest: dict[str, _Run] = {}
     earlier = [run for run in runs if latest.setdefault(run.day, run) is not run]
     tables = [_daily_table("The latest run of each day", list(latest.values()))]
     if earlier:
         tables.append(_daily_table("Earlier runs of those days", earlier, is_folded=True))
     if runs:
-        yield Section("Click-through rates", tables)
+        yield PageSection("Click-through rates", tables)
 
 
 def _daily_table(title: str, runs: list[_Run], is_folded: bool = False) -> Table:
@@ -85,11 +85,11 @@ def _daily_table(title: str, runs: list[_Run], is_folded: bool = False) -> Table
     return Table(title, [*columns, Column("Written (UTC)")], rows, is_folded=is_folded)
 
 
-def _section(title: str, runs: list[_Run]) -> Iterator[Section]:
+def _section(title: str, runs: list[_Run]) -> Iterator[PageSection]:
     columns = [Column("Written (UTC)"), Column("Run"), Column("Result")]
     rows = [
         [Link(run.written, run.path), "{title}: {subtitle}".format(**run.summary), run.verdict]
         for run in runs
     ]
     if rows:
-        yield Section(title, [Table("Runs, the latest first", columns, rows)])
+        yield PageSection(title, [Table("Runs, the latest first", columns, rows)])

@@ -33,7 +33,7 @@ Block = str | Callout | Table | Chart
 
 
 @dataclass(frozen=True)
-class Section:
+class PageSection:
     title: str
     blocks: Sequence[Block]
 
@@ -46,7 +46,7 @@ class Page:
     subtitle: str
     verdict: Sequence[Callout]
     facts: Sequence[Fact]
-    sections: Sequence[Section]
+    sections: Sequence[PageSection]
 
     def blocks(self) -> Iterator[Block]:
         for section in self.sections:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from clicklens.report.charts import Plot, Series
-from clicklens.report.page import Block, Callout, Fact, Page, Section
+from clicklens.report.page import Block, Callout, Fact, Page, PageSection
 from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count
 from clicklens.store.artifacts import Artifact
@@ -36,9 +36,9 @@ def pca_page(result: Artifact, file_name: str, notes: list[str]) -> Page:
             Fact("Epochs", f"{fit['epochs']:,}", f"at step size {fit['step_size']:g}"),
         ],
         sections=[
-            Section("The fit", [_loss_plot(loss), *_variance_blocks(variance, fit)]),
-            Section("The components", [*_score_plot(scores), _loadings(components)]),
-            Section("Files", [f"The full tables are Parquet files in artifacts/{result}."]),
+            PageSection("The fit", [_loss_plot(loss), *_variance_blocks(variance, fit)]),
+            PageSection("The components", [*_score_plot(scores), _loadings(components)]),
+            PageSection("Files", [f"The full tables are Parquet files in artifacts/{result}."]),
         ],
     )
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from clicklens.ctr.monitoring.drift import measure_drift
-from clicklens.ctr.validation.estimates import kinship, numbered
+from clicklens.ctr.validation.estimates import cluster_ids, numbered
 
 START = date(2026, 3, 1)
 TITLES = ["Cook", "Line Cook", "Senior Nurse", "Night Shift Driver", "Nurse"]
@@ -28,7 +28,7 @@ def drift(window_of, defaults):
                 }
                 jobs.append(usual | changes)
         window, last = window_of(jobs, exposures), START + timedelta(len(days) - 1)
-        return measure_drift(window, numbered(kinship(window.jobs)), last, defaults)
+        return measure_drift(window, numbered(cluster_ids(window.jobs)), last, defaults)
 
     return measure
 

@@ -6,9 +6,9 @@ import pyarrow as pa
 import pytest
 
 from clicklens.ctr.data.aggregates import window_of_tables
-from clicklens.ctr.monitoring.outcomes import foretell, measure_outcomes, pool
+from clicklens.ctr.monitoring.outcomes import measure_outcomes, pool, predict_new_jobs
 from clicklens.ctr.simulator import Scenario, simulate
-from clicklens.ctr.validation.estimates import kinship
+from clicklens.ctr.validation.estimates import cluster_ids
 
 START = date(2026, 3, 1)
 
@@ -60,7 +60,7 @@ def test_a_real_model_gains_and_is_calibrated_and_a_spoiled_one_is_not(defaults,
     model = one_round(first, defaults).model
 
     def judged(model):
-        table = foretell(model, both, kinship(both.jobs), scenario.end, defaults)
+        table = predict_new_jobs(model, both, cluster_ids(both.jobs), scenario.end, defaults)
         assert len(table) == pytest.approx(1250, rel=0.1)
         return {m.metric: m for m in measure_outcomes(table, defaults.monitoring) if not m.segment}
 
@@ -72,4 +72,7 @@ def test_a_real_model_gains_and_is_calibrated_and_a_spoiled_one_is_not(defaults,
     hopeful = judged(replace(model, intercept=model.intercept + np.log(2)))["calibration"]
     assert hopeful.alert
     assert hopeful.value == pytest.approx(2, rel=0.15)
-    assert foretell(model, both, kinship(both.jobs), scenario.end + timedelta(1), defaults) is None
+    assert (
+        predict_new_jobs(model, both, cluster_ids(both.jobs), scenario.end + timedelta(1), defaults)
+        is None
+    )

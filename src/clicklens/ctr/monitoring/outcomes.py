@@ -28,8 +28,8 @@ _ENOUGH_EMPLOYERS = 20
 _LARGEST_INDUSTRIES = 20
 
 
-def foretell(
-    model: CtrModel, window: Window, kin: pa.ChunkedArray, day: date, settings: Settings
+def predict_new_jobs(
+    model: CtrModel, window: Window, clusters: pa.ChunkedArray, day: date, settings: Settings
 ) -> pa.Table | None:
     """A row for each new job: its clicks, and what the model and the constant made of them."""
     is_new = (arrivals(window.record) == day.toordinal()) & ~model.has_seen(window.jobs)
@@ -49,7 +49,7 @@ def foretell(
     return pa.table(
         {
             "day": pa.repeat(day, len(new)),
-            "kin": kin.take(rows).cast(pa.string()),
+            "kin": clusters.take(rows).cast(pa.string()),
             "industry": new.jobs.attributes["industry"].cast(pa.string()),
             "clicks": new.record.clicks.astype(float),
             "predicted": ctr * model.position.exposure(new.record.by_position),

@@ -37,7 +37,7 @@ CLICKS_KEPT_WHEN_BROKEN = 0.02
 
 
 @dataclass(frozen=True)
-class Day:
+class SimulatedDay:
     """The jobs posted and closed as a day began, and its views in order of time."""
 
     day: date
@@ -80,7 +80,7 @@ def with_true_ctr(ads: pa.Table, scenario: Scenario) -> pa.Table:
     return ads.select(JOB_COLUMNS).append_column("ctr", [ctr])
 
 
-def run_board(scenario: Scenario) -> Iterator[Day]:
+def run_board(scenario: Scenario) -> Iterator[SimulatedDay]:
     market = Market(scenario)
     next_id = FIRST_JOB_ID
     nightly = math.ceil(scenario.turnover * scenario.jobs)
@@ -95,7 +95,7 @@ def run_board(scenario: Scenario) -> Iterator[Day]:
             closed = open_jobs.filter(is_closing)
             open_jobs = pa.concat_tables([open_jobs.filter(~is_closing), posted])
         next_id += len(posted)
-        yield Day(day, posted, closed, _show(open_jobs, day, market, scenario))
+        yield SimulatedDay(day, posted, closed, _show(open_jobs, day, market, scenario))
 
 
 def _show(jobs: pa.Table, day: date, market: Market, scenario: Scenario) -> pa.Table:
@@ -124,7 +124,7 @@ def _place(standing: NDArray[np.float64], random: np.random.Generator) -> NDArra
     return np.rint(random.normal(usual, POSITION_SPREAD)).clip(1, POSITIONS).astype(np.int32)
 
 
-def _count_views(day: Day) -> pa.Table:
+def _count_views(day: SimulatedDay) -> pa.Table:
     keys = ["job_id", "position", "query"]
     groups = day.views.group_by(keys, use_threads=False)
     counts = groups.aggregate([("clicked", "count"), ("clicked", "sum")])

@@ -20,7 +20,7 @@ import pyarrow.csv
 from pydantic import ValidationError
 
 from clicklens.atomic import replacing, write_json
-from clicklens.ctr.simulator.board import JOB_COLUMNS, Day, run_board, with_true_ctr
+from clicklens.ctr.simulator.board import JOB_COLUMNS, SimulatedDay, run_board, with_true_ctr
 from clicklens.ctr.simulator.scenario import Scenario, Stream
 from clicklens.errors import ClicklensError
 from clicklens.progress import Progress, no_progress
@@ -84,7 +84,7 @@ def _claim(workspace: Workspace, record: Path, scenario: Scenario) -> None:
     write_json(record, scenario.until(scenario.end).model_dump())
 
 
-def _job_changes(day: Day) -> pa.Table:
+def _job_changes(day: SimulatedDay) -> pa.Table:
     def rows(jobs: pa.Table, closed_at: date | None) -> pa.Table:
         return (
             jobs.select(JOB_COLUMNS)
@@ -95,7 +95,7 @@ def _job_changes(day: Day) -> pa.Table:
     return pa.concat_tables([rows(day.posted, None), rows(day.closed, day.day)])
 
 
-def _events(day: Day, first_view_id: int, scenario: Scenario) -> tuple[pa.Table, pa.Table]:
+def _events(day: SimulatedDay, first_view_id: int, scenario: Scenario) -> tuple[pa.Table, pa.Table]:
     """The day's views and its clicks, given times and visitors."""
     random, count = scenario.random(Stream.VISITS, day.day), len(day.views)
     midnight = np.datetime64(day.day, "s")

@@ -55,7 +55,7 @@ def log_click_rate(clicks: Floats, exposure: Floats, groups: Ints) -> Estimate:
     return Estimate(math.log(count / total), error, rate.groups)
 
 
-def kinship(jobs: Jobs) -> pa.ChunkedArray:
+def cluster_ids(jobs: Jobs) -> pa.ChunkedArray:
     """A name that related jobs share: their employer's, unless the board has only a handful."""
     if pc.count_distinct(jobs.attributes["employer"]).as_py() < LEAST_EMPLOYERS:
         return jobs.ids

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from clicklens.report.charts import Plot, Series
-from clicklens.report.page import Block, Section
+from clicklens.report.page import Block, PageSection
 from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count
 from clicklens.warehouse import Warehouse
@@ -41,9 +41,11 @@ class Intake:
         return cls(days, totals, warehouse.files(first, day), newly_rejected)
 
 
-def data_section(funnel: Mapping[str, int], rules: Mapping[str, int], intake: Intake) -> Section:
+def data_section(
+    funnel: Mapping[str, int], rules: Mapping[str, int], intake: Intake
+) -> PageSection:
     blocks = [_funnel(funnel, rules), *_clicks_by_day(intake), _accounts(intake), *_rejects(intake)]
-    return Section("Data", blocks)
+    return PageSection("Data", blocks)
 
 
 def _funnel(funnel: Mapping[str, int], rules: Mapping[str, int]) -> Table:

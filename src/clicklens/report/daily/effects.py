@@ -17,7 +17,7 @@ from clicklens.ctr.features.continuous import Continuous
 from clicklens.ctr.features.terms import Terms
 from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.model.explanation import contributions
-from clicklens.report.page import Block, Section
+from clicklens.report.page import Block, PageSection
 from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count
 
@@ -32,7 +32,7 @@ class Effect:
     jobs: int
 
 
-def effects_section(model: CtrModel, jobs: Jobs, selected: Mapping[str, float]) -> Section:
+def effects_section(model: CtrModel, jobs: Jobs, selected: Mapping[str, float]) -> PageSection:
     """`selected` is the share of the rounds that gave each feature a weight."""
     sample = jobs.take(np.sort(np.random.default_rng(0).permutation(len(jobs))[:_SAMPLE]))
     words, others = measure_effects(model, sample)
@@ -46,7 +46,7 @@ def effects_section(model: CtrModel, jobs: Jobs, selected: Mapping[str, float]) 
             "kept the feature, and “high” is above the average."
         )
         blocks = [introduction, *tables]
-    return Section("What moves CTR", blocks)
+    return PageSection("What moves CTR", blocks)
 
 
 def measure_effects(model: CtrModel, jobs: Jobs) -> tuple[list[Effect], list[Effect]]:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from clicklens.report.charts import Plot, Series
-from clicklens.report.page import Block, Section
+from clicklens.report.page import Block, PageSection
 from clicklens.report.tables import Column, Table
 
 _CURVE_SOURCES = {
@@ -17,12 +17,12 @@ _CURVE_SOURCES = {
 }
 
 
-def model_section(summary: dict[str, Any], sigmas: dict[str, float]) -> Section:
+def model_section(summary: dict[str, Any], sigmas: dict[str, float]) -> PageSection:
     charts = [*_position_curve(summary["position"]), *_level(summary)]
     notes = list(summary["notes"])
     if summary["position"]["source"] == "off":
         notes.append("Position correction is switched off, so every view counts as seen.")
-    return Section("Position and model", [*notes, *charts, *_groups(summary["groups"], sigmas)])
+    return PageSection("Position and model", [*notes, *charts, *_groups(summary["groups"], sigmas)])
 
 
 def _position_curve(position: dict[str, Any]) -> Iterator[Block]:

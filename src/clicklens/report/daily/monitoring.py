@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from clicklens.report.charts import Comparison, Estimate, Plot, Series
-from clicklens.report.page import Block, Section
+from clicklens.report.charts import Comparison, Plot, PointRange, Series
+from clicklens.report.page import Block, PageSection
 from clicklens.report.tables import Column, Table
 
 Measure = Mapping[str, Any]
@@ -32,7 +32,7 @@ _SEGMENTS = {
 _MOST_SEGMENTS = 10
 
 
-def monitoring_section(history: Sequence[Measure], day: date) -> Section:
+def monitoring_section(history: Sequence[Measure], day: date) -> PageSection:
     measured = [measure for measure in history if measure["value"] is not None]
     today = [measure for measure in measured if measure["day"] == day]
     blocks: list[Block] = [*_histories(measured), *_segments(today), *_alerts(history)]
@@ -43,7 +43,7 @@ def monitoring_section(history: Sequence[Measure], day: date) -> Section:
         blocks.append(Table("Every measure of the day", columns, rows, is_folded=True))
     if not any(measure["metric"] == "gain" for measure in measured):
         blocks.insert(0, "No live model has been judged yet: that takes a later day's new jobs.")
-    return Section("Monitoring", blocks)
+    return PageSection("Monitoring", blocks)
 
 
 def _histories(history: Sequence[Measure]) -> Iterator[Plot]:
@@ -66,7 +66,7 @@ def _segments(today: Sequence[Measure]) -> Iterator[Comparison]:
         measures = [m for m in today if m["metric"] == metric and m["segment"] is not None]
         furthest = sorted(measures, key=lambda m: -abs(m["value"] - ideal))[:_MOST_SEGMENTS]
         estimates = [
-            Estimate(m["segment"], m["value"], m["low"], m["high"], "alert" if m["alert"] else "")
+            PointRange(m["segment"], m["value"], m["low"], m["high"], "alert" if m["alert"] else "")
             for m in sorted(furthest, key=lambda m: -m["value"])
         ]
         note = "The newest jobs."

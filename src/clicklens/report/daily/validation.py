@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from clicklens.report.charts import Plot, Series
-from clicklens.report.page import Block, Section
+from clicklens.report.page import Block, PageSection
 from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count
 
@@ -25,7 +25,7 @@ _ROUND_COLUMNS = {
 }
 
 
-def validation_section(cv: dict[str, Any], jobs_kept: int) -> Section:
+def validation_section(cv: dict[str, Any], jobs_kept: int) -> PageSection:
     rounds = cv["rounds"]
     first = rounds[0]
     used = first["train_jobs"] + first["valid_jobs"] + first["test_jobs"]
@@ -34,7 +34,7 @@ def validation_section(cv: dict[str, Any], jobs_kept: int) -> Section:
         f"In {count(len(rounds), 'round')}, a model learned on training jobs, chose its penalties "
         f"on validation jobs, and was judged once on test jobs. {_SPLITS[first['split']]}"
     ) + (f" A round uses a sample of {used:,} of the {jobs_kept:,} jobs." if is_sample else "")
-    return Section(
+    return PageSection(
         "Validation", [introduction, _round_table(cv), _calibration_plot(cv), _penalty_path(first)]
     )
 

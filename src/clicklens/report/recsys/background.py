@@ -6,7 +6,7 @@ from typing import Any
 from clicklens.recsys.comparison import LEVEL
 from clicklens.recsys.metrics import NDCG, NDCG_AT_10, RMSE, TOP_PRECISION
 from clicklens.report.charts import Plot, Series
-from clicklens.report.page import Block, Section
+from clicklens.report.page import Block, PageSection
 from clicklens.report.recsys.comparisons import results_table
 from clicklens.report.recsys.results import Results
 from clicklens.report.tables import Column, Table
@@ -19,13 +19,13 @@ _SPLITS = {
 }
 
 
-def sections(results: Results) -> Iterator[Section]:
+def sections(results: Results) -> Iterator[PageSection]:
     if results.document["cold_results"]:
         yield _cold_users(results)
     if plots := list(_convergence(results)):
-        yield Section("Convergence", plots)
-    yield Section("Models", [_models(results), *_trials(results)])
-    yield Section("Protocol", [*_protocol(results), results_table(results, "All results")])
+        yield PageSection("Convergence", plots)
+    yield PageSection("Models", [_models(results), *_trials(results)])
+    yield PageSection("Protocol", [*_protocol(results), results_table(results, "All results")])
 
 
 def split_in_words(results: Results) -> str:
@@ -34,7 +34,7 @@ def split_in_words(results: Results) -> str:
     return f"tested on {tested}" + (f", {split['repeats']} times" if split["repeats"] > 1 else "")
 
 
-def _cold_users(results: Results) -> Section:
+def _cold_users(results: Results) -> PageSection:
     measures = TOP_PRECISION, NDCG_AT_10, NDCG, RMSE
     columns = [results.on(measure, cold=True) for measure in measures]
     table = Table(
@@ -46,7 +46,7 @@ def _cold_users(results: Results) -> Section:
         f"Tested without any training rating: {count(results.split['cold_users'], 'user')}. "
         "A fitted model gives them the scores of its average user. They are in no figure above."
     )
-    return Section(
+    return PageSection(
         "Cold users", [text, table, results_table(results, "All results of cold users", cold=True)]
     )
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from clicklens.recsys.comparison import LEVEL
 from clicklens.recsys.metrics import HEADLINES, MEASURES, NDCG, NDCG_AT_10, RMSE, Measure
-from clicklens.report.charts import Comparison, Estimate
-from clicklens.report.page import Block, Section
+from clicklens.report.charts import Comparison, PointRange
+from clicklens.report.page import Block, PageSection
 from clicklens.report.recsys.results import Results, short_label
 from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count
@@ -19,7 +19,7 @@ _CANDIDATES = {
 _ESTIMATE = [Column("Value", "z.4f"), Column("Low", "z.4f"), Column("High", "z.4f")]
 
 
-def sections(results: Results) -> Iterator[Section]:
+def sections(results: Results) -> Iterator[PageSection]:
     yield _section(
         "Over all items",
         "Can a model find, in the whole catalogue, what a user went on to rate? An unrated item "
@@ -68,8 +68,8 @@ def results_table(results: Results, title: str, *, cold: bool = False) -> Table:
     )
 
 
-def _section(title: str, *blocks: Block) -> Section:
-    return Section(title, blocks)
+def _section(title: str, *blocks: Block) -> PageSection:
+    return PageSection(title, blocks)
 
 
 def _pair(candidates: str, relevant: str, k: int) -> list[Measure]:
@@ -80,7 +80,7 @@ def _charts(results: Results, *measures: Measure) -> Iterator[Comparison]:
     for measure in measures:
         if rows := results.on(measure):
             estimates = [
-                Estimate(
+                PointRange(
                     name, row["value"], row["low"], row["high"], results.models[name]["family"]
                 )
                 for name, row in rows.items()
@@ -121,7 +121,7 @@ def _coverage(results: Results) -> Comparison:
     models = sorted(results.models.items(), key=lambda pair: -pair[1]["coverage"])
     return Comparison(
         "Catalogue coverage",
-        [Estimate(name, model["coverage"], group=model["family"]) for name, model in models],
+        [PointRange(name, model["coverage"], group=model["family"]) for name, model in models],
         "share of the items",
         "The items that are in at least one tested user's top 10 over all items.",
         groups=_FAMILIES,

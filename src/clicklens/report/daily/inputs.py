@@ -10,7 +10,7 @@ from clicklens.store.artifacts import Artifact
 
 
 @dataclass(frozen=True)
-class Evidence:
+class DailyInputs:
     """`model` and `cv` are the night's own or, if it trained none, those of the live model."""
 
     night: Night
