@@ -6,7 +6,7 @@ import pytest
 
 from clicklens.ctr.data.aggregates import window_of_tables
 from clicklens.ctr.data.folds import Folds
-from clicklens.ctr.features.group import Training
+from clicklens.ctr.features.group import TrainingJobs
 from clicklens.ctr.simulator import Scenario, simulate
 from clicklens.ctr.validation.rounds import validate
 from clicklens.ctr.validation.splits import reshuffled_split
@@ -78,6 +78,6 @@ def training_of():
 
     def build(window):
         jobs = np.arange(len(window))
-        return Training(window, Folds(jobs % 5), window.record.views, np.ones(len(jobs)))
+        return TrainingJobs(window, Folds(jobs % 5), window.record.views, np.ones(len(jobs)))
 
     return build

@@ -1,7 +1,7 @@
 """Penalised logistic regression by OWL-QN, which is L-BFGS where there is no L1 penalty.
 
-`fit_logistic` is the front door. Code that fits many models prepares a `Design` and a `Loss` once
-and calls `fit` for each penalty.
+`fit_logistic` is the simple entry point. Code that fits many models prepares a `Design` and
+a `Loss` once, and calls `fit` for each penalty.
 """
 
 from clicklens.optim.design import Design

@@ -10,7 +10,7 @@ from clicklens.optim.algebra import dot
 from clicklens.optim.arrays import Floats
 from clicklens.optim.curvature import Curvature
 from clicklens.optim.design import Design
-from clicklens.optim.losses import Loss, Terms
+from clicklens.optim.losses import Loss, LossTerms
 
 _NEWTON_STEPS = 100
 
@@ -21,18 +21,18 @@ class State:
 
     coef: Floats
     intercept: float
-    terms: Terms
+    terms: LossTerms
     gradient: Floats
 
 
 @dataclass
 class Baseline:
-    """It refers to neither its design nor its loss, so that it can end with either."""
+    """It holds no reference to its design or its loss, so it is freed when either of them is."""
 
     offset: Floats
     state: State
     curvature: Curvature
-    # What fits leave behind for the next one: the last one's two ends, and each result's curvature.
+    # Kept for warm starts: the last fit's first and final states, and each result's curvature.
     recent: tuple[State, ...] = ()
     curvature_after: WeakKeyDictionary[object, Curvature] = field(default_factory=WeakKeyDictionary)
 
@@ -52,7 +52,7 @@ def baseline_of(design: Design, loss: Loss, offset: Floats) -> Baseline:
     return baseline
 
 
-def _fit_intercept(loss: Loss, offset: Floats) -> tuple[float, Terms]:
+def _fit_intercept(loss: Loss, offset: Floats) -> tuple[float, LossTerms]:
     """Newton's method from the overall rate, which is the answer for a plain binomial loss."""
     rate = dot(loss.weights, loss.clicks) / dot(loss.weights, loss.views)
     rate = min(max(rate, 1e-15), 1 - 1e-15)

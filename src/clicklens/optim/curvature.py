@@ -50,7 +50,7 @@ class Curvature:
         return cls(by_row, float(by_row.sum()), means, diagonal, block)
 
     def is_stale(self, by_row: Floats) -> bool:
-        """Whether the rows' curvatures have moved enough to repay a new measurement."""
+        """Whether the rows' curvatures have moved enough to be worth measuring again."""
         drift = np.abs(by_row - self.by_row).sum()
         return bool(drift > _STALE_DRIFT * min(self.total, by_row.sum()))
 
@@ -62,7 +62,7 @@ def _block_width(design: Design, wanted: int) -> int:
 
 
 def _draw(weights: Floats, size: int) -> tuple[Indices, Floats]:
-    """About `size` rows, drawn in proportion to their weights, and weights that undo the draw."""
+    """About `size` rows, drawn in proportion to their weights, and their importance weights."""
     if len(weights) <= size:
         return np.arange(len(weights)), weights
     chances = np.minimum(weights * (size / weights.sum()), 1.0)

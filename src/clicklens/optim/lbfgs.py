@@ -24,7 +24,7 @@ class Memory:
         vector = masked(vector, is_free)
         used = []
         for step, whole_change in self._pairs:
-            # What a step did through coordinates that are now fixed says nothing of the free ones.
+            # Remove the part of the change that came from coordinates that are now fixed.
             change = self._preconditioner.add_coupling(whole_change, -1, step, is_free)
             curvature = dot(step, change)
             if curvature > 0:

@@ -1,4 +1,4 @@
-"""The three losses. Each is the one before with more said about how the clicks came about."""
+"""The three losses: cross-entropy, binomial, and binomial given a least number of clicks."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from clicklens.optim import binomial
 from clicklens.optim.arrays import Floats, vector
 
 
-class Terms(NamedTuple):
+class LossTerms(NamedTuple):
     """Each row's weighted loss, and its first two derivatives by the row's logit."""
 
     values: Floats
@@ -43,13 +43,13 @@ class Loss:
         """Each row's loss, times its weight."""
         return self.terms(vector("logits", logits, len(self))).values
 
-    def terms(self, logits: Floats) -> Terms:
+    def terms(self, logits: Floats) -> LossTerms:
         """The loss and its derivatives, for the solver: `logits` is not checked."""
         terms = np.empty((3, len(self)))
         binomial.fill_terms(
             logits, self.views, self.clicks, self.weights, self.min_clicks, self._log_choices, terms
         )
-        return Terms(*terms)
+        return LossTerms(*terms)
 
 
 class CrossEntropy(Loss):

@@ -62,7 +62,7 @@ class Owlqn:
         # The orthant is the sign of x, and at zero the side that the gradient points away from.
         side = point.x - masked(point.gradient, point.x == 0)
         self._orthant = masked(np.copysign(1.0, side), self._l1 > 0)
-        # This is the pseudo-gradient, but for zeros that the penalty holds: there it points inward.
+        # This equals the pseudo-gradient, except at coordinates that the penalty keeps at zero.
         self._slope = point.gradient + self._l1 * self._orthant
 
         predicted = self._preconditioner.orthant_minimum(point.x, self._slope, self._orthant)
@@ -77,18 +77,18 @@ class Owlqn:
         return point.value + dot(self._l1, np.abs(point.x))
 
     def _search(self, direction: Floats, tries: int) -> Point | None:
-        """Backtrack until a point, projected on the orthant, gains a share of what was promised."""
+        """Backtrack until a point, projected on the orthant, meets the Armijo condition."""
         length = 1.0
         for _ in range(tries):
             x = project(self.point.x + length * direction, self._orthant)
-            promised = -dot(self._slope, x - self.point.x)
-            if not promised > 0:
+            expected = -dot(self._slope, x - self.point.x)
+            if not expected > 0:
                 return None
             point = self._evaluate(x)
             gained = self.objective - self._objective(point)
-            if gained >= _SUFFICIENT_DECREASE * promised - ROUNDING * abs(self.objective):
+            if gained >= _SUFFICIENT_DECREASE * expected - ROUNDING * abs(self.objective):
                 return point
-            # Go to the lowest point of the parabola through what is known, within reason.
-            shrink = promised / (2 * (promised - gained)) if math.isfinite(gained) else 0.0
+            # Quadratic interpolation, limited to between a tenth and a half of the step.
+            shrink = expected / (2 * (expected - gained)) if math.isfinite(gained) else 0.0
             length *= min(max(shrink, 0.1), 0.5)
         return None

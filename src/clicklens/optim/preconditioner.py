@@ -45,7 +45,7 @@ class Preconditioner:
         return minimum
 
     def _block_minimum(self, start: Floats, start_slope: Floats, orthant: Floats) -> Floats:
-        """Coordinate descent finds most zeros; Newton steps cross the valleys where it crawls."""
+        """Coordinate descent finds most zeros; Newton steps finish where it converges slowly."""
         x, slope = start.copy(), start_slope.copy()
         descend_in_orthant(self._block, slope, orthant, x, _SWEEPS)
         for _ in range(_NEWTON_STEPS):

@@ -8,7 +8,7 @@ from clicklens.optim.arrays import Floats, Indices, vector
 from clicklens.optim.baseline import State, baseline_of
 from clicklens.optim.curvature import Curvature
 from clicklens.optim.design import Design
-from clicklens.optim.losses import Loss, Terms
+from clicklens.optim.losses import Loss, LossTerms
 
 # A slow fit is a sign of a poor Hessian estimate. It is measured again, at growing intervals and
 # with growing effort.
@@ -30,7 +30,7 @@ class Problem:
         self.varies = self.curvature.diagonal > 0
         self.evaluations = self._measured_at = 0
 
-    def terms(self, columns: Indices, coef: Floats, intercept: float) -> Terms:
+    def terms(self, columns: Indices, coef: Floats, intercept: float) -> LossTerms:
         """The loss with these coefficients in these columns, and zeros in the others."""
         self.evaluations += 1
         logits = self.baseline.offset + intercept

@@ -17,7 +17,7 @@ from clicklens.settings.ctr import FilterSettings
 from clicklens.sql import query
 
 MAX_QUERIES = 20_000
-"""Views under rarer queries count for their job, but teach nothing about query terms."""
+"""Views under rarer queries count for their job, but not for the statistics of query terms."""
 
 
 def apply_filter(connection: DuckDBPyConnection, rules: FilterSettings) -> pa.Table:

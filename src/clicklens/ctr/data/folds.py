@@ -1,4 +1,4 @@
-"""Cross-fitting: a training job sees statistics from the other folds alone.
+"""Cross-fitting: a training job's click statistics are computed from the other folds only.
 
 Leaving out only the job itself would still leak: among jobs that share a statistic, the one with
 the higher label would have the lower value.
@@ -20,7 +20,7 @@ class Folds:
 
     @classmethod
     def deal(cls, groups: Ints, random: np.random.Generator) -> "Folds":
-        """Deal whole groups into folds."""
+        """Assign each group of jobs, as a whole, to a random fold."""
         return cls(random.permutation(int(groups.max()) + 1)[groups] % FOLDS)
 
     def totals(self, per_job: Sparse, weights: Floats | float = 1.0) -> Floats:

@@ -67,7 +67,7 @@ class Jobs:
     attributes: pa.Table
     texts: Texts
     cache: Path | None = field(default=None, metadata={"stored": False})
-    """Where slow features may keep their work on these texts."""
+    """A folder in which slow features, such as embeddings, may cache their results."""
 
     @classmethod
     def of(cls, table: pa.Table, cache: Path | None = None) -> "Jobs":
@@ -109,12 +109,12 @@ class Jobs:
         if "extras" in self.attributes.column_names:
             extras = self.attributes["extras"].combine_chunks()
             for header in pc.unique(extras.keys).to_pylist():
-                if _bare(header) == _bare(name):
+                if _normalised(header) == _normalised(name):
                     return pa.chunked_array([pc.map_lookup(extras, header, "first")])
         return pa.chunked_array([pa.nulls(len(self), pa.string())])
 
     def employer_groups(self) -> Ints:
-        """A number that an employer's jobs share. A job without an employer stands alone."""
+        """A number that an employer's jobs share. A job without an employer gets its own."""
         numbers, employers = self.category("employer")
         alone = len(employers) + np.cumsum(numbers < 0) - 1
         return np.where(numbers < 0, alone, numbers)
@@ -130,7 +130,7 @@ def attributes_of(table: pa.Table) -> pa.Table:
 
 
 def _joined(parts: list[Text]) -> Text:
-    """Join the parts and let go of them: at a million jobs they weigh hundreds of megabytes."""
+    """Join the parts and empty the list: at a million jobs they take hundreds of megabytes."""
     joined = Text.concatenate(parts)
     parts.clear()
     return joined
@@ -140,5 +140,5 @@ def _take(table: pa.Table, rows: Ints | slice) -> pa.Table:
     return table[rows] if isinstance(rows, slice) else table.take(rows)
 
 
-def _bare(header: str) -> str:
+def _normalised(header: str) -> str:
     return "".join(filter(str.isalnum, header.casefold()))

@@ -1,4 +1,4 @@
-"""The jobs of a window of days, with their record and the filter's verdict."""
+"""The jobs of a window of days, with their views and clicks, and whether each passed the filter."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from clicklens.ctr.packing import storable
 @storable("window", alias="Window")
 @dataclass(frozen=True)
 class Window:
-    """Jobs that the filter dropped stay: rates, the level and calibration need them."""
+    """It includes the jobs that failed the filter: rates, the level and calibration need them."""
 
     jobs: Jobs
     record: Record

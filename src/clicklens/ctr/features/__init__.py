@@ -22,11 +22,11 @@ from clicklens.ctr.features import (
     term_expectation,
     terms,
 )
-from clicklens.ctr.features.group import Contributions, Group, MissingDataError, Training
+from clicklens.ctr.features.group import Contributions, Group, MissingDataError, TrainingJobs
 from clicklens.ctr.packing import storable
 from clicklens.settings.ctr import FeatureSettings
 
-Learner = Callable[[Training, FeatureSettings], Group | None]
+Learner = Callable[[TrainingJobs, FeatureSettings], Group | None]
 
 
 def _learners(settings: FeatureSettings) -> dict[str, Learner]:
@@ -52,7 +52,7 @@ class FeatureSet:
     """The groups that the data could not support, each with the reason."""
 
     @classmethod
-    def learn(cls, training: Training, settings: FeatureSettings) -> "FeatureSet":
+    def learn(cls, training: TrainingJobs, settings: FeatureSettings) -> "FeatureSet":
         groups, left_out = [], {}
         for name, learn in _learners(settings).items():
             try:
@@ -66,7 +66,7 @@ class FeatureSet:
         return np.repeat(np.arange(len(self.groups)), [len(g.columns) for g in self.groups])
 
     def matrices(self, jobs: Jobs, folds: Ints | None = None) -> tuple[Floats, Sparse]:
-        """The dense and the sparse columns. Give `folds` for the jobs that were learned from."""
+        """The dense and the sparse columns. For training jobs, pass their `folds`."""
         of_job = _unseen(jobs) if folds is None else folds
 
         def transform(rows: slice) -> tuple[Floats, Sparse]:
@@ -97,7 +97,7 @@ class FeatureSet:
         return [g.explain(jobs, _unseen(jobs), weights) for g, weights in self._weighted(coef)]
 
     def lacking(self, jobs: Jobs) -> list[str]:
-        """The columns that we learned from, and that are empty for every one of these jobs."""
+        """The columns that the model uses but that are empty for every one of these jobs."""
         used = [group.name for group in self.groups if isinstance(group, categories.Category)]
         lacking = [name for name in used if not jobs.category(name)[1]]
         reads_body = any(group.name.startswith("body ") for group in self.groups)

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.group import Contributions, MissingDataError, Training
+from clicklens.ctr.features.group import Contributions, MissingDataError, TrainingJobs
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.words import Vocabulary
 from clicklens.settings.ctr import FeatureSettings
@@ -50,7 +50,7 @@ def known_values(jobs: Jobs, column: str) -> list[str]:
     return values
 
 
-def learn(column: str, training: Training, settings: FeatureSettings) -> Category:
+def learn(column: str, training: TrainingJobs, settings: FeatureSettings) -> Category:
     jobs = training.kept
     values = known_values(jobs, column)
     uses = one_hot(jobs, column, values).sum(axis=0)

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from clicklens.ctr.arrays import BLOCK_ROWS, Floats, Ints
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.group import Contributions, MissingDataError, Training
+from clicklens.ctr.features.group import Contributions, MissingDataError, TrainingJobs
 from clicklens.ctr.packing import storable
 
 _FORMS = ("", " (log)", " (squared)")
@@ -26,7 +26,10 @@ class Measures(Protocol):
 @storable("continuous_group", alias="Continuous")
 @dataclass(frozen=True)
 class Continuous:
-    """Expanded, standardised and clipped. `chosen` are the columns that carry information."""
+    """Measures that are expanded, standardised and clipped.
+
+    `chosen` lists the expanded columns that are neither constant nor a repeat of earlier ones.
+    """
 
     name: str
     sigma: float
@@ -36,7 +39,9 @@ class Continuous:
     deviation: Floats
 
     @classmethod
-    def learn(cls, name: str, sigma: float, measures: Measures, training: Training) -> "Continuous":
+    def learn(
+        cls, name: str, sigma: float, measures: Measures, training: TrainingJobs
+    ) -> "Continuous":
         jobs = len(training.kept)
         rows = np.arange(0, jobs, max(1, jobs // BLOCK_ROWS))
         sample = training.kept if len(rows) == jobs else training.kept.take(rows)
@@ -66,7 +71,7 @@ class Continuous:
 
 
 def _expand(values: Floats) -> Floats:
-    """Column-major, so that choosing columns copies whole runs."""
+    """The three forms of each measure, in column-major order, which makes selection fast."""
     f = np.ascontiguousarray(values.T, np.float64)
     return np.concatenate([f, np.copysign(np.log1p(np.abs(f)), f), f * f]).T
 

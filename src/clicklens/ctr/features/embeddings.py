@@ -7,7 +7,7 @@ from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.group import Contributions, Training
+from clicklens.ctr.features.group import Contributions, TrainingJobs
 from clicklens.ctr.packing import storable
 from clicklens.errors import ClicklensError
 from clicklens.settings.ctr import FeatureSettings
@@ -44,7 +44,7 @@ class Embedding:
         return Contributions(["meaning of the title"], sparse.csr_array(total[:, None]))
 
 
-def learn(training: Training, settings: FeatureSettings) -> Embedding | None:
+def learn(training: TrainingJobs, settings: FeatureSettings) -> Embedding | None:
     if not settings.embeddings.enabled:
         return None
     training.require_text("title")

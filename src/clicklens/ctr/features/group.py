@@ -18,14 +18,19 @@ class MissingDataError(Exception):
 
 
 @dataclass(frozen=True)
-class Training:
-    """The training jobs. Rates come from all of them, the rest from those the filter kept."""
+class TrainingJobs:
+    """What a group learns from.
+
+    Click rates are measured on all of these jobs. Vocabularies and scales come from those that
+    passed the filter.
+    """
 
     window: Window
     folds: Folds
     exposure: Floats
     """Each job's views, weighted by position and by the overall level on their days."""
     weights: Floats
+    """How much one view of each job counts: less for a job with many views."""
 
     @cached_property
     def kept(self) -> Jobs:

@@ -10,7 +10,7 @@ from clicklens.ctr.arrays import Floats, Ints, ratio
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.categories import known_values, one_hot
 from clicklens.ctr.features.continuous import Continuous
-from clicklens.ctr.features.group import MissingDataError, Training
+from clicklens.ctr.features.group import MissingDataError, TrainingJobs
 from clicklens.ctr.packing import storable
 from clicklens.settings.ctr import FeatureSettings
 
@@ -21,7 +21,10 @@ _PRIOR_JOBS = 10.0
 @storable("industry_ctr", alias="IndustryCtr")
 @dataclass(frozen=True)
 class IndustryCtr:
-    """`logits` has a row for each fold. Its last column, and `sizes`', is for a new industry."""
+    """`logits` is folds x industries, and `sizes` counts each industry's jobs.
+
+    Both have one extra entry at the end, for an industry that training did not see.
+    """
 
     industries: list[str]
     logits: Floats
@@ -37,7 +40,7 @@ class IndustryCtr:
         return np.column_stack([self.logits[folds, slots], self.sizes[slots]])
 
 
-def industry_ctr(training: Training) -> IndustryCtr:
+def industry_ctr(training: TrainingJobs) -> IndustryCtr:
     jobs = training.window.jobs
     industries = known_values(jobs, "industry")
     member = one_hot(jobs, "industry", industries)
@@ -45,12 +48,12 @@ def industry_ctr(training: Training) -> IndustryCtr:
     rates = ratio(training.window.record.clicks, training.exposure)
     sums, sizes = training.folds.totals(member_or_any, rates), training.folds.totals(member_or_any)
     overall = ratio(sums[:, -1:], sizes[:, -1:])
-    # With all jobs for its own, the last column comes to the overall rate.
+    # The last column holds every job, so a new industry gets the overall rate.
     shrunk = (_PRIOR_JOBS * overall + sums) / (_PRIOR_JOBS + sizes)
     return IndustryCtr(industries, logit(shrunk.clip(1e-6, 1 - 1e-6)), np.append(sizes[-1, :-1], 0))
 
 
-def learn(training: Training, settings: FeatureSettings) -> Continuous | None:
+def learn(training: TrainingJobs, settings: FeatureSettings) -> Continuous | None:
     if not settings.industry_ctr:
         return None
     measures = industry_ctr(training)

@@ -1,8 +1,8 @@
 """How well an ad answers the popular queries that share a word with its title.
 
-Each measure is a mean over a query's words, then over those queries by traffic. So a job has one
-distribution over query words, its `demand`, and each measure is an expectation under it. A word
-that the field lacks adds a term in closed form, so only the words that it holds cost anything.
+Each measure is averaged over a query's words, and then over those queries, weighted by traffic.
+That amounts to an expectation under one distribution of query words per job, its `demand`. The
+query words that are absent from a field have a closed-form sum, so only those present cost time.
 """
 
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from scipy import sparse
 from clicklens.ctr.arrays import Floats, Ints, Sparse, ratio
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.continuous import Continuous
-from clicklens.ctr.features.group import MissingDataError, Training
+from clicklens.ctr.features.group import MissingDataError, TrainingJobs
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.tokeniser import Field, words
 from clicklens.ctr.text.words import Text
@@ -83,7 +83,7 @@ class QueryMatch:
     traffic: Sparse
     collections: list[Collection]
     unmatched: Floats
-    """The values of a job that no popular query asks for: the mean of those that one does."""
+    """The values for a job that matches no popular query: the mean over the jobs that do."""
 
     @property
     def names(self) -> list[str]:
@@ -113,7 +113,7 @@ class QueryMatch:
         return np.vstack(columns).T, total[titles] > 0
 
 
-def query_match(training: Training, most_queries: int) -> QueryMatch:
+def query_match(training: TrainingJobs, most_queries: int) -> QueryMatch:
     record, jobs = training.window.record, training.kept
     views = dict(zip(record.queries, record.by_query.views.sum(axis=0), strict=True))
     asked = (query for query in views if views[query] and words(query))
@@ -136,7 +136,7 @@ def query_match(training: Training, most_queries: int) -> QueryMatch:
     return QueryMatch(query_words, traffic, collections, values[is_matched].mean(axis=0))
 
 
-def learn(training: Training, settings: FeatureSettings) -> Continuous | None:
+def learn(training: TrainingJobs, settings: FeatureSettings) -> Continuous | None:
     if not settings.popular_queries:
         return None
     training.require_text("title")

@@ -12,7 +12,7 @@ from scipy import sparse
 from clicklens.ctr.arrays import Floats, Ints, ratio
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.continuous import Continuous
-from clicklens.ctr.features.group import Training
+from clicklens.ctr.features.group import TrainingJobs
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.tokeniser import words
 from clicklens.ctr.text.words import Text
@@ -47,7 +47,7 @@ class TermExpectation:
         return np.vstack([lift, share, np.where(size, ratio(lift, size), 1), ratio(share, size)]).T
 
 
-def term_expectation(training: Training) -> TermExpectation:
+def term_expectation(training: TrainingJobs) -> TermExpectation:
     record, folds, weights = training.window.record, training.folds, training.weights
     per_view = weights * ratio(training.exposure, record.views)
     if record.by_query.views.nnz:
@@ -70,7 +70,7 @@ def term_expectation(training: Training) -> TermExpectation:
     return TermExpectation(terms, lifts, shares)
 
 
-def learn(training: Training, settings: FeatureSettings) -> Continuous | None:
+def learn(training: TrainingJobs, settings: FeatureSettings) -> Continuous | None:
     if not settings.term_expectation:
         return None
     training.require_text("title")

@@ -10,7 +10,7 @@ import numpy as np
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse, ratio
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.group import Contributions, MissingDataError, Training
+from clicklens.ctr.features.group import Contributions, MissingDataError, TrainingJobs
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.words import Text, Vocabulary
 from clicklens.settings.ctr import FeatureSettings
@@ -18,13 +18,17 @@ from clicklens.settings.ctr import FeatureSettings
 _SIGMAS = {"title words": 0.12, "title pairs": 0.17, "title parts": 0.17, "body words": 0.13}
 _PART_LENGTH = 4
 _EDGE = "|"  # stands for the start and the end of a title or a word
-_JOBS_PER_USE = 5_000  # a term must occur in two jobs, and in one of this many
+_JOBS_PER_USE = 5_000  # a term must occur in at least two jobs, and in one job out of this many
 
 
 @storable("term_group", alias="Terms")
 @dataclass(frozen=True)
-class Terms:
-    """With `weights`, a row is tf-idf of unit length, its tf 0 or 1. Without, it is 0/1."""
+class TermGroup:
+    """One column for each term.
+
+    With `weights`, a term that is present has its weight, and each row is scaled to unit length.
+    Without, it has 1.
+    """
 
     name: str
     sigma: float
@@ -58,7 +62,7 @@ class Terms:
         return Contributions(labels, title.bag().multiply(per_use @ parts_of_word.T))
 
 
-def learn(name: str, training: Training, settings: FeatureSettings) -> Terms | None:
+def learn(name: str, training: TrainingJobs, settings: FeatureSettings) -> TermGroup | None:
     most = getattr(settings, name.replace(" ", "_"))
     if not most:
         return None
@@ -66,13 +70,13 @@ def learn(name: str, training: Training, settings: FeatureSettings) -> Terms | N
     text = _terms_of(name, training.kept)
     terms = text.commonest(most, least_rows=max(2, len(text) // _JOBS_PER_USE))
     jobs_with = np.bincount(text.counts(terms).indices, minlength=len(terms))
-    is_telling = jobs_with < len(text)
-    if not is_telling.any():
+    is_informative = jobs_with < len(text)
+    if not is_informative.any():
         raise MissingDataError("no term sets some jobs apart from the others")
     # The root of idf favours rare terms less than idf does, and validates better.
-    weights = np.sqrt(1 + np.log(ratio(len(text), jobs_with[is_telling]))).astype(np.float32)
-    terms = [term for term, is_kept in zip(terms, is_telling, strict=True) if is_kept]
-    return Terms(name, _SIGMAS[name], terms, weights if settings.tfidf_terms else None)
+    weights = np.sqrt(1 + np.log(ratio(len(text), jobs_with[is_informative]))).astype(np.float32)
+    terms = [term for term, is_kept in zip(terms, is_informative, strict=True) if is_kept]
+    return TermGroup(name, _SIGMAS[name], terms, weights if settings.tfidf_terms else None)
 
 
 def _label(group: str, term: str) -> str:

@@ -18,7 +18,7 @@ _SMALLEST = 0.005  # a smaller one would read as 0%
 
 
 def contributions(model: CtrModel, jobs: Jobs) -> Contributions:
-    """Every part of every job's logit but `model.baseline`. Parts with one label are merged."""
+    """Each job's logit less `model.baseline`, in parts. Parts with the same label are summed."""
     groups = model.features.explain(jobs, model.coef)
     labels = Vocabulary(list(dict.fromkeys(label for group in groups for label in group.labels)))
     total: Sparse = sparse.csr_array((len(jobs), len(labels)))

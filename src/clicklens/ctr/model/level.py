@@ -15,7 +15,7 @@ from clicklens.ctr.data.folds import EVERY_FOLD, Folds
 from clicklens.ctr.data.record import Record
 from clicklens.ctr.packing import storable
 
-_WIDTHS = (np.inf, 64.0, 32.0, 16.0, 8.0, 4.0, 2.0, 1.0)  # days in which a weight falls by e
+_WIDTHS = (np.inf, 64.0, 32.0, 16.0, 8.0, 4.0, 2.0, 1.0)  # in days: the kernel's decay length
 _PRIOR_CLICKS = 5.0  # a day far from all data takes the overall rate
 _EVIDENCE = 3.0  # log-likelihood that a narrower width must gain, to be preferred
 
@@ -33,7 +33,7 @@ class Level:
         return float(self.shifts[-1])
 
     def over(self, record: Record) -> Floats:
-        """Each job's mean shift over its views. Days beyond our own take the nearest we have."""
+        """Each job's mean shift over its views. A day out of range takes the nearest shift."""
         days = record.first_day - self.first_day + np.arange(record.by_day.views.shape[1])
         shifts = self.shifts[days.clip(0, len(self.shifts) - 1)]
         return _mean_shift(record.by_day.views @ np.exp(shifts), record)

@@ -34,7 +34,7 @@ Vectors = NDArray[np.float32]
 VERSION = 1  # of how a text becomes a vector
 MAX_TOKENS = 128
 TOKENS_PER_BATCH = 1024
-TEXTS_PER_FILE = 8192  # the most work that a kill can lose
+TEXTS_PER_FILE = 8192  # a killed process loses at most this many vectors
 
 
 def embed(
@@ -104,7 +104,7 @@ class Encoder:
         return digest.hexdigest()[:16]
 
     def encode(self, texts: list[str]) -> Iterator[tuple[list[int], Vectors]]:
-        """Batch after batch, the texts' places in the list and their vectors."""
+        """For each batch, yield its texts' indices in `texts` and their vectors."""
         tokens = [encoding.ids for encoding in self._tokenizer.encode_batch(texts)]
         by_length = defaultdict(list)
         for row, ids in enumerate(tokens):
@@ -187,7 +187,7 @@ class _Cache:
         self._folder = folder
 
     def find(self, texts: pa.Array) -> Iterator[tuple[NDArray[np.int64], Vectors]]:
-        """File after file, the places of those `texts` that it holds, and their vectors."""
+        """For each cache file, yield the indices of the `texts` that it holds and their vectors."""
         places = {text: row for row, text in enumerate(texts.to_pylist())}
         for path in sorted(self._folder.glob("*.parquet")):
             try:

@@ -97,7 +97,7 @@ def read(pieces: Text) -> Field:
 
 
 def _may_hold_markup(texts: pa.Array) -> bool:
-    """A scan of the bytes, a hundred times quicker than the pattern that it can save."""
+    """Look for a tag's first byte, which is a hundred times faster than matching `_MARKUP`."""
     held = pa.concat_arrays([texts]).buffers()[2]
     return held is not None and any(map(held.to_pybytes().__contains__, (b"<", b"&lt;")))
 
@@ -105,8 +105,17 @@ def _may_hold_markup(texts: pa.Array) -> bool:
 def _read(piece: str) -> tuple[list[str], tuple[int, ...]]:
     if piece.isascii() and piece.isalpha():  # most pieces are one plain word
         capitals = 0 if piece.islower() else sum(map(str.isupper, piece))
-        is_shouted = 1 < len(piece) == capitals
-        return [piece.lower()], (len(piece), capitals, 0, 0, 0, 0, is_shouted, piece[0].isupper())
+        is_all_capitals = 1 < len(piece) == capitals
+        return [piece.lower()], (
+            len(piece),
+            capitals,
+            0,
+            0,
+            0,
+            0,
+            is_all_capitals,
+            piece[0].isupper(),
+        )
     plain = html.unescape(piece)
     letters, digits = sum(map(str.isalpha, plain)), sum(map(str.isdigit, plain))
     punctuation = sum(unicodedata.category(sign)[0] in "PS" for sign in plain)

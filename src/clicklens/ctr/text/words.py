@@ -92,7 +92,7 @@ class Text:
         return Text(self.vocabulary, offsets, tokens)
 
     def substitute(self, replacements: "Text") -> "Text":
-        """Put in the place of word number n the words of row n of `replacements`."""
+        """Replace each use of word number n by the words in row n of `replacements`."""
         spelled = replacements.take(self.tokens)
         return replace(spelled, offsets=spelled.offsets[self.offsets])
 

@@ -24,7 +24,7 @@ def fit_final(
 ) -> CtrModel:
     trainer = Trainer.learn(window.viewed(), settings, np.random.default_rng(settings.seed))
     sigmas = penalties.by_column(trainer.features)
-    fitted = fit_weights(trainer.training_problem(), sigmas, penalties.sparsity, _TOLERANCE)
+    fitted = fit_weights(trainer.training_examples(), sigmas, penalties.sparsity, _TOLERANCE)
     return trainer.model(fitted, strength)
 
 

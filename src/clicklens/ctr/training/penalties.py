@@ -12,7 +12,7 @@ import numpy as np
 
 from clicklens.ctr.arrays import Floats
 from clicklens.ctr.features import FeatureSet
-from clicklens.ctr.training.trainer import Problem
+from clicklens.ctr.training.trainer import Examples
 from clicklens.optim import Result, fit, max_penalty
 from clicklens.settings.ctr import TrainingSettings
 
@@ -47,7 +47,7 @@ class Penalties:
 
 
 @dataclass(frozen=True)
-class Trial:
+class PenaltyTrial:
     penalties: Penalties
     fitted: Result
     losses: Floats
@@ -57,7 +57,7 @@ class Trial:
     def valid_loss(self) -> float:
         return float(self.losses.sum())
 
-    def beats(self, other: "Trial", standard_errors: float) -> bool:
+    def beats(self, other: "PenaltyTrial", standard_errors: float) -> bool:
         gains = other.losses - self.losses
         return bool(gains.sum() > standard_errors * gains.std() * np.sqrt(len(gains)))
 
@@ -67,11 +67,11 @@ def geometric_mean(values: Sequence[float]) -> float:
 
 
 def fit_weights(
-    problem: Problem, sigmas: Floats, sparsity: float, tol: float, start: Result | None = None
+    examples: Examples, sigmas: Floats, sparsity: float, tol: float, start: Result | None = None
 ) -> Result:
     l1, l2 = sparsity / sigmas, sigmas**-2.0
     return fit(
-        problem.design, problem.loss, l1=l1, l2=l2, offset=problem.offset, start=start, tol=tol
+        examples.design, examples.loss, l1=l1, l2=l2, offset=examples.offset, start=start, tol=tol
     )
 
 
@@ -79,7 +79,7 @@ class Search:
     """A walk over penalties, each fit starting from the best so far."""
 
     def __init__(
-        self, features: FeatureSet, train: Problem, valid: Problem, settings: TrainingSettings
+        self, features: FeatureSet, train: Examples, valid: Examples, settings: TrainingSettings
     ) -> None:
         self._train, self._valid, self._settings = train, valid, settings
         self._column_groups = features.column_groups()
@@ -88,7 +88,7 @@ class Search:
         sigmas = {group.name: settings.sigma or group.sigma for group in features.groups}
         sparsity = _SPARSITY if settings.sparsity is None else settings.sparsity
         self.best = self._try(Penalties(sigmas, sparsity), start=None)
-        self.path: list[Trial] = []
+        self.path: list[PenaltyTrial] = []
 
     def run(self) -> None:
         names = list(self.best.penalties.sigmas)
@@ -120,16 +120,16 @@ class Search:
             sparsity /= _PATH_STEP
         self._adopt(min([self.best, *self.path], key=lambda trial: trial.valid_loss), self._margin)
 
-    def _adopt(self, trial: Trial, margin: float) -> bool:
+    def _adopt(self, trial: PenaltyTrial, margin: float) -> bool:
         is_better = trial.beats(self.best, margin)
         if is_better:
             self.best = trial
         return is_better
 
-    def _try(self, penalties: Penalties, start: Trial | None) -> Trial:
+    def _try(self, penalties: Penalties, start: PenaltyTrial | None) -> PenaltyTrial:
         sigmas, warm = self._sigmas(penalties), start.fitted if start else None
         fitted = fit_weights(self._train, sigmas, penalties.sparsity, _TOLERANCE, warm)
-        return Trial(penalties, fitted, self._valid.loss_by_employer(fitted))
+        return PenaltyTrial(penalties, fitted, self._valid.loss_by_employer(fitted))
 
     def _sigmas(self, penalties: Penalties) -> Floats:
         return np.array(list(penalties.sigmas.values()))[self._column_groups]

@@ -11,7 +11,7 @@ from clicklens.ctr.data.folds import Folds
 from clicklens.ctr.data.record import Record
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.features import FeatureSet
-from clicklens.ctr.features.group import Training
+from clicklens.ctr.features.group import TrainingJobs
 from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.model.level import Level, flat_level, learn_level
 from clicklens.ctr.model.position import PositionCurve, learn_position_curve
@@ -23,7 +23,7 @@ _CALIBRATION_JOBS = 25_000
 
 
 @dataclass(frozen=True)
-class Problem:
+class Examples:
     """Filtered jobs, ready for the solver."""
 
     design: Design
@@ -38,10 +38,10 @@ class Problem:
 
 @dataclass(frozen=True)
 class Trainer:
-    """What the training jobs teach before any weight is fitted. It sees no other job."""
+    """Everything that is estimated from the training jobs before the weights are fitted."""
 
     settings: Settings
-    training: Training
+    training: TrainingJobs
     features: FeatureSet
     position: PositionCurve
     level: Level
@@ -64,21 +64,21 @@ class Trainer:
         level, shifts = (
             learn_level(record, exposure, weights, folds) if options.level else flat_level(record)
         )
-        training = Training(window, folds, exposure * np.exp(shifts), weights)
+        training = TrainingJobs(window, folds, exposure * np.exp(shifts), weights)
         features = FeatureSet.learn(training, settings.features)
         return cls(settings, training, features, position, level, shifts, rate, overdispersion)
 
-    def training_problem(self) -> Problem:
+    def training_examples(self) -> Examples:
         window = self.training.window
         design = Design(*self.features.matrices(self.training.kept, self.training.kept_folds))
         record = window.record.take(np.flatnonzero(window.is_kept))
         offset = self.shifts[window.is_kept]
-        return Problem(design, self._loss(record), offset, self.training.kept.related_groups())
+        return Examples(design, self._loss(record), offset, self.training.kept.related_groups())
 
-    def held_out_problem(self, kept: Window) -> Problem:
+    def held_out_examples(self, kept: Window) -> Examples:
         design = Design(*self.features.matrices(kept.jobs))
         offset = self.level.over(kept.record)
-        return Problem(design, self._loss(kept.record), offset, kept.jobs.related_groups())
+        return Examples(design, self._loss(kept.record), offset, kept.jobs.related_groups())
 
     def model(self, fitted: Result, strength: float) -> CtrModel:
         refit = self.settings.training.refit_intercept
@@ -110,8 +110,8 @@ class Trainer:
         """The intercept at which the unfiltered jobs' predicted clicks equal their clicks.
 
         Truncation alone still overestimates where the features leave variation unexplained.
-        A job counts by its raw views, so good jobs gain no say through their good positions,
-        and is tempered, so that a few much-viewed ones do not set the level.
+        Jobs are weighted by raw views, because good jobs get good positions and seen views would
+        favour them. The views are tempered, so that a few much-viewed jobs do not dominate.
         """
         jobs, record = self.training.window.jobs, self.training.window.record
         views = _tempered(record.views, self.overdispersion) * record.views
@@ -129,12 +129,12 @@ class Trainer:
 
 
 def _tempered(views: Floats, overdispersion: float) -> Floats:
-    """Jobs differ more than a binomial allows, so a job's millionth view teaches little."""
+    """The weight of one view. Jobs vary more than a binomial allows, so further views add less."""
     return 1 / (1 + np.maximum(views - 1, 0) * overdispersion)
 
 
 def _sample_by_views(views: Floats) -> tuple[Ints, Floats]:
-    """Rows and weights that stand for all views: of very many jobs, those of every nth view."""
+    """Rows and their weights. With very many jobs, a sample in proportion to their views."""
     if len(views) <= _CALIBRATION_JOBS:
         return np.arange(len(views)), views
     marks = (np.arange(_CALIBRATION_JOBS) + 0.5) * views.sum() / _CALIBRATION_JOBS

@@ -8,7 +8,7 @@ import numpy as np
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.model.posterior import fit_strength
-from clicklens.ctr.training.penalties import Search, Trial
+from clicklens.ctr.training.penalties import PenaltyTrial, Search
 from clicklens.ctr.training.trainer import Trainer
 from clicklens.ctr.validation.divergence import Observed
 from clicklens.settings import Settings
@@ -27,8 +27,8 @@ def validate(
 ) -> Round:
     trainer = Trainer.learn(train, settings, random)
     kept = {"train": train.kept(), "valid": valid.kept(), "test": test.kept()}
-    problems = trainer.training_problem(), trainer.held_out_problem(kept["valid"])
-    search = Search(trainer.features, *problems, settings.training)
+    examples = trainer.training_examples(), trainer.held_out_examples(kept["valid"])
+    search = Search(trainer.features, *examples, settings.training)
     search.run()
     model = trainer.model(search.best.fitted, strength=settings.posterior.strength or 1.0)
     if settings.posterior.strength is None:
@@ -68,7 +68,7 @@ def _judge(model: CtrModel, constant: float, kept: Window, settings: Settings) -
     }
 
 
-def _path_point(trial: Trial, jobs: int) -> dict[str, float]:
+def _path_point(trial: PenaltyTrial, jobs: int) -> dict[str, float]:
     return {
         "sparsity": trial.penalties.sparsity,
         "nonzero_weights": int(np.count_nonzero(trial.fitted.coef)),

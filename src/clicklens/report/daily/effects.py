@@ -14,7 +14,7 @@ from clicklens.ctr.data.folds import EVERY_FOLD
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.categories import Category
 from clicklens.ctr.features.continuous import Continuous
-from clicklens.ctr.features.terms import Terms
+from clicklens.ctr.features.terms import TermGroup
 from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.model.explanation import contributions
 from clicklens.report.page import Block, PageSection
@@ -74,7 +74,7 @@ def measure_effects(model: CtrModel, jobs: Jobs) -> tuple[list[Effect], list[Eff
     words: list[Effect] = []
     others: list[Effect] = []
     for group in model.features.groups:
-        if isinstance(group, Terms):
+        if isinstance(group, TermGroup):
             words += of_holding(group.columns)
         elif isinstance(group, Category):
             others += of_holding(group.columns)
