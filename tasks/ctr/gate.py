@@ -8,12 +8,12 @@ import numpy as np
 from clicklens.console import warn
 from clicklens.context import Context
 from clicklens.ctr.features.embeddings import Embedding
-from clicklens.ctr.model.ad_model import CtrModel
+from clicklens.ctr.validation.comparison import excess_divergence
 from clicklens.errors import ClicklensError
-from clicklens.lifecycle.gate import Evidence, Terms, decide, excess_divergence
+from clicklens.lifecycle.gate import Evidence, Terms, decide
 from clicklens.lifecycle.nights import Decision, read_night
 from clicklens.lifecycle.registry import Registry
-from clicklens.lifecycle.stored import load_window
+from clicklens.lifecycle.stored import load_ad_model, load_window
 from clicklens.store.artifacts import Artifact
 from clicklens.tasks.step import step
 
@@ -43,7 +43,7 @@ def sound_model(context: Context, version: str | None) -> Artifact | None:
     """An unusable model is passed over, so that it cannot stand in the way of its replacement."""
     try:
         model = context.artifacts.get("model", version) if version else None
-        for group in CtrModel.load(model).features.groups if model else ():
+        for group in load_ad_model(model).features.groups if model else ():
             if isinstance(group, Embedding):
                 group.require_encoder()
     except ClicklensError as error:
@@ -57,7 +57,7 @@ def _gather_evidence(context: Context, model: Artifact, rival: Artifact | None) 
     gain = store.input_of(model, "cv").read_json("cv.json")["valid_gain"]
     if rival is None:
         return Evidence(gain)
-    first_round, incumbent = _first_round(context, model), CtrModel.load(rival)
+    first_round, incumbent = _first_round(context, model), load_ad_model(rival)
     window = load_window(context, store.input_of(model, "features"))
     with np.load(first_round.file("held_out.npz")) as rows:
         held_out = np.union1d(rows["valid"], rows["test"])
@@ -67,8 +67,8 @@ def _gather_evidence(context: Context, model: Artifact, rival: Artifact | None) 
     # A round that learned from a sample would lose to any model of all jobs, night after night.
     if window.is_kept.sum() > settings.cv.max_jobs:
         with suppress(ClicklensError):
-            incumbent = CtrModel.load(_first_round(context, rival))
-    excess = excess_divergence(CtrModel.load(first_round), incumbent, window, unseen, settings)
+            incumbent = load_ad_model(_first_round(context, rival))
+    excess = excess_divergence(load_ad_model(first_round), incumbent, window, unseen, settings)
     return Evidence(gain, len(unseen), excess)
 
 

@@ -13,19 +13,18 @@ import pyarrow.parquet as pq
 
 from clicklens.atomic import write_json
 from clicklens.context import Context
-from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.monitoring.drift import measure_drift
 from clicklens.ctr.monitoring.measure import POOLED_DAYS, Measure
 from clicklens.ctr.monitoring.outcomes import measure_outcomes, pool, predict_new_jobs
+from clicklens.ctr.monitoring.tracking import TrackingFault, Traffic
 from clicklens.ctr.monitoring.traffic import USUAL_DAYS, measure_level, measure_volume
 from clicklens.ctr.validation.estimates import cluster_ids, numbered
 from clicklens.errors import ClicklensError
-from clicklens.lifecycle.exclusions import suspect_days
+from clicklens.lifecycle.exclusions import suspect_days, traffic_back_from
 from clicklens.lifecycle.history import add_to_history
 from clicklens.lifecycle.nights import Alert, read_night
 from clicklens.lifecycle.registry import Registry
-from clicklens.lifecycle.stored import bounds_of, load_window, snapshot_of
-from clicklens.lifecycle.tracking import Fault, Traffic, traffic_back_from
+from clicklens.lifecycle.stored import bounds_of, load_ad_model, load_window, snapshot_of
 from clicklens.store.artifacts import Artifact, Recipe, digest
 from clicklens.tasks.ctr.gate import sound_model
 from clicklens.tasks.step import step
@@ -68,7 +67,7 @@ def _measure(context: Context, day: date, features: Artifact, model: Artifact | 
         judged: dict[str, Any] = {"model": model and model.version, "first_day": day, "jobs": 0}
         measures = measure_level(window.record, groups, day, limits)
         if model and (
-            today := predict_new_jobs(CtrModel.load(model), window, clusters, day, settings)
+            today := predict_new_jobs(load_ad_model(model), window, clusters, day, settings)
         ):
             pq.write_table(today, folder / _OUTCOMES)
             outcomes = pa.concat_tables([*_outcomes_of(earlier.values()), today])
@@ -108,7 +107,7 @@ def _check_log(warehouse: Warehouse, day: date) -> list[Measure]:
     ]
 
 
-def _tracking_alert(fault: Fault) -> str:
+def _tracking_alert(fault: TrackingFault) -> str:
     day = fault.traffic.day
     return (
         f"Tracking looks broken on {day}: {fault}. The day stays out of training until its logs "

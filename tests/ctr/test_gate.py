@@ -6,8 +6,9 @@ from datetime import date
 import numpy as np
 import pytest
 
+from clicklens.ctr.validation.comparison import excess_divergence
 from clicklens.ctr.validation.estimates import Estimate
-from clicklens.lifecycle.gate import Evidence, Terms, decide, excess_divergence
+from clicklens.lifecycle.gate import Evidence, Terms, decide
 from clicklens.lifecycle.registry import Registry
 
 DAY = date(2026, 3, 2)

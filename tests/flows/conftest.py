@@ -14,11 +14,11 @@ from typer.testing import CliRunner
 
 from clicklens.cli.app import app
 from clicklens.context import Context
-from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.simulator import Scenario, write_logs
 from clicklens.flows.runtime.launch import launch, prefect_api
 from clicklens.lifecycle.nights import read_night
 from clicklens.lifecycle.registry import Registry
+from clicklens.lifecycle.stored import load_ad_model
 from clicklens.settings.loading import load_settings
 from clicklens.store.workspace import Workspace
 
@@ -89,7 +89,7 @@ class Board:
         return read_night(self.workspace, self.day(number))
 
     def weights(self, number):
-        model = CtrModel.load(self.night(number).artifact(self.context(), "model"))
+        model = load_ad_model(self.night(number).artifact(self.context(), "model"))
         return Weights(np.append(model.intercept, model.coef))
 
     def live(self):

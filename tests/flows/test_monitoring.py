@@ -5,9 +5,9 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
-from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.simulator import Scenario, write_logs
 from clicklens.flows.runtime.launch import launch
+from clicklens.lifecycle.stored import load_ad_model
 from clicklens.warehouse import Warehouse
 
 
@@ -23,7 +23,7 @@ def sql(context, query):
 
 
 def weights(context, night):
-    return CtrModel.load(night.artifact(context, "model")).coef
+    return load_ad_model(night.artifact(context, "model")).coef
 
 
 def test_a_broken_day_alerts_leaves_the_live_model_and_harms_no_later_one(make_context):

@@ -11,8 +11,8 @@ import duckdb
 import pyarrow.parquet as pq
 import pytest
 
-from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.simulator import Scenario, write_logs
+from clicklens.lifecycle.stored import load_ad_model
 from clicklens.lifecycle.upkeep import verify
 from clicklens.warehouse import Warehouse, ingest
 from tests.store import mortal
@@ -45,7 +45,7 @@ def finish(root):
         "contents": contents(context),
         "published": published,
         "version": model.version,
-        "weights": CtrModel.load(model).coef.tolist(),
+        "weights": load_ad_model(model).coef.tolist(),
         "scores": pq.read_table(scores.file("scores.parquet")).to_pylist(),
     }
 

@@ -7,9 +7,8 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.simulator import Scenario, write_logs
-from clicklens.lifecycle.stored import load_window
+from clicklens.lifecycle.stored import load_ad_model, load_window
 from clicklens.tasks.ctr.prepare import build_features, filter_jobs, take_snapshot
 from clicklens.tasks.ctr.score import score_jobs
 from clicklens.tasks.ctr.train import fit_model, run_round, summarise_rounds
@@ -60,7 +59,7 @@ def test_weights_depend_on_the_seed_but_not_on_the_workspaces_past(train):
     _, _, fresh, _ = train(name="fresh")
     _, _, reseeded, _ = train("seed=1", name="fresh")
     assert with_past.version == fresh.version
-    weights = [CtrModel.load(model).coef for model in (with_past, fresh, reseeded)]
+    weights = [load_ad_model(model).coef for model in (with_past, fresh, reseeded)]
     assert np.array_equal(weights[0], weights[1])
     assert not np.array_equal(weights[0], weights[2])
 
@@ -89,10 +88,10 @@ def test_lost_tokens_are_made_again(train):
 def test_a_forward_round_learns_from_nothing_after_its_origin(train, logs, tmp_path):
     """Its training jobs are those of a run on the origin day, with their record up to then."""
     context, features, _, _ = train("cv.split=time")
-    forward = CtrModel.load(run_round.fn(context, features, 0))
+    forward = load_ad_model(run_round.fn(context, features, 0))
     origin = SCENARIO.end - timedelta(2)
     later = [f"*{origin + timedelta(days)}*" for days in (1, 2)]
     past = shutil.copytree(logs, tmp_path / "past", ignore=shutil.ignore_patterns(*later))
-    then = CtrModel.load(train(name="then", day=origin, source=past)[2])
+    then = load_ad_model(train(name="then", day=origin, source=past)[2])
     assert forward.trained_on == then.trained_on
     assert forward.overall_rate == then.overall_rate

@@ -1,15 +1,16 @@
 """The days that stay out of training and of the posterior.
 
 Nothing is remembered but a release. The rest follows from the settings and the warehouse, so a
-day that is restated with sound figures comes back by itself. Later days can clear a day or
-convict it, so a run names its own `day`, and sees only what was known at the end of that.
+day that is restated with sound figures comes back by itself. Later days can show that a suspect
+day was sound, or that it was broken, so a run sees only what was known at the end of its own day.
 """
 
+from collections.abc import Iterator
 from datetime import date, timedelta
 
 from clicklens.context import Context
+from clicklens.ctr.monitoring.tracking import TrackingFault, Traffic, judge_days
 from clicklens.lifecycle.registry import Registry
-from clicklens.lifecycle.tracking import Fault, find_faults
 from clicklens.warehouse import Warehouse
 
 
@@ -34,9 +35,9 @@ def exclusions(
 
 def suspect_days(
     warehouse: Warehouse, first: date = date.min, last: date = date.max
-) -> dict[date, Fault]:
+) -> dict[date, TrackingFault]:
     """The days with a tracking alert that nobody has released, as of the end of `last`."""
-    faults = find_faults(warehouse, first, last)
+    faults = _find_faults(warehouse, first, last)
     released = Registry(warehouse.context.workspace).released_days() if faults else set()
     return {
         day: fault
@@ -49,3 +50,24 @@ def lacks_clicks(warehouse: Warehouse, day: date) -> bool:
     """Views without their clicks file are not a day without clicks."""
     kinds = warehouse.kinds(day)
     return "views" in kinds and not kinds & {"clicks", "counts"}
+
+
+def traffic_back_from(warehouse: Warehouse, last: date) -> Iterator[Traffic]:
+    """The days with views, newest first, as they stood at the end of `last`."""
+    for day in reversed(warehouse.days()):
+        if day <= last and (totals := warehouse.totals(day)).views:
+            late = totals.late_clicks if day == last else 0
+            yield Traffic(day, totals.views, totals.clicks - late)
+
+
+def _find_faults(warehouse: Warehouse, first: date, last: date) -> dict[date, TrackingFault]:
+    """The days from `first` to `last` that look broken, on the rows dated up to `last`."""
+    settings = warehouse.context.settings.monitoring
+    days, wanted_before = [], 2 * settings.outage_days
+    for traffic in traffic_back_from(warehouse, last):
+        days.append(traffic)
+        wanted_before -= traffic.day < first and traffic.clicks > 0
+        if not wanted_before:
+            break
+    faults = judge_days(days[::-1], settings)
+    return {day: fault for day, fault in faults.items() if day >= first}

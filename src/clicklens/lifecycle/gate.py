@@ -8,19 +8,13 @@ held-out jobs that are new to both.
 from dataclasses import dataclass
 from datetime import date
 
-from clicklens.ctr.arrays import Ints
-from clicklens.ctr.data.window import Window
-from clicklens.ctr.model.ad_model import CtrModel
-from clicklens.ctr.validation.divergence import Observed
-from clicklens.ctr.validation.estimates import Estimate, cluster_ids, numbered, ratio_of_sums
+from clicklens.ctr.validation.estimates import Estimate
 from clicklens.lifecycle.nights import Decision
 from clicklens.lifecycle.registry import Registry
-from clicklens.settings import Settings
 from clicklens.settings.monitoring import GateSettings
 
 _RISK = 0.02  # only its lower half can refuse a model
 _SLIGHT_GAIN = 0.01  # validation chose the penalties, so there even noise gains a little
-_LEAST_DIVERGENCE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -41,19 +35,6 @@ class Evidence:
     gain: float
     jobs: int = 0
     excess: Estimate | None = None
-
-
-def excess_divergence(
-    candidate: CtrModel, rival: CtrModel, window: Window, rows: Ints, settings: Settings
-) -> Estimate:
-    """Each model meets the jobs with its own position curve, which its rates are relative to."""
-    unseen = window.take(rows)
-    ours, theirs = (
-        Observed.of(unseen, model, settings).divergences(model.predict_past(unseen))
-        for model in (candidate, rival)
-    )
-    groups = numbered(cluster_ids(window.jobs).take(rows))
-    return ratio_of_sums(ours - theirs, theirs.clip(min=_LEAST_DIVERGENCE), groups)
 
 
 def decide(

@@ -14,9 +14,20 @@ from clicklens.context import Context
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.packing import unpack
+from clicklens.ctr.text import tokeniser
+from clicklens.errors import ClicklensError
 from clicklens.store.artifacts import Artifact, Recipe
 
 _loading = threading.Lock()
+
+
+def load_ad_model(artifact: Artifact) -> CtrModel:
+    """Read the model of a `model` or `round` artifact, after checking each of its files."""
+    artifact.verify()
+    model: CtrModel = unpack(artifact.file, "model")
+    if model.tokeniser_version != tokeniser.VERSION:
+        raise ClicklensError(f"{artifact} needs a newer tokeniser. Please upgrade clicklens.")
+    return model
 
 
 def load_window(context: Context, features: Artifact) -> Window:
@@ -41,7 +52,7 @@ def score_window(context: Context, model: Artifact, features: Artifact) -> Artif
     """scores.parquet: a row for each active job of the window, in id order."""
 
     def write(folder: Path) -> None:
-        window, loaded = load_window(context, features), CtrModel.load(model)
+        window, loaded = load_window(context, features), load_ad_model(model)
         ctr, record = loaded.predict(window.jobs), window.record
         day, _, _ = bounds_of(snapshot_of(context, features))
         scores = {

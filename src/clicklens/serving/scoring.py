@@ -19,6 +19,7 @@ from clicklens.ctr.model.explanation import explain
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.exclusions import excluded_days
 from clicklens.lifecycle.registry import Registry
+from clicklens.lifecycle.stored import load_ad_model
 from clicklens.reading import jobs_from_frame
 from clicklens.settings.loading import load_settings
 from clicklens.store.artifacts import Artifact
@@ -56,7 +57,7 @@ def load_model(
     located = Workspace.locate(workspace)
     context = Context(located, load_settings(located.settings_file))
     artifact = find_model(context, version)
-    return Model(artifact.version, CtrModel.load(artifact), context)
+    return Model(artifact.version, load_ad_model(artifact), context)
 
 
 def find_model(context: Context, version: str | None) -> Artifact:
@@ -77,7 +78,7 @@ def score_table(
     with_reasons: bool,
 ) -> pa.Table:
     """Each job's CTR from the model alone, and adjusted by its record in the latest window."""
-    model, jobs = CtrModel.load(artifact), Jobs.of(table, context.workspace.cache)
+    model, jobs = load_ad_model(artifact), Jobs.of(table, context.workspace.cache)
     if lacking := model.features.lacking(jobs):
         warn(
             f"The model was trained with {' and '.join(lacking)}, which none of these jobs has. "

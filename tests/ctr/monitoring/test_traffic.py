@@ -3,8 +3,8 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
+from clicklens.ctr.monitoring.tracking import Traffic
 from clicklens.ctr.monitoring.traffic import measure_level, measure_volume
-from clicklens.lifecycle.tracking import Traffic
 
 START = date(2026, 3, 1)
 FORTNIGHT = [10_000] * 5 + [3_000] * 2 + [10_000] * 5 + [3_000] * 2

@@ -16,10 +16,8 @@ from clicklens.ctr.features import FeatureSet
 from clicklens.ctr.model.level import Level
 from clicklens.ctr.model.position import PositionCurve
 from clicklens.ctr.model.posterior import Posterior
-from clicklens.ctr.packing import pack, storable, unpack
+from clicklens.ctr.packing import pack, storable
 from clicklens.ctr.text import tokeniser
-from clicklens.errors import ClicklensError
-from clicklens.store.artifacts import Artifact
 
 _WIDEST_LOGIT = 30.0  # keeps every rate strictly between 0 and 1
 
@@ -40,15 +38,6 @@ class CtrModel:
     """How many views of a job's own record weigh as much as the prediction."""
     trained_on: pa.Table
     tokeniser_version: int = tokeniser.VERSION
-
-    @classmethod
-    def load(cls, artifact: Artifact) -> "CtrModel":
-        """Read a model, after checking every file of its artifact."""
-        artifact.verify()
-        model: CtrModel = unpack(artifact.file, "model")
-        if model.tokeniser_version != tokeniser.VERSION:
-            raise ClicklensError(f"{artifact} needs a newer tokeniser. Please upgrade clicklens.")
-        return model
 
     def save(self, folder: Path) -> None:
         pack(self, folder, "model")

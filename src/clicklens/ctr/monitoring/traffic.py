@@ -9,8 +9,8 @@ import numpy as np
 from clicklens.ctr.arrays import Ints, Mask
 from clicklens.ctr.data.record import Record
 from clicklens.ctr.monitoring.measure import POOLED_DAYS, Measure, as_factor, departs
+from clicklens.ctr.monitoring.tracking import Traffic
 from clicklens.ctr.validation.estimates import Estimate, log_click_rate
-from clicklens.lifecycle.tracking import Traffic
 from clicklens.settings.monitoring import MonitorSettings
 
 USUAL_DAYS = 14

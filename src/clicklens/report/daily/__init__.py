@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pyarrow.parquet as pq
 
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.model.ad_model import CtrModel
+from clicklens.lifecycle.stored import load_ad_model
 from clicklens.report.daily.data import data_section
 from clicklens.report.daily.effects import effects_section
 from clicklens.report.daily.inputs import DailyInputs
@@ -58,7 +58,7 @@ def _trained_sections(inputs: DailyInputs, jobs: Jobs | None) -> Iterator[PageSe
     if jobs is not None:
         selection = pq.read_table(inputs.artifacts["cv"].file("selection.parquet")).to_pydict()
         selected = dict(zip(selection["feature"], selection["selected"], strict=True))
-        yield effects_section(CtrModel.load(inputs.artifacts["model"]), jobs, selected)
+        yield effects_section(load_ad_model(inputs.artifacts["model"]), jobs, selected)
     yield model_section(summary, cv["penalties"]["sigmas"])
 
 

@@ -8,13 +8,12 @@ so the verdict is the same whether or not a day ever had a run, or a model to ju
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from statistics import median_high, median_low
 
 from clicklens.settings.monitoring import MonitorSettings
-from clicklens.warehouse import Warehouse
 
 _REAL_SHIFT = 2.0  # a click rate may halve or double overnight with nothing broken
 _DEVIATIONS = 3.0
@@ -34,7 +33,7 @@ class Traffic:
 
 
 @dataclass(frozen=True)
-class Fault:
+class TrackingFault:
     traffic: Traffic
     usual_rate: float
 
@@ -43,28 +42,7 @@ class Fault:
         return f"{clicks:,} clicks on {views:,} views, where {usual * views:,.0f} are usual"
 
 
-def traffic_back_from(warehouse: Warehouse, last: date) -> Iterator[Traffic]:
-    """The days with views, newest first, as they stood at the end of `last`."""
-    for day in reversed(warehouse.days()):
-        if day <= last and (totals := warehouse.totals(day)).views:
-            late = totals.late_clicks if day == last else 0
-            yield Traffic(day, totals.views, totals.clicks - late)
-
-
-def find_faults(warehouse: Warehouse, first: date, last: date) -> dict[date, Fault]:
-    """The days from `first` to `last` that look broken, on the rows dated up to `last`."""
-    settings = warehouse.context.settings.monitoring
-    days, wanted_before = [], 2 * settings.outage_days
-    for traffic in traffic_back_from(warehouse, last):
-        days.append(traffic)
-        wanted_before -= traffic.day < first and traffic.clicks > 0
-        if not wanted_before:
-            break
-    faults = judge_days(days[::-1], settings)
-    return {day: fault for day, fault in faults.items() if day >= first}
-
-
-def judge_days(days: Sequence[Traffic], settings: MonitorSettings) -> dict[date, Fault]:
+def judge_days(days: Sequence[Traffic], settings: MonitorSettings) -> dict[date, TrackingFault]:
     """The days that look broken. A day without clicks has no vote: that is never a new level."""
     if settings.tracking is None:
         return {}
@@ -79,7 +57,7 @@ def judge_days(days: Sequence[Traffic], settings: MonitorSettings) -> dict[date,
     return faults
 
 
-def _judge(traffic: Traffic, around: Sequence[Traffic], factor: float) -> Fault | None:
+def _judge(traffic: Traffic, around: Sequence[Traffic], factor: float) -> TrackingFault | None:
     # A tie goes to the higher rate: clicks are lost far more often than they are made up.
     usual = median_high(other.rate for other in around)
     if usual / factor <= traffic.rate <= usual * factor:
@@ -92,7 +70,7 @@ def _judge(traffic: Traffic, around: Sequence[Traffic], factor: float) -> Fault 
         return None
     peers = [other for other in around if usual / factor <= other.rate <= usual * factor]
     views, clicks = sum(peer.views for peer in peers), sum(peer.clicks for peer in peers)
-    return Fault(traffic, usual) if _is_beyond_a_shift(traffic, views, clicks) else None
+    return TrackingFault(traffic, usual) if _is_beyond_a_shift(traffic, views, clicks) else None
 
 
 def _is_beyond_a_shift(traffic: Traffic, views: int, clicks: int) -> bool:

@@ -5,8 +5,8 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
+from clicklens.ctr.monitoring.tracking import Traffic, judge_days
 from clicklens.lifecycle.exclusions import exclusions
-from clicklens.lifecycle.tracking import Traffic, judge_days
 from clicklens.settings.loading import load_settings
 from clicklens.warehouse import Warehouse, ingest
 
