@@ -5,7 +5,7 @@ from pathlib import Path
 from prefect.artifacts import create_markdown_artifact
 
 from clicklens.context import Context
-from clicklens.report.files import HTML, SUMMARY, standalone_markdown
+from clicklens.report.files import HTML, ReportSummary, standalone_markdown
 from clicklens.report.index import write_index
 from clicklens.report.markdown import escape
 from clicklens.store.artifacts import Artifact
@@ -21,9 +21,8 @@ def update_index(context: Context) -> Path:
 @step
 def show_report(report: Artifact) -> None:
     """Attach the report, with its tables and charts, to the running flow."""
-    summary = report.read_json(SUMMARY)
     create_markdown_artifact(
         f"{standalone_markdown(report)}\nAs one page: {escape(str(report.path / HTML))}\n",
         key=report.kind,
-        description=escape(summary["title"]),
+        description=escape(ReportSummary.read(report).title),
     )

@@ -8,6 +8,7 @@ from prefect import Flow
 
 from clicklens.console import warn
 from clicklens.context import Context
+from clicklens.ctr.data.funnel import Funnel
 from clicklens.errors import ClicklensError
 from clicklens.flows.runtime.webhook import notify
 from clicklens.lifecycle.exclusions import exclusions
@@ -46,11 +47,11 @@ def reason_not_to_train(
     if night.day in night.excluded and Registry(context.workspace).live():
         cause = exclusions(Warehouse.open(context), night.day)[night.day]
         return night.having(outcome="scored", reason=f"{night.day} is kept out: {cause}.")
-    funnel, rules = filtered.read_json("funnel.json"), context.settings.filter
-    if funnel["jobs_kept"] < rules.min_jobs:
+    funnel, rules = Funnel.read(filtered), context.settings.filter
+    if funnel.jobs_kept < rules.min_jobs:
         reason = (
-            f"Too few jobs to train on {night.day}: {funnel['jobs_kept']:,} of "
-            f"{funnel['jobs_seen']:,} pass the filter, and filter.min_jobs is {rules.min_jobs}. "
+            f"Too few jobs to train on {night.day}: {funnel.jobs_kept:,} of "
+            f"{funnel.jobs_seen:,} pass the filter, and filter.min_jobs is {rules.min_jobs}. "
             "Load more logs, raise window_days, or lower filter.min_views or filter.min_clicks."
         )
         return night.having(outcome="too few jobs", reason=reason)

@@ -4,6 +4,7 @@ from contextlib import suppress
 from datetime import date
 
 from clicklens.context import Context
+from clicklens.ctr.data.funnel import Funnel
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.exclusions import excluded_days
 from clicklens.tasks.ctr.prepare import build_features, filter_jobs, take_snapshot
@@ -20,6 +21,6 @@ def train_ahead(context: Context, day: date) -> None:
     with suppress(ClicklensError):
         filtered = filter_jobs.fn(context, take_snapshot.fn(context, day, excluded))
         features = build_features.fn(context, filtered)
-        if filtered.read_json("funnel.json")["jobs_kept"] >= settings.filter.min_jobs:
+        if Funnel.read(filtered).jobs_kept >= settings.filter.min_jobs:
             rounds = [run_round.fn(context, features, at) for at in range(settings.cv.repeats)]
             fit_model.fn(context, features, summarise_rounds.fn(context, rounds))

@@ -9,6 +9,9 @@ from clicklens.console import warn
 from clicklens.context import Context
 from clicklens.ctr.features.embeddings import Embedding
 from clicklens.ctr.validation.comparison import excess_divergence
+from clicklens.ctr.validation.results import (
+    CrossValidation,
+)
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.gate import Evidence, Terms, decide
 from clicklens.lifecycle.nights import Decision, read_night
@@ -54,7 +57,7 @@ def sound_model(context: Context, version: str | None) -> Artifact | None:
 
 def _gather_evidence(context: Context, model: Artifact, rival: Artifact | None) -> Evidence:
     store, settings = context.artifacts, context.settings
-    gain = store.input_of(model, "cv").read_json("cv.json")["valid_gain"]
+    gain = CrossValidation.read(store.input_of(model, "cv")).valid_gain
     if rival is None:
         return Evidence(gain)
     first_round, incumbent = _first_round(context, model), load_ad_model(rival)

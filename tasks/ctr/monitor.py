@@ -2,19 +2,18 @@
 
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from dataclasses import asdict
 from datetime import date, timedelta
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from clicklens.atomic import write_json
 from clicklens.context import Context
 from clicklens.ctr.monitoring.drift import measure_drift
-from clicklens.ctr.monitoring.measure import POOLED_DAYS, Measure
+from clicklens.ctr.monitoring.measure import POOLED_DAYS, DayMonitoring, Measure
 from clicklens.ctr.monitoring.outcomes import measure_outcomes, pool, predict_new_jobs
 from clicklens.ctr.monitoring.tracking import TrackingFault, Traffic
 from clicklens.ctr.monitoring.traffic import USUAL_DAYS, measure_level, measure_volume
@@ -46,25 +45,24 @@ def monitor_day(context: Context, day: date, features: Artifact, is_trial: bool)
 
 
 def alerts_of(monitoring: Artifact) -> list[Alert]:
-    rows = monitoring.read_json("monitoring.json")["measures"]
     return [
-        Alert(kind=_KINDS.get(row["metric"], row["metric"]), message=row["alert"])
-        for row in rows
-        if row["alert"]
+        Alert(kind=_KINDS.get(measure.metric, measure.metric), message=measure.alert)
+        for measure in DayMonitoring.read(monitoring).measures
+        if measure.alert
     ]
 
 
 def _measure(context: Context, day: date, features: Artifact, model: Artifact | None) -> Artifact:
     settings, limits = context.settings, context.settings.monitoring
     _, _, excluded = bounds_of(snapshot_of(context, features))
-    of_log = [measure.to_json() for measure in _check_log(Warehouse.open(context), day)]
+    of_log = _check_log(Warehouse.open(context), day)
     earlier = _earlier_days(context, day, excluded) if model else {}
 
     def write(folder: Path) -> None:
         window = load_window(context, features)
         clusters = cluster_ids(window.jobs)
         groups = numbered(clusters)
-        judged: dict[str, Any] = {"model": model and model.version, "first_day": day, "jobs": 0}
+        first_day, jobs = day, 0
         measures = measure_level(window.record, groups, day, limits)
         if model and (
             today := predict_new_jobs(load_ad_model(model), window, clusters, day, settings)
@@ -73,12 +71,18 @@ def _measure(context: Context, day: date, features: Artifact, model: Artifact | 
             outcomes = pa.concat_tables([*_outcomes_of(earlier.values()), today])
             measures += measure_outcomes(outcomes, limits)
             pooled = pool(outcomes, limits)
-            judged |= {"first_day": pc.min(pooled["day"]).as_py(), "jobs": len(pooled)}
+            first_day, jobs = pc.min(pooled["day"]).as_py(), len(pooled)
         measures += measure_drift(window, groups, day, settings)
-        rows = [*of_log, *(measure.to_json() for measure in measures)]
-        write_json(folder / "monitoring.json", {"day": day, **judged, "measures": rows})
+        DayMonitoring(
+            day=day,
+            model=model.version if model else None,
+            first_day=first_day,
+            jobs=jobs,
+            measures=[*of_log, *measures],
+        ).write(folder)
 
-    inputs: dict[str, Artifact | str] = {"features": features, "log": digest(of_log), **earlier}
+    log = digest([asdict(measure) for measure in of_log])
+    inputs: dict[str, Artifact | str] = {"features": features, "log": log, **earlier}
     inputs |= {"model": model} if model else {}
     chosen = {
         "day": day,

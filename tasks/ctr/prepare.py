@@ -42,7 +42,7 @@ def filter_jobs(context: Context, snapshot: Artifact) -> Artifact:
     def write(folder: Path) -> None:
         with _open(context, snapshot) as connection:
             filtered = apply_filter(connection, rules)
-            write_json(folder / "funnel.json", count_funnel(connection, filtered, rules))
+            count_funnel(connection, filtered, rules).write(folder)
         pq.write_table(filtered, folder / "jobs.parquet")
 
     limits = {"min_clicks": rules.min_clicks, "min_views": rules.min_views}

@@ -3,11 +3,12 @@
 from dataclasses import asdict
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 import pyarrow.parquet as pq
 
 from clicklens.context import Context
+from clicklens.ctr.monitoring.measure import DatedMeasure
 from clicklens.lifecycle.nights import Night, Part
 from clicklens.lifecycle.stored import load_window
 from clicklens.report.daily import daily_page
@@ -33,7 +34,8 @@ def write_daily_report(context: Context, night: Night) -> Artifact:
         jobs = load_window(context, features).jobs if features else None
         write_report(daily_page(inputs, jobs), folder)
 
-    record = digest([night.model_dump(mode="json"), asdict(intake), inputs.history])
+    history = [asdict(measure) for measure in inputs.history]
+    record = digest([night.model_dump(mode="json"), asdict(intake), history])
     recipe = Recipe(DAILY_KIND, 1, {**inputs.artifacts, "record": record}, {"day": night.day})
     return context.artifacts.produce(recipe, write)
 
@@ -48,10 +50,9 @@ def _artifacts(context: Context, night: Night) -> dict[str, Artifact]:
     return {role: artifact for role, artifact in made.items() if artifact}
 
 
-def _history(context: Context, day: date) -> list[dict[str, Any]]:
+def _history(context: Context, day: date) -> list[DatedMeasure]:
     if not context.workspace.monitoring.exists():
         return []
     days = [("day", ">", day - timedelta(_HISTORY_DAYS)), ("day", "<=", day)]
-    return list(
-        pq.read_table(context.workspace.monitoring, filters=days).sort_by("day").to_pylist()
-    )
+    rows = pq.read_table(context.workspace.monitoring, filters=days).sort_by("day").to_pylist()
+    return [DatedMeasure(**row) for row in rows]

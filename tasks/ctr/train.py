@@ -10,12 +10,16 @@ import numpy as np
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from clicklens.atomic import write_json
 from clicklens.context import Context
+from clicklens.ctr.data.funnel import Funnel
 from clicklens.ctr.data.window import Window
+from clicklens.ctr.model.summary import ModelSummary
 from clicklens.ctr.text.encoder import load_encoder
-from clicklens.ctr.training.final import describe, fit_final
-from clicklens.ctr.training.penalties import Penalties
+from clicklens.ctr.training.final import fit_final
+from clicklens.ctr.validation.results import (
+    CrossValidation,
+    RoundResult,
+)
 from clicklens.ctr.validation.rounds import validate
 from clicklens.ctr.validation.splits import forward_split, reshuffled_split
 from clicklens.ctr.validation.summary import selection_table, summarise, weight_table
@@ -42,8 +46,9 @@ def run_round(context: Context, features: Artifact, repeat: int) -> Artifact:
         else:
             split = reshuffled_split(window, cv, random)
             train = window.take(split.train)
-        done = validate(train, window.take(split.valid), window.take(split.test), settings, random)
-        write_json(folder / "round.json", {"repeat": repeat + 1, "split": split.by, **done.figures})
+        valid, test = window.take(split.valid), window.take(split.test)
+        done = validate(train, valid, test, settings, random, repeat=repeat + 1, split=split.by)
+        done.figures.write(folder)
         pq.write_table(weight_table(done.model), folder / "weights.parquet")
         if repeat == 0:
             done.model.save(folder)
@@ -61,7 +66,7 @@ def summarise_rounds(context: Context, rounds: Sequence[Artifact]) -> Artifact:
     """The KL table and the chosen penalties (cv.json), and how often each feature was selected."""
 
     def write(folder: Path) -> None:
-        write_json(folder / "cv.json", summarise([one.read_json("round.json") for one in rounds]))
+        summarise([RoundResult.read(one) for one in rounds]).write(folder)
         weights = [pq.read_table(one.file("weights.parquet")) for one in rounds]
         pq.write_table(selection_table(weights), folder / "selection.parquet")
 
@@ -75,12 +80,11 @@ def fit_model(context: Context, features: Artifact, cv: Artifact) -> Artifact:
     settings = context.settings
 
     def write(folder: Path) -> None:
-        chosen, window = cv.read_json("cv.json"), load_window(context, features)
-        model = fit_final(window, Penalties(**chosen["penalties"]), chosen["strength"], settings)
+        chosen, window = CrossValidation.read(cv), load_window(context, features)
+        model = fit_final(window, chosen.penalties, chosen.strength, settings)
         model.save(folder)
         day, window_days, _ = bounds_of(snapshot_of(context, features))
-        summary = {"day": day, "window_days": window_days, **describe(model)}
-        write_json(folder / "summary.json", summary)
+        ModelSummary.of(model, day, window_days).write(folder)
         selection = pq.read_table(cv.file("selection.parquet"))
         weights = weight_table(model)
         selected = selection["selected"].take(pc.index_in(weights["feature"], selection["feature"]))
@@ -108,7 +112,7 @@ def _as_it_stood(context: Context, features: Artifact, last_day: date) -> Window
     )
     past = replace(context, settings=shorter)
     filtered = filter_jobs.fn(past, take_snapshot.fn(past, last_day, excluded))
-    if not filtered.read_json("funnel.json")["jobs_kept"]:
+    if not Funnel.read(filtered).jobs_kept:
         raise ClicklensError(
             f"cv.split=time: no job had passed the filter by {last_day}. "
             "Load more days, or set cv.split=employer."

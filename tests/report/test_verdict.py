@@ -2,6 +2,11 @@ from datetime import date
 
 import pytest
 
+from clicklens.ctr.data.funnel import Funnel
+from clicklens.ctr.validation.results import (
+    CrossValidation,
+    RoundResult,
+)
 from clicklens.lifecycle.nights import Alert, Decision, Night
 from clicklens.report.daily.data import Intake
 from clicklens.report.daily.verdict import facts, verdict
@@ -16,11 +21,10 @@ def trained(action, **fields):
 
 
 def cv(calibration):
-    return {
-        "rounds": [{"test_gain": 0.2}],
-        "test_gain": 0.2,
-        "predicted_over_observed": calibration,
-    }
+    rounds = [RoundResult.model_construct(test_gain=0.2)]
+    return CrossValidation.model_construct(
+        rounds=rounds, test_gain=0.2, predicted_over_observed=calibration
+    )
 
 
 @pytest.mark.parametrize("action", ["promoted", "accepted", "withheld", "refused"])
@@ -41,5 +45,7 @@ def test_alerts_and_poor_calibration_need_attention():
 
 
 def test_a_day_without_views_has_no_ctr():
-    shown = facts(trained("promoted"), None, {"jobs_kept": 0, "jobs_seen": 0}, NO_TRAFFIC)
+    shown = facts(
+        trained("promoted"), None, Funnel(**dict.fromkeys(Funnel.model_fields, 0)), NO_TRAFFIC
+    )
     assert {fact.label: fact.value for fact in shown} == {"Jobs kept": "0", "Views": "0"}

@@ -96,6 +96,7 @@ def release(
 
 def _make_live(call: Invocation, action: Action, version: str, reason: str) -> None:
     """The published scores follow at once: a rollback must not wait for the next night."""
+    from clicklens.ctr.model.summary import ModelSummary
     from clicklens.lifecycle.published import publish, published_day, published_scores
     from clicklens.lifecycle.registry import Registry
     from clicklens.lifecycle.stored import score_window
@@ -104,7 +105,7 @@ def _make_live(call: Invocation, action: Action, version: str, reason: str) -> N
     context = call.context
     model = find_model(context, version)
     model.verify()
-    model_day = date.fromisoformat(model.read_json("summary.json")["day"])
+    model_day = ModelSummary.read(model).day
     Registry(context.workspace).record(action, version, model_day, reason)
     try:
         features = context.artifacts.input_of(published_scores(context) or model, "features")

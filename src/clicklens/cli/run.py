@@ -66,14 +66,17 @@ def show(call: Invocation, night: Night) -> None:
 
 
 def describe(context: Context, night: Night) -> dict[str, Any]:
+    from clicklens.ctr.data.funnel import Funnel
+    from clicklens.ctr.model.summary import ModelSummary
+    from clicklens.ctr.validation.results import CrossValidation
     from clicklens.lifecycle.registry import Registry
     from clicklens.report.files import HTML
 
     filtered, cv, model, report = (
         night.artifact(context, kind) for kind in ("filtered", "cv", "model", "report")
     )
-    funnel = filtered.read_json("funnel.json") if filtered else {}
-    rounds = cv.read_json("cv.json")["rounds"] if cv else []
+    funnel = Funnel.read(filtered) if filtered else None
+    rounds = CrossValidation.read(cv).rounds if cv else []
     figures = ("repeat", "train_jobs", "valid_jobs", "test_jobs", *_KL_COLUMNS)
     live = Registry(context.workspace).live()
     return {
@@ -83,12 +86,12 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
         "live_model": live,
         "decision": night.decision.action if night.decision else "not trained",
         "reason": night.decision.reason if night.decision else night.reason,
-        "jobs_kept": funnel.get("jobs_kept"),
-        "funnel": funnel,
+        "jobs_kept": funnel.jobs_kept if funnel else None,
+        "funnel": funnel.model_dump() if funnel else {},
         "excluded_days": night.excluded,
-        "cv": [{name: one[name] for name in figures} for one in rounds],
+        "cv": [{name: getattr(one, name) for name in figures} for one in rounds],
         "alerts": [alert.model_dump() for alert in night.alerts],
-        "notes": _notes(night, model.read_json("summary.json")["notes"] if model else []),
+        "notes": _notes(night, ModelSummary.read(model).notes if model else []),
         "scores": context.workspace.latest_scores if night.scores else None,
         "report": report.path / HTML if report else None,
     }

@@ -1,6 +1,7 @@
 """monitoring.parquet: every day's measures, which the warehouse shows as `monitoring`."""
 
 from contextlib import suppress
+from dataclasses import asdict
 from datetime import date
 
 import pyarrow as pa
@@ -9,6 +10,7 @@ import pyarrow.parquet as pq
 
 from clicklens.atomic import replacing
 from clicklens.context import Context
+from clicklens.ctr.monitoring.measure import DayMonitoring
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.nights import read_nights
 from clicklens.store.artifacts import Artifact
@@ -46,6 +48,6 @@ def _history(context: Context) -> pa.Table:
 
 
 def _rows(day: date, monitoring: Artifact) -> pa.Table:
-    document = monitoring.read_json("monitoring.json")
-    rows = [{"day": day, "model": document["model"], **row} for row in document["measures"]]
+    found = DayMonitoring.read(monitoring)
+    rows = [{"day": day, "model": found.model, **asdict(measure)} for measure in found.measures]
     return pa.Table.from_pylist(rows, SCHEMA)

@@ -2,19 +2,32 @@
 
 import re
 from collections import Counter
-from dataclasses import asdict
 from pathlib import Path
 
-from clicklens.atomic import to_json
+from clicklens.documents import Document
 from clicklens.report.charts import Chart
 from clicklens.report.html import data_uri, page_html
 from clicklens.report.markdown import page_markdown
-from clicklens.report.page import Page
+from clicklens.report.page import Callout, Page
 from clicklens.report.tables import Table, slug
 from clicklens.store.artifacts import Artifact
 
-HTML, MARKDOWN, SUMMARY = "report.html", "report.md", "summary.json"
+HTML, MARKDOWN = "report.html", "report.md"
 _INDEX_PATH = "../../../index.html"  # from artifacts/KIND/VERSION/
+
+
+class ReportSummary(Document):
+    """The top of a report, for the pages that list it."""
+
+    FILE = "summary.json"
+
+    title: str
+    subtitle: str
+    verdict: list[Callout]
+    facts: dict[str, str]
+
+
+SUMMARY = ReportSummary.FILE
 
 
 def write_report(page: Page, folder: Path) -> None:
@@ -25,16 +38,13 @@ def write_report(page: Page, folder: Path) -> None:
     tables = [block for block in page.blocks() if isinstance(block, Table)]
     image_paths = _paths("charts/{}.svg", [chart.title for chart in images])
     table_paths = _paths("tables/{}.csv", [table.title for table in tables])
-    summary = {
-        "title": page.title,
-        "subtitle": page.subtitle,
-        "verdict": [asdict(callout) for callout in page.verdict],
-        "facts": {fact.label: fact.value for fact in page.facts},
-    }
+    facts = {fact.label: fact.value for fact in page.facts}
+    ReportSummary(
+        title=page.title, subtitle=page.subtitle, verdict=list(page.verdict), facts=facts
+    ).write(folder)
     files = {
         HTML: page_html(page, images, _INDEX_PATH).encode(),
         MARKDOWN: page_markdown(page, dict(zip(images, image_paths, strict=True))).encode(),
-        SUMMARY: to_json(summary).encode(),
         **dict(zip(image_paths, images.values(), strict=True)),
         **dict(zip(table_paths, map(Table.to_csv, tables), strict=True)),
     }

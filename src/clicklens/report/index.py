@@ -8,7 +8,7 @@ from typing import Any
 
 from clicklens.atomic import replacing
 from clicklens.errors import ClicklensError
-from clicklens.report.files import HTML, SUMMARY
+from clicklens.report.files import HTML, ReportSummary
 from clicklens.report.html import page_html
 from clicklens.report.page import Callout, Page, PageSection
 from clicklens.report.tables import Column, Link, Table
@@ -23,7 +23,7 @@ class _Run:
     path: str
     used_at: float
     manifest: dict[str, Any]
-    summary: dict[str, Any]
+    summary: ReportSummary
 
     @property
     def day(self) -> str:
@@ -35,7 +35,7 @@ class _Run:
 
     @property
     def verdict(self) -> str:
-        return " ".join(callout["text"] for callout in self.summary["verdict"])
+        return " ".join(callout.text for callout in self.summary.verdict)
 
 
 def write_index(workspace: Workspace) -> Path:
@@ -59,7 +59,7 @@ def _runs(workspace: Workspace, kind: str) -> list[_Run]:
         path = Path(os.path.relpath(artifact.path / HTML, workspace.index_page.parent)).as_posix()
         try:
             used_at = artifact.path.stat().st_mtime
-            runs.append(_Run(path, used_at, artifact.manifest, artifact.read_json(SUMMARY)))
+            runs.append(_Run(path, used_at, artifact.manifest, ReportSummary.read(artifact)))
         except (ClicklensError, FileNotFoundError):
             continue  # Pruned or damaged: `artifacts verify` tells which.
     return sorted(runs, key=lambda run: run.used_at, reverse=True)
@@ -79,7 +79,7 @@ def _daily_table(title: str, runs: list[_Run], is_folded: bool = False) -> Table
     facts = ["Views", "CTR", "Gain over a constant"]
     columns = [Column("Day"), Column("Verdict"), *(Column(fact, "s") for fact in facts)]
     rows = [
-        [Link(run.day, run.path), run.verdict, *map(run.summary["facts"].get, facts), run.written]
+        [Link(run.day, run.path), run.verdict, *map(run.summary.facts.get, facts), run.written]
         for run in sorted(runs, key=lambda run: run.day, reverse=True)
     ]
     return Table(title, [*columns, Column("Written (UTC)")], rows, is_folded=is_folded)
@@ -88,7 +88,7 @@ def _daily_table(title: str, runs: list[_Run], is_folded: bool = False) -> Table
 def _section(title: str, runs: list[_Run]) -> Iterator[PageSection]:
     columns = [Column("Written (UTC)"), Column("Run"), Column("Result")]
     rows = [
-        [Link(run.written, run.path), "{title}: {subtitle}".format(**run.summary), run.verdict]
+        [Link(run.written, run.path), f"{run.summary.title}: {run.summary.subtitle}", run.verdict]
         for run in runs
     ]
     if rows:

@@ -16,6 +16,7 @@ from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.record import Counts
 from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.model.explanation import explain
+from clicklens.ctr.model.summary import ModelSummary
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.exclusions import excluded_days
 from clicklens.lifecycle.registry import Registry
@@ -106,7 +107,7 @@ def _latest_record(context: Context, model: Artifact, jobs: Jobs) -> Counts:
     """Views and clicks by position, in the window that ends on the warehouse's newest day."""
     days = context.settings.window_days
     if days == load_settings().window_days:  # left alone: agree with the run's own scores
-        days = model.read_json("summary.json")["window_days"]
+        days = ModelSummary.read(model).window_days
     warehouse = Warehouse.open(context)
     day = max(warehouse.days(), default=date.today())
     numbered = pa.table({"job": np.arange(len(jobs), dtype=np.int32), "job_id": jobs.ids})

@@ -23,7 +23,7 @@ def test_the_filter_counts_over_the_whole_window(window_of, defaults):
     record = window.record
     filtered = {"views": record.views, "clicks": record.clicks, "text_id": [1, 2, None, 4, None]}
     filtered |= {"is_kept": window.is_kept, "is_active": window.is_active}
-    assert count_funnel(duckdb.connect(), pa.table(filtered), defaults.filter) == {
+    assert count_funnel(duckdb.connect(), pa.table(filtered), defaults.filter).model_dump() == {
         "jobs_seen": 4,
         "dropped_few_views": 2,
         "dropped_few_clicks": 1,

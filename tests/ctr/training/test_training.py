@@ -72,9 +72,7 @@ def test_a_steady_board_has_a_flat_level(board_model):
 
 def test_shuffled_labels_gain_nothing(board_window, defaults, one_round):
     def gain(window):
-        return summarise([one_round(window, defaults, seed).figures for seed in range(4)])[
-            "test_gain"
-        ]
+        return summarise([one_round(window, defaults, seed).figures for seed in range(4)]).test_gain
 
     strangers = board_window.jobs.take(np.random.default_rng(0).permutation(len(board_window)))
     assert gain(board_window) > 0.1
@@ -95,7 +93,7 @@ def test_a_test_jobs_clicks_change_nothing_that_is_learned(board_window, default
         name: all_clicked(getattr(record, name)) for name in ("by_day", "by_position", "by_query")
     }
     after = one_round(replace(board_window, record=replace(record, **changed)), defaults)
-    assert after.figures["test_kl_mean"] > 10 * before.figures["test_kl_mean"]
+    assert after.figures.test_kl_mean > 10 * before.figures.test_kl_mean
     (dense, terms), (dense_after, terms_after) = (
         done.model.features.matrices(board_window.jobs) for done in (before, after)
     )
@@ -161,9 +159,9 @@ def test_the_search_leaves_its_defaults_on_evidence(window_of, defaults, one_rou
         [{"job": n, "views": 500, "clicks": int(c)} for n, c in enumerate(clicks)],
     )
     figures = one_round(window, defaults).figures
-    assert figures["penalties"]["sigmas"]["state"] > 1
-    assert figures["test_gain"] > 0.9
-    assert figures["path"][0]["nonzero_weights"] <= 1 < figures["path"][-1]["nonzero_weights"]
+    assert figures.penalties.sigmas["state"] > 1
+    assert figures.test_gain > 0.9
+    assert figures.path[0].nonzero_weights <= 1 < figures.path[-1].nonzero_weights
 
 
 def test_a_board_of_one_employer_still_has_a_level(defaults):

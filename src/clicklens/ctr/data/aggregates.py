@@ -10,6 +10,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from scipy import sparse
 
+from clicklens.ctr.data.funnel import Funnel
 from clicklens.ctr.data.jobs import Jobs, Texts, attributes_of
 from clicklens.ctr.data.record import DEEPEST_POSITION, Counts, Record
 from clicklens.ctr.data.window import Window
@@ -28,10 +29,10 @@ def apply_filter(connection: DuckDBPyConnection, rules: FilterSettings) -> pa.Ta
 
 def count_funnel(
     connection: DuckDBPyConnection, filtered: pa.Table, rules: FilterSettings
-) -> dict[str, int]:
+) -> Funnel:
     connection.register("filtered_jobs", filtered)
     funnel = connection.sql(query("ctr/funnel"), params={"min_views": rules.min_views})
-    return dict(funnel.to_arrow_table().to_pylist()[0])
+    return Funnel(**funnel.to_arrow_table().to_pylist()[0])
 
 
 def gather_record(connection: DuckDBPyConnection, filtered: pa.Table) -> Record:

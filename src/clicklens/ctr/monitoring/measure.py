@@ -1,14 +1,14 @@
 """One figure of a day's monitoring, and what all of them agree on."""
 
-import math
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 
 from clicklens.ctr.arrays import Ints, Mask
 from clicklens.ctr.data.record import Record
 from clicklens.ctr.validation.estimates import Estimate
+from clicklens.documents import Document
 
 RISK = 0.001
 """The chance that a metric's interval misses on a day. Its segments share this."""
@@ -26,12 +26,28 @@ class Measure:
     high: float | None = None
     alert: str | None = None
 
-    def to_json(self) -> dict[str, Any]:
-        """A bound that the data do not give is null."""
-        return {
-            name: None if isinstance(cell, float) and not math.isfinite(cell) else cell
-            for name, cell in asdict(self).items()
-        }
+
+@dataclass(frozen=True, kw_only=True)
+class DatedMeasure(Measure):
+    """A row of the monitoring history."""
+
+    day: date
+    model: str | None
+
+
+class DayMonitoring(Document):
+    """A day's measures. A bound that the data do not give is stored as null."""
+
+    FILE = "monitoring.json"
+
+    day: date
+    model: str | None
+    """The version of the model that was judged: the one that was live before the day."""
+    first_day: date
+    """Where the day had too few new jobs, those since this day were judged with them."""
+    jobs: int
+    """How many new jobs the model was judged on."""
+    measures: list[Measure]
 
 
 def departs(estimate: Estimate, size: float, risk: float = RISK, origin: float = 0.0) -> bool:

@@ -24,7 +24,6 @@ from clicklens.ctr.simulator.board import JOB_COLUMNS, SimulatedDay, run_board, 
 from clicklens.ctr.simulator.scenario import Scenario, Stream
 from clicklens.errors import ClicklensError
 from clicklens.progress import Progress, no_progress
-from clicklens.store.workspace import Workspace
 
 LAST_SECOND = 24 * 60 * 60 - 1
 LONGEST_CLICK_DELAY = 30  # seconds
@@ -45,13 +44,13 @@ def write_logs(scenario: Scenario, root: Path, progress: Progress = no_progress)
 
     Asking for the same board with more days adds those days, and leaves earlier files untouched.
     """
-    workspace, truth = Workspace(root), root / "truth"
-    _claim(workspace, truth / "scenario.json", scenario)
+    logs, truth = root / "logs", root / "truth"
+    _claim(root, truth / "scenario.json", scenario)
     true_ctrs, view_count, click_count = [], 0, 0
     for done, day in enumerate(run_board(scenario), start=1):
         views, clicks = _events(day, view_count + 1, scenario)
         for kind, rows in {"jobs": _job_changes(day), "views": views, "clicks": clicks}.items():
-            path = workspace.logs / f"{kind}-{day.day}.csv"
+            path = logs / f"{kind}-{day.day}.csv"
             if not path.exists():
                 _write_csv(rows, path, quoted=kind == "jobs")
         true_ctrs.append(with_true_ctr(day.posted, scenario).select(["job_id", "ctr"]))
@@ -62,22 +61,22 @@ def write_logs(scenario: Scenario, root: Path, progress: Progress = no_progress)
     _write_csv(jobs, truth / "ctr.csv")
     positions = pa.table({"position": np.arange(1, len(curve) + 1), "seen": curve})
     _write_csv(positions, truth / "positions.csv")
-    return WrittenLogs(workspace.logs, truth, len(jobs), view_count, click_count)
+    return WrittenLogs(logs, truth, len(jobs), view_count, click_count)
 
 
-def _claim(workspace: Workspace, record: Path, scenario: Scenario) -> None:
+def _claim(root: Path, record: Path, scenario: Scenario) -> None:
     """Record the scenario, unless its logs would mix with real ones or with another board's."""
-    if workspace.catalog.exists() or any(workspace.logs.glob("[!.]*")):
+    if (root / "warehouse" / "catalog.json").exists() or any(root.glob("logs/[!.]*")):
         try:
             earlier = Scenario.model_validate_json(record.read_bytes())
         except (FileNotFoundError, ValidationError):
             raise ClicklensError(
-                f"{workspace.root} already holds logs, and simulated ones would mix with them. "
+                f"{root} already holds logs, and simulated ones would mix with them. "
                 "Name an empty folder with --workspace."
             ) from None
         if scenario.end < earlier.end or scenario.until(earlier.end) != earlier:
             raise ClicklensError(
-                f"{workspace.root} already holds a simulation with other options (see {record}). "
+                f"{root} already holds a simulation with other options (see {record}). "
                 f"Repeat them with at least {earlier.days} days, or name an empty folder with "
                 "--workspace."
             )

@@ -1,7 +1,6 @@
 """One round of validation: learn on training jobs, choose on validation, then touch test once."""
 
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +9,8 @@ from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.model.posterior import fit_strength
 from clicklens.ctr.training.penalties import PenaltyTrial, Search
 from clicklens.ctr.training.trainer import Trainer
-from clicklens.ctr.validation.divergence import Observed
+from clicklens.ctr.validation.divergence import Observed, gain_over
+from clicklens.ctr.validation.results import CalibrationBins, PathPoint, RoundResult
 from clicklens.settings import Settings
 
 CALIBRATION_BINS = 10
@@ -19,12 +19,33 @@ CALIBRATION_BINS = 10
 @dataclass(frozen=True)
 class Round:
     model: CtrModel
-    figures: dict[str, Any]
+    figures: RoundResult
+
+
+@dataclass(frozen=True)
+class _Divergence:
+    """Of the model and of the best constant, on the same jobs."""
+
+    total: float
+    mean: float
+    baseline_mean: float
+
+    @property
+    def gain(self) -> float:
+        return gain_over(self.baseline_mean, self.mean)
 
 
 def validate(
-    train: Window, valid: Window, test: Window, settings: Settings, random: np.random.Generator
+    train: Window,
+    valid: Window,
+    test: Window,
+    settings: Settings,
+    random: np.random.Generator,
+    *,
+    repeat: int = 1,
+    split: str = "job",
 ) -> Round:
+    """`repeat` and `split` only label the result."""
     trainer = Trainer.learn(train, settings, random)
     kept = {"train": train.kept(), "valid": valid.kept(), "test": test.kept()}
     examples = trainer.training_examples(), trainer.held_out_examples(kept["valid"])
@@ -36,50 +57,57 @@ def validate(
         strength = fit_strength(model.predict_past(valid), views, valid.record.clicks)
         model = replace(model, strength=strength)
 
-    # Filtered jobs did better than their features foretell, and the constant is fitted to them.
-    # So it meets the model as fitted to them too; calibration judges the refitted intercept.
+    # The constant is fitted to the jobs that passed the filter, which were luckier than most.
+    # For a fair comparison the model uses the intercept that was fitted to those jobs too.
+    # Calibration judges the final intercept, which was refitted on all jobs.
     fitted = replace(model, intercept=search.best.fitted.intercept)
     constant = Observed.of(kept["train"], fitted, settings).best_constant()
     on_valid = _judge(fitted, constant, kept["valid"], settings)
     on_test = _judge(fitted, constant, kept["test"], settings)
-    figures = {
-        **{f"{part}_jobs": len(jobs) for part, jobs in kept.items()},
-        **{f"valid_{name}": value for name, value in on_valid.items()},
-        **{f"test_{name}": value for name, value in on_test.items() if name != "baseline_kl_mean"},
-        "baseline_kl_mean": on_test["baseline_kl_mean"],
-        "nonzero_weights": int(np.count_nonzero(model.coef)),
-        "strength": model.strength,
-        "penalties": asdict(search.best.penalties),
-        "path": [_path_point(trial, len(kept["valid"])) for trial in search.path],
-        "calibration": _calibration(model, test),
-    }
+    figures = RoundResult(
+        repeat=repeat,
+        split=split,
+        train_jobs=len(kept["train"]),
+        valid_jobs=len(kept["valid"]),
+        test_jobs=len(kept["test"]),
+        valid_kl_sum=on_valid.total,
+        valid_kl_mean=on_valid.mean,
+        valid_baseline_kl_mean=on_valid.baseline_mean,
+        valid_gain=on_valid.gain,
+        test_kl_sum=on_test.total,
+        test_kl_mean=on_test.mean,
+        test_gain=on_test.gain,
+        baseline_kl_mean=on_test.baseline_mean,
+        nonzero_weights=int(np.count_nonzero(model.coef)),
+        strength=model.strength,
+        penalties=search.best.penalties,
+        path=[_path_point(trial, len(kept["valid"])) for trial in search.path],
+        calibration=_calibration(model, test),
+    )
     return Round(model, figures)
 
 
-def _judge(model: CtrModel, constant: float, kept: Window, settings: Settings) -> dict[str, float]:
+def _judge(model: CtrModel, constant: float, kept: Window, settings: Settings) -> _Divergence:
     observed = Observed.of(kept, model, settings)
     divergences = observed.divergences(model.predict_past(kept))
-    mean, baseline = float(divergences.mean()), float(observed.divergences(constant).mean())
-    return {
-        "kl_sum": float(divergences.sum()),
-        "kl_mean": mean,
-        "baseline_kl_mean": baseline,
-        "gain": 1 - mean / baseline if baseline > 1e-9 else 0.0,
-    }
+    baseline = observed.divergences(constant)
+    return _Divergence(float(divergences.sum()), float(divergences.mean()), float(baseline.mean()))
 
 
-def _path_point(trial: PenaltyTrial, jobs: int) -> dict[str, float]:
-    return {
-        "sparsity": trial.penalties.sparsity,
-        "nonzero_weights": int(np.count_nonzero(trial.fitted.coef)),
-        "valid_loss_mean": trial.valid_loss / jobs,
-    }
+def _path_point(trial: PenaltyTrial, jobs: int) -> PathPoint:
+    return PathPoint(
+        sparsity=trial.penalties.sparsity,
+        nonzero_weights=int(np.count_nonzero(trial.fitted.coef)),
+        valid_loss_mean=trial.valid_loss / jobs,
+    )
 
 
-def _calibration(model: CtrModel, unfiltered: Window) -> dict[str, list[float]]:
-    """Seen views, and predicted and observed clicks, for each tenth of the jobs by prediction."""
+def _calibration(model: CtrModel, unfiltered: Window) -> CalibrationBins:
     ctr, record = model.predict_past(unfiltered), unfiltered.record
     exposure = model.position.exposure(record.by_position)
     tenth = np.argsort(np.argsort(ctr, kind="stable")) * CALIBRATION_BINS // len(ctr)
-    sums = {"exposure": exposure, "predicted": exposure * ctr, "observed": record.clicks}
-    return {name: np.bincount(tenth, x, CALIBRATION_BINS).tolist() for name, x in sums.items()}
+    seen, predicted, observed = (
+        np.bincount(tenth, values, CALIBRATION_BINS).tolist()
+        for values in (exposure, exposure * ctr, record.clicks)
+    )
+    return CalibrationBins(exposure=seen, predicted=predicted, observed=observed)

@@ -2,44 +2,45 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any
+from statistics import fmean
 
 import numpy as np
 import pyarrow as pa
 
 from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.training.penalties import Penalties, geometric_mean
+from clicklens.ctr.validation.divergence import gain_over
+from clicklens.ctr.validation.results import (
+    CalibrationBins,
+    CrossValidation,
+    RoundResult,
+)
 
 WEIGHTS = pa.schema({"group": pa.string(), "feature": pa.string(), "weight": pa.float64()})
 
 
-def summarise(rounds: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """A gain is that of the mean divergences, so no round counts for more through an easy draw."""
-
-    def mean(name: str) -> float:
-        return float(np.mean([figures[name] for figures in rounds]))
-
-    def gain(model: str, baseline: str) -> float:
-        return 1 - mean(model) / mean(baseline) if mean(baseline) > 1e-9 else 0.0
-
-    bins = {
-        name: np.sum([figures["calibration"][name] for figures in rounds], axis=0)
-        for name in rounds[0]["calibration"]
-    }
-    observed = bins["observed"].sum()
-    return {
-        "rounds": list(rounds),
-        "valid_gain": gain("valid_kl_mean", "valid_baseline_kl_mean"),
-        "test_gain": gain("test_kl_mean", "baseline_kl_mean"),
-        "test_gain_deviation": float(np.std([figures["test_gain"] for figures in rounds])),
-        "test_kl_mean": mean("test_kl_mean"),
-        "baseline_kl_mean": mean("baseline_kl_mean"),
-        "predicted_over_observed": bins["predicted"].sum() / observed if observed else None,
-        "calibration": bins,
-        "penalties": asdict(Penalties.typical([Penalties(**r["penalties"]) for r in rounds])),
-        "strength": geometric_mean([figures["strength"] for figures in rounds]),
-    }
+def summarise(rounds: Sequence[RoundResult]) -> CrossValidation:
+    """Gains come from the mean divergences, so a round with easy test jobs weighs no more."""
+    valid = fmean(one.valid_kl_mean for one in rounds)
+    valid_baseline = fmean(one.valid_baseline_kl_mean for one in rounds)
+    test = fmean(one.test_kl_mean for one in rounds)
+    test_baseline = fmean(one.baseline_kl_mean for one in rounds)
+    bins = [one.calibration for one in rounds]
+    seen, predicted, observed = np.sum([[b.exposure, b.predicted, b.observed] for b in bins], 0)
+    return CrossValidation(
+        rounds=list(rounds),
+        valid_gain=gain_over(valid_baseline, valid),
+        test_gain=gain_over(test_baseline, test),
+        test_gain_deviation=float(np.std([one.test_gain for one in rounds])),
+        test_kl_mean=test,
+        baseline_kl_mean=test_baseline,
+        predicted_over_observed=predicted.sum() / observed.sum() if observed.any() else None,
+        calibration=CalibrationBins(
+            exposure=seen.tolist(), predicted=predicted.tolist(), observed=observed.tolist()
+        ),
+        penalties=Penalties.typical([one.penalties for one in rounds]),
+        strength=geometric_mean([one.strength for one in rounds]),
+    )
 
 
 def weight_table(model: CtrModel) -> pa.Table:

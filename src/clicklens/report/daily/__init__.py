@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pyarrow.parquet as pq
 
 from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.model.summary import ModelSummary
 from clicklens.lifecycle.stored import load_ad_model
 from clicklens.report.daily.data import data_section
 from clicklens.report.daily.effects import effects_section
@@ -21,7 +22,7 @@ from clicklens.report.wording import count
 def daily_page(inputs: DailyInputs, jobs: Jobs | None) -> Page:
     """`jobs` are the window's, on which the effects of words are measured."""
     night, intake = inputs.night, inputs.intake
-    funnel, cv = inputs.read("filtered", "funnel.json"), inputs.read("cv", "cv.json")
+    funnel, cv = inputs.funnel, inputs.cv
     rules = inputs.artifacts["filtered"].manifest["settings"]
     return Page(
         title=f"Click-through rates, {night.day.day} {night.day:%B %Y}",
@@ -45,21 +46,19 @@ def _window(inputs: DailyInputs) -> str:
 
 
 def _trained_sections(inputs: DailyInputs, jobs: Jobs | None) -> Iterator[PageSection]:
-    if "model" not in inputs.artifacts:
+    if (cv := inputs.cv) is None or "model" not in inputs.artifacts:
         return
-    cv, summary = inputs.read("cv", "cv.json"), inputs.read("model", "summary.json")
+    summary = ModelSummary.read(inputs.artifacts["model"])
     if inputs.night.model:
-        yield validation_section(cv, inputs.read("filtered", "funnel.json")["jobs_kept"])
+        yield validation_section(cv, inputs.funnel.jobs_kept)
     else:
-        earlier = (
-            f"Nothing was trained. What follows describes the live model, of {summary['day']}."
-        )
+        earlier = f"Nothing was trained. What follows describes the live model, of {summary.day}."
         yield PageSection("Validation", [earlier])
     if jobs is not None:
         selection = pq.read_table(inputs.artifacts["cv"].file("selection.parquet")).to_pydict()
         selected = dict(zip(selection["feature"], selection["selected"], strict=True))
         yield effects_section(load_ad_model(inputs.artifacts["model"]), jobs, selected)
-    yield model_section(summary, cv["penalties"]["sigmas"])
+    yield model_section(summary, cv.penalties.sigmas)
 
 
 def _versions(inputs: DailyInputs) -> Table:

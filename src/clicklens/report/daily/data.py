@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
+from clicklens.ctr.data.funnel import Funnel
 from clicklens.report.charts import Plot, Series
 from clicklens.report.page import Block, PageSection
 from clicklens.report.tables import Column, Table
@@ -41,27 +42,23 @@ class Intake:
         return cls(days, totals, warehouse.files(first, day), newly_rejected)
 
 
-def data_section(
-    funnel: Mapping[str, int], rules: Mapping[str, int], intake: Intake
-) -> PageSection:
+def data_section(funnel: Funnel, rules: Mapping[str, int], intake: Intake) -> PageSection:
     blocks = [_funnel(funnel, rules), *_clicks_by_day(intake), _accounts(intake), *_rejects(intake)]
     return PageSection("Data", blocks)
 
 
-def _funnel(funnel: Mapping[str, int], rules: Mapping[str, int]) -> Table:
+def _funnel(funnel: Funnel, rules: Mapping[str, int]) -> Table:
     steps = {
-        "jobs_seen": "Seen in the window",
-        "dropped_few_views": f"Dropped: fewer than {count(rules['min_views'], 'view')}",
-        "dropped_few_clicks": f"Dropped: fewer than {count(rules['min_clicks'], 'click')}",
-        "jobs_kept": "Kept for training",
-        "jobs_active": "Active, to be scored",
+        "Seen in the window": funnel.jobs_seen,
+        f"Dropped: fewer than {count(rules['min_views'], 'view')}": funnel.dropped_few_views,
+        f"Dropped: fewer than {count(rules['min_clicks'], 'click')}": funnel.dropped_few_clicks,
+        "Kept for training": funnel.jobs_kept,
+        "Active, to be scored": funnel.jobs_active,
     }
-    note = (
-        f"The window has {count(funnel['views'], 'view')} and {count(funnel['clicks'], 'click')}."
-    )
-    if funnel["jobs_without_text"]:
-        note += f" No text is known for {count(funnel['jobs_without_text'], 'job')}."
-    rows = [[step, funnel[key]] for key, step in steps.items()]
+    note = f"The window has {count(funnel.views, 'view')} and {count(funnel.clicks, 'click')}."
+    if funnel.jobs_without_text:
+        note += f" No text is known for {count(funnel.jobs_without_text, 'job')}."
+    rows = [[step, jobs] for step, jobs in steps.items()]
     columns = [Column("Step"), Column("Jobs", ",", has_bars=True)]
     return Table("Funnel", columns, rows, note, is_half_width=True)
 

@@ -2,8 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
+from clicklens.ctr.data.funnel import Funnel
+from clicklens.ctr.monitoring.measure import DatedMeasure
+from clicklens.ctr.validation.results import (
+    CrossValidation,
+)
 from clicklens.lifecycle.nights import Night
 from clicklens.report.daily.data import Intake
 from clicklens.store.artifacts import Artifact
@@ -15,10 +20,15 @@ class DailyInputs:
 
     night: Night
     intake: Intake
-    history: Sequence[Mapping[str, Any]]
+    history: Sequence[DatedMeasure]
     """The monitoring measures of the days up to the night's."""
     artifacts: Mapping[str, Artifact]
     """By role, in the order in which they were made. A step that did not run has none."""
 
-    def read(self, role: str, name: str) -> Any:
-        return self.artifacts[role].read_json(name) if role in self.artifacts else None
+    @cached_property
+    def funnel(self) -> Funnel:
+        return Funnel.read(self.artifacts["filtered"])
+
+    @cached_property
+    def cv(self) -> CrossValidation | None:
+        return CrossValidation.read(self.artifacts["cv"]) if "cv" in self.artifacts else None

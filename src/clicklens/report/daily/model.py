@@ -1,12 +1,12 @@
 """What a model holds beside its words: the position curve, the level, the feature groups."""
 
 from collections.abc import Iterator
-from datetime import date, timedelta
-from typing import Any
+from datetime import timedelta
 
 import numpy as np
 from scipy.special import expit, logit
 
+from clicklens.ctr.model.summary import GroupSummary, ModelSummary, PositionSummary
 from clicklens.report.charts import Plot, Series
 from clicklens.report.page import Block, PageSection
 from clicklens.report.tables import Column, Table
@@ -17,44 +17,44 @@ _CURVE_SOURCES = {
 }
 
 
-def model_section(summary: dict[str, Any], sigmas: dict[str, float]) -> PageSection:
-    charts = [*_position_curve(summary["position"]), *_level(summary)]
-    notes = list(summary["notes"])
-    if summary["position"]["source"] == "off":
+def model_section(summary: ModelSummary, sigmas: dict[str, float]) -> PageSection:
+    charts = [*_position_curve(summary.position), *_level(summary)]
+    notes = list(summary.notes)
+    if summary.position.source == "off":
         notes.append("Position correction is switched off, so every view counts as seen.")
-    return PageSection("Position and model", [*notes, *charts, *_groups(summary["groups"], sigmas)])
+    return PageSection("Position and model", [*notes, *charts, *_groups(summary.groups, sigmas)])
 
 
-def _position_curve(position: dict[str, Any]) -> Iterator[Block]:
-    if position["source"] in _CURVE_SOURCES:
-        seen = position["seen"]
+def _position_curve(position: PositionSummary) -> Iterator[Block]:
+    if position.source in _CURVE_SOURCES:
+        seen = position.seen
         yield Plot(
             "Position curve",
             [Series("", range(1, len(seen) + 1), seen, style="bars")],
             "position",
             "chance of being seen",
-            f"{_CURVE_SOURCES[position['source']]} A job's CTR is its click rate at position 1.",
+            f"{_CURVE_SOURCES[position.source]} A job's CTR is its click rate at position 1.",
             is_y_percent=True,
         )
 
 
-def _level(summary: dict[str, Any]) -> Iterator[Block]:
-    shifts = np.array(summary["level"]["shifts"])
+def _level(summary: ModelSummary) -> Iterator[Block]:
+    shifts = np.array(summary.level.shifts)
     if np.ptp(shifts) > 1e-6:
-        first = date.fromisoformat(summary["level"]["first_day"])
+        first = summary.level.first_day
         days = [first + timedelta(number) for number in range(len(shifts))]
         yield Plot(
             "The overall level",
-            [Series("", days, expit(logit(summary["overall_rate"]) + shifts))],
+            [Series("", days, expit(logit(summary.overall_rate) + shifts))],
             y_label="CTR, smoothed",
             note="Modelled apart from the ads. New ads are scored at the last day's level.",
             is_y_percent=True,
         )
 
 
-def _groups(groups: list[dict[str, Any]], sigmas: dict[str, float]) -> Iterator[Block]:
+def _groups(groups: list[GroupSummary], sigmas: dict[str, float]) -> Iterator[Block]:
     columns = [Column("Group"), Column("Features", ","), Column("In use", ","), Column("σ", ".2g")]
-    rows = [[g["name"], g["features"], g["nonzero_weights"], sigmas.get(g["name"])] for g in groups]
+    rows = [[g.name, g.features, g.nonzero_weights, sigmas.get(g.name)] for g in groups]
     if rows:
         note = "σ is the deviation of the group's Gaussian prior: the smaller, the more it shrinks."
         yield Table("Feature groups", columns, rows, note, is_half_width=True)

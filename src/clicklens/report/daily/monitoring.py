@@ -1,14 +1,13 @@
 """How the live model has fared on each day's new jobs, and whether the logs look as usual."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Any
 
+from clicklens.ctr.monitoring.measure import DatedMeasure
 from clicklens.report.charts import Comparison, Plot, PointRange, Series
 from clicklens.report.page import Block, PageSection
 from clicklens.report.tables import Column, Table
-
-Measure = Mapping[str, Any]
 
 _USUAL = "The band is the range that raises no alert."
 _INTERVAL = "Each day's new jobs, under the model that was live. The band allows for noise."
@@ -32,28 +31,28 @@ _SEGMENTS = {
 _MOST_SEGMENTS = 10
 
 
-def monitoring_section(history: Sequence[Measure], day: date) -> PageSection:
-    measured = [measure for measure in history if measure["value"] is not None]
-    today = [measure for measure in measured if measure["day"] == day]
+def monitoring_section(history: Sequence[DatedMeasure], day: date) -> PageSection:
+    measured = [measure for measure in history if measure.value is not None]
+    today = [measure for measure in measured if measure.day == day]
     blocks: list[Block] = [*_histories(measured), *_segments(today), *_alerts(history)]
     if today:
         names = ("metric", "segment", "value", "low", "high")
         columns = [Column(name.capitalize(), ",.6g" if name in names[2:] else "") for name in names]
-        rows = [[measure[name] for name in names] for measure in today]
+        rows = [[getattr(measure, name) for name in names] for measure in today]
         blocks.append(Table("Every measure of the day", columns, rows, is_folded=True))
-    if not any(measure["metric"] == "gain" for measure in measured):
+    if not any(measure.metric == "gain" for measure in measured):
         blocks.insert(0, "No live model has been judged yet: that takes a later day's new jobs.")
     return PageSection("Monitoring", blocks)
 
 
-def _histories(history: Sequence[Measure]) -> Iterator[Plot]:
+def _histories(history: Sequence[DatedMeasure]) -> Iterator[Plot]:
     for metric, (title, axis, note, ideal) in _HISTORIES.items():
-        measures = [m for m in history if m["metric"] == metric and m["segment"] is None]
+        measures = [m for m in history if m.metric == metric and m.segment is None]
         if not measures or (ideal is None and len(measures) == 1):
             continue
         days, values, low, high = _fields(measures, "day", "value", "low", "high")
         series = [Series("", days, values, low, high)]
-        if alerts := [measure for measure in measures if measure["alert"]]:
+        if alerts := [measure for measure in measures if measure.alert]:
             alert_days, alert_values = _fields(alerts, "day", "value")
             series.append(Series("alert", alert_days, alert_values, style="points"))
         if ideal is not None:
@@ -61,14 +60,15 @@ def _histories(history: Sequence[Measure]) -> Iterator[Plot]:
         yield Plot(title, series, "", axis, note, is_y_percent=metric in ("gain", "click_rate"))
 
 
-def _segments(today: Sequence[Measure]) -> Iterator[Comparison]:
+def _segments(today: Sequence[DatedMeasure]) -> Iterator[Comparison]:
     for metric, (title, axis, ideal) in _SEGMENTS.items():
-        measures = [m for m in today if m["metric"] == metric and m["segment"] is not None]
-        furthest = sorted(measures, key=lambda m: -abs(m["value"] - ideal))[:_MOST_SEGMENTS]
-        estimates = [
-            PointRange(m["segment"], m["value"], m["low"], m["high"], "alert" if m["alert"] else "")
-            for m in sorted(furthest, key=lambda m: -m["value"])
+        measures = [
+            PointRange(m.segment, m.value, m.low, m.high, "alert" if m.alert else "")
+            for m in today
+            if m.metric == metric and m.segment is not None and m.value is not None
         ]
+        furthest = sorted(measures, key=lambda m: -abs(m.value - ideal))[:_MOST_SEGMENTS]
+        estimates = sorted(furthest, key=lambda m: -m.value)
         note = "The newest jobs."
         if len(furthest) < len(measures):
             note += f" The {len(furthest)} of {len(measures)} that lie furthest from {ideal}."
@@ -76,11 +76,11 @@ def _segments(today: Sequence[Measure]) -> Iterator[Comparison]:
             yield Comparison(title, estimates, axis, note, "z.2f", ideal, groups=["", "alert"])
 
 
-def _alerts(history: Sequence[Measure]) -> Iterator[Table]:
-    rows = [[measure["day"], measure["alert"]] for measure in history if measure["alert"]]
+def _alerts(history: Sequence[DatedMeasure]) -> Iterator[Table]:
+    rows = [[measure.day, measure.alert] for measure in history if measure.alert]
     if rows:
         yield Table("Alerts", [Column("Day"), Column("Alert")], rows[::-1], is_folded=len(rows) > 8)
 
 
-def _fields(measures: Sequence[Measure], *names: str) -> tuple[list[Any], ...]:
-    return tuple([measure[name] for measure in measures] for name in names)
+def _fields(measures: Sequence[DatedMeasure], *names: str) -> tuple[list[Any], ...]:
+    return tuple([getattr(measure, name) for measure in measures] for name in names)

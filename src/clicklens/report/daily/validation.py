@@ -4,6 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from clicklens.ctr.validation.results import (
+    CrossValidation,
+    RoundResult,
+)
 from clicklens.report.charts import Plot, Series
 from clicklens.report.page import Block, PageSection
 from clicklens.report.tables import Column, Table
@@ -25,25 +29,25 @@ _ROUND_COLUMNS = {
 }
 
 
-def validation_section(cv: dict[str, Any], jobs_kept: int) -> PageSection:
-    rounds = cv["rounds"]
+def validation_section(cv: CrossValidation, jobs_kept: int) -> PageSection:
+    rounds = cv.rounds
     first = rounds[0]
-    used = first["train_jobs"] + first["valid_jobs"] + first["test_jobs"]
-    is_sample = used < jobs_kept and first["split"] != "time"
+    used = first.jobs
+    is_sample = used < jobs_kept and first.split != "time"
     introduction = (
         f"In {count(len(rounds), 'round')}, a model learned on training jobs, chose its penalties "
-        f"on validation jobs, and was judged once on test jobs. {_SPLITS[first['split']]}"
+        f"on validation jobs, and was judged once on test jobs. {_SPLITS[first.split]}"
     ) + (f" A round uses a sample of {used:,} of the {jobs_kept:,} jobs." if is_sample else "")
     return PageSection(
         "Validation", [introduction, _round_table(cv), _calibration_plot(cv), _penalty_path(first)]
     )
 
 
-def _round_table(cv: dict[str, Any]) -> Table:
-    figures = [[one[name] for name in _ROUND_COLUMNS] for one in cv["rounds"]]
+def _round_table(cv: CrossValidation) -> Table:
+    figures = [[getattr(one, name) for name in _ROUND_COLUMNS] for one in cv.rounds]
     rows: list[list[Any]] = [[number, *row] for number, row in enumerate(figures, 1)]
     if len(rows) > 1:
-        rows.append(["Mean", *np.mean(figures, axis=0)[:-1], cv["test_gain"]])
+        rows.append(["Mean", *np.mean(figures, axis=0)[:-1], cv.test_gain])
     return Table(
         "Cross-validation rounds",
         [Column("Round"), *_ROUND_COLUMNS.values()],
@@ -53,13 +57,11 @@ def _round_table(cv: dict[str, Any]) -> Table:
     )
 
 
-def _calibration_plot(cv: dict[str, Any]) -> Plot:
-    bins = {name: np.array(sums) for name, sums in cv["calibration"].items()}
-    views, predicted, clicks = (
-        bins[name][bins["exposure"] > 0] for name in ("exposure", "predicted", "observed")
-    )
+def _calibration_plot(cv: CrossValidation) -> Plot:
+    bins = np.array([cv.calibration.exposure, cv.calibration.predicted, cv.calibration.observed])
+    views, predicted, clicks = bins[:, bins[0] > 0]
     # The rounds draw their test jobs independently, and a job tested again is no new evidence.
-    margin = np.sqrt(1 + (len(cv["rounds"]) - 1) / 10)
+    margin = np.sqrt(1 + (len(cv.rounds) - 1) / 10)
     low, high = ((np.sqrt(clicks) + side * margin).clip(0) ** 2 / views for side in (-1, 1))
     ends = [0, float(np.max(predicted / views))]
     return Plot(
@@ -77,12 +79,12 @@ def _calibration_plot(cv: dict[str, Any]) -> Plot:
     )
 
 
-def _penalty_path(first: dict[str, Any]) -> Block:
-    path, chosen = first["path"], first["penalties"]["sparsity"]
+def _penalty_path(first: RoundResult) -> Block:
+    path, chosen = first.path, first.penalties.sparsity
     if not path:
         return "There is no penalty path: the settings fix the L1 penalty, or no feature varies."
-    penalties, losses = ([step[key] for step in path] for key in ("sparsity", "valid_loss_mean"))
-    most = max(step["nonzero_weights"] for step in path)
+    penalties, losses = [step.sparsity for step in path], [step.valid_loss_mean for step in path]
+    most = max(step.nonzero_weights for step in path)
     return Plot(
         "Penalty path",
         [
@@ -92,6 +94,6 @@ def _penalty_path(first: dict[str, Any]) -> Block:
         "L1 penalty (training.sparsity)",
         "loss per job",
         f"The first round. The largest penalty leaves no weight, the smallest {most:,}, and the "
-        f"chosen one {first['nonzero_weights']:,}.",
+        f"chosen one {first.nonzero_weights:,}.",
         is_x_log=True,
     )

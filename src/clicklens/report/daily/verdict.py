@@ -1,8 +1,9 @@
 """The top of the page: is the new model live, how good is it, and what needs attention."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
+from clicklens.ctr.data.funnel import Funnel
+from clicklens.ctr.validation.results import CrossValidation
 from clicklens.lifecycle.nights import Night
 from clicklens.report.daily.data import Intake
 from clicklens.report.page import Callout, Fact, Tone
@@ -17,7 +18,7 @@ _DECISIONS: dict[str, tuple[str, Tone]] = {
 _CALIBRATION_SLACK = 0.15
 
 
-def verdict(night: Night, cv: Mapping[str, Any] | None, intake: Intake) -> list[Callout]:
+def verdict(night: Night, cv: CrossValidation | None, intake: Intake) -> list[Callout]:
     text, tone, reason = _outcome(night)
     details = [_quality(cv), reason] if cv and night.model else [reason]
     concerns = list(_concerns(night, cv, intake))
@@ -32,16 +33,16 @@ def verdict(night: Night, cv: Mapping[str, Any] | None, intake: Intake) -> list[
 
 
 def facts(
-    night: Night, cv: Mapping[str, Any] | None, funnel: Mapping[str, int], intake: Intake
+    night: Night, cv: CrossValidation | None, funnel: Funnel, intake: Intake
 ) -> Iterator[Fact]:
     if cv:
         whose = "on unseen jobs" if night.model else "the live model's"
-        yield Fact("Gain over a constant", f"{cv['test_gain']:z.1%}", whose)
-        if (ratio := cv["predicted_over_observed"]) is not None:
+        yield Fact("Gain over a constant", f"{cv.test_gain:z.1%}", whose)
+        if (ratio := cv.predicted_over_observed) is not None:
             yield Fact(
                 "Calibration", f"{ratio:.2f}", "predicted / real clicks" if night.model else whose
             )
-    yield Fact("Jobs kept", f"{funnel['jobs_kept']:,}", f"of {funnel['jobs_seen']:,} seen")
+    yield Fact("Jobs kept", f"{funnel.jobs_kept:,}", f"of {funnel.jobs_seen:,} seen")
     if night.day in intake.days:
         views, clicks = (intake.totals[-1][name] for name in ("views", "clicks"))
         yield Fact("Views", f"{views:,}", "on the day")
@@ -60,20 +61,20 @@ def _outcome(night: Night) -> tuple[str, Tone, str | None]:
     return "No model was trained, and no job was scored.", tone, night.reason
 
 
-def _quality(cv: Mapping[str, Any]) -> str:
-    if cv["test_gain"] < 0.0005:
+def _quality(cv: CrossValidation) -> str:
+    if cv.test_gain < 0.0005:
         return "It predicts unseen jobs no better than one CTR for all jobs would."
-    gains = [one["test_gain"] for one in cv["rounds"]]
+    gains = [one.test_gain for one in cv.rounds]
     spread = f" ({min(gains):z.0%} to {max(gains):z.0%} across the rounds)"
     return (
-        f"It predicts unseen jobs with {cv['test_gain']:.1%} less error than one CTR for all jobs "
+        f"It predicts unseen jobs with {cv.test_gain:.1%} less error than one CTR for all jobs "
         f"would{spread if len(gains) > 1 else ''}."
     )
 
 
-def _concerns(night: Night, cv: Mapping[str, Any] | None, intake: Intake) -> Iterator[str]:
+def _concerns(night: Night, cv: CrossValidation | None, intake: Intake) -> Iterator[str]:
     yield from (alert.message for alert in night.alerts)
-    ratio = cv["predicted_over_observed"] if cv and night.model else None
+    ratio = cv.predicted_over_observed if cv and night.model else None
     if ratio is not None and abs(ratio - 1) > _CALIBRATION_SLACK:
         side = "more" if ratio > 1 else "fewer"
         yield f"The model predicts {abs(ratio - 1):.0%} {side} clicks than unseen jobs received."

@@ -1,0 +1,70 @@
+"""The figures of one validation round, and of all rounds together.
+
+A gain is the share of the best constant's KL divergence that the model removes.
+"""
+
+from clicklens.ctr.training.penalties import Penalties
+from clicklens.documents import Document, Figures
+
+
+class PathPoint(Figures):
+    """One fit along the path of L1 penalties."""
+
+    sparsity: float
+    nonzero_weights: int
+    valid_loss_mean: float
+
+
+class CalibrationBins(Figures):
+    """Seen views, and predicted and observed clicks, for each tenth of the jobs by prediction."""
+
+    exposure: list[float]
+    predicted: list[float]
+    observed: list[float]
+
+
+class RoundResult(Document):
+    FILE = "round.json"
+
+    repeat: int
+    """The round's number, from 1."""
+    split: str
+    """What was kept on one side: `employer`, `job` or `time`."""
+    train_jobs: int
+    valid_jobs: int
+    test_jobs: int
+    valid_kl_sum: float
+    valid_kl_mean: float
+    valid_baseline_kl_mean: float
+    valid_gain: float
+    test_kl_sum: float
+    test_kl_mean: float
+    test_gain: float
+    baseline_kl_mean: float
+    """The best constant's divergence on the test jobs."""
+    nonzero_weights: int
+    strength: float
+    penalties: Penalties
+    path: list[PathPoint]
+    calibration: CalibrationBins
+
+    @property
+    def jobs(self) -> int:
+        return self.train_jobs + self.valid_jobs + self.test_jobs
+
+
+class CrossValidation(Document):
+    FILE = "cv.json"
+
+    rounds: list[RoundResult]
+    valid_gain: float
+    test_gain: float
+    test_gain_deviation: float
+    test_kl_mean: float
+    baseline_kl_mean: float
+    predicted_over_observed: float | None
+    """None if the test jobs have no click."""
+    calibration: CalibrationBins
+    penalties: Penalties
+    """The penalties for the final model."""
+    strength: float
