@@ -25,6 +25,7 @@ def load(tmp_path):
         CLEAN.encode("cp1252"),
         "---\n" + CLEAN.replace(": ", ":\xa0"),
         CLEAN.replace("10", "010").replace("7", "'7'  # seven"),
+        CLEAN.replace(": ", ":\t").replace("7", "7 \t# seven"),
         CLEAN + "rejects:\n  # max_share: 0.5\n",
         "window_days: 10\nfilter.min_views: 7\ncolumns: {state: NO}",
     ],
@@ -82,7 +83,9 @@ def test_later_layers_win(tmp_path):
     assert load_settings(tmp_path / "absent.yaml") == load_settings()
 
 
-@pytest.mark.parametrize("header", ["Job #", "Job: id", "007", "2024", "no", "Größe", "%"])
+@pytest.mark.parametrize(
+    "header", ["Job #", "Job: id", "007", "2024", "2024_01", "0x1F", "no", "Größe", "%"]
+)
 def test_an_assigned_text_stays_as_typed(header):
     assert load_settings(assignments=[f"columns.job_id={header}"]).columns.job_id == header
 

@@ -1,25 +1,26 @@
-"""One layer of settings, from YAML as people write it, with the place where each key stands.
+"""One layer of settings: a YAML 1.2 file or a `--set`, with the line on which each key stands.
 
-Plain values follow YAML 1.2, so `010` is ten, and `no` and `12:30` are text until the setting's
-type says otherwise. A key may be dotted, in a file as after `--set`.
+A key may be dotted, in a file as after `--set`. Under YAML 1.2, `no` and `12:30` are text.
 """
 
-import codecs
+import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import CollectionNode, MappingNode, Node, ScalarNode, SequenceNode
 
 from clicklens.errors import UsageError
 
 Key = tuple[str, ...]
 
-_CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
-_INTEGER = re.compile(r"[-+]?(0|[1-9]\d*)", re.ASCII)
-_FLOAT = re.compile(r"[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _MAX_DEPTH = 8
+_ODD_SPACES = re.compile(r"\xa0|(?<=\S)(?: *\t)+")
+"""No-break spaces, pasted from a web page, and tabs after a line's first word."""
 
 
 @dataclass
@@ -34,23 +35,20 @@ class Layer:
             content = path.read_bytes()
         except OSError as error:
             raise UsageError(f"Cannot read the settings in {path}: {error.strerror}.") from None
-        is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        # Bytes of another encoding do no harm in a comment; in a value they are refused.
-        return cls.from_text(
-            content.decode("utf-16" if is_wide else "utf-8-sig", "replace"), str(path)
-        )
+        # YAML has the same encodings as JSON. Other bytes do no harm in a comment, and `_text`
+        # refuses them in a value.
+        return cls.from_text(content.decode(json.detect_encoding(content), "replace"), str(path))
 
     @classmethod
     def from_text(cls, text: str, source: str) -> "Layer":
         layer = cls(source)
-        text = text.replace("\xa0", " ")
         try:
-            root = yaml.compose(text, yaml.CSafeLoader)
-        except yaml.MarkedYAMLError as error:
+            root = _parse(_ODD_SPACES.sub(" ", text))
+        except MarkedYAMLError as error:
             raise layer._syntax_error(error, text.splitlines()) from None
-        except yaml.YAMLError:
+        except YAMLError:
             raise UsageError(f"{source}: it is not text. Save it as UTF-8.") from None
-        if isinstance(root, yaml.MappingNode):
+        if isinstance(root, MappingNode):
             layer._add((), root)
         elif root is not None and root.value:
             raise layer._error(
@@ -65,13 +63,14 @@ class Layer:
             raise UsageError(f"--set takes key=value, not {assignment!r}.")
         layer = cls("--set")
         try:
-            node = yaml.compose(text, yaml.CSafeLoader)
-        except yaml.YAMLError:
+            node = _parse(text)
+        except YAMLError:
             node = None
-        # What a shell left of "Job #" or "Job: id" is that text, not a comment or a mapping.
+        # The shell has removed the quotes from "Job #" or "Job: id". They are still text, not a
+        # comment or a mapping.
         is_text = node is None or (
             node.end_mark.index < len(text.rstrip())
-            or (isinstance(node, yaml.CollectionNode) and not node.flow_style)
+            or (isinstance(node, CollectionNode) and not node.flow_style)
         )
         key = tuple(name.strip().split("."))
         if node is None or is_text:
@@ -94,8 +93,8 @@ class Layer:
         )
         return f"{self.source}, line {line}" if line and self.source != "--set" else self.source
 
-    def _add(self, key: Key, node: yaml.Node) -> None:
-        if not isinstance(node, yaml.MappingNode):
+    def _add(self, key: Key, node: Node) -> None:
+        if not isinstance(node, MappingNode):
             section, value = self._section(key[:-1], node), self._value(node, len(key))
             if isinstance(section.get(key[-1]), dict) and value is not None:
                 raise self._error(node, f"{'.'.join(key)} is both a value and a section")
@@ -111,7 +110,7 @@ class Layer:
             self.lines[own] = name.start_mark.line + 1
             self._add(own, value_node)
 
-    def _section(self, key: Key, node: yaml.Node | None) -> dict[str, Any]:
+    def _section(self, key: Key, node: Node | None) -> dict[str, Any]:
         section = self.values
         for name in key:
             if section.get(name) is None:
@@ -121,36 +120,40 @@ class Layer:
                 raise self._error(node, f"{name} is both a value and a section")
         return section
 
-    def _value(self, node: yaml.Node, depth: int) -> Any:
+    def _value(self, node: Node, depth: int) -> Any:
         self._check_depth(node, depth)
-        if isinstance(node, yaml.SequenceNode):
+        if isinstance(node, SequenceNode):
             return [self._value(item, depth + 1) for item in node.value]
-        if isinstance(node, yaml.MappingNode):
+        if isinstance(node, MappingNode):
             return {self._text(name): self._value(item, depth + 1) for name, item in node.value}
         text = self._text(node)
-        if getattr(node, "style", None):  # in quotes
-            return text
-        if _INTEGER.fullmatch(text):
-            return int(text)
-        return float(text) if _FLOAT.fullmatch(text) else _CONSTANTS.get(text.lower(), text)
+        match str(node.tag).rpartition(":")[2]:
+            case "null":
+                return None
+            # A number that JSON would not write so, such as the header 007, stays as it was typed.
+            # A setting that needs a number converts it.
+            case "bool" | "int" | "float":
+                with suppress(ValueError):
+                    return json.loads(text.lower())
+        return text
 
-    def _text(self, node: yaml.Node) -> str:
-        if not isinstance(node, yaml.ScalarNode):
+    def _text(self, node: Node) -> str:
+        if not isinstance(node, ScalarNode):
             raise self._error(node, "a key must be a plain name")
         if "\ufffd" in node.value:
             raise self._error(node, "it has letters that are not UTF-8. Save the file as UTF-8")
         return str(node.value)
 
-    def _check_depth(self, node: yaml.Node, depth: int) -> None:
+    def _check_depth(self, node: Node, depth: int) -> None:
         if depth > _MAX_DEPTH:
             raise self._error(node, "no setting is nested this deep")
 
-    def _error(self, node: yaml.Node | None, cause: str) -> UsageError:
+    def _error(self, node: Node | None, cause: str) -> UsageError:
         has_line = node is not None and self.source != "--set"
         line = f", line {node.start_mark.line + 1}" if node and has_line else ""
         return UsageError(f"{self.source}{line}: {cause}.")
 
-    def _syntax_error(self, error: yaml.MarkedYAMLError, lines: list[str]) -> UsageError:
+    def _syntax_error(self, error: MarkedYAMLError, lines: list[str]) -> UsageError:
         is_unfinished = "simple key" in (error.context or "") or "end of stream" in str(
             error.problem
         )
@@ -168,3 +171,9 @@ class Layer:
                 f"{error.problem}. Check the indentation, and write each setting as `key: value`"
             )
         return UsageError(f"{self.source}, line {number + 1}: {cause}.")
+
+
+def _parse(text: str) -> Node | None:
+    """The tree of a YAML text. Each node has its line, and each plain value its YAML 1.2 type."""
+    node: Node | None = YAML(typ="safe", pure=True).compose(text)
+    return node
