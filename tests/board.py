@@ -40,7 +40,8 @@ class Board:
         return path
 
     def ingest(self, path=None, **options):
-        return ingest(self.context, path, **options)
+        """What `ingest --json` would print."""
+        return ingest(self.context, path, **options).to_json()
 
     def statuses(self, **options):
         files = self.ingest(**options)["files"]

@@ -10,7 +10,7 @@ from clicklens.errors import ClicklensError
 from clicklens.lifecycle.exclusions import lacks_clicks
 from clicklens.lifecycle.nights import Night
 from clicklens.tasks.step import PassingError, step
-from clicklens.warehouse import Warehouse, ingest, warnings_of
+from clicklens.warehouse import Warehouse, ingest
 
 
 @step
@@ -18,11 +18,11 @@ def ingest_logs(context: Context, logs: Path | None) -> list[str]:
     """Returns the messages of the files that have been refused for the first time."""
     with context.workspace.lock(), progress_bar("Loading logs") as progress:
         summary = ingest(context, logs, progress=progress)
-    if loaded := [file for file in summary["files"] if file["status"] == "loaded"]:
-        rows = sum(file["loaded"] for file in loaded)
+    if loaded := summary.loaded:
+        rows = sum(file.loaded for file in loaded)
         note(f"Loaded {rows:,} rows from {len(loaded):,} file{'s' * (len(loaded) > 1)}.")
-    refused: list[str] = summary["newly_refused"]
-    for warning in [*warnings_of(summary), *(m for m in summary["refused"] if m not in refused)]:
+    refused = summary.newly_refused
+    for warning in [*summary.warnings, *(m for m in summary.refused if m not in refused)]:
         warn(warning)
     return refused
 

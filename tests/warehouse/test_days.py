@@ -162,12 +162,10 @@ def test_any_order_repetition_or_splitting_of_events_gives_the_same_days(
     last = date(2026, 3, 4)
     assert untidy.warehouse.snapshot(last, 28) == tidy.warehouse.snapshot(last, 28)
     accounts = untidy.warehouse.files(date.min, date.max)
-    assert sum(file["read"] for file in accounts) == sum(len(rows) for _, rows in files)
+    assert sum(file.read for file in accounts) == sum(len(rows) for _, rows in files)
     for file in accounts:
-        assert (
-            file["read"] == file["loaded"] + file["duplicate"] + file["filtered"] + file["rejected"]
-        )
-    assert sum(file["loaded"] for file in accounts if file["kind"] == "views") == 120
+        assert file.read == file.loaded + file.duplicate + file.filtered + file.rejected
+    assert sum(file.loaded for file in accounts if file.kind == "views") == 120
     totals = [day.totals for day in untidy.warehouse.catalog.days.values()]
     told = sum(day.clicks + day.repeats + day.orphans + day.capped for day in totals)
     assert told == len(events["clicks"]) + 40

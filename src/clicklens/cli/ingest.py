@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,6 +13,8 @@ from clicklens.errors import ClicklensError
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
+
+    from clicklens.warehouse import FileAccount, IngestSummary
 
 ACCOUNTING = ("read", "loaded", "duplicate", "filtered", "rejected", "capped")
 FILES_SHOWN = 20
@@ -23,10 +25,18 @@ def ingest(
     call: Invocation,
     logs: Annotated[
         Path | None,
-        typer.Option(metavar="PATH", help="A folder or one file.", show_default="WORKSPACE/logs"),
+        typer.Option(
+            metavar="PATH",
+            help="The folder of logs to load, or one log file.",
+            show_default="WORKSPACE/logs",
+        ),
     ] = None,
     reload: Annotated[
-        bool, typer.Option("--reload", help="Read known files again, with the present settings.")
+        bool,
+        typer.Option(
+            "--reload",
+            help="Also read the files that are already loaded, with the current settings.",
+        ),
     ] = False,
 ) -> None:
     """Load new log files into the warehouse."""
@@ -35,52 +45,54 @@ def ingest(
 
     with call.context.workspace.lock(), progress_bar("Loading logs") as progress:
         summary = warehouse.ingest(call.context, logs, reload, progress)
-    for warning in warehouse.warnings_of(summary):
+    for warning in summary.warnings:
         warn(warning)
-    if summary["files"]:
-        call.emit(summary, *_tables(summary), *_sentences(summary))
+    if summary.files:
+        call.emit(summary.to_json(), *_tables(summary), *_sentences(summary))
     else:
         call.emit(
-            summary,
+            summary.to_json(),
             f"There are no log files in {logs or call.context.workspace.logs}. Put views, clicks, "
             "counts or jobs files there, or name another folder with --logs.",
         )
-    if summary["refused"]:
-        raise ClicklensError("\n".join(summary["refused"]))
+    if summary.refused:
+        raise ClicklensError("\n".join(summary.refused))
 
 
-def _tables(summary: dict[str, Any]) -> list[RenderableType]:
+def _tables(summary: IngestSummary) -> list[RenderableType]:
     from rich.table import Column, Table
 
-    loaded = [file for file in summary["files"] if file["status"] == "loaded"]
+    loaded = summary.loaded
     if not loaded:
         return []
-    groups: dict[tuple[str, str], list[dict[str, Any]]] = {}
-    of_kind = Counter(file["kind"] for file in loaded)
+    groups: dict[tuple[str, str], list[FileAccount]] = {}
+    of_kind = Counter(file.kind for file in loaded)
     for file in loaded:
-        name = file["path"] if len(loaded) <= FILES_SHOWN else f"{of_kind[file['kind']]} files"
-        groups.setdefault((name, file["kind"]), []).append(file)
+        name = file.path if len(loaded) <= FILES_SHOWN else f"{of_kind[file.kind]} files"
+        groups.setdefault((name, file.kind), []).append(file)
     numbers = (Column(name, justify="right") for name in ACCOUNTING)
     table = Table(Column("file", overflow="fold"), "kind", *numbers, box=None, pad_edge=False)
     for labels, files in groups.items():
-        table.add_row(*labels, *(f"{sum(file[name] for file in files):,}" for name in ACCOUNTING))
+        table.add_row(
+            *labels, *(f"{sum(getattr(file, name) for file in files):,}" for name in ACCOUNTING)
+        )
     return [table, ""]
 
 
-def _sentences(summary: dict[str, Any]) -> list[str]:
-    statuses = Counter(file["status"] for file in summary["files"])
+def _sentences(summary: IngestSummary) -> list[str]:
+    statuses = Counter(file.status for file in summary.files)
     words = {"alias": "known under another name", "growing": "still being written"}
     lines = ["Files: " + ", ".join(f"{n:,} {words.get(s, s)}" for s, n in statuses.items()) + "."]
-    days, totals = summary["days"], summary["totals"]
+    days, totals = summary.days, summary.totals
     if days:
         span = days[0] if len(days) == 1 else f"{len(days):,} days, {days[0]} to {days[-1]}"
-        lines.append(f"Updated {span}: {totals['views']:,} views, {totals['clicks']:,} clicks.")
+        lines.append(f"Updated {span}: {totals.views:,} views, {totals.clicks:,} clicks.")
     causes = {
-        "duplicates": "duplicate views",
-        "repeats": "repeat clicks",
-        "orphans": "orphan clicks",
-        "capped": "rows capped at their views",
+        "duplicate views": totals.duplicates,
+        "repeat clicks": totals.repeats,
+        "orphan clicks": totals.orphans,
+        "rows capped at their views": totals.capped,
     }
-    if uncounted := [f"{cause}: {totals[key]:,}" for key, cause in causes.items() if totals[key]]:
+    if uncounted := [f"{cause}: {number:,}" for cause, number in causes.items() if number]:
         lines.append("; ".join(uncounted).capitalize() + ".")
     return lines

@@ -24,7 +24,10 @@ ROWS_SHOWN = 1000
 def sql(
     call: Invocation,
     query: Annotated[
-        str, typer.Argument(help="A SELECT over jobs, job_days, views, clicks or rejects.")
+        str,
+        typer.Argument(
+            help="One SELECT over the relations jobs, job_days, views, clicks and rejects."
+        ),
     ],
 ) -> None:
     """Run read-only SQL on the warehouse."""

@@ -12,7 +12,7 @@ from clicklens.errors import ClicklensError
 from clicklens.lifecycle.published import published_scores
 from clicklens.progress import Progress, no_progress
 from clicklens.store.artifacts import MANIFEST, PRUNED, Artifact
-from clicklens.warehouse.catalog import Catalog, Part
+from clicklens.warehouse.catalog import Catalog, ParquetPart
 from clicklens.warehouse.parts import verify as verify_parts
 
 DAY_SECONDS = 24 * 60 * 60
@@ -55,10 +55,10 @@ def verify(context: Context, progress: Progress = no_progress) -> Verdict:
         parts = Catalog.read(context.workspace).parts()
     except ClicklensError as error:
         parts, damage = [], [str(error)]
-    stored: list[Artifact | Part] = [*artifacts, *parts]
+    stored: list[Artifact | ParquetPart] = [*artifacts, *parts]
     for done, item in enumerate(stored, start=1):
         try:
-            if isinstance(item, Part):
+            if isinstance(item, ParquetPart):
                 verify_parts(context.workspace, [item])
             elif item.manifest and not item.is_pruned:
                 item.verify()

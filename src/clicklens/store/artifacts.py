@@ -1,7 +1,7 @@
 """Immutable, versioned results.
 
 A version is a digest of the recipe: the inputs' versions, the settings that matter and the
-step's code version. Equal work therefore has one name, and is done once.
+step's code version. The same work therefore always gets the same version, and is done only once.
 """
 
 import hashlib
@@ -187,7 +187,7 @@ class ArtifactStore:
             shutil.rmtree(draft, ignore_errors=True)
 
     def _install(self, draft: Path, artifact: Artifact) -> None:
-        """Rename the draft into place. If another process was quicker, its equal work stands."""
+        """Rename the draft into place. If another process was quicker, its identical copy stays."""
         artifact.path.parent.mkdir(parents=True, exist_ok=True)
         if artifact.path.exists() and not artifact.is_whole():
             if not artifact.is_pruned:

@@ -13,7 +13,7 @@ from clicklens.threads import cores
 
 def connect(workspace: Workspace, settings: Settings) -> duckdb.DuckDBPyConnection:
     """A connection for one thread. Past `memory_limit` it spills into the workspace."""
-    # Connecting must not write, so a workspace that no writer has locked yet cannot take the spill.
+    # A reader must not create folders. Until a writer has made tmp/, it spills to the system's.
     folder = workspace.scratch if os.access(workspace.scratch, os.W_OK) else tempfile.gettempdir()
     connection = duckdb.connect(
         config={

@@ -18,7 +18,7 @@ _REMEDIES = {
 
 
 class StorageError(ClicklensError):
-    """The machine failed the workspace. No input is at fault, and nothing was lost."""
+    """The disk or the memory failed. No input is at fault, and nothing was lost."""
 
 
 @contextmanager

@@ -1,12 +1,13 @@
-"""Logs as immutable Parquet, and a catalog that says which of it counts.
+"""Logs as immutable Parquet files, and a catalog that says which of them count.
 
-`ingest` parses each new file once into parts, rebuilds the days that they touch and commits by
-replacing the catalog. `Warehouse` reads what one catalog describes, and needs no lock.
+`ingest` parses each new log file once, into one Parquet part for each day. It then rebuilds the
+days that those parts touch, and commits by replacing the catalog. `Warehouse` reads what one
+catalog describes, and needs no lock.
 """
 
 from clicklens.warehouse.catalog import DayTotals
 from clicklens.warehouse.loading import ingest
-from clicklens.warehouse.summary import warnings_of
+from clicklens.warehouse.summary import FileAccount, IngestSummary
 from clicklens.warehouse.warehouse import Warehouse
 
-__all__ = ["DayTotals", "Warehouse", "ingest", "warnings_of"]
+__all__ = ["DayTotals", "FileAccount", "IngestSummary", "Warehouse", "ingest"]

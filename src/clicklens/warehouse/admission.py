@@ -1,16 +1,16 @@
-"""Give each new file its place among the catalog's sources: an alias, a reload or a new load."""
+"""Decide what each changed file is: new content, known content under a new name, or a reload."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
 
 from clicklens.warehouse.arrivals import Arrival
-from clicklens.warehouse.catalog import Source
+from clicklens.warehouse.catalog import LoadedSource
 
 
 @dataclass
 class Admission:
-    sources: list[Source]
+    sources: list[LoadedSource]
     arrivals: list[Arrival]
     is_reload: bool
     parsed: set[int] = field(default_factory=set)
@@ -18,9 +18,10 @@ class Admission:
     touched_days: set[date] = field(default_factory=set)
 
     def batches(self) -> Iterator[list[Arrival]]:
-        """The files to parse, in path order. Each batch must be admitted or refused in turn.
+        """The files to parse, in path order. Admit or refuse a batch before taking the next.
 
-        Of files with equal bytes one goes first, since the others may prove to be its aliases.
+        A batch never holds two files with equal bytes: once the first is loaded, the second is
+        usually just another name for it.
         """
         while pending := [arrival for arrival in self.arrivals if arrival.status == "pending"]:
             batch: dict[str | None, Arrival] = {}
@@ -32,7 +33,7 @@ class Admission:
                     self._add_name(arrival, order)
             yield list(batch.values())
 
-    def admit(self, arrival: Arrival, source: Source) -> None:
+    def admit(self, arrival: Arrival, source: LoadedSource) -> None:
         """Enter a parsed file: last in the load order, or in its old place if it was reloaded."""
         order = self._known_as(arrival)
         if order is None:
@@ -50,7 +51,11 @@ class Admission:
         self.touched_days.update(source.days)
 
     def _known_as(self, arrival: Arrival) -> int | None:
-        """The load order of these bytes. An earlier copy that is back at its path counts as new."""
+        """The load order of the source with this content, or None if the content is new.
+
+        Content that was overwritten and then restored at the same path counts as new, so that it
+        can replace what overwrote it.
+        """
         for order, source in reversed(list(enumerate(self.sources))):
             if arrival.is_copy_of(source):
                 is_back = order != arrival.source and arrival.name in source.paths
@@ -58,7 +63,10 @@ class Admission:
         return None
 
     def _is_reloaded_from(self, arrival: Arrival, order: int) -> bool:
-        """A source is reloaded under its first name at hand: a name can give a kind or a date."""
+        """Whether a reload should parse the source from this copy of it.
+
+        A file's name can supply its kind or date, so the earliest name that still exists is used.
+        """
         if not self.is_reload or order in self.parsed:
             return False
         source = self.sources[order]

@@ -9,7 +9,7 @@ from typing import Literal
 from clicklens.errors import ClicklensError
 from clicklens.reading import date_in_name, decompressed, is_table, kind_in_name
 from clicklens.store.workspace import Workspace
-from clicklens.warehouse.catalog import Catalog, Refusal, SeenFile, Source, Stamp
+from clicklens.warehouse.catalog import Catalog, LoadedSource, SeenFile, Stamp, StoredRefusal
 
 Status = Literal["pending", "loaded", "alias", "unchanged", "refused", "growing"]
 
@@ -20,7 +20,7 @@ class Arrival:
 
     path: Path
     name: str
-    """Its key in the catalog: relative to the workspace if inside, so that the whole can move."""
+    """Its key in the catalog. Paths inside the workspace are relative, so that it can be moved."""
     before: SeenFile | None
     stamp: Stamp | None = field(init=False)
     hash: str | None = None
@@ -43,11 +43,11 @@ class Arrival:
 
     @property
     def holds_other_bytes(self) -> bool:
-        """Whether its path now stands for another source than before."""
+        """Whether the path holds other content than at the last ingest."""
         return self.source != (self.before.source if self.before else None)
 
     def as_seen(self, tried_with: str) -> SeenFile | None:
-        """What to remember of the file, unless it is to be looked at again."""
+        """The catalog's entry for the path, or None if the next ingest must look at it again."""
         if self.status == "growing" or self.stamp is None:
             return None
         return SeenFile(
@@ -55,11 +55,13 @@ class Arrival:
             hash=self.hash,
             source=self.source,
             named_day=date_in_name(self.path),
-            refusal=Refusal(message=self.refusal, tried_with=tried_with) if self.refusal else None,
+            refusal=StoredRefusal(message=self.refusal, tried_with=tried_with)
+            if self.refusal
+            else None,
         )
 
     def recall(self, tried_with: str) -> None:
-        """Take over the last verdict, if neither the file nor the grounds for it have changed."""
+        """Reuse the last ingest's outcome, if neither the file nor the settings have changed."""
         if self.before is None or self.before.stamp != self.stamp:
             return
         self.hash = self.before.hash
@@ -95,8 +97,8 @@ class Arrival:
         if self.check_steady():
             self.status, self.refusal = "refused", message
 
-    def is_copy_of(self, source: Source) -> bool:
-        """The same bytes, under a name that does not give them another meaning."""
+    def is_copy_of(self, source: LoadedSource) -> bool:
+        """Whether it has the source's bytes, and its name implies no other kind or date."""
         if self.hash != source.hash:
             return False
         if source.kind in ("views", "clicks") and kind_in_name(self.path) not in (

@@ -11,21 +11,21 @@ from typing import Any
 
 from clicklens.atomic import checksum, sync
 from clicklens.store.workspace import Workspace
-from clicklens.warehouse.catalog import Catalog, Part, folder_of
+from clicklens.warehouse.catalog import Catalog, ParquetPart, folder_of
 from clicklens.warehouse.parts import SHAPES, Session
 
 _PARQUET = (
     "format parquet, parquet_version v2",
     # Ids hardly repeat within a row group, so a large dictionary or a Bloom filter only costs time.
     "dictionary_size_limit 2048, write_bloom_filter false",
-    # A row group cannot spill, so long texts must end one early.
+    # A row group is held in memory, so its size is limited in bytes for the sake of long texts.
     "row_group_size_bytes '16MB'",
 )
 
 
 @contextmanager
 def commit_folder(workspace: Workspace, catalog: Catalog) -> Iterator[Path]:
-    """The next commit's folder, cleared of a killed attempt. Flushed, or on failure removed."""
+    """An empty folder for the next commit. It is flushed on success and removed on failure."""
     folder = workspace.warehouse / folder_of(catalog.commit + 1)
     shutil.rmtree(folder, ignore_errors=True)
     try:
@@ -45,11 +45,11 @@ class Builder(Session):
     folder: Path
 
     def subfolder(self, content_hash: str) -> str:
-        """A new name for a source's parts. Equal bytes are never parsed at the same time."""
+        """An unused folder name. Threads cannot collide, as equal bytes never share a batch."""
         names = (f"{content_hash[:16]}-{copy}" for copy in itertools.count(1))
         return next(name for name in names if not (self.folder / name).exists())
 
-    def write(self, rows: str, shape: str, name: str) -> Part | None:
+    def write(self, rows: str, shape: str, name: str) -> ParquetPart | None:
         """Store a relation as one part, unless it is empty."""
         path = self.folder / f"{name}.parquet"
         [(_, count, *_)] = self._copy(rows, shape, path, "preserve_order false")
@@ -58,9 +58,11 @@ class Builder(Session):
             return None
         return self._seal(path, count)
 
-    def write_days(self, rows: str, shape: str, name: str, days: list[date]) -> dict[date, Part]:
+    def write_days(
+        self, rows: str, shape: str, name: str, days: list[date]
+    ) -> dict[date, ParquetPart]:
         """Store a relation as one part for each of its days, which are among `days`."""
-        if len(days) == 1:  # streams, where a partitioned copy buffers
+        if len(days) == 1:  # a plain copy streams its rows; a partitioned one buffers them
             part = self.write(rows, shape, f"{name}/{days[0]}")
             return {days[0]: part} if part else {}
         staging, parts = self.folder / name / "staging", {}
@@ -82,10 +84,10 @@ class Builder(Session):
         copy = f"copy (select {columns} from {rows}) to $path ({written_as})"
         return self.connection.execute(copy, {"path": str(path)}).fetchall()
 
-    def _seal(self, path: Path, rows: int) -> Part:
+    def _seal(self, path: Path, rows: int) -> ParquetPart:
         sync(path)
         file = path.relative_to(self.workspace.warehouse).as_posix()
-        return Part(file=file, rows=rows, sha256=checksum(path))
+        return ParquetPart(file=file, rows=rows, sha256=checksum(path))
 
-    def _verify(self, parts: list[Part]) -> None:
+    def _verify(self, parts: list[ParquetPart]) -> None:
         super()._verify([part for part in parts if not part.file.startswith(self.folder.name)])

@@ -18,11 +18,11 @@ from clicklens.store.workspace import Workspace
 FORMAT_VERSION = 1
 
 
-class Record(BaseModel):
+class CatalogEntry(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
-class Part(Record):
+class ParquetPart(CatalogEntry):
     """One immutable Parquet file, by its path below warehouse/."""
 
     file: str
@@ -30,7 +30,7 @@ class Part(Record):
     sha256: str
 
 
-class Accounting(Record):
+class Accounting(CatalogEntry):
     """read = loaded + duplicate + filtered + rejected. Capped rows are among the loaded."""
 
     read: int
@@ -41,8 +41,8 @@ class Accounting(Record):
     capped: int
 
 
-class Source(Record):
-    """One parsing of a file's bytes, under whatever names they have come."""
+class LoadedSource(CatalogEntry):
+    """The content of one log file, parsed once. Copies under other names share the entry."""
 
     hash: str
     kind: str
@@ -52,42 +52,43 @@ class Source(Record):
     reading: dict[str, Any]
     accounting: Accounting
     has_click_flags: bool = False
-    days: dict[date, Part] = Field(default_factory=dict)
-    """The active parts of a file of events or counts."""
+    days: dict[date, ParquetPart] = Field(default_factory=dict)
+    """For a file of events or counts: each day's part, unless it has been replaced."""
     replaced_days: list[date] = Field(default_factory=list)
+    """The days on which a newer copy of the file counts instead."""
     delivered_days: list[date] = Field(default_factory=list)
-    """The days that it is the log of, as against those that a few of its rows stray into."""
-    jobs: Part | None = None
+    """The days that the file is the log of. A day with only a few stray rows is not one."""
+    jobs: ParquetPart | None = None
     latest_text: date | None = None
-    rejects: Part | None = None
+    rejects: ParquetPart | None = None
 
 
-class Stamp(Record):
-    """What the file system says of a file. While it stays the same, the file is not read again."""
+class Stamp(CatalogEntry):
+    """A file's size and times. While they stay the same, the file is not read again."""
 
     size: int
     modified_ns: int
     changed_ns: int
 
 
-class Refusal(Record):
+class StoredRefusal(CatalogEntry):
     message: str
     tried_with: str
-    """A digest of the settings and the release: with others, the file gets another try."""
+    """A digest of the reading settings and the release. If it changes, the file is tried again."""
 
 
-class SeenFile(Record):
+class SeenFile(CatalogEntry):
     """What a path held when it was last looked at."""
 
     stamp: Stamp
     hash: str | None
     source: int | None
-    """The load order of the last copy at this path that was not refused."""
+    """The index in `Catalog.sources` of the last content at this path that was not refused."""
     named_day: date | None
-    refusal: Refusal | None
+    refusal: StoredRefusal | None
 
 
-class DayTotals(Record):
+class DayTotals(CatalogEntry):
     """What counts on a day, and what was logged but does not."""
 
     model_config = ConfigDict(frozen=True)
@@ -97,36 +98,40 @@ class DayTotals(Record):
     late_clicks: int = 0
     """Those of `clicks` that are stamped the next day."""
     duplicates: int = 0
-    """Views whose view_id the day has already."""
+    """Views that repeat a view_id of the same day."""
     repeats: int = 0
     """Further clicks on a clicked view."""
     orphans: int = 0
     """Clicks whose view_id matches no view."""
     capped: int = 0
-    """Clicks without a view_id that their job has no views left for."""
+    """Clicks without a view_id, beyond the number of their job's views."""
+
+    def __add__(self, other: "DayTotals") -> "DayTotals":
+        return DayTotals(**{name: value + getattr(other, name) for name, value in self})
 
 
-class Day(Record):
-    """What is built from a day's active parts."""
+class BuiltDay(CatalogEntry):
+    """One day's views and clicks, joined and added up from all the parts of that day."""
 
-    exposures: Part | None
+    exposures: ParquetPart | None
     totals: DayTotals
     digest: str | None
     same_day_digest: str | None
+    """The digest without the clicks that are stamped the next day."""
     duplicates: dict[int, int]
     """Duplicate views by the load order of their source."""
 
 
-class Catalog(Record):
+class Catalog(CatalogEntry):
     format_version: int = FORMAT_VERSION
     commit: int = 0
     timezone: str | None = None
     files: dict[str, SeenFile] = Field(default_factory=dict)
-    sources: list[Source] = Field(default_factory=list)
-    """In load order."""
-    days: dict[date, Day] = Field(default_factory=dict)
-    texts: list[Part] = Field(default_factory=list)
-    job_history: Part | None = None
+    sources: list[LoadedSource] = Field(default_factory=list)
+    """In the order of loading. A source's index here is called its load order."""
+    days: dict[date, BuiltDay] = Field(default_factory=dict)
+    texts: list[ParquetPart] = Field(default_factory=list)
+    job_history: ParquetPart | None = None
 
     @classmethod
     def read(cls, workspace: Workspace) -> "Catalog":
@@ -153,7 +158,9 @@ class Catalog(Record):
         with replacing(workspace.catalog) as draft:
             draft.write_text(self.model_dump_json(indent=1), encoding="utf-8")
 
-    def active(self, kind: str, days: Iterable[date] | None = None) -> list[tuple[int, Part]]:
+    def active(
+        self, kind: str, days: Iterable[date] | None = None
+    ) -> list[tuple[int, ParquetPart]]:
         """The parts of one kind of log that count, each with its load order, in that order."""
         wanted = None if days is None else set(days)
         return [
@@ -164,13 +171,13 @@ class Catalog(Record):
             if wanted is None or day in wanted
         ]
 
-    def exposures(self, days: Iterable[date]) -> list[Part]:
+    def exposures(self, days: Iterable[date]) -> list[ParquetPart]:
         return [part for day in days if day in self.days and (part := self.days[day].exposures)]
 
-    def history(self) -> list[Part]:
+    def history(self) -> list[ParquetPart]:
         return [self.job_history] if self.job_history else []
 
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[ParquetPart]:
         """Every file that the catalog names."""
         parts = [*self.texts, *self.history(), *self.exposures(self.days)]
         for source in self.sources:
@@ -178,7 +185,7 @@ class Catalog(Record):
         return parts
 
     def accounts(self) -> list[Accounting]:
-        """Each source's accounting, with the views that the days have found to be duplicates."""
+        """Each source's accounting, with duplicate views moved from `loaded` to `duplicate`."""
         duplicates: Counter[int] = Counter()
         for day in self.days.values():
             duplicates.update(day.duplicates)

@@ -1,8 +1,8 @@
 """Build each day's exposures from its active parts.
 
 A day is always built whole, never patched, so the result cannot depend on how its events were
-split over files or in which order they came. A click may name a view of the day before, which
-ties each day to its two neighbours and no further.
+split over files or in which order they came. A click may name a view of the day before, so a day
+depends on the day before and the day after, and on no other.
 """
 
 from collections import Counter
@@ -12,10 +12,10 @@ from typing import Any
 
 from clicklens.sql import query
 from clicklens.warehouse.building import Builder
-from clicklens.warehouse.catalog import Catalog, Day, DayTotals, Part
+from clicklens.warehouse.catalog import BuiltDay, Catalog, DayTotals, ParquetPart
 
 BATCH_ROWS = 4_000_000
-"""Small days are built together, up to this many rows: a query costs more than their rows do."""
+"""Small days are built together, up to this many rows, to save each query's fixed cost."""
 
 
 def rebuild_days(builder: Builder, catalog: Catalog, touched: set[date]) -> None:
@@ -57,8 +57,8 @@ def _batches(days: list[date], rows: Counter[date]) -> Iterator[list[date]]:
         yield batch
 
 
-def _build(builder: Builder, catalog: Catalog, days: list[date]) -> dict[date, Day]:
-    def active(kind: str, *shifts: int) -> list[Part]:
+def _build(builder: Builder, catalog: Catalog, days: list[date]) -> dict[date, BuiltDay]:
+    def active(kind: str, *shifts: int) -> list[ParquetPart]:
         wanted = set(days).union(*(_shifted(days, by) for by in shifts))
         return [part for _, part in catalog.active(kind, wanted)]
 
@@ -79,7 +79,7 @@ def _build(builder: Builder, catalog: Catalog, days: list[date]) -> dict[date, D
     for day in days:
         figures = totals.get(day, {}) | uncounted.get(day, {})
         by_source = duplicates.get(day, {})
-        built[day] = Day(
+        built[day] = BuiltDay(
             exposures=exposures.get(day),
             digest=figures.pop("digest", None),
             same_day_digest=figures.pop("same_day_digest", None),

@@ -7,9 +7,9 @@ from datetime import date
 from clicklens.warehouse.catalog import Catalog
 
 HABIT_DAYS = 14
-"""So many loaded days show what a board usually sends."""
+"""What a board usually sends is judged on this many of the loaded days before."""
 SERIES_DAYS = 3
-"""So many days in a row make jobs files a daily series."""
+"""After this many days in a row with a jobs file, the next day is expected to have one."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Deliveries:
 
     def missing_kinds(self, day: date) -> frozenset[str]:
         present, expected = self.kinds(day), self.usual_kinds(day)
-        # Views without their clicks file are not a day without clicks, whatever the habit.
+        # Views always need a clicks file: a missing one must not pass for a day without clicks.
         if "counts" not in present and (present or "counts" not in expected):
             expected |= {"views", "clicks"}
         return expected - present | ({"jobs"} if self._awaits_jobs(day) else set())

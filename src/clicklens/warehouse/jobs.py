@@ -8,7 +8,7 @@ import threading
 from dataclasses import dataclass, field
 
 from clicklens.warehouse.building import Builder
-from clicklens.warehouse.catalog import Catalog, Part
+from clicklens.warehouse.catalog import Catalog, ParquetPart
 from clicklens.warehouse.parts import DamagedPartError
 
 
@@ -16,7 +16,7 @@ from clicklens.warehouse.parts import DamagedPartError
 class TextStore:
     """Adds to the catalog's texts, for one file at a time so that none is stored twice."""
 
-    parts: list[Part]
+    parts: list[ParquetPart]
     _turn: threading.Lock = field(default_factory=threading.Lock)
 
     def add(self, builder: Builder, name: str) -> None:
@@ -28,7 +28,7 @@ class TextStore:
                 self.parts.append(part)
 
 
-def extend_history(builder: Builder, catalog: Catalog, loaded: list[Part]) -> None:
+def extend_history(builder: Builder, catalog: Catalog, loaded: list[ParquetPart]) -> None:
     """Merge newly loaded jobs parts, given in load order, into the history."""
     builder.show("logged_jobs", "jobs", loaded, numbered=True)
     builder.show("earlier_history", "job_history", catalog.history())

@@ -7,7 +7,6 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 from clicklens import __version__
 from clicklens.context import Context
@@ -22,17 +21,17 @@ from clicklens.threads import cores
 from clicklens.warehouse.admission import Admission
 from clicklens.warehouse.arrivals import Arrival, find_arrivals
 from clicklens.warehouse.building import Builder, commit_folder
-from clicklens.warehouse.catalog import Catalog, Source
+from clicklens.warehouse.catalog import Catalog, LoadedSource
 from clicklens.warehouse.days import rebuild_days
 from clicklens.warehouse.jobs import TextStore, extend_history, rebuild_history, require_texts
 from clicklens.warehouse.parsing import parse
 from clicklens.warehouse.parts import is_whole
 from clicklens.warehouse.relations import publish
 from clicklens.warehouse.replacing import replace_earlier_copies
-from clicklens.warehouse.summary import summarise
+from clicklens.warehouse.summary import IngestSummary
 
 LARGE_BYTES = 200_000_000
-"""A larger file keeps every core busy by itself, and two at once would only spill."""
+"""Larger files are parsed one at a time: each uses every core, and two would spill to disk."""
 
 
 def ingest(
@@ -40,7 +39,7 @@ def ingest(
     path: Path | None = None,
     reload: bool = False,
     progress: Progress | None = None,
-) -> dict[str, Any]:
+) -> IngestSummary:
     """Load the new files at `path`, a folder or one file. The caller holds the lock.
 
     A refused file raises nothing: the others load, and the summary names it. `reload` parses
@@ -53,7 +52,7 @@ def ingest(
         if not reload:
             _check_timezone(context, before)
             for arrival in arrivals:
-                arrival.recall(_grounds(context.settings))
+                arrival.recall(_reading_digest(context.settings))
         changed = [arrival for arrival in arrivals if arrival.status == "pending"]
         if changed or reload:
             catalog = Catalog.read(workspace)  # a copy to change
@@ -65,7 +64,7 @@ def ingest(
             catalog.write(workspace)
         if catalog.sources:
             publish(workspace, catalog)
-        return summarise(arrivals, before, catalog)
+        return IngestSummary.of(arrivals, before, catalog)
 
 
 def _load(
@@ -78,7 +77,7 @@ def _load(
         builder = Builder(workspace, connection, folder)
         _parse_all(builder, TextStore(catalog.texts), admission, settings, progress)
         for arrival in admission.arrivals:
-            if seen := arrival.as_seen(_grounds(settings)):
+            if seen := arrival.as_seen(_reading_digest(settings)):
                 catalog.files[arrival.name] = seen
         _check_timezone(context, catalog, reloaded=admission.parsed)
         if catalog.sources:
@@ -92,7 +91,7 @@ def _parse_all(
     """Parse on threads that share one database, and so one memory limit and one pool of cores."""
     one_at_a_time = threading.Lock()
 
-    def parse_one(arrival: Arrival) -> Source | None:
+    def parse_one(arrival: Arrival) -> LoadedSource | None:
         is_large = arrival.stamp is not None and arrival.stamp.size > LARGE_BYTES
         with one_at_a_time if is_large else nullcontext(), builder.connection.cursor() as cursor:
             return parse(replace(builder, connection=cursor), texts, arrival, settings)
@@ -105,7 +104,7 @@ def _parse_all(
             for arrival, source in zip(batch, pool.map(parse_one, batch), strict=True):
                 if source:
                     admission.admit(arrival, source)
-                # The last step is the rebuilding that follows.
+                # One step more than there are files, for rebuilding the days afterwards.
                 progress(sum(each.status != "pending" for each in arrivals), len(arrivals) + 1)
     finally:
         pool.shutdown(cancel_futures=True)
@@ -125,8 +124,8 @@ def _rebuild(builder: Builder, catalog: Catalog, admission: Admission) -> None:
     rebuild_days(builder, catalog, touched)
 
 
-def _grounds(settings: Settings) -> str:
-    """All but the file itself that a refusal depends on."""
+def _reading_digest(settings: Settings) -> str:
+    """A digest of what decides whether a file is refused, apart from the file itself."""
     return digest([settings.reading_options(), settings.timezone, __version__])
 
 
@@ -141,7 +140,7 @@ def _drop_damaged(workspace: Workspace, catalog: Catalog) -> set[date]:
 
 
 def _check_timezone(context: Context, catalog: Catalog, reloaded: set[int] | None = None) -> None:
-    """Days cut in two zones must never mix, so the zone changes only if all rows are read again."""
+    """The zone may change only if every log is read again, or days of two zones would mix."""
     if catalog.timezone in (None, context.settings.timezone):
         return
     obstacle = ""
@@ -160,7 +159,10 @@ def _check_timezone(context: Context, catalog: Catalog, reloaded: set[int] | Non
 
 
 def _mark_retired(workspace: Workspace, before: Catalog, after: Catalog) -> None:
-    """A reader may still hold the old catalog, so `prune` counts a part's age from now."""
+    """Touch the parts that no longer count, so that `prune` leaves them for a while.
+
+    A reader that opened the old catalog may still need them.
+    """
     for file in {part.file for part in before.parts()} - {part.file for part in after.parts()}:
         with suppress(FileNotFoundError):
             os.utime(workspace.warehouse / file)

@@ -7,7 +7,7 @@ from clicklens.reading import Log, date_in_name, read_log
 from clicklens.settings import Settings
 from clicklens.warehouse.arrivals import Arrival
 from clicklens.warehouse.building import Builder
-from clicklens.warehouse.catalog import Accounting, Source
+from clicklens.warehouse.catalog import Accounting, LoadedSource
 from clicklens.warehouse.jobs import TextStore
 
 MAIN_DAY_SHARE = 0.9
@@ -16,7 +16,7 @@ MAIN_DAY_SHARE = 0.9
 
 def parse(
     builder: Builder, texts: TextStore, arrival: Arrival, settings: Settings
-) -> Source | None:
+) -> LoadedSource | None:
     """The file as a source, or None with the reason noted on the arrival."""
     try:
         log = read_log(builder.connection, arrival.path, settings)
@@ -42,12 +42,12 @@ def parse(
     return source
 
 
-def _describe(arrival: Arrival, log: Log) -> Source:
+def _describe(arrival: Arrival, log: Log) -> LoadedSource:
     assert arrival.hash is not None
     reading = log.report.model_dump(mode="json")
     accounting = Accounting(**{name: reading.pop(name) for name in Accounting.model_fields})
     is_undated = log.kind == "jobs" and not {"posted_at", "updated_at"} & set(log.report.columns)
-    return Source(
+    return LoadedSource(
         hash=arrival.hash,
         kind=log.kind,
         paths=[arrival.name],
@@ -58,7 +58,7 @@ def _describe(arrival: Arrival, log: Log) -> Source:
     )
 
 
-def _store_jobs(builder: Builder, texts: TextStore, source: Source, folder: str) -> None:
+def _store_jobs(builder: Builder, texts: TextStore, source: LoadedSource, folder: str) -> None:
     builder.define("job_part")
     source.jobs = builder.write("job_part", "jobs", f"{folder}/jobs")
     assert source.jobs is not None
@@ -70,7 +70,7 @@ def _store_jobs(builder: Builder, texts: TextStore, source: Source, folder: str)
     source.accounting.loaded = distinct
 
 
-def _delivered_days(source: Source) -> list[date]:
+def _delivered_days(source: LoadedSource) -> list[date]:
     if source.kind != "counts":
         for day, part in source.days.items():
             if part.rows >= MAIN_DAY_SHARE * source.accounting.loaded:

@@ -12,7 +12,7 @@ from clicklens.atomic import is_intact
 from clicklens.errors import ClicklensError
 from clicklens.sql import query
 from clicklens.store.workspace import Workspace
-from clicklens.warehouse.catalog import Part
+from clicklens.warehouse.catalog import ParquetPart
 
 Shape = dict[str, str]
 """The names and SQL types of a part's columns."""
@@ -49,12 +49,12 @@ class DamagedPartError(ClicklensError):
     """A file that the catalog names is missing, or differs from its checksum."""
 
 
-def is_whole(workspace: Workspace, part: Part) -> bool:
+def is_whole(workspace: Workspace, part: ParquetPart) -> bool:
     return is_intact(workspace.warehouse / part.file, part.sha256)
 
 
-def verify(workspace: Workspace, parts: Iterable[Part]) -> None:
-    """Parquet has no checksums of its own here: a flipped bit would be read as another count."""
+def verify(workspace: Workspace, parts: Iterable[ParquetPart]) -> None:
+    """Check the parts' SHA-256. DuckDB would read a flipped bit as just another count."""
     for part in parts:
         if not is_whole(workspace, part):
             raise DamagedPartError(
@@ -63,7 +63,9 @@ def verify(workspace: Workspace, parts: Iterable[Part]) -> None:
             )
 
 
-def scan(workspace: Workspace, shape: str, parts: Iterable[Part], *, numbered: bool = False) -> str:
+def scan(
+    workspace: Workspace, shape: str, parts: Iterable[ParquetPart], *, numbered: bool = False
+) -> str:
     """A query for the parts' rows. `numbered` adds each row's place in the list and its part."""
     files = [path_literal(workspace.warehouse / part.file) for part in parts]
     if not files:
@@ -81,12 +83,18 @@ def path_literal(path: Path) -> str:
 
 @dataclass(frozen=True)
 class Session:
-    """A connection on which parts and the queries of sql/warehouse are known by name."""
+    """A connection with short ways to run the queries of sql/warehouse.
+
+    `show` makes parts visible under a name. `define` makes a query a view, and `compute` a table,
+    both named after its file.
+    """
 
     workspace: Workspace
     connection: DuckDBPyConnection
 
-    def show(self, name: str, shape: str, parts: list[Part], *, numbered: bool = False) -> None:
+    def show(
+        self, name: str, shape: str, parts: list[ParquetPart], *, numbered: bool = False
+    ) -> None:
         self._verify(parts)
         rows = scan(self.workspace, shape, parts, numbered=numbered)
         self.connection.execute(f"create or replace temp view {name} as {rows}")
@@ -102,7 +110,7 @@ class Session:
     def fetch(self, name: str) -> list[tuple[Any, ...]]:
         return self.connection.execute(_sql(name)).fetchall()
 
-    def _verify(self, parts: list[Part]) -> None:
+    def _verify(self, parts: list[ParquetPart]) -> None:
         verify(self.workspace, parts)
 
 

@@ -1,7 +1,7 @@
 """Answer a user's SQL without letting it write.
 
 An in-memory database cannot be opened read-only, and a file that DuckDB may read it may also
-overwrite. So there are three bars: only a SELECT is run; it may call only table functions that
+overwrite. So there are three guards: only a SELECT is run; it may call only table functions that
 are known just to read; and the database can reach no file but the warehouse's own, no network and
 no extension, under settings that are locked.
 """

@@ -1,7 +1,7 @@
 """What analysts see: the warehouse's relations as views, for `sql` and in warehouse.duckdb.
 
 A DuckDB file admits one writer and then no reader, so warehouse.duckdb holds no data and is never
-opened to be changed. A new one takes its name, and an open notebook goes on with the old.
+opened to be changed. A new file replaces it, and an open notebook keeps reading the old one.
 """
 
 import json
@@ -14,13 +14,13 @@ from clicklens.atomic import replacing, write_json
 from clicklens.sql import query
 from clicklens.store.artifacts import digest
 from clicklens.store.workspace import Workspace
-from clicklens.warehouse.catalog import Catalog, Part
+from clicklens.warehouse.catalog import Catalog, ParquetPart
 from clicklens.warehouse.parts import path_literal, scan, verify
 
 RELATIONS = ("jobs", "job_days", "views", "clicks", "rejects")
 
 
-def stored_parts(catalog: Catalog) -> dict[str, list[Part]]:
+def stored_parts(catalog: Catalog) -> dict[str, list[ParquetPart]]:
     """The parts behind the relations, by shape."""
     return {
         "job_history": catalog.history(),
@@ -78,7 +78,7 @@ def _definitions(workspace: Workspace, catalog: Catalog) -> list[str]:
 
 
 def _published_version(workspace: Workspace) -> str | None:
-    """Noted beside the file, which an analyst's connection may keep us from opening."""
+    """The version is kept in cache/, since an analyst's connection may have locked the file."""
     with suppress(OSError, ValueError):
         version, identity = json.loads((workspace.cache / "published.json").read_bytes())
         if identity == _identity(workspace):

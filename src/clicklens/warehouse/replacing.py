@@ -9,7 +9,7 @@ from datetime import date
 
 from clicklens.store.workspace import Workspace
 from clicklens.warehouse.arrivals import Arrival
-from clicklens.warehouse.catalog import Catalog, Source
+from clicklens.warehouse.catalog import Catalog, LoadedSource
 from clicklens.warehouse.parts import Session
 
 
@@ -35,7 +35,7 @@ def replace_earlier_copies(session: Session, catalog: Catalog, arrival: Arrival)
     return replaced
 
 
-def _lives_on(workspace: Workspace, catalog: Catalog, source: Source) -> bool:
+def _lives_on(workspace: Workspace, catalog: Catalog, source: LoadedSource) -> bool:
     return any(
         catalog.files[name].hash == source.hash and (workspace.root / name).exists()
         for name in source.paths
@@ -43,7 +43,7 @@ def _lives_on(workspace: Workspace, catalog: Catalog, source: Source) -> bool:
 
 
 def _covers(
-    session: Session, older: Source, newer: Source, day: date, may_be_rotation: bool
+    session: Session, older: LoadedSource, newer: LoadedSource, day: date, may_be_rotation: bool
 ) -> bool:
     if newer.kind == "counts":  # the later file restates the jobs that both have, either way
         return not may_be_rotation

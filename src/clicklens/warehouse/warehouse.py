@@ -15,10 +15,11 @@ from clicklens.context import Context
 from clicklens.store.artifacts import digest
 from clicklens.store.database import connect
 from clicklens.store.faults import explaining_faults
-from clicklens.warehouse.catalog import Catalog, Day, DayTotals
+from clicklens.warehouse.catalog import BuiltDay, Catalog, DayTotals
 from clicklens.warehouse.deliveries import Deliveries
 from clicklens.warehouse.parts import Session
 from clicklens.warehouse.relations import create_relations, publish
+from clicklens.warehouse.summary import FileAccount, file_accounts
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,11 @@ class Warehouse:
         """The kinds of file that the day still waits for. With none, it is ready."""
         return self._deliveries.missing_kinds(day)
 
-    def files(self, first: date, last: date) -> list[dict[str, Any]]:
-        """The row accounting of the files of those days, and else of the last jobs file."""
+    def files(self, first: date, last: date) -> list[FileAccount]:
+        """The accounts of the files with rows in those days.
+
+        If no jobs file is among them, the one that was loaded last is added.
+        """
         sources = self.catalog.sources
         orders = [
             order
@@ -59,16 +63,8 @@ class Warehouse:
         ]
         if not any(sources[order].jobs for order in orders):
             orders += [order for order, source in enumerate(sources) if source.jobs][-1:]
-        accounts = self.catalog.accounts()
-        return [
-            {
-                "path": sources[order].paths[0],
-                "kind": sources[order].kind,
-                **accounts[order].model_dump(),
-                "reasons": sources[order].reading["reasons"],
-            }
-            for order in orders
-        ]
+        accounts = file_accounts(self.catalog)
+        return [accounts[order] for order in orders]
 
     def day_digests(
         self, day: date, window_days: int, excluded: Iterable[date] = ()
@@ -90,9 +86,10 @@ class Warehouse:
         excluded = set(excluded)
         days = self.day_digests(day, window_days, excluded)
         changes = sum(change for since, change in self._job_changes if since <= day)
-        # Finding the window's jobs reads all its days. `status` asks this of every past window.
-        grounds = digest([day, window_days, days, self.day_digests(day, window_days), changes])
-        jobs = self._remembered(grounds, lambda: self._digest_jobs(day, window_days, excluded))
+        # The jobs' digest reads every day of the window, and `status` asks for it for every past
+        # window. So it is cached, under a key made of all that it depends on.
+        key = digest([day, window_days, days, self.day_digests(day, window_days), changes])
+        jobs = self._cached(key, lambda: self._digest_jobs(day, window_days, excluded))
         return {"days": days, "jobs": jobs}
 
     @contextmanager
@@ -135,17 +132,17 @@ class Warehouse:
         with self._versions(day, window_days, excluded) as session:
             return str(session.fetch("window_digest")[0][0])
 
-    def _remembered(self, key: str, compute: Callable[[], str]) -> str:
+    def _cached(self, key: str, compute: Callable[[], str]) -> str:
         path = self.context.workspace.cache / "snapshots" / f"{key}.json"
         with suppress(OSError, ValueError):
             return str(json.loads(path.read_bytes()))
         value = compute()
         if self.catalog.sources:
-            with suppress(OSError):  # a reader may have no right to write
+            with suppress(OSError):  # the workspace may be read-only
                 write_json(path, value)
         return value
 
-    def _span(self, day: date, window_days: int) -> dict[date, Day]:
+    def _span(self, day: date, window_days: int) -> dict[date, BuiltDay]:
         days = self.catalog.days.items()
         return {each: built for each, built in days if 0 <= (day - each).days < window_days}
 

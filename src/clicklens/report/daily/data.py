@@ -5,14 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Any
 
 from clicklens.ctr.data.funnel import Funnel
 from clicklens.report.charts import Plot, Series
 from clicklens.report.page import Block, PageSection
 from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count
-from clicklens.warehouse import Warehouse
+from clicklens.warehouse import FileAccount, Warehouse
 
 _FATES = ("read", "loaded", "duplicate", "filtered", "rejected")
 _UNCOUNTED = {
@@ -29,7 +28,7 @@ class Intake:
 
     days: Sequence[date]
     totals: Sequence[Mapping[str, int]]
-    files: Sequence[Mapping[str, Any]]
+    files: Sequence[FileAccount]
     newly_rejected: int
     """The rejects of the last day's files. Earlier reports have told of the others."""
 
@@ -38,7 +37,7 @@ class Intake:
         first = day - timedelta(window_days - 1)
         days = [loaded for loaded in warehouse.days() if first <= loaded <= day]
         totals = [warehouse.totals(loaded).model_dump() for loaded in days]
-        newly_rejected = sum(file["rejected"] for file in warehouse.files(day, day))
+        newly_rejected = sum(file.rejected for file in warehouse.files(day, day))
         return cls(days, totals, warehouse.files(first, day), newly_rejected)
 
 
@@ -72,14 +71,16 @@ def _clicks_by_day(intake: Intake) -> Iterator[Block]:
 
 def _accounts(intake: Intake) -> Table:
     rows = []
-    for kind in sorted({file["kind"] for file in intake.files}):
-        files = [file for file in intake.files if file["kind"] == kind]
-        rows.append([kind, len(files), *(sum(file[fate] for file in files) for fate in _FATES)])
+    for kind in sorted({file.kind for file in intake.files}):
+        files = [file for file in intake.files if file.kind == kind]
+        rows.append(
+            [kind, len(files), *(sum(getattr(file, fate) for file in files) for fate in _FATES)]
+        )
     note = "The files that reach into the window. Filtered rows come from crawlers."
     uncounted = {what: sum(day[key] for day in intake.totals) for key, what in _UNCOUNTED.items()}
     if listed := [f"{what} ({number:,})" for what, number in uncounted.items() if number]:
         note += f" Not counted: {', '.join(listed)}."
-    if capped := sum(file["capped"] for file in intake.files):
+    if capped := sum(file.capped for file in intake.files):
         note += f" Clicks were capped at views in {count(capped, 'row')}."
     columns = [Column("Kind"), *(Column(name.capitalize(), ",") for name in ("files", *_FATES))]
     return Table("Rows of the logs", columns, rows, note)
@@ -88,7 +89,7 @@ def _accounts(intake: Intake) -> Table:
 def _rejects(intake: Intake) -> Iterator[Block]:
     rejects: Counter[tuple[str, str]] = Counter()
     for file in intake.files:
-        rejects.update({(Path(file["path"]).name, why): n for why, n in file["reasons"].items()})
+        rejects.update({(Path(file.path).name, why): n for why, n in file.reasons.items()})
     if rejects:
         rows = [[*cause, number] for cause, number in rejects.most_common(_MOST_REJECT_ROWS)]
         note = "The commonest causes. " if len(rejects) > len(rows) else ""
