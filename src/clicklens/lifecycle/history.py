@@ -32,7 +32,7 @@ def add_to_history(context: Context, day: date, monitoring: Artifact) -> None:
     history = pa.concat_tables([others, _rows(day, monitoring)]).sort_by("day")
     with replacing(context.workspace.monitoring) as draft:
         pq.write_table(history, draft)
-    Warehouse.open(context).publish()
+    Warehouse.open(context).refresh_analyst_database()
 
 
 def _history(context: Context) -> pa.Table:

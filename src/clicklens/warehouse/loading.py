@@ -26,7 +26,7 @@ from clicklens.warehouse.days import rebuild_days
 from clicklens.warehouse.jobs import TextStore, extend_history, rebuild_history, require_texts
 from clicklens.warehouse.parsing import parse
 from clicklens.warehouse.parts import is_whole
-from clicklens.warehouse.relations import publish
+from clicklens.warehouse.relations import refresh_analyst_database
 from clicklens.warehouse.replacing import replace_earlier_copies
 from clicklens.warehouse.summary import IngestSummary
 
@@ -63,7 +63,7 @@ def ingest(
             _mark_retired(workspace, before, catalog)
             catalog.write(workspace)
         if catalog.sources:
-            publish(workspace, catalog)
+            refresh_analyst_database(workspace, catalog)
         return IngestSummary.of(arrivals, before, catalog)
 
 

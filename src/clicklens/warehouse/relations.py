@@ -43,10 +43,10 @@ def create_relations(
         raise
 
 
-def publish(workspace: Workspace, catalog: Catalog) -> None:
+def refresh_analyst_database(workspace: Workspace, catalog: Catalog) -> None:
     """Replace warehouse.duckdb, unless it shows this catalog at this location already."""
     version = digest(_definitions(workspace, catalog))
-    if version == _published_version(workspace):
+    if version == _written_version(workspace):
         return
     options: dict[str, str | bool | int | float | list[str]] = {
         "autoinstall_known_extensions": False,
@@ -77,7 +77,7 @@ def _definitions(workspace: Workspace, catalog: Catalog) -> list[str]:
     ]
 
 
-def _published_version(workspace: Workspace) -> str | None:
+def _written_version(workspace: Workspace) -> str | None:
     """The version is kept in cache/, since an analyst's connection may have locked the file."""
     with suppress(OSError, ValueError):
         version, identity = json.loads((workspace.cache / "published.json").read_bytes())

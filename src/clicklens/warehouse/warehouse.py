@@ -18,7 +18,7 @@ from clicklens.store.faults import explaining_faults
 from clicklens.warehouse.catalog import BuiltDay, Catalog, DayTotals
 from clicklens.warehouse.deliveries import Deliveries
 from clicklens.warehouse.parts import Session
-from clicklens.warehouse.relations import create_relations, publish
+from clicklens.warehouse.relations import create_relations, refresh_analyst_database
 from clicklens.warehouse.summary import FileAccount, file_accounts
 
 
@@ -112,10 +112,10 @@ class Warehouse:
             create_relations(connection, self.context.workspace, self.catalog)
             yield connection
 
-    def publish(self) -> None:
+    def refresh_analyst_database(self) -> None:
         """Bring warehouse.duckdb up to date. The caller holds the lock."""
         with explaining_faults(self.context.workspace):
-            publish(self.context.workspace, self.catalog)
+            refresh_analyst_database(self.context.workspace, self.catalog)
 
     @cached_property
     def _deliveries(self) -> Deliveries:
