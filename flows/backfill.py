@@ -13,7 +13,8 @@ from clicklens.context import Context
 from clicklens.errors import ClicklensError, UsageError
 from clicklens.flows.daily import process_day
 from clicklens.flows.runtime.night import attempt
-from clicklens.flows.runtime.pipeline import current_context, has_preset, pipeline
+from clicklens.flows.runtime.parameters import load_context
+from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.flows.runtime.range_result import BadDaysError, RangeResult
 from clicklens.flows.runtime.workers import Workers, workers
 from clicklens.lifecycle.exclusions import lacks_clicks
@@ -37,6 +38,8 @@ def backfill(
     logs: Path | None = None,
     preset: Literal["classic"] | None = None,
     settings: list[str] | None = None,
+    workspace: Path | None = None,
+    config: Path | None = None,
 ) -> RangeResult:
     """Run each day of a range. Days that are up to date are skipped, so it resumes.
 
@@ -49,10 +52,13 @@ def backfill(
         logs: A folder or file to load. If empty: the workspace's logs folder.
         preset: The method as first published. It never replaces a live model.
         settings: Overrides for this run, each as key=value.
+        workspace: The workspace's folder. If empty: $CLICKLENS_WORKSPACE, else ./data.
+        config: A YAML file of settings, applied over the workspace's own.
     """
     if end < start or every < 1:
         raise UsageError("The end must not be before the start, and `every` must be at least 1.")
-    context, terms = current_context(settings or (), preset), Terms(no_promote, has_preset(preset))
+    context = load_context(workspace, preset, config, settings)
+    terms = Terms(no_promote, bool(context.overrides.preset))
     refused = ingest_logs(context, logs)
     days = days_between(start, end)
     warehouse = Warehouse.open(context)

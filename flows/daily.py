@@ -12,7 +12,8 @@ from clicklens.flows.runtime.night import (
     reason_not_to_train,
     require_model,
 )
-from clicklens.flows.runtime.pipeline import current_context, has_preset, pipeline
+from clicklens.flows.runtime.parameters import load_context
+from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.flows.runtime.schedule import (
     daily_run_name,
     newest_day,
@@ -40,6 +41,8 @@ def daily(
     logs: Path | None = None,
     preset: Literal["classic"] | None = None,
     settings: list[str] | None = None,
+    workspace: Path | None = None,
+    config: Path | None = None,
 ) -> Night:
     """Load new logs, train and validate a model, and score the day's jobs.
 
@@ -49,10 +52,13 @@ def daily(
         logs: A folder or file to load. If empty: the workspace's logs folder.
         preset: The method as first published. It never replaces a live model.
         settings: Overrides for this run, each as key=value.
+        workspace: The workspace's folder. If empty: $CLICKLENS_WORKSPACE, else ./data.
+        config: A YAML file of settings, applied over the workspace's own.
     """
-    context = current_context(settings or (), preset)
+    context = load_context(workspace, preset, config, settings)
+    terms = Terms(no_promote, bool(context.overrides.preset))
     with workers(context) as pool:
-        run_day = partial(process_day, context, pool, Terms(no_promote, has_preset(preset)))
+        run_day = partial(process_day, context, pool, terms)
         if day is None and (due := scheduled_day(context)):
             return require_model(run_on_schedule(context, due, logs, run_day))
         require_accepted(ingest_logs(context, logs))

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from clicklens.flows.runtime.pipeline import current_context, pipeline
+from clicklens.flows.runtime.parameters import load_context
+from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.report.files import HTML
 from clicklens.tasks.index import show_report, update_index
 from clicklens.tasks.pca import find_components, load_numbers, write_pca_report
@@ -16,6 +17,9 @@ def pca(
     method: Literal["gd", "sgd"] = "gd",
     center: bool = True,
     settings: list[str] | None = None,
+    workspace: Path | None = None,
+    config: Path | None = None,
+    preset: Literal["classic"] | None = None,
 ) -> dict[str, Any]:
     """Find the principal components of a table of numbers.
 
@@ -25,8 +29,11 @@ def pca(
         method: Full (gd) or stochastic (sgd) gradient descent. gd is faster.
         center: Subtract each column's mean first. Without this, the result is a truncated SVD.
         settings: Overrides, each as key=value, such as pca.max_epochs=200.
+        workspace: The workspace's folder. If empty: $CLICKLENS_WORKSPACE, else ./data.
+        config: A YAML file of settings, applied over the workspace's own.
+        preset: A named set of settings. classic is the CTR method as first published.
     """
-    context = current_context(settings or ())
+    context = load_context(workspace, preset, config, settings)
     table = load_numbers(context, file)
     result = find_components(context, table, components, method, center)
     report = write_pca_report(context, table, result, file.name)

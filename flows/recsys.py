@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
-from clicklens.flows.runtime.pipeline import current_context, pipeline
+from clicklens.flows.runtime.parameters import load_context
+from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.flows.runtime.workers import Workers, workers
 from clicklens.recsys.lineup import Lineup
 from clicklens.report.files import HTML, SUMMARY
@@ -34,6 +35,9 @@ def recsys(
     export_split: Path | None = None,
     top: str | None = None,
     settings: list[str] | None = None,
+    workspace: Path | None = None,
+    config: Path | None = None,
+    preset: Literal["classic"] | None = None,
 ) -> dict[str, Any]:
     """Compare recommenders on a file of ratings.
 
@@ -44,8 +48,11 @@ def recsys(
         export_split: A folder for train.csv, validation.csv and test.csv.
         top: A user whose best items are listed under each model.
         settings: Overrides, each as key=value.
+        workspace: The workspace's folder. If empty: $CLICKLENS_WORKSPACE, else ./data.
+        config: A YAML file of settings, applied over the workspace's own.
+        preset: A named set of settings. classic is the CTR method as first published.
     """
-    context = current_context(settings or ())
+    context = load_context(workspace, preset, config, settings)
     repeats = context.settings.recsys.repeats
     lineup = Lineup.parse(models, scores or (), repeats)
 

@@ -1,4 +1,4 @@
-"""Our flavour of a Prefect task."""
+"""The decorator that makes a function one of our Prefect tasks."""
 
 import errno
 import logging
@@ -14,13 +14,13 @@ from clicklens.errors import ClicklensError
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# What a shared file system reports while it is briefly away.
-_PASSING_ERRORS = {errno.EAGAIN, errno.EBUSY, errno.ESTALE, errno.ETIMEDOUT}
+# What a shared file system reports during a short outage.
+_TRANSIENT_ERRNOS = {errno.EAGAIN, errno.EBUSY, errno.ESTALE, errno.ETIMEDOUT}
 _RETRY_SECONDS = [1.0, 30.0]
 
 
-class PassingError(ClicklensError):
-    """A fault that may mend itself, such as a file that has yet to arrive."""
+class TransientError(ClicklensError):
+    """An error that may be gone on a retry, such as a file that has not arrived yet."""
 
 
 def step(function: Callable[P, R]) -> Task[P, R]:
@@ -32,18 +32,18 @@ def step(function: Callable[P, R]) -> Task[P, R]:
         persist_result=False,
         retries=len(_RETRY_SECONDS),
         retry_delay_seconds=_RETRY_SECONDS,
-        retry_condition_fn=_may_pass,
+        retry_condition_fn=_is_transient,
     )
 
 
-def _may_pass(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
+def _is_transient(task: Task[..., Any], task_run: TaskRun, state: State[Any]) -> bool:
     error = state.data
-    is_hiccup = isinstance(error, OSError) and error.errno in _PASSING_ERRORS
-    return is_hiccup or isinstance(error, PassingError)
+    is_outage = isinstance(error, OSError) and error.errno in _TRANSIENT_ERRNOS
+    return is_outage or isinstance(error, TransientError)
 
 
 def _drop_needless_traceback(record: logging.LogRecord) -> bool:
-    """A fault that the user can mend is logged as its message, in the UI as on the terminal."""
+    """Log an error that the user can fix as its message alone, as the terminal shows it."""
     if record.exc_info and isinstance(record.exc_info[1], ClicklensError):
         record.msg, record.args, record.exc_info = str(record.exc_info[1]), (), None
     return True

@@ -8,6 +8,7 @@ import pytest
 
 from clicklens.context import Context
 from clicklens.settings.loading import load_settings
+from clicklens.settings.overrides import Overrides
 from clicklens.store.workspace import Workspace
 from tests.board import Board
 
@@ -29,7 +30,7 @@ def make_context(tmp_path):
 
     def make(*assignments, preset=None, name="workspace"):
         settings = load_settings(preset=preset, assignments=assignments)
-        return Context(Workspace(tmp_path / name), settings)
+        return Context(Workspace(tmp_path / name), settings, Overrides(preset, None, assignments))
 
     return make
 

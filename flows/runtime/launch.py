@@ -12,27 +12,27 @@ from uuid import UUID
 
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
+from clicklens.flows.runtime.parameters import as_parameters, as_variables, secrets_of
+from clicklens.flows.runtime.prefect_internals import flush_events_and_logs, result_of
 from clicklens.flows.server.process import LOOPBACK, Server, served_api, started
 from clicklens.store.workspace import Workspace
 
-SERVE_OPTIONS = "CLICKLENS_SERVE_OPTIONS"
-"""The variable in which `serve` hands its --preset, --config and --set to its runs."""
-
 _RECORDING_SECONDS = 10
-_STEADY_LOOKS = 4
+_STEADY_POLLS = 4
 
 
 def launch(context: Context, name: str, /, **parameters: Any) -> Any:
-    """Run the flow `name` of the module `clicklens.flows.NAME`, and return what it returns."""
-    with prefect_api(context.workspace, preload=f"clicklens.flows.{name}") as temporary:
-        from clicklens.flows.runtime.pipeline import launched_with
+    """Run the flow `name` of the module `clicklens.flows.NAME`, and return what it returns.
 
+    The flow is given the context's workspace and overrides, and reads the settings itself.
+    """
+    with prefect_api(context.workspace, preload=f"clicklens.flows.{name}") as temporary:
         flow = getattr(import_module(f"clicklens.flows.{name}"), name)
-        with launched_with(context):
-            state = flow(**parameters, return_state=True)
+        with environment(as_variables(secrets_of(context))):
+            state = flow(**(as_parameters(context) | parameters), return_state=True)
         if temporary:
             _await_recording(state.state_details.flow_run_id)
-        return state.result(_sync=True)  # even where an event loop is running
+        return result_of(state)
 
 
 @contextmanager
@@ -70,17 +70,17 @@ def connected(
         if server:
             server.wait_until_ready()
         with temporary_settings({PREFECT_API_URL: url}):
-            _greet(url)
+            _check_connection(url)
             try:
                 yield
             finally:
                 if server and server.process.poll() is None:
-                    _send_the_rest()
+                    flush_events_and_logs()
 
 
 @contextmanager
 def environment(variables: Mapping[str, str]) -> Iterator[None]:
-    """Prefect, and the processes that it starts, take their settings from the environment."""
+    """Set variables for the block. Prefect and its child processes read them as settings."""
     before = {name: os.environ[name] for name in variables if name in os.environ}
     os.environ.update(variables)
     try:
@@ -92,7 +92,7 @@ def environment(variables: Mapping[str, str]) -> Iterator[None]:
 
 
 def _import_quickly(module: str) -> None:
-    """Imports make many objects and little garbage; looking for it doubles their time."""
+    """Import with the garbage collector off, which halves the time that it takes."""
     gc.disable()
     try:
         import_module(module)
@@ -101,7 +101,7 @@ def _import_quickly(module: str) -> None:
         gc.enable()
 
 
-def _greet(url: str) -> None:
+def _check_connection(url: str) -> None:
     from prefect.client.orchestration import get_client
 
     try:
@@ -118,28 +118,19 @@ def _greet(url: str) -> None:
         raise ClicklensError(f"The Prefect server at {url} {cause}. {remedy}") from None
 
 
-def _send_the_rest() -> None:
-    """Events and log lines are sent in the background, and must not outlive their server."""
-    from prefect.events.worker import EventsWorker
-    from prefect.logging.handlers import APILogWorker
-
-    EventsWorker.drain_all()
-    APILogWorker.drain_all()
-
-
 def _await_recording(flow_run: UUID) -> None:
     """The server records tasks a moment after they end: wait until it has caught up."""
     from prefect.client.orchestration import get_client
     from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId
 
-    _send_the_rest()
+    flush_events_and_logs()
     ours = FlowRunFilter(id=FlowRunFilterId(any_=[flow_run]))
     deadline, counts = time.monotonic() + _RECORDING_SECONDS, []
     with get_client(sync_client=True) as client:
         while time.monotonic() < deadline:
             tasks = client.read_task_runs(flow_run_filter=ours)
             counts.append(len(tasks))
-            is_steady = counts[-_STEADY_LOOKS:] == [len(tasks)] * _STEADY_LOOKS
+            is_steady = counts[-_STEADY_POLLS:] == [len(tasks)] * _STEADY_POLLS
             if is_steady and all(task.state and task.state.is_final() for task in tasks):
                 return
             time.sleep(0.03)

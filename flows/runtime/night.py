@@ -1,7 +1,6 @@
 """The bookkeeping around one day's pipeline."""
 
 from collections.abc import Callable
-from contextvars import ContextVar
 from datetime import date
 
 from prefect import Flow
@@ -20,9 +19,6 @@ from clicklens.tasks.ctr.load import obstacle
 from clicklens.warehouse import Warehouse
 
 RunDay = Callable[[date], Night]
-
-# A flow and its parameters are sent along with each task, and this holds open connections to Dask.
-_run_day: ContextVar[RunDay] = ContextVar("run_day")
 
 
 def open_night(context: Context, day: date, terms: Terms) -> Night:
@@ -81,20 +77,17 @@ def require_model(night: Night) -> Night:
 
 def attempt(context: Context, day: date, run_day: RunDay) -> Night:
     """One of many days: a run of its own in the UI, whose failure is recorded and not raised."""
-    subflow = Flow(_one_day, name="day", flow_run_name="{day}", persist_result=False)
-    token = _run_day.set(run_day)
+
+    def one_day(day: date) -> Night:
+        return run_day(day)
+
+    subflow = Flow(one_day, name="day", flow_run_name="{day}", persist_result=False)
     try:
         night = obstacle(context, day) or subflow(day)
     except Exception as error:
         cause = str(error) if isinstance(error, ClicklensError) else repr(error)
         night = Night(day=day, outcome="failed", reason=f"{day} failed: {cause}")
-    finally:
-        _run_day.reset(token)
     if night.snapshot is None:
         with context.workspace.lock():
             write_night(context.workspace, night)
     return night
-
-
-def _one_day(day: date) -> Night:
-    return _run_day.get()(day)

@@ -11,15 +11,15 @@ from clicklens.console import warn
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
 from clicklens.flows.runtime.night import RunDay, attempt
-from clicklens.flows.runtime.pipeline import current_context
+from clicklens.flows.runtime.parameters import context_of
 from clicklens.flows.runtime.webhook import notify
 from clicklens.lifecycle.nights import Night, write_night
 from clicklens.lifecycle.staleness import missed_days
 from clicklens.tasks.ctr.load import await_day, ingest_logs, require_accepted
-from clicklens.tasks.step import PassingError
+from clicklens.tasks.step import TransientError
 from clicklens.warehouse import Warehouse
 
-_AT_ONCE = timedelta(minutes=1)
+_IMMEDIATE = timedelta(minutes=1)  # a manual run that is due sooner than this is not scheduled
 
 
 def scheduled_day(context: Context) -> date | None:
@@ -28,14 +28,14 @@ def scheduled_day(context: Context) -> date | None:
     run = running.flow_run if running else None
     if run is None or not (run.deployment_id and run.expected_start_time and run.created):
         return None
-    if not run.auto_scheduled and abs(run.expected_start_time - run.created) < _AT_ONCE:
+    if not run.auto_scheduled and abs(run.expected_start_time - run.created) < _IMMEDIATE:
         return None
     zone = ZoneInfo(context.settings.timezone)
     return run.expected_start_time.astimezone(zone).date() - timedelta(1)
 
 
 def newest_day(context: Context, logs: Path | None) -> date:
-    """The newest day that a file was delivered for: a few events that spill over make no day."""
+    """The newest day that has a file of its own, and not just a few rows past midnight."""
     warehouse = Warehouse.open(context)
     days = [day for day in warehouse.days() if warehouse.kinds(day)] or warehouse.days()
     if not days:
@@ -48,7 +48,7 @@ def newest_day(context: Context, logs: Path | None) -> date:
 
 def daily_run_name() -> str:
     try:
-        day = flow_run.parameters.get("day") or scheduled_day(current_context())
+        day = flow_run.parameters.get("day") or scheduled_day(context_of(flow_run.parameters))
     except ClicklensError:  # the flow itself will report the settings
         day = None
     return f"daily {day or '(newest day)'}"
@@ -64,12 +64,12 @@ def run_on_schedule(context: Context, day: date, logs: Path | None, run_day: Run
         if night.reason:
             warn(night.reason)
 
-    patience = context.settings.schedule
+    schedule = context.settings.schedule
     try:
         await_day.with_options(
-            retries=patience.retries, retry_delay_seconds=60 * patience.retry_minutes
+            retries=schedule.retries, retry_delay_seconds=60 * schedule.retry_minutes
         )(context, day, logs, refused.append)
-    except PassingError as error:
+    except TransientError as error:
         with context.workspace.lock():
             write_night(context.workspace, Night(day=day, outcome="not ready", reason=str(error)))
         raise ClicklensError("\n".join([str(error), *refused])) from None

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
 from prefect import Task
@@ -17,65 +18,70 @@ from clicklens.threads import cores, limit_cores
 
 R = TypeVar("R")
 
-_MOST_THREADS = 4  # kernels take turns at the cores, so more tasks at once only need more memory
+_MAX_THREADS = 4  # one kernel fills all cores, so more tasks at once would only use more memory
 _CONNECT_SECONDS = 15
 
 
 @dataclass(frozen=True)
 class Workers:
-    runner: TaskRunner[Any]
+    """Holds no connection, because Prefect pickles a flow's arguments with each Dask task."""
+
+    dask_address: str | None = None
+    cores_per_worker: int | None = None
 
     def map(self, text: str, task: Task[..., R], calls: Iterable[tuple[Any, ...]]) -> list[R]:
         """Call the task once for each tuple of arguments, under a progress bar named `text`."""
         bind = inspect.signature(task.fn).bind
-        futures = [self.runner.submit(task, dict(bind(*call).arguments)) for call in calls]
-        with progress_bar(text) as progress:
+        with self._runner() as runner, progress_bar(text) as progress:
+            futures = [runner.submit(task, dict(bind(*call).arguments)) for call in calls]
             for done, future in enumerate(futures):
                 progress(done, len(futures))
                 future.wait()
-        return [future.result() for future in futures]
+            return [future.result() for future in futures]
+
+    @contextmanager
+    def _runner(self) -> Iterator[TaskRunner[Any]]:
+        if self.dask_address is None:
+            threads: TaskRunner[Any] = ThreadPoolTaskRunner(min(cores(), _MAX_THREADS))
+            with threads:
+                yield threads
+            return
+        from prefect_dask import DaskTaskRunner
+
+        options = {"timeout": _CONNECT_SECONDS}
+        with DaskTaskRunner(address=self.dask_address, client_kwargs=options) as runner:
+            try:
+                client = runner.client
+            except (OSError, ValueError):
+                raise ClicklensError(
+                    f"No Dask scheduler answers at {self.dask_address}. Start it, or change "
+                    "dask.address."
+                ) from None
+            client.run(limit_cores, self.cores_per_worker)
+            yield runner
 
 
 @contextmanager
 def workers(context: Context) -> Iterator[Workers]:
-    if context.settings.dask.enabled:
-        with _dask_runner(context) as runner:
-            yield Workers(runner)
-    else:
-        threads: TaskRunner[Any] = ThreadPoolTaskRunner(min(cores(), _MOST_THREADS))
-        with threads:
-            yield Workers(threads)
-
-
-@contextmanager
-def _dask_runner(context: Context) -> Iterator[TaskRunner[Any]]:
-    try:
-        from prefect_dask import DaskTaskRunner
-    except ImportError:
-        raise ClicklensError("dask.enabled needs: pip install 'clicklens[dask]'") from None
+    """The workers that the settings ask for. A local Dask cluster lasts as long as the block."""
     dask = context.settings.dask
-    if dask.address:
-        runner = DaskTaskRunner(address=dask.address, client_kwargs={"timeout": _CONNECT_SECONDS})
+    if not dask.enabled:
+        yield Workers()
+    elif find_spec("prefect_dask") is None:
+        raise ClicklensError("dask.enabled needs: pip install 'clicklens[dask]'")
+    elif dask.address:
+        yield Workers(dask.address, context.settings.threads)
     else:
-        runner = DaskTaskRunner(
-            cluster_kwargs={
-                "n_workers": dask.workers,
-                "threads_per_worker": 1,
-                "host": "127.0.0.1",
-                "dashboard_address": None,
-                "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-                "memory_limit": 0,
-                "local_directory": str(context.workspace.scratch),
-                "silence_logs": logging.CRITICAL,
-            }
-        )
-    with runner:
-        try:
-            client = runner.client
-        except (OSError, ValueError):
-            raise ClicklensError(
-                f"No Dask scheduler answers at {dask.address}. Start it, or change dask.address."
-            ) from None
-        share = context.settings.threads if dask.address else max(1, cores() // dask.workers)
-        client.run(limit_cores, share)
-        yield runner
+        from distributed import LocalCluster
+
+        with LocalCluster(
+            n_workers=dask.workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            memory_limit=0,
+            local_directory=str(context.workspace.scratch),
+            silence_logs=logging.CRITICAL,
+        ) as cluster:
+            yield Workers(cluster.scheduler_address, max(1, cores() // dask.workers))

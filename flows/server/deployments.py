@@ -13,6 +13,8 @@ from prefect.types.entrypoint import EntrypointType
 
 from clicklens.context import Context
 from clicklens.errors import ClicklensError, UsageError
+from clicklens.flows.runtime.parameters import as_parameters
+from clicklens.flows.runtime.prefect_internals import form_fields
 from clicklens.flows.server.process import Server
 
 FLOWS = ("daily", "backfill", "recsys", "pca")
@@ -28,17 +30,20 @@ def deployments(context: Context, name: str) -> list[RunnerDeployment]:
         raise UsageError(
             f"Setting schedule.cron = {cron!r} is not a cron expression such as '0 3 * * *'."
         ) from None
-    return [_deployment(flow, name, nightly if flow == "daily" else []) for flow in FLOWS]
+    return [_deployment(context, flow, name, nightly if flow == "daily" else []) for flow in FLOWS]
 
 
-def _deployment(flow: str, name: str, schedules: list[Schedule]) -> RunnerDeployment:
+def _deployment(
+    context: Context, flow: str, name: str, schedules: list[Schedule]
+) -> RunnerDeployment:
     deployment = RunnerDeployment.from_flow(
         getattr(import_module(f"clicklens.flows.{flow}"), flow),
         name=name,
         schedules=schedules,
+        parameters=as_parameters(context),
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
-    fields = deployment._parameter_openapi_schema.properties
+    fields = form_fields(deployment)
     fields.update({key: _plain_field(field) for key, field in fields.items()})
     return deployment
 

@@ -5,7 +5,6 @@ migrates a database only when Prefect's version has changed. A new workspace get
 empty database that is kept in the user's cache folder.
 """
 
-import asyncio
 import gc
 import os
 import shutil
@@ -20,16 +19,16 @@ from pathlib import Path
 from filelock import FileLock
 
 from clicklens.atomic import replacing
+from clicklens.flows.runtime.prefect_internals import migrate_database, server_app
 
 
-def main(descriptor: int) -> None:
+def main(descriptor: int, is_temporary: bool) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.disable()
     os.environ.pop("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL")  # our console is a log file
 
     import uvicorn
     from prefect import settings
-    from prefect.server.api.server import create_app
 
     current = settings.get_current_settings()
     database, url = current.home / "prefect.db", current.server.database.connection_url
@@ -38,7 +37,7 @@ def main(descriptor: int) -> None:
         _prepare(database)
     migrates = not is_default and current.server.database.migrate_on_start
     with settings.temporary_settings({settings.PREFECT_SERVER_DATABASE_MIGRATE_ON_START: migrates}):
-        config = uvicorn.Config(create_app(), log_level="warning", lifespan="on")
+        config = uvicorn.Config(server_app(is_temporary), log_level="warning", lifespan="on")
         gc.freeze()
         gc.enable()
         uvicorn.Server(config).run([socket.socket(fileno=descriptor)])
@@ -51,6 +50,7 @@ def _end_with_parent() -> None:
 
 
 def _prepare(database: Path) -> None:
+    """Give the SQLite database the tables of this version of Prefect."""
     stamp, current = database.with_suffix(".version"), version("prefect")
     cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
     empty = cache / "clicklens" / f"prefect-{current}.db"
@@ -58,23 +58,17 @@ def _prepare(database: Path) -> None:
         if database.exists():
             if stamp.exists() and stamp.read_text() == current:
                 return
-            _migrate()
+            migrate_database()
         elif os.access(empty, os.R_OK):
             for journal in database.parent.glob(f"{database.name}-*"):  # of a deleted database
                 journal.unlink()
             with replacing(database) as draft:
                 shutil.copyfile(empty, draft)
         else:
-            _migrate()
+            migrate_database()
             with suppress(OSError, sqlite3.Error), replacing(empty) as draft:
                 _copy_database(database, draft)
         stamp.write_text(current)
-
-
-def _migrate() -> None:
-    from prefect.server.database import provide_database_interface
-
-    asyncio.run(provide_database_interface().create_db())
 
 
 def _copy_database(source: Path, target: Path) -> None:
@@ -83,4 +77,4 @@ def _copy_database(source: Path, target: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(int(sys.argv[1]), is_temporary=sys.argv[2] == "temporary")

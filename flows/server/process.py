@@ -54,8 +54,9 @@ def started(
     log = workspace.prefect_home / "server.log"
     with _listening(host, port) as listener, log.open("ab") as output:
         url = _url(*listener.getsockname()[:2])
+        arguments = [str(listener.fileno()), "temporary" if is_temporary else "lasting"]
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "clicklens.flows.server.main", str(listener.fileno())],
+            [sys.executable, "-P", "-m", "clicklens.flows.server.main", *arguments],
             env={**_defaults(workspace, url, is_temporary), **os.environ},
             pass_fds=[listener.fileno()],
             stdin=subprocess.PIPE,
@@ -71,8 +72,8 @@ def started(
 
 
 @contextmanager
-def serving(workspace: Workspace) -> Iterator[Path]:
-    """Be the workspace's one `serve`. Yields the file in which to announce the API's URL."""
+def sole_server(workspace: Workspace) -> Iterator[Path]:
+    """Keep a second `serve` off the workspace. Yields the file for announcing the API's URL."""
     announcement, lock = _announcement(workspace)
     announcement.parent.mkdir(parents=True, exist_ok=True)
     try:
@@ -88,7 +89,7 @@ def serving(workspace: Workspace) -> Iterator[Path]:
 
 
 def served_api(workspace: Workspace) -> str | None:
-    """The API of the workspace's running `serve`. One that was killed has let go of its lock."""
+    """The API of the workspace's running `serve`. A killed one leaves its URL, but no lock."""
     announcement, lock = _announcement(workspace)
     with suppress(FileNotFoundError):
         url = announcement.read_text()
@@ -135,6 +136,5 @@ def _defaults(workspace: Workspace, url: str, is_temporary: bool) -> Mapping[str
     return {
         **common,
         **{f"PREFECT_SERVER_SERVICES_{name}_ENABLED": "false" for name in _IDLE_SERVICES},
-        "PREFECT__SERVER_EPHEMERAL": "1",
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
     }

@@ -1,10 +1,13 @@
 """What every step needs to know: where the workspace is, and the settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from clicklens.settings import Settings
+from clicklens.settings.loading import load_settings
+from clicklens.settings.overrides import Overrides
 from clicklens.store.artifacts import ArtifactStore
 from clicklens.store.workspace import Workspace
+from clicklens.threads import limit_cores
 
 
 @dataclass(frozen=True)
@@ -13,6 +16,19 @@ class Context:
 
     workspace: Workspace
     settings: Settings
+    overrides: Overrides = field(default_factory=Overrides)
+
+    @classmethod
+    def load(cls, workspace: Workspace, overrides: Overrides) -> "Context":
+        """Read the workspace's settings under the overrides, and apply their limit on cores."""
+        settings = load_settings(
+            workspace.settings_file,
+            preset=overrides.preset,
+            config=overrides.config,
+            assignments=overrides.assignments,
+        )
+        limit_cores(settings.threads)
+        return cls(workspace, settings, overrides)
 
     @property
     def artifacts(self) -> ArtifactStore:

@@ -9,7 +9,7 @@ from clicklens.context import Context
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.exclusions import lacks_clicks
 from clicklens.lifecycle.nights import Night
-from clicklens.tasks.step import PassingError, step
+from clicklens.tasks.step import TransientError, step
 from clicklens.warehouse import Warehouse, ingest
 
 
@@ -35,7 +35,7 @@ def await_day(
     for message in ingest_logs.fn(context, logs):
         on_refusal(message)
     if missing := Warehouse.open(context).missing_kinds(day):
-        raise PassingError(
+        raise TransientError(
             f"{day} is not ready: its {' and '.join(sorted(missing))} have not arrived in "
             f"{logs or context.workspace.logs}. The next scheduled run will catch up on it."
         )

@@ -19,7 +19,7 @@ from clicklens.flows.runtime.launch import launch, prefect_api
 from clicklens.lifecycle.nights import read_night
 from clicklens.lifecycle.registry import Registry
 from clicklens.lifecycle.stored import load_ad_model
-from clicklens.settings.loading import load_settings
+from clicklens.settings.overrides import Overrides
 from clicklens.store.workspace import Workspace
 
 
@@ -67,12 +67,11 @@ class Board:
         return self
 
     def context(self, *assignments, preset=None):
-        file = self.workspace.settings_file
-        return Context(self.workspace, load_settings(file, preset=preset, assignments=assignments))
+        return Context.load(self.workspace, Overrides(preset, None, assignments))
 
     def run(self, *assignments, day=None, preset=None, **options):
         context = self.context(*assignments, preset=preset)
-        return launch(context, "daily", day=day and self.day(day), preset=preset, **options)
+        return launch(context, "daily", day=day and self.day(day), **options)
 
     def backfill(self, first, last, *assignments, **options):
         days = {"start": self.day(first), "end": self.day(last)}

@@ -12,7 +12,7 @@ from clicklens.errors import ClicklensError
 from clicklens.flows.runtime.launch import launch
 from clicklens.lifecycle.nights import read_night
 from clicklens.progress import no_progress
-from clicklens.settings.loading import load_settings
+from clicklens.settings.overrides import Overrides
 from clicklens.store.workspace import Workspace
 
 HOSTILE = "=<script>alert(1)</script><img src=x>"
@@ -21,7 +21,7 @@ FIRST, SECOND, THIRD = (date(2026, 3, day) for day in (1, 2, 3))
 
 
 def context_at(folder, *assignments):
-    return Context(Workspace(folder), load_settings(assignments=["cv.repeats=2", *assignments]))
+    return Context.load(Workspace(folder), Overrides(assignments=("cv.repeats=2", *assignments)))
 
 
 def rewrite(path, column, change):

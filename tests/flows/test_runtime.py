@@ -5,7 +5,7 @@ import pytest
 
 from clicklens.errors import ClicklensError
 from clicklens.flows.runtime.launch import prefect_api
-from clicklens.flows.runtime.pipeline import launched_with, pipeline
+from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.flows.runtime.webhook import notify
 from clicklens.tasks.step import step
 
@@ -26,7 +26,7 @@ def closed_port():
         (ClicklensError(), 1),
     ],
 )
-def test_only_passing_faults_are_retried(make_context, error, tries):
+def test_only_transient_errors_are_retried(error, tries):
     calls = []
 
     @step
@@ -38,7 +38,7 @@ def test_only_passing_faults_are_retried(make_context, error, tries):
     def failing():
         fail.with_options(retry_delay_seconds=0)()
 
-    with launched_with(make_context()), pytest.raises(type(error)):
+    with pytest.raises(type(error)):
         failing()
     assert len(calls) == tries
 

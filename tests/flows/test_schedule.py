@@ -9,7 +9,8 @@ from prefect.states import Pending, Scheduled
 
 from clicklens.errors import ClicklensError, UsageError
 from clicklens.flows.daily import daily
-from clicklens.flows.runtime.pipeline import launched_with
+from clicklens.flows.runtime.launch import environment
+from clicklens.flows.runtime.parameters import as_variables, secrets_of
 from clicklens.flows.server.deployments import deployments
 from clicklens.tasks.ctr import load
 
@@ -17,7 +18,7 @@ from clicklens.tasks.ctr import load
 def run_due_at(moment, context):
     """Start now the run that was due at a moment long past."""
     deployment = deployments(context, "late")[0].apply()
-    with get_client(sync_client=True) as client, launched_with(context):
+    with get_client(sync_client=True) as client, environment(as_variables(secrets_of(context))):
         due = client.create_flow_run_from_deployment(
             deployment, state=Scheduled(scheduled_time=moment)
         )

@@ -36,7 +36,7 @@ def backfill(
     if end < start:
         raise UsageError(f"--end {end} is before --start {start}.")
     days = {"start": start, "end": end, "every": every, "last_only": last_only}
-    options = {"logs": logs and logs.absolute(), "no_promote": no_promote, "preset": call.preset}
+    options = {"logs": logs and logs.absolute(), "no_promote": no_promote}
     try:
         _show(call, launch(call.context, "backfill", **days, **options))
     except BadDaysError as error:

@@ -20,7 +20,7 @@ def demo(call: Invocation) -> None:
     note(f"Simulated {board.jobs:,} job ads with {board.views:,} views, and film ratings.")
     note("The first run also compiles the numerical kernels, which takes about a minute.")
     with prefect_api(workspace):
-        night = launch(context, "daily", preset=call.preset)
+        night = launch(context, "daily")
         outcome = launch(context, "recsys", ratings=ratings)
 
     if not call.as_json:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
 import inspect
 import sys
+import tempfile
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
@@ -55,19 +57,12 @@ class Invocation:
     @functools.cached_property
     def context(self) -> Context:
         from clicklens.context import Context
-        from clicklens.settings.loading import load_settings
+        from clicklens.settings.overrides import Overrides
         from clicklens.store.workspace import Workspace
-        from clicklens.threads import limit_cores
 
-        workspace = Workspace.locate(self.workspace)
-        settings = load_settings(
-            workspace.settings_file,
-            preset=self.preset,
-            config=self.config,
-            assignments=self.assignments or (),
-        )
-        limit_cores(settings.threads)
-        return Context(workspace, settings)
+        config = self.config and _rereadable(self.config)
+        overrides = Overrides(self.preset, config, tuple(self.assignments or ()))
+        return Context.load(Workspace.locate(self.workspace), overrides)
 
     def emit(self, document: Any, *for_people: RenderableType) -> None:
         """Print the result: `document` under `--json`, else text and tables."""
@@ -116,6 +111,16 @@ def command(function: Callable[Concatenate[Invocation, ...], None]) -> Callable[
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     return run
+
+
+def _rereadable(file: Path) -> Path:
+    """A flow reads the settings again, but a pipe such as `<(...)` can be read only once."""
+    if not file.is_fifo():
+        return file.absolute()
+    with tempfile.NamedTemporaryFile(suffix=".yaml", delete=False) as copy:
+        copy.write(file.read_bytes())
+    atexit.register(Path(copy.name).unlink)
+    return Path(copy.name)
 
 
 def _explain(error: OSError) -> str:

@@ -56,7 +56,7 @@ def run(
     """Load new logs, train and validate a model, and score the day's jobs."""
     from clicklens.flows.runtime.launch import launch
 
-    options = {"logs": logs and logs.absolute(), "no_promote": no_promote, "preset": call.preset}
+    options = {"logs": logs and logs.absolute(), "no_promote": no_promote}
     show(call, launch(call.context, "daily", day=day, **options))
 
 

@@ -14,29 +14,37 @@ from clicklens.errors import UsageError
 @command
 def serve(
     call: Invocation,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free one.")] = 4200,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The port of the UI; 0 takes any free one.")
+    ] = 4200,
     host: Annotated[
-        str, typer.Option(help="Beyond loopback, PREFECT_SERVER_API_AUTH_STRING must be set.")
+        str,
+        typer.Option(
+            help="The address to listen on. Any but loopback needs a password, given in "
+            "PREFECT_SERVER_API_AUTH_STRING."
+        ),
     ] = "127.0.0.1",
     name: Annotated[
-        str, typer.Option(help="Of the deployments. Workspaces that share a server need their own.")
+        str,
+        typer.Option(
+            help="The name of the deployments. Workspaces on one server each need their own."
+        ),
     ] = "clicklens",
 ) -> None:
     """Start the Prefect server and its UI, and run the schedule until Ctrl-C."""
-    from clicklens.atomic import replacing, to_json
-    from clicklens.flows.runtime.launch import SERVE_OPTIONS, connected, environment
-    from clicklens.flows.server.process import serving, started
+    from clicklens.atomic import replacing
+    from clicklens.flows.runtime.launch import connected, environment
+    from clicklens.flows.runtime.parameters import as_variables
+    from clicklens.flows.server.process import sole_server, started
 
     context, url, server = call.context, os.environ.get("PREFECT_API_URL"), None
     workspace, settings = context.workspace, context.settings
     if not url:
         _require_password_beyond_loopback(host)
-    config = call.config.resolve() if call.config else None
-    options = {"preset": call.preset, "config": config, "assignments": call.assignments or []}
-    inherited = {"CLICKLENS_WORKSPACE": str(workspace.root), SERVE_OPTIONS: to_json(options)}
+    inherited = {"CLICKLENS_WORKSPACE": str(workspace.root), **as_variables(context.overrides)}
 
     with ExitStack() as stack:
-        announcement = stack.enter_context(serving(workspace))
+        announcement = stack.enter_context(sole_server(workspace))
         workspace.logs.mkdir(exist_ok=True)
         if not url:
             server = stack.enter_context(started(workspace, host, port, is_temporary=False))
