@@ -54,7 +54,7 @@ def measure_drift(window: Window, groups: Ints, day: date, settings: Settings) -
 
 
 def _pooled_arrivals(first_seen: Ints, today: int) -> Mask:
-    """The day's new jobs, and while they are few those of the days before; never all jobs."""
+    """The day's new jobs, with earlier days' until there are enough; the first day's stay old."""
     is_new: Mask = np.zeros(len(first_seen), bool)
     if (first_seen == today).any():
         start = int(first_seen[first_seen > 0].min())
@@ -82,12 +82,15 @@ def _features(jobs: Jobs, is_new: Mask, groups: Ints, categories: list[str]) -> 
 
 
 def _unfamiliar_words(jobs: Jobs, is_new: Mask, groups: Ints) -> Floats:
-    """Half of the earlier employers say what is familiar, and the others what share is normal."""
+    """The share of each title's words that half of the earlier employers never used.
+
+    That half gets NaN. The other half shows what share is normal, to compare new jobs with.
+    """
     titles = jobs.field("title").text
-    is_teacher = ~is_new & (groups % 2 == 0)
+    is_reference = ~is_new & (groups % 2 == 0)
     is_unfamiliar = np.ones(len(titles.vocabulary))
-    is_unfamiliar[titles.take(np.flatnonzero(is_teacher)).tokens] = 0
-    return np.where(is_teacher, np.nan, ratio(titles.total(is_unfamiliar), titles.lengths))
+    is_unfamiliar[titles.take(np.flatnonzero(is_reference)).tokens] = 0
+    return np.where(is_reference, np.nan, ratio(titles.total(is_unfamiliar), titles.lengths))
 
 
 def _effect_size(values: Floats, is_new: Mask, groups: Ints) -> Estimate | None:
@@ -96,11 +99,11 @@ def _effect_size(values: Floats, is_new: Mask, groups: Ints) -> Estimate | None:
     sides = is_known & is_new, is_known & ~is_new
     if not all(side.any() for side in sides) or np.ptp(values[is_known]) < 1e-9:
         return None
-    # Two sides without any spread still differ by a finite amount.
+    # The floor keeps the effect finite when each side is constant.
     variance = max(np.mean([values[side].var() for side in sides]), values[is_known].var() / 4)
     scaled = values / math.sqrt(variance)
     new, old = (ratio_of_sums(scaled[side], np.ones(side.sum()), groups[side]) for side in sides)
-    # A rare value that none of a few employers has shows no spread, which is no sign of certainty.
+    # A few employers may all lack a rare value by chance, so the error has a floor too.
     new, old = (replace(mean, error=max(mean.error, mean.groups**-0.5)) for mean in (new, old))
     return new.minus(old)
 

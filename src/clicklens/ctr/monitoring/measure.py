@@ -1,4 +1,4 @@
-"""One figure of a day's monitoring, and what all of them agree on."""
+"""A day's monitoring figures, and the rules that all metrics share."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -14,7 +14,7 @@ RISK = 0.001
 """The chance that a metric's interval misses on a day. Its segments share this."""
 
 POOLED_DAYS = 7
-"""The most days that are taken together when one is too thin."""
+"""The most days that are taken together when one has too little data."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class DayMonitoring(Document):
 
 
 def departs(estimate: Estimate, size: float, risk: float = RISK, origin: float = 0.0) -> bool:
-    """It lies further than `size` from the origin, and its interval leaves the origin out."""
+    """Whether it is further than `size` from the origin, with an interval that excludes it."""
     low, high = estimate.interval(risk)
     return abs(estimate.value - origin) > size and not low <= origin <= high
 

@@ -1,7 +1,7 @@
-"""How well the model foretold the clicks of new jobs: its gain, and its calibration.
+"""How well the model predicted the clicks of new jobs: its gain, and its calibration.
 
 A job is judged once, on its first day, by the model that was live then. Those outcomes are kept,
-so that a thin day can be pooled with the days before it although the model changes every night.
+so that a day with few new jobs can be pooled with earlier days, whose models were different.
 """
 
 import math
@@ -26,12 +26,13 @@ from clicklens.settings.monitoring import MonitorSettings
 _MOST_JOBS = 25_000  # a larger day is judged on a sample
 _ENOUGH_EMPLOYERS = 20
 _LARGEST_INDUSTRIES = 20
+_CLUSTER = "kin"  # the column of `cluster_ids`; stored outcomes have it under this name
 
 
 def predict_new_jobs(
     model: CtrModel, window: Window, clusters: pa.ChunkedArray, day: date, settings: Settings
 ) -> pa.Table | None:
-    """A row for each new job: its clicks, and what the model and the constant made of them."""
+    """A row for each new job: its clicks, the predicted clicks, and the two divergences."""
     is_new = (arrivals(window.record) == day.toordinal()) & ~model.has_seen(window.jobs)
     rows = sample(is_new, _MOST_JOBS, np.random.default_rng(settings.seed))
     if not len(rows):
@@ -49,7 +50,7 @@ def predict_new_jobs(
     return pa.table(
         {
             "day": pa.repeat(day, len(new)),
-            "kin": clusters.take(rows).cast(pa.string()),
+            _CLUSTER: clusters.take(rows).cast(pa.string()),
             "industry": new.jobs.attributes["industry"].cast(pa.string()),
             "clicks": new.record.clicks.astype(float),
             "predicted": ctr * model.position.exposure(new.record.by_position),
@@ -60,10 +61,10 @@ def predict_new_jobs(
 
 
 def pool(outcomes: pa.Table, settings: MonitorSettings) -> pa.Table:
-    """The newest days that together are thick enough to judge, or else all of them."""
+    """The fewest newest days that have enough employers and clicks to judge, or else all days."""
     for day in sorted(pc.unique(outcomes["day"]).to_pylist(), reverse=True):
         pooled = outcomes.filter(pc.field("day") >= day)
-        is_varied = pc.count_distinct(pooled["kin"]).as_py() >= _ENOUGH_EMPLOYERS
+        is_varied = pc.count_distinct(pooled[_CLUSTER]).as_py() >= _ENOUGH_EMPLOYERS
         if is_varied and _column(pooled, "predicted").sum() >= settings.min_clicks:
             return pooled
     return outcomes
@@ -73,7 +74,7 @@ def measure_outcomes(outcomes: pa.Table, settings: MonitorSettings) -> list[Meas
     """Gain, and predicted over observed clicks overall and in the largest industries."""
     pooled, size = pool(outcomes, settings), math.log(settings.calibration)
     overall = _log_calibration(pooled)
-    alert = _miss(pooled, "new jobs") if departs(overall, size) else None
+    alert = _calibration_alert(pooled, "new jobs") if departs(overall, size) else None
     measures = [*_gain(pooled), Measure("calibration", None, *as_factor(overall), alert)]
     industries = Counter(pooled["industry"].drop_null().to_pylist())
     largest = [industry for industry, _ in industries.most_common(_LARGEST_INDUSTRIES)]
@@ -81,10 +82,10 @@ def measure_outcomes(outcomes: pa.Table, settings: MonitorSettings) -> list[Meas
         own = pool(outcomes.filter(pc.field("industry") == industry), settings)
         since = outcomes.filter(pc.field("day") >= pc.min(own["day"]))
         estimate, risk = _log_calibration(own), RISK / len(largest)
-        # A miss that all industries share is the overall alert's to report.
+        # An error that all industries share raises the overall alert, and not one for each.
         origins = (0.0, _log_calibration(since).value)
         is_off = all(departs(estimate, size, risk, origin) for origin in origins)
-        alert = _miss(own, f"new jobs in {industry}") if is_off else None
+        alert = _calibration_alert(own, f"new jobs in {industry}") if is_off else None
         measures.append(Measure("calibration", industry, *as_factor(estimate, risk), alert))
     return measures
 
@@ -93,7 +94,9 @@ def _gain(outcomes: pa.Table) -> list[Measure]:
     kept = outcomes.filter(pc.field("baseline_kl") > 0)
     if not len(kept):
         return []
-    share = ratio_of_sums(_column(kept, "kl"), _column(kept, "baseline_kl"), numbered(kept["kin"]))
+    share = ratio_of_sums(
+        _column(kept, "kl"), _column(kept, "baseline_kl"), numbered(kept[_CLUSTER])
+    )
     gain = replace(share, value=1 - share.value)
     low, high = gain.interval(RISK)
     alert = f"On new jobs the model does clearly worse than a constant: it gains {gain.value:.1%}."
@@ -103,11 +106,11 @@ def _gain(outcomes: pa.Table) -> list[Measure]:
 def _log_calibration(outcomes: pa.Table) -> Estimate:
     """The log of predicted over observed clicks."""
     clicks, predicted = _column(outcomes, "clicks"), _column(outcomes, "predicted")
-    found = log_click_rate(clicks, predicted, numbered(outcomes["kin"]))
+    found = log_click_rate(clicks, predicted, numbered(outcomes[_CLUSTER]))
     return replace(found, value=-found.value)
 
 
-def _miss(outcomes: pa.Table, whose: str) -> str:
+def _calibration_alert(outcomes: pa.Table, whose: str) -> str:
     clicks, predicted = (_column(outcomes, name).sum() for name in ("clicks", "predicted"))
     return (
         f"The model predicted {predicted:,.0f} clicks for {len(outcomes):,} {whose} since "

@@ -43,15 +43,15 @@ class TrackingFault:
 
 
 def judge_days(days: Sequence[Traffic], settings: MonitorSettings) -> dict[date, TrackingFault]:
-    """The days that look broken. A day without clicks has no vote: that is never a new level."""
+    """The days that look broken. Days without clicks do not count towards the usual rate."""
     if settings.tracking is None:
         return {}
-    voters = [traffic for traffic in days if traffic.clicks]
-    dates, reach = [voter.day for voter in voters], 2 * settings.outage_days
+    with_clicks = [traffic for traffic in days if traffic.clicks]
+    dates, reach = [traffic.day for traffic in with_clicks], 2 * settings.outage_days
     faults = {}
     for traffic in days:
         start, stop = bisect_left(dates, traffic.day), bisect_right(dates, traffic.day)
-        around = voters[max(0, start - reach) : stop + reach]
+        around = with_clicks[max(0, start - reach) : stop + reach]
         if around and (fault := _judge(traffic, around, settings.tracking)):
             faults[traffic.day] = fault
     return faults
@@ -64,8 +64,8 @@ def _judge(traffic: Traffic, around: Sequence[Traffic], factor: float) -> Tracki
         return None
     distances = [abs(math.log(other.rate / usual)) for other in around]
     # A board whose rate jumps about from day to day gets more room.
-    restless = _REAL_SHIFT * math.exp(_DEVIATIONS * _MAD_TO_DEVIATION * median_low(distances))
-    factor = min(max(factor, restless), factor * _MOST_WIDENING)
+    by_spread = _REAL_SHIFT * math.exp(_DEVIATIONS * _MAD_TO_DEVIATION * median_low(distances))
+    factor = min(max(factor, by_spread), factor * _MOST_WIDENING)
     if usual / factor <= traffic.rate <= usual * factor:
         return None
     peers = [other for other in around if usual / factor <= other.rate <= usual * factor]
@@ -74,7 +74,7 @@ def _judge(traffic: Traffic, around: Sequence[Traffic], factor: float) -> Tracki
 
 
 def _is_beyond_a_shift(traffic: Traffic, views: int, clicks: int) -> bool:
-    """A likelihood-ratio test of two Poisson rates: too far apart for a real shift and chance?"""
+    """Whether the two rates differ by more than a real shift, in a likelihood-ratio test."""
     apart = traffic.rate / (clicks / views)
     weighted_views = traffic.views * min(max(apart, 1 / _REAL_SHIFT), _REAL_SHIFT)
     rate = (traffic.clicks + clicks) / (weighted_views + views)

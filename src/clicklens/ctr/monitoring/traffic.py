@@ -15,7 +15,7 @@ from clicklens.settings.monitoring import MonitorSettings
 
 USUAL_DAYS = 14
 _LEAST_DAYS = 3
-_USUAL_RANGE = (0.1, 0.9)  # holds the weekends, but not a single odd day
+_USUAL_RANGE = (0.1, 0.9)  # quantiles of the days' views: weekends are inside, outliers not
 _DEVIATIONS = 4.0
 _SPANS = {"day": 1, "week": POOLED_DAYS}
 
@@ -39,7 +39,7 @@ def measure_level(
 ) -> list[Measure]:
     """The click rate of the day, and of the week, over that of the window's earlier days.
 
-    The day shows a step at once on a busy board. The week shows it on a thin or restless one.
+    On a busy board one day shows a change at once. A small or noisy board needs the week.
     """
     ages = day.toordinal() - record.first_day - np.arange(record.by_day.views.shape[1])
     measures: list[Measure] = []
@@ -48,8 +48,8 @@ def measure_level(
             break
         now, before = (_log_rate(record, groups, days) for days in (ages < span, ages >= span))
         change, alert = now.minus(before), None
-        is_told = any(measure.alert for measure in measures)
-        if departs(change, math.log(settings.click_rate)) and not is_told:
+        has_alert = any(measure.alert for measure in measures)
+        if departs(change, math.log(settings.click_rate)) and not has_alert:
             alert = (
                 f"The click rate has {'risen' if change.value > 0 else 'fallen'} from "
                 f"{math.exp(before.value):.2%} to {math.exp(now.value):.2%} in the last {name}."

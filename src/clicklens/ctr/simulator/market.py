@@ -39,7 +39,7 @@ QUERY_FORMS = {"{role}": 0.45, "{noun}": 0.25, "{role} jobs": 0.1, "{role} {stat
 
 
 class Market:
-    """All that stays the same from day to day."""
+    """The employers, phrases and queries of a board, which stay the same from day to day."""
 
     def __init__(self, scenario: Scenario) -> None:
         random = scenario.random(Stream.MARKET)

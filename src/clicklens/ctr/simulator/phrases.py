@@ -49,7 +49,7 @@ class PhraseBook:
     def enumeration(self, lists: Indices, length: int, random: np.random.Generator) -> Phrases:
         """From each of `lists`, `length` different phrases, as "a, b and c"."""
         sizes = self._sizes[lists]
-        # Steps of at most size / length cannot come round to where they began.
+        # Steps of at most size / length cannot wrap around the list, so no phrase repeats.
         steps = random.integers(1, sizes // length, size=(length, len(lists)), endpoint=True)
         within = (random.integers(sizes) + steps.cumsum(axis=0)) % sizes
         *others, last = (self.phrases[rows] for rows in self._starts[lists] + within)

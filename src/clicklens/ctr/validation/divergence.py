@@ -27,9 +27,10 @@ def gain_over(baseline: float, divergence: float) -> float:
 
 @dataclass(frozen=True)
 class Observed:
-    """Filtered jobs' clicks, and what turns a CTR into the click rate to expect of them.
+    """The clicks of the jobs that passed the filter, to compare predicted CTRs with.
 
-    Positions, and the filter's selection, apply to the model and to the constant alike.
+    A CTR is first corrected for the jobs' positions and for the filter's selection, whether it
+    comes from the model or is a constant.
     """
 
     views: Floats

@@ -1,8 +1,8 @@
-"""Ratios with honest errors, where an employer's jobs are related.
+"""Ratios and their standard errors, allowing for the correlation among an employer's jobs.
 
 A hundred jobs of one employer share their wording and their luck, and tell hardly more than one.
-So errors come from the jackknife over employers, and intervals from Student's t with a degree of
-freedom for each employer but one.
+So each employer is a cluster: errors come from the jackknife over clusters, and intervals from
+Student's t with one degree of freedom fewer than there are clusters.
 """
 
 import math
@@ -27,8 +27,8 @@ class Estimate:
         """The range that misses the truth with probability `risk`. One group gives no bounds."""
         if self.groups < 2:
             return -math.inf, math.inf
-        reach = float(stdtrit(self.groups - 1, 1 - risk / 2)) * self.error
-        return self.value - reach, self.value + reach
+        margin = float(stdtrit(self.groups - 1, 1 - risk / 2)) * self.error
+        return self.value - margin, self.value + margin
 
     def minus(self, other: "Estimate") -> "Estimate":
         error = math.hypot(self.error, other.error)
@@ -48,7 +48,7 @@ def ratio_of_sums(top: Floats, bottom: Floats, groups: Ints) -> Estimate:
 
 
 def log_click_rate(clicks: Floats, exposure: Floats, groups: Ints) -> Estimate:
-    """The log of clicks per unit of exposure, never surer than a Poisson count allows."""
+    """The log of clicks per unit of exposure, with at least the error of a Poisson count."""
     rate = ratio_of_sums(clicks, exposure, groups)
     count, total = max(float(clicks.sum()), 0.5), float(exposure.sum())
     error = max(rate.error * total / count, count**-0.5)
@@ -56,7 +56,7 @@ def log_click_rate(clicks: Floats, exposure: Floats, groups: Ints) -> Estimate:
 
 
 def cluster_ids(jobs: Jobs) -> pa.ChunkedArray:
-    """A name that related jobs share: their employer's, unless the board has only a handful."""
+    """Each job's cluster: its employer, or the job itself on a board with very few employers."""
     if pc.count_distinct(jobs.attributes["employer"]).as_py() < LEAST_EMPLOYERS:
         return jobs.ids
     return pc.coalesce(jobs.attributes["employer"].cast(jobs.ids.type), jobs.ids)

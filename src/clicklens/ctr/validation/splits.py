@@ -25,11 +25,13 @@ class Split:
 def reshuffled_split(window: Window, settings: CvSettings, random: np.random.Generator) -> Split:
     """Shuffle employers, or jobs. A board with a handful of employers is split by job."""
     if settings.split == "employer":
-        split = _deal(window, window.jobs.employer_groups(), settings.max_jobs, random, "employer")
+        split = _shuffle_and_cut(
+            window, window.jobs.employer_groups(), settings.max_jobs, random, "employer"
+        )
         kept = [window.is_kept[rows].sum() for rows in (split.train, split.valid, split.test)]
         if kept[0] >= 0.5 * sum(kept) and min(kept) >= 0.03 * sum(kept) > 0:
             return split
-    return _deal(window, np.arange(len(window)), settings.max_jobs, random, "job")
+    return _shuffle_and_cut(window, np.arange(len(window)), settings.max_jobs, random, "job")
 
 
 def forward_split(window: Window, repeat: int, repeats: int) -> tuple[Split, int]:
@@ -53,8 +55,10 @@ def forward_split(window: Window, repeat: int, repeats: int) -> tuple[Split, int
     return Split(train, valid, test, "time"), int(last_days[0])
 
 
-def _deal(window: Window, groups: Ints, most: int, random: np.random.Generator, by: str) -> Split:
-    """Line the groups up at random, and cut the line by its count of kept jobs."""
+def _shuffle_and_cut(
+    window: Window, groups: Ints, most: int, random: np.random.Generator, by: str
+) -> Split:
+    """Put the groups in random order, and cut at 80% and 90% of the kept jobs (at most `most`)."""
     place = random.permutation(int(groups.max()) + 1)[groups]
     sizes = np.bincount(place, window.is_kept)
     middles = np.cumsum(sizes) - sizes / 2

@@ -1,4 +1,4 @@
-"""What the night had to work with: the funnel of jobs, and what became of each row of the logs."""
+"""The night's data: the funnel of jobs, and what became of each row of the logs."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +13,7 @@ from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count
 from clicklens.warehouse import FileAccount, Warehouse
 
-_FATES = ("read", "loaded", "duplicate", "filtered", "rejected")
+_ROW_COUNTS = ("read", "loaded", "duplicate", "filtered", "rejected")
 _UNCOUNTED = {
     "repeats": "further clicks on a clicked view",
     "orphans": "clicks that match no view",
@@ -30,7 +30,7 @@ class Intake:
     totals: Sequence[Mapping[str, int]]
     files: Sequence[FileAccount]
     newly_rejected: int
-    """The rejects of the last day's files. Earlier reports have told of the others."""
+    """The rejected rows of the last day's files. Earlier reports showed the others."""
 
     @classmethod
     def of(cls, warehouse: Warehouse, day: date, window_days: int) -> "Intake":
@@ -74,7 +74,11 @@ def _accounts(intake: Intake) -> Table:
     for kind in sorted({file.kind for file in intake.files}):
         files = [file for file in intake.files if file.kind == kind]
         rows.append(
-            [kind, len(files), *(sum(getattr(file, fate) for file in files) for fate in _FATES)]
+            [
+                kind,
+                len(files),
+                *(sum(getattr(file, name) for file in files) for name in _ROW_COUNTS),
+            ]
         )
     note = "The files that reach into the window. Filtered rows come from crawlers."
     uncounted = {what: sum(day[key] for day in intake.totals) for key, what in _UNCOUNTED.items()}
@@ -82,7 +86,10 @@ def _accounts(intake: Intake) -> Table:
         note += f" Not counted: {', '.join(listed)}."
     if capped := sum(file.capped for file in intake.files):
         note += f" Clicks were capped at views in {count(capped, 'row')}."
-    columns = [Column("Kind"), *(Column(name.capitalize(), ",") for name in ("files", *_FATES))]
+    columns = [
+        Column("Kind"),
+        *(Column(name.capitalize(), ",") for name in ("files", *_ROW_COUNTS)),
+    ]
     return Table("Rows of the logs", columns, rows, note)
 
 

@@ -58,12 +58,12 @@ def measure_effects(model: CtrModel, jobs: Jobs) -> tuple[list[Effect], list[Eff
     place = {label: at for at, label in enumerate(parts.labels)}
     totals, holders = by_label.sum(axis=0), np.diff(by_label.indptr)
 
-    def of_holding(labels: list[str]) -> Iterator[Effect]:
+    def of_indicators(labels: list[str]) -> Iterator[Effect]:
         for label in labels:
             if (at := place.get(label)) is not None and holders[at] >= _FEWEST_JOBS:
                 yield Effect(label, label, totals[at] / holders[at], int(holders[at]))
 
-    def of_exceeding(group: Continuous) -> Iterator[Effect]:
+    def of_measures(group: Continuous) -> Iterator[Effect]:
         values = group.measures.values(jobs, np.full(len(jobs), EVERY_FOLD))
         for name, is_high in zip(group.measures.names, (values > values.mean(0)).T, strict=True):
             if name in place and _FEWEST_JOBS <= is_high.sum() <= len(jobs) - _FEWEST_JOBS:
@@ -75,11 +75,11 @@ def measure_effects(model: CtrModel, jobs: Jobs) -> tuple[list[Effect], list[Eff
     others: list[Effect] = []
     for group in model.features.groups:
         if isinstance(group, TermGroup):
-            words += of_holding(group.columns)
+            words += of_indicators(group.columns)
         elif isinstance(group, Category):
-            others += of_holding(group.columns)
+            others += of_indicators(group.columns)
         elif isinstance(group, Continuous):
-            others += of_exceeding(group)
+            others += of_measures(group)
     return words, others
 
 
@@ -101,7 +101,7 @@ def _tables(what: str, effects: list[Effect], selected: Mapping[str, float]) -> 
 
 
 def _rounds(effect: Effect, selected: Mapping[str, float]) -> float:
-    """Of a measure's columns, such as "f" and "f (log)", the one that was kept most often."""
+    """The share of rounds that kept the feature in its most-kept form, such as f or f (log)."""
     forms = f"{effect.feature} ("
     shares = [share for name, share in selected.items() if name.startswith(forms)]
     return max([selected.get(effect.feature, 0.0), *shares])

@@ -11,10 +11,10 @@ from clicklens.report.tables import Column, Table
 
 _USUAL = "The band is the range that raises no alert."
 _INTERVAL = "Each day's new jobs, under the model that was live. The band allows for noise."
-_THIN = f"{_INTERVAL} New jobs have few views, so this gain is lower than the rounds'."
+_FEW_VIEWS = f"{_INTERVAL} New jobs have few views, so this gain is lower than the rounds'."
 _HISTORIES = {
     # metric: title, axis, note, ideal value
-    "gain": ("Gain on new jobs", "gain over a constant", _THIN, 0),
+    "gain": ("Gain on new jobs", "gain over a constant", _FEW_VIEWS, 0),
     "calibration": ("Calibration on new jobs", "predicted over real clicks", _INTERVAL, 1),
     "click_rate": (
         "Click rate",

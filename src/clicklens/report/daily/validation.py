@@ -60,7 +60,7 @@ def _round_table(cv: CrossValidation) -> Table:
 def _calibration_plot(cv: CrossValidation) -> Plot:
     bins = np.array([cv.calibration.exposure, cv.calibration.predicted, cv.calibration.observed])
     views, predicted, clicks = bins[:, bins[0] > 0]
-    # The rounds draw their test jobs independently, and a job tested again is no new evidence.
+    # A job can be a test job in several rounds, which adds no evidence: widen the intervals.
     margin = np.sqrt(1 + (len(cv.rounds) - 1) / 10)
     low, high = ((np.sqrt(clicks) + side * margin).clip(0) ** 2 / views for side in (-1, 1))
     ends = [0, float(np.max(predicted / views))]
