@@ -1,13 +1,13 @@
 """Prefect flows, and the runtime that they share.
 
-Prefect reads its settings when it is imported, so our defaults are set here, before any flow is.
-A value that the user has set stands.
+Prefect reads its settings when it is imported, so our defaults are set here, before any flow
+imports it. They do not replace a value that the user has set.
 """
 
 import os
 
 _DEFAULTS = {
-    # Nothing phones home.
+    # No telemetry.
     "DO_NOT_TRACK": "1",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",

@@ -19,11 +19,11 @@ from clicklens.tasks.ctr.load import await_day, ingest_logs, require_accepted
 from clicklens.tasks.step import TransientError
 from clicklens.warehouse import Warehouse
 
-_IMMEDIATE = timedelta(minutes=1)  # a manual run that is due sooner than this is not scheduled
+_IMMEDIATE = timedelta(minutes=1)  # a manual run due within this time counts as "run now"
 
 
 def scheduled_day(context: Context) -> date | None:
-    """The day before the run's scheduled time, however late it starts; None if it has none."""
+    """The day before the run's scheduled time, even if it starts late. None for a manual run."""
     running = FlowRunContext.get()
     run = running.flow_run if running else None
     if run is None or not (run.deployment_id and run.expected_start_time and run.created):

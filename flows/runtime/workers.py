@@ -24,7 +24,7 @@ _CONNECT_SECONDS = 15
 
 @dataclass(frozen=True)
 class Workers:
-    """Holds no connection, because Prefect pickles a flow's arguments with each Dask task."""
+    """An address and not a connection: Prefect pickles a flow's arguments for each Dask task."""
 
     dask_address: str | None = None
     cores_per_worker: int | None = None

@@ -49,7 +49,7 @@ def _deployment(
 
 
 def _plain_field(field: dict[str, Any]) -> dict[str, Any]:
-    """The form hides the input of an `X | None` behind tabs. Show an X that may be left empty."""
+    """Show an optional field as one input that may be left empty. Prefect would show two tabs."""
     kinds = [kind for kind in field.get("anyOf", ()) if kind != {"type": "null"}]
     if len(kinds) != 1 or field.get("default") is not None:
         return field

@@ -25,7 +25,7 @@ from clicklens.flows.runtime.prefect_internals import migrate_database, server_a
 def main(descriptor: int, is_temporary: bool) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.disable()
-    os.environ.pop("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL")  # our console is a log file
+    os.environ.pop("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL")  # here the console is server.log
 
     import uvicorn
     from prefect import settings
@@ -60,7 +60,7 @@ def _prepare(database: Path) -> None:
                 return
             migrate_database()
         elif os.access(empty, os.R_OK):
-            for journal in database.parent.glob(f"{database.name}-*"):  # of a deleted database
+            for journal in database.parent.glob(f"{database.name}-*"):  # left by a deleted database
                 journal.unlink()
             with replacing(database) as draft:
                 shutil.copyfile(empty, draft)

@@ -62,7 +62,7 @@ def started(
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
-            start_new_session=True,  # it outlives a Ctrl-C for long enough to record it
+            start_new_session=True,  # so that Ctrl-C leaves it running, to record the cancellation
         )
     with process:
         try:
@@ -89,7 +89,10 @@ def sole_server(workspace: Workspace) -> Iterator[Path]:
 
 
 def served_api(workspace: Workspace) -> str | None:
-    """The API of the workspace's running `serve`. A killed one leaves its URL, but no lock."""
+    """The API of the workspace's running `serve`, if there is one.
+
+    A `serve` that was killed leaves its URL behind, so the URL counts only while the lock is held.
+    """
     announcement, lock = _announcement(workspace)
     with suppress(FileNotFoundError):
         url = announcement.read_text()
@@ -106,7 +109,7 @@ def _announcement(workspace: Workspace) -> tuple[Path, FileLock]:
 
 
 def _listening(host: str, port: int) -> socket.socket:
-    """The parent takes the port, so the address is known at once and nobody can race for it."""
+    """Open the port here, not in the child: the address is known at once, and stays ours."""
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family)
