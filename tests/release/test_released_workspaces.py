@@ -2,6 +2,7 @@
 
 Each zip holds a workspace after `clicklens run` on data/sample/logs, less Prefect's history and
 the disposable warehouse.duckdb. Beside it are new-jobs.csv and the scores.csv that it then gave.
+NAME-rank.json is what that release printed for `clicklens rank nurse --json`.
 """
 
 import json
@@ -14,9 +15,15 @@ import pytest
 from clicklens import load_model
 
 
+def documents(clicklens):
+    """The command, giving what it printed under --json."""
+    return lambda *arguments: json.loads(clicklens(*arguments, "--json").stdout)
+
+
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("*.zip")), ids=lambda path: path.stem)
 def released(request, tmp_path):
     shutil.unpack_archive(request.param, tmp_path)
+    shutil.copy(request.param.with_name(f"{request.param.stem}-rank.json"), tmp_path / "rank.json")
     return tmp_path
 
 
@@ -38,3 +45,45 @@ def test_it_opens_whole(released, clicklens):
     assert row == {"views": published.views.sum(), "clicks": published.clicks.sum()}
     files = json.loads(clicklens("ingest", "--json").stdout)["files"]
     assert {file["status"] for file in files} == {"unchanged"}
+
+
+def test_it_ranks_as_it_did(released, clicklens):
+    then = json.loads((released / "rank.json").read_text())
+    now = documents(clicklens)("rank", "nurse")
+    ads_then, ads_now = pd.DataFrame(then.pop("ads")), pd.DataFrame(now.pop("ads"))
+    assert {key: now[key] for key in then} == then
+    pd.testing.assert_frame_equal(ads_now[ads_then.columns], ads_then, rtol=1e-6)
+
+
+def test_its_life_goes_on(released, clicklens):
+    """A new day is run, rolled back and backfilled. One test, as each flow takes seconds."""
+    command, workspace = documents(clicklens), released / "workspace"
+    latest = workspace / "scores" / "latest.parquet"
+    first_scores = pd.read_parquet(latest).set_index("job_id")
+    first_model = first_scores.model.iloc[0]
+    [first_report] = (workspace / "artifacts" / "report").iterdir()
+    counts = (workspace / "logs" / "counts-2026-03-13.csv").read_text()
+    (workspace / "logs" / "counts-2026-03-15.csv").write_text(counts.replace("03-13", "03-15"))
+    (workspace / "clicklens.yaml").write_text("cv: {repeats: 2}")
+
+    run = command("run")
+    assert (run["day"], run["promoted"]) == ("2026-03-15", True)
+    assert run["model"] != first_model
+    assert run["funnel"]["views"] > first_scores.views.sum()
+    assert run["model"] in Path(run["report"]).read_text()
+    index = (workspace / "index.html").read_text()
+    assert first_report.name in index and Path(run["report"]).parent.name in index
+
+    assert command("models", "rollback")["live_model"] == first_model
+    scores = pd.read_parquet(latest).set_index("job_id")
+    assert set(scores.model) == {first_model}
+    pd.testing.assert_series_equal(scores.ctr, first_scores.ctr, rtol=1e-6)
+    ads = pd.DataFrame(command("rank", "nurse")["ads"]).set_index("job_id")
+    assert len(ads) == 10
+    assert list(ads.adjusted_ctr) == pytest.approx(list(scores.adjusted_ctr[ads.index]))
+
+    backfill = command("backfill", "--start", "2026-03-13", "--end", "2026-03-15")
+    assert [day["outcome"] for day in backfill["days"]] == ["trained"] * 3
+    assert backfill["days"][-1]["model"] == run["model"]
+    assert backfill["live_model"] == first_model  # a rollback holds until it is released
+    assert command("artifacts", "verify")["damage"] == []

@@ -1,4 +1,8 @@
-"""The list of commands. Each lives in the module of its name and imports its work lazily."""
+"""The list of commands.
+
+Each is defined in the module of its name. It imports the library inside its function, so that
+`--help` and the quick commands do not wait for libraries that they never use.
+"""
 
 import atexit
 import gc
@@ -30,9 +34,10 @@ for panel, names in COMMANDS.items():
 
 
 def main() -> None:
-    # Imports make many objects and little garbage. Looking for it, at exit too, costs 0.3 s.
+    # Imports create many objects and little garbage. Running the garbage collector less often,
+    # and not at exit, saves 0.3 s.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a title may not fit the locale
+        sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a title's letters
     app(prog_name="clicklens")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -12,8 +13,6 @@ from clicklens.errors import ClicklensError
 
 if TYPE_CHECKING:
     from rich.table import Table
-
-    from clicklens.store.artifacts import Artifact, ArtifactStore
 
 app = typer.Typer(help="List, inspect, verify and prune stored results.", no_args_is_help=True)
 
@@ -25,39 +24,37 @@ def list_artifacts(
     kind: Annotated[str | None, typer.Argument(help="Only this kind, such as 'model'.")] = None,
 ) -> None:
     """List the artifacts, oldest first."""
-    store = call.context.artifacts
-    kinds = store.kinds()
-    if kind and kinds and kind not in kinds:
-        raise ClicklensError(f"There is no artifact of kind {kind}. There are: {', '.join(kinds)}.")
-    rows = [
-        _row(artifact) for each in ([kind] if kind else kinds) for artifact in store.of_kind(each)
-    ]
-    rows.sort(key=lambda row: row["created_at"] or "")
+    from clicklens.store.inventory import inventory
+
+    rows = inventory(call.context.artifacts, kind)
     cells = (
-        (
-            f"{row['kind']}/{row['version']}",
-            row["created_at"] or "",
-            _size(row["bytes"]),
-            row["state"],
-        )
+        (f"{row.kind}/{row.version}", row.created_at or "", _size(row.bytes), row.state)
         for row in rows
     )
     table = _table(("artifact", "created", "size", "state"), cells)
-    call.emit(rows, table if rows else f"There are no artifacts in {store.workspace.root} yet.")
+    nothing = f"There are no artifacts in {call.context.workspace.root} yet."
+    call.emit([asdict(row) for row in rows], table if rows else nothing)
 
 
 @app.command()
 @command
 def show(
     call: Invocation,
-    name: Annotated[str, typer.Argument(help="KIND/VERSION, a version or its first characters.")],
+    name: Annotated[
+        str, typer.Argument(help="KIND/VERSION, or a version. Its first characters are enough.")
+    ],
     version: Annotated[str | None, typer.Argument(hidden=True)] = None,
 ) -> None:
     """Show what an artifact was made from, and its files."""
     from clicklens.atomic import to_json
+    from clicklens.store.inventory import ListedArtifact, find_artifact
 
-    artifact = _find(call.context.artifacts, f"{name}/{version}" if version else name)
-    document = {"path": str(artifact.path), "state": _row(artifact)["state"], **artifact.manifest}
+    artifact = find_artifact(call.context.artifacts, f"{name}/{version}" if version else name)
+    document = {
+        "path": str(artifact.path),
+        "state": ListedArtifact.of(artifact).state,
+        **artifact.manifest,
+    }
     call.emit(document, to_json(document))
 
 
@@ -65,8 +62,6 @@ def show(
 @command
 def verify(call: Invocation) -> None:
     """Check every artifact and warehouse file against its checksum. Exits 1 on damage."""
-    from dataclasses import asdict
-
     from clicklens.console import progress_bar
     from clicklens.lifecycle import upkeep
 
@@ -85,18 +80,15 @@ def verify(call: Invocation) -> None:
 @command
 def prune(
     call: Invocation,
-    yes: Annotated[bool, typer.Option("--yes", help="Remove it, rather than show it.")] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Remove the files, instead of listing them.")
+    ] = False,
 ) -> None:
-    """Show the old intermediates, scores and replaced files that --yes would remove."""
-    from clicklens.lifecycle.upkeep import find_surplus
+    """List old files that can be made again or were replaced. With --yes, remove them."""
+    from clicklens.lifecycle import upkeep
 
     workspace = call.context.workspace
-    surplus = find_surplus(call.context)
-    if yes and surplus:
-        with workspace.lock():
-            surplus = find_surplus(call.context)  # a run that we waited for may have used some
-            for item in surplus:
-                item.remove()
+    surplus = upkeep.prune(call.context) if yes else upkeep.find_surplus(call.context)
     items: list[dict[str, Any]] = [
         {
             "path": str(item.path.relative_to(workspace.root)),
@@ -113,36 +105,6 @@ def prune(
     cells = ((item["path"], _size(item["bytes"]), item["reason"]) for item in items)
     outcome = f"Freed {_size(size)}." if yes else f"Nothing was removed. --yes frees {_size(size)}."
     call.emit(document, _table(("path", "size", "why"), cells), outcome)
-
-
-def _find(store: ArtifactStore, name: str) -> Artifact:
-    matches = [
-        artifact
-        for kind in store.kinds()
-        for artifact in store.of_kind(kind)
-        if artifact.version.startswith(name) or str(artifact).startswith(name)
-    ]
-    if len(matches) != 1:
-        found = f"{len(matches)} artifacts match" if matches else "No artifact matches"
-        raise ClicklensError(f"{found} {name}. `clicklens artifacts list` gives their names.")
-    return matches[0]
-
-
-def _row(artifact: Artifact) -> dict[str, Any]:
-    from clicklens.store.artifacts import DamagedArtifactError
-
-    try:
-        created_at = artifact.manifest.get("created_at")
-        state = "pruned" if artifact.is_pruned else "stored"
-    except DamagedArtifactError:
-        created_at, state = None, "damaged"
-    return {
-        "kind": artifact.kind,
-        "version": artifact.version,
-        "created_at": created_at,
-        "bytes": sum(file.stat().st_size for file in artifact.path.rglob("*") if file.is_file()),
-        "state": state,
-    }
 
 
 def _table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> Table:

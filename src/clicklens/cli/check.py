@@ -35,10 +35,10 @@ class Kind(StrEnum):
 def check(
     call: Invocation,
     file: Annotated[
-        Path, typer.Argument(help="A log, jobs to score, ratings, scores or a table for PCA.")
+        Path, typer.Argument(help="Any input: a log, jobs, ratings, scores or a table for PCA.")
     ],
     kind: Annotated[
-        Kind | None, typer.Option(help="Read it as this kind. Default: what the file shows.")
+        Kind | None, typer.Option(help="Read it as this kind of file. Default: detect the kind.")
     ] = None,
     rows: Annotated[int, typer.Option(min=0, help="How many rows to show.")] = 5,
 ) -> None:

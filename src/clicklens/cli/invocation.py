@@ -1,4 +1,4 @@
-"""What every command shares: its common options, its output and its way to fail."""
+"""What every command shares: the common options, printing a result, and reporting an error."""
 
 from __future__ import annotations
 
@@ -28,16 +28,24 @@ def _common(*names: str, **details: Any) -> Any:
 
 
 WorkspaceOption = Annotated[
-    Path | None, _common(metavar="DIR", help="Default: $CLICKLENS_WORKSPACE, else ./data.")
+    Path | None,
+    _common(
+        metavar="DIR",
+        help="The folder of logs and results. Default: $CLICKLENS_WORKSPACE, else ./data.",
+    ),
 ]
 ConfigOption = Annotated[Path | None, _common(metavar="FILE", help="A YAML file of settings.")]
 PresetOption = Annotated[
-    str | None, _common(metavar="NAME", help="'classic' is the CTR method as first published.")
+    str | None,
+    _common(
+        metavar="NAME", help="A named set of settings. 'classic' is the CTR method as published."
+    ),
 ]
 SetOption = Annotated[
-    list[str] | None, _common("--set", metavar="KEY=VALUE", help="One setting; may be repeated.")
+    list[str] | None,
+    _common("--set", metavar="KEY=VALUE", help="Override one setting. May be repeated."),
 ]
-JsonOption = Annotated[bool, _common("--json", help="Print one JSON document.")]
+JsonOption = Annotated[bool, _common("--json", help="Print the result as one JSON document.")]
 
 
 @dataclass
@@ -91,7 +99,8 @@ class Invocation:
 def command(function: Callable[Concatenate[Invocation, ...], None]) -> Callable[..., None]:
     """Make a Typer command of a function whose first parameter is the `Invocation`.
 
-    Only `Invocation.emit` reaches standard output, so no library's print can spoil `--json`.
+    The command gains the common options. Only `Invocation.emit` writes to standard output:
+    whatever a library prints goes to standard error, so the output of `--json` stays valid.
     """
     own = list(inspect.signature(function, eval_str=True).parameters.values())[1:]
     common = inspect.signature(Invocation, eval_str=True).parameters
@@ -125,4 +134,4 @@ def _rereadable(file: Path) -> Path:
 
 def _explain(error: OSError) -> str:
     where = f"{error.filename}: " if error.filename else ""
-    return f"{where}{error.strerror or error}. Nothing was lost; mend that and run it again."
+    return f"{where}{error.strerror or error}. Nothing was lost. Fix that and run it again."

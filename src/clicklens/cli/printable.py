@@ -1,4 +1,4 @@
-"""Users' text on a terminal."""
+"""Making text from users' files safe to print on a terminal."""
 
 
 def printable(text: str) -> str:

@@ -13,13 +13,15 @@ from clicklens.cli.printable import printable
 if TYPE_CHECKING:
     from rich.table import Table
 
-    from clicklens.serving.ranking import Ranking
+    from clicklens.ctr.search.ranking import Ranking
 
 
 @command
 def rank(
     call: Invocation,
-    query: Annotated[list[str], typer.Argument(help="What a job seeker would type.")],
+    query: Annotated[
+        list[str], typer.Argument(help="The words that a job seeker would search for.")
+    ],
     top: Annotated[int, typer.Option(min=1, metavar="N", help="How many ads to list.")] = 10,
 ) -> None:
     """List the ads to show for a query, by relevance x adjusted CTR x bid."""

@@ -14,16 +14,21 @@ _FORMATS = (".csv", ".parquet")
 @command
 def score(
     call: Invocation,
-    jobs: Annotated[Path, typer.Argument(help="A file of jobs: job_id, title and more.")],
-    output: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .parquet to write.")],
+    jobs: Annotated[Path, typer.Argument(help="A file of job ads, with job_id and title columns.")],
+    output: Annotated[
+        Path, typer.Option(metavar="FILE", help="The .csv or .parquet file to write.")
+    ],
     model: Annotated[
-        str | None, typer.Option(metavar="VERSION", help="Default: the live model.")
+        str | None,
+        typer.Option(
+            metavar="VERSION", help="The version of a stored model. Default: the live one."
+        ),
     ] = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Say what raises and lowers each job's CTR.")
     ] = False,
 ) -> None:
-    """Give each job of a file its click-through rate."""
+    """Predict the click-through rate of each job in a file."""
     import pyarrow.parquet as pq
 
     from clicklens.atomic import replacing

@@ -17,20 +17,29 @@ def _date_option(text: str) -> Any:
 @command
 def simulate(
     call: Invocation,
-    days: Annotated[int, typer.Option(min=1, help="Run again with more to add days.")] = 14,
+    days: Annotated[
+        int,
+        typer.Option(min=1, help="How many days to simulate. To add days, run again with more."),
+    ] = 14,
     start: Annotated[datetime | None, _date_option("The first day. Default: 2026-03-01.")] = None,
-    jobs: Annotated[int, typer.Option(min=1, help="Jobs open on any day.")] = 2000,
-    mean_views: Annotated[float, typer.Option(help="Views per job and day.")] = 20,
-    positions: Annotated[bool, typer.Option(help="Log positions, and let them matter.")] = True,
-    drift: Annotated[float, typer.Option(help="Added to every job's log-odds each day.")] = 0,
+    jobs: Annotated[int, typer.Option(min=1, help="How many jobs are open on any day.")] = 2000,
+    mean_views: Annotated[
+        float, typer.Option(help="The mean number of views of a job in a day.")
+    ] = 20,
+    positions: Annotated[
+        bool, typer.Option(help="Log each view's position, and make lower ones less seen.")
+    ] = True,
+    drift: Annotated[
+        float, typer.Option(help="How much every job's log-odds of a click rise each day.")
+    ] = 0,
     broken_day: Annotated[
-        list[datetime] | None, _date_option("A day that loses its clicks; may be repeated.")
+        list[datetime] | None, _date_option("A day on which clicks go unlogged. May be repeated.")
     ] = None,
 ) -> None:
     """Write logs of a made-up job board whose true CTRs are known.
 
-    The logs go to WORKSPACE/logs and the truth to WORKSPACE/truth. The setting `seed` picks the
-    board.
+    The logs go to WORKSPACE/logs and the truth to WORKSPACE/truth. Each value of the setting
+    `seed` gives another board.
     """
     from pydantic import ValidationError
 

@@ -73,6 +73,17 @@ def find_surplus(context: Context) -> list[Surplus]:
     return [*_old_artifacts(context), *_retired_parts(context), *_leftovers(context)]
 
 
+def prune(context: Context) -> list[Surplus]:
+    """Remove what can go, and return it."""
+    if not find_surplus(context):
+        return []
+    with context.workspace.lock():
+        surplus = find_surplus(context)  # again: a run that we waited for may have used some
+        for item in surplus:
+            item.remove()
+    return surplus
+
+
 def size_of(path: Path) -> int:
     return sum(file.stat().st_size for file in _tree(path) if file.is_file())
 

@@ -5,8 +5,8 @@ import pyarrow as pa
 import pytest
 
 from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.search.ranking import query_words, rank
 from clicklens.errors import UsageError
-from clicklens.serving.ranking import query_words, rank
 
 DEFAULTS = {"description": None, "state": None, "employer": None, "bid": None}
 
