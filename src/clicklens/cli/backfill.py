@@ -29,7 +29,7 @@ def backfill(
     ] = False,
     no_promote: NoPromoteOption = False,
 ) -> None:
-    """Run each day of a range. Days that are up to date are skipped, so it resumes."""
+    """Run each day of a range. Days that are up to date are skipped, so it can be resumed."""
     from clicklens.flows.runtime.launch import launch
     from clicklens.flows.runtime.range_result import BadDaysError
 

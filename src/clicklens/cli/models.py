@@ -20,7 +20,7 @@ app = typer.Typer(help="List, promote and roll back models.", no_args_is_help=Tr
 @app.command("list")
 @command
 def list_models(call: Invocation) -> None:
-    """Every decision about a model, and so what was live when."""
+    """List every promotion, refusal and rollback of a model."""
     from rich.table import Table
 
     from clicklens.lifecycle.registry import Registry
@@ -43,8 +43,10 @@ def list_models(call: Invocation) -> None:
 
 @app.command()
 @command
-def promote(call: Invocation, version: Annotated[str, typer.Argument(help="A model's.")]) -> None:
-    """Make a model live, whatever the gate said."""
+def promote(
+    call: Invocation, version: Annotated[str, typer.Argument(help="The version of a stored model.")]
+) -> None:
+    """Make a model live, even if it failed the checks for promotion."""
     from clicklens.lifecycle.registry import Registry
     from clicklens.serving.scoring import find_model
 
@@ -59,7 +61,7 @@ def promote(call: Invocation, version: Annotated[str, typer.Argument(help="A mod
 @app.command()
 @command
 def rollback(call: Invocation) -> None:
-    """Go back to the model that was live before, and hold it until `models release`."""
+    """Go back to the previous live model. No run replaces it until `models release`."""
     from clicklens.lifecycle.registry import Registry
 
     with call.context.workspace.lock():
@@ -73,7 +75,9 @@ def rollback(call: Invocation) -> None:
 @command
 def release(
     call: Invocation,
-    day: Annotated[date | None, day_option("Let this day back into training instead.")] = None,
+    day: Annotated[
+        date | None, day_option("Instead, let this excluded day back into training.")
+    ] = None,
 ) -> None:
     """Let runs promote again after a rollback, or end a day's tracking alert."""
     from clicklens.lifecycle.exclusions import suspect_days

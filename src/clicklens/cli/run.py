@@ -30,7 +30,7 @@ def _parse_day(text: str) -> date:
 
 
 LogsOption = Annotated[
-    Path | None, typer.Option(metavar="PATH", help="A folder or file. Default: WORKSPACE/logs.")
+    Path | None, typer.Option(metavar="PATH", help="The logs to load. Default: WORKSPACE/logs.")
 ]
 NoPromoteOption = Annotated[
     bool, typer.Option("--no-promote", help="Train and report, but keep the live model.")
@@ -49,7 +49,9 @@ _KL_COLUMNS = {
 @command
 def run(
     call: Invocation,
-    day: Annotated[date | None, day_option("Default: the newest day with views.")] = None,
+    day: Annotated[
+        date | None, day_option("The day to run. Default: the newest with views.")
+    ] = None,
     logs: LogsOption = None,
     no_promote: NoPromoteOption = False,
 ) -> None:

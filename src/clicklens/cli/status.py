@@ -15,7 +15,7 @@ _ALERT_NIGHTS = 14
 
 @command
 def status(call: Invocation) -> None:
-    """The live model, the days loaded, gaps, stale days and alerts."""
+    """Show the live model, the days that are loaded, missing or out of date, and any alerts."""
     document = _gather(call.context)
     call.emit(document, *_lines(document))
 
