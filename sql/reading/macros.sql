@@ -1,5 +1,5 @@
 -- One value per cell. `plain_TYPE` reads the spelling that programs write, cheaply, and gives null
--- for any other; those are left to reading/spellings.py.
+-- for any other; those are left to moments.sql and reading/values/spellings.py.
 
 create or replace temp macro tidied(cell) as
     trim(
@@ -18,8 +18,8 @@ create or replace temp macro trimmed(cell, is_simple) as
 create or replace temp macro plain_text(cell, is_simple) as
     case when cell <> 'NULL' and cell <> '\N' then trimmed(cell, is_simple) end;
 
--- Not a word for "missing", a total, a spreadsheet's error, or a long number that it has rounded.
--- Most ids start as none of those can, which spares them the pattern.
+-- An id is any text but a word for "missing", a total, a spreadsheet's error or a rounded number.
+-- The first test passes most ids by their first letter, which is quicker than the pattern.
 create or replace temp macro plain_id(cell, is_simple) as
     case
         when (cell between '0' and ':' and not contains(cell, '+'))
@@ -125,10 +125,11 @@ create or replace temp macro json_cell(cell, record, pointer) as
         else replace(cell, e'\r\n', e'\n')
     end;
 
--- Of a record over several lines: how many breaks it has, and its text if they may part rows.
 create or replace temp macro occurrences(text, part) as
     (strlen(text) - strlen(replace(text, part, ''))) // strlen(part);
 
+-- For a record of several lines: how many line breaks it has, and its text if there are enough
+-- separators in it for its lines to be rows that two stray quotes have joined.
 create or replace temp macro folding(text, separator, width) as
     {
         'breaks': occurrences(text, chr(10))::integer,

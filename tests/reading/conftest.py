@@ -5,7 +5,8 @@ import duckdb
 import pytest
 
 from clicklens.errors import ClicklensError
-from clicklens.reading import Report, delimited, read_log
+from clicklens.reading import Report, read_log
+from clicklens.reading.formats import delimited
 from clicklens.settings.loading import load_settings
 
 
@@ -92,4 +93,4 @@ def refusal(read):
 @pytest.fixture
 def duckdb_only(monkeypatch):
     """Fail the test if a file leaves the fast path."""
-    monkeypatch.setattr(delimited, "scan_records", lambda *_: pytest.fail("split in Python"))
+    monkeypatch.setattr(delimited, "scan_rows", lambda *_: pytest.fail("split in Python"))

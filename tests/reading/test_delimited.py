@@ -2,8 +2,6 @@
 
 import pytest
 
-from clicklens.reading import delimited
-
 HEADER = "timestamp,job_id,view_id,query"
 
 
@@ -24,23 +22,12 @@ def test_clean_files_stay_with_duckdb(read, duckdb_only):
     assert result.rejects[0][2] == '2,a, "b",x'
 
 
-def test_only_the_irregular_lines_leave_duckdb(read, monkeypatch):
-    scan_records, split = delimited.scan_records, []
-
-    def spy(connection, projection, records, width):
-        split.extend(records)
-        return scan_records(connection, projection, split, width)
-
-    monkeypatch.setattr(delimited, "scan_records", spy)
+def test_a_bad_line_shifts_no_line_number(read):
     lines = [line.replace("nurse", '"nurse, night"') for line in views(3000)]
     lines[1000], lines[2000] = "cut", lines[2000].replace(", ", "\n")
     result = read("views.csv", text(lines))
-    assert [record.line for record in split] == [1002, 2002]
-    assert (result["line"][-1], result["view_id"][-1], result.report.loaded) == (
-        3002,
-        "v2999",
-        2999,
-    )
+    assert (result["line"][-1], result["view_id"][-1]) == (3002, "v2999")
+    assert result.rejected_lines == [1002]
 
 
 def test_a_header_alone_is_a_file_without_rows(read):
@@ -48,11 +35,10 @@ def test_a_header_alone_is_a_file_without_rows(read):
         assert read("clicks.csv", header).report.read == 0
 
 
-def test_an_extra_field_from_row_100_on_loads_with_a_note(read):
+def test_an_extra_field_from_row_100_on_is_refused_with_its_line(refusal):
     lines = views(1000)
-    result = read("views.csv", text(lines[:99] + [f"{line},mobile" for line in lines[99:]]))
-    assert result.content == read("views.csv", text(lines)).content
-    assert "From line 101 on" in result.report.notes[0]
+    content = text(lines[:99] + [f"{line},mobile" for line in lines[99:]])
+    assert "line 101: the row has more fields" in refusal("views.csv", content)
 
 
 @pytest.mark.parametrize(
@@ -126,9 +112,9 @@ def test_a_cut_last_line_is_rejected(read, last):
     assert (result.report.loaded, result.rejected_lines) == (5, [7])
 
 
-def test_a_last_line_cut_inside_a_letter_is_rejected(read):
-    result = read("views.csv", text(views(2)).encode() + "2026-03-01,j,v,café".encode()[:-1])
-    assert (result.report.encoding, result.rejected_lines) == ("utf-8", [4])
+def test_a_last_line_cut_inside_a_letter_is_refused(refusal):
+    content = text(views(2)).encode() + "2026-03-01,é,v,café".encode()[:-1]
+    assert "cut off" in refusal("views.csv", content)
 
 
 @pytest.mark.parametrize("total", ["Total,,15,3", "Total: account,--,15,3", ",TOTAL,15,3", "Total"])

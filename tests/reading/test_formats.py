@@ -1,10 +1,12 @@
 """Every format, encoding and wrapping gives what the clean CSV gives."""
 
+import bz2
 import codecs
 import datetime as dt
 import gzip
 import io
 import json
+import lzma
 import os
 import zipfile
 
@@ -20,13 +22,13 @@ from clicklens.settings.loading import load_settings
 
 CLEAN = """\
 date,job_id,views,clicks,query
-2026-03-01,007,1234,12,café crème
+2026-03-01,007,1234,12,café au lait
 2026-03-02,7,50,0,Bürokauffrau
 2026-03-14,12e3,9,1,
 """
 HEADER = ["date", "job_id", "views", "clicks", "query"]
 ROWS = [
-    [dt.date(2026, 3, 1), "007", 1234, 12, "café crème"],
+    [dt.date(2026, 3, 1), "007", 1234, 12, "café au lait"],
     [dt.date(2026, 3, 2), "7", 50, 0, "Bürokauffrau"],
     [dt.date(2026, 3, 14), "12e3", 9, 1, None],
 ]
@@ -83,6 +85,8 @@ SAME = {
     "gz": gzip.compress(CLEAN.encode()),
     "gz in two members": gzip.compress(CLEAN[:40].encode()) + gzip.compress(CLEAN[40:].encode()),
     "zst": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
+    "bz2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
     "zip": zipped(**{"a/counts.csv": CLEAN, "__MACOSX/._counts.csv": "x"}),
     "json lines": JSON_LINES,
     "json lines with gaps": "\n" + JSON_LINES.replace("\n", "\r\n \r\n"),
@@ -107,10 +111,10 @@ def test_a_variant_reads_as_the_clean_file(read, variant):
     ("encoding", "title"),
     [
         ("cp1252", "Señor diseñador – €40"),
-        ("cp1252", "Ingénieur à Nîmes"),
+        ("cp1252", "Ingénieur qualité pour notre équipe à Nîmes, poste à pourvoir dès février"),
         ("cp1252", "Größe"),
         ("cp1252", "Sjuksköterska på Åland"),
-        ("cp1252", "ÉCOLE À ÉVRY"),
+        ("cp1250", "Księgowa w Łodzi"),
         ("cp1251", "Ведущий инженер по обслуживанию оборудования"),
         ("cp932", "看護師を募集しています。未経験の方も歓迎します"),
     ],
@@ -132,12 +136,21 @@ def test_an_accent_far_down_a_windows_file_is_found(read):
     assert read("jobs.csv", text.encode("cp1252"))["title"][-1] == "Café"
 
 
-def test_a_damaged_byte_costs_a_utf8_file_one_row(read):
-    result = read("jobs.csv", "job_id,title\n1,Café\n2,Bär\n".encode() + b"3,Cr\xe8me\n")
-    assert (result["title"], result.rejected_lines) == (["Café", "Bär"], [4])
+def test_a_damaged_byte_in_a_utf8_file_is_never_read_in_silence(read, refusal):
+    content = "job_id,title\n1,Café\n2,Bär\n".encode() + b"3,Cr\xe8me\n"
+    assert "not valid UTF-8" in read("jobs.csv", content).report.notes[0]
+    assert "not utf-8 text" in refusal("jobs.csv", content, "encoding=utf-8")
+    far_down = ("job_id,title\n" + "1,Café\n" * 50_000).encode() + b"3,Cr\xe8me\n"
+    assert "not utf-8 text" in refusal("jobs.csv", far_down)
 
 
-@pytest.mark.parametrize("variant", ["gz", "zst", "zip", "parquet", "xlsx", "json array"])
+def test_a_plain_file_is_read_whatever_its_name_says(read):
+    assert read("counts.csv.gz", CLEAN)["views"] == [1234, 50, 9]
+
+
+@pytest.mark.parametrize(
+    "variant", ["gz", "zst", "bz2", "xz", "zip", "parquet", "xlsx", "json array"]
+)
 def test_a_truncated_file_is_refused(refusal, variant):
     message = refusal("counts.dat", SAME[variant][:-9])
     assert "truncated" in message or "cut off" in message
@@ -149,7 +162,7 @@ def test_a_gz_with_a_wrong_checksum_is_refused(refusal):
 
 def test_decompressed_bytes_are_the_same_in_any_wrapping(write):
     for content in (CLEAN, SAME["gz"], SAME["zst"]):
-        assert b"".join(decompressed(write("a", content))) == CLEAN.encode()
+        assert b"".join(decompressed(write("a.gz", content))) == CLEAN.encode()
     with pytest.raises(ClicklensError, match=r"cut\.gz.*truncated"):
         list(decompressed(write("cut.gz", SAME["gz"][:30])))
 

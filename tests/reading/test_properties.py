@@ -14,7 +14,7 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from clicklens.reading.records import Splitter
+from clicklens.reading.formats.records import split_rows
 
 # The tables are small as they are, and shrinking one would take minutes.
 quick = settings(
@@ -144,5 +144,5 @@ def test_property_thoroughly(read_file, folder, check, data):
 def test_the_splitter_undoes_the_csv_module(rows):
     buffer = io.StringIO()
     csv.writer(buffer, lineterminator="\n").writerows(rows)
-    lines = enumerate(buffer.getvalue().split("\n")[:-1], 1)
-    assert [record.cells for record in Splitter(",").records(lines, None)] == rows
+    lines = io.StringIO(buffer.getvalue())
+    assert [row.cells for row in split_rows(lines, ",")] == rows

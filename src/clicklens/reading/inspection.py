@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from clicklens.reading.kinds import LOGS, RATINGS, SCORES
+from clicklens.reading.formats.opening import open_table, tables_in
 from clicklens.reading.logs import read_log
-from clicklens.reading.mapping import recogniser
-from clicklens.reading.names import kind_in_name, words_in
 from clicklens.reading.numbers import read_numbers
-from clicklens.reading.opening import open_source, tables_in
 from clicklens.reading.ratings import is_ratings_name, read_ratings, read_scores
 from clicklens.reading.report import Report
 from clicklens.reading.rules import Rules, own_connection
+from clicklens.reading.schema.kinds import LOGS, RATINGS, SCORES
+from clicklens.reading.schema.mapping import recogniser
+from clicklens.reading.schema.names import kind_in_name, words_in
 from clicklens.settings import Settings
 
 _HIDDEN = "(hidden)"
@@ -63,10 +63,8 @@ def _kind_of(path: Path, settings: Settings) -> str:
     kinds = (*LOGS, RATINGS, SCORES)
     with own_connection(settings) as connection:
         Rules.of(settings).prepare(connection)
-        with open_source(
-            connection, path, recogniser(kinds, settings), settings.encoding
-        ) as source:
-            header = source.header
+        with open_table(connection, path, recogniser(kinds, settings), settings.encoding) as raw:
+            header = raw.header
     places = {kind: kind.match(header, settings.columns_for(kind.name)) for kind in kinds}
     fits = {kind for kind in kinds if not kind.missing(places[kind])}
     is_named_log = bool(kind_in_name(path) or {"jobs", "counts"} & set(words_in(path.name)))

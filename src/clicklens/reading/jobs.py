@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from clicklens.errors import ClicklensError
-from clicklens.reading.columnar import Frame
-from clicklens.reading.conversion import convert
-from clicklens.reading.kinds import JOBS, TITLE, Type
+from clicklens.reading.formats.columnar import FrameTable
 from clicklens.reading.logs import ROWS, define_rows, read_log
-from clicklens.reading.mapping import ColumnMap
-from clicklens.reading.refusal import Refusal
-from clicklens.reading.report import Table
+from clicklens.reading.refusal import UnreadableFile
+from clicklens.reading.report import LoadedTable
 from clicklens.reading.rules import Rules, own_connection
+from clicklens.reading.schema.kinds import JOBS, TITLE, FieldType
+from clicklens.reading.schema.mapping import ColumnMap
+from clicklens.reading.values.conversion import convert
 from clicklens.settings import Settings
 from clicklens.sql import query
 
@@ -25,16 +25,18 @@ if TYPE_CHECKING:
 
 # A frame's rows are told apart by their order, so any id will do, or none.
 _FRAME = replace(
-    JOBS, required=(TITLE,), optional=(replace(JOBS.required[0], type=Type.TEXT), *JOBS.optional)
+    JOBS,
+    required=(TITLE,),
+    optional=(replace(JOBS.required[0], type=FieldType.TEXT), *JOBS.optional),
 )
 
 
-def read_jobs(path: Path, settings: Settings) -> Table:
+def read_jobs(path: Path, settings: Settings) -> LoadedTable:
     """One row per job id: its latest."""
     with own_connection(settings) as connection:
         log = read_log(connection, path, settings, JOBS)
         jobs = connection.sql(query("reading/latest_jobs")).to_arrow_table()
-    return Table(jobs, log.report.keeping(jobs.num_rows, "job"))
+    return LoadedTable(jobs, log.report.keeping(jobs.num_rows, "job"))
 
 
 def jobs_from_frame(
@@ -48,9 +50,9 @@ def jobs_from_frame(
     with own_connection() as connection:
         rules.prepare(connection)
         try:
-            source = Frame(_with_index(frame), connection)
-            convert(connection, source, ColumnMap.of(_FRAME, source, columns), rules)
-        except Refusal as refusal:
+            raw = FrameTable(_with_index(frame), connection)
+            convert(connection, raw, ColumnMap.of(_FRAME, raw, columns), rules)
+        except UnreadableFile as refusal:
             raise ClicklensError(f"The data frame: {refusal}") from None
         define_rows(connection, JOBS, Path())
         kept = "* exclude (line, day, timestamp, closed_at)"

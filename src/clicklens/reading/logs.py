@@ -5,14 +5,14 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from clicklens.reading.conversion import REJECTS, convert
-from clicklens.reading.kinds import COUNTS, LOGS, Kind
-from clicklens.reading.log_kind import kind_of_log
-from clicklens.reading.mapping import ColumnMap, recogniser
-from clicklens.reading.names import date_in_name
-from clicklens.reading.opening import open_source
+from clicklens.reading.formats.opening import open_table
 from clicklens.reading.report import SHOWN, Report, lines, rows
 from clicklens.reading.rules import Rules
+from clicklens.reading.schema.kinds import COUNTS, LOGS, TableKind
+from clicklens.reading.schema.log_kind import kind_of_log
+from clicklens.reading.schema.mapping import ColumnMap, recogniser
+from clicklens.reading.schema.names import date_in_name
+from clicklens.reading.values.conversion import REJECTS, convert
 from clicklens.settings import Settings
 from clicklens.sql import query
 
@@ -33,21 +33,21 @@ class Log:
 
 
 def read_log(
-    connection: DuckDBPyConnection, path: Path, settings: Settings, kind: Kind | None = None
+    connection: DuckDBPyConnection, path: Path, settings: Settings, kind: TableKind | None = None
 ) -> Log:
     """Read one file, as the `kind` that its columns and name show unless one is given."""
     rules = Rules.of(settings)
     rules.prepare(connection)
     recognise = recogniser([kind] if kind else LOGS, settings)
-    with open_source(connection, path, recognise, settings.encoding) as source:
-        kind = kind or kind_of_log(source, path, settings)
-        columns = ColumnMap.of(kind, source, settings.columns_for(kind.name))
-        report = convert(connection, source, columns, rules)
+    with open_table(connection, path, recognise, settings.encoding) as raw:
+        kind = kind or kind_of_log(raw, path, settings)
+        columns = ColumnMap.of(kind, raw, settings.columns_for(kind.name))
+        report = convert(connection, raw, columns, rules)
     define_rows(connection, kind, path)
     return Log(_capped(connection, report) if kind is COUNTS else report)
 
 
-def define_rows(connection: DuckDBPyConnection, kind: Kind, path: Path) -> None:
+def define_rows(connection: DuckDBPyConnection, kind: TableKind, path: Path) -> None:
     named = f"'{day}'" if (day := date_in_name(path)) else "null"
     connection.execute(f"create or replace temp macro date_in_name() as {named}::timestamptz")
     connection.execute(f"create or replace temp view {ROWS} as {query(f'reading/{kind.name}')}")

@@ -15,14 +15,14 @@ from typing import TYPE_CHECKING
 
 from duckdb import DuckDBPyConnection
 
-from clicklens.reading.kinds import Field, Type, plain_name
-from clicklens.reading.numerals import Unreadable, is_missing, is_number
-from clicklens.reading.opening import open_source
-from clicklens.reading.refusal import Refusal
+from clicklens.reading.formats.opening import open_table
+from clicklens.reading.formats.raw_table import Projection, RawTable
+from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.report import SHOWN, Example, Report
 from clicklens.reading.rules import Rules, own_connection
-from clicklens.reading.source import Projection, Source
-from clicklens.reading.spellings import Conventions
+from clicklens.reading.schema.kinds import FieldType, SchemaField, plain_name
+from clicklens.reading.values.numerals import UnreadableCell, is_missing, is_number
+from clicklens.reading.values.spellings import read_spelling, settle_decimal_mark
 from clicklens.settings import Settings
 from clicklens.sql import query
 
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from numpy.typing import NDArray
 
-_VALUE = Field("value", Type.NUMBER, "")
+_VALUE = SchemaField("value", FieldType.NUMBER, "")
 _SAMPLE_CELLS = 30_000
 
 
@@ -48,39 +48,39 @@ def read_numbers(path: Path, settings: Settings) -> Numbers:
     rules = Rules.of(settings)
     with own_connection(settings) as connection:
         rules.prepare(connection)
-        with open_source(connection, path, lambda _: 0, settings.encoding) as source:
-            cells = f"[{', '.join(source.cells)}] as cells"
-            source.stage(connection, Projection(cells, "cells", {}))
-            numbers = _convert(connection, source, rules)
+        with open_table(connection, path, lambda _: 0, settings.encoding) as raw:
+            cells = f"[{', '.join(raw.cells)}] as cells"
+            raw.stage(connection, Projection(cells, "cells", {}))
+            numbers = _convert(connection, raw, rules)
             rules.check_rejects(numbers.report)
             numbers.report.check_has_rows()
     return numbers
 
 
-def _convert(connection: DuckDBPyConnection, source: Source, rules: Rules) -> Numbers:
-    numeric, label = _choose_columns(connection, source)
+def _convert(connection: DuckDBPyConnection, raw: RawTable, rules: Rules) -> Numbers:
+    numeric, label = _choose_columns(connection, raw)
     parameters = {
         "places": [place + 1 for place in numeric],
         "label": None if label is None else label + 1,
-        "header": source.header,
-        "header_line": source.layout.header_line,
+        "header": raw.header,
+        "header_line": raw.layout.header_line,
     }
     every = connection.sql(query("reading/number_rows"), params=parameters).to_arrow_table()
     skipped = every.filter(every["is_aside"])["line"].to_pylist()
     table = every.filter(every["is_row"])
-    names, chosen = [source.header[place] for place in numeric], set(numeric)
-    values, problems, mark = _values(table, names, source, rules)
+    names, chosen = [raw.header[place] for place in numeric], set(numeric)
+    values, problems, mark = _values(table, names, raw, rules)
 
     counts = Counter(
         loaded=table.num_rows - len(problems), rejected=len(problems), skipped=len(skipped)
     )
     report = Report.of(
-        source.layout,
+        raw.layout,
         counts,
         skipped,
         kind="numbers",
         columns={name: name for name in names},
-        other_columns=[name for at, name in enumerate(source.header) if name and at not in chosen],
+        other_columns=[name for at, name in enumerate(raw.header) if name and at not in chosen],
         decimal_mark=mark,
         reasons=dict(Counter(one.reason for one in problems.values()).most_common()),
         examples=list(problems.values())[:SHOWN],
@@ -99,24 +99,24 @@ def _convert(connection: DuckDBPyConnection, source: Source, rules: Rules) -> Nu
     )
 
 
-def _choose_columns(connection: DuckDBPyConnection, source: Source) -> tuple[list[int], int | None]:
+def _choose_columns(connection: DuckDBPyConnection, raw: RawTable) -> tuple[list[int], int | None]:
     """The places of the numeric columns, and of the labels."""
-    limit = max(20, _SAMPLE_CELLS // len(source.header))
+    limit = max(20, _SAMPLE_CELLS // len(raw.header))
     sample = connection.execute(query("reading/number_sample"), {"limit": limit}).fetchall()
-    if not source.has_header and _starts_with_numbering([cells for _, cells in sample]):
-        source.layout.header_line, source.header = sample.pop(0)
-        source.layout.notes.append(
-            "The first row numbers the columns, and was taken as the header."
-        )
+    if not raw.has_header and _starts_with_numbering([cells for _, cells in sample]):
+        raw.layout.header_line, raw.header = sample.pop(0)
+        raw.layout.notes.append("The first row numbers the columns, and was taken as the header.")
     numeric, label = [], None
-    for place, name in enumerate(source.header):
+    for place, name in enumerate(raw.header):
         filled = [cells[place] for _, cells in sample if not is_missing(cells[place])]
         if 2 * sum(map(is_number, filled)) > len(filled) and not _is_id(name, place):
             numeric.append(place)
         elif filled and label is None:
             label = place
     if not numeric:
-        raise Refusal("it has no column of numbers. PCA needs rows of numbers, a column each.")
+        raise UnreadableFile(
+            "it has no column of numbers. PCA needs rows of numbers, a column each."
+        )
     return numeric, label
 
 
@@ -143,7 +143,7 @@ def _starts_with_numbering(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def _values(
-    table: pa.Table, names: Sequence[str], source: Source, rules: Rules
+    table: pa.Table, names: Sequence[str], raw: RawTable, rules: Rules
 ) -> tuple[NDArray[np.float64], dict[int, Example], str]:
     """The matrix, the first problem of each bad row, and the decimal mark."""
     import numpy as np
@@ -154,8 +154,8 @@ def _values(
     spellings = pc.list_flatten(table["spellings"]).combine_chunks().dictionary_encode()
     texts, codes = spellings.dictionary.to_pylist(), spellings.indices.to_numpy()
     points = int(np.count_nonzero(flat % 1 > 0)) if texts else 0
-    conventions = Conventions.settle({_VALUE: texts}, rules, source.layout, points)
-    readings = [_reading(text, conventions) for text in texts]
+    mark = settle_decimal_mark({_VALUE: texts}, rules, raw.layout, points)
+    readings = [_reading(text, mark) for text in texts]
     flat[doubtful] = np.array([value for value, _ in readings])[codes]
 
     problems: dict[int, Example] = {}
@@ -166,12 +166,12 @@ def _values(
         if row not in problems:
             reason = faults[row] or f"{names[column]} {readings[code][1]}"
             problems[row] = Example(line=lines[row], reason=reason, value=texts[code][:60] or None)
-    return flat.reshape(-1, len(names)), problems, conventions.decimal_mark
+    return flat.reshape(-1, len(names)), problems, mark
 
 
-def _reading(text: str, conventions: Conventions) -> tuple[float, str]:
+def _reading(text: str, mark: str) -> tuple[float, str]:
     try:
-        value = conventions.read(text, Type.NUMBER)
-    except Unreadable as cause:
+        value = read_spelling(text, FieldType.NUMBER, mark)
+    except UnreadableCell as cause:
         return math.nan, str(cause)
     return (value, "") if isinstance(value, float) else (math.nan, "is missing")

@@ -9,17 +9,17 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from clicklens.errors import ClicklensError
-from clicklens.reading.conversion import convert
-from clicklens.reading.kinds import RATINGS, SCORES, Kind
-from clicklens.reading.mapping import ColumnMap, recogniser
-from clicklens.reading.names import is_table, words_in
-from clicklens.reading.opening import open_source, scratch_folder, tables_in, unpack
-from clicklens.reading.records import Splitter
-from clicklens.reading.refusal import MAX_ROW_BYTES, Refusal
-from clicklens.reading.report import Table
+from clicklens.reading.formats.opening import open_table, scratch_folder, tables_in, unpack
+from clicklens.reading.formats.raw_table import RawTable
+from clicklens.reading.formats.records import split_rows
+from clicklens.reading.formats.text import as_text
+from clicklens.reading.refusal import UnreadableFile
+from clicklens.reading.report import LoadedTable
 from clicklens.reading.rules import Rules, own_connection
-from clicklens.reading.source import Source
-from clicklens.reading.text import as_text
+from clicklens.reading.schema.kinds import RATINGS, SCORES, TableKind
+from clicklens.reading.schema.mapping import ColumnMap, recogniser
+from clicklens.reading.schema.names import is_table, words_in
+from clicklens.reading.values.conversion import convert
 from clicklens.settings import Settings
 from clicklens.sql import query
 
@@ -63,7 +63,7 @@ def ratings_files(path: Path) -> list[Path]:
     return list(dict.fromkeys(place.path for place in _locate(path) if place))
 
 
-def read_scores(path: Path, settings: Settings) -> Table:
+def read_scores(path: Path, settings: Settings) -> LoadedTable:
     """User, item and score: a pair's last."""
     return _read_pairs(_Place(path), SCORES, settings)
 
@@ -72,25 +72,23 @@ def is_ratings_name(name: str) -> bool:
     return _bare(name) == "u.data" or bool({"rating", "ratings"} & set(words_in(_bare(name))))
 
 
-def _read_pairs(place: _Place, kind: Kind, settings: Settings) -> Table:
+def _read_pairs(place: _Place, kind: TableKind, settings: Settings) -> LoadedTable:
     rules, recognise = Rules.of(settings), recogniser([kind], settings)
     with own_connection(settings) as connection:
         rules.prepare(connection)
-        with open_source(
-            connection, place.path, recognise, settings.encoding, place.member
-        ) as source:
-            report = convert(connection, source, _columns(kind, source, settings), rules)
+        with open_table(connection, place.path, recognise, settings.encoding, place.member) as raw:
+            report = convert(connection, raw, _columns(kind, raw, settings), rules)
             report.check_has_rows()
         pairs = connection.sql(query(f"reading/latest_{kind.name}")).to_arrow_table()
-    return Table(pairs, report.keeping(pairs.num_rows, "user and item"))
+    return LoadedTable(pairs, report.keeping(pairs.num_rows, "user and item"))
 
 
-def _columns(kind: Kind, source: Source, settings: Settings) -> ColumnMap:
+def _columns(kind: TableKind, raw: RawTable, settings: Settings) -> ColumnMap:
     """By the header; without one, in the order of MovieLens."""
-    if source.has_header or not len(kind.required) <= len(source.header) <= len(kind.fields):
-        return ColumnMap.of(kind, source, settings.columns_for(kind.name))
-    names = [field.name for field in kind.fields][: len(source.header)]
-    return ColumnMap(kind, source.header, {name: at for at, name in enumerate(names)})
+    if raw.has_header or not len(kind.required) <= len(raw.header) <= len(kind.fields):
+        return ColumnMap.of(kind, raw, settings.columns_for(kind.name))
+    names = [field.name for field in kind.fields][: len(raw.header)]
+    return ColumnMap(kind, raw.header, {name: at for at, name in enumerate(names)})
 
 
 def _locate(path: Path) -> tuple[_Place, _Place | None]:
@@ -137,9 +135,9 @@ def _bare(name: str) -> str:
 def _read_titles(place: _Place) -> dict[str, str]:
     """Titles only decorate, so a file of them that cannot be read stops nothing."""
     separator = dict(_EDITIONS.values())[_bare(place.member or place.path.name)]
-    with suppress(Refusal), scratch_folder() as scratch:
+    with suppress(UnreadableFile, UnicodeError), scratch_folder() as scratch:
         plain, _ = unpack(place.path, scratch, place.member)
-        lines = as_text(plain, scratch, "cp1252").numbered_lines(MAX_ROW_BYTES)
-        rows = (record.cells for record in Splitter(separator).records(lines, None))
+        lines = as_text(plain, scratch, "cp1252").each_line()
+        rows = (row.cells for row in split_rows(lines, separator))
         return {row[0]: row[1].strip() for row in rows if len(row) > 1 and row[0].isdigit()}
     return {}

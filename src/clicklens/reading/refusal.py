@@ -1,5 +1,9 @@
 """Why a whole file is not read, and the limits past which none is."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 from clicklens.errors import ClicklensError
 
 MAX_ROW_BYTES = 8_000_000
@@ -11,23 +15,46 @@ MAX_EXPANSION = 500
 ALWAYS_UNPACKED_BYTES = 100_000_000
 
 
-class Refusal(ClicklensError):
-    """The cause and the remedy. Whoever opened the file puts its name in front."""
+class UnreadableFile(ClicklensError):
+    """The message gives the cause and the remedy. `watching` puts the file's name in front."""
 
 
 class StillWritten(ClicklensError):
     """The file changed while it was read."""
 
 
+@contextmanager
+def watching(path: Path) -> Iterator[None]:
+    """Name `path` in any refusal of the block, and fail if the file changes meanwhile.
+
+    A change is reported in place of a refusal: what looked like damage was an unfinished end.
+    """
+    before = _stamp(path)
+    try:
+        yield
+    except UnreadableFile as refusal:
+        raise ClicklensError(f"{path}: {refusal}") from None
+    finally:
+        if _stamp(path) != before:
+            raise StillWritten(f"{path}: it is still being written. Try again when it is complete.")
+
+
 def check_columns(count: int) -> None:
     if count > MAX_COLUMNS:
-        raise Refusal(
+        raise UnreadableFile(
             f"it has {count:,} columns, and the limit is {MAX_COLUMNS:,}. Export fewer columns."
         )
 
 
-def row_too_long(line: int) -> Refusal:
-    return Refusal(
+def row_too_long(line: int) -> UnreadableFile:
+    return UnreadableFile(
         f"line {line:,} is longer than the limit of {MAX_ROW_BYTES // 10**6} MB a row. "
         "Shorten it, or check that the file has line ends."
     )
+
+
+def _stamp(path: Path) -> tuple[int, int]:
+    if not path.exists():
+        raise ClicklensError(f"{path}: there is no such file. Check the path.")
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ConfigDict
 
-from clicklens.reading.refusal import Refusal
+from clicklens.reading.refusal import UnreadableFile
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -105,9 +105,9 @@ class Report(BaseModel):
 
     def check_has_rows(self) -> None:
         if self.rejected and not self.loaded:
-            raise Refusal(f"every row is bad, such as {self.examples[0]}. Mend the rows.")
+            raise UnreadableFile(f"every row is bad, such as {self.examples[0]}. Mend the rows.")
         if not self.loaded:
-            raise Refusal("it has a header but no rows. Export it again.")
+            raise UnreadableFile("it has a header but no rows. Export it again.")
 
     def keeping(self, distinct: int, what: str) -> Report:
         """The report once only the latest row of each `what` is left."""
@@ -118,7 +118,7 @@ class Report(BaseModel):
 
 
 @dataclass(frozen=True)
-class Table:
+class LoadedTable:
     rows: pa.Table
     report: Report
 

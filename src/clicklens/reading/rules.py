@@ -4,15 +4,14 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from zoneinfo import ZoneInfo
 
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from clicklens.reading.kinds import NO_COLUMN
-from clicklens.reading.opening import scratch_folder
-from clicklens.reading.refusal import Refusal
+from clicklens.reading.formats.opening import scratch_folder
+from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.report import Report
+from clicklens.reading.schema.kinds import NO_COLUMN
 from clicklens.settings import Settings
 from clicklens.sql import query
 
@@ -40,10 +39,6 @@ class Rules:
         )
 
     @property
-    def zone(self) -> ZoneInfo:
-        return ZoneInfo(self.timezone)
-
-    @property
     def crawler_pattern(self) -> str:
         return "(?i)" + "|".join(map(re.escape, self.crawlers))
 
@@ -65,7 +60,7 @@ class Rules:
             remedies.append(f"set `columns.{field}` to another header or to {NO_COLUMN}")
         if self.max_share or self.always_allowed:
             remedies.append("raise `rejects.max_share` to load the other rows")
-        raise Refusal(
+        raise UnreadableFile(
             f"{report.rejected:,} of {report.read:,} rows are bad, {count:,} of them like "
             f"{example}. {', or '.join(remedies)}."
         )

@@ -10,18 +10,17 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
-from clicklens.reading.header import HEAD_ROWS, Recogniser, find_start
-from clicklens.reading.numerals import is_ambiguous
-from clicklens.reading.records import Record
-from clicklens.reading.refusal import MAX_SHEET_CELLS, Refusal, check_columns
-from clicklens.reading.report import Layout
-from clicklens.reading.source import Projection, Source, scan_records
-from clicklens.reading.unpacking import member_blocks, open_zip
+from clicklens.reading.formats.header import HEAD_ROWS, Recogniser, find_start
+from clicklens.reading.formats.raw_table import Projection, RawTable, scan_rows
+from clicklens.reading.formats.records import RawRow
+from clicklens.reading.formats.unpacking import member_blocks, open_zip
+from clicklens.reading.refusal import MAX_SHEET_CELLS, UnreadableFile, check_columns
+from clicklens.reading.values.numerals import is_ambiguous
 
 _EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 
 
-class Workbook(Source):
+class Workbook(RawTable):
     def __init__(self, path: Path, recognise: Recogniser) -> None:
         sheets = _sheets(path)
         starts = {
@@ -29,17 +28,12 @@ class Workbook(Source):
             for name, sheet in sheets.items()
         }
         if not any(start.header or start.body for start in starts.values()):
-            raise Refusal("no sheet holds a table. Export it again, with a header row.")
+            raise UnreadableFile("no sheet holds a table. Export it again, with a header row.")
         chosen = max(starts, key=lambda name: (*starts[name].merit[:2], bool(starts[name].body)))
         start, self._sheet = starts[chosen], sheets[chosen]
         self.header, self.has_header = start.names, start.header is not None
         check_columns(len(self.header))
-        self._first_line = start.header.line + 1 if start.header else start.body[0].line
-        self.layout = Layout(
-            "xlsx",
-            header_line=start.header.line if start.header else None,
-            skipped_lines=[row.line for row in start.above],
-        )
+        self._first_line, self.layout = start.first_line, start.layout("xlsx")
         if others := [name for name in sheets if name != chosen]:
             self.layout.notes.append(
                 f"Only the sheet {chosen!r} was read, not {', '.join(map(repr, others))}. "
@@ -48,7 +42,7 @@ class Workbook(Source):
 
     def _scan(self, connection: DuckDBPyConnection, projection: Projection) -> str:
         records = (row for row in _records(self._sheet) if row.line >= self._first_line)
-        return scan_records(connection, projection, records, len(self.header))
+        return scan_rows(connection, projection, records, len(self.header))
 
 
 def _sheets(path: Path) -> dict[str, CalamineSheet]:
@@ -60,7 +54,7 @@ def _sheets(path: Path) -> dict[str, CalamineSheet]:
             book = CalamineWorkbook.from_filelike(file)
         sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
     except CalamineError:
-        raise Refusal(
+        raise UnreadableFile(
             "the workbook is damaged or has a password. Save it again, as xlsx or CSV."
         ) from None
     return {name: sheet for name, sheet in sheets.items() if sheet.height}
@@ -72,18 +66,18 @@ def _check_extent(path: Path) -> None:
         for name in archive.namelist():
             if not name.startswith("xl/worksheets/"):
                 continue
-            if extent := _EXTENT.search(next(member_blocks(archive, name), b"")):
+            if extent := _EXTENT.search(next(member_blocks(path, name), b"")):
                 columns = reduce(lambda total, letter: 26 * total + letter - 64, extent[1], 0)
                 if columns * int(extent[2]) > MAX_SHEET_CELLS:
-                    raise Refusal(
+                    raise UnreadableFile(
                         f"a sheet spans more than the limit of {MAX_SHEET_CELLS:,} cells. "
                         "Delete the stray cells around the table, or save it as CSV."
                     )
 
 
-def _records(sheet: CalamineSheet) -> Iterator[Record]:
+def _records(sheet: CalamineSheet) -> Iterator[RawRow]:
     for number, row in enumerate(sheet.iter_rows(), 1):
-        yield Record(number, [_as_text(value) for value in row])
+        yield RawRow(number, [_as_text(value) for value in row])
 
 
 def _as_text(value: object) -> str:

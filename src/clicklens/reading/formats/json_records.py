@@ -11,16 +11,16 @@ from itertools import accumulate
 import duckdb
 from duckdb import DuckDBPyConnection
 
+from clicklens.reading.formats.raw_table import Projection, RawTable, literal_path, scan_query
+from clicklens.reading.formats.text import TextFile
 from clicklens.reading.refusal import (
     MAX_JSON_DEPTH,
     MAX_ROW_BYTES,
-    Refusal,
+    UnreadableFile,
     check_columns,
     row_too_long,
 )
 from clicklens.reading.report import Layout
-from clicklens.reading.source import Projection, Source, literal_path, scan_query
-from clicklens.reading.text import Text
 from clicklens.sql import query
 
 # Comments may come first, or one line that lost its start when the log was rotated.
@@ -30,14 +30,14 @@ _START = re.compile(
 _WRAPPER_BYTES = 200_000_000
 
 
-def is_json(text: Text) -> bool:
+def is_json(text: TextFile) -> bool:
     return _START.match(text.head) is not None
 
 
-class JsonRecords(Source):
+class JsonRecords(RawTable):
     """In an array, `line` counts records."""
 
-    def __init__(self, text: Text, connection: DuckDBPyConnection) -> None:
+    def __init__(self, text: TextFile, connection: DuckDBPyConnection) -> None:
         is_lines = _has_record_lines(text)
         self.layout = Layout("jsonl" if is_lines else "json")
         (_load_lines if is_lines else _load_document)(text, connection)
@@ -45,7 +45,9 @@ class JsonRecords(Source):
         self._paths = _paths(connection)
         self.header = [".".join(path) for path in self._paths]
         if not self.header:
-            raise Refusal("it holds no JSON object with keys. Export it again, one object a row.")
+            raise UnreadableFile(
+                "it holds no JSON object with keys. Export it again, one object a row."
+            )
 
     def _scan(self, connection: DuckDBPyConnection, projection: Projection) -> str:
         pointers = [
@@ -62,7 +64,7 @@ class JsonRecords(Source):
         return "from scanned"
 
 
-def _has_record_lines(text: Text) -> bool:
+def _has_record_lines(text: TextFile) -> bool:
     """Whether records stand one to a line, with no array or indented object around them."""
     start = _START.match(text.head)
     if start is None or start["opening"].startswith("[") or "\n" in start["opening"]:
@@ -71,17 +73,16 @@ def _has_record_lines(text: Text) -> bool:
     return not first.endswith(("[", "{")) and (text.lines > 1 or not re.search(r"\[\s*\{", first))
 
 
-def _load_lines(text: Text, connection: DuckDBPyConnection) -> None:
+def _load_lines(text: TextFile, connection: DuckDBPyConnection) -> None:
     parameters = {"path": literal_path(text.path), "limit": MAX_ROW_BYTES}
     try:
         connection.execute(query("reading/json_lines"), parameters)
     except duckdb.InvalidInputException:
-        lines = text.numbered_lines(MAX_ROW_BYTES)
-        line = next((number for number, row in lines if len(row.encode()) >= MAX_ROW_BYTES), 1)
-        raise row_too_long(line) from None
+        lengths = [len(line.encode()) for line in text.each_line()]
+        raise row_too_long(lengths.index(max(lengths)) + 1) from None
 
 
-def _load_document(text: Text, connection: DuckDBPyConnection) -> None:
+def _load_document(text: TextFile, connection: DuckDBPyConnection) -> None:
     is_array = text.head.lstrip().startswith("[")
     parameters = {
         "path": literal_path(text.path),
@@ -96,19 +97,19 @@ def _load_document(text: Text, connection: DuckDBPyConnection) -> None:
         connection.execute(query("reading/json_unwrapped"))
 
 
-def _malformed(text: Text) -> Refusal:
+def _malformed(text: TextFile) -> UnreadableFile:
     """DuckDB's own message would quote the data."""
     try:
         if text.path.stat().st_size <= _WRAPPER_BYTES:
             json.loads(text.path.read_bytes())
     except json.JSONDecodeError as error:
-        return Refusal(
+        return UnreadableFile(
             f"the JSON is broken or cut off at line {error.lineno}, column {error.colno} "
             f"({error.msg}). Mend it there, or export it again."
         )
     except RecursionError:
         return _too_deep()
-    return Refusal(
+    return UnreadableFile(
         f"the JSON is broken, or a record passes the limit of {MAX_ROW_BYTES // 10**6} MB. "
         "Export it as JSON Lines, where a bad record costs only its own line."
     )
@@ -142,7 +143,7 @@ def _check_depth(connection: DuckDBPyConnection) -> None:
             raise _too_deep()
 
 
-def _too_deep() -> Refusal:
-    return Refusal(
+def _too_deep() -> UnreadableFile:
+    return UnreadableFile(
         f"the JSON is nested deeper than the limit of {MAX_JSON_DEPTH} levels. Export flat records."
     )

@@ -10,7 +10,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from clicklens.reading.records import Record
+from clicklens.reading.formats.records import RawRow
 from clicklens.reading.report import Layout
 
 _BATCH_CELLS = 1_000_000
@@ -28,7 +28,7 @@ class Projection:
     parameters: Mapping[str, Any]
 
 
-class Source(ABC):
+class RawTable(ABC):
     header: list[str]
     layout: Layout
     has_header = True
@@ -74,7 +74,6 @@ def scan_in_order(
     projection: Projection,
     cells: str,
     parameters: Mapping[str, Any],
-    *,
     first_line: int = 1,
     carried: Sequence[str] = (),
 ) -> str:
@@ -93,8 +92,8 @@ def scan_in_order(
         from scanned"""
 
 
-def scan_records(
-    connection: DuckDBPyConnection, projection: Projection, records: Iterable[Record], width: int
+def scan_rows(
+    connection: DuckDBPyConnection, projection: Projection, rows: Iterable[RawRow], width: int
 ) -> str:
     """Scan rows that were split in Python, a batch at a time."""
     import pyarrow as pa
@@ -102,8 +101,8 @@ def scan_records(
     types = [pa.int64(), pa.large_list(pa.large_string()), pa.string(), pa.large_string()]
     cells = ", ".join(f"parts[{place + 1}] as c{place}" for place in range(width))
     query = f"select line, fault, text, {cells} from batch"
-    into = "create or replace temp table split as"
-    remaining, size = iter(records), max(1, _BATCH_CELLS // (width + 10))
+    into = "create or replace temp table scanned as"
+    remaining, size = iter(rows), max(1, _BATCH_CELLS // (width + 10))
     while True:
         batch = list(islice(remaining, size))
         arrays = [pa.array([row[at] for row in batch], type_) for at, type_ in enumerate(types)]
@@ -111,8 +110,8 @@ def scan_records(
         scan_query(connection, projection, query, {}, into=into)
         connection.unregister("batch")
         if len(batch) < size:
-            return "from split"
-        into = "insert into split"
+            return "from scanned"
+        into = "insert into scanned"
 
 
 def literal_path(path: Path) -> str:

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import median_low
+from typing import NamedTuple
 
-from clicklens.reading.numerals import is_number
-from clicklens.reading.records import Record, shape
+from clicklens.reading.formats.records import RawRow, shape
+from clicklens.reading.report import Layout
+from clicklens.reading.values.numerals import is_number
 
 HEAD_ROWS = 60
 
@@ -14,18 +16,38 @@ HEAD_ROWS = 60
 Recogniser = Callable[[Sequence[str]], int]
 
 
+class Merit(NamedTuple):
+    """How much some rows look like a table. The greatest picks the separator, or the sheet."""
+
+    known_fields: int = 0
+    has_columns: bool = False
+    regular_share: float = 0  # of the rows that have the usual width
+    numeric_share: float = 0  # of the cells
+
+
 @dataclass(frozen=True)
-class Start:
-    header: Record | None
-    above: list[Record]
-    body: list[Record]
-    # The larger, the more the rows look like a table. It picks the separator, or the sheet.
-    merit: tuple[int, bool, float, float]
+class TableStart:
+    header: RawRow | None
+    above: list[RawRow]
+    body: list[RawRow]
+    merit: Merit
+
+    @property
+    def first_line(self) -> int:
+        """The line on which the rows begin."""
+        return self.header.line + self.header.span if self.header else self.body[0].line
+
+    def layout(self, format_: str, separator: str | None = None) -> Layout:
+        header_line, skipped = (
+            self.header.line if self.header else None,
+            [row.line for row in self.above],
+        )
+        return Layout(format_, separator=separator, header_line=header_line, skipped_lines=skipped)
 
     @property
     def width(self) -> int:
         """The usual number of fields in a row."""
-        return _usual_width(self.body or [self.header or Record(0, [])])
+        return _usual_width(self.body or [self.header or RawRow(0, [])])
 
     @property
     def names(self) -> list[str]:
@@ -34,28 +56,31 @@ class Start:
         return [cell.strip() for cell in self.header.cells]
 
 
-def find_start(head: Sequence[Record], recognise: Recogniser) -> Start:
-    """The header is the row that names most fields; failing that, the fullest above the numbers."""
+def find_start(head: Sequence[RawRow], recognise: Recogniser) -> TableStart:
+    """The header is the row that names the most fields.
+
+    If no row names two, it is the fullest row above the first row of numbers, or there is none.
+    """
     rows = [record for record in head if not record.is_blank]
     if not rows:
-        return Start(None, [], [], (0, False, 0, 0))
+        return TableStart(None, [], [], Merit())
     known = [recognise(row.cells) for row in rows]
     if max(known) >= 2:
         at = known.index(max(known))
-        return Start(rows[at], rows[:at], rows[at + 1 :], (max(known), True, 0, 0))
+        return TableStart(rows[at], rows[:at], rows[at + 1 :], Merit(max(known), True))
 
     width = _usual_width(rows)
     numbers = [
         sum(map(is_number, row.cells[:50])) if len(row.cells) == width else 0 for row in rows
     ]
     regular = sum(len(row.cells) == width for row in rows) / len(rows)
-    merit = (0, width > 1, round(regular, 1), sum(numbers) / (len(rows) * min(width, 50)))
+    merit = Merit(0, width > 1, round(regular, 1), sum(numbers) / (len(rows) * min(width, 50)))
     usual = median_low([count for count in numbers if count] or [1])
     first = next((at for at, count in enumerate(numbers) if 2 * count > usual), len(rows))
     fullest = max(range(first), key=lambda at: _filled(rows[at]), default=None)
     if fullest is None or _filled(rows[fullest]) < max(width - 1, min(width, 2)):
-        return Start(None, rows[:first], rows[first:], merit)
-    return Start(rows[fullest], rows[:fullest], rows[fullest + 1 :], merit)
+        return TableStart(None, rows[:first], rows[first:], merit)
+    return TableStart(rows[fullest], rows[:fullest], rows[fullest + 1 :], merit)
 
 
 def looks_like_data(cells: Sequence[str]) -> bool:
@@ -65,10 +90,10 @@ def looks_like_data(cells: Sequence[str]) -> bool:
     )
 
 
-def _usual_width(rows: Sequence[Record]) -> int:
+def _usual_width(rows: Sequence[RawRow]) -> int:
     counts = Counter(len(row.cells) for row in rows)
     return max(counts, key=lambda width: (counts[width], width))
 
 
-def _filled(row: Record) -> int:
+def _filled(row: RawRow) -> int:
     return sum(bool(cell.strip()) for cell in row.cells)

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from duckdb import DuckDBPyConnection
 
-from clicklens.reading.kinds import FRACTIONS, MOMENTS, Type
-from clicklens.reading.mapping import ColumnMap
+from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.report import SHOWN, Example, Report
-from clicklens.reading.source import Source
-from clicklens.reading.spellings import Conventions
+from clicklens.reading.schema.kinds import FRACTIONS, MOMENTS, FieldType
+from clicklens.reading.schema.mapping import ColumnMap
 from clicklens.sql import query
 
 _WARNINGS = {
@@ -19,13 +19,21 @@ _WARNINGS = {
 }
 
 
+@dataclass(frozen=True)
+class Conventions:
+    """How one file writes those of its numbers and dates that are not plain."""
+
+    decimal_mark: str
+    date_formats: set[str]
+
+
 def account(
     connection: DuckDBPyConnection,
-    source: Source,
+    raw: RawTable,
     columns: ColumnMap,
     conventions: Conventions | None,
 ) -> Report:
-    """`conventions` is none where every row was plain, and so there are no verdicts."""
+    """`conventions` is None if every row was plain. Then there is no table of verdicts."""
     plain = _count_plain(connection, columns)
     counts = Counter(loaded=plain["loaded"], filtered=plain["filtered"])
     reasons, ranked, skipped_lines = {}, [], []
@@ -45,9 +53,9 @@ def account(
         for _, line, reason, cell in sorted(ranked)[:SHOWN]
     ]
     formats = {name for name in ("ISO 8601", "epoch") if plain[name]}
-    has_numbers = any(field.type in (Type.COUNT, *FRACTIONS) for field in columns.fields)
+    has_numbers = any(field.type in (FieldType.COUNT, *FRACTIONS) for field in columns.fields)
     report = Report.of(
-        source.layout,
+        raw.layout,
         counts,
         skipped_lines,
         kind=columns.kind.name,
@@ -76,7 +84,7 @@ def _count_plain(connection: DuckDBPyConnection, columns: ColumnMap) -> dict[str
         "filtered": "not is_doubtful and is_crawler",
         "ISO 8601": f"{is_dated} and not is_epoch",
         "epoch": f"{is_dated} and is_epoch",
-        "float_ids": any_of(f"suffix({f.sql}, '.0')" for f in required if f.type is Type.ID),
+        "float_ids": any_of(f"suffix({f.sql}, '.0')" for f in required if f.type is FieldType.ID),
         "titled": "title is not null" if "title" in columns.places else "false",
     }
     counts = ", ".join(f"count(*) filter ({condition})" for condition in conditions.values())

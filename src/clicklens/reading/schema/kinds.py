@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 NO_COLUMN = "none"  # as a header in `columns`: the field is not to be read
 
 
-class Type(StrEnum):
+class FieldType(StrEnum):
     """How a cell is read. Each has a macro `plain_NAME` in sql/reading/macros.sql."""
 
     TEXT = "text"
@@ -24,14 +24,14 @@ class Type(StrEnum):
     FLAG = "flag"
 
 
-MOMENTS = (Type.MOMENT, Type.TICK)
-FRACTIONS = (Type.NUMBER, Type.PRICE)
+MOMENTS = (FieldType.MOMENT, FieldType.TICK)
+FRACTIONS = (FieldType.NUMBER, FieldType.PRICE)
 
 
 @dataclass(frozen=True)
-class Field:
+class SchemaField:
     name: str
-    type: Type
+    type: FieldType
     synonyms: str  # separated by spaces, the likelier first
 
     @property
@@ -44,18 +44,18 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Kind:
+class TableKind:
     name: str
-    required: tuple[Field, ...]
-    optional: tuple[Field, ...]
+    required: tuple[SchemaField, ...]
+    optional: tuple[SchemaField, ...]
     keeps_extras: bool = False
 
     @property
-    def fields(self) -> tuple[Field, ...]:
+    def fields(self) -> tuple[SchemaField, ...]:
         return self.required + self.optional
 
     def match(self, header: Sequence[str], columns: Mapping[str, str]) -> dict[str, int]:
-        """Field to place in `header`. The user's `columns` come first, then the usual names."""
+        """Each field's place in `header`. The user's `columns` come first, then the usual names."""
         keys = [_key(name) for name in header]
         places, unwanted = {}, set()
         for field in self.fields:
@@ -96,25 +96,30 @@ def _bare(header: str) -> str:
 
 _WHEN = "ts datetime event_time event_timestamp timestamp_utc timestamp_ms occurred_at logged_at"
 _JOB = "job posting_id ad_id listing_id vacancy_id job_key job_ref job_reference job_number"
+_POSTED = "posted date_posted posted_date posted_on posting_date published_at created_at"
+_UPDATED = "updated date_updated last_updated updated_on posting_updated modified_at last_modified"
+_CLOSED = "closed date_closed closed_on closing_date expires_at expired_at valid_through"
 
-JOB_ID = Field("job_id", Type.ID, _JOB)
-TITLE = Field("title", Type.TEXT, "job_title business_title position_title headline job_name")
-_VIEW_ID = Field("view_id", Type.ID, "impression_id")
-_USER_ID = Field("user_id", Type.ID, "user visitor_id visitor uid")
-_USER_AGENT = Field("user_agent", Type.TEXT, "ua http_user_agent user_agent_string")
-_POSITION = Field("position", Type.POSITION, "pos rank slot ad_position")
-_QUERY = Field("query", Type.TEXT, "search_query search_term search q keyword keywords")
-_USER = Field("user", Type.ID, "user_id uid customer_id customer reviewer_id member_id")
-_ITEM = Field(
-    "item", Type.ID, "item_id iid movie_id movie product_id product book_id isbn asin job_id"
+JOB_ID = SchemaField("job_id", FieldType.ID, _JOB)
+TITLE = SchemaField(
+    "title", FieldType.TEXT, "job_title business_title position_title headline job_name"
+)
+_VIEW_ID = SchemaField("view_id", FieldType.ID, "impression_id")
+_USER_ID = SchemaField("user_id", FieldType.ID, "user visitor_id visitor uid")
+_USER_AGENT = SchemaField("user_agent", FieldType.TEXT, "ua http_user_agent user_agent_string")
+_POSITION = SchemaField("position", FieldType.POSITION, "pos rank slot ad_position")
+_QUERY = SchemaField("query", FieldType.TEXT, "search_query search_term search q keyword keywords")
+_USER = SchemaField("user", FieldType.ID, "user_id uid customer_id customer reviewer_id member_id")
+_ITEM = SchemaField(
+    "item", FieldType.ID, "item_id iid movie_id movie product_id product book_id isbn asin job_id"
 )
 
 
-def _timestamp(synonyms: str, type_: Type = Type.MOMENT) -> Field:
-    return Field("timestamp", type_, f"{_WHEN} {synonyms} time created_at date day")
+def _timestamp(synonyms: str, type_: FieldType = FieldType.MOMENT) -> SchemaField:
+    return SchemaField("timestamp", type_, f"{_WHEN} {synonyms} time created_at date day")
 
 
-VIEWS = Kind(
+VIEWS = TableKind(
     "views",
     (_timestamp("viewed_at view_time impression_time"), JOB_ID),
     (
@@ -123,48 +128,57 @@ VIEWS = Kind(
         _POSITION,
         _QUERY,
         _USER_AGENT,
-        Field("clicked", Type.FLAG, "is_clicked is_click was_clicked has_click click"),
+        SchemaField("clicked", FieldType.FLAG, "is_clicked is_click was_clicked has_click click"),
     ),
 )
-CLICKS = Kind(
+CLICKS = TableKind(
     "clicks", (_timestamp("clicked_at click_time"), JOB_ID), (_VIEW_ID, _USER_ID, _USER_AGENT)
 )
-COUNTS = Kind(
+COUNTS = TableKind(
     "counts",
     (
-        Field("date", Type.MOMENT, f"day report_date event_date dt timestamp {_WHEN}"),
+        SchemaField("date", FieldType.MOMENT, f"day report_date event_date dt timestamp {_WHEN}"),
         JOB_ID,
-        Field("views", Type.COUNT, "impressions impr imps view_count impression_count num_views"),
-        Field("clicks", Type.COUNT, "click_count num_clicks"),
+        SchemaField(
+            "views", FieldType.COUNT, "impressions impr imps view_count impression_count num_views"
+        ),
+        SchemaField("clicks", FieldType.COUNT, "click_count num_clicks"),
     ),
     (_POSITION, _QUERY),
 )
-JOBS = Kind(
+JOBS = TableKind(
     "jobs",
-    (Field("job_id", Type.ID, f"{_JOB} id"), TITLE),
+    (SchemaField("job_id", FieldType.ID, f"{_JOB} id"), TITLE),
     (
-        Field("description", Type.TEXT, "job_description body job_text text desc"),
-        Field("industry", Type.TEXT, "job_industry sector job_category category"),
-        Field("state", Type.TEXT, "job_state province region"),
-        Field("employer", Type.TEXT, "employer_name company company_name advertiser employer_id"),
-        Field("posted_at", Type.MOMENT, "posted date_posted posted_date posted_on posting_date "
-              "published_at created_at"),
-        Field("updated_at", Type.MOMENT, "updated date_updated last_updated updated_on "
-              "posting_updated modified_at last_modified"),
-        Field("closed_at", Type.MOMENT, "closed date_closed closed_on closing_date expires_at "
-              "expired_at valid_through"),
-        Field("bid", Type.PRICE, "cpc_bid max_cpc cpc"),
+        SchemaField("description", FieldType.TEXT, "job_description body job_text text desc"),
+        SchemaField("industry", FieldType.TEXT, "job_industry sector job_category category"),
+        SchemaField("state", FieldType.TEXT, "job_state province region"),
+        SchemaField(
+            "employer", FieldType.TEXT, "employer_name company company_name advertiser employer_id"
+        ),
+        SchemaField("posted_at", FieldType.MOMENT, _POSTED),
+        SchemaField("updated_at", FieldType.MOMENT, _UPDATED),
+        SchemaField("closed_at", FieldType.MOMENT, _CLOSED),
+        SchemaField("bid", FieldType.PRICE, "cpc_bid max_cpc cpc"),
     ),
     keeps_extras=True,
-)  # fmt: skip
-RATINGS = Kind(
-    "ratings",
-    (_USER, _ITEM, Field("rating", Type.NUMBER, "ratings stars book_rating score value")),
-    (_timestamp("rated_at", Type.TICK),),
 )
-SCORES = Kind(
+RATINGS = TableKind(
+    "ratings",
+    (
+        _USER,
+        _ITEM,
+        SchemaField("rating", FieldType.NUMBER, "ratings stars book_rating score value"),
+    ),
+    (_timestamp("rated_at", FieldType.TICK),),
+)
+SCORES = TableKind(
     "scores",
-    (_USER, _ITEM, Field("score", Type.NUMBER, "prediction pred predicted est value rating")),
+    (
+        _USER,
+        _ITEM,
+        SchemaField("score", FieldType.NUMBER, "prediction pred predicted est value rating"),
+    ),
     (),
 )
 

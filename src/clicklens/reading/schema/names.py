@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
-from clicklens.reading.kinds import plain_name
+from clicklens.reading.schema.kinds import plain_name
 
 _WORDS = {
     "views": re.compile(r"(job|ad|page)?(view|impression)s?(logs?)?|imps|impr"),

@@ -10,10 +10,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from decimal import Decimal
 
-from clicklens.reading.refusal import Refusal
+from clicklens.reading.refusal import UnreadableFile
 
 
-class Unreadable(ValueError):
+class UnreadableCell(ValueError):
     """Why one cell has no value, in words that follow the field's name and never quote the cell."""
 
 
@@ -30,26 +30,11 @@ def _pattern(mark: str, group: str) -> re.Pattern[str]:
 _SPELLINGS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 _MAYBE_GROUPED = re.compile(r"[.,]\d{3}(?!\d)")
 _CURRENCY = re.compile(r"^(?:[$€£¥₹]|USD|EUR|GBP|CHF) ?| ?(?:[$€£¥₹]|USD|EUR|GBP|CHF)$")
-_MISSING = {
-    "",
-    "-",
-    "--",
-    "–",
-    "—",
-    "na",
-    "n/a",
-    "#n/a",
-    "<na>",
-    "nan",
-    "nat",
-    "null",
-    "none",
-    "\\n",
-}
+MISSING = frozenset(["", *"- -- – — na n/a #n/a <na> nan nat null none \\n".split()])  # noqa: SIM905
 
 
 def is_missing(text: str) -> bool:
-    return text.strip().lower() in _MISSING
+    return text.strip().lower() in MISSING
 
 
 def is_number(text: str) -> bool:
@@ -63,7 +48,7 @@ def is_ambiguous(text: str) -> bool:
 def read_number(text: str, mark: str) -> float:
     number = float(_read(text, mark))
     if not math.isfinite(number):
-        raise Unreadable("is too large")
+        raise UnreadableCell("is too large")
     return number
 
 
@@ -71,9 +56,9 @@ def read_whole_number(text: str, mark: str, least: int, most: int) -> int:
     number = _read(text, mark)
     if number != number.to_integral_value():
         hint = " (if the mark in it groups thousands, set `decimal_mark`)"
-        raise Unreadable("is not a whole number" + (hint if is_ambiguous(text) else ""))
+        raise UnreadableCell("is not a whole number" + (hint if is_ambiguous(text) else ""))
     if not least <= number <= most:
-        raise Unreadable(f"is below {least}" if number < least else f"is above {most:,}")
+        raise UnreadableCell(f"is below {least}" if number < least else f"is above {most:,}")
     return int(number)
 
 
@@ -96,9 +81,9 @@ def presumed_mark(texts: Collection[str], separator: str | None, *, are_counts: 
     return "."
 
 
-def ambiguous_number(text: str) -> Refusal:
+def ambiguous_number(text: str) -> UnreadableFile:
     smaller, larger = sorted(map(float, _readings(text).values()), key=abs)
-    return Refusal(
+    return UnreadableFile(
         f"{text.strip()} may mean {smaller:g} or {larger:g}, and no other number settles it. "
         'Set `decimal_mark` to "." or ",".'
     )
@@ -107,7 +92,7 @@ def ambiguous_number(text: str) -> Refusal:
 def _read(text: str, mark: str) -> Decimal:
     readings = _readings(text)
     if not readings:
-        raise Unreadable("is not a number")
+        raise UnreadableCell("is not a number")
     return readings[mark] if mark in readings else next(iter(readings.values()))
 
 

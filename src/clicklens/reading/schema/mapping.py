@@ -3,27 +3,34 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from clicklens.reading.header import Recogniser, looks_like_data
-from clicklens.reading.kinds import JOBS, MOMENTS, Field, Kind, Type, plain_name
-from clicklens.reading.refusal import Refusal
+from clicklens.reading.formats.header import Recogniser, looks_like_data
+from clicklens.reading.formats.raw_table import Projection, RawTable
+from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.rules import Rules
-from clicklens.reading.source import Projection, Source
+from clicklens.reading.schema.kinds import (
+    JOBS,
+    MOMENTS,
+    FieldType,
+    SchemaField,
+    TableKind,
+    plain_name,
+)
 from clicklens.settings import Settings
 
 SQL_TYPES = {
-    Type.TEXT: "varchar",
-    Type.ID: "varchar",
-    Type.MOMENT: "timestamptz",
-    Type.TICK: "timestamptz",
-    Type.COUNT: "bigint",
-    Type.POSITION: "integer",
-    Type.NUMBER: "double",
-    Type.PRICE: "double",
-    Type.FLAG: "boolean",
+    FieldType.TEXT: "varchar",
+    FieldType.ID: "varchar",
+    FieldType.MOMENT: "timestamptz",
+    FieldType.TICK: "timestamptz",
+    FieldType.COUNT: "bigint",
+    FieldType.POSITION: "integer",
+    FieldType.NUMBER: "double",
+    FieldType.PRICE: "double",
+    FieldType.FLAG: "boolean",
 }
 
 
-def recogniser(kinds: Sequence[Kind], settings: Settings) -> Recogniser:
+def recogniser(kinds: Sequence[TableKind], settings: Settings) -> Recogniser:
     columns = {kind: settings.columns_for(kind.name) for kind in kinds}
 
     def count_fields(row: Sequence[str]) -> int:
@@ -32,15 +39,19 @@ def recogniser(kinds: Sequence[Kind], settings: Settings) -> Recogniser:
     return count_fields
 
 
-def lacking(kind: Kind, missing: Sequence[str], source: Source) -> Refusal:
+def lacking(kind: TableKind, missing: Sequence[str], raw: RawTable) -> UnreadableFile:
     cause = f"it has no column for {' or '.join(missing)}, which a {kind.name} table needs"
-    if len(source.header) == 1:
-        return Refusal(f"{cause}: each row is a single cell. Check the separator and the quotes.")
-    if not source.has_header or looks_like_data(source.header):
+    if len(raw.header) == 1:
+        return UnreadableFile(
+            f"{cause}: each row is a single cell. Check the separator and the quotes."
+        )
+    if not raw.has_header or looks_like_data(raw.header):
         needed = ", ".join(field.name for field in kind.required)
-        return Refusal(f"{cause}, and seems to have no header. Add a first row such as: {needed}")
-    found = ", ".join(repr(name[:40]) for name in source.header[:30])
-    return Refusal(
+        return UnreadableFile(
+            f"{cause}, and seems to have no header. Add a first row such as: {needed}"
+        )
+    found = ", ".join(repr(name[:40]) for name in raw.header[:30])
+    return UnreadableFile(
         f"{cause}. Its columns are {found}. "
         f"Name the right one, as in --set columns.{missing[0]}=HEADER."
     )
@@ -48,27 +59,27 @@ def lacking(kind: Kind, missing: Sequence[str], source: Source) -> Refusal:
 
 @dataclass(frozen=True)
 class ColumnMap:
-    kind: Kind
+    kind: TableKind
     header: Sequence[str]
     places: Mapping[str, int]
 
     @classmethod
-    def of(cls, kind: Kind, source: Source, columns: Mapping[str, str]) -> "ColumnMap":
-        places = kind.match(source.header, columns)
+    def of(cls, kind: TableKind, raw: RawTable, columns: Mapping[str, str]) -> "ColumnMap":
+        places = kind.match(raw.header, columns)
         if missing := kind.missing(places):
-            raise lacking(kind, missing, source)
-        names = [plain_name(name) for name in source.header]
+            raise lacking(kind, missing, raw)
+        names = [plain_name(name) for name in raw.header]
         for name, place in places.items():
-            is_chosen = source.header.count(columns.get(name, "")) == 1
+            is_chosen = raw.header.count(columns.get(name, "")) == 1
             if names.count(names[place]) > 1 and not is_chosen:
-                raise Refusal(
-                    f"two columns are called {source.header[place]!r}, so either may be {name}. "
+                raise UnreadableFile(
+                    f"two columns are called {raw.header[place]!r}, so either may be {name}. "
                     "Rename or remove one."
                 )
-        return cls(kind, source.header, places)
+        return cls(kind, raw.header, places)
 
     @property
-    def fields(self) -> list[Field]:
+    def fields(self) -> list[SchemaField]:
         """Those that the file has."""
         return [field for field in self.kind.fields if field.name in self.places]
 
@@ -84,17 +95,17 @@ class ColumnMap:
         used = {*self.places.values(), self._day_place}
         return {at: name for at, name in enumerate(self.header) if name and at not in used}
 
-    def cell(self, field: Field, at: Callable[[int], str] = "c{}".format) -> str:
+    def cell(self, field: SchemaField, at: Callable[[int], str] = "c{}".format) -> str:
         """The SQL for a field's text, given the SQL for the cell at a place."""
         cell = at(self.places[field.name])
         if field.name == "timestamp" and (day := self._day_place) is not None:
             return f"dated({at(day)}, {cell})"
         return cell
 
-    def projection(self, source: Source, rules: Rules) -> Projection:
+    def projection(self, raw: RawTable, rules: Rules) -> Projection:
         """Each field's plain value. A row with any other keeps its `cells` for a second look."""
         parameters: dict[str, object] = {}
-        values = {field.sql: self._plain(field, source, rules) for field in self.fields}
+        values = {field.sql: self._plain(field, raw, rules) for field in self.fields}
         values.pop('"user_agent"', None)
         values["is_crawler"] = "false"
         if "user_agent" in self.places and rules.crawlers:
@@ -103,7 +114,7 @@ class ColumnMap:
         moments = [self.cell(field) for field in self.fields if field.type in MOMENTS]
         values["is_epoch"] = " and ".join([f"is_epoch({cell})" for cell in moments] or ["false"])
         if self.kind.keeps_extras and (extras := self.extras):
-            cells = ", ".join(f"plain_text(c{at}, {source.is_simple})" for at in extras.values())
+            cells = ", ".join(f"plain_text(c{at}, {raw.is_simple})" for at in extras.values())
             values["extras"] = f"named_cells($extras, [{cells}])"
             parameters["extras"] = list(extras)
         doubts = ["fault is not null", *filter(None, map(self._doubt, self.fields))]
@@ -111,21 +122,21 @@ class ColumnMap:
             doubts.append(f"list_contains($header, c{self.places['title']})")
             parameters["header"] = [name for name in self.header if name]
         is_doubtful = f"coalesce({' or '.join(doubts)}, false)"
-        cells = f"case when {is_doubtful} then packed([{', '.join(source.cells)}]) end"
+        cells = f"case when {is_doubtful} then packed([{', '.join(raw.cells)}]) end"
         computed = ", ".join(f"{sql} as {name}" for name, sql in values.items())
         kept = f"{', '.join(values)}, {is_doubtful} as is_doubtful, {cells} as cells"
         return Projection(computed, kept, parameters)
 
-    def _plain(self, field: Field, source: Source, rules: Rules) -> str:
+    def _plain(self, field: SchemaField, raw: RawTable, rules: Rules) -> str:
         cell = self.cell(field)
-        if field.type in (Type.TEXT, Type.ID):
-            return f"plain_{field.type}({cell}, {source.is_simple})"
+        if field.type in (FieldType.TEXT, FieldType.ID):
+            return f"plain_{field.type}({cell}, {raw.is_simple})"
         if field.type in MOMENTS and _mimics_plain(rules.date_format):
             return "null::timestamptz"
         return f"plain_{field.type}({cell})"
 
-    def _doubt(self, field: Field) -> str | None:
-        if field.type is Type.TEXT:
+    def _doubt(self, field: SchemaField) -> str | None:
+        if field.type is FieldType.TEXT:
             return None
         is_unread = f"{field.sql} is null"
         is_required = field in self.kind.required

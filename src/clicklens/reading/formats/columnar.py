@@ -8,15 +8,15 @@ import duckdb
 from duckdb import DuckDBPyConnection
 from duckdb.sqltypes import DuckDBPyType
 
-from clicklens.reading.refusal import Refusal, check_columns
+from clicklens.reading.formats.raw_table import Projection, RawTable, literal_path, scan_in_order
+from clicklens.reading.refusal import UnreadableFile, check_columns
 from clicklens.reading.report import Layout
-from clicklens.reading.source import Projection, Source, literal_path, scan_in_order
 
 # Below these, a float holds every whole number. Ids above them have lost digits.
 _EXACT = {"FLOAT": 2**24, "DOUBLE": 2**53}
 
 
-class Columnar(Source):
+class Columnar(RawTable):
     """`line` counts rows."""
 
     def __init__(
@@ -43,14 +43,14 @@ class Columnar(Source):
         return scan_in_order(connection, projection, self._select, self._parameters)
 
 
-class Frame(Columnar):
+class FrameTable(Columnar):
     has_asides = False
 
     def __init__(self, frame: object, connection: DuckDBPyConnection) -> None:
         try:
             connection.register("frame", frame)
         except duckdb.Error as error:
-            raise Refusal(f"{error}. Pass a pandas DataFrame with a title column.") from None
+            raise UnreadableFile(f"{error}. Pass a pandas DataFrame with a title column.") from None
         super().__init__(connection, "frame", "frame", {})
 
 
@@ -94,4 +94,4 @@ def _damaged(error: duckdb.Error) -> Exception:
     is_stopped = isinstance(error, duckdb.OutOfMemoryException | duckdb.InterruptException)
     if is_stopped or (isinstance(error, duckdb.IOException) and "write" in str(error).lower()):
         return error
-    return Refusal("the Parquet data is truncated or damaged. Copy it again.")
+    return UnreadableFile("the Parquet data is truncated or damaged. Copy it again.")

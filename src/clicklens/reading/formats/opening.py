@@ -1,4 +1,4 @@
-"""From a path to a `Source`. The content tells the format; the name plays no part."""
+"""From a path to a `RawTable`. The content tells the format; the name plays no part."""
 
 import tempfile
 from collections.abc import Iterator
@@ -7,29 +7,21 @@ from pathlib import Path, PurePosixPath
 
 from duckdb import DuckDBPyConnection
 
-from clicklens.reading.columnar import Parquet
-from clicklens.reading.delimited import Delimited
-from clicklens.reading.header import Recogniser
-from clicklens.reading.json_records import JsonRecords, is_json
-from clicklens.reading.names import is_table
-from clicklens.reading.refusal import Refusal
-from clicklens.reading.source import Source
-from clicklens.reading.text import as_text
-from clicklens.reading.unpacking import (
-    blocks,
-    compression_of,
-    first_bytes,
-    member_blocks,
-    open_zip,
-    save,
-    watching,
-)
+from clicklens.reading.formats.columnar import Parquet
+from clicklens.reading.formats.delimited import Delimited
+from clicklens.reading.formats.header import Recogniser
+from clicklens.reading.formats.json_records import JsonRecords, is_json
+from clicklens.reading.formats.raw_table import RawTable
+from clicklens.reading.formats.text import as_text
+from clicklens.reading.formats.unpacking import blocks, first_bytes, member_blocks, open_zip, save
+from clicklens.reading.refusal import UnreadableFile, watching
+from clicklens.reading.schema.names import is_table
 
 _ZIP = b"PK\x03\x04"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+# What `check` and the messages call a file that starts with these bytes.
+_COMPRESSED = {b"\x1f\x8b": "gz", b"\x28\xb5\x2f\xfd": "zst", b"BZh": "bz2", b"\xfd7zXZ": "xz"}
 _FOREIGN = {
-    b"BZh91AY": "a bz2 archive",
-    b"\xfd7zXZ": "an xz archive",
     b"7z\xbc\xaf": "a 7z archive",
     b"Rar!\x1a": "a rar archive",
     b"%PDF": "a PDF",
@@ -52,34 +44,38 @@ def scratch_folder() -> Iterator[Path]:
 
 
 @contextmanager
-def open_source(
+def open_table(
     connection: DuckDBPyConnection,
     path: Path,
     recognise: Recogniser,
     encoding: str | None,
     member: str | None = None,
-) -> Iterator[Source]:
+) -> Iterator[RawTable]:
     """The table in `path`, or in that `member` of a zip. A refusal in the block names the file."""
     with watching(path), scratch_folder() as scratch:
         plain, compression = unpack(path, scratch, member)
-        source = _source(connection, plain, scratch, recognise, encoding)
-        source.layout.compression = compression
-        yield source
+        try:
+            raw = _table_in(connection, plain, scratch, recognise, encoding)
+            raw.layout.compression = compression
+            yield raw
+        except UnicodeError as error:
+            raise UnreadableFile(
+                f"some of its bytes are not {getattr(error, 'encoding', encoding)} text. It is "
+                "damaged or cut off, or in another `encoding`. Save it again, as UTF-8."
+            ) from None
 
 
 def unpack(path: Path, scratch: Path, member: str | None = None) -> tuple[Path, str | None]:
     """A plain file with the content of `path`, and what it was packed in."""
     if not path.is_file():
         what = "a folder" if path.is_dir() else "a pipe or a device"
-        raise Refusal(f"it is {what}. Name a file.")
+        raise UnreadableFile(f"it is {what}. Name a file.")
     packing = None
     if member := member or _only_table(path):
-        with open_zip(path) as archive:
-            path, packing = save(member_blocks(archive, member), scratch / "member"), "zip"
-    if compression := compression_of(path):
+        path, packing = save(member_blocks(path, member), scratch / "member"), "zip"
+    compression = _named(path, _COMPRESSED)
+    if compression or "\\" in path.absolute().as_posix():  # DuckDB reads a backslash as a slash
         path = save(blocks(path), scratch / "plain")
-    if "\\" in str(path.absolute().as_posix()):  # which DuckDB takes for a folder's end
-        path = save(blocks(path), scratch / "copy")
     return path, packing or compression
 
 
@@ -102,35 +98,41 @@ def _tables_in(path: Path) -> list[str] | None:
 def _only_table(path: Path) -> str | None:
     tables = _tables_in(path)
     if tables is not None and len(tables) != 1:
-        raise Refusal(f"the zip holds {len(tables)} tables, not one. Unpack it first.")
+        raise UnreadableFile(f"the zip holds {len(tables)} tables, not one. Unpack it first.")
     return tables[0] if tables else None
 
 
-def _source(
+def _table_in(
     connection: DuckDBPyConnection,
     path: Path,
     scratch: Path,
     recognise: Recogniser,
     encoding: str | None,
-) -> Source:
+) -> RawTable:
     start = first_bytes(path)
     if not start:
-        raise Refusal("it is empty. Export it again; a file without rows still needs its header.")
+        raise UnreadableFile(
+            "it is empty. Export it again; a file without rows still needs its header."
+        )
     if start.startswith(b"PAR1"):
         return Parquet(path, connection)
     if start.startswith((_ZIP, _OLD_EXCEL)):
-        from clicklens.reading.workbook import Workbook
+        from clicklens.reading.formats.workbook import Workbook
 
         return Workbook(path, recognise)
-    for signature, what in _FOREIGN.items():
-        if start.startswith(signature):
-            raise Refusal(f"it is {what}. Save the table as CSV, JSON, Parquet or xlsx.")
+    if what := _named(path, _FOREIGN):
+        raise UnreadableFile(f"it is {what}. Save the table as CSV, JSON, Parquet or xlsx.")
     text = as_text(path, scratch, encoding)
-    source = JsonRecords(text, connection) if is_json(text) else Delimited(text, recognise, scratch)
-    source.layout.encoding = text.encoding
+    raw = JsonRecords(text, connection) if is_json(text) else Delimited(text, recognise)
+    raw.layout.encoding = text.encoding
     if text.is_guessed:
-        source.layout.notes.append(
-            f"The file is not UTF-8 and was read as {text.encoding}. "
+        raw.layout.notes.append(
+            f"The file is not valid UTF-8 and was read as {text.encoding}. "
             "If its letters look wrong, set `encoding`."
         )
-    return source
+    return raw
+
+
+def _named(path: Path, signatures: dict[bytes, str]) -> str | None:
+    start = first_bytes(path)
+    return next((name for mark, name in signatures.items() if start.startswith(mark)), None)

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from clicklens.reading.kinds import CLICKS, COUNTS, JOBS, LOGS, VIEWS, Kind
-from clicklens.reading.names import kind_in_name, words_in
-from clicklens.reading.refusal import Refusal
-from clicklens.reading.source import Source
+from clicklens.reading.formats.raw_table import RawTable
+from clicklens.reading.refusal import UnreadableFile
+from clicklens.reading.schema.kinds import CLICKS, COUNTS, JOBS, LOGS, VIEWS, TableKind
+from clicklens.reading.schema.names import kind_in_name, words_in
 from clicklens.settings import Settings
 
 
-def kind_of_log(source: Source, path: Path, settings: Settings) -> Kind:
+def kind_of_log(raw: RawTable, path: Path, settings: Settings) -> TableKind:
     """If no kind fits, the nearest, so that the error can name the column that it lacks."""
-    places = {kind: kind.match(source.header, settings.columns_for(kind.name)) for kind in LOGS}
+    places = {kind: kind.match(raw.header, settings.columns_for(kind.name)) for kind in LOGS}
     fits = {kind for kind in LOGS if not kind.missing(places[kind])}
     named = {"views": VIEWS, "clicks": CLICKS}.get(kind_in_name(path) or "")
     is_named_jobs = set(words_in(path.name.partition(".")[0])) == {"jobs"}
@@ -33,7 +33,7 @@ def kind_of_log(source: Source, path: Path, settings: Settings) -> Kind:
     if named:
         return named
     if fits & {VIEWS, CLICKS}:
-        raise Refusal(
+        raise UnreadableFile(
             "its columns fit both views and clicks. "
             'Put "views" or "clicks" in the name of the file or of its folder.'
         )
