@@ -17,18 +17,18 @@ from benchmarks.timing import median_seconds, print_table
 from clicklens.reading import read_ratings
 from clicklens.recsys.dataset import Dataset
 from clicklens.recsys.matrix import RatingMatrix
-from clicklens.recsys.metrics import Measure, per_user, pool
+from clicklens.recsys.metrics import Metric, per_user, pool
 from clicklens.recsys.models.base import Training, predict
 from clicklens.recsys.models.ccd import Ccd
 from clicklens.recsys.models.hpf import Hpf
 from clicklens.recsys.ranking import Scorer, rank
-from clicklens.recsys.splits import Split
+from clicklens.recsys.splits import RatingSplit
 from clicklens.recsys.turns import own_turn
 from clicklens.settings.loading import load_settings
 from clicklens.threads import cores
 
 FACTORS, SWEEPS, TARGET_RMSE = 50, 100, 0.855
-RECALL = Measure("recall", "all", "any", 100)
+RECALL = Metric("recall", "all", "any", 100)
 
 
 def main() -> None:
@@ -43,13 +43,13 @@ def main() -> None:
     compare_ccd(split, options.repeats)
 
 
-def movielens_split() -> Split:
+def movielens_split() -> RatingSplit:
     settings = load_settings()
     rows = read_ratings(real_data("ml-1m"), settings).rows
-    return Split.draw(Dataset.from_rows(rows, {}), settings.recsys.split, settings.seed)
+    return RatingSplit.draw(Dataset.from_rows(rows, {}), settings.recsys.split, settings.seed)
 
 
-def compare_hpf(split: Split, their_sweeps: int, repeats: int) -> None:
+def compare_hpf(split: RatingSplit, their_sweeps: int, repeats: int) -> None:
     """Our time includes the start and the bound; hpfrec's start is measured and taken off."""
     settings = load_settings().recsys.hpf.model_copy(update={"factors": FACTORS, "sweeps": SWEEPS})
     ours = Timed(lambda: Hpf.fit(Training(split.known), settings).model.scores, repeats)
@@ -77,7 +77,7 @@ def compare_hpf(split: Split, their_sweeps: int, repeats: int) -> None:
     )
 
 
-def compare_ccd(split: Split, repeats: int) -> None:
+def compare_ccd(split: RatingSplit, repeats: int) -> None:
     """Ours runs the fewest passes that reach the target; Surprise stops short of it."""
     import surprise
 
@@ -152,7 +152,7 @@ def frame(ratings: RatingMatrix) -> pd.DataFrame:
     return pd.DataFrame({"UserId": ratings.users, "ItemId": ratings.items, "Count": ratings.stars})
 
 
-def recall(scorer: Scorer, split: Split) -> float:
+def recall(scorer: Scorer, split: RatingSplit) -> float:
     return pool(
         RECALL, per_user(RECALL, rank(scorer, split.known, split.test), split.test), split.test
     )

@@ -5,9 +5,8 @@ from typing import Any, Literal
 
 from clicklens.flows.runtime.parameters import load_context
 from clicklens.flows.runtime.pipeline import pipeline
-from clicklens.report.files import HTML
 from clicklens.tasks.index import show_report, update_index
-from clicklens.tasks.pca import find_components, load_numbers, write_pca_report
+from clicklens.tasks.pca import find_components, load_numbers, summarise, write_pca_report
 
 
 @pipeline("pca by {method}, K = {components}")
@@ -39,4 +38,4 @@ def pca(
     report = write_pca_report(context, table, result, file.name)
     show_report(report)
     update_index(context)
-    return {**result.read_json("pca.json"), "tables": result.path, "report": report.path / HTML}
+    return summarise(result, report).model_dump()

@@ -1,156 +1,105 @@
-"""From a split to fitted recommenders, their metrics, and the report that compares them."""
+"""From a split to fitted recommenders and their metrics."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import pyarrow.parquet as pq
 
-from clicklens.atomic import checksum, write_json
+from clicklens.atomic import checksum
 from clicklens.console import progress_bar, warn
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
 from clicklens.reading import read_scores
-from clicklens.recsys.comparison import Bootstrap
 from clicklens.recsys.evaluation import evaluate, top_items
 from clicklens.recsys.models import MODELS
 from clicklens.recsys.models.base import StepsAside
-from clicklens.recsys.ranking import Scorer
+from clicklens.recsys.results import FitRecord, ListedItem
 from clicklens.recsys.score_file import ScoreFile
-from clicklens.recsys.splits import Split
-from clicklens.recsys.training import Plan, load_model, save_model, train
-from clicklens.report.files import write_report
-from clicklens.report.index import RECSYS_KIND
-from clicklens.report.recsys import recsys_page
+from clicklens.recsys.training import Plan, save_model, train
 from clicklens.store.artifacts import Artifact, Recipe
-from clicklens.tasks.recsys.ratings import open_split
+from clicklens.tasks.recsys.stored import Entrant, StoredEvaluation, StoredSplit, Withdrawal
 from clicklens.tasks.step import step
 
-_FITTED, _BROUGHT = "recommender", "score-file"
+PER_USER = "users.parquet"
 
 
 @step
-def fit_recommender(context: Context, split: Artifact, name: str) -> Artifact | str:
-    """The model's arrays and model.json, or else its reason to step aside."""
-    kind, plan, seed = MODELS[name], Plan.of(name, context.settings.recsys), split.manifest["seed"]
+def fit_recommender(context: Context, split: StoredSplit, name: str) -> Entrant | Withdrawal:
+    """Tune and fit one model, and store its arrays."""
+    plan = Plan.of(name, context.settings.recsys)
 
     def write(folder: Path) -> None:
         with progress_bar(f"Fitting {name}") as progress:
-            model, record = train(plan, open_split(context, split), seed, progress)
+            model, record = train(plan, split.load(), split.seed, progress)
         save_model(model, folder)
-        about = {
-            "family": kind.family,
-            "summary": kind.summary,
-            "predicts_stars": kind.predicts_stars,
-        }
-        write_json(folder / "model.json", about | record)
+        record.write(folder)
 
-    recipe = Recipe(_FITTED, kind.code_version, {"split": split}, plan.describe(), seed)
+    inputs, version = {"split": split.parts}, MODELS[name].code_version
+    recipe = Recipe("recommender", version, inputs, plan.describe(), split.seed)
     try:
-        return context.artifacts.produce(recipe, write)
+        return Entrant(name, split, context.artifacts.produce(recipe, write))
     except StepsAside as reason:
         warn(f"{name} steps aside: {reason}.")
-        return str(reason)
+        return Withdrawal(name, str(reason))
 
 
 @step
-def load_scores(context: Context, split: Artifact, path: Path) -> Artifact:
-    """A file of scores, stored so that it can be judged like a fitted model."""
+def load_scores(context: Context, split: StoredSplit, name: str, path: Path) -> Entrant:
+    """Store a file of scores, so that it can be judged like a fitted model."""
 
     def write(folder: Path) -> None:
         read = read_scores(path, context.settings)
         try:
-            scores = ScoreFile.from_rows(read.rows, open_split(context, split).dataset)
+            scores = ScoreFile.from_rows(read.rows, split.load().dataset)
         except ValueError as error:
             raise ClicklensError(f"{path}: {error}") from None
         scores.save(folder)
-        notes = read.report.notes
+        notes = list(read.report.notes)
         if unknown := len(read.rows) - len(scores):
-            notes = [
-                *notes,
-                f"Left out {unknown:,} of its rows: the ratings lack their user or item.",
-            ]
-        about = {"family": "yours", "summary": "Scores from a file", "predicts_stars": True}
-        write_json(folder / "model.json", about | {"notes": notes, "pairs": len(scores)})
+            notes.append(f"Left out {unknown:,} of its rows: the ratings lack their user or item.")
+        FitRecord(
+            family="yours",
+            summary="Scores from a file",
+            predicts_stars=True,
+            notes=notes,
+            pairs=len(scores),
+        ).write(folder)
 
-    inputs: dict[str, Artifact | str] = {"split": split, "file": checksum(path)}
-    recipe = Recipe(_BROUGHT, 1, inputs, context.settings.reading_options())
+    inputs: dict[str, Artifact | str] = {"split": split.parts, "file": checksum(path)}
+    recipe = Recipe("score-file", 1, inputs, context.settings.reading_options())
     stored = context.artifacts.produce(recipe, write)
-    for note in stored.read_json("model.json")["notes"]:
+    for note in FitRecord.read(stored).notes:
         warn(f"{path.name}: {note}")
-    return stored
+    return Entrant(name, split, stored, is_score_file=True)
+
+
+def sort_out(fits: Sequence[Entrant | Withdrawal]) -> tuple[list[Entrant], dict[str, str]]:
+    """The models that could be fitted on every split, and why the others stepped aside."""
+    reasons = {fit.name: fit.reason for fit in fits if isinstance(fit, Withdrawal)}
+    entrants = [fit for fit in fits if isinstance(fit, Entrant) and fit.name not in reasons]
+    if not entrants:
+        raise ClicklensError("Every model stepped aside, so none can be judged. Name others.")
+    return entrants, reasons
 
 
 @step
-def evaluate_model(context: Context, model: Artifact) -> Artifact:
-    """users.parquet, with every measure for every user, and evaluation.json."""
+def evaluate_model(context: Context, entrant: Entrant) -> StoredEvaluation:
+    """Store every metric for every user."""
 
     def write(folder: Path) -> None:
-        about = model.read_json("model.json")
-        users, figures = evaluate(*_open(context, model), about["predicts_stars"])
-        pq.write_table(users, folder / "users.parquet")
-        write_json(folder / "evaluation.json", about | figures)
+        predicts_stars = FitRecord.read(entrant.artifact).predicts_stars
+        users, evaluation = evaluate(entrant.scorer(), entrant.split.load(), predicts_stars)
+        pq.write_table(users, folder / PER_USER)
+        evaluation.write(folder)
 
-    return context.artifacts.produce(Recipe("evaluation", 1, {"model": model}), write)
-
-
-@step
-def compare_models(
-    context: Context, split: Artifact, evaluations: Mapping[str, Sequence[Artifact]]
-) -> Artifact:
-    """comparison.json. Each model has an evaluation per repeat; `split` is the first repeat's."""
-    resamples, seed = context.settings.recsys.resamples, context.settings.seed
-    ratings = context.artifacts.input_of(split, "ratings")
-
-    def write(folder: Path) -> None:
-        tables = {
-            name: [pq.read_table(repeat.file("users.parquet")) for repeat in repeats]
-            for name, repeats in evaluations.items()
-        }
-        warm = Bootstrap(tables, cold=False, resamples=resamples, seed=seed)
-        cold = Bootstrap(tables, cold=True, resamples=resamples, seed=seed)
-        document = {
-            "ratings": ratings.read_json("ratings.json"),
-            "split": split.read_json("split.json") | {"repeats": len(next(iter(tables.values())))},
-            "resamples": resamples,
-            "models": {
-                name: first.read_json("evaluation.json") | {"evaluation": str(first)}
-                for name, (first, *_) in evaluations.items()
-            },
-            "results": list(warm.results()),
-            "cold_results": list(cold.results()),
-            "differences": list(warm.differences()),
-        }
-        write_json(folder / "comparison.json", document)
-
-    inputs = {
-        f"{name} {number}": repeat
-        for name, repeats in evaluations.items()
-        for number, repeat in enumerate(repeats, start=1)
-    }
-    settings = {"models": list(evaluations), "resamples": resamples}
-    return context.artifacts.produce(Recipe("comparison", 1, inputs, settings, seed), write)
+    recipe = Recipe("evaluation", 1, {"model": entrant.artifact})
+    return StoredEvaluation(entrant, context.artifacts.produce(recipe, write))
 
 
 @step
-def list_top_items(context: Context, model: Artifact, user: int) -> list[dict[str, Any]]:
-    return top_items(*_open(context, model), user)
-
-
-@step
-def write_recsys_report(
-    context: Context, comparison: Artifact, name: str, stepped_aside: Mapping[str, str]
-) -> Artifact:
-    def write(folder: Path) -> None:
-        write_report(
-            recsys_page(comparison.read_json("comparison.json"), name, stepped_aside), folder
-        )
-
-    settings = {"file": name, "stepped_aside": dict(stepped_aside)}
-    recipe = Recipe(RECSYS_KIND, 1, {"comparison": comparison}, settings)
-    return context.artifacts.produce(recipe, write)
-
-
-def _open(context: Context, model: Artifact) -> tuple[Scorer, Split]:
-    stored = load_model(model) if model.kind == _FITTED else ScoreFile.load(model)
-    return stored.scores, open_split(context, context.artifacts.input_of(model, "split"))
+def list_top_items(
+    entrants: Sequence[Entrant], split: StoredSplit, user: int
+) -> dict[str, list[ListedItem]]:
+    """One user's best items under each model that was fitted on the split."""
+    ratings = split.load()
+    return {e.name: top_items(e.scorer(), ratings, user) for e in entrants if e.split == split}

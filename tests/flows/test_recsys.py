@@ -6,7 +6,8 @@ import pytest
 
 from clicklens.errors import ClicklensError, UsageError
 from clicklens.flows.runtime.launch import launch
-from clicklens.recsys.metrics import NDCG, RMSE, TOP_PRECISION, Measure
+from clicklens.recsys.metrics import NDCG, RMSE, TOP_PRECISION, Metric
+from clicklens.recsys.results import RecsysOutcome
 from clicklens.recsys.simulator import write_ratings
 
 
@@ -15,8 +16,8 @@ def ratings(tmp_path):
     return write_ratings(tmp_path / "it's here", users=120, items=150, ratings=4000)
 
 
-def figures(outcome, measure):
-    return {row["model"]: row["value"] for row in outcome["results"] if Measure.of(row) == measure}
+def figures(outcome, metric):
+    return {row.model: row.value for row in RecsysOutcome(**outcome).results if row.of == metric}
 
 
 def test_the_command_reports_results_bad_rows_and_top_titles(clicklens, ratings):
@@ -97,13 +98,13 @@ def test_movielens_1m_reaches_the_published_figures(make_context, shared_data):
     models = ["hpf", "bnpf", "bnbp", "ccd", "hybrid"]
     outcome = launch(make_context(), "recsys", ratings=shared_data / "ml-1m", models=models)
     precision, recall, top_precision, top_recall = (
-        figures(outcome, Measure(metric, "all", relevant, 100))
+        figures(outcome, Metric(metric, "all", relevant, 100))
         for relevant in ("any", "top")
         for metric in ("precision", "recall")
     )
     ndcg, tested = (
         figures(outcome, NDCG),
-        figures(outcome, Measure("precision", "tested", "top", 100)),
+        figures(outcome, Metric("precision", "tested", "top", 100)),
     )
     assert precision["bnpf"] >= 0.140 and recall["bnpf"] >= 0.505
     assert precision["hpf"] >= 0.143 and recall["hpf"] >= 0.520

@@ -5,7 +5,7 @@ import pytest
 from clicklens.recsys.dataset import Dataset
 from clicklens.recsys.matrix import RatingMatrix
 from clicklens.recsys.simulator import simulate_ratings
-from clicklens.recsys.splits import Split
+from clicklens.recsys.splits import RatingSplit
 from clicklens.settings.loading import load_settings
 
 
@@ -51,4 +51,4 @@ def dataset(dataset_of):
 
 @pytest.fixture(scope="session")
 def split(dataset, recsys_settings):
-    return Split.draw(dataset, recsys_settings().split, seed=0)
+    return RatingSplit.draw(dataset, recsys_settings().split, seed=0)

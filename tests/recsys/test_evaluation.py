@@ -4,14 +4,16 @@ import pytest
 
 from clicklens.recsys.evaluation import evaluate, top_items
 from clicklens.recsys.score_file import ScoreFile
-from clicklens.recsys.splits import Part, Split
+from clicklens.recsys.splits import RatingSplit, SplitPart
 
 
 @pytest.fixture
 def ann(dataset_of):
     """She has rated `a` in training; `b` and `c` are her tests; only Bob knows `d`."""
     data = dataset_of(["bob", "@ann", "@ann", "@ann"], "dabc", [1, 3, 5, 2])
-    return Split(data, np.array([Part.TRAIN, Part.TRAIN, Part.TEST, Part.TEST]))
+    return RatingSplit(
+        data, np.array([SplitPart.TRAIN, SplitPart.TRAIN, SplitPart.TEST, SplitPart.TEST])
+    )
 
 
 def score_file(split, user="@ann", **scores):
@@ -25,7 +27,7 @@ def score_file(split, user="@ann", **scores):
 
 def judged(split, **scores):
     users, figures = evaluate(score_file(split, **scores).scores, split, predicts_stars=True)
-    return users.to_pylist()[1] | figures
+    return users.to_pylist()[1] | dict(figures)
 
 
 def test_the_truth_as_scores_is_perfect(ann):
@@ -46,7 +48,7 @@ def test_scores_keep_their_double_precision(ann):
 
 def test_rmse_is_in_the_units_of_the_file(dataset_of):
     data = dataset_of(["bob", "@ann", "@ann"], "aab", [0, 100, 80])
-    assert judged(Split(data, np.array([0, 0, 2])), b=70)["rmse_tested"] == pytest.approx(10)
+    assert judged(RatingSplit(data, np.array([0, 0, 2])), b=70)["rmse_tested"] == pytest.approx(10)
 
 
 def test_unknown_ids_are_left_out_and_exported_ones_come_back(ann):
@@ -58,4 +60,4 @@ def test_unknown_ids_are_left_out_and_exported_ones_come_back(ann):
 
 def test_top_items_leave_out_what_is_known_and_show_the_test_rating(ann):
     listed = top_items(score_file(ann, a=9, b=2, d=3).scores, ann, user=1)
-    assert [(row["item"], row["test_rating"]) for row in listed] == [("d", None), ("b", 5)]
+    assert [(row.item, row.test_rating) for row in listed] == [("d", None), ("b", 5)]

@@ -5,7 +5,7 @@ import pytest
 import pytrec_eval
 
 from clicklens.recsys import ranking
-from clicklens.recsys.metrics import MEASURES, NDCG, RMSE, Measure, per_user, pool
+from clicklens.recsys.metrics import METRICS, NDCG, RMSE, Metric, per_user, pool
 from clicklens.recsys.ranking import rank
 
 NAN = np.nan
@@ -13,10 +13,10 @@ NAN = np.nan
 
 @pytest.fixture
 def judge(matrix_of):
-    def judge(measure, scores, tested, known=None):
+    def judge(metric, scores, tested, known=None):
         scores, held_out = np.array(scores, float), matrix_of(tested)
         known = matrix_of(np.full(scores.shape, NAN) if known is None else known)
-        return per_user(measure, rank(lambda users: scores[users], known, held_out), held_out)
+        return per_user(metric, rank(lambda users: scores[users], known, held_out), held_out)
 
     return judge
 
@@ -35,15 +35,15 @@ def test_equal_scores_get_the_expected_ndcg(judge):
     assert judge(NDCG, [[1, 1, 1]], [[5, 1, 1]]) == pytest.approx([0.7295], abs=5e-5)
 
 
-@pytest.mark.parametrize("measure", [m for m in MEASURES if m != RMSE], ids=lambda m: m.key)
-def test_agrees_with_trec_eval(judge, measure, monkeypatch):
+@pytest.mark.parametrize("metric", [m for m in METRICS if m != RMSE], ids=lambda m: m.key)
+def test_agrees_with_trec_eval(judge, metric, monkeypatch):
     monkeypatch.setattr(ranking, "_BLOCK_CELLS", 1)
     random = np.random.default_rng(0)
     stars, part = random.integers(1, 6, (40, 400)).astype(float), random.random((40, 400))
     tested, known = np.where(part < 0.35, stars, NAN), np.where(part > 0.8, stars, NAN)
     scores = random.permuted(np.tile(np.arange(400.0), (40, 1)), axis=1) + 50.25 * np.sqrt(stars)
-    competes = ~np.isnan(tested) if measure.candidates == "tested" else np.isnan(known)
-    grades = {"top": stars == 5, "any": stars > 0, None: 2**stars - 1}[measure.relevant]
+    competes = ~np.isnan(tested) if metric.candidates == "tested" else np.isnan(known)
+    grades = {"top": stars == 5, "any": stars > 0, None: 2**stars - 1}[metric.relevant]
 
     def by_user(values, keep):
         return {
@@ -51,40 +51,40 @@ def test_agrees_with_trec_eval(judge, measure, monkeypatch):
             for u in range(40)
         }
 
-    name = {"precision": "P", "recall": "recall", "ndcg": "ndcg_cut"}[measure.metric]
-    name = f"{name}.{measure.k}" if measure.k else "ndcg"
+    name = {"precision": "P", "recall": "recall", "ndcg": "ndcg_cut"}[metric.name]
+    name = f"{name}.{metric.k}" if metric.k else "ndcg"
     oracle = pytrec_eval.RelevanceEvaluator(by_user(grades.astype(int), ~np.isnan(tested)), {name})
     theirs = oracle.evaluate(by_user(scores, competes))
     expected = [theirs[str(user)][name.replace(".", "_")] for user in range(40)]
-    assert judge(measure, scores, tested, known) == pytest.approx(expected, abs=1e-9)
+    assert judge(metric, scores, tested, known) == pytest.approx(expected, abs=1e-9)
 
 
-@pytest.mark.parametrize("measure", [m for m in MEASURES if m.k in (5, None) and m != RMSE])
-def test_ties_get_the_mean_over_all_their_orders(judge, measure):
+@pytest.mark.parametrize("metric", [m for m in METRICS if m.k in (5, None) and m != RMSE])
+def test_ties_get_the_mean_over_all_their_orders(judge, metric):
     scores, tested = np.array([3, 3, 2, 1, 1, 1, 1, 0]), [5, 2, 1, 5, NAN, 3, 5, 5]
     orders = [
         scores + np.array([*first, 0, *second, 0]) / 10
         for first in itertools.permutations(range(2))
         for second in itertools.permutations(range(4))
     ]
-    each = judge(measure, orders, [tested] * len(orders))
-    assert judge(measure, [scores], [tested]) == pytest.approx([each.mean()], abs=1e-12)
+    each = judge(metric, orders, [tested] * len(orders))
+    assert judge(metric, [scores], [tested]) == pytest.approx([each.mean()], abs=1e-12)
 
 
 def test_a_tie_that_runs_past_the_deepest_cut_is_counted_whole(judge):
     scores, tested = np.zeros((1, 500)), np.full((1, 500), NAN)
     scores[0, :20], tested[0, 499] = 1, 5
-    assert judge(Measure("recall", "all", "top", 100), scores, tested) == pytest.approx([80 / 480])
+    assert judge(Metric("recall", "all", "top", 100), scores, tested) == pytest.approx([80 / 480])
 
 
 def test_precision_divides_by_a_short_list_and_training_items_do_not_compete(judge):
-    precision = Measure("precision", "all", "any", 100)
+    precision = Metric("precision", "all", "any", 100)
     values = judge(precision, [[9, 1, 2, 3]], [[NAN, 4, NAN, NAN]], [[5, NAN, NAN, NAN]])
     assert values == pytest.approx([1 / 3])
 
 
 def test_users_with_nothing_relevant_are_skipped(judge, matrix_of):
-    tested, recall = [[5, 1], [4, 4], [NAN, NAN]], Measure("recall", "all", "top", 5)
+    tested, recall = [[5, 1], [4, 4], [NAN, NAN]], Metric("recall", "all", "top", 5)
     values = judge(recall, np.ones((3, 2)), tested)
     assert values == pytest.approx([1, NAN, NAN], nan_ok=True)
     assert pool(recall, values, matrix_of(tested)) == 1

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from clicklens.errors import ClicklensError, UsageError
-from clicklens.recsys.splits import Part, Split
+from clicklens.recsys.splits import RatingSplit, SplitPart
 
 
 @pytest.fixture
 def draw(recsys_settings):
-    return lambda data, method, seed=0: Split.draw(
+    return lambda data, method, seed=0: RatingSplit.draw(
         data, recsys_settings(f"split.method={method}").split, seed
     )
 
@@ -32,7 +32,7 @@ def test_a_time_cut_never_learns_from_the_future_nor_parts_an_instant(dataset_of
     times = np.random.default_rng(0).integers(30, size=500)
     data = dataset_of(np.arange(500) % 7, range(500), np.ones(500), times)
     parts, times = draw(data, "time").parts, data.ratings["timestamp"].to_numpy()
-    train, validation, test = (times[parts == part] for part in Part)
+    train, validation, test = (times[parts == part] for part in SplitPart)
     assert train.max() < validation.min() <= validation.max() < test.min()
 
 
@@ -40,7 +40,7 @@ def test_a_split_depends_on_the_seed_and_not_on_the_order_of_the_file(dataset, d
     rows = dataset.rows(np.ones(12_000, bool))[::-1]
     backwards = dataset_of(*(column.to_numpy() for column in rows.columns))
     tested = [
-        data.rows(draw(data, "random", seed).parts == Part.TEST)
+        data.rows(draw(data, "random", seed).parts == SplitPart.TEST)
         for data, seed in ((dataset, 0), (backwards, 0), (dataset, 1))
     ]
     assert tested[0] == tested[1] != tested[2]
@@ -48,8 +48,8 @@ def test_a_split_depends_on_the_seed_and_not_on_the_order_of_the_file(dataset, d
 
 def test_cold_users_and_items_are_counted(dataset_of, draw):
     data = dataset_of("aaaabbbbac", "1234123456", np.ones(10), range(10))
-    counts = draw(data, "time").describe()
-    assert (counts["tested_users"], counts["cold_users"], counts["cold_items"]) == (2, 1, 2)
+    counts = draw(data, "time").summary("time")
+    assert (counts.tested_users, counts.cold_users, counts.cold_items) == (2, 1, 2)
 
 
 def test_a_split_that_cannot_be_made_says_why(dataset_of, draw, recsys_settings):

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 from clicklens.recsys.models import MODELS
-from clicklens.recsys.splits import Part, Split
+from clicklens.recsys.splits import RatingSplit, SplitPart
 from clicklens.recsys.training import Plan, train
 
 
@@ -22,8 +22,8 @@ def test_every_model_gets_the_same_number_of_valid_trials(recsys_settings, name)
 )
 def test_tuning_keeps_the_best_trial(split, recsys_settings, name, bad, best):
     _, record = train(Plan.of(name, recsys_settings("tuning.trials=3", f"{name}.{bad}")), split, 0)
-    winner = best(record["trials"], key=lambda trial: trial["value"])
-    assert record["settings"] == winner["settings"] != record["trials"][0]["settings"]
+    winner = best(record.trials, key=lambda trial: trial.value)
+    assert record.settings == winner.settings != record.trials[0].settings
 
 
 @pytest.mark.parametrize("name", ["hpf", "ccd", "hybrid"])
@@ -36,11 +36,11 @@ def test_the_test_ratings_change_nothing_but_the_validation_ratings_do(
         flipped = pa.array(np.where(split.parts == part, 6 - stars, stars))
         data = replace(split.dataset, ratings=ratings.set_column(2, "rating", flipped))
         plan = Plan.of(name, recsys_settings("tuning.trials=2"))
-        return train(plan, Split(data, split.parts), 0)[0].scores(np.arange(20))
+        return train(plan, RatingSplit(data, split.parts), 0)[0].scores(np.arange(20))
 
     untouched = scores_with_flipped(-1)
-    assert np.array_equal(scores_with_flipped(Part.TEST), untouched)
-    assert not np.allclose(scores_with_flipped(Part.VALIDATION), untouched)
+    assert np.array_equal(scores_with_flipped(SplitPart.TEST), untouched)
+    assert not np.allclose(scores_with_flipped(SplitPart.VALIDATION), untouched)
 
 
 def test_a_plan_holds_only_the_settings_that_matter(recsys_settings):

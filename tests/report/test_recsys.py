@@ -5,10 +5,19 @@ import pyarrow as pa
 import pytest
 
 from clicklens.recsys.comparison import Bootstrap
-from clicklens.recsys.metrics import MEASURES
+from clicklens.recsys.metrics import METRICS
 from clicklens.recsys.models import MODELS
+from clicklens.recsys.results import SplitSummary, Study
 from clicklens.report.recsys.conclusion import conclusion
 from clicklens.report.recsys.results import Results
+
+
+def judged(name):
+    return {
+        "fit": {"family": MODELS[name].family, "summary": "", "predicts_stars": True},
+        "evaluation": {"coverage": 1, "unscored_ratings": 0},
+        "per_user_file": "",
+    }
 
 
 def verdict(**levels):
@@ -16,19 +25,20 @@ def verdict(**levels):
     random, tables = np.random.default_rng(0), {}
     for name, (everything, tested) in levels.items():
         noise = random.permutation(np.linspace(0, 0.1, 200))
-        values = {
-            m.key: noise + (everything if m.candidates == "all" else tested) for m in MEASURES
-        }
+        values = {m.key: noise + (everything if m.candidates == "all" else tested) for m in METRICS}
         tables[name] = [pa.table({"is_cold": [False] * 200, "test_ratings": [1] * 200} | values)]
     bootstrap = Bootstrap(tables, cold=False, resamples=200, seed=0)
-    comparison = {
-        "ratings": {"highest": 5, "notes": []},
-        "split": {"cold_users": 0, "tested_users": 200},
-        "models": {name: {"family": MODELS[name].family, "unscored_ratings": 0} for name in levels},
-        "results": list(bootstrap.results()),
-        "differences": list(bootstrap.differences()),
-    }
-    return " ".join(callout.text for callout in conclusion(Results(comparison), {}))
+    split = dict.fromkeys(SplitSummary.model_fields, 0) | {"method": "random", "tested_users": 200}
+    study = Study(
+        ratings={"ratings": 0, "users": 200, "items": 0, "lowest": 1, "highest": 5, "notes": []},
+        split=split,
+        resamples=200,
+        models={name: judged(name) for name in levels},
+        results=list(bootstrap.results()),
+        cold_results=[],
+        differences=list(bootstrap.differences()),
+    )
+    return " ".join(callout.text for callout in conclusion(Results(study), {}))
 
 
 @pytest.mark.parametrize(

@@ -13,35 +13,39 @@ from clicklens.errors import ClicklensError
 def pca(
     call: Invocation,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A table of numbers.")],
-    components: Annotated[int, typer.Option(min=1, metavar="K", help="How many to find.")] = 2,
+    components: Annotated[
+        int, typer.Option(min=1, metavar="K", help="The number of components.")
+    ] = 2,
     method: Annotated[
         Literal["sgd", "gd"], typer.Option(help="Stochastic or full gradient descent.")
     ] = "gd",
     center: Annotated[bool, typer.Option(help="Subtract each column's mean first.")] = True,
     output: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Also write the tables there as CSV.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Also write the tables to this folder, as CSV."),
     ] = None,
 ) -> None:
     """Find the principal components of a table by gradient descent.
 
     Writes the components, the scores, the explained variance, the loss by epoch and a report.
 
-    The settings pca.step_size, pca.max_epochs and pca.tolerance steer the descent.
+    The settings pca.step_size, pca.max_epochs and pca.tolerance control the descent.
     """
     from clicklens.flows.runtime.launch import launch
+    from clicklens.pca.results import PcaOutcome
     from clicklens.report.wording import count
 
     asked = {"components": components, "method": method, "center": center}
-    result = launch(call.context, "pca", file=file.resolve(), **asked)
+    result = PcaOutcome(**launch(call.context, "pca", file=file.resolve(), **asked))
     if output:
-        _export(result["tables"], output, source=file)
+        _export(result.tables, output, source=file)
     call.emit(
-        result,
-        f"{count(components, 'component')} of {count(result['rows'], 'row')} and "
-        f"{count(result['columns'], 'column')}: {result['explained']:.1%} explained.",
-        f"Loss {result['loss']:,.6g} after {count(result['epochs'], 'epoch')} of {method}.",
-        f"Tables: {output or result['tables']}",
-        f"Report: {result['report']}",
+        result.model_dump(),
+        f"{count(components, 'component')} of {count(result.rows, 'row')} and "
+        f"{count(result.columns, 'column')}: {result.explained:.1%} explained.",
+        f"Loss {result.loss:,.6g} after {count(result.epochs, 'epoch')} of {method}.",
+        f"Tables: {output or result.tables}",
+        f"Report: {result.report}",
     )
 
 

@@ -12,6 +12,8 @@ from clicklens.cli.printable import printable
 if TYPE_CHECKING:
     from rich.table import Table
 
+    from clicklens.recsys.results import RecsysOutcome
+
 _HEADLINES = {
     "P@100\nall, top": ("precision", "all", "top", 100),
     "R@100\nall, top": ("recall", "all", "top", 100),
@@ -38,13 +40,15 @@ def recsys(
     ],
     models: Annotated[str | None, _option("A,B", "The models to fit. Default: all.")] = None,
     export_split: Annotated[
-        Path | None, _option("DIR", "Write train.csv, validation.csv and test.csv there.")
+        Path | None, _option("DIR", "Write train.csv, validation.csv and test.csv to this folder.")
     ] = None,
     scores: Annotated[
         list[str] | None,
-        _option("NAME=FILE", "Judge a table of user, item and score too; may be repeated."),
+        _option("NAME=FILE", "Also judge a table of user, item and score. May be repeated."),
     ] = None,
-    top: Annotated[str | None, _option("USER", "List this user's best items by model.")] = None,
+    top: Annotated[
+        str | None, _option("USER", "List each model's best items for this user.")
+    ] = None,
 ) -> None:
     """Compare recommenders on a file of ratings.
 
@@ -54,7 +58,7 @@ def recsys(
     from clicklens.flows.runtime.launch import launch
     from clicklens.recsys.lineup import Lineup
 
-    # Faults in the options are told at once, before a Prefect server has to start.
+    # Check the options first, so that a mistake is reported before a Prefect server starts.
     names = None if models is None else models.split(",")
     Lineup.parse(names, scores or (), call.context.settings.recsys.repeats)
     outcome = launch(
@@ -69,29 +73,33 @@ def recsys(
     show(call, outcome)
 
 
-def show(call: Invocation, outcome: Mapping[str, Any]) -> None:
-    ending = [*outcome["conclusion"], f"Report: {outcome['report']}"]
-    call.emit(outcome, _headlines(outcome), _LEGEND, "", *_top_lists(outcome), *ending)
+def show(call: Invocation, returned: Mapping[str, Any]) -> None:
+    """Print what the flow returned."""
+    from clicklens.recsys.results import RecsysOutcome
+
+    outcome = RecsysOutcome(**returned)
+    ending = [*outcome.conclusion, f"Report: {outcome.report}"]
+    call.emit(returned, _headlines(outcome), _LEGEND, "", *_top_lists(outcome), *ending)
 
 
-def _headlines(outcome: Mapping[str, Any]) -> "Table":
-    values = {
-        (row["model"], row["metric"], row["candidates"], row["relevant"], row["k"]): row["value"]
-        for row in outcome["results"]
+def _headlines(outcome: "RecsysOutcome") -> "Table":
+    values: dict[tuple[object, ...], float] = {
+        (row.model, row.metric, row.candidates, row.relevant, row.k): row.value
+        for row in outcome.results
     }
     table = _table(["Model"], [*_HEADLINES, "Fit (s)"])
-    for model in outcome["coverage"]:
+    for model in outcome.coverage:
         figures = (_shown(values.get((model, *key)), ".4f") for key in _HEADLINES.values())
-        table.add_row(model, *figures, _shown(outcome["fit_seconds"].get(model), ".1f"))
+        table.add_row(model, *figures, _shown(outcome.fit_seconds.get(model), ".1f"))
     return table
 
 
-def _top_lists(outcome: Mapping[str, Any]) -> Iterator["Table | str"]:
-    for model, rows in outcome.get("top", {}).items():
+def _top_lists(outcome: "RecsysOutcome") -> Iterator["Table | str"]:
+    for model, rows in (outcome.top or {}).items():
         table = _table([f"Best by {model}", "Title"], ["Score", "Test rating"])
         for row in rows:
-            numbers = _shown(row["score"], ".4g"), _shown(row["test_rating"], "g")
-            table.add_row(printable(row["item"]), printable(row["title"] or ""), *numbers)
+            numbers = _shown(row.score, ".4g"), _shown(row.test_rating, "g")
+            table.add_row(printable(row.item), printable(row.title or ""), *numbers)
         yield from (table, "")
 
 

@@ -1,6 +1,6 @@
 """Principal components by gradient descent, full or stochastic."""
 
 from clicklens.pca.epoch import DivergenceError
-from clicklens.pca.fit import Method, Pca, fit_pca
+from clicklens.pca.fit import Method, PcaFit, fit_pca
 
-__all__ = ["DivergenceError", "Method", "Pca", "fit_pca"]
+__all__ = ["DivergenceError", "Method", "PcaFit", "fit_pca"]

@@ -22,7 +22,7 @@ Method = Literal["sgd", "gd"]
 
 
 @dataclass(frozen=True)
-class Pca:
+class PcaFit:
     """A fit: the table is approximately `mean + scores @ components`."""
 
     components: Array
@@ -65,7 +65,7 @@ def fit_pca(
     tolerance: float = 1e-7,
     seed: int = 0,
     progress: Progress | None = None,
-) -> Pca:
+) -> PcaFit:
     """Minimise |X - Z V|² over Z and V of rank `components`.
 
     A sparse table stays sparse under `method="gd", center=False`; centring and SGD need every
@@ -88,7 +88,7 @@ def fit_pca(
             break
 
     scores, axes = _principal_axes(unit, epoch.v)
-    return Pca(
+    return PcaFit(
         components=axes,
         scores=scores * norm,
         mean=mean,

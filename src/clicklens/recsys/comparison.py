@@ -1,14 +1,13 @@
 """Means over users, their intervals, and paired tests, all from one bootstrap.
 
-Users are the unit: one user's ratings are not independent. Every model, measure and repeat sees
-the same resamples, so a difference is paired, and is far surer than two overlapping intervals
-suggest.
+Users are the unit: one user's ratings are not independent. Every model, metric and repeat sees
+the same resamples, so a difference is paired, and can be significant even where the two
+models' own intervals overlap.
 """
 
 import itertools
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -16,12 +15,11 @@ import pyarrow as pa
 from scipy.special import ndtr
 
 from clicklens.recsys.matrix import Floats
-from clicklens.recsys.metrics import HEADLINES, MEASURES, RMSE, Measure
+from clicklens.recsys.metrics import HEADLINES, METRICS, RMSE, Metric
+from clicklens.recsys.results import MetricResult, PairedDifference
 
 LEVEL = 0.95
 _RESAMPLES_AT_ONCE = 100
-
-Row = dict[str, Any]
 
 
 class Bootstrap:
@@ -38,33 +36,32 @@ class Bootstrap:
             self._values = np.nanmean(self._by_repeat, axis=0)
             self._draws = np.nanmean([sums.resampled(resamples, seed) for sums in repeats], axis=0)
 
-    def results(self) -> Iterator[Row]:
-        """`spread` is the deviation between repeats; the counts are those of the first."""
-        for (m, model), (n, measure) in itertools.product(
-            enumerate(self.models), enumerate(MEASURES)
+    def results(self) -> Iterator[MetricResult]:
+        """The counts of users are those of the first repeat."""
+        for (m, model), (n, metric) in itertools.product(
+            enumerate(self.models), enumerate(METRICS)
         ):
             if np.isnan(self._values[m, n]):
                 continue
             repeats = _defined(self._by_repeat[:, m, n])
             judged = int(self._judged[m, n])
-            yield {
-                "model": model,
-                **asdict(measure),
-                **_estimate(self._values[m, n], self._draws[:, m, n]),
-                "spread": float(repeats.std(ddof=1)) if len(repeats) > 1 else None,
-                "users": judged,
-                "skipped": self._tested - judged,
-            }
+            yield MetricResult(
+                model=model,
+                **_estimate(metric, self._values[m, n], self._draws[:, m, n]),
+                spread=repeats.std(ddof=1) if len(repeats) > 1 else None,
+                users=judged,
+                skipped=self._tested - judged,
+            )
 
-    def differences(self) -> Iterator[Row]:
-        """Each model less each later one. `p` is corrected for the pairs of its measure."""
-        for measure in HEADLINES:
-            pairs = list(self._pairs(measure))
-            for row, p in zip(pairs, holm([row["p"] for row in pairs]), strict=True):
-                yield row | {"p": p}
+    def differences(self) -> Iterator[PairedDifference]:
+        """Each model minus each later one."""
+        for metric in HEADLINES:
+            pairs = list(self._pairs(metric))
+            for pair, p in zip(pairs, holm([pair.p for pair in pairs]), strict=True):
+                yield pair.model_copy(update={"p": p})
 
-    def _pairs(self, measure: Measure) -> Iterator[Row]:
-        n = MEASURES.index(measure)
+    def _pairs(self, metric: Metric) -> Iterator[PairedDifference]:
+        n = METRICS.index(metric)
         for (a, model), (b, other) in itertools.combinations(enumerate(self.models), 2):
             value = self._values[a, n] - self._values[b, n]
             if np.isnan(value):
@@ -72,12 +69,11 @@ class Bootstrap:
             draws = _defined(self._draws[:, a, n] - self._draws[:, b, n])
             is_testable = self._judged[a, n] > 1 and abs(value) > 1e-12
             p = 2 * ndtr(-abs(value) / max(draws.std(), 1e-15)) if is_testable else 1.0
-            names = {"model": model, "other": other, **asdict(measure)}
-            yield names | _estimate(value, draws) | {"p": float(p)}
+            yield PairedDifference(model=model, other=other, p=p, **_estimate(metric, value, draws))
 
 
 class _Sums:
-    """One repeat, as each user's terms of the ratio that pools a measure."""
+    """One repeat. A metric is a ratio of two sums over users; this holds each user's terms."""
 
     def __init__(self, tables: Sequence[pa.Table], cold: bool) -> None:
         ratings = tables[0]["test_ratings"].to_numpy()
@@ -85,20 +81,20 @@ class _Sums:
         self.users, self.tested = len(ratings), int(is_member.sum())
         self._members = np.flatnonzero(is_member)
         values = np.array(
-            [[table[m.key].to_numpy()[is_member] for m in MEASURES] for table in tables]
+            [[table[m.key].to_numpy()[is_member] for m in METRICS] for table in tables]
         )
         self._weights = (~np.isnan(values)).astype(float)
         self.judged = self._weights.sum(axis=2)
-        self._terms, rmse = np.nan_to_num(values, copy=False), MEASURES.index(RMSE)
+        self._terms, rmse = np.nan_to_num(values, copy=False), METRICS.index(RMSE)
         self._weights[:, rmse] *= ratings[is_member]
         self._terms[:, rmse] *= self._terms[:, rmse] * self._weights[:, rmse]
 
     def pooled(self, copies: Floats) -> Floats:
-        """Resamples x models x measures, given how often each resample holds each user."""
+        """Resamples x models x metrics, given how often each resample holds each user."""
         members = copies[:, self._members]
         terms, weights = (np.tensordot(members, x, (1, 2)) for x in (self._terms, self._weights))
         means: Floats = np.divide(terms, weights, np.full_like(terms, np.nan), where=weights > 0)
-        means[..., MEASURES.index(RMSE)] **= 0.5
+        means[..., METRICS.index(RMSE)] **= 0.5
         return means
 
     def resampled(self, resamples: int, seed: int) -> Floats:
@@ -123,9 +119,12 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [min(float(p), 1.0) for p in corrected]
 
 
-def _estimate(value: float, draws: Floats) -> Row:
+def _estimate(metric: Metric, value: float, draws: Floats) -> dict[str, Any]:
+    """The fields that results and differences share."""
     low, high = np.quantile(_defined(draws), [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
-    return {"value": float(value), "low": float(min(low, value)), "high": float(max(high, value))}
+    protocol = {"candidates": metric.candidates, "relevant": metric.relevant, "k": metric.k}
+    interval = {"low": min(low, value), "high": max(high, value)}
+    return {"metric": metric.name, **protocol, "value": value, **interval}
 
 
 def _defined(values: Floats) -> Floats:

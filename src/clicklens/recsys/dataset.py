@@ -4,7 +4,7 @@ Rows are sorted by id, so a split depends on the ratings alone, and not on the o
 """
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -13,16 +13,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from clicklens.documents import StoredFiles
 from clicklens.errors import ClicklensError
 from clicklens.recsys.matrix import Floats, Integers, Mask, RatingMatrix
-from clicklens.store.artifacts import Artifact
 
 _TABLES = ("ratings", "users", "items")
 
 
 @dataclass(frozen=True)
 class Scale:
-    """Stars are the ratings themselves where those lie in 0 to 10, and else span 1 to 5.
+    """How ratings become stars. Those within 0 to 10 are kept; others are mapped onto 1 to 5.
 
     A count cannot be negative, and a gain of 2^rating makes no sense of a rating of 100.
     """
@@ -74,8 +74,8 @@ class Dataset:
         )
 
     @classmethod
-    def load(cls, artifact: Artifact) -> "Dataset":
-        return cls(*(pq.read_table(artifact.file(f"{name}.parquet")) for name in _TABLES))
+    def load(cls, stored: StoredFiles) -> "Dataset":
+        return cls(*(pq.read_table(stored.file(f"{name}.parquet")) for name in _TABLES))
 
     def save(self, folder: Path) -> None:
         for name in _TABLES:
@@ -94,9 +94,6 @@ class Dataset:
         stars, shape = self.scale.to_stars(ratings), (len(self.users), len(self.items))
         counts_per_star = 1 if np.array_equal(stars, np.rint(stars)) else 2
         return RatingMatrix(users, items, stars, shape, float(stars.max()), counts_per_star)
-
-    def describe(self) -> dict[str, float]:
-        return {name: len(getattr(self, name)) for name in _TABLES} | asdict(self.scale)
 
     def user_number(self, user: str) -> int:
         number = int(self.user_numbers(pa.array([user]))[0])
@@ -127,7 +124,7 @@ class Dataset:
 
 
 def _sorted_ids(column: pa.ChunkedArray) -> pa.Array:
-    """The shorter first, which puts ids that are numbers in their natural order."""
+    """Sort by length and then by text, which puts numeric ids in their natural order."""
     ids = pc.unique(column).cast(pa.string())
     keys = pa.table({"length": pc.utf8_length(ids), "id": ids})
     return ids.take(pc.sort_indices(keys, [("length", "ascending"), ("id", "ascending")]))

@@ -1,4 +1,4 @@
-"""Who is compared: models of ours by name, and the user's own as files of scores."""
+"""The models to compare: ours by name, and the user's own as files of scores."""
 
 import difflib
 import re

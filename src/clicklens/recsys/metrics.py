@@ -5,80 +5,77 @@ user's tested ones), which count as hits (`relevant`: the top rating, or any), a
 is cut (`k`). A user whom a metric cannot judge gets NaN, and is skipped.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from clicklens.recsys.matrix import Floats, RatingMatrix
-from clicklens.recsys.ranking import Places, Ranking, place_among_tested
+from clicklens.recsys.ranking import Placement, Places, place_among_tested
 
-_WORST_MISS = (
-    1e50  # keeps sums of squares finite where a file marks a pair with a score like -1e308
-)
+MetricName = Literal["precision", "recall", "ndcg", "rmse"]
+Candidates = Literal["all", "tested"]
+Relevant = Literal["top", "any"]
+
+# Keeps sums of squares finite where a file marks a pair with a score like -1e308.
+_LARGEST_ERROR = 1e50
 
 
 @dataclass(frozen=True)
-class Measure:
-    metric: Literal["precision", "recall", "ndcg", "rmse"]
-    candidates: Literal["all", "tested"]
-    relevant: Literal["top", "any"] | None = None
+class Metric:
+    name: MetricName
+    candidates: Candidates
+    relevant: Relevant | None = None
     k: int | None = None
 
     @property
     def key(self) -> str:
         """A name for a column, such as precision_all_top_100."""
-        parts = self.metric, self.candidates, self.relevant, self.k
+        parts = self.name, self.candidates, self.relevant, self.k
         return "_".join(str(part) for part in parts if part)
-
-    @classmethod
-    def of(cls, row: Mapping[str, Any]) -> "Measure":
-        """The measure that a row of results is about."""
-        return cls(row["metric"], row["candidates"], row["relevant"], row["k"])
 
     @property
     def sign(self) -> int:
         """1 where higher is better, -1 where lower is."""
-        return -1 if self.metric == "rmse" else 1
+        return -1 if self.name == "rmse" else 1
 
 
-RMSE = Measure("rmse", "tested")
-NDCG = Measure("ndcg", "tested")
-NDCG_AT_10 = Measure("ndcg", "all", k=10)
-TOP_PRECISION = Measure("precision", "all", "top", 100)
+RMSE = Metric("rmse", "tested")
+NDCG = Metric("ndcg", "tested")
+NDCG_AT_10 = Metric("ndcg", "all", k=10)
+TOP_PRECISION = Metric("precision", "all", "top", 100)
 
 # Over tested items with any rating relevant, every order is as good as any other.
-MEASURES = (
+METRICS = (
     *(
-        Measure(metric, candidates, relevant, k)  # type: ignore[arg-type]
+        Metric(name, candidates, relevant, k)  # type: ignore[arg-type]
         for candidates, relevant in (("all", "top"), ("all", "any"), ("tested", "top"))
-        for metric in ("precision", "recall")
+        for name in ("precision", "recall")
         for k in (5, 10, 100)
     ),
     NDCG,
     NDCG_AT_10,
     RMSE,
 )
-HEADLINES = tuple(measure for measure in MEASURES if measure.k in (100, None))
-"""The measures on which every pair of models is tested."""
+HEADLINES = tuple(metric for metric in METRICS if metric.k in (100, None))
+"""The metrics on which every pair of models is tested."""
 
 
-def per_user(measure: Measure, ranking: Ranking, held_out: RatingMatrix) -> Floats:
-    places = ranking.among_all if measure.candidates == "all" else ranking.among_tested
-    if measure.metric == "rmse":
+def per_user(metric: Metric, ranking: Placement, held_out: RatingMatrix) -> Floats:
+    places = ranking.among_all if metric.candidates == "all" else ranking.among_tested
+    if metric.name == "rmse":
         return rmse(ranking.scores, held_out)
-    if measure.metric == "ndcg":
-        return ndcg(places, held_out, measure.k)
-    return _precision_or_recall(measure, places, held_out)
+    if metric.name == "ndcg":
+        return ndcg(places, held_out, metric.k)
+    return _precision_or_recall(metric, places, held_out)
 
 
-def pool(measure: Measure, values: Floats, held_out: RatingMatrix) -> float:
+def pool(metric: Metric, values: Floats, held_out: RatingMatrix) -> float:
     """One figure for all users: their mean, except that RMSE pools their ratings."""
     is_judged = ~np.isnan(values)
     if not is_judged.any():
         return np.nan
-    if measure.metric == "rmse":
+    if metric.name == "rmse":
         squares = values[is_judged] ** 2
         return float(np.sqrt(np.average(squares, weights=held_out.per_user[is_judged])))
     return float(values[is_judged].mean())
@@ -86,7 +83,7 @@ def pool(measure: Measure, values: Floats, held_out: RatingMatrix) -> float:
 
 def rmse(scores: Floats, held_out: RatingMatrix) -> Floats:
     """The root of the mean squared difference between score and stars. Scores are not clipped."""
-    misses = np.clip(scores - held_out.stars, -_WORST_MISS, _WORST_MISS)
+    misses = np.clip(scores - held_out.stars, -_LARGEST_ERROR, _LARGEST_ERROR)
     squares = _sum_by_user(misses**2, held_out)
     return np.sqrt(_ratio(squares, held_out.per_user.astype(float)))
 
@@ -97,15 +94,15 @@ def ndcg(places: Places, held_out: RatingMatrix, k: int | None) -> Floats:
     return _ratio(_dcg(places, held_out, k), _dcg(ideal, held_out, k))
 
 
-def _precision_or_recall(measure: Measure, places: Places, held_out: RatingMatrix) -> Floats:
+def _precision_or_recall(metric: Metric, places: Places, held_out: RatingMatrix) -> Floats:
     """Hits in the first k, over the length of that list or over the number of relevant items."""
-    k = measure.k or held_out.shape[1]
-    threshold = held_out.top if measure.relevant == "top" else -np.inf
+    k = metric.k or held_out.shape[1]
+    threshold = held_out.top if metric.relevant == "top" else -np.inf
     is_relevant = (held_out.stars >= threshold).astype(float)
     chance_listed = np.clip((k - places.above) / places.tied, 0, 1)
     hits = _sum_by_user(is_relevant * chance_listed, held_out)
     relevant = _sum_by_user(is_relevant, held_out)
-    if measure.metric == "recall":
+    if metric.name == "recall":
         return _ratio(hits, relevant)
     return _ratio(hits, np.where(relevant > 0, np.minimum(k, places.candidates), 0.0))
 

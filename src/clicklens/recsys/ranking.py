@@ -33,7 +33,7 @@ class Places:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class Placement:
     """The scores and places of the held-out ratings, in their order."""
 
     scores: Floats
@@ -43,7 +43,7 @@ class Ranking:
     """The expected share of all items that are in the top ten of some tested, warm user."""
 
 
-def rank(scorer: Scorer, known: RatingMatrix, held_out: RatingMatrix) -> Ranking:
+def rank(scorer: Scorer, known: RatingMatrix, held_out: RatingMatrix) -> Placement:
     """Place the held-out items among all that their user has not rated, and among themselves."""
     scores = np.empty(len(held_out))
     above, tied = np.empty((2, len(held_out)), np.int64)
@@ -60,7 +60,7 @@ def rank(scorer: Scorer, known: RatingMatrix, held_out: RatingMatrix) -> Ranking
     log_unseen = sum(map_blocks(place, np.flatnonzero(held_out.per_user), known.shape[1]))
     among_all = Places(above, tied, known.shape[1] - known.per_user)
     coverage = float(np.mean(-np.expm1(log_unseen)))
-    return Ranking(scores, among_all, place_among_tested(scores, held_out), coverage)
+    return Placement(scores, among_all, place_among_tested(scores, held_out), coverage)
 
 
 def map_blocks(work: Callable[[Integers], Floats], users: Integers, items: int) -> Iterator[Floats]:

@@ -1,4 +1,4 @@
-"""Somebody else's model, known only by its scores for pairs of user and item."""
+"""An outside model, given as a file of scores for pairs of user and item."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import scipy.sparse
 
+from clicklens.documents import StoredFiles
 from clicklens.recsys.dataset import Dataset
 from clicklens.recsys.matrix import Floats, Integers
-from clicklens.store.artifacts import Artifact
 
 UNSCORED = float(np.finfo(float).min)
 """Below every score, so that missing pairs tie for the last place."""
@@ -40,8 +40,8 @@ class ScoreFile:
         return cls(scipy.sparse.csr_matrix(cells, dataset.matrix.shape))
 
     @classmethod
-    def load(cls, artifact: Artifact) -> "ScoreFile":
-        return cls(scipy.sparse.load_npz(artifact.file("scores.npz")))
+    def load(cls, stored: StoredFiles) -> "ScoreFile":
+        return cls(scipy.sparse.load_npz(stored.file("scores.npz")))
 
     def save(self, folder: Path) -> None:
         scipy.sparse.save_npz(folder / "scores.npz", self._given, compressed=False)
@@ -54,7 +54,7 @@ class ScoreFile:
 
 
 def _look_up(ids: pa.Array, numbers_of: Callable[[pa.Array], Integers]) -> Integers:
-    """An exported id that looks like a formula, such as @ann, comes back behind an apostrophe."""
+    """The export puts an apostrophe before an id that looks like a formula, such as @ann."""
     numbers = numbers_of(ids)
     if (numbers >= 0).all():
         return numbers

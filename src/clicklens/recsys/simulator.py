@@ -59,7 +59,7 @@ def simulate_ratings(users: int, items: int, ratings: int, seed: int) -> tuple[p
 def _watch(
     liking: Floats, genre: Integers, popularity: Floats, ratings: int, random: np.random.Generator
 ) -> tuple[Integers, Integers]:
-    """So many distinct pairs of user and item."""
+    """Draw `ratings` distinct pairs of user and item."""
     activity = random.lognormal(0, 0.7, len(liking))
     cells = np.zeros(0, np.int64)
     while len(cells) < ratings:

@@ -4,31 +4,31 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from clicklens.documents import StoredFiles
 from clicklens.errors import ClicklensError
 from clicklens.recsys.dataset import Dataset
 from clicklens.recsys.matrix import Integers, RatingMatrix
+from clicklens.recsys.results import SplitSummary
 from clicklens.settings.recsys import SplitSettings
-from clicklens.store.artifacts import Artifact
 
 
-class Part(IntEnum):
+class SplitPart(IntEnum):
     TRAIN = 0
     VALIDATION = 1
     TEST = 2
 
 
 @dataclass(frozen=True)
-class Split:
+class RatingSplit:
     dataset: Dataset
     parts: Integers
-    """The `Part` of each rating."""
+    """The `SplitPart` of each rating."""
 
     @classmethod
-    def draw(cls, dataset: Dataset, settings: SplitSettings, seed: int) -> "Split":
+    def draw(cls, dataset: Dataset, settings: SplitSettings, seed: int) -> "RatingSplit":
         divide = {"random": _at_random, "user": _within_users, "time": _by_time}[settings.method]
         parts = divide(dataset, settings, np.random.default_rng(seed))
         split = cls(dataset, parts.astype(np.uint8))
@@ -40,45 +40,48 @@ class Split:
         return split
 
     @classmethod
-    def load(cls, dataset: Dataset, artifact: Artifact) -> "Split":
-        with np.load(artifact.file("parts.npz")) as stored:
-            return cls(dataset, stored["parts"])
+    def load(cls, dataset: Dataset, stored: StoredFiles) -> "RatingSplit":
+        with np.load(stored.file("parts.npz")) as arrays:
+            return cls(dataset, arrays["parts"])
 
     def save(self, folder: Path) -> None:
         np.savez(folder / "parts.npz", parts=self.parts)
 
     @cached_property
     def train(self) -> RatingMatrix:
-        return self.dataset.matrix.where(self.parts == Part.TRAIN)
+        return self.dataset.matrix.where(self.parts == SplitPart.TRAIN)
 
     @cached_property
     def validation(self) -> RatingMatrix:
-        """Only for users with training ratings: a fallback would say nothing about the settings."""
+        """Without cold users: their scores do not depend much on the settings being tuned."""
         ratings = self.dataset.matrix
         is_warm = self.train.per_user[ratings.users] > 0
-        return ratings.where((self.parts == Part.VALIDATION) & is_warm)
+        return ratings.where((self.parts == SplitPart.VALIDATION) & is_warm)
 
     @cached_property
     def known(self) -> RatingMatrix:
         """Training and validation together: what the final fit learns from."""
-        return self.dataset.matrix.where(self.parts != Part.TEST)
+        return self.dataset.matrix.where(self.parts != SplitPart.TEST)
 
     @cached_property
     def test(self) -> RatingMatrix:
-        return self.dataset.matrix.where(self.parts == Part.TEST)
+        return self.dataset.matrix.where(self.parts == SplitPart.TEST)
 
-    def describe(self) -> dict[str, Any]:
-        """Cold is what is tested but has no known rating."""
+    def summary(self, method: str) -> SplitSummary:
         known, test = self.known, self.test
         is_cold_user, is_cold_item = known.per_user == 0, known.per_item == 0
-        sizes = np.bincount(self.parts, minlength=len(Part))
-        return {part.name.lower(): int(sizes[part]) for part in Part} | {
-            "tested_users": int(np.count_nonzero(test.per_user)),
-            "cold_users": int(is_cold_user.sum()),
-            "cold_user_ratings": int(test.per_user[is_cold_user].sum()),
-            "cold_items": int(is_cold_item.sum()),
-            "cold_item_ratings": int(test.per_item[is_cold_item].sum()),
-        }
+        train, validation, _ = np.bincount(self.parts, minlength=len(SplitPart)).tolist()
+        return SplitSummary(
+            method=method,
+            train=train,
+            validation=validation,
+            test=len(test),
+            tested_users=int(np.count_nonzero(test.per_user)),
+            cold_users=int(is_cold_user.sum()),
+            cold_user_ratings=int(test.per_user[is_cold_user].sum()),
+            cold_items=int(is_cold_item.sum()),
+            cold_item_ratings=int(test.per_item[is_cold_item].sum()),
+        )
 
 
 def _at_random(dataset: Dataset, shares: SplitSettings, random: np.random.Generator) -> Integers:
@@ -94,7 +97,7 @@ def _within_users(dataset: Dataset, shares: SplitSettings, random: np.random.Gen
 
 
 def _by_time(dataset: Dataset, shares: SplitSettings, _: np.random.Generator) -> Integers:
-    """Ratings of one instant stay together, on the later side."""
+    """Ratings with the same timestamp stay together, in the later part."""
     stamps = dataset.ratings["timestamp"]
     if stamps.null_count:
         raise ClicklensError(
@@ -107,7 +110,11 @@ def _by_time(dataset: Dataset, shares: SplitSettings, _: np.random.Generator) ->
 
 
 def _parts_by_place(places: Integers, size: Integers, shares: SplitSettings) -> Integers:
-    """The first places of a group are tested, the next validate, and at least one trains."""
+    """A group's first places go to test and the next to validation. One always trains."""
     tested = np.minimum(np.rint(shares.test * size), size - 1)
     held_out = np.minimum(tested + np.rint(shares.validation * size), size - 1)
-    return np.select([places < tested, places < held_out], [Part.TEST, Part.VALIDATION], Part.TRAIN)
+    return np.select(
+        [places < tested, places < held_out],
+        [SplitPart.TEST, SplitPart.VALIDATION],
+        SplitPart.TRAIN,
+    )

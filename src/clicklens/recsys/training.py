@@ -13,15 +13,16 @@ from typing import Any
 
 import numpy as np
 
+from clicklens.documents import StoredFiles
 from clicklens.progress import Progress, no_progress
-from clicklens.recsys.metrics import NDCG, NDCG_AT_10, RMSE, Measure, per_user, pool
+from clicklens.recsys.metrics import NDCG, NDCG_AT_10, RMSE, Metric, per_user, pool
 from clicklens.recsys.models import MODELS
 from clicklens.recsys.models.base import Curve, Recommender, Training
 from clicklens.recsys.ranking import rank
-from clicklens.recsys.splits import Split
+from clicklens.recsys.results import FitRecord, TrialResult
+from clicklens.recsys.splits import RatingSplit
 from clicklens.recsys.turns import own_turn
 from clicklens.settings.recsys import Recsys
-from clicklens.store.artifacts import Artifact
 
 GOALS = {"ranking": NDCG_AT_10, "order": NDCG, "rmse": RMSE}
 
@@ -34,7 +35,7 @@ class Plan:
     own: Any
     settings_of: Mapping[str, Any]
     trials: int
-    goal: Measure
+    goal: Metric
 
     @classmethod
     def of(cls, name: str, settings: Recsys) -> "Plan":
@@ -69,7 +70,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Trial:
+class TuningTrial:
     settings: Any
     """The candidate's, with what the model itself chose on validation."""
     value: float
@@ -77,9 +78,9 @@ class Trial:
 
 
 def train(
-    plan: Plan, split: Split, seed: int, progress: Progress = no_progress
-) -> tuple[Recommender, dict[str, Any]]:
-    """The final model, and a record of how it came to be. Its `seconds` include the trials."""
+    plan: Plan, split: RatingSplit, seed: int, progress: Progress = no_progress
+) -> tuple[Recommender, FitRecord]:
+    """The final model, and a record of how it was fitted."""
     kind = MODELS[plan.name]
     with own_turn():
         started = time.perf_counter()
@@ -87,34 +88,46 @@ def train(
         if (kind.validates or plan.trials > 1) and len(split.validation):
             training = replace(final, ratings=split.train, validation=split.validation)
             trials = [_try(plan, candidate, training, split) for candidate in plan.candidates(seed)]
-        best = max(trials, key=lambda t: plan.goal.sign * t.value, default=Trial(plan.own, 0, {}))
+        best = max(
+            trials, key=lambda t: plan.goal.sign * t.value, default=TuningTrial(plan.own, 0, {})
+        )
         fit = kind.fit(final, best.settings)
         seconds = time.perf_counter() - started
     searched = [
-        {"settings": _as_dict(trial.settings), "goal": plan.goal.key, "value": trial.value}
+        TrialResult(settings=_as_dict(trial.settings), goal=plan.goal.key, value=trial.value)
         for trial in trials
         if plan.trials > 1
     ]
-    record = {"seconds": seconds, "settings": _as_dict(best.settings), "trials": searched}
-    return fit.model, record | {"curves": best.curves | fit.curves, "facts": fit.facts}
+    return fit.model, FitRecord(
+        family=kind.family,
+        summary=kind.summary,
+        predicts_stars=kind.predicts_stars,
+        seconds=seconds,
+        settings=_as_dict(best.settings),
+        trials=searched,
+        curves=best.curves | fit.curves,
+        facts=fit.facts,
+    )
 
 
 def save_model(model: Recommender, folder: Path) -> None:
     np.savez(folder / "model.npz", **vars(model))
 
 
-def load_model(artifact: Artifact) -> Recommender:
-    with np.load(artifact.file("model.npz")) as arrays:
-        return MODELS[artifact.manifest["settings"]["model"]](**arrays)
+def load_model(name: str, stored: StoredFiles) -> Recommender:
+    with np.load(stored.file("model.npz")) as arrays:
+        return MODELS[name](**arrays)
 
 
-def _try(plan: Plan, candidate: Any, training: Training, split: Split) -> Trial:
-    """A lone trial has no rival, and is not judged."""
+def _try(plan: Plan, candidate: Any, training: Training, split: RatingSplit) -> TuningTrial:
+    """Fit one candidate. Its value on validation is needed only if there are others."""
     fit, value = MODELS[plan.name].fit(training, candidate), 0.0
     if plan.trials > 1:
         ranking = rank(fit.model.scores, split.train, split.validation)
         value = pool(plan.goal, per_user(plan.goal, ranking, split.validation), split.validation)
-    return Trial(candidate.model_copy(update=fit.chosen), float(np.nan_to_num(value)), fit.curves)
+    return TuningTrial(
+        candidate.model_copy(update=fit.chosen), float(np.nan_to_num(value)), fit.curves
+    )
 
 
 def _as_dict(section: Any) -> dict[str, Any]:

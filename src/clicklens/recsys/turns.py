@@ -1,7 +1,7 @@
 """Fits and rankings each fill the cores, so they take turns.
 
-That keeps a model's fitting time its own. BLAS is held to one thread meanwhile: its idle threads
-would spin against ours, and its sums would depend on their number.
+That way a model's fitting time includes no other model's work. BLAS is held to one thread
+meanwhile: its idle threads would spin against ours, and its sums would depend on their number.
 """
 
 import threading

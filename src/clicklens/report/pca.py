@@ -1,11 +1,10 @@
 """The PCA report: how the descent went, and what the components explain."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from clicklens.pca.results import PcaSummary
 from clicklens.report.charts import Plot, Series
 from clicklens.report.page import Block, Callout, Fact, Page, PageSection
 from clicklens.report.tables import Column, Table
@@ -18,22 +17,22 @@ _MOST_POINTS, _MOST_COLUMNS, _MOST_COMPONENTS = 600, 25, 6
 
 def pca_page(result: Artifact, file_name: str, notes: list[str]) -> Page:
     """`notes` say what the reader of the file left out."""
-    fit = result.read_json("pca.json")
+    fit = PcaSummary.read(result)
     variance, loss, components, scores = (
         pq.read_table(result.file(f"{name}.parquet"))
         for name in ("explained_variance", "loss", "components", "scores")
     )
-    centring = "centred" if fit["center"] else "not centred"
+    centring = "centred" if fit.center else "not centred"
     return Page(
         title=f"PCA of {file_name}",
-        subtitle=f"{count(fit['rows'], 'row')} and {count(fit['columns'], 'column')}, "
-        f"{centring}, by {METHODS[fit['method']]}",
+        subtitle=f"{count(fit.rows, 'row')} and {count(fit.columns, 'column')}, "
+        f"{centring}, by {METHODS[fit.method]}",
         verdict=_verdict(fit, notes),
         facts=[
-            Fact("Explained", f"{fit['explained']:.1%}", f"of the {_spread(fit)}"),
-            Fact("Components", f"{fit['components']:,}", f"of {count(fit['columns'], 'column')}"),
-            Fact("Loss", f"{fit['loss']:,.7g}", "summed squared error"),
-            Fact("Epochs", f"{fit['epochs']:,}", f"at step size {fit['step_size']:g}"),
+            Fact("Explained", f"{fit.explained:.1%}", f"of the {_spread(fit)}"),
+            Fact("Components", f"{fit.components:,}", f"of {count(fit.columns, 'column')}"),
+            Fact("Loss", f"{fit.loss:,.7g}", "summed squared error"),
+            Fact("Epochs", f"{fit.epochs:,}", f"at step size {fit.step_size:g}"),
         ],
         sections=[
             PageSection("The fit", [_loss_plot(loss), *_variance_blocks(variance, fit)]),
@@ -43,17 +42,17 @@ def pca_page(result: Artifact, file_name: str, notes: list[str]) -> Page:
     )
 
 
-def _spread(fit: dict[str, Any]) -> str:
-    return "variance" if fit["center"] else "sum of squares"
+def _spread(fit: PcaSummary) -> str:
+    return "variance" if fit.center else "sum of squares"
 
 
-def _verdict(fit: dict[str, Any], notes: list[str]) -> list[Callout]:
-    verb = "explains" if fit["components"] == 1 else "explain"
-    share = f"{fit['explained']:.1%} of the {_spread(fit)}"
-    text = f"{count(fit['components'], 'component')} {verb} {share}."
-    verdict = [Callout(text, "good" if fit["converged"] else "neutral", notes)]
-    if not fit["converged"]:
-        stopped = f"The descent had not converged after {count(fit['epochs'], 'epoch')}."
+def _verdict(fit: PcaSummary, notes: list[str]) -> list[Callout]:
+    verb = "explains" if fit.components == 1 else "explain"
+    share = f"{fit.explained:.1%} of the {_spread(fit)}"
+    text = f"{count(fit.components, 'component')} {verb} {share}."
+    verdict = [Callout(text, "good" if fit.converged else "neutral", notes)]
+    if not fit.converged:
+        stopped = f"The descent had not converged after {count(fit.epochs, 'epoch')}."
         remedy = "Raise pca.max_epochs, or leave pca.step_size unset."
         verdict.append(Callout(stopped, "warning", [remedy]))
     return verdict
@@ -71,7 +70,7 @@ def _loss_plot(loss: pa.Table) -> Plot:
     )
 
 
-def _variance_blocks(variance: pa.Table, fit: dict[str, Any]) -> list[Block]:
+def _variance_blocks(variance: pa.Table, fit: PcaSummary) -> list[Block]:
     numbers, shares = variance["component"].to_numpy(), variance["ratio"].to_numpy()
     running = np.cumsum(shares)
     series = [Series("each", numbers, shares, style="bars"), Series("together", numbers, running)]

@@ -9,7 +9,7 @@ from clicklens import threads
 from clicklens.recsys.metrics import NDCG_AT_10, RMSE, per_user, pool
 from clicklens.recsys.models import MODELS
 from clicklens.recsys.ranking import rank
-from clicklens.recsys.splits import Part, Split
+from clicklens.recsys.splits import RatingSplit, SplitPart
 from clicklens.recsys.training import Plan, load_model, save_model, train
 from clicklens.store.artifacts import Recipe
 
@@ -27,9 +27,9 @@ def model(plan, split):
     return train(plan, split, seed=0)[0]
 
 
-def figure(measure, scorer, split):
+def figure(metric, scorer, split):
     return pool(
-        measure, per_user(measure, rank(scorer, split.known, split.test), split.test), split.test
+        metric, per_user(metric, rank(scorer, split.known, split.test), split.test), split.test
     )
 
 
@@ -57,12 +57,12 @@ def test_the_seed_decides_and_the_threads_do_not(plan, model, split, monkeypatch
 def test_it_is_the_same_once_stored(plan, model, make_context):
     recipe = Recipe("recommender", 1, settings=plan.describe())
     stored = make_context().artifacts.produce(recipe, lambda folder: save_model(model, folder))
-    assert np.array_equal(load_model(stored).scores(EVERYBODY), model.scores(EVERYBODY))
+    assert np.array_equal(load_model(plan.name, stored).scores(EVERYBODY), model.scores(EVERYBODY))
 
 
 def test_cold_users_share_a_useful_list_and_cold_items_a_finite_score(plan, split):
     ratings = split.dataset.matrix
-    parts = np.where((ratings.users < 30) | (ratings.items < 2), Part.TEST, split.parts)
+    parts = np.where((ratings.users < 30) | (ratings.items < 2), SplitPart.TEST, split.parts)
     scores = train(plan, replace(split, parts=parts), seed=0)[0].scores(EVERYBODY)
     assert np.isfinite(scores).all()
     if plan.name != "random":
@@ -81,5 +81,5 @@ def test_cold_users_share_a_useful_list_and_cold_items_a_finite_score(plan, spli
     ids=["one rating", "all alike", "a user of zeros", "wild scale"],
 )
 def test_degenerate_ratings_give_finite_scores(plan, dataset_of, users, items, ratings, parts):
-    split = Split(dataset_of(users, items, ratings), np.array(parts))
+    split = RatingSplit(dataset_of(users, items, ratings), np.array(parts))
     assert np.isfinite(train(plan, split, seed=0)[0].scores(np.arange(len(set(users))))).all()

@@ -11,7 +11,7 @@ from clicklens.recsys.models.base import StepsAside, Training
 from clicklens.recsys.models.ease import Ease
 from clicklens.recsys.models.pca import Pca
 from clicklens.recsys.ranking import rank
-from clicklens.recsys.splits import Split
+from clicklens.recsys.splits import RatingSplit
 from clicklens.recsys.training import Plan, train
 
 EVERYBODY = np.arange(300)
@@ -55,15 +55,13 @@ def test_pca_is_the_truncated_svd(split, recsys_settings):
 
 def test_hybrid_keeps_up_with_hpf_and_beats_ccd(shared_data, recsys_settings, make_context):
     rows = read_ratings(shared_data / "ml-100k", make_context().settings).rows
-    split = Split.draw(Dataset.from_rows(rows, {}), recsys_settings().split, seed=0)
+    split = RatingSplit.draw(Dataset.from_rows(rows, {}), recsys_settings().split, seed=0)
     plans = [Plan.of(name, recsys_settings()) for name in ("hybrid", "hpf", "ccd")]
     models = {plan.name: train(plan, split, seed=0)[0] for plan in plans}
 
-    def mean(name, measure):
+    def mean(name, metric):
         model = models[name]
-        return np.nanmean(
-            per_user(measure, rank(model.scores, split.known, split.test), split.test)
-        )
+        return np.nanmean(per_user(metric, rank(model.scores, split.known, split.test), split.test))
 
     assert mean("hybrid", TOP_PRECISION) > 0.97 * mean("hpf", TOP_PRECISION)
     assert mean("hybrid", NDCG) > mean("ccd", NDCG)
@@ -74,4 +72,4 @@ def test_hybrid_lifts_as_many_unrated_items_as_it_is_told(split, recsys_settings
     model, record = train(Plan.of("hybrid", settings), split, seed=0)
     is_lifted = (model.scores(EVERYBODY) > 25) & (split.known.csr.toarray() == 0)
     assert set(is_lifted.sum(axis=1)) == {7}
-    assert (record["settings"]["tilt"], record["settings"]["lift"]) == (1, 50)
+    assert (record.settings["tilt"], record.settings["lift"]) == (1, 50)

@@ -16,7 +16,7 @@ def test_exp_digamma():
 
 
 def test_an_hpf_half_step_follows_its_formulas(split, recsys_settings):
-    posterior = hpf.Posterior(split.known.counts, recsys_settings("hpf.factors=5").hpf, seed=0)
+    posterior = hpf.HpfPosterior(split.known.counts, recsys_settings("hpf.factors=5").hpf, seed=0)
     for _ in range(15):
         posterior.sweep()
     users, items = posterior.users, posterior.items
@@ -31,7 +31,9 @@ def test_an_hpf_half_step_follows_its_formulas(split, recsys_settings):
 
 @pytest.mark.parametrize("factors", [1, 12, 50])
 def test_the_hpf_bound_never_falls(split, recsys_settings, factors):
-    posterior = hpf.Posterior(split.known.counts, recsys_settings(f"hpf.factors={factors}").hpf, 0)
+    posterior = hpf.HpfPosterior(
+        split.known.counts, recsys_settings(f"hpf.factors={factors}").hpf, 0
+    )
     bounds = []
     for _ in range(100):
         posterior.sweep()
@@ -52,7 +54,9 @@ def test_the_best_sweep_is_kept(split, recsys_settings, name, kind):
 
 def test_a_bnpf_sweep_follows_its_formulas(split, recsys_settings):
     alpha, y = 1.1, split.known.csr.toarray().astype(float)
-    posterior = bnpf.Posterior(split.known.counts, recsys_settings("bnpf.factors=4").bnpf, seed=0)
+    posterior = bnpf.BnpfPosterior(
+        split.known.counts, recsys_settings("bnpf.factors=4").bnpf, seed=0
+    )
     posterior.sweep()
     tau, budget, beta = (
         posterior.breaks.copy(),

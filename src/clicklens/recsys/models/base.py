@@ -14,7 +14,7 @@ from clicklens.threads import parallel_kernel
 
 Model = TypeVar("Model", bound="Recommender", covariant=True)
 Curve = list[tuple[int, float]]
-"""A figure by sweep."""
+"""A figure, such as the validation error, by sweep."""
 
 
 class StepsAside(Exception):

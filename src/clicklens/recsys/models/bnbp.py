@@ -98,7 +98,7 @@ class Sampler:
         return totals / max(totals.sum(), 1)
 
     def _split_counts(self) -> None:
-        """Give each unit of each count, a token, to a factor."""
+        """Assign each token to a factor. A count of n is n tokens."""
         uniforms = self._random.random(len(self._factor_of), np.float32)
         order = np.argsort(-self.theta[:, : self.factors], axis=1).astype(np.uint16)
         factors = self.theta, self.phi, order

@@ -36,7 +36,7 @@ class Bnpf(Factorization):
 
     @classmethod
     def fit(cls, training: Training, settings: BnpfSettings) -> Fit[Self]:
-        posterior = Posterior(training.ratings.counts, settings, training.seed)
+        posterior = BnpfPosterior(training.ratings.counts, settings, training.seed)
         ascent = Ascent(posterior, training)
         for _ in ascent.run(settings.sweeps):
             pass
@@ -46,7 +46,7 @@ class Bnpf(Factorization):
         return Fit(cls(users, items), ascent.chosen, ascent.curves, facts)
 
 
-class Posterior:
+class BnpfPosterior:
     """Arrays of factors have one column more than the truncation: the tail."""
 
     def __init__(self, counts: RatingMatrix, settings: BnpfSettings, seed: int) -> None:

@@ -32,7 +32,7 @@ class Hpf(Factorization):
 
     @classmethod
     def fit(cls, training: Training, settings: HpfSettings) -> Fit[Self]:
-        posterior = Posterior(training.ratings.counts, settings, training.seed)
+        posterior = HpfPosterior(training.ratings.counts, settings, training.seed)
         ascent = Ascent(posterior, training)
         # The bound costs several sweeps, so it is taken ever more rarely, and not in trials.
         bounds = [
@@ -44,7 +44,7 @@ class Hpf(Factorization):
         return Fit(cls(*ascent.factors()), ascent.chosen, curves)
 
 
-class Side:
+class GammaFactors:
     """The Gamma posteriors of the users' factors and activities, or of the items'."""
 
     def __init__(self, rows: Rows, settings: HpfSettings, random: np.random.Generator) -> None:
@@ -57,7 +57,7 @@ class Side:
         self.weights, self._expected = padded(*size), padded(*size)
         self._take_expectations()
 
-    def update(self, other: "Side") -> None:
+    def update(self, other: "GammaFactors") -> None:
         expect_counts(self.rows, self.weights, other.weights, self._expected)
         activity = self.activity_shape / self.activity_rate
         self.shape = self.prior_shape + self._expected[:, : len(self.total)]
@@ -90,12 +90,12 @@ class Side:
         )
 
 
-class Posterior:
+class HpfPosterior:
     def __init__(self, counts: RatingMatrix, settings: HpfSettings, seed: int) -> None:
         random = np.random.default_rng(seed)
         self.counts = counts
-        self.users = Side(counts.by_user, settings, random)
-        self.items = Side(counts.by_item, settings, random)
+        self.users = GammaFactors(counts.by_user, settings, random)
+        self.items = GammaFactors(counts.by_item, settings, random)
 
     def sweep(self) -> None:
         self.users.update(self.items)

@@ -125,7 +125,7 @@ class Contest:
 
     def _judge(self, model: Recommender) -> list[Floats]:
         ranking = rank(model.scores, self._known, self._validation)
-        return [per_user(measure, ranking, self._validation) for measure in (TOP_PRECISION, NDCG)]
+        return [per_user(metric, ranking, self._validation) for metric in (TOP_PRECISION, NDCG)]
 
 
 def _lead(ours: Floats, theirs: Floats) -> float:

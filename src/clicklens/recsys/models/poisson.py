@@ -22,7 +22,7 @@ JITTER = 0.01  # breaks the symmetry of the factors at the start
 _LANES = 32
 
 
-class Posterior(Protocol):
+class PoissonPosterior(Protocol):
     def sweep(self) -> None: ...
 
     def means(self) -> tuple[Floats, Floats]:
@@ -33,7 +33,7 @@ class Posterior(Protocol):
 class Ascent:
     """Sweeps of a posterior, until its likelihood on the validation ratings stops rising."""
 
-    def __init__(self, posterior: Posterior, training: Training) -> None:
+    def __init__(self, posterior: PoissonPosterior, training: Training) -> None:
         self._posterior, self._training = posterior, training
         self._likelihoods: Curve = []
         self._best: tuple[Floats, Floats] | None = None

@@ -1,4 +1,4 @@
-"""The same list for everybody: the items with the most ratings. What any model must beat."""
+"""The same list for everybody: the items with the most ratings. Any model should beat it."""
 
 from dataclasses import dataclass
 from typing import Self

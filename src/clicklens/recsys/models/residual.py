@@ -14,7 +14,7 @@ class Residual:
     """The ratings less every factor but the one that is being refitted."""
 
     def __init__(self, ratings: RatingMatrix) -> None:
-        self.by_user, self.by_item = Side(ratings.by_user), Side(ratings.by_item)
+        self.by_user, self.by_item = ResidualRows(ratings.by_user), ResidualRows(ratings.by_item)
         users, items = (np.zeros(size, np.float32) for size in ratings.shape)
         self._released = users, items
 
@@ -28,7 +28,7 @@ class Residual:
         self._released = users, items
 
 
-class Side:
+class ResidualRows:
     def __init__(self, rows: Rows) -> None:
         self.rows = rows._replace(values=rows.values.copy())
 
@@ -57,7 +57,7 @@ def _exchange_row(
     own_out: float,
     other_out: Floats,
 ) -> None:
-    """A function of its own stays scalar, which is faster here than two vector gathers."""
+    """As a separate function this loop is not vectorised, which is faster than two gathers."""
     for n in range(len(columns)):
         residual[n] += own * other[columns[n]] - own_out * other_out[columns[n]]
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from clicklens.recsys.matrix import Floats, RatingMatrix
 from clicklens.recsys.models.base import Factorization, average_if_cold, predict
-from clicklens.recsys.models.residual import Residual, Side
+from clicklens.recsys.models.residual import Residual, ResidualRows
 
 ALTERNATIONS = 2
 RIDGE = 10.0
@@ -57,7 +57,7 @@ class Taste:
         return self.users.mean.T.copy(), self.items.mean.T.copy()
 
 
-def _traits(own: Floats, other: Floats, side: Side) -> Floats:
+def _traits(own: Floats, other: Floats, side: ResidualRows) -> Floats:
     """How a row's viewing divides among the Poisson factors, and how much of it there is."""
     viewing = own * other.sum(axis=0)
     shares = viewing / viewing.sum(axis=1, keepdims=True)
@@ -68,7 +68,7 @@ def _traits(own: Floats, other: Floats, side: Side) -> Floats:
 class Beliefs:
     """The means and variances of one side's factors, one factor to a row, and their prior."""
 
-    def __init__(self, residual: Side, traits: Floats, factors: int, constant: int) -> None:
+    def __init__(self, residual: ResidualRows, traits: Floats, factors: int, constant: int) -> None:
         self.residual, self.constant = residual, constant
         self._is_warm = residual.rows.lengths > 0
         self.mean, self.variance, self._prior_mean = np.zeros((3, factors, len(traits)), np.float32)

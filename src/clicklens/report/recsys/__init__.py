@@ -1,8 +1,8 @@
 """The recommender report: the conclusion, the comparisons behind it, and how they were made."""
 
 from collections.abc import Mapping
-from typing import Any
 
+from clicklens.recsys.results import Study
 from clicklens.report.page import Fact, Page
 from clicklens.report.recsys import background, comparisons
 from clicklens.report.recsys.conclusion import conclusion
@@ -10,25 +10,23 @@ from clicklens.report.recsys.results import Results
 from clicklens.report.wording import count
 
 
-def recsys_page(comparison: Mapping[str, Any], name: str, stepped_aside: Mapping[str, str]) -> Page:
-    """`comparison` is comparison.json, and `name` that of the ratings' file."""
-    results = Results(comparison)
+def recsys_page(study: Study, name: str, stepped_aside: Mapping[str, str]) -> Page:
+    """`name` is the name of the ratings' file."""
+    results = Results(study)
     ratings, split = results.ratings, results.split
-    sizes = f"{count(ratings['users'], 'user')}, {count(ratings['items'], 'item')}"
+    sizes = f"{count(ratings.users, 'user')}, {count(ratings.items, 'item')}"
     return Page(
         title=f"Recommenders on {name}",
         subtitle=f"{count(len(results.models), 'model')}, {background.split_in_words(results)}",
         verdict=conclusion(results, stepped_aside),
         facts=[
-            Fact("Ratings", f"{ratings['ratings']:,}", sizes),
-            Fact(
-                "Tested", f"{split['test']:,}", f"ratings of {count(split['tested_users'], 'user')}"
-            ),
-            Fact("Cold users", f"{split['cold_users']:,}", "have no training rating; judged apart"),
+            Fact("Ratings", f"{ratings.ratings:,}", sizes),
+            Fact("Tested", f"{split.test:,}", f"ratings of {count(split.tested_users, 'user')}"),
+            Fact("Cold users", f"{split.cold_users:,}", "have no training rating; judged apart"),
             Fact(
                 "Cold items",
-                f"{split['cold_items']:,}",
-                count(split["cold_item_ratings"], "test rating"),
+                f"{split.cold_items:,}",
+                count(split.cold_item_ratings, "test rating"),
             ),
         ],
         sections=[*comparisons.sections(results), *background.sections(results)],

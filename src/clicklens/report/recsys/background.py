@@ -1,7 +1,6 @@
 """The sections behind the comparison: cold users, convergence, settings and the protocol."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from clicklens.recsys.comparison import LEVEL
 from clicklens.recsys.metrics import NDCG, NDCG_AT_10, RMSE, TOP_PRECISION
@@ -20,7 +19,7 @@ _SPLITS = {
 
 
 def sections(results: Results) -> Iterator[PageSection]:
-    if results.document["cold_results"]:
+    if results.study.cold_results:
         yield _cold_users(results)
     if plots := list(_convergence(results)):
         yield PageSection("Convergence", plots)
@@ -30,20 +29,23 @@ def sections(results: Results) -> Iterator[PageSection]:
 
 def split_in_words(results: Results) -> str:
     split = results.split
-    tested = _SPLITS[split["method"]].format(split["test"] / results.ratings["ratings"])
-    return f"tested on {tested}" + (f", {split['repeats']} times" if split["repeats"] > 1 else "")
+    tested = _SPLITS[split.method].format(split.test / results.ratings.ratings)
+    return f"tested on {tested}" + (f", {split.repeats} times" if split.repeats > 1 else "")
 
 
 def _cold_users(results: Results) -> PageSection:
-    measures = TOP_PRECISION, NDCG_AT_10, NDCG, RMSE
-    columns = [results.on(measure, cold=True) for measure in measures]
+    metrics = TOP_PRECISION, NDCG_AT_10, NDCG, RMSE
+    columns = [results.on(metric, cold=True) for metric in metrics]
     table = Table(
         "Cold users, in brief",
-        [Column("Model"), *(Column(results.label(measure), ".4f") for measure in measures)],
-        [[name, *(c.get(name, {}).get("value") for c in columns)] for name in results.models],
+        [Column("Model"), *(Column(results.label(metric), ".4f") for metric in metrics)],
+        [
+            [name, *(c[name].value if name in c else None for c in columns)]
+            for name in results.models
+        ],
     )
     text = (
-        f"Tested without any training rating: {count(results.split['cold_users'], 'user')}. "
+        f"Tested without any training rating: {count(results.split.cold_users, 'user')}. "
         "A fitted model gives them the scores of its average user. They are in no figure above."
     )
     return PageSection(
@@ -53,11 +55,11 @@ def _cold_users(results: Results) -> PageSection:
 
 def _convergence(results: Results) -> Iterator[Plot]:
     for name, model in results.models.items():
-        for figure, curve in model.get("curves", {}).items():
+        for figure, curve in model.fit.curves.items():
             sweeps, values = zip(*curve, strict=True)
             series, note = [Series("", sweeps, values)], "In the final fit."
             if figure.startswith("validation"):
-                kept = model["settings"]["sweeps"]
+                kept = int(model.fit.settings["sweeps"] or 0)
                 series.append(Series("", [kept], [values[kept - 1]], style="points"))
                 note = f"In the trial. The final fit runs {count(kept, 'sweep')}, as marked."
             yield Plot(f"{name}: {figure}", series, "sweep", figure, note)
@@ -73,9 +75,9 @@ def _models(results: Results) -> Table:
     rows = [
         [
             name,
-            model["summary"],
-            _listed(model.get("settings", {}) | model.get("facts", {})),
-            model.get("seconds"),
+            model.fit.summary,
+            _listed(model.fit.settings | model.fit.facts),
+            model.fit.seconds,
         ]
         for name, model in results.models.items()
     ]
@@ -85,9 +87,9 @@ def _models(results: Results) -> Table:
 
 def _trials(results: Results) -> Iterator[Table]:
     rows = [
-        [name, _listed(trial["settings"]), trial["goal"], trial["value"]]
+        [name, _listed(trial.settings), trial.goal, trial.value]
         for name, model in results.models.items()
-        for trial in model.get("trials", ())
+        for trial in model.fit.trials
     ]
     if rows:
         columns = [
@@ -102,9 +104,9 @@ def _trials(results: Results) -> Iterator[Table]:
 def _protocol(results: Results) -> Iterator[Block]:
     split = results.split
     yield (
-        f"The models were {split_in_words(results)}. Trials learned from {split['train']:,} "
-        f"ratings, and were stopped and tuned on {split['validation']:,} more; the final fit "
-        f"learned from both. No fit saw the {split['test']:,} test ratings."
+        f"The models were {split_in_words(results)}. Trials learned from {split.train:,} "
+        f"ratings, and were stopped and tuned on {split.validation:,} more; the final fit "
+        f"learned from both. No fit saw the {split.test:,} test ratings."
     )
     yield (
         "Precision divides the hits by the length of the list, and recall by the relevant "
@@ -114,14 +116,12 @@ def _protocol(results: Results) -> Iterator[Block]:
     )
     repeats = " Figures are means over the repeats; counts and curves are the first's."
     yield (
-        f"Intervals are the middle {LEVEL:.0%} of {results.document['resamples']:,} bootstrap "
+        f"Intervals are the middle {LEVEL:.0%} of {results.study.resamples:,} bootstrap "
         "samples of the users. They show the chance in who was tested, not that in the fitting."
-    ) + (repeats if split["repeats"] > 1 else "")
-    rows = [
-        [name, f"artifacts/{m['evaluation']}/users.parquet"] for name, m in results.models.items()
-    ]
+    ) + (repeats if split.repeats > 1 else "")
+    rows = [[name, m.per_user_file] for name, m in results.models.items()]
     yield Table("Per-user values", [Column("Model"), Column("File")], rows, is_folded=True)
 
 
-def _listed(settings: Mapping[str, Any]) -> str:
+def _listed(settings: Mapping[str, float | None]) -> str:
     return ", ".join(f"{key} {value:g}" for key, value in settings.items() if value is not None)

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 from clicklens.recsys.comparison import LEVEL
-from clicklens.recsys.metrics import HEADLINES, MEASURES, NDCG, NDCG_AT_10, RMSE, Measure
+from clicklens.recsys.metrics import HEADLINES, METRICS, NDCG, NDCG_AT_10, RMSE, Metric
 from clicklens.report.charts import Comparison, PointRange
 from clicklens.report.page import Block, PageSection
 from clicklens.report.recsys.results import Results, short_label
@@ -42,7 +42,7 @@ def sections(results: Results) -> Iterator[PageSection]:
         *_charts(results, NDCG, NDCG_AT_10, RMSE),
         _coverage(results),
     )
-    if results.document["differences"]:
+    if results.study.differences:
         yield _section(
             "Paired tests",
             "Each difference is taken user by user, so it can be sure even where two intervals "
@@ -58,9 +58,9 @@ def results_table(results: Results, title: str, *, cold: bool = False) -> Table:
     counts = [Column("Spread", ".4f"), Column("Users", ","), Column("Skipped", ",")]
     keys = ("model", "metric", "candidates", "relevant", "k", "value", "low", "high")
     rows = [
-        [row[key] for key in (*keys, "spread", "users", "skipped")]
-        for measure in MEASURES
-        for row in results.on(measure, cold=cold).values()
+        [getattr(row, key) for key in (*keys, "spread", "users", "skipped")]
+        for metric in METRICS
+        for row in results.on(metric, cold=cold).values()
     ]
     note = "The spread is the standard deviation between repeated splits."
     return Table(
@@ -72,56 +72,57 @@ def _section(title: str, *blocks: Block) -> PageSection:
     return PageSection(title, blocks)
 
 
-def _pair(candidates: str, relevant: str, k: int) -> list[Measure]:
-    return [m for m in MEASURES if (m.candidates, m.relevant, m.k) == (candidates, relevant, k)]
+def _pair(candidates: str, relevant: str, k: int) -> list[Metric]:
+    return [m for m in METRICS if (m.candidates, m.relevant, m.k) == (candidates, relevant, k)]
 
 
-def _charts(results: Results, *measures: Measure) -> Iterator[Comparison]:
-    for measure in measures:
-        if rows := results.on(measure):
+def _charts(results: Results, *metrics: Metric) -> Iterator[Comparison]:
+    for metric in metrics:
+        if rows := results.on(metric):
             estimates = [
-                PointRange(
-                    name, row["value"], row["low"], row["high"], results.models[name]["family"]
-                )
+                PointRange(name, row.value, row.low, row.high, results.models[name].fit.family)
                 for name, row in rows.items()
             ]
-            better = "higher" if measure.sign > 0 else "lower"
-            x_label = f"{short_label(measure)} ({better} is better)"
-            note = f"{_protocol(results, measure)} Whiskers: {LEVEL:.0%} intervals."
+            better = "higher" if metric.sign > 0 else "lower"
+            x_label = f"{short_label(metric)} ({better} is better)"
+            note = f"{_protocol(results, metric)} Whiskers: {LEVEL:.0%} intervals."
             yield Comparison(
-                results.label(measure), estimates, x_label, note, ".4f", groups=_FAMILIES
+                results.label(metric), estimates, x_label, note, ".4f", groups=_FAMILIES
             )
 
 
-def _protocol(results: Results, measure: Measure) -> str:
-    row = next(iter(results.on(measure).values()))
-    users = count(row["users"], "user")
-    if measure == RMSE:
+def _protocol(results: Results, metric: Metric) -> str:
+    row = next(iter(results.on(metric).values()))
+    users = count(row.users, "user")
+    if metric == RMSE:
         return f"Pooled over the test ratings of {users}, for models that predict ratings."
     relevant = (
-        f"Relevant: {results.relevance(measure)}." if measure.relevant else "Gain: 2^rating − 1."
+        f"Relevant: {results.relevance(metric)}." if metric.relevant else "Gain: 2^rating − 1."
     )
-    skipped = f"; {row['skipped']:,} with nothing relevant are skipped" if row["skipped"] else ""
-    return f"{_CANDIDATES[measure.candidates]} {relevant} Mean of {users}{skipped}."
+    skipped = f"; {row.skipped:,} with nothing relevant are skipped" if row.skipped else ""
+    return f"{_CANDIDATES[metric.candidates]} {relevant} Mean of {users}{skipped}."
 
 
 def _cuts(results: Results, candidates: str, relevant: str) -> Iterator[Table]:
-    measures = [m for m in MEASURES if (m.candidates, m.relevant) == (candidates, relevant)]
-    columns = [results.on(measure) for measure in measures]
+    metrics = [m for m in METRICS if (m.candidates, m.relevant) == (candidates, relevant)]
+    columns = [results.on(metric) for metric in metrics]
     if columns[0]:
         yield Table(
-            f"Precision and recall over {candidates} items ({results.relevance(measures[0])})",
-            [Column("Model"), *(Column(short_label(measure), ".4f") for measure in measures)],
-            [[name, *(column[name]["value"] for column in columns)] for name in results.models],
-            _protocol(results, measures[0]),
+            f"Precision and recall over {candidates} items ({results.relevance(metrics[0])})",
+            [Column("Model"), *(Column(short_label(metric), ".4f") for metric in metrics)],
+            [[name, *(column[name].value for column in columns)] for name in results.models],
+            _protocol(results, metrics[0]),
         )
 
 
 def _coverage(results: Results) -> Comparison:
-    models = sorted(results.models.items(), key=lambda pair: -pair[1]["coverage"])
+    models = sorted(results.models.items(), key=lambda pair: -pair[1].evaluation.coverage)
     return Comparison(
         "Catalogue coverage",
-        [PointRange(name, model["coverage"], group=model["family"]) for name, model in models],
+        [
+            PointRange(name, model.evaluation.coverage, group=model.fit.family)
+            for name, model in models
+        ],
         "share of the items",
         "The items that are in at least one tested user's top 10 over all items.",
         groups=_FAMILIES,
@@ -129,10 +130,10 @@ def _coverage(results: Results) -> Comparison:
 
 
 def _tests(results: Results, title: str, among: int | None = None) -> Table:
-    """Every pair of the best so many models on each measure."""
+    """Every pair of the best so many models on each metric."""
     rows = [
         [
-            results.label(measure),
+            results.label(metric),
             model,
             other,
             d.value,
@@ -141,11 +142,11 @@ def _tests(results: Results, title: str, among: int | None = None) -> Table:
             d.p,
             "yes" if d.is_sure else "no",
         ]
-        for measure in HEADLINES
-        for model, other in itertools.combinations(list(results.on(measure))[:among], 2)
-        if (d := results.difference(measure, model, other))
+        for metric in HEADLINES
+        for model, other in itertools.combinations(list(results.on(metric))[:among], 2)
+        if (d := results.difference(metric, model, other))
     ]
-    names = [Column("Measure"), Column("Model"), Column("Against")]
+    names = [Column("Metric"), Column("Model"), Column("Against")]
     columns = [
         *names,
         Column("Difference", "+z.4f"),

@@ -1,18 +1,17 @@
-"""A comparison's figures, looked up by model and measure, and the measures in words."""
+"""A comparison's figures, looked up by model and metric, and the metrics in words."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from clicklens.recsys.comparison import LEVEL
-from clicklens.recsys.metrics import Measure
+from clicklens.recsys.metrics import Metric
+from clicklens.recsys.results import MetricResult, Study
 
 _METRICS = {"precision": "Precision", "recall": "Recall", "ndcg": "NDCG", "rmse": "RMSE"}
 
 
 @dataclass(frozen=True)
 class Difference:
-    """One model less another."""
+    """One model minus another."""
 
     value: float
     low: float
@@ -31,39 +30,36 @@ class Difference:
 
 
 class Results:
-    def __init__(self, comparison: Mapping[str, Any]) -> None:
-        self.document = comparison
-        self.ratings, self.split = comparison["ratings"], comparison["split"]
-        self.models: Mapping[str, Mapping[str, Any]] = comparison["models"]
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.ratings, self.split, self.models = study.ratings, study.split, study.models
         self._differences = {}
-        for row in comparison["differences"]:
-            difference = Difference(row["value"], row["low"], row["high"], row["p"])
-            self._differences[Measure.of(row), row["model"], row["other"]] = difference
-            self._differences[Measure.of(row), row["other"], row["model"]] = -difference
+        for row in study.differences:
+            difference = Difference(row.value, row.low, row.high, row.p)
+            self._differences[row.of, row.model, row.other] = difference
+            self._differences[row.of, row.other, row.model] = -difference
 
-    def on(self, measure: Measure, *, cold: bool = False) -> dict[str, Mapping[str, Any]]:
-        """The row of each model that has the measure, the best first."""
-        rows = self.document["cold_results" if cold else "results"]
-        matching = (row for row in rows if Measure.of(row) == measure)
-        return {
-            row["model"]: row for row in sorted(matching, key=lambda r: -measure.sign * r["value"])
-        }
+    def on(self, metric: Metric, *, cold: bool = False) -> dict[str, MetricResult]:
+        """The result of each model that has the metric, the best first."""
+        rows = self.study.cold_results if cold else self.study.results
+        matching = (row for row in rows if row.of == metric)
+        return {row.model: row for row in sorted(matching, key=lambda r: -metric.sign * r.value)}
 
-    def difference(self, measure: Measure, model: str, other: str) -> Difference | None:
-        return self._differences.get((measure, model, other))
+    def difference(self, metric: Metric, model: str, other: str) -> Difference | None:
+        return self._differences.get((metric, model, other))
 
-    def beats(self, measure: Measure, model: str, other: str) -> bool:
-        difference = self.difference(measure, model, other)
-        return bool(difference and difference.is_sure and measure.sign * difference.value > 0)
+    def beats(self, metric: Metric, model: str, other: str) -> bool:
+        difference = self.difference(metric, model, other)
+        return bool(difference and difference.is_sure and metric.sign * difference.value > 0)
 
-    def relevance(self, measure: Measure) -> str:
-        return f"rated {self.ratings['highest']:g}" if measure.relevant == "top" else "any rating"
+    def relevance(self, metric: Metric) -> str:
+        return f"rated {self.ratings.highest:g}" if metric.relevant == "top" else "any rating"
 
-    def label(self, measure: Measure) -> str:
+    def label(self, metric: Metric) -> str:
         """Such as `Precision at 100 over all items (rated 5)`."""
-        relevant = f" ({self.relevance(measure)})" if measure.relevant else ""
-        return f"{short_label(measure)} over {measure.candidates} items{relevant}"
+        relevant = f" ({self.relevance(metric)})" if metric.relevant else ""
+        return f"{short_label(metric)} over {metric.candidates} items{relevant}"
 
 
-def short_label(measure: Measure) -> str:
-    return _METRICS[measure.metric] + (f" at {measure.k}" if measure.k else "")
+def short_label(metric: Metric) -> str:
+    return _METRICS[metric.name] + (f" at {metric.k}" if metric.k else "")

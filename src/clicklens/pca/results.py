@@ -1,0 +1,37 @@
+"""What a run of PCA reports, beside its tables."""
+
+from pathlib import Path
+
+from clicklens.documents import Document
+from clicklens.pca.fit import Method
+
+
+class TableSummary(Document):
+    FILE = "table.json"
+
+    columns: list[str]
+    notes: list[str]
+    """What the reader of the file left out."""
+
+
+class PcaSummary(Document):
+    FILE = "pca.json"
+
+    components: int
+    method: Method
+    center: bool
+    rows: int
+    columns: int
+    loss: float
+    explained: float
+    """The share of the variance or, without centring, of the sum of squares."""
+    epochs: int
+    step_size: float
+    converged: bool
+
+
+class PcaOutcome(PcaSummary):
+    """What the flow returns, and `clicklens pca --json` prints."""
+
+    tables: Path
+    report: Path

@@ -1,0 +1,49 @@
+"""References to the stored steps of an evaluation, each with those that it was made from."""
+
+from dataclasses import dataclass
+
+from clicklens.recsys.dataset import Dataset
+from clicklens.recsys.ranking import Scorer
+from clicklens.recsys.score_file import ScoreFile
+from clicklens.recsys.splits import RatingSplit
+from clicklens.recsys.training import load_model
+from clicklens.store.artifacts import Artifact
+
+
+@dataclass(frozen=True)
+class StoredSplit:
+    ratings: Artifact
+    parts: Artifact
+    seed: int
+
+    def load(self) -> RatingSplit:
+        return RatingSplit.load(Dataset.load(self.ratings), self.parts)
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A fitted model or a file of scores, on one split."""
+
+    name: str
+    split: StoredSplit
+    artifact: Artifact
+    is_score_file: bool = False
+
+    def scorer(self) -> Scorer:
+        if self.is_score_file:
+            return ScoreFile.load(self.artifact).scores
+        return load_model(self.name, self.artifact).scores
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    """A model that cannot be fitted to these ratings. The others are compared without it."""
+
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class StoredEvaluation:
+    entrant: Entrant
+    artifact: Artifact
