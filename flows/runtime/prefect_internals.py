@@ -40,7 +40,7 @@ def flush_events_and_logs() -> None:
 
 def result_of(state: State[Any]) -> Any:
     """What a flow returned or raised. Prefect's own call gives a coroutine in an event loop."""
-    return state.result(_sync=True)
+    return state.result(_sync=True)  # type: ignore[call-overload]
 
 
 def form_fields(deployment: RunnerDeployment) -> dict[str, Any]:
