@@ -1,6 +1,6 @@
 """The daily flow for a range of days, in order, skipping those that are up to date."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -10,17 +10,16 @@ from prefect.artifacts import create_table_artifact
 
 from clicklens.console import note, progress_bar
 from clicklens.context import Context
-from clicklens.errors import ClicklensError, UsageError
+from clicklens.errors import UsageError
 from clicklens.flows.daily import process_day
 from clicklens.flows.runtime.night import attempt
 from clicklens.flows.runtime.parameters import load_context
 from clicklens.flows.runtime.pipeline import pipeline
-from clicklens.flows.runtime.range_result import BadDaysError, RangeResult
 from clicklens.flows.runtime.workers import Workers, workers
-from clicklens.lifecycle.exclusions import lacks_clicks
-from clicklens.lifecycle.gate import Terms
-from clicklens.lifecycle.nights import Night, read_night, settings_digest
-from clicklens.lifecycle.staleness import days_between, is_stale
+from clicklens.lifecycle.backfills import BadDaysError, RangeResult, days_to_train, up_to_date
+from clicklens.lifecycle.gate import RunOptions
+from clicklens.lifecycle.nights import Night
+from clicklens.lifecycle.staleness import days_between
 from clicklens.tasks.ctr.ahead import train_ahead
 from clicklens.tasks.ctr.load import ingest_logs
 from clicklens.warehouse import Warehouse
@@ -58,14 +57,13 @@ def backfill(
     if end < start or every < 1:
         raise UsageError("The end must not be before the start, and `every` must be at least 1.")
     context = load_context(workspace, preset, config, settings)
-    terms = Terms(no_promote, bool(context.overrides.preset))
+    options = RunOptions(no_promote, bool(context.overrides.preset))
     refused = ingest_logs(context, logs)
     days = days_between(start, end)
     warehouse = Warehouse.open(context)
-    loaded = [d for d in warehouse.days() if start <= d <= end and not lacks_clicks(warehouse, d)]
-    to_train = {*loaded[-1:], *([] if last_only else loaded[::every])}
+    to_train = days_to_train(warehouse, days, every, last_only)
 
-    done = _up_to_date(context, terms, days, to_train)
+    done = up_to_date(warehouse, options, days, to_train)
     nights = dict(done)
     with workers(context) as pool, progress_bar("Days") as progress:
         pending = [day for day in days if day not in done]
@@ -73,7 +71,7 @@ def backfill(
             progress(len(nights), len(days))
             if context.settings.dask.enabled and at % _DAYS_AHEAD == 0:
                 _train_side_by_side(context, pool, to_train & {*pending[at : at + _DAYS_AHEAD]})
-            run_day = partial(process_day, context, pool, terms, should_train=day in to_train)
+            run_day = partial(process_day, context, pool.map, options, should_train=day in to_train)
             nights[day] = night = attempt(context, day, run_day)
             note(f"{day}: {_outcome(night)}")
 
@@ -83,30 +81,6 @@ def backfill(
     if result.faults:
         raise BadDaysError(result)
     return result
-
-
-def _up_to_date(
-    context: Context, terms: Terms, days: Sequence[date], to_train: Collection[date]
-) -> dict[date, Night]:
-    warehouse, digest = Warehouse.open(context), settings_digest(context)
-
-    def is_current(night: Night) -> bool:
-        if night.settings != digest or (night.is_trial and terms == Terms()):
-            return False
-        if night.outcome == "scored" and night.day in to_train and night.day not in night.excluded:
-            return False
-        return _has_its_model(context, night) and not is_stale(warehouse, night)
-
-    nights = (read_night(context.workspace, day) for day in days)
-    return {night.day: night for night in nights if night and is_current(night)}
-
-
-def _has_its_model(context: Context, night: Night) -> bool:
-    try:
-        model = night.artifact(context, "model")
-    except ClicklensError:
-        return False
-    return model is None or model.is_whole()
 
 
 def _train_side_by_side(context: Context, pool: Workers, days: Collection[date]) -> None:

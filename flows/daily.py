@@ -6,32 +6,28 @@ from pathlib import Path
 from typing import Literal
 
 from clicklens.context import Context
-from clicklens.flows.runtime.night import (
-    close_night,
-    open_night,
-    reason_not_to_train,
-    require_model,
-)
+from clicklens.flows.runtime.night import close_night
 from clicklens.flows.runtime.parameters import load_context
 from clicklens.flows.runtime.pipeline import pipeline
-from clicklens.flows.runtime.schedule import (
-    daily_run_name,
-    newest_day,
-    run_on_schedule,
-    scheduled_day,
-)
-from clicklens.flows.runtime.workers import Workers, workers
-from clicklens.lifecycle.gate import Terms
+from clicklens.flows.runtime.schedule import daily_run_name, run_on_schedule, scheduled_day
+from clicklens.flows.runtime.workers import workers
+from clicklens.lifecycle import runs
+from clicklens.lifecycle.gate import RunOptions
+from clicklens.lifecycle.history import add_to_history
+from clicklens.lifecycle.monitoring import alerts_of, model_to_monitor
 from clicklens.lifecycle.nights import Night
+from clicklens.lifecycle.published import scoring_model
+from clicklens.lifecycle.windows import WindowBounds
 from clicklens.tasks.ctr.gate import pass_gate
-from clicklens.tasks.ctr.load import ingest_logs, obstacle, require_accepted
-from clicklens.tasks.ctr.monitor import alerts_of, monitor_day
-from clicklens.tasks.ctr.prepare import build_features, filter_jobs, take_snapshot
-from clicklens.tasks.ctr.publish import publish_scores, scoring_model
+from clicklens.tasks.ctr.load import ingest_logs
+from clicklens.tasks.ctr.monitor import monitor_day
+from clicklens.tasks.ctr.prepare import prepare_window
 from clicklens.tasks.ctr.report import write_daily_report
-from clicklens.tasks.ctr.score import score_jobs
-from clicklens.tasks.ctr.train import fit_model, run_round, summarise_rounds
+from clicklens.tasks.ctr.score import publish_scores, score_jobs
+from clicklens.tasks.ctr.train import train_candidate
 from clicklens.tasks.index import show_report, update_index
+from clicklens.tasks.step import RunEach
+from clicklens.warehouse import Warehouse
 
 
 @pipeline(daily_run_name)
@@ -56,41 +52,41 @@ def daily(
         config: A YAML file of settings, applied over the workspace's own.
     """
     context = load_context(workspace, preset, config, settings)
-    terms = Terms(no_promote, bool(context.overrides.preset))
+    options = RunOptions(no_promote, bool(context.overrides.preset))
     with workers(context) as pool:
-        run_day = partial(process_day, context, pool, terms)
+        run_day = partial(process_day, context, pool.map, options)
         if day is None and (due := scheduled_day(context)):
-            return require_model(run_on_schedule(context, due, logs, run_day))
-        require_accepted(ingest_logs(context, logs))
-        return require_model(run_day(day or newest_day(context, logs)))
+            return runs.require_model(run_on_schedule(context, due, logs, run_day))
+        runs.require_accepted(ingest_logs(context, logs))
+        return runs.require_model(run_day(day or runs.newest_day(context, logs)))
 
 
 def process_day(
-    context: Context, pool: Workers, terms: Terms, day: date, should_train: bool = True
+    context: Context, run_each: RunEach, options: RunOptions, day: date, should_train: bool = True
 ) -> Night:
     """The whole pipeline for one loaded day. A step whose artifact exists costs nothing."""
     with context.workspace.lock():
-        if unfit := obstacle(context, day):
-            return unfit
-        night = open_night(context, day, terms)
+        warehouse = Warehouse.open(context)
+        if obstacle := runs.reason_not_to_run(warehouse, day):
+            return obstacle.night(day)
 
-        snapshot = take_snapshot(context, day, night.excluded)
-        filtered = filter_jobs(context, snapshot)
-        features = build_features(context, filtered)
-        monitoring = monitor_day(context, day, features, night.is_trial)
-        night = night.having(snapshot, filtered, features, monitoring, alerts=alerts_of(monitoring))
+        window = prepare_window(context, WindowBounds.of(warehouse, day))
+        night = runs.open_night(warehouse, window, options)
 
-        if skipped := reason_not_to_train(context, night, filtered, should_train):
-            night = skipped
+        monitoring = monitor_day(context, window, model_to_monitor(context, day))
+        add_to_history(context, night, monitoring)
+        night = night.having(monitoring, alerts=alerts_of(monitoring))
+
+        if obstacle := runs.reason_not_to_train(warehouse, window, should_train):
+            night = obstacle.stop(night)
         else:
-            repeats = [(context, features, repeat) for repeat in range(context.settings.cv.repeats)]
-            cv = summarise_rounds(context, pool.map("Validating", run_round, repeats))
-            model = fit_model(context, features, cv)
-            night = night.having(cv, model, decision=pass_gate(context, day, model, terms))
+            candidate = train_candidate(context, window, run_each)
+            decision = pass_gate(context, candidate, options)
+            night = night.having(candidate.cv, candidate.model, decision=decision)
 
         if live := scoring_model(context, night):
-            scores = score_jobs(context, live, features)
-            publish_scores(context, scores, day)
+            scores = score_jobs(context, live, window)
+            publish_scores(context, scores, window)
             night = night.having(scores, live=live.version)
 
         report = write_daily_report(context, night)

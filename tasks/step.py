@@ -2,12 +2,13 @@
 
 import errno
 import logging
-from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any, ParamSpec, Protocol, TypeVar
 
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
+from prefect.context import FlowRunContext, TaskRunContext
 
 from clicklens.errors import ClicklensError
 
@@ -23,9 +24,30 @@ class TransientError(ClicklensError):
     """An error that may be gone on a retry, such as a file that has not arrived yet."""
 
 
-def step(function: Callable[P, R]) -> Task[P, R]:
+class Step(Task[P, R]):
+    """A task when a flow calls it. Inside another step, or outside any flow, a plain function."""
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:  # type: ignore[override]
+        if FlowRunContext.get() is None or TaskRunContext.get() is not None:
+            return self.fn(*args, **kwargs)
+        return super().__call__(*args, **kwargs)
+
+
+class RunEach(Protocol):
+    """Calls a step once for each tuple of arguments. `text` names the progress bar."""
+
+    def __call__(
+        self, text: str, task: Task[..., R], calls: Iterable[tuple[Any, ...]]
+    ) -> list[R]: ...
+
+
+def one_by_one(text: str, task: Task[..., R], calls: Iterable[tuple[Any, ...]]) -> list[R]:
+    return [task(*call) for call in calls]
+
+
+def step(function: Callable[P, R]) -> Step[P, R]:
     """A task that Prefect neither caches nor persists: artifact versions are the cache."""
-    return Task(
+    return Step(
         function,
         name=function.__name__.replace("_", " "),
         cache_policy=NO_CACHE,

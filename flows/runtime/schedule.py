@@ -14,8 +14,9 @@ from clicklens.flows.runtime.night import RunDay, attempt
 from clicklens.flows.runtime.parameters import context_of
 from clicklens.flows.runtime.webhook import notify
 from clicklens.lifecycle.nights import Night, write_night
+from clicklens.lifecycle.runs import require_accepted
 from clicklens.lifecycle.staleness import missed_days
-from clicklens.tasks.ctr.load import await_day, ingest_logs, require_accepted
+from clicklens.tasks.ctr.load import await_day, ingest_logs
 from clicklens.tasks.step import TransientError
 from clicklens.warehouse import Warehouse
 
@@ -32,18 +33,6 @@ def scheduled_day(context: Context) -> date | None:
         return None
     zone = ZoneInfo(context.settings.timezone)
     return run.expected_start_time.astimezone(zone).date() - timedelta(1)
-
-
-def newest_day(context: Context, logs: Path | None) -> date:
-    """The newest day that has a file of its own, and not just a few rows past midnight."""
-    warehouse = Warehouse.open(context)
-    days = [day for day in warehouse.days() if warehouse.kinds(day)] or warehouse.days()
-    if not days:
-        raise ClicklensError(
-            f"There are no views or counts in {logs or context.workspace.logs}. Put log files "
-            "there, name another folder with --logs, or try `clicklens simulate`."
-        )
-    return days[-1]
 
 
 def daily_run_name() -> str:
@@ -70,8 +59,7 @@ def run_on_schedule(context: Context, day: date, logs: Path | None, run_day: Run
             retries=schedule.retries, retry_delay_seconds=60 * schedule.retry_minutes
         )(context, day, logs, refused.append)
     except TransientError as error:
-        with context.workspace.lock():
-            write_night(context.workspace, Night(day=day, outcome="not ready", reason=str(error)))
+        write_night(context.workspace, Night(day=day, outcome="not ready", reason=str(error)))
         raise ClicklensError("\n".join([str(error), *refused])) from None
     night = run_day(day)
     require_accepted(refused)

@@ -1,8 +1,7 @@
 """From the warehouse to features: snapshot a window, filter its jobs, gather what they hold."""
 
-from collections.abc import Collection
 from contextlib import AbstractContextManager
-from datetime import date
+from dataclasses import asdict
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -14,33 +13,36 @@ from clicklens.context import Context
 from clicklens.ctr.data.aggregates import apply_filter, assemble, count_funnel, gather_record
 from clicklens.ctr.packing import pack
 from clicklens.ctr.text import tokeniser
-from clicklens.lifecycle.stored import bounds_of
+from clicklens.lifecycle.windows import PreparedWindow, WindowBounds
 from clicklens.store.artifacts import Artifact, Recipe, digest
 from clicklens.tasks.ctr.tokens import tokenised_texts
 from clicklens.tasks.step import step
 from clicklens.warehouse import Warehouse
 
 
+def prepare_window(context: Context, bounds: WindowBounds) -> PreparedWindow:
+    snapshot = take_snapshot(context, bounds)
+    filtered = filter_jobs(context, bounds, snapshot)
+    return PreparedWindow(bounds, snapshot, filtered, build_features(context, bounds, filtered))
+
+
 @step
-def take_snapshot(context: Context, day: date, excluded: Collection[date] = ()) -> Artifact:
+def take_snapshot(context: Context, bounds: WindowBounds) -> Artifact:
     """Name the window's rows by their digests, in snapshot.json. Nothing is copied."""
-    days = context.settings.window_days
-    left_out = sorted(other for other in set(excluded) if 0 <= (day - other).days < days)
-    bounds = {"day": day, "window_days": days, "excluded": left_out}
-    digests = Warehouse.open(context).snapshot(day, days, left_out)
+    digests = Warehouse.open(context).snapshot(bounds.day, bounds.window_days, bounds.excluded)
     return context.artifacts.produce(
-        Recipe("snapshot", 1, {"rows": digest(digests)}, bounds),
-        lambda folder: write_json(folder / "snapshot.json", {**bounds, "digests": digests}),
+        Recipe("snapshot", 1, {"rows": digest(digests)}, asdict(bounds)),
+        lambda folder: write_json(folder / "snapshot.json", {**asdict(bounds), "digests": digests}),
     )
 
 
 @step
-def filter_jobs(context: Context, snapshot: Artifact) -> Artifact:
+def filter_jobs(context: Context, bounds: WindowBounds, snapshot: Artifact) -> Artifact:
     """Every job of the window with the filter's verdict (jobs.parquet), and funnel.json."""
     rules = context.settings.filter
 
     def write(folder: Path) -> None:
-        with _open(context, snapshot) as connection:
+        with _open(context, bounds) as connection:
             filtered = apply_filter(connection, rules)
             count_funnel(connection, filtered, rules).write(folder)
         pq.write_table(filtered, folder / "jobs.parquet")
@@ -50,16 +52,15 @@ def filter_jobs(context: Context, snapshot: Artifact) -> Artifact:
 
 
 @step
-def build_features(context: Context, filtered: Artifact) -> Artifact:
+def build_features(context: Context, bounds: WindowBounds, filtered: Artifact) -> Artifact:
     """Each job's words, appearance and record: all that can be computed before a split."""
 
     def write(folder: Path) -> None:
         jobs = pq.read_table(filtered.file("jobs.parquet"))
-        snapshot = context.artifacts.input_of(filtered, "snapshot")
         # A connection for each, so that DuckDB gives back its memory in between.
-        with _open(context, snapshot) as connection, progress_bar("Tokenising") as progress:
+        with _open(context, bounds) as connection, progress_bar("Tokenising") as progress:
             texts = tokenised_texts(context.artifacts, connection, jobs["text_id"], progress)
-        with _open(context, snapshot) as connection:
+        with _open(context, bounds) as connection:
             record = gather_record(connection, jobs)
         pack(assemble(jobs, texts, record), folder, "window")
 
@@ -67,5 +68,5 @@ def build_features(context: Context, filtered: Artifact) -> Artifact:
     return context.artifacts.produce(recipe, write)
 
 
-def _open(context: Context, snapshot: Artifact) -> AbstractContextManager[DuckDBPyConnection]:
-    return Warehouse.open(context).window(*bounds_of(snapshot))
+def _open(context: Context, bounds: WindowBounds) -> AbstractContextManager[DuckDBPyConnection]:
+    return Warehouse.open(context).window(bounds.day, bounds.window_days, bounds.excluded)

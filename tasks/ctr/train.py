@@ -1,7 +1,6 @@
 """From features to a model: the validation rounds, their summary, and the final fit."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -24,25 +23,39 @@ from clicklens.ctr.validation.rounds import validate
 from clicklens.ctr.validation.splits import forward_split, reshuffled_split
 from clicklens.ctr.validation.summary import selection_table, summarise, weight_table
 from clicklens.errors import ClicklensError
-from clicklens.lifecycle.stored import bounds_of, load_window, snapshot_of
+from clicklens.lifecycle.candidates import Candidate
+from clicklens.lifecycle.stored import load_window
+from clicklens.lifecycle.windows import PreparedWindow, WindowBounds
 from clicklens.store.artifacts import Artifact, Recipe
-from clicklens.tasks.ctr.prepare import build_features, filter_jobs, take_snapshot
-from clicklens.tasks.step import step
+from clicklens.tasks.ctr.prepare import prepare_window
+from clicklens.tasks.step import RunEach, one_by_one, step
 
-_CODE_VERSION = 1  # of everything that learns: features, losses, the search
+_CODE_VERSION = 1  # of everything that learns: features, losses and the choice of penalties
+
+
+def train_candidate(
+    context: Context, window: PreparedWindow, run_each: RunEach = one_by_one
+) -> Candidate:
+    """Choose the penalties in the validation rounds, then fit the model to all jobs."""
+    repeats = [(context, window, repeat) for repeat in range(context.settings.cv.repeats)]
+    rounds = run_each("Validating", run_round, repeats)
+    cv = summarise_rounds(context, rounds)
+    return Candidate(window, rounds[0], cv, fit_model(context, window, cv))
 
 
 @step
-def run_round(context: Context, features: Artifact, repeat: int) -> Artifact:
+def run_round(context: Context, prepared: PreparedWindow, repeat: int) -> Artifact:
     """One 8:1:1 round, counted from 0. The first keeps its model and held-out jobs for the gate."""
     settings, cv = context.settings, context.settings.cv
 
     def write(folder: Path) -> None:
-        window = load_window(context, features)
+        window = load_window(context, prepared.features)
         random = np.random.default_rng([settings.seed, repeat])
         if cv.split == "time":
             split, last_day = forward_split(window, repeat, cv.repeats)
-            train = _as_it_stood(context, features, date.fromordinal(last_day)).viewed()
+            train = _as_it_stood(
+                context, prepared.bounds.until(date.fromordinal(last_day))
+            ).viewed()
         else:
             split = reshuffled_split(window, cv, random)
             train = window.take(split.train)
@@ -57,7 +70,7 @@ def run_round(context: Context, features: Artifact, repeat: int) -> Artifact:
     # Only a forward round's split depends on how many rounds there are.
     rounds = cv.model_dump(exclude=None if cv.split == "time" else {"repeats"})
     chosen = {**_learning_settings(context), "cv": rounds, "repeat": repeat}
-    recipe = Recipe("round", _CODE_VERSION, {"features": features}, chosen, settings.seed)
+    recipe = Recipe("round", _CODE_VERSION, {"features": prepared.features}, chosen, settings.seed)
     return context.artifacts.produce(recipe, write)
 
 
@@ -75,16 +88,15 @@ def summarise_rounds(context: Context, rounds: Sequence[Artifact]) -> Artifact:
 
 
 @step
-def fit_model(context: Context, features: Artifact, cv: Artifact) -> Artifact:
+def fit_model(context: Context, prepared: PreparedWindow, cv: Artifact) -> Artifact:
     """The model of all jobs, with summary.json and weights.parquet for people to read."""
     settings = context.settings
 
     def write(folder: Path) -> None:
-        chosen, window = CrossValidation.read(cv), load_window(context, features)
+        chosen, window = CrossValidation.read(cv), load_window(context, prepared.features)
         model = fit_final(window, chosen.penalties, chosen.strength, settings)
         model.save(folder)
-        day, window_days, _ = bounds_of(snapshot_of(context, features))
-        ModelSummary.of(model, day, window_days).write(folder)
+        ModelSummary.of(model, prepared.bounds.day, prepared.bounds.window_days).write(folder)
         selection = pq.read_table(cv.file("selection.parquet"))
         weights = weight_table(model)
         selected = selection["selected"].take(pc.index_in(weights["feature"], selection["feature"]))
@@ -92,7 +104,7 @@ def fit_model(context: Context, features: Artifact, cv: Artifact) -> Artifact:
             weights.append_column("selected", selected.fill_null(0)), folder / "weights.parquet"
         )
 
-    inputs = {"features": features, "cv": cv}
+    inputs = {"features": prepared.features, "cv": cv}
     recipe = Recipe("model", _CODE_VERSION, inputs, _learning_settings(context), settings.seed)
     return context.artifacts.produce(recipe, write)
 
@@ -104,17 +116,12 @@ def _learning_settings(context: Context) -> dict[str, Any]:
     return chosen
 
 
-def _as_it_stood(context: Context, features: Artifact, last_day: date) -> Window:
-    """The same window cut short, so that a forward round learns from nothing after its origin."""
-    day, window_days, excluded = bounds_of(snapshot_of(context, features))
-    shorter = context.settings.model_copy(
-        update={"window_days": window_days - (day - last_day).days}
-    )
-    past = replace(context, settings=shorter)
-    filtered = filter_jobs.fn(past, take_snapshot.fn(past, last_day, excluded))
-    if not Funnel.read(filtered).jobs_kept:
+def _as_it_stood(context: Context, bounds: WindowBounds) -> Window:
+    """A window that ends earlier, so that a forward round learns nothing of its test days."""
+    past = prepare_window(context, bounds)
+    if not Funnel.read(past.filtered).jobs_kept:
         raise ClicklensError(
-            f"cv.split=time: no job had passed the filter by {last_day}. "
+            f"cv.split=time: no job had passed the filter by {bounds.day}. "
             "Load more days, or set cv.split=employer."
         )
-    return load_window(past, build_features.fn(past, filtered))
+    return load_window(context, past.features)

@@ -7,23 +7,23 @@ import pytest
 from clicklens.ctr.simulator import Scenario, write_logs
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.published import publish
+from clicklens.lifecycle.windows import WindowBounds
 from clicklens.serving.ranking import rank_published
-from clicklens.tasks.ctr.prepare import build_features, filter_jobs, take_snapshot
+from clicklens.tasks.ctr.prepare import prepare_window
 from clicklens.tasks.ctr.score import score_jobs
-from clicklens.tasks.ctr.train import fit_model, run_round, summarise_rounds
+from clicklens.tasks.ctr.train import train_candidate
 from clicklens.warehouse import ingest
 
 SCENARIO = Scenario(days=2, jobs=400, turnover=0.3)
 
 
-def features_of(context):
+def window_of(context):
     ingest(context)
-    snapshot = take_snapshot.fn(context, SCENARIO.end)
-    return build_features.fn(context, filter_jobs.fn(context, snapshot))
+    return prepare_window(context, WindowBounds(SCENARIO.end, context.settings.window_days))
 
 
-def score(context, model, features):
-    publish(context, score_jobs.fn(context, model, features), SCENARIO.end)
+def score(context, model, window):
+    publish(context, score_jobs(context, model, window), SCENARIO.end)
 
 
 def post_job(context, title, bid):
@@ -33,13 +33,12 @@ def post_job(context, title, bid):
 
 @pytest.fixture
 def trained(make_context):
-    context = make_context()
+    context = make_context("cv.repeats=1")
     write_logs(SCENARIO, context.workspace.root)
     post_job(context, "[bold]Astronaut\x1b[2J", 2)
-    features = features_of(context)
-    cv = summarise_rounds.fn(context, [run_round.fn(context, features, 0)])
-    model = fit_model.fn(context, features, cv)
-    score(context, model, features)
+    window = window_of(context)
+    model = train_candidate(context, window).model
+    score(context, model, window)
     return context, model
 
 
@@ -69,7 +68,7 @@ def test_rank_follows_what_is_published(trained):
     context, model = trained
     for bid in (5, 2):
         post_job(context, "[bold]Astronaut\x1b[2J", bid)
-        score(context, model, features_of(context))
+        score(context, model, window_of(context))
         assert [ad.bid for ad in rank_published(context, "astronaut", 5).ads] == [bid]
 
     context.workspace.latest_scores.write_bytes(b"edited")

@@ -25,15 +25,15 @@ def context_of(root):
 
 
 def train(context):
-    from clicklens.tasks.ctr.prepare import build_features, filter_jobs, take_snapshot
+    from clicklens.lifecycle.windows import WindowBounds
+    from clicklens.tasks.ctr.prepare import prepare_window
     from clicklens.tasks.ctr.score import score_jobs
-    from clicklens.tasks.ctr.train import fit_model, run_round, summarise_rounds
+    from clicklens.tasks.ctr.train import train_candidate
 
-    snapshot = take_snapshot.fn(context, Warehouse.open(context).days()[-1])
-    features = build_features.fn(context, filter_jobs.fn(context, snapshot))
-    cv = summarise_rounds.fn(context, [run_round.fn(context, features, 0)])
-    model = fit_model.fn(context, features, cv)
-    return model, score_jobs.fn(context, model, features)
+    warehouse = Warehouse.open(context)
+    window = prepare_window(context, WindowBounds.of(warehouse, warehouse.days()[-1]))
+    model = train_candidate(context, window).model
+    return model, score_jobs(context, model, window)
 
 
 def main(root, stage, fatal_point):

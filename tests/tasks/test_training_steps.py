@@ -9,9 +9,10 @@ import pytest
 
 from clicklens.ctr.simulator import Scenario, write_logs
 from clicklens.lifecycle.stored import load_ad_model, load_window
-from clicklens.tasks.ctr.prepare import build_features, filter_jobs, take_snapshot
+from clicklens.lifecycle.windows import WindowBounds
+from clicklens.tasks.ctr.prepare import prepare_window
 from clicklens.tasks.ctr.score import score_jobs
-from clicklens.tasks.ctr.train import fit_model, run_round, summarise_rounds
+from clicklens.tasks.ctr.train import run_round, train_candidate
 from clicklens.warehouse import ingest
 
 SCENARIO = Scenario(days=5, jobs=300, turnover=0.2)
@@ -27,11 +28,9 @@ def train(make_context, logs):
     def run(*assignments, name="workspace", day=SCENARIO.end, source=logs):
         context = make_context("cv.repeats=1", *assignments, name=name)
         ingest(context, source)
-        filtered = filter_jobs.fn(context, take_snapshot.fn(context, day))
-        features = build_features.fn(context, filtered)
-        cv = summarise_rounds.fn(context, [run_round.fn(context, features, 0)])
-        model = fit_model.fn(context, features, cv)
-        return context, features, model, score_jobs.fn(context, model, features)
+        window = prepare_window(context, WindowBounds(day, context.settings.window_days))
+        model = train_candidate(context, window).model
+        return context, window, model, score_jobs(context, model, window)
 
     return run
 
@@ -66,13 +65,13 @@ def test_weights_depend_on_the_seed_but_not_on_the_workspaces_past(train):
 
 def test_each_text_is_tokenised_once(train):
     train(day=SCENARIO.start + timedelta(2))
-    context, features, _, _ = train()
+    context, window, _, _ = train()
     batches = [
         np.load(batch.file("ids.npz"))["ids"] for batch in context.artifacts.of_kind("tokens")
     ]
     assert len(batches) == 2
     ids = np.concatenate(batches)
-    assert len(ids) == len(set(ids)) >= len(load_window(context, features))
+    assert len(ids) == len(set(ids)) >= len(load_window(context, window.features))
 
 
 def test_lost_tokens_are_made_again(train):
@@ -87,8 +86,8 @@ def test_lost_tokens_are_made_again(train):
 
 def test_a_forward_round_learns_from_nothing_after_its_origin(train, logs, tmp_path):
     """Its training jobs are those of a run on the origin day, with their record up to then."""
-    context, features, _, _ = train("cv.split=time")
-    forward = load_ad_model(run_round.fn(context, features, 0))
+    context, window, _, _ = train("cv.split=time")
+    forward = load_ad_model(run_round(context, window, 0))
     origin = SCENARIO.end - timedelta(2)
     later = [f"*{origin + timedelta(days)}*" for days in (1, 2)]
     past = shutil.copytree(logs, tmp_path / "past", ignore=shutil.ignore_patterns(*later))

@@ -66,14 +66,14 @@ def verify(call: Invocation) -> None:
     from clicklens.lifecycle import upkeep
 
     with progress_bar("Verifying") as progress:
-        verdict = upkeep.verify(call.context, progress)
+        checked = upkeep.verify(call.context, progress)
     call.emit(
-        asdict(verdict),
-        f"Checked {verdict.artifacts:,} artifacts and {verdict.parts:,} warehouse files: "
-        f"{len(verdict.damage) or 'none'} damaged.",
+        asdict(checked),
+        f"Checked {checked.artifacts:,} artifacts and {checked.parts:,} warehouse files: "
+        f"{len(checked.damage) or 'none'} damaged.",
     )
-    if verdict.damage:
-        raise ClicklensError("\n".join(verdict.damage))
+    if checked.damage:
+        raise ClicklensError("\n".join(checked.damage))
 
 
 @app.command()

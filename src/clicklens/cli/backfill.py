@@ -12,7 +12,7 @@ from clicklens.cli.run import LogsOption, NoPromoteOption, day_option
 from clicklens.errors import UsageError
 
 if TYPE_CHECKING:
-    from clicklens.flows.runtime.range_result import RangeResult
+    from clicklens.lifecycle.backfills import RangeResult
 
 
 @command
@@ -31,7 +31,7 @@ def backfill(
 ) -> None:
     """Run each day of a range. Days that are up to date are skipped, so it can be resumed."""
     from clicklens.flows.runtime.launch import launch
-    from clicklens.flows.runtime.range_result import BadDaysError
+    from clicklens.lifecycle.backfills import BadDaysError
 
     if end < start:
         raise UsageError(f"--end {end} is before --start {start}.")

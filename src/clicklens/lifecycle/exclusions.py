@@ -1,6 +1,6 @@
 """The days that stay out of training and of the posterior.
 
-Nothing is remembered but a release. The rest follows from the settings and the warehouse, so a
+Only releases are stored. The rest follows from the settings and the warehouse, so a
 day that is restated with sound figures comes back by itself. Later days can show that a suspect
 day was sound, or that it was broken, so a run sees only what was known at the end of its own day.
 """
@@ -21,7 +21,7 @@ def excluded_days(context: Context, day: date | None = None) -> set[date]:
 def exclusions(
     warehouse: Warehouse, day: date | None = None, window_days: int | None = None
 ) -> dict[date, str]:
-    """Each day up to `day` that is kept out, with the reason; if asked, only a window's."""
+    """Each day up to `day` that is kept out, with the reason. `window_days` limits how far back."""
     last = day or date.max
     first = day - timedelta(window_days - 1) if day and window_days else date.min
     suspects = suspect_days(warehouse, first, last)

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import asdict
-from datetime import date
+from datetime import date, timedelta
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,11 +10,13 @@ import pyarrow.parquet as pq
 
 from clicklens.atomic import replacing
 from clicklens.context import Context
-from clicklens.ctr.monitoring.measure import DayMonitoring
+from clicklens.ctr.monitoring.measure import DatedMeasure, DayMonitoring
 from clicklens.errors import ClicklensError
-from clicklens.lifecycle.nights import read_nights
+from clicklens.lifecycle.nights import Night, read_night, read_nights
 from clicklens.store.artifacts import Artifact
 from clicklens.warehouse import Warehouse
+
+_RECENT_DAYS = 90
 
 SCHEMA = pa.schema(
     {
@@ -26,8 +28,20 @@ SCHEMA = pa.schema(
 )
 
 
-def add_to_history(context: Context, day: date, monitoring: Artifact) -> None:
-    """Replace the day's rows. The caller holds the lock."""
+def recent_history(context: Context, day: date) -> list[DatedMeasure]:
+    """The measures that a report on `day` shows, oldest first."""
+    if not context.workspace.monitoring.exists():
+        return []
+    days = [("day", ">", day - timedelta(_RECENT_DAYS)), ("day", "<=", day)]
+    rows = pq.read_table(context.workspace.monitoring, filters=days).sort_by("day").to_pylist()
+    return [DatedMeasure(**row) for row in rows]
+
+
+def add_to_history(context: Context, night: Night, monitoring: Artifact) -> None:
+    """Replace the day's rows, but never a real run's by a trial's. The caller holds the lock."""
+    day, before = night.day, read_night(context.workspace, night.day)
+    if night.is_trial and before and not before.is_trial:
+        return
     others = _history(context).filter(pc.field("day") != day)
     history = pa.concat_tables([others, _rows(day, monitoring)]).sort_by("day")
     with replacing(context.workspace.monitoring) as draft:

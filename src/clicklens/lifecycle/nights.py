@@ -28,7 +28,7 @@ class Alert(Section):
 
 
 class Decision(Section):
-    """The gate's word on a candidate. A weak one does not gain enough over the constant."""
+    """What the gate decided. A weak candidate does not gain enough over a constant."""
 
     action: Action
     reason: str
@@ -61,6 +61,7 @@ class Night(Section):
         return context.artifacts.get(kind, version) if version else None
 
     def having(self, *artifacts: Artifact | None, **fields: object) -> "Night":
+        """A copy that also names these artifacts, and has these fields changed."""
         versions = {artifact.kind: artifact.version for artifact in artifacts if artifact}
         return self.model_copy(update={**versions, **fields})
 
@@ -70,7 +71,7 @@ class Night(Section):
 
 
 def settings_digest(context: Context) -> str:
-    """Changes with whatever, apart from the data, could give a day another result."""
+    """A digest of everything but the data that could change a day's result."""
     keys = {"seed", "window_days", *CtrSettings.model_fields, "gate", "monitoring"}
     return digest([__version__, context.settings.model_dump(include=keys)])
 
@@ -94,9 +95,10 @@ def read_nights(workspace: Workspace) -> list[Night]:
 
 
 def write_night(workspace: Workspace, night: Night) -> None:
-    """Neither a trial nor a failure replaces the record of a real result. Hold the lock."""
-    before = read_night(workspace, night.day)
-    if before and before.snapshot and not before.is_trial and (night.is_trial or night.is_bad):
-        return
-    document = {"format_version": FORMAT_VERSION, **night.model_dump(mode="json")}
-    write_json(workspace.nights / f"{night.day}.json", document)
+    """Neither a trial nor a failure replaces the record of a real result."""
+    with workspace.lock():
+        before = read_night(workspace, night.day)
+        if before and before.snapshot and not before.is_trial and (night.is_trial or night.is_bad):
+            return
+        document = {"format_version": FORMAT_VERSION, **night.model_dump(mode="json")}
+        write_json(workspace.nights / f"{night.day}.json", document)

@@ -7,6 +7,8 @@ import pyarrow.parquet as pq
 
 from clicklens.atomic import replacing
 from clicklens.context import Context
+from clicklens.lifecycle.nights import Night
+from clicklens.lifecycle.registry import Registry
 from clicklens.store.artifacts import Artifact
 
 _VERSION, _DAY = b"clicklens.scores", b"clicklens.day"
@@ -20,6 +22,17 @@ def published_scores(context: Context) -> Artifact | None:
 def published_day(context: Context) -> date | None:
     day = _metadata(context).get(_DAY)
     return date.fromisoformat(day.decode()) if day else None
+
+
+def scoring_model(context: Context, night: Night) -> Artifact | None:
+    """The live model, if this run is to publish scores.
+
+    No run replaces the scores of a later day, and a trial does not replace those of its own day.
+    """
+    live, published = Registry(context.workspace).live(), published_day(context) or date.min
+    if live is None or night.day < published or (night.day == published and night.is_trial):
+        return None
+    return context.artifacts.get("model", live)
 
 
 def publish(context: Context, scores: Artifact, day: date) -> None:

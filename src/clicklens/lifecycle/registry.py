@@ -1,4 +1,4 @@
-"""The log of what was decided about models and days. The present state is read off the log."""
+"""The log of what was decided about models and days. The present state follows from it."""
 
 import json
 from dataclasses import dataclass
@@ -77,7 +77,7 @@ class Registry:
         return False
 
     def accepted_before(self, day: date) -> str | None:
-        """The newest accepted model of an earlier day, those that were rolled back aside."""
+        """The newest model of an earlier day that passed the gate and was not rolled back."""
         standing = set(self.lineage())
         by_day = {
             entry.day: entry.model

@@ -43,7 +43,7 @@ def stale_days(warehouse: Warehouse) -> list[date]:
 
 
 def missed_days(warehouse: Warehouse, before: date) -> list[date]:
-    """The days since the first real run that have yet to be dealt with, as far back as allowed."""
+    """The days since the first real run that have no result, within `schedule.catch_up_days`."""
     context, loaded = warehouse.context, set(warehouse.days())
     nights = {night.day: night for night in read_nights(context.workspace) if not night.is_trial}
     earliest = before - timedelta(context.settings.schedule.catch_up_days)

@@ -1,4 +1,4 @@
-"""A stored window: loading it, tracing it to its snapshot, and scoring its active jobs."""
+"""Stored models and windows: loading them, and scoring a window's active jobs."""
 
 import threading
 from dataclasses import replace
@@ -10,8 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from clicklens.console import warn
 from clicklens.context import Context
 from clicklens.ctr.data.window import Window
+from clicklens.ctr.features.embeddings import Embedding
 from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.packing import unpack
 from clicklens.ctr.text import tokeniser
@@ -30,6 +32,19 @@ def load_ad_model(artifact: Artifact) -> CtrModel:
     return model
 
 
+def usable_model(context: Context, version: str | None) -> Artifact | None:
+    """The model, or None with a warning if it cannot be loaded: it must not block its successor."""
+    try:
+        model = context.artifacts.get("model", version) if version else None
+        for group in load_ad_model(model).features.groups if model else ():
+            if isinstance(group, Embedding):
+                group.require_encoder()
+    except ClicklensError as error:
+        warn(f"{error} Nothing is compared with that model.")
+        return None
+    return model
+
+
 def load_window(context: Context, features: Artifact) -> Window:
     """The features in memory. The tasks of a process share one copy of the last that was read."""
     with _loading:
@@ -37,24 +52,12 @@ def load_window(context: Context, features: Artifact) -> Window:
     return replace(window, jobs=replace(window.jobs, cache=context.workspace.cache))
 
 
-def snapshot_of(context: Context, features: Artifact) -> Artifact:
-    return context.artifacts.input_of(context.artifacts.input_of(features, "filtered"), "snapshot")
-
-
-def bounds_of(snapshot: Artifact) -> tuple[date, int, list[date]]:
-    """The snapshot's last day, its length in days, and the days left out."""
-    bounds = snapshot.manifest["settings"]
-    excluded = [date.fromisoformat(day) for day in bounds["excluded"]]
-    return date.fromisoformat(bounds["day"]), bounds["window_days"], excluded
-
-
-def score_window(context: Context, model: Artifact, features: Artifact) -> Artifact:
-    """scores.parquet: a row for each active job of the window, in id order."""
+def score_window(context: Context, model: Artifact, features: Artifact, day: date) -> Artifact:
+    """scores.parquet: a row for each active job of the window that ends on `day`, in id order."""
 
     def write(folder: Path) -> None:
         window, loaded = load_window(context, features), load_ad_model(model)
         ctr, record = loaded.predict(window.jobs), window.record
-        day, _, _ = bounds_of(snapshot_of(context, features))
         scores = {
             "job_id": window.jobs.ids,
             "ctr": ctr,

@@ -21,7 +21,7 @@ PRUNABLE_KINDS = frozenset({"features", "filtered", "numbers", "ratings", "score
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Verification:
     artifacts: int
     parts: int
     damage: list[str]
@@ -47,7 +47,7 @@ class Surplus:
             _delete(path)
 
 
-def verify(context: Context, progress: Progress = no_progress) -> Verdict:
+def verify(context: Context, progress: Progress = no_progress) -> Verification:
     """Compare every artifact and every part of the warehouse with its checksums."""
     store, damage = context.artifacts, []
     artifacts = [artifact for kind in store.kinds() for artifact in store.of_kind(kind)]
@@ -65,7 +65,7 @@ def verify(context: Context, progress: Progress = no_progress) -> Verdict:
         except (ClicklensError, OSError) as error:
             damage.append(str(error))
         progress(done, len(stored))
-    return Verdict(len(artifacts), len(parts), damage)
+    return Verification(len(artifacts), len(parts), damage)
 
 
 def find_surplus(context: Context) -> list[Surplus]:

@@ -1,1 +1,1 @@
-"""What a workspace holds on disk: the warehouse, the artifacts and the model registry."""
+"""A workspace on disk: its paths, its lock and its artifacts."""

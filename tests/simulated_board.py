@@ -1,0 +1,111 @@
+"""A workspace that the logs of a simulated board reach day by day."""
+
+import itertools
+import json
+import shutil
+from datetime import date
+from unittest import mock
+
+import numpy as np
+import pyarrow.parquet as pq
+from typer.testing import CliRunner
+
+from clicklens.cli.app import app
+from clicklens.context import Context
+from clicklens.flows import daily
+from clicklens.flows.runtime.launch import launch
+from clicklens.lifecycle.gate import RunOptions
+from clicklens.lifecycle.nights import read_night
+from clicklens.lifecycle.registry import Registry
+from clicklens.lifecycle.runs import newest_day
+from clicklens.lifecycle.stored import load_ad_model
+from clicklens.settings.overrides import Overrides
+from clicklens.store.workspace import Workspace
+from clicklens.tasks.ctr.load import ingest_logs
+from clicklens.tasks.step import one_by_one
+
+
+class Weights:
+    """Equal to rounding: a freshly compiled kernel and its cached copy differ in last bits."""
+
+    def __init__(self, values):
+        self.values = values
+
+    def __eq__(self, other):
+        ours, theirs = self.values, other.values
+        return ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=0, atol=1e-9)
+
+    def __repr__(self):
+        return f"Weights({self.values})"
+
+
+class SimulatedBoard:
+    """Its runs are real flow runs, so they need a Prefect server."""
+
+    SETTINGS = "cv: {repeats: 2}\nwindow_days: 7\ngate: {min_gain: -1}\n"
+
+    def __init__(self, logs, root):
+        self.logs, self.root = logs, root
+        self.workspace = Workspace(root)
+        self.workspace.logs.mkdir(parents=True, exist_ok=True)
+        self.workspace.settings_file.write_text(self.SETTINGS)
+
+    @staticmethod
+    def day(number):
+        return date(2026, 3, number)
+
+    def deliver(self, *numbers, kinds=("jobs", "views", "clicks")):
+        for number, kind in itertools.product(numbers, kinds):
+            shutil.copy(self.logs / f"{kind}-{self.day(number)}.csv", self.workspace.logs)
+        return self
+
+    def context(self, *assignments, preset=None):
+        return Context.load(self.workspace, Overrides(preset, None, assignments))
+
+    def run(self, *assignments, day=None, preset=None, **options):
+        context = self.context(*assignments, preset=preset)
+        return launch(context, "daily", day=day and self.day(day), **options)
+
+    def backfill(self, first, last, *assignments, **options):
+        days = {"start": self.day(first), "end": self.day(last)}
+        return launch(self.context(*assignments), "backfill", **days, **options)
+
+    def command(self, *arguments, status=0):
+        """A command in this process, with --json."""
+        words = [*map(str, arguments), "--workspace", str(self.root), "--json"]
+        result = CliRunner().invoke(app, words, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return json.loads(result.stdout)
+
+    def night(self, number):
+        return read_night(self.workspace, self.day(number))
+
+    def weights(self, number):
+        model = load_ad_model(self.night(number).artifact(self.context(), "model"))
+        return Weights(np.append(model.intercept, model.coef))
+
+    def live(self):
+        return Registry(self.workspace).live()
+
+    def published(self):
+        """The model and the day that scores/latest.parquet names."""
+        rows = pq.read_table(self.workspace.latest_scores, columns=["model", "day"]).to_pylist()
+        [(model, day)] = {(row["model"], row["day"].day) for row in rows}
+        return model, day
+
+
+class PlainBoard(SimulatedBoard):
+    """Its runs call the daily flow's steps as plain functions, with no Prefect server."""
+
+    SETTINGS = SimulatedBoard.SETTINGS.replace("repeats: 2", "repeats: 1")
+
+    def run(self, *assignments, day=None, preset=None, no_promote=False, with_report=False):
+        context = self.context(*assignments, preset=preset)
+        options = RunOptions(no_promote, bool(preset))
+        left_out = {"show_report": lambda report: None}
+        if not with_report:
+            left_out["write_daily_report"] = lambda *arguments: None
+        with mock.patch.multiple(daily, **left_out):
+            ingest_logs(context, None)
+            chosen = self.day(day) if day else newest_day(context, None)
+            return daily.process_day(context, one_by_one, options, chosen)
