@@ -1,18 +1,14 @@
 """`clicklens artifacts list|show|verify|prune`."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+from rich.filesize import decimal as file_size
 
 from clicklens.cli.invocation import Invocation, command
+from clicklens.cli.printable import plain_table
 from clicklens.errors import ClicklensError
-
-if TYPE_CHECKING:
-    from rich.table import Table
 
 app = typer.Typer(help="List, inspect, verify and prune stored results.", no_args_is_help=True)
 
@@ -28,10 +24,10 @@ def list_artifacts(
 
     rows = inventory(call.context.artifacts, kind)
     cells = (
-        (f"{row.kind}/{row.version}", row.created_at or "", _size(row.bytes), row.state)
+        (f"{row.kind}/{row.version}", row.created_at or "", file_size(row.bytes), row.state)
         for row in rows
     )
-    table = _table(("artifact", "created", "size", "state"), cells)
+    table = plain_table(("artifact", "created", "size", "state"), cells, ["size"])
     nothing = f"There are no artifacts in {call.context.workspace.root} yet."
     call.emit([asdict(row) for row in rows], table if rows else nothing)
 
@@ -102,25 +98,10 @@ def prune(
     if not surplus:
         call.emit(document, "There is nothing to prune.")
         return
-    cells = ((item["path"], _size(item["bytes"]), item["reason"]) for item in items)
-    outcome = f"Freed {_size(size)}." if yes else f"Nothing was removed. --yes frees {_size(size)}."
-    call.emit(document, _table(("path", "size", "why"), cells), outcome)
-
-
-def _table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> Table:
-    from rich.table import Column, Table
-
-    columns = (
-        Column(name, justify="right" if name == "size" else "left", overflow="fold")
-        for name in header
+    cells = ((item["path"], file_size(item["bytes"]), item["reason"]) for item in items)
+    outcome = (
+        f"Freed {file_size(size)}."
+        if yes
+        else f"Nothing was removed. --yes frees {file_size(size)}."
     )
-    table = Table(*columns, box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*row)
-    return table
-
-
-def _size(size: int) -> str:
-    from rich.filesize import decimal
-
-    return decimal(size)
+    call.emit(document, plain_table(("path", "size", "why"), cells, ["size"]), outcome)

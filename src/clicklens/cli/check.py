@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from rich import box
+from rich.table import Table
 
 from clicklens.cli.invocation import Invocation, command
 from clicklens.cli.printable import printable
 
 if TYPE_CHECKING:
-    from rich.table import Table
-
     from clicklens.reading import Report
 
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "spaces"}
@@ -58,7 +58,6 @@ def check(
 
 
 def _facts(file: Path, report: Report) -> Table:
-    from rich.table import Table
 
     columns = [
         field if field == header else f"{field} = {header!r}"
@@ -89,8 +88,6 @@ def _facts(file: Path, report: Report) -> Table:
 
 
 def _table(title: str, rows: list[dict[str, Any]]) -> Table:
-    from rich import box
-    from rich.table import Table
 
     table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False)
     names = list(rows[0])[:_MOST_COLUMNS]

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from rich.console import RenderableType
 
 from clicklens.cli.invocation import Invocation, command
+from clicklens.cli.printable import plain_table
 from clicklens.errors import ClicklensError
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
-
     from clicklens.warehouse import FileAccount, IngestSummary
 
 ACCOUNTING = ("read", "loaded", "duplicate", "filtered", "rejected", "capped")
@@ -60,7 +60,6 @@ def ingest(
 
 
 def _tables(summary: IngestSummary) -> list[RenderableType]:
-    from rich.table import Column, Table
 
     loaded = summary.loaded
     if not loaded:
@@ -70,13 +69,11 @@ def _tables(summary: IngestSummary) -> list[RenderableType]:
     for file in loaded:
         name = file.path if len(loaded) <= FILES_SHOWN else f"{of_kind[file.kind]} files"
         groups.setdefault((name, file.kind), []).append(file)
-    numbers = (Column(name, justify="right") for name in ACCOUNTING)
-    table = Table(Column("file", overflow="fold"), "kind", *numbers, box=None, pad_edge=False)
-    for labels, files in groups.items():
-        table.add_row(
-            *labels, *(f"{sum(getattr(file, name) for file in files):,}" for name in ACCOUNTING)
-        )
-    return [table, ""]
+    rows = (
+        [*labels, *(f"{sum(getattr(file, name) for file in files):,}" for name in ACCOUNTING)]
+        for labels, files in groups.items()
+    )
+    return [plain_table(["file", "kind", *ACCOUNTING], rows, ACCOUNTING), ""]
 
 
 def _sentences(summary: IngestSummary) -> list[str]:

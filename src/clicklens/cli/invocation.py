@@ -14,12 +14,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Concatenate, NoReturn, TextIO
 
 import typer
+from rich.console import Console, RenderableType
 
 from clicklens.errors import ClicklensError
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
-
     from clicklens.context import Context
 
 
@@ -74,7 +73,6 @@ class Invocation:
 
     def emit(self, document: Any, *for_people: RenderableType) -> None:
         """Print the result: `document` under `--json`, else text and tables."""
-        from rich.console import Console
 
         from clicklens.atomic import to_json
 

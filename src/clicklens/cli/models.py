@@ -6,6 +6,7 @@ from datetime import date
 from typing import Annotated
 
 import typer
+from rich.table import Table
 
 from clicklens.cli.invocation import Invocation, command
 from clicklens.cli.run import day_option
@@ -17,7 +18,6 @@ app = typer.Typer(help="List, promote and roll back models.", no_args_is_help=Tr
 @command
 def list_models(call: Invocation) -> None:
     """List every promotion, refusal and rollback of a model."""
-    from rich.table import Table
 
     from clicklens.lifecycle.registry import Registry
 

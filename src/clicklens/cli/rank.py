@@ -6,13 +6,12 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from rich.table import Table
 
 from clicklens.cli.invocation import Invocation, command
-from clicklens.cli.printable import printable
+from clicklens.cli.printable import plain_table
 
 if TYPE_CHECKING:
-    from rich.table import Table
-
     from clicklens.ctr.search.ranking import Ranking
 
 
@@ -44,18 +43,9 @@ def _headline(ranking: Ranking) -> str:
 
 
 def _table(ranking: Ranking) -> Table:
-    from rich.table import Column, Table
-
-    texts = (Column(name, overflow="fold") for name in ("job_id", "title"))
-    factors = ("relevance", "adjusted_ctr", "bid", "score")
-    numbers = (Column(name, justify="right", no_wrap=True) for name in factors)
-    table = Table(*texts, *numbers, box=None, pad_edge=False)
-    for ad in ranking.ads:
-        table.add_row(
-            *(printable(text or "") for text in (ad.job_id, ad.title)),
-            f"{ad.relevance:.3f}",
-            f"{ad.adjusted_ctr:.4f}",
-            f"{ad.bid:,.2f}",
-            f"{ad.score:.5f}",
-        )
-    return table
+    formats = {"relevance": ".3f", "adjusted_ctr": ".4f", "bid": ",.2f", "score": ".5f"}
+    rows = (
+        [ad.job_id, ad.title, *(format(getattr(ad, name), spec) for name, spec in formats.items())]
+        for ad in ranking.ads
+    )
+    return plain_table(["job_id", "title", *formats], rows, formats)

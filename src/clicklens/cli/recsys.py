@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from rich import box
+from rich.table import Column, Table
 
 from clicklens.cli.invocation import Invocation, command
 from clicklens.cli.printable import printable
 
 if TYPE_CHECKING:
-    from rich.table import Table
-
     from clicklens.recsys.results import RecsysOutcome
 
 _HEADLINES = {
@@ -104,8 +104,6 @@ def _top_lists(outcome: "RecsysOutcome") -> Iterator["Table | str"]:
 
 
 def _table(texts: list[str], numbers: list[str]) -> "Table":
-    from rich import box
-    from rich.table import Column, Table
 
     columns = (Column(name, justify="right") for name in numbers)
     return Table(

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from rich import box
+from rich.console import RenderableType
+from rich.table import Table
 
 from clicklens.cli.invocation import Invocation, command
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
-
     from clicklens.context import Context
     from clicklens.lifecycle.nights import Night
 
@@ -72,6 +73,7 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
     from clicklens.ctr.model.summary import ModelSummary
     from clicklens.ctr.validation.results import CrossValidation
     from clicklens.lifecycle.registry import Registry
+    from clicklens.lifecycle.staleness import spans
     from clicklens.report.files import HTML
 
     filtered, cv, model, report = (
@@ -81,6 +83,9 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
     rounds = CrossValidation.read(cv).rounds if cv else []
     figures = ("repeat", "train_jobs", "valid_jobs", "test_jobs", *_KL_COLUMNS)
     live = Registry(context.workspace).live()
+    notes = list(ModelSummary.read(model).notes) if model else []
+    if night.excluded:
+        notes.append(f"Kept out of training: {spans(night.excluded)}. See `clicklens status`.")
     return {
         "day": night.day,
         "model": night.model,
@@ -93,19 +98,10 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
         "excluded_days": night.excluded,
         "cv": [{name: getattr(one, name) for name in figures} for one in rounds],
         "alerts": [alert.model_dump() for alert in night.alerts],
-        "notes": _notes(night, ModelSummary.read(model).notes if model else []),
+        "notes": notes,
         "scores": context.workspace.latest_scores if night.scores else None,
         "report": report.path / HTML if report else None,
     }
-
-
-def _notes(night: Night, of_model: list[str]) -> list[str]:
-    from clicklens.lifecycle.staleness import spans
-
-    notes = list(of_model)
-    if night.excluded:
-        notes.append(f"Kept out of training: {spans(night.excluded)}. See `clicklens status`.")
-    return notes
 
 
 def _summary(run: dict[str, Any], window_days: int) -> Iterator[RenderableType]:
@@ -134,8 +130,6 @@ def _summary(run: dict[str, Any], window_days: int) -> Iterator[RenderableType]:
 
 
 def _kl_table(rounds: list[dict[str, Any]]) -> RenderableType:
-    from rich import box
-    from rich.table import Table
 
     table = Table(box=box.SIMPLE, show_edge=False, show_footer=True, pad_edge=False)
     table.add_column("Round", "Mean", justify="right")

@@ -8,13 +8,12 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from rich.table import Table
 
 from clicklens.cli.invocation import Invocation, command
-from clicklens.cli.printable import printable
+from clicklens.cli.printable import plain_table
 
 if TYPE_CHECKING:
-    from rich.table import Table
-
     from clicklens.warehouse.querying import Answer
 
 ROWS_SHOWN = 1000
@@ -74,16 +73,11 @@ def _plain(value: Any) -> Any:
 
 
 def _table(result: Answer) -> Table:
-    from rich.table import Table
-
-    table, rows = Table(box=None, pad_edge=False), result.rows[:ROWS_SHOWN]
-    for index, name in enumerate(result.columns):
-        is_number = any(isinstance(row[index], int | float | Decimal) for row in rows)
-        table.add_column(_cell(name), justify="right" if is_number else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*map(_cell, row))
-    return table
-
-
-def _cell(value: Any) -> str:
-    return "NULL" if value is None else printable(str(value))
+    rows = result.rows[:ROWS_SHOWN]
+    numbers = [
+        name
+        for index, name in enumerate(result.columns)
+        if any(isinstance(row[index], int | float | Decimal) for row in rows)
+    ]
+    cells = (["NULL" if value is None else value for value in row] for row in rows)
+    return plain_table(result.columns, cells, numbers)

@@ -27,9 +27,6 @@ class ReportSummary(Document):
     facts: dict[str, str]
 
 
-SUMMARY = ReportSummary.FILE
-
-
 def write_report(page: Page, folder: Path) -> None:
     """Write the page as HTML and Markdown, its tables and charts, and a summary for the index."""
     from clicklens.report.drawing import draw  # Reusing a report needs no matplotlib.
