@@ -20,8 +20,8 @@ from clicklens.lifecycle.backfills import BadDaysError, RangeResult, days_to_tra
 from clicklens.lifecycle.gate import RunOptions
 from clicklens.lifecycle.nights import Night
 from clicklens.lifecycle.staleness import days_between
-from clicklens.tasks.ctr.ahead import train_ahead
 from clicklens.tasks.ctr.load import ingest_logs
+from clicklens.tasks.ctr.train import train_ahead
 from clicklens.warehouse import Warehouse
 
 _DAYS_AHEAD = 16  # the lock is held while Dask trains this many, so that no ingest changes them

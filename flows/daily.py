@@ -18,12 +18,11 @@ from clicklens.lifecycle.monitoring import alerts_of, model_to_monitor
 from clicklens.lifecycle.nights import Night
 from clicklens.lifecycle.published import scoring_model
 from clicklens.lifecycle.windows import WindowBounds
-from clicklens.tasks.ctr.gate import pass_gate
+from clicklens.tasks.ctr.live import pass_gate, publish_scores, score_jobs
 from clicklens.tasks.ctr.load import ingest_logs
 from clicklens.tasks.ctr.monitor import monitor_day
 from clicklens.tasks.ctr.prepare import prepare_window
 from clicklens.tasks.ctr.report import write_daily_report
-from clicklens.tasks.ctr.score import publish_scores, score_jobs
 from clicklens.tasks.ctr.train import train_candidate
 from clicklens.tasks.index import show_report, update_index
 from clicklens.tasks.step import RunEach
@@ -85,8 +84,8 @@ def process_day(
             night = night.having(candidate.cv, candidate.model, decision=decision)
 
         if live := scoring_model(context, night):
-            scores = score_jobs(context, live, window)
-            publish_scores(context, scores, window)
+            scores = score_jobs(context, live, window.features, day)
+            publish_scores(context, scores, day)
             night = night.having(scores, live=live.version)
 
         report = write_daily_report(context, night)

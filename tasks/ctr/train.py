@@ -1,6 +1,7 @@
 """From features to a model: the validation rounds, their summary, and the final fit."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -24,11 +25,13 @@ from clicklens.ctr.validation.splits import forward_split, reshuffled_split
 from clicklens.ctr.validation.summary import selection_table, summarise, weight_table
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.candidates import Candidate
+from clicklens.lifecycle.runs import reason_not_to_train
 from clicklens.lifecycle.stored import load_window
 from clicklens.lifecycle.windows import PreparedWindow, WindowBounds
 from clicklens.store.artifacts import Artifact, Recipe
 from clicklens.tasks.ctr.prepare import prepare_window
 from clicklens.tasks.step import RunEach, one_by_one, step
+from clicklens.warehouse import Warehouse
 
 _CODE_VERSION = 1  # of everything that learns: features, losses and the choice of penalties
 
@@ -41,6 +44,16 @@ def train_candidate(
     rounds = run_each("Validating", run_round, repeats)
     cv = summarise_rounds(context, rounds)
     return Candidate(window, rounds[0], cv, fit_model(context, window, cv))
+
+
+@step
+def train_ahead(context: Context, day: date) -> None:
+    """A day's training as one task for another machine. The day's own run reports any error."""
+    warehouse = Warehouse.open(context)
+    with suppress(ClicklensError):
+        window = prepare_window(context, WindowBounds.of(warehouse, day))
+        if not reason_not_to_train(warehouse, window):
+            train_candidate(context, window)
 
 
 @step

@@ -26,14 +26,14 @@ def context_of(root):
 
 def train(context):
     from clicklens.lifecycle.windows import WindowBounds
+    from clicklens.tasks.ctr.live import score_jobs
     from clicklens.tasks.ctr.prepare import prepare_window
-    from clicklens.tasks.ctr.score import score_jobs
     from clicklens.tasks.ctr.train import train_candidate
 
     warehouse = Warehouse.open(context)
     window = prepare_window(context, WindowBounds.of(warehouse, warehouse.days()[-1]))
     model = train_candidate(context, window).model
-    return model, score_jobs(context, model, window)
+    return model, score_jobs(context, model, window.features, window.bounds.day)
 
 
 def main(root, stage, fatal_point):

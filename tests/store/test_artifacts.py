@@ -11,7 +11,7 @@ import pytest
 
 from clicklens.atomic import replacing
 from clicklens.errors import ClicklensError
-from clicklens.lifecycle.published import publish
+from clicklens.lifecycle.published import publish_scores as publish
 from clicklens.store.artifacts import MANIFEST, DamagedArtifactError, Recipe
 
 RECIPE = Recipe("features", 1, {"days": "abc"}, {"words": 100, "bigrams": True}, seed=0)

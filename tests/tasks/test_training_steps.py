@@ -10,8 +10,8 @@ import pytest
 from clicklens.ctr.simulator import Scenario, write_logs
 from clicklens.lifecycle.stored import load_ad_model, load_window
 from clicklens.lifecycle.windows import WindowBounds
+from clicklens.tasks.ctr.live import score_jobs
 from clicklens.tasks.ctr.prepare import prepare_window
-from clicklens.tasks.ctr.score import score_jobs
 from clicklens.tasks.ctr.train import run_round, train_candidate
 from clicklens.warehouse import ingest
 
@@ -30,7 +30,12 @@ def train(make_context, logs):
         ingest(context, source)
         window = prepare_window(context, WindowBounds(day, context.settings.window_days))
         model = train_candidate(context, window).model
-        return context, window, model, score_jobs(context, model, window)
+        return (
+            context,
+            window,
+            model,
+            score_jobs(context, model, window.features, window.bounds.day),
+        )
 
     return run
 

@@ -1,7 +1,7 @@
 """`clicklens artifacts list|show|verify|prune`."""
 
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from rich.filesize import decimal as file_size
@@ -83,22 +83,16 @@ def prune(
     """List old files that can be made again or were replaced. With --yes, remove them."""
     from clicklens.lifecycle import upkeep
 
-    workspace = call.context.workspace
+    root = call.context.workspace.root
     surplus = upkeep.prune(call.context) if yes else upkeep.find_surplus(call.context)
-    items: list[dict[str, Any]] = [
-        {
-            "path": str(item.path.relative_to(workspace.root)),
-            "bytes": item.size,
-            "reason": item.reason,
-        }
-        for item in surplus
-    ]
+    rows = [(str(one.path.relative_to(root)), one.size, one.reason) for one in surplus]
+    items = [{"path": path, "bytes": size, "reason": reason} for path, size, reason in rows]
     size = sum(item.size for item in surplus)
     document = {"removed": yes, "bytes": size, "items": items}
     if not surplus:
         call.emit(document, "There is nothing to prune.")
         return
-    cells = ((item["path"], file_size(item["bytes"]), item["reason"]) for item in items)
+    cells = ((path, file_size(size), reason) for path, size, reason in rows)
     outcome = (
         f"Freed {file_size(size)}."
         if yes

@@ -1,7 +1,5 @@
 """`clicklens models`: the history of the live model, and changing it by hand."""
 
-from __future__ import annotations
-
 from datetime import date
 from typing import Annotated
 
@@ -18,7 +16,6 @@ app = typer.Typer(help="List, promote and roll back models.", no_args_is_help=Tr
 @command
 def list_models(call: Invocation) -> None:
     """List every promotion, refusal and rollback of a model."""
-
     from clicklens.lifecycle.registry import Registry
 
     registry = Registry(call.context.workspace)
@@ -40,8 +37,7 @@ def list_models(call: Invocation) -> None:
 @app.command()
 @command
 def promote(
-    call: Invocation,
-    version: Annotated[str, typer.Argument(help="The version of a stored model.")],
+    call: Invocation, version: Annotated[str, typer.Argument(help="The version of a stored model.")]
 ) -> None:
     """Make a model live, even if it failed the checks for promotion."""
     from clicklens.lifecycle import by_hand

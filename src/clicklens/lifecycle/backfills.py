@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from clicklens.context import Context
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.exclusions import lacks_clicks
 from clicklens.lifecycle.gate import RunOptions
@@ -56,15 +55,8 @@ def up_to_date(
             return False
         if night.outcome == "scored" and night.day in to_train and night.day not in night.excluded:
             return False
-        return _has_its_model(context, night) and not is_stale(warehouse, night)
+        has_model = night.model is None or context.artifacts.at("model", night.model).is_whole()
+        return has_model and not is_stale(warehouse, night)
 
     nights = (read_night(context.workspace, day) for day in days)
     return {night.day: night for night in nights if night and is_current(night)}
-
-
-def _has_its_model(context: Context, night: Night) -> bool:
-    try:
-        model = night.artifact(context, "model")
-    except ClicklensError:
-        return False
-    return model is None or model.is_whole()

@@ -6,9 +6,9 @@ from clicklens.context import Context
 from clicklens.ctr.model.summary import ModelSummary
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.exclusions import suspect_days
-from clicklens.lifecycle.published import publish, published_day, published_scores
+from clicklens.lifecycle.published import publish_scores, published_day, published_scores
 from clicklens.lifecycle.registry import Action, Registry
-from clicklens.lifecycle.stored import score_window
+from clicklens.lifecycle.stored import score_jobs
 from clicklens.store.artifacts import Artifact
 from clicklens.warehouse import Warehouse
 
@@ -55,11 +55,11 @@ def _make_live(context: Context, action: Action, model: Artifact, reason: str) -
     Registry(context.workspace).record(action, model.version, model_day, reason)
     try:
         features = context.artifacts.input_of(published_scores(context) or model, "features")
-        scores = score_window(context, model, features, day)
+        scores = score_jobs(context, model, features, day)
     except ClicklensError as error:
         raise ClicklensError(
             f"Model {model.version} is live, but its scores are not published until the next "
             f"run: {error}"
         ) from None
-    publish(context, scores, day)
+    publish_scores(context, scores, day)
     return f"Model {model.version} of {model_day} is live, and has scored the jobs anew."

@@ -31,7 +31,7 @@ class Candidate:
     model: Artifact
 
 
-def judge_candidate(context: Context, candidate: Candidate, options: RunOptions) -> Decision:
+def pass_gate(context: Context, candidate: Candidate, options: RunOptions) -> Decision:
     """The caller holds the lock. A decision that the registry has already is not added again."""
     day, version = candidate.window.bounds.day, candidate.model.version
     registry = Registry(context.workspace)

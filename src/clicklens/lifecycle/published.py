@@ -35,7 +35,7 @@ def scoring_model(context: Context, night: Night) -> Artifact | None:
     return context.artifacts.get("model", live)
 
 
-def publish(context: Context, scores: Artifact, day: date) -> None:
+def publish_scores(context: Context, scores: Artifact, day: date) -> None:
     """Replace the file in one step. The caller holds the lock."""
     source = {_VERSION: scores.version, _DAY: str(day)}
     table = pq.read_table(scores.file("scores.parquet")).replace_schema_metadata(source)

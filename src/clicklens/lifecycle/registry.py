@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Literal
 
-from pydantic import ValidationError
-
 from clicklens.atomic import write_json
 from clicklens.errors import ClicklensError
 from clicklens.settings.section import Section
@@ -45,7 +43,7 @@ class Registry:
             if document["format_version"] > FORMAT_VERSION:
                 raise ClicklensError(f"A newer clicklens wrote {path}. Upgrade.")
             return [Entry.model_validate(entry) for entry in document["entries"]]
-        except (ValueError, KeyError, TypeError, ValidationError):
+        except (ValueError, KeyError, TypeError):
             raise ClicklensError(
                 f"{path} is damaged. Restore it, or move it away and choose the live model with "
                 "`clicklens models promote VERSION`."

@@ -52,7 +52,7 @@ def load_window(context: Context, features: Artifact) -> Window:
     return replace(window, jobs=replace(window.jobs, cache=context.workspace.cache))
 
 
-def score_window(context: Context, model: Artifact, features: Artifact, day: date) -> Artifact:
+def score_jobs(context: Context, model: Artifact, features: Artifact, day: date) -> Artifact:
     """scores.parquet: a row for each active job of the window that ends on `day`, in id order."""
 
     def write(folder: Path) -> None:

@@ -129,7 +129,7 @@ class ArtifactStore:
 
     def produce(self, recipe: Recipe, write: Callable[[Path], None]) -> Artifact:
         """The recipe's artifact; `write` fills a folder with its files, unless it exists whole."""
-        artifact = self._at(recipe.kind, recipe.version)
+        artifact = self.at(recipe.kind, recipe.version)
         if not artifact.is_whole():
             with explaining_faults(self.workspace):
                 self._build(artifact, recipe, write)
@@ -137,7 +137,7 @@ class ArtifactStore:
         return artifact
 
     def get(self, kind: str, version: str) -> Artifact:
-        artifact = self._at(kind, version)
+        artifact = self.at(kind, version)
         if not artifact.path.is_dir():
             raise ClicklensError(
                 f"There is no {kind} {version} in {self.workspace.root}. "
@@ -152,7 +152,7 @@ class ArtifactStore:
     def of_kind(self, kind: str) -> list[Artifact]:
         folder = self.workspace.artifacts / kind
         versions = sorted(folder.iterdir()) if folder.is_dir() else []
-        return [self._at(kind, path.name) for path in versions if path.is_dir()]
+        return [self.at(kind, path.name) for path in versions if path.is_dir()]
 
     def kinds(self) -> list[str]:
         return sorted(path.name for path in self.workspace.artifacts.glob("*/"))
@@ -162,7 +162,8 @@ class ArtifactStore:
         with suppress(OSError):  # a workspace that is only read may be read-only
             os.utime(artifact.path)
 
-    def _at(self, kind: str, version: str) -> Artifact:
+    def at(self, kind: str, version: str) -> Artifact:
+        """A reference to an artifact, which need not exist."""
         return Artifact(kind, version, self.workspace.artifacts / kind / version)
 
     def _build(self, artifact: Artifact, recipe: Recipe, write: Callable[[Path], None]) -> None:
