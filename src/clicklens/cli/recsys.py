@@ -5,26 +5,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich import box
-from rich.table import Column, Table
+from rich.table import Table
 
 from clicklens.cli.invocation import Invocation, command
-from clicklens.cli.printable import printable
+from clicklens.cli.printable import plain_table
 
 if TYPE_CHECKING:
     from clicklens.recsys.results import RecsysOutcome
 
 _HEADLINES = {
-    "P@100\nall, top": ("precision", "all", "top", 100),
-    "R@100\nall, top": ("recall", "all", "top", 100),
-    "P@100\nall, any": ("precision", "all", "any", 100),
-    "R@100\nall, any": ("recall", "all", "any", 100),
-    "NDCG\ntested": ("ndcg", "tested", None, None),
-    "RMSE\ntested": ("rmse", "tested", None, None),
+    "P@100 top": "precision_all_top_100",
+    "R@100 top": "recall_all_top_100",
+    "P@100 any": "precision_all_any_100",
+    "R@100 any": "recall_all_any_100",
+    "NDCG": "ndcg_tested",
+    "RMSE": "rmse_tested",
 }
 _LEGEND = (
-    "P is precision and R recall. Ranked: all unrated items, or the tested ones. "
-    "Relevant: the top rating, or any. The report has the intervals."
+    "P is precision and R recall over all unrated items, with the top rating or any as relevant. "
+    "NDCG and RMSE are over the tested items. The report has the intervals."
 )
 
 
@@ -82,38 +81,27 @@ def show(call: Invocation, returned: Mapping[str, Any]) -> None:
     call.emit(returned, _headlines(outcome), _LEGEND, "", *_top_lists(outcome), *ending)
 
 
-def _headlines(outcome: "RecsysOutcome") -> "Table":
-    values: dict[tuple[object, ...], float] = {
-        (row.model, row.metric, row.candidates, row.relevant, row.k): row.value
-        for row in outcome.results
-    }
-    table = _table(["Model"], [*_HEADLINES, "Fit (s)"])
-    for model in outcome.coverage:
-        figures = (_shown(values.get((model, *key)), ".4f") for key in _HEADLINES.values())
-        table.add_row(model, *figures, _shown(outcome.fit_seconds.get(model), ".1f"))
-    return table
-
-
-def _top_lists(outcome: "RecsysOutcome") -> Iterator["Table | str"]:
-    for model, rows in (outcome.top or {}).items():
-        table = _table([f"Best by {model}", "Title"], ["Score", "Test rating"])
-        for row in rows:
-            numbers = _shown(row.score, ".4g"), _shown(row.test_rating, "g")
-            table.add_row(printable(row.item), printable(row.title or ""), *numbers)
-        yield from (table, "")
-
-
-def _table(texts: list[str], numbers: list[str]) -> "Table":
-
-    columns = (Column(name, justify="right") for name in numbers)
-    return Table(
-        *texts,
-        *columns,
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        pad_edge=False,
-        collapse_padding=True,
+def _headlines(outcome: "RecsysOutcome") -> Table:
+    values = {(row.model, row.of.key): row.value for row in outcome.results}
+    numbers = [*_HEADLINES, "Fit (s)"]
+    rows = (
+        [
+            model,
+            *(_shown(values.get((model, key)), ".4f") for key in _HEADLINES.values()),
+            _shown(outcome.fit_seconds.get(model), ".1f"),
+        ]
+        for model in outcome.coverage
     )
+    return plain_table(["Model", *numbers], rows, numbers)
+
+
+def _top_lists(outcome: "RecsysOutcome") -> Iterator[Table | str]:
+    numbers = ["Score", "Test rating"]
+    for model, items in (outcome.top or {}).items():
+        rows = (
+            [i.item, i.title, _shown(i.score, ".4g"), _shown(i.test_rating, "g")] for i in items
+        )
+        yield from (plain_table([f"Best by {model}", "Title", *numbers], rows, numbers), "")
 
 
 def _shown(value: float | None, form: str) -> str:

@@ -31,17 +31,14 @@ class Epoch:
 
 
 class DivergenceError(ClicklensError):
-    """The step size is too large for the loss to fall."""
+    """The step size is too large to lower the loss. Its arguments: that size, and a safe one."""
 
-    def __init__(self, step_size: float, safe_step_size: float) -> None:
-        super().__init__(
+    def __str__(self) -> str:
+        step_size, safe_step_size = self.args
+        return (
             f"PCA diverged: the step size {step_size:g} is too large for the loss to fall. "
             f"Leave the step size unset, or choose one of at most {safe_step_size:g}."
         )
-        self._step_sizes = (step_size, safe_step_size)
-
-    def __reduce__(self) -> tuple[type["DivergenceError"], tuple[float, float]]:
-        return type(self), self._step_sizes
 
 
 def squared_norm(values: Array) -> float:

@@ -16,9 +16,8 @@ from scipy.special import ndtr
 
 from clicklens.recsys.matrix import Floats
 from clicklens.recsys.metrics import HEADLINES, METRICS, RMSE, Metric
-from clicklens.recsys.results import MetricResult, PairedDifference
+from clicklens.recsys.results import LEVEL, MetricResult, PairedDifference
 
-LEVEL = 0.95
 _RESAMPLES_AT_ONCE = 100
 
 
@@ -100,14 +99,10 @@ class _Sums:
     def resampled(self, resamples: int, seed: int) -> Floats:
         random, parts = np.random.default_rng(seed), []
         for start in range(0, resamples, _RESAMPLES_AT_ONCE):
-            picks = random.integers(
-                self.users, size=(min(_RESAMPLES_AT_ONCE, resamples - start), self.users)
-            )
-            parts.append(
-                self.pooled(
-                    np.array([np.bincount(row, minlength=self.users) for row in picks], float)
-                )
-            )
+            size = min(_RESAMPLES_AT_ONCE, resamples - start), self.users
+            picks = random.integers(self.users, size=size)
+            copies = [np.bincount(row, minlength=self.users) for row in picks]
+            parts.append(self.pooled(np.array(copies, float)))
         return np.concatenate(parts)
 
 

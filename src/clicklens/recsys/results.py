@@ -1,6 +1,6 @@
 """What a comparison of recommenders finds. These are stored as JSON, and the report reads them."""
 
-from typing import Any
+from typing import Any, Self
 
 from pydantic import Field
 
@@ -8,6 +8,7 @@ from clicklens.documents import Document, Figures
 from clicklens.recsys.metrics import Candidates, Metric, MetricName, Relevant
 from clicklens.recsys.models.base import Curve
 
+LEVEL = 0.95
 Setting = int | float | None
 
 
@@ -110,6 +111,17 @@ class PairedDifference(MetricEstimate):
 
     other: str
     p: float
+
+    @property
+    def is_sure(self) -> bool:
+        return self.p < 1 - LEVEL and not self.low <= 0 <= self.high
+
+    def __neg__(self) -> Self:
+        figures = {"value": -self.value, "low": -self.high, "high": -self.low}
+        return self.model_copy(update={"model": self.other, "other": self.model, **figures})
+
+    def __str__(self) -> str:
+        return f"{self.value:+z.4f} ({LEVEL:.0%} interval {self.low:+z.4f} to {self.high:+z.4f})"
 
 
 class Study(Document):

@@ -8,7 +8,6 @@ between sweeps, so predictions are averaged and not factors: the kept sweeps' fa
 side in one wide factorization.
 """
 
-from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import ClassVar, Self
 
@@ -29,7 +28,7 @@ _TINY = 1e-18  # Gamma draws of a tiny shape underflow; this floor keeps their p
 class Bnbp(Factorization):
     summary = "Beta-negative-binomial process factor analysis"
     family = "Poisson"
-    search: ClassVar[Mapping[str, Sequence[float]]] = {
+    search: ClassVar = {
         "factors": (25, 50, 100, 200),
         "shape": (0.02, 0.05, 0.2, 0.5),
     }

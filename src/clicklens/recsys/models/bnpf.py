@@ -6,7 +6,6 @@ The posterior holds each break as a point up to a truncation, and the prior beyo
 takes its share of every count as one more column of the factors.
 """
 
-from collections.abc import Mapping, Sequence
 from typing import ClassVar, Self
 
 import numpy as np
@@ -28,7 +27,7 @@ class Bnpf(Factorization):
     summary = "Bayesian nonparametric Poisson factorization"
     family = "Poisson"
     validates = True
-    search: ClassVar[Mapping[str, Sequence[float]]] = {
+    search: ClassVar = {
         "factors": (30, 60, 120, 200),
         "concentration": (1.1, 2.0, 5.0),
         "shape": (0.1, 0.3, 1.0),

@@ -5,7 +5,6 @@ ratings. One factor at a time is added back to the residual, refitted in closed 
 side in turn, and taken out again.
 """
 
-from collections.abc import Mapping, Sequence
 from typing import ClassVar, Self
 
 import numpy as np
@@ -31,7 +30,7 @@ class Ccd(Factorization):
     family = "Gaussian"
     validates = True
     goal = "rmse"
-    search: ClassVar[Mapping[str, Sequence[float]]] = {
+    search: ClassVar = {
         "factors": (10, 20, 40, 80),
         "penalty": (0.04, 0.055, 0.07, 0.1, 0.14, 0.2),
     }

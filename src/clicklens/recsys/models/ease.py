@@ -4,7 +4,6 @@ With P = (XᵀX + λI)⁻¹ the weights are −P_ij / P_jj, and 0 on the diagona
 fitted on every cell, and in closed form.
 """
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -23,9 +22,7 @@ _COLUMNS_AT_ONCE = 512
 class Ease(Recommender):
     summary = "A linear item-to-item model, on all cells"
     family = "control"
-    search: ClassVar[Mapping[str, Sequence[float]]] = {
-        "penalty": (250, 500, 1000, 2000, 4000, 8000, 16000, 32000)
-    }
+    search: ClassVar = {"penalty": (250, 500, 1000, 2000, 4000, 8000, 16000, 32000)}
 
     weights: Floats
     cold_scores: Floats

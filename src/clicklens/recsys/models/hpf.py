@@ -7,7 +7,6 @@ Gamma takes a rate, and an unrated cell is a count of 0. Users and items are sym
 sweep is one half-step, called twice with the roles swapped.
 """
 
-from collections.abc import Mapping, Sequence
 from typing import ClassVar, Self
 
 import numpy as np
@@ -25,7 +24,7 @@ class Hpf(Factorization):
     summary = "Hierarchical Poisson factorization"
     family = "Poisson"
     validates = True
-    search: ClassVar[Mapping[str, Sequence[float]]] = {
+    search: ClassVar = {
         "factors": (10, 20, 30, 50, 75, 100),
         "shape": (0.1, 0.3, 0.6, 1.0),
     }

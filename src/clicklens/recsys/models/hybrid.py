@@ -14,7 +14,7 @@ to make the smaller of its two leads, over `hpf` and over `ccd`, as sure as can 
 """
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -43,7 +43,7 @@ class Hybrid(Recommender):
     predicts_stars = False
     validates = True
     builds_on = ("hpf", "ccd")
-    search: ClassVar[Mapping[str, Sequence[float]]] = {"factors": (8, 16, 24, 40, 64)}
+    search: ClassVar = {"factors": (8, 16, 24, 40, 64)}
 
     watch_users: Floats
     watch_items: Floats

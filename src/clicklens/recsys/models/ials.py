@@ -4,7 +4,6 @@ A control: it is Gaussian like `ccd`, but fits every cell, with the stars as its
 rated one is 1.
 """
 
-from collections.abc import Mapping, Sequence
 from typing import ClassVar, Self
 
 from clicklens.recsys.models.base import Factorization, Fit, Training, average_if_cold
@@ -16,7 +15,7 @@ class Ials(Factorization):
     summary = "Implicit-feedback alternating least squares, on all cells"
     family = "control"
     predicts_stars = False
-    search: ClassVar[Mapping[str, Sequence[float]]] = {
+    search: ClassVar = {
         "factors": (16, 32, 64, 128),
         "penalty": (3, 10, 30, 60, 100),
     }

@@ -1,6 +1,5 @@
 """PCA as a recommender: the best low-rank fit of the ratings, with zeros in the unrated cells."""
 
-from collections.abc import Mapping, Sequence
 from typing import ClassVar, Self
 
 import numpy as np
@@ -13,7 +12,7 @@ from clicklens.settings.recsys import TruncatedSettings
 class Pca(Factorization):
     summary = "Uncentred PCA, with zeros in the unrated cells"
     family = "Gaussian"
-    search: ClassVar[Mapping[str, Sequence[float]]] = {"factors": (5, 10, 15, 20, 30, 50, 80)}
+    search: ClassVar = {"factors": (5, 10, 15, 20, 30, 50, 80)}
 
     @classmethod
     def fit(cls, training: Training, settings: TruncatedSettings) -> Fit[Self]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from clicklens.recsys.comparison import LEVEL
 from clicklens.recsys.metrics import NDCG, NDCG_AT_10, RMSE, TOP_PRECISION
+from clicklens.recsys.results import LEVEL
 from clicklens.report.charts import Plot, Series
 from clicklens.report.page import Block, PageSection
 from clicklens.report.recsys.comparisons import results_table
@@ -66,20 +66,10 @@ def _convergence(results: Results) -> Iterator[Plot]:
 
 
 def _models(results: Results) -> Table:
-    columns = [
-        Column("Model"),
-        Column("What it is"),
-        Column("Final settings"),
-        Column("Fit (s)", ".1f"),
-    ]
+    columns = [*map(Column, ("Model", "What it is", "Final settings")), Column("Fit (s)", ".1f")]
     rows = [
-        [
-            name,
-            model.fit.summary,
-            _listed(model.fit.settings | model.fit.facts),
-            model.fit.seconds,
-        ]
-        for name, model in results.models.items()
+        [name, m.fit.summary, _listed(m.fit.settings | m.fit.facts), m.fit.seconds]
+        for name, m in results.models.items()
     ]
     note = "The time covers the trials and the final fit, and any first compilation."
     return Table("Settings and fitting times", columns, rows, note)
@@ -92,12 +82,7 @@ def _trials(results: Results) -> Iterator[Table]:
         for trial in model.fit.trials
     ]
     if rows:
-        columns = [
-            Column("Model"),
-            Column("Settings"),
-            Column("Goal"),
-            Column("On validation", ".4f"),
-        ]
+        columns = [*map(Column, ("Model", "Settings", "Goal")), Column("On validation", ".4f")]
         yield Table("Tuning trials", columns, rows, is_folded=True)
 
 

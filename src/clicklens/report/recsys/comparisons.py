@@ -3,8 +3,8 @@
 import itertools
 from collections.abc import Iterator
 
-from clicklens.recsys.comparison import LEVEL
 from clicklens.recsys.metrics import HEADLINES, METRICS, NDCG, NDCG_AT_10, RMSE, Metric
+from clicklens.recsys.results import LEVEL
 from clicklens.report.charts import Comparison, PointRange
 from clicklens.report.page import Block, PageSection
 from clicklens.report.recsys.results import Results, short_label
@@ -132,26 +132,11 @@ def _coverage(results: Results) -> Comparison:
 def _tests(results: Results, title: str, among: int | None = None) -> Table:
     """Every pair of the best so many models on each metric."""
     rows = [
-        [
-            results.label(metric),
-            model,
-            other,
-            d.value,
-            d.low,
-            d.high,
-            d.p,
-            "yes" if d.is_sure else "no",
-        ]
+        [results.label(metric), a, b, d.value, d.low, d.high, d.p, "yes" if d.is_sure else "no"]
         for metric in HEADLINES
-        for model, other in itertools.combinations(list(results.on(metric))[:among], 2)
-        if (d := results.difference(metric, model, other))
+        for a, b in itertools.combinations(list(results.on(metric))[:among], 2)
+        if (d := results.difference(metric, a, b))
     ]
     names = [Column("Metric"), Column("Model"), Column("Against")]
-    columns = [
-        *names,
-        Column("Difference", "+z.4f"),
-        *_ESTIMATE[1:],
-        Column("p", ".4f"),
-        Column("Sure"),
-    ]
-    return Table(title, columns, rows, is_folded=among is None)
+    figures = [Column("Difference", "+z.4f"), *_ESTIMATE[1:], Column("p", ".4f")]
+    return Table(title, [*names, *figures, Column("Sure")], rows, is_folded=among is None)

@@ -1,43 +1,17 @@
 """A comparison's figures, looked up by model and metric, and the metrics in words."""
 
-from dataclasses import dataclass
-
-from clicklens.recsys.comparison import LEVEL
 from clicklens.recsys.metrics import Metric
-from clicklens.recsys.results import MetricResult, Study
+from clicklens.recsys.results import MetricResult, PairedDifference, Study
 
 _METRICS = {"precision": "Precision", "recall": "Recall", "ndcg": "NDCG", "rmse": "RMSE"}
-
-
-@dataclass(frozen=True)
-class Difference:
-    """One model minus another."""
-
-    value: float
-    low: float
-    high: float
-    p: float
-
-    @property
-    def is_sure(self) -> bool:
-        return self.p < 1 - LEVEL and not self.low <= 0 <= self.high
-
-    def __neg__(self) -> "Difference":
-        return Difference(-self.value, -self.high, -self.low, self.p)
-
-    def __str__(self) -> str:
-        return f"{self.value:+z.4f} ({LEVEL:.0%} interval {self.low:+z.4f} to {self.high:+z.4f})"
 
 
 class Results:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.ratings, self.split, self.models = study.ratings, study.split, study.models
-        self._differences = {}
-        for row in study.differences:
-            difference = Difference(row.value, row.low, row.high, row.p)
-            self._differences[row.of, row.model, row.other] = difference
-            self._differences[row.of, row.other, row.model] = -difference
+        both_ways = (way for row in study.differences for way in (row, -row))
+        self._differences = {(row.of, row.model, row.other): row for row in both_ways}
 
     def on(self, metric: Metric, *, cold: bool = False) -> dict[str, MetricResult]:
         """The result of each model that has the metric, the best first."""
@@ -45,7 +19,7 @@ class Results:
         matching = (row for row in rows if row.of == metric)
         return {row.model: row for row in sorted(matching, key=lambda r: -metric.sign * r.value)}
 
-    def difference(self, metric: Metric, model: str, other: str) -> Difference | None:
+    def difference(self, metric: Metric, model: str, other: str) -> PairedDifference | None:
         return self._differences.get((metric, model, other))
 
     def beats(self, metric: Metric, model: str, other: str) -> bool:
