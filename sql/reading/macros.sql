@@ -1,6 +1,13 @@
 -- One value per cell. `plain_TYPE` reads the spelling that programs write, cheaply, and gives null
 -- for any other; those are left to moments.sql and reading/values/spellings.py.
 
+-- In UTC no row need consult a calendar.
+create or replace temp macro local_day(moment) as
+    if(current_setting('TimeZone') = 'UTC', make_timestamp(epoch_us(moment))::date, moment::date);
+
+create or replace temp macro local_moment(clock) as
+    if(current_setting('TimeZone') = 'UTC', make_timestamptz(epoch_us(clock)), clock::timestamptz);
+
 create or replace temp macro tidied(cell) as
     trim(
         replace(replace(nfc_normalize(cell), chr(160), ' '), chr(0), ''),

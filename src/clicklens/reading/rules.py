@@ -44,7 +44,6 @@ class Rules:
 
     def prepare(self, connection: DuckDBPyConnection) -> None:
         connection.execute("set session TimeZone = $zone", {"zone": self.timezone})
-        connection.execute(query("reading/utc" if self.timezone == "UTC" else "reading/zoned"))
         if connection.execute("select getvariable('has_reading_macros')").fetchall() != [(True,)]:
             connection.execute(query("reading/macros"))
             connection.execute("set variable has_reading_macros = true")
