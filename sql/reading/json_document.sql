@@ -1,8 +1,21 @@
 -- One row per element of a JSON array, or per value where values follow one another.
+-- A lone object with one list of objects, {"jobs": [...]}, stands for that list if $may_wrap.
 create or replace temp table json_records as
-select line, record::varchar as record
-from read_json_objects(
-    $path,
-    format = $format, maximum_object_size = $limit,
-    compression = 'uncompressed', hive_partitioning = false
-) with ordinality as elements (record, line)
+with elements as materialized (
+    from read_json_objects(
+        $path,
+        format = $format, maximum_object_size = $limit,
+        compression = 'uncompressed', hive_partitioning = false
+    ) with ordinality as elements (record, line)
+),
+
+lists as (
+    select json_extract(member.value, '$[*]') as records
+    from elements, json_each(if($may_wrap and line = 1, record, null)) as member
+    where (select count(*) from elements) = 1 and json_type(member.value, '/0') = 'OBJECT'
+    qualify count(*) over () = 1
+)
+
+select generate_subscripts(records, 1) as line, unnest(records)::varchar as record from lists
+union all
+select line, record::varchar from elements where not exists (from lists)

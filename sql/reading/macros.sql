@@ -1,5 +1,5 @@
 -- One value per cell. `plain_TYPE` reads the spelling that programs write, cheaply, and gives null
--- for any other; those are left to moments.sql and reading/values/spellings.py.
+-- for any other; those are left to moments.sql and readings.sql.
 
 -- In UTC no row need consult a calendar.
 create or replace temp macro local_day(moment) as
@@ -131,6 +131,10 @@ create or replace temp macro json_cell(cell, record, pointer) as
             then float_text(try_cast(cell as double), 9007199254740992)
         else replace(cell, e'\r\n', e'\n')
     end;
+
+-- With ASCII's digits, marks and spaces in place of full-width and typographic ones.
+create or replace temp macro narrowed(cell) as
+    translate(cell, '０１２３４５６７８９／：．，－−’', '0123456789/:.,--''').regexp_replace('[\s\pZ]+', ' ', 'g');
 
 create or replace temp macro occurrences(text, part) as
     (strlen(text) - strlen(replace(text, part, ''))) // strlen(part);

@@ -1,8 +1,8 @@
 -- One row per part that some date such as 13/02/2026 puts first, with an example of such a date.
 with numeric as (
-    select date, regexp_extract_all(date, '\d+')::integer[] as parts
+    select date, try_cast(regexp_extract_all(date, '\d+') as integer[]) as parts
     from moment_parts
-    where formatted is null and regexp_matches(date, '^\d\d?[-/] ?\d')
+    where formatted is null and regexp_full_match(date, '\d\d?[-/] ?\d\d?[-/] ?\d{2,4}')
 )
 
 select

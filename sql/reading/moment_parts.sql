@@ -1,55 +1,35 @@
--- One row per distinct spelling of a date or time, cut into its date and what follows the date.
+-- One row per spelling of a date or time, cut into its date, time of day and zone.
 -- Words for "missing", and what databases write for "never", are left out.
 create or replace temp table moment_parts as
 with tidy as (
-    select
-        field,
-        type,
-        spelling,
-        regexp_replace(
-            translate(spelling, '０１２３４５６７８９／：－', '0123456789/:-'), '[\s\pZ]+', ' ', 'g'
+    -- Without a weekday or a remark in brackets, and with colons in 5 PM and 20260314T1700.
+    select *, narrowed(spelling)
+        .regexp_replace('(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? | ?[(\[].*', '', 'g')
+        .regexp_replace('(?i)( \d\d?)( ?[ap]\.?m\b)', '\1:00\2')
+        .regexp_replace(
+            '^(20[0-2]\d[01]\d[0-3]\d|\d{4}\D\d\d\D\d\d|\d+\D\d+\D\d{4})[T _-]?([0-2]\d)(\d\d)?(\d\d)?([^:.\d]|$)',
+            '\1 \2:0\3:0\4\5'
         ) as text
     from spellings
     where type in ('moment', 'tick')
         and not list_contains($missing, lower(spelling))
-        and not regexp_full_match(
-            spelling, '0(\.0)?|0000-00-00.*|(0001|1899|1900|1970|2999|9999)-\d\d-\d\d.*'
-        )
+        and not regexp_full_match(spelling, '0(\.0)?|(0000|0001|1899|1900|1970|2999|9999)-\d\d-\d\d.*')
 ),
 
 cut as (
-    select
-        *,
-        -- The user's format need not mention the time of day that follows the date.
-        if(
-            try_strptime(text, $format::varchar) is not null,
-            {'date': text, 'rest': ''},
-            regexp_extract(
-                text, '(?i)^(.+?)([ T](?:\d\d?[:.]\d\d.*|\d\d? ?[ap]m.*|\d{4,6}Z?))$', ['date', 'rest']
-            )
-        ) as by_format,
-        regexp_extract(
-            regexp_replace(text, '(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ', ''),
-            '(?i)^(\d\d?[-/.] ?\d\d?[-/.] ?(?:\d{4}|\d\d)'  -- 14/03/2026
-            '|\d{4}[-/.年] ?(?:\d\d?|[a-z]{3,9})[-/.月] ?\d\d?日?|\d{8}'  -- 2026/03/14, 20260314
-            '|\d\d?(?:st|nd|rd|th)?\.?[-/ ]?[a-z]{3,9}[.,]?[-/ ]?(?:\d{4}|\d\d)'  -- 14 Mar 2026
-            '|[a-z]{3,9}\.?[- ]\d\d?(?:st|nd|rd|th)?,?[- ](?:\d{4}|\d\d))(.*)',  -- March 14, 2026
-            ['date', 'rest']
-        ) as by_shape
+    select *, try_strptime(spelling, $format::varchar) as whole, regexp_extract(
+        text,
+        '(?i)^(.+?)(?:(?:T|[:_]|,? (?:at )?)(\d\d?)[:.]0?(\d\d?)(?:[:.]0?(\d\d?)(?:[.,](\d+))?)?'
+        '(?: ?([ap])\.?m\b\.?)? ?([a-z+-].*)?)?$',
+        ['date', 'hour', 'minute', 'second', 'fraction', 'half', 'zone']
+    ) as parts
     from tidy
-),
-
-formatted as (
-    select *, make_timestamp(epoch_us(try_strptime(by_format.date, $format::varchar))) as clock
-    from cut
 )
 
 select
-    field,
-    type,
-    spelling,
-    text,
-    if(year(clock) > 99, clock, null) as formatted,  -- %Y would take 26 for the year 26
-    by_shape.date as date,
-    if(year(clock) > 99, by_format.rest, by_shape.rest) as rest
-from formatted
+    *,
+    -- The user's format need not mention the time of day. %Y would take 26 for the year 26.
+    make_timestamp(epoch_us(coalesce(whole, try_strptime(parts.date, $format::varchar)))) as told,
+    if(year(told) > 99, told, null) as formatted,
+    unnest(if(year(whole) > 99, null, parts))
+from cut

@@ -8,40 +8,28 @@ with styled as (
                 and not regexp_full_match(text, '(19[789]|20\d)\d(0[1-9]|1[0-2])[0-3]\d') then ''
             when formatted is not null then $format
             when regexp_full_match(text, '[2-7]\d{4}([.,]\d+)?') then 'spreadsheet serial numbers'
-            when regexp_full_match(text, '\d{9,10}(\d{3}){0,3}([.,]\d+)?')
-                and not regexp_full_match(text, '20[0-2]\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d(\d\d)?')
-                then 'epoch'
+            when regexp_full_match(text, '\d{9,10}(\d{3}){0,3}([.,]\d+)?') then 'epoch'
             when regexp_matches(date, '[A-Za-z]') then 'month names'
             when regexp_matches(date, '^\d{4}') then 'year/month/day'
             when $is_day_first or ($is_dotted_day_first and contains(date, '.')) then 'day/month/year'
             else 'month/day/year'
         end as style,
-        regexp_extract(text, '^(\d*)[.,]?(\d*)', ['whole', 'fraction']) as number,
-        array_to_string(
-            regexp_extract_all(regexp_replace(date, '(?i)sept\b', 'sep'), '\d+|[A-Za-z]{3,}'), ' '
-        ) as words,
-        regexp_extract(
-            rest,
-            '(?i)^(?:[T:_]|,? (?:at )?)?(\d\d?)(?:[:.]?(\d\d)(?:[:.]?(\d\d)(?:[.,](\d+))?)?)?'
-            '(?: ?([ap])\.?m\b\.?)? ?(.*)',
-            ['hour', 'minute', 'second', 'fraction', 'half', 'zone']
-        ) as time
+        try_cast(replace(text, ',', '.') as decimal(38, 6)) as number,
+        array_to_string(regexp_extract_all(regexp_replace(lower(date), 'sept\b', 'sep'), '\d+|[a-z]{3,}'), ' ') as words
     from moment_parts
 ),
 
-clocked as (
+dated as (
     select
         *,
         case style
-            when '' then try(make_timestamp((text::double * 1e6)::bigint))
+            when '' then try(make_timestamp((number * 1000000)::bigint))
             when $format then formatted
-            when 'spreadsheet serial numbers' then timestamp '1899-12-30'
-                + try(to_seconds(round(replace(text, ',', '.')::double * 86400)))
+            when 'spreadsheet serial numbers' then timestamp '1899-12-30' + try(to_seconds(round(number * 86400)))
             -- Every three more digits are a smaller unit: milliseconds, microseconds, nanoseconds.
-            when 'epoch' then try(make_timestamp((
-                (number.whole || rpad(number.fraction, 6, '0'))::hugeint
-                // (1000 ** (length(number.whole) // 3 - 3))::hugeint
-            )::bigint))
+            when 'epoch' then try(make_timestamp(
+                ((number * 1000000)::hugeint // (1000 ** (length(trunc(number)::varchar) // 3 - 3))::hugeint)::bigint
+            ))
             when 'day/month/year' then try_strptime(words, ['%d %m %y', '%d %m %Y'])
             when 'month/day/year' then try_strptime(words, ['%m %d %y', '%m %d %Y'])
             else try_strptime(words, [
@@ -49,19 +37,33 @@ clocked as (
                 '%B %d %Y', '%Y %m %d', '%Y %b %d', '%Y %B %d', '%Y%m%d'
             ])
         end as start,
-        style in ('', 'epoch', 'spreadsheet serial numbers') as is_counted,
-        if(is_counted or rest = '', interval 0 hours, time_of_day(time)) as since_start,
-        case
-            when style in ('', 'epoch') or (style = $format and suffix($format, '%z') and rest = '')
-                then 'Z'
-            else if(is_counted, '', time.zone)
-        end as zone
+        try_cast(hour as integer) as hours,
+        -- Only abbreviations with a single meaning in practice: IST, BST and CST name several zones.
+        map {
+            'z': '+00', 'utc': '+00', 'gmt': '+00', 'cet': '+01', 'cest': '+02', 'eet': '+02', 'eest': '+03', 'jst': '+09',
+            'est': '-05', 'edt': '-04', 'cdt': '-05', 'mst': '-07', 'mdt': '-06', 'pst': '-08', 'pdt': '-07'
+        }[lower(zone)] as named,
+        regexp_extract(zone, '(?i)^(?:utc|gmt)?([-+])([01]?\d)(?::?([0-5]\d))?(?: [a-z]+)?$', ['sign', 'h', 'm']) as east
     from styled
 ),
 
-zoned as (
-    select *, in_zone(start + since_start, zone) as value
-    from clocked
+clocked as (
+    select
+        *,
+        if(hours is null, start, start::date + try_cast(printf(
+            '%d:%s:%s.%s0',
+            if(half = '' or hours > 12, nullif(hours, 24), hours % 12 + if(lower(half) = 'p', 12, 0)),
+            minute,
+            if(second = '60', '59', lpad(second, 2, '0')),  -- a leap second
+            fraction[:6]
+        ) as time)) as clock,
+        case
+            when style in ('', 'epoch') or (zone is null and contains($format, '%z')) then '+00'
+            when coalesce(zone, '') = '' then ''
+            when regexp_matches(zone, '^[A-Za-z]+/') then ' ' || zone
+            else coalesce(named, nullif(east.sign, '') || lpad(east.h, 2, '0') || ':' || lpad(east.m, 2, '0'))
+        end as suffix
+    from dated
 )
 
 select
@@ -69,13 +71,11 @@ select
     spelling,
     style,
     case
-        when not is_counted and ((formatted is null and date = '') or (rest <> '' and time.minute || time.half = ''))
+        when start is null and not regexp_full_match(words, '\d+ \w+ \d+')
             then 'is not a date or time (for a rare form, set `date_format`)'
-        when start + since_start is null then 'is a date or time that does not exist'
-        when value is null
-            then 'ends in an unknown or ambiguous time zone (write an offset such as +01:00)'
-        when year(start) not between 1971 and 2099 and style <> ''
-            then 'is not in the years 1971 to 2099'
+        when clock is null then 'is a date or time that does not exist'
+        when try_cast(clock || suffix as timestamptz) is null then 'ends in an unknown or ambiguous time zone (write an offset such as +01:00)'
+        when (start < '1971-01-01' or start >= '2100-01-01') and style <> '' then 'is not in the years 1971 to 2099'
     end as reason,
-    if(reason is null, value, null) as value
-from zoned
+    if(reason is null, try_cast(clock || suffix as timestamptz), null) as value
+from clocked

@@ -29,6 +29,7 @@ select
     not is_aside as is_row,
     tidied(cells[$label::integer]) as label,
     plain,
-    list_where(texts, list_transform(plain, lambda value: isnan(value))) as spellings
+    list_where(texts, list_transform(plain, lambda value: isnan(value)))
+        .list_transform(lambda text: trim(text)) as spellings
 from converted
 order by line

@@ -1,6 +1,33 @@
--- One row per spelling that values/spellings.py has read: its value as text, or why it has none.
+-- One row per row of `numeral_parts`: its value, or why it has none.
 create or replace temp table readings as
-select unnest(
-    from_json($readings, '[{"field": "text", "spelling": "text", "value": "text", "reason": "text"}]'),
-    recursive := true
+with numbered as (
+    select
+        *,
+        case
+            when type = 'flag' and lower(spelling) in ('true', 't', 'yes', 'y', 'clicked', 'wahr', 'ja') then 1
+            when type = 'flag' and lower(spelling) in ('false', 'f', 'no', 'n', 'falsch', 'nein') then 0
+            when type = 'position' then least(with_point, with_comma)
+            else coalesce(if($mark = ',', with_comma, with_point), with_point, with_comma)
+        end as number,
+        type not in ('number', 'price') as is_whole,
+        if(type = 'position', 1, 0) as lowest
+    from numeral_parts
 )
+
+select
+    field,
+    spelling,
+    case
+        when type = 'id' then case
+            when number is not null then 'was rounded, as spreadsheets round long numbers (export it as text)'
+            when prefix(spelling, '#') then 'is a spreadsheet''s error'
+            when lower(spelling) <> 'undefined' then 'is the label of a total'
+        end
+        when number is null then if(type = 'flag', 'is neither true nor false', 'is not a number')
+        when is_whole and number <> trunc(number) then 'is not a whole number'
+            || if(with_point <> with_comma, ' (if the mark in it groups thousands, set `decimal_mark`)', '')
+        when type <> 'number' and number < lowest then 'is below ' || lowest
+        when isinf(number) or (is_whole and number > if(type = 'position', 1e6, 1e12)) then 'is too large'
+    end as reason,
+    if(reason is null, number, null) as value
+from numbered

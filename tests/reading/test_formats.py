@@ -248,7 +248,7 @@ def test_a_sheet_tells_the_number_1234_from_the_text(read):
     [
         ("jobs.csv", lambda: "job_id,title\n1," + "x" * 9_000_000, "line 2 is longer"),
         ("jobs.csv", lambda: "job_id,title\n" + "1,a\n" * 99 + "2," + "x" * 9_000_000, "line 101"),
-        ("jobs.jsonl", lambda: '{"a": 1}\n' + json.dumps({"a": "x" * 9_000_000}), "line 2"),
+        ("jobs.jsonl", lambda: '{"a": 1}\n' + json.dumps({"a": "x" * 9_000_000}), "8 MB"),
         ("jobs.csv", lambda: "job_id,title" + ",c" * 10_000, "10,002 columns"),
         ("jobs.jsonl", lambda: '{"a": ' * 100_000 + "1" + "}" * 100_000 + "\n{}", "nested"),
         ("jobs.json", lambda: '[{"a": ' + "[" * 100_000 + "]" * 100_000 + "}]", "nested"),

@@ -6,7 +6,6 @@ first of them serving as the rows' labels. A row with a gap in a numeric column 
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,9 +19,8 @@ from clicklens.reading.formats.raw_table import Projection, RawTable
 from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.report import SHOWN, Example, Report
 from clicklens.reading.rules import Rules, own_connection
-from clicklens.reading.schema.kinds import FieldType, SchemaField, plain_name
-from clicklens.reading.values.numerals import UnreadableCell, is_missing, is_number
-from clicklens.reading.values.spellings import read_spelling, settle_decimal_mark
+from clicklens.reading.schema.kinds import plain_name
+from clicklens.reading.values.numerals import is_missing, is_number, read_numerals
 from clicklens.settings import Settings
 from clicklens.sql import query
 
@@ -31,7 +29,6 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from numpy.typing import NDArray
 
-_VALUE = SchemaField("value", FieldType.NUMBER, "")
 _SAMPLE_CELLS = 30_000
 
 
@@ -69,7 +66,7 @@ def _convert(connection: DuckDBPyConnection, raw: RawTable, rules: Rules) -> Num
     skipped = every.filter(every["is_aside"])["line"].to_pylist()
     table = every.filter(every["is_row"])
     names, chosen = [raw.header[place] for place in numeric], set(numeric)
-    values, problems, mark = _values(table, names, raw, rules)
+    values, problems, mark = _values(connection, table, names, raw, rules)
 
     counts = Counter(
         loaded=table.num_rows - len(problems), rejected=len(problems), skipped=len(skipped)
@@ -143,35 +140,28 @@ def _starts_with_numbering(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def _values(
-    table: pa.Table, names: Sequence[str], raw: RawTable, rules: Rules
+    connection: DuckDBPyConnection, table: pa.Table, names: list[str], raw: RawTable, rules: Rules
 ) -> tuple[NDArray[np.float64], dict[int, Example], str]:
     """The matrix, the first problem of each bad row, and the decimal mark."""
     import numpy as np
     import pyarrow.compute as pc
 
-    flat = np.array(pc.list_flatten(table["plain"]).to_numpy(), dtype=np.float64)
-    doubtful = np.flatnonzero(np.isnan(flat))
-    spellings = pc.list_flatten(table["spellings"]).combine_chunks().dictionary_encode()
-    texts, codes = spellings.dictionary.to_pylist(), spellings.indices.to_numpy()
-    points = int(np.count_nonzero(flat % 1 > 0)) if texts else 0
-    mark = settle_decimal_mark({_VALUE: texts}, rules, raw.layout, points)
-    readings = [_reading(text, mark) for text in texts]
-    flat[doubtful] = np.array([value for value, _ in readings])[codes]
-
+    values = np.array(pc.list_flatten(table["plain"]).to_numpy()).reshape(-1, len(names))
+    rows, places = np.nonzero(np.isnan(values))
+    connection.register("odd", table.select(["spellings"]))
+    connection.execute(
+        """create temp table spellings as
+        select distinct '' as field, 'number' as type, unnest(spellings) as spelling from odd"""
+    )
+    mark = read_numerals(connection, raw.layout, rules.decimal_mark, int(np.sum(values % 1 > 0)))
+    found = connection.execute("select spelling, value, reason from readings").fetchall()
+    readings = {spelling: (value, reason) for spelling, value, reason in found}
     problems: dict[int, Example] = {}
-    lines, faults = table["line"].to_numpy(), table["fault"].to_pylist()
-    is_bad = np.isnan(flat[doubtful])
-    for at, code in zip(doubtful[is_bad].tolist(), codes[is_bad].tolist(), strict=True):
-        row, column = divmod(at, len(names))
-        if row not in problems:
-            reason = faults[row] or f"{names[column]} {readings[code][1]}"
-            problems[row] = Example(line=lines[row], reason=reason, value=texts[code][:60] or None)
-    return flat.reshape(-1, len(names)), problems, mark
-
-
-def _reading(text: str, mark: str) -> tuple[float, str]:
-    try:
-        value = read_spelling(text, FieldType.NUMBER, mark)
-    except UnreadableCell as cause:
-        return math.nan, str(cause)
-    return (value, "") if isinstance(value, float) else (math.nan, "is missing")
+    spellings = pc.list_flatten(table["spellings"]).to_pylist()
+    for row, place, text in zip(rows.tolist(), places.tolist(), spellings, strict=True):
+        values[row, place], reason = readings.get(text, (None, "is missing"))
+        if reason and row not in problems:
+            reason = table["fault"][row].as_py() or f"{names[place]} {reason}"
+            line = table["line"][row].as_py()
+            problems[row] = Example(line=line, reason=reason, value=text[:60] or None)
+    return values, problems, mark

@@ -13,13 +13,7 @@ from duckdb import DuckDBPyConnection
 
 from clicklens.reading.formats.raw_table import Projection, RawTable, literal_path, scan_query
 from clicklens.reading.formats.text import TextFile
-from clicklens.reading.refusal import (
-    MAX_JSON_DEPTH,
-    MAX_ROW_BYTES,
-    UnreadableFile,
-    check_columns,
-    row_too_long,
-)
+from clicklens.reading.refusal import MAX_JSON_DEPTH, MAX_ROW_BYTES, UnreadableFile, check_columns
 from clicklens.reading.report import Layout
 from clicklens.sql import query
 
@@ -40,14 +34,12 @@ class JsonRecords(RawTable):
     def __init__(self, text: TextFile, connection: DuckDBPyConnection) -> None:
         is_lines = _has_record_lines(text)
         self.layout = Layout("jsonl" if is_lines else "json")
-        (_load_lines if is_lines else _load_document)(text, connection)
+        _load(text, connection, is_lines)
         _check_depth(connection)
         self._paths = _paths(connection)
         self.header = [".".join(path) for path in self._paths]
         if not self.header:
-            raise UnreadableFile(
-                "it holds no JSON object with keys. Export it again, one object a row."
-            )
+            raise UnreadableFile("it holds no JSON object with keys. Export one object a row.")
 
     def _scan(self, connection: DuckDBPyConnection, projection: Projection) -> str:
         pointers = [
@@ -58,7 +50,7 @@ class JsonRecords(RawTable):
             f"json_cell(parts[{at}], record, $pointers[{at}]) as {cell}"
             for at, cell in enumerate(self.cells, 1)
         )
-        select = f"select line, fault, text, {cells} from ({query('reading/json_parts')})"
+        select = f"select line, fault, text, {cells} from ({query('reading/json_cells')})"
         scan_query(connection, projection, select, {"pointers": pointers})
         connection.execute("drop table json_records")
         return "from scanned"
@@ -73,46 +65,21 @@ def _has_record_lines(text: TextFile) -> bool:
     return not first.endswith(("[", "{")) and (text.lines > 1 or not re.search(r"\[\s*\{", first))
 
 
-def _load_lines(text: TextFile, connection: DuckDBPyConnection) -> None:
-    parameters = {"path": literal_path(text.path), "limit": MAX_ROW_BYTES}
+def _load(text: TextFile, connection: DuckDBPyConnection, is_lines: bool) -> None:
+    parameters: dict[str, object] = {"path": literal_path(text.path), "limit": MAX_ROW_BYTES}
+    if not is_lines:
+        is_array = text.head.lstrip().startswith("[")
+        parameters |= {"format": "array" if is_array else "unstructured", "may_wrap": not is_array}
+        if not is_array:
+            parameters["limit"] = min(_WRAPPER_BYTES, text.path.stat().st_size + 99)
     try:
-        connection.execute(query("reading/json_lines"), parameters)
-    except duckdb.InvalidInputException:
-        lengths = [len(line.encode()) for line in text.each_line()]
-        raise row_too_long(lengths.index(max(lengths)) + 1) from None
-
-
-def _load_document(text: TextFile, connection: DuckDBPyConnection) -> None:
-    is_array = text.head.lstrip().startswith("[")
-    parameters = {
-        "path": literal_path(text.path),
-        "format": "array" if is_array else "unstructured",
-        "limit": MAX_ROW_BYTES if is_array else min(_WRAPPER_BYTES, text.path.stat().st_size + 99),
-    }
-    try:
-        connection.execute(query("reading/json_document"), parameters)
-    except duckdb.InvalidInputException:
-        raise _malformed(text) from None
-    if not is_array:
-        connection.execute(query("reading/json_unwrapped"))
-
-
-def _malformed(text: TextFile) -> UnreadableFile:
-    """DuckDB's own message would quote the data."""
-    try:
-        if text.path.stat().st_size <= _WRAPPER_BYTES:
-            json.loads(text.path.read_bytes())
-    except json.JSONDecodeError as error:
-        return UnreadableFile(
-            f"the JSON is broken or cut off at line {error.lineno}, column {error.colno} "
-            f"({error.msg}). Mend it there, or export it again."
-        )
-    except RecursionError:
-        return _too_deep()
-    return UnreadableFile(
-        f"the JSON is broken, or a record passes the limit of {MAX_ROW_BYTES // 10**6} MB. "
-        "Export it as JSON Lines, where a bad record costs only its own line."
-    )
+        connection.execute(query(f"reading/json_{'lines' if is_lines else 'document'}"), parameters)
+    except duckdb.InvalidInputException as error:  # whose message would quote the data
+        place = re.search(r"(?i)\b(line|record/value):? (\d+)", str(error))
+        raise UnreadableFile(
+            f"the JSON is broken or cut off{f' near record {place[2]}' if place else ''}, or a "
+            f"record passes the limit of {MAX_ROW_BYTES // 10**6} MB. Export it again."
+        ) from None
 
 
 def _paths(connection: DuckDBPyConnection) -> list[tuple[str, ...]]:
@@ -136,14 +103,8 @@ def _leaves(path: tuple[str, ...], structure: object) -> Iterator[tuple[str, ...
 def _check_depth(connection: DuckDBPyConnection) -> None:
     connection.execute(query("reading/json_brackets"), {"limit": MAX_JSON_DEPTH})
     for (brackets,) in connection.fetchall():
-        if (
-            max(accumulate(1 if mark in "[{" else -1 for mark in brackets), default=0)
-            > MAX_JSON_DEPTH
-        ):
-            raise _too_deep()
-
-
-def _too_deep() -> UnreadableFile:
-    return UnreadableFile(
-        f"the JSON is nested deeper than the limit of {MAX_JSON_DEPTH} levels. Export flat records."
-    )
+        depths = accumulate(1 if mark in "[{" else -1 for mark in brackets)
+        if any(depth > MAX_JSON_DEPTH for depth in depths):
+            raise UnreadableFile(
+                f"the JSON is nested past the limit of {MAX_JSON_DEPTH} levels. Flatten it."
+            )

@@ -15,7 +15,6 @@ from clicklens.reading.formats.raw_table import Projection, RawTable, scan_rows
 from clicklens.reading.formats.records import RawRow
 from clicklens.reading.formats.unpacking import member_blocks, open_zip
 from clicklens.reading.refusal import MAX_SHEET_CELLS, UnreadableFile, check_columns
-from clicklens.reading.values.numerals import is_ambiguous
 
 _EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 
@@ -87,4 +86,4 @@ def _as_text(value: object) -> str:
         # A spreadsheet keeps 15 digits. The exponent shows that an id has lost the rest.
         return f"{value:.0f}" if abs(value) < 1e15 else f"{value:.16e}"
     # The number 1.234 becomes 1.2340, which unlike the text 1.234 has one meaning.
-    return f"{value}0" if is_ambiguous(str(value)) else str(value)
+    return f"{value}0" if re.fullmatch(r"-?\d+\.\d{3}", str(value)) else str(value)

@@ -4,9 +4,6 @@ The one pass over the file converts the plain spellings, those that programs wri
 other spelling is "doubtful": it keeps its cells for a second look, which a clean file never needs.
 """
 
-import json
-from collections.abc import Iterable
-
 from duckdb import DuckDBPyConnection
 
 from clicklens.reading.formats.raw_table import RawTable
@@ -17,8 +14,7 @@ from clicklens.reading.schema.kinds import FRACTIONS, MOMENTS, FieldType, Schema
 from clicklens.reading.schema.mapping import SQL_TYPES, ColumnMap
 from clicklens.reading.values.accounting import Conventions, account
 from clicklens.reading.values.moments import read_moments
-from clicklens.reading.values.numerals import UnreadableCell
-from clicklens.reading.values.spellings import read_spelling, settle_decimal_mark
+from clicklens.reading.values.numerals import read_numerals
 from clicklens.sql import query
 
 REJECTS = "log_rejects"
@@ -114,41 +110,15 @@ def _read_spellings(
     connection: DuckDBPyConnection, cells: dict[SchemaField, str], raw: RawTable, rules: Rules
 ) -> Conventions:
     """Read each distinct cell that was not plain: dates into `moments`, others into `readings`."""
-    connection.execute(
-        "create or replace temp table spellings (field text, type text, spelling text)"
-    )
-    texts = {}
-    for field, cell in cells.items():
-        connection.execute(
-            f"""insert into spellings select distinct '{field.name}', '{field.type}', {cell}
-            from staged
-            where is_doubtful and fault is null and {field.sql} is null and {cell} <> ''"""
-        )
-        if field.type not in MOMENTS:
-            connection.execute("select spelling from spellings where field = ?", [field.name])
-            texts[field] = [text for (text,) in connection.fetchall()]
-    points = _count_points(connection, cells) if any(texts.values()) else 0
-    mark = settle_decimal_mark(texts, rules, raw.layout, points)
-    readings = [_reading(field, text, mark) for field, own in texts.items() for text in own]
-    connection.execute(query("reading/readings"), {"readings": json.dumps(readings)})
-    return Conventions(mark, read_moments(connection, rules.date_format))
-
-
-def _reading(field: SchemaField, text: str, mark: str) -> dict[str, object]:
-    try:
-        return {
-            "field": field.name,
-            "spelling": text,
-            "value": read_spelling(text, field.type, mark),
-        }
-    except UnreadableCell as cause:
-        return {"field": field.name, "spelling": text, "reason": str(cause)}
-
-
-def _count_points(connection: DuckDBPyConnection, fields: Iterable[SchemaField]) -> int:
-    """How many distinct plain values have a fraction, and so a decimal point."""
-    total = 0
-    for name in (field.sql for field in fields if field.type in FRACTIONS):
+    spellings = [
+        f"""select distinct '{field.name}' as field, '{field.type}' as type, {cell} as spelling
+        from staged where is_doubtful and fault is null and {field.sql} is null and {cell} <> ''"""
+        for field, cell in cells.items()
+    ] or ["select '' as field, '' as type, '' as spelling"]
+    connection.execute(f"create or replace temp table spellings as {' union all '.join(spellings)}")
+    points = 0  # distinct plain values with a fraction, and so a decimal point
+    for name in (field.sql for field in cells if field.type in FRACTIONS):
         select = f"select count(distinct {name}) from staged where {name} <> trunc({name})"
-        total += connection.execute(select).fetchall()[0][0]
-    return total
+        points += connection.execute(select).fetchall()[0][0]
+    mark = read_numerals(connection, raw.layout, rules.decimal_mark, points)
+    return Conventions(mark, read_moments(connection, rules.date_format))

@@ -18,8 +18,7 @@ _REMEDY = 'Set `date_format`, for example to "%d/%m/%Y" or "%m/%d/%Y" (%y for a 
 def read_moments(connection: DuckDBPyConnection, date_format: str | None) -> set[str]:
     """Read the dates in `spellings` into `moments`, and name the ways in which they are written."""
     date_format = date_format or ""
-    parameters = {"format": date_format or None, "missing": sorted(MISSING)}
-    connection.execute(query("reading/moment_macros"))
+    parameters = {"format": date_format or None, "missing": MISSING}
     connection.execute(query("reading/moment_parts"), parameters)
     told = re.match(r"[^%]*(?:%[aA][^%]*)?%([dm])[-/.]%[dm]", date_format)
     orders = {

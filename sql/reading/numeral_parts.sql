@@ -1,0 +1,14 @@
+-- One row per spelling that is no date and no word for "missing": its value under each decimal mark.
+create or replace temp macro read_with_point(text) as
+    try_cast(translate(regexp_extract(
+        regexp_replace(text, '^([$€£¥₹]|USD|EUR|GBP|CHF) ?| ?([$€£¥₹]|USD|EUR|GBP|CHF)$', '', 'g'),
+        '^[-+]?([1-9]\d{0,2}([, '']\d{3})+|[1-9]\d?(,\d\d)+,\d{3}|\d*)(\.\d*)?([eE][-+]?\d{1,3})?$'
+    ), ', ''', '') as double);
+
+create or replace temp table numeral_parts as
+select
+    *,
+    read_with_point(narrowed(spelling)) as with_point,
+    read_with_point(translate(narrowed(spelling), '.,', ',.')) as with_comma
+from spellings
+where type not in ('moment', 'tick') and not list_contains($missing, lower(spelling))
