@@ -8,7 +8,7 @@ window_days: 28
 memory_limit: 1500MB
 # The most threads that a computation uses; null for every core.
 threads: null
-# `artifacts prune` offers the intermediates and scores that were not used for this many days.
+# Intermediates and scores are pruned once unused for this many days, or as many days' runs.
 retention_days: 30
 
 # The header that holds a field, in the files that have such a header.
@@ -172,6 +172,18 @@ gate:
   min_jobs: 30
   # It is refused if its divergence on those clearly exceeds the live one's by this fraction.
   tolerance: 0.05
+  # No job board has a click rate above this, so nothing is trained on a day that does; 1 allows any.
+  max_ctr: 0.8
+
+publishing:
+  # A run's scores are held back if they cover this much fewer jobs than the published; 1 never to.
+  max_loss: 0.5
+
+upkeep:
+  # After each real daily run, remove what `artifacts prune` lists.
+  enabled: true
+  # How many days' reports are kept. Running an older day makes its report again.
+  report_days: 30
 
 monitoring:
   # Days are pooled, a week at most, until their new jobs are expected to have this many clicks.

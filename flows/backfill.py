@@ -47,7 +47,7 @@ def backfill(
         end: The last day, which is included.
         every: Train on every Nth day and on the last. The others are monitored and scored.
         last_only: Train on the last day alone.
-        no_promote: Train and report, but leave the live model as it is.
+        no_promote: A trial: train and report, but leave the live model and its scores as they are.
         logs: A folder or file to load. If empty: the workspace's logs folder.
         preset: The method as first published. It never replaces a live model.
         settings: Overrides for this run, each as key=value.
@@ -58,7 +58,7 @@ def backfill(
         raise UsageError("The end must not be before the start, and `every` must be at least 1.")
     context = load_context(workspace, preset, config, settings)
     options = RunOptions(no_promote, bool(context.overrides.preset))
-    refused = ingest_logs(context, logs)
+    refused = ingest_logs(context, logs, options)
     days = days_between(start, end)
     warehouse = Warehouse.open(context)
     to_train = days_to_train(warehouse, days, every, last_only)
@@ -72,7 +72,7 @@ def backfill(
             if context.settings.dask.enabled and at % _DAYS_AHEAD == 0:
                 _train_side_by_side(context, pool, to_train & {*pending[at : at + _DAYS_AHEAD]})
             run_day = partial(process_day, context, pool.map, options, should_train=day in to_train)
-            nights[day] = night = attempt(context, day, run_day)
+            nights[day] = night = attempt(context, options, day, run_day)
             note(f"{day}: {_outcome(night)}")
 
     result = RangeResult([nights[day] for day in days], set(done), refused)

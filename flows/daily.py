@@ -12,13 +12,13 @@ from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.flows.runtime.schedule import daily_run_name, run_on_schedule, scheduled_day
 from clicklens.flows.runtime.workers import workers
 from clicklens.lifecycle import runs
+from clicklens.lifecycle.data_faults import find_data_faults
 from clicklens.lifecycle.gate import RunOptions
 from clicklens.lifecycle.history import add_to_history
 from clicklens.lifecycle.monitoring import alerts_of, model_to_monitor
 from clicklens.lifecycle.nights import Night
-from clicklens.lifecycle.published import scoring_model
 from clicklens.lifecycle.windows import WindowBounds
-from clicklens.tasks.ctr.live import pass_gate, publish_scores, score_jobs
+from clicklens.tasks.ctr.live import pass_gate, publish_scores, tidy_up
 from clicklens.tasks.ctr.load import ingest_logs
 from clicklens.tasks.ctr.monitor import monitor_day
 from clicklens.tasks.ctr.prepare import prepare_window
@@ -43,7 +43,7 @@ def daily(
 
     Args:
         day: The day to run. If empty: the newest day with views, or on schedule the day before.
-        no_promote: Train and report, but leave the live model as it is.
+        no_promote: A trial: train and report, but leave the live model and its scores as they are.
         logs: A folder or file to load. If empty: the workspace's logs folder.
         preset: The method as first published. It never replaces a live model.
         settings: Overrides for this run, each as key=value.
@@ -55,38 +55,38 @@ def daily(
     with workers(context) as pool:
         run_day = partial(process_day, context, pool.map, options)
         if day is None and (due := scheduled_day(context)):
-            return runs.require_model(run_on_schedule(context, due, logs, run_day))
-        runs.require_accepted(ingest_logs(context, logs))
-        return runs.require_model(run_day(day or runs.newest_day(context, logs)))
+            night = run_on_schedule(context, options, due, logs, run_day)
+        else:
+            runs.require_accepted(ingest_logs(context, logs, options))
+            night = run_day(day or runs.newest_day(context, logs))
+    tidy_up(context, night)
+    return runs.require_model(night)
 
 
 def process_day(
     context: Context, run_each: RunEach, options: RunOptions, day: date, should_train: bool = True
 ) -> Night:
     """The whole pipeline for one loaded day. A step whose artifact exists costs nothing."""
-    with context.workspace.lock():
+    with context.workspace.lock(), runs.recording_failure(context, day, options):
         warehouse = Warehouse.open(context)
         if obstacle := runs.reason_not_to_run(warehouse, day):
-            return obstacle.night(day)
+            return obstacle.record(context, day, options)
 
         window = prepare_window(context, WindowBounds.of(warehouse, day))
-        night = runs.open_night(warehouse, window, options)
+        faults = find_data_faults(warehouse, window)
+        night = runs.open_night(warehouse, window, faults, options)
 
         monitoring = monitor_day(context, window, model_to_monitor(context, day))
         add_to_history(context, night, monitoring)
-        night = night.having(monitoring, alerts=alerts_of(monitoring))
+        night = night.having(monitoring, alerts=[*night.alerts, *alerts_of(monitoring)])
 
-        if obstacle := runs.reason_not_to_train(warehouse, window, should_train):
+        if obstacle := runs.reason_not_to_train(warehouse, window, faults, should_train):
             night = obstacle.stop(night)
         else:
             candidate = train_candidate(context, window, run_each)
             decision = pass_gate(context, candidate, options)
             night = night.having(candidate.cv, candidate.model, decision=decision)
-
-        if live := scoring_model(context, night):
-            scores = score_jobs(context, live, window.features, day)
-            publish_scores(context, scores, day)
-            night = night.having(scores, live=live.version)
+        night = publish_scores(context, night, window)
 
         report = write_daily_report(context, night)
         show_report(report)

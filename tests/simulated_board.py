@@ -77,8 +77,17 @@ class SimulatedBoard:
         assert result.exit_code == status, result.output
         return json.loads(result.stdout)
 
-    def night(self, number):
-        return read_night(self.workspace, self.day(number))
+    def night(self, number, trials=False):
+        return read_night(self.workspace, self.day(number), trials)
+
+    def write(self, name, *lines):
+        """Add a log file of one's own."""
+        (self.workspace.logs / name).write_text("".join(f"{line}\n" for line in lines))
+        return self
+
+    def attention(self):
+        """What `status` says needs a person, by kind."""
+        return {one["kind"]: one["text"] for one in self.command("status")["attention"]}
 
     def weights(self, number):
         model = load_ad_model(self.night(number).artifact(self.context(), "model"))
@@ -106,6 +115,6 @@ class PlainBoard(SimulatedBoard):
         if not with_report:
             left_out["write_daily_report"] = lambda *arguments: None
         with mock.patch.multiple(daily, **left_out):
-            ingest_logs(context, None)
+            ingest_logs(context, None, options)
             chosen = self.day(day) if day else newest_day(context, None)
             return daily.process_day(context, one_by_one, options, chosen)

@@ -7,10 +7,10 @@ from prefect import Flow
 
 from clicklens.console import warn
 from clicklens.context import Context
-from clicklens.errors import ClicklensError
 from clicklens.flows.runtime.webhook import notify
+from clicklens.lifecycle.gate import RunOptions
 from clicklens.lifecycle.nights import Night, write_night
-from clicklens.lifecycle.runs import alerts_to_send, reason_not_to_run
+from clicklens.lifecycle.runs import Obstacle, alerts_to_send, reason_not_to_run
 from clicklens.warehouse import Warehouse
 
 RunDay = Callable[[date], Night]
@@ -28,7 +28,7 @@ def close_night(context: Context, night: Night) -> Night:
     return night
 
 
-def attempt(context: Context, day: date, run_day: RunDay) -> Night:
+def attempt(context: Context, options: RunOptions, day: date, run_day: RunDay) -> Night:
     """One of many days: a run of its own in the UI, whose failure is recorded and not raised."""
 
     def one_day(day: date) -> Night:
@@ -37,10 +37,6 @@ def attempt(context: Context, day: date, run_day: RunDay) -> Night:
     subflow = Flow(one_day, name="day", flow_run_name="{day}", persist_result=False)
     try:
         obstacle = reason_not_to_run(Warehouse.open(context), day)
-        night = obstacle.night(day) if obstacle else subflow(day)
+        return obstacle.record(context, day, options) if obstacle else subflow(day)
     except Exception as error:
-        cause = str(error) if isinstance(error, ClicklensError) else repr(error)
-        night = Night(day=day, outcome="failed", reason=f"{day} failed: {cause}")
-    if night.snapshot is None:
-        write_night(context.workspace, night)
-    return night
+        return Obstacle.of_error(day, error).record(context, day, options)

@@ -14,6 +14,7 @@ from typing import Any
 
 from clicklens.atomic import to_json
 from clicklens.context import Context
+from clicklens.lifecycle.published import mend_publication
 from clicklens.settings.overrides import Overrides
 from clicklens.store.workspace import Workspace
 
@@ -37,7 +38,9 @@ def load_context(
         Path(chosen) if chosen else None,
         (*inherited.get("assignments", ()), *(text for text in own if not text.endswith(_HIDDEN))),
     )
-    return Context.load(Workspace.locate(workspace), overrides)
+    context = Context.load(Workspace.locate(workspace), overrides)
+    mend_publication(context)
+    return context
 
 
 def context_of(parameters: dict[str, Any]) -> Context:

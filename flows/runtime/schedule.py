@@ -13,8 +13,9 @@ from clicklens.errors import ClicklensError
 from clicklens.flows.runtime.night import RunDay, attempt
 from clicklens.flows.runtime.parameters import context_of
 from clicklens.flows.runtime.webhook import notify
-from clicklens.lifecycle.nights import Night, write_night
-from clicklens.lifecycle.runs import require_accepted
+from clicklens.lifecycle.gate import RunOptions
+from clicklens.lifecycle.nights import Night
+from clicklens.lifecycle.runs import Obstacle, require_accepted
 from clicklens.lifecycle.staleness import missed_days
 from clicklens.tasks.ctr.load import await_day, ingest_logs
 from clicklens.tasks.step import TransientError
@@ -43,11 +44,13 @@ def daily_run_name() -> str:
     return f"daily {day or '(newest day)'}"
 
 
-def run_on_schedule(context: Context, day: date, logs: Path | None, run_day: RunDay) -> Night:
+def run_on_schedule(
+    context: Context, options: RunOptions, day: date, logs: Path | None, run_day: RunDay
+) -> Night:
     """Catch up, wait for the day's files, and run it. A refused file fails the run at its end."""
-    refused = ingest_logs(context, logs)
+    refused = ingest_logs(context, logs, options)
     for missed in missed_days(Warehouse.open(context), before=day):
-        night = attempt(context, missed, run_day)
+        night = attempt(context, options, missed, run_day)
         if night.outcome == "failed":
             notify(context, "failure", str(night.reason), day=missed)
         if night.reason:
@@ -57,9 +60,9 @@ def run_on_schedule(context: Context, day: date, logs: Path | None, run_day: Run
     try:
         await_day.with_options(
             retries=schedule.retries, retry_delay_seconds=60 * schedule.retry_minutes
-        )(context, day, logs, refused.append)
+        )(context, options, day, logs, refused.append)
     except TransientError as error:
-        write_night(context.workspace, Night(day=day, outcome="not ready", reason=str(error)))
+        Obstacle("not ready", str(error)).record(context, day, options)
         raise ClicklensError("\n".join([str(error), *refused])) from None
     night = run_day(day)
     require_accepted(refused)

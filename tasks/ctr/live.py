@@ -1,8 +1,8 @@
-"""The steps that decide what is served. Their rules are the lifecycle's."""
+"""The steps that decide what is served and what is kept. Their rules are the lifecycle's."""
 
-from clicklens.lifecycle import candidates, published, stored
+from clicklens.lifecycle import candidates, publishing, upkeep
 from clicklens.tasks.step import step
 
 pass_gate = step(candidates.pass_gate)
-score_jobs = step(stored.score_jobs)
-publish_scores = step(published.publish_scores)
+publish_scores = step(publishing.publish_scores)
+tidy_up = step(upkeep.tidy_up)

@@ -6,15 +6,17 @@ from pathlib import Path
 
 from clicklens.console import note, progress_bar, warn
 from clicklens.context import Context
+from clicklens.lifecycle.gate import RunOptions
+from clicklens.lifecycle.runs import loading_context
 from clicklens.tasks.step import TransientError, step
 from clicklens.warehouse import Warehouse, ingest
 
 
 @step
-def ingest_logs(context: Context, logs: Path | None) -> list[str]:
+def ingest_logs(context: Context, logs: Path | None, options: RunOptions) -> list[str]:
     """Returns the messages of the files that have been refused for the first time."""
     with context.workspace.lock(), progress_bar("Loading logs") as progress:
-        summary = ingest(context, logs, progress=progress)
+        summary = ingest(loading_context(context, options), logs, progress=progress)
     if loaded := summary.loaded:
         rows = sum(file.loaded for file in loaded)
         note(f"Loaded {rows:,} rows from {len(loaded):,} file{'s' * (len(loaded) > 1)}.")
@@ -26,10 +28,14 @@ def ingest_logs(context: Context, logs: Path | None) -> list[str]:
 
 @step
 def await_day(
-    context: Context, day: date, logs: Path | None, on_refusal: Callable[[str], None]
+    context: Context,
+    options: RunOptions,
+    day: date,
+    logs: Path | None,
+    on_refusal: Callable[[str], None],
 ) -> None:
     """Fails, in a way that Prefect retries, until each usual kind of file has arrived."""
-    for message in ingest_logs(context, logs):
+    for message in ingest_logs(context, logs, options):
         on_refusal(message)
     if missing := Warehouse.open(context).missing_kinds(day):
         raise TransientError(

@@ -16,8 +16,9 @@ from clicklens.ctr.monitoring.traffic import measure_level
 from clicklens.ctr.validation.estimates import cluster_ids, numbered
 from clicklens.lifecycle.monitoring import OUTCOMES, check_log, days_to_pool
 from clicklens.lifecycle.stored import load_ad_model, load_window
+from clicklens.lifecycle.versions import recipe_of
 from clicklens.lifecycle.windows import PreparedWindow
-from clicklens.store.artifacts import Artifact, Recipe, digest
+from clicklens.store.artifacts import Artifact, digest
 from clicklens.tasks.step import step
 from clicklens.warehouse import Warehouse
 
@@ -62,7 +63,7 @@ def monitor_day(context: Context, prepared: PreparedWindow, model: Artifact | No
         "loss": settings.training.loss,
         **limits.model_dump(),
     }
-    return context.artifacts.produce(Recipe("monitoring", 1, inputs, chosen, settings.seed), write)
+    return context.artifacts.produce(recipe_of("monitoring", inputs, chosen, settings.seed), write)
 
 
 def _outcomes_of(days: Iterable[Artifact]) -> list[pa.Table]:

@@ -13,8 +13,9 @@ from clicklens.context import Context
 from clicklens.ctr.data.aggregates import apply_filter, assemble, count_funnel, gather_record
 from clicklens.ctr.packing import pack
 from clicklens.ctr.text import tokeniser
+from clicklens.lifecycle.versions import recipe_of
 from clicklens.lifecycle.windows import PreparedWindow, WindowBounds
-from clicklens.store.artifacts import Artifact, Recipe, digest
+from clicklens.store.artifacts import Artifact, digest
 from clicklens.tasks.ctr.tokens import tokenised_texts
 from clicklens.tasks.step import step
 from clicklens.warehouse import Warehouse
@@ -31,7 +32,7 @@ def take_snapshot(context: Context, bounds: WindowBounds) -> Artifact:
     """Name the window's rows by their digests, in snapshot.json. Nothing is copied."""
     digests = Warehouse.open(context).snapshot(bounds.day, bounds.window_days, bounds.excluded)
     return context.artifacts.produce(
-        Recipe("snapshot", 1, {"rows": digest(digests)}, asdict(bounds)),
+        recipe_of("snapshot", {"rows": digest(digests)}, asdict(bounds)),
         lambda folder: write_json(folder / "snapshot.json", {**asdict(bounds), "digests": digests}),
     )
 
@@ -48,7 +49,7 @@ def filter_jobs(context: Context, bounds: WindowBounds, snapshot: Artifact) -> A
         pq.write_table(filtered, folder / "jobs.parquet")
 
     limits = {"min_clicks": rules.min_clicks, "min_views": rules.min_views}
-    return context.artifacts.produce(Recipe("filtered", 1, {"snapshot": snapshot}, limits), write)
+    return context.artifacts.produce(recipe_of("filtered", {"snapshot": snapshot}, limits), write)
 
 
 @step
@@ -64,7 +65,7 @@ def build_features(context: Context, bounds: WindowBounds, filtered: Artifact) -
             record = gather_record(connection, jobs)
         pack(assemble(jobs, texts, record), folder, "window")
 
-    recipe = Recipe("features", 1, {"filtered": filtered}, {"tokeniser": tokeniser.VERSION})
+    recipe = recipe_of("features", {"filtered": filtered}, {"tokeniser": tokeniser.VERSION})
     return context.artifacts.produce(recipe, write)
 
 

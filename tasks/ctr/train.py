@@ -27,13 +27,12 @@ from clicklens.errors import ClicklensError
 from clicklens.lifecycle.candidates import Candidate
 from clicklens.lifecycle.runs import reason_not_to_train
 from clicklens.lifecycle.stored import load_window
+from clicklens.lifecycle.versions import recipe_of
 from clicklens.lifecycle.windows import PreparedWindow, WindowBounds
-from clicklens.store.artifacts import Artifact, Recipe
+from clicklens.store.artifacts import Artifact
 from clicklens.tasks.ctr.prepare import prepare_window
 from clicklens.tasks.step import RunEach, one_by_one, step
 from clicklens.warehouse import Warehouse
-
-_CODE_VERSION = 1  # of everything that learns: features, losses and the choice of penalties
 
 
 def train_candidate(
@@ -83,7 +82,7 @@ def run_round(context: Context, prepared: PreparedWindow, repeat: int) -> Artifa
     # Only a forward round's split depends on how many rounds there are.
     rounds = cv.model_dump(exclude=None if cv.split == "time" else {"repeats"})
     chosen = {**_learning_settings(context), "cv": rounds, "repeat": repeat}
-    recipe = Recipe("round", _CODE_VERSION, {"features": prepared.features}, chosen, settings.seed)
+    recipe = recipe_of("round", {"features": prepared.features}, chosen, settings.seed)
     return context.artifacts.produce(recipe, write)
 
 
@@ -97,7 +96,7 @@ def summarise_rounds(context: Context, rounds: Sequence[Artifact]) -> Artifact:
         pq.write_table(selection_table(weights), folder / "selection.parquet")
 
     inputs = {f"round {number}": one for number, one in enumerate(rounds, 1)}
-    return context.artifacts.produce(Recipe("cv", 1, inputs), write)
+    return context.artifacts.produce(recipe_of("cv", inputs), write)
 
 
 @step
@@ -118,7 +117,7 @@ def fit_model(context: Context, prepared: PreparedWindow, cv: Artifact) -> Artif
         )
 
     inputs = {"features": prepared.features, "cv": cv}
-    recipe = Recipe("model", _CODE_VERSION, inputs, _learning_settings(context), settings.seed)
+    recipe = recipe_of("model", inputs, _learning_settings(context), settings.seed)
     return context.artifacts.produce(recipe, write)
 
 

@@ -6,10 +6,9 @@ import pytest
 
 from clicklens.ctr.simulator import Scenario, write_logs
 from clicklens.errors import ClicklensError
-from clicklens.lifecycle.published import publish_scores as publish
+from clicklens.lifecycle.publishing import ServedWindow, publish
 from clicklens.lifecycle.windows import WindowBounds
 from clicklens.serving.ranking import rank_published
-from clicklens.tasks.ctr.live import score_jobs
 from clicklens.tasks.ctr.prepare import prepare_window
 from clicklens.tasks.ctr.train import train_candidate
 from clicklens.warehouse import ingest
@@ -23,7 +22,7 @@ def window_of(context):
 
 
 def score(context, model, window):
-    publish(context, score_jobs(context, model, window.features, window.bounds.day), SCENARIO.end)
+    publish(context, model, ServedWindow.of(context, window.features))
 
 
 def post_job(context, title, bid):

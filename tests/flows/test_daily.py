@@ -64,14 +64,14 @@ def test_the_summary_has_a_row_for_each_round(running_board, clicklens):
     assert running_board.live() == running_board.night(3).model
 
 
-def test_no_promote_leaves_the_live_model_to_score_the_day(running_board):
+def test_no_promote_publishes_nothing(running_board):
     live = running_board.deliver(4).live()
 
     run = running_board.command("run", "--no-promote")
 
     assert not run["promoted"]
     assert run["model"] not in (None, live)
-    assert running_board.published() == (live, 4)
+    assert running_board.published() == (live, 3)
 
 
 def test_too_few_jobs_fail_the_run_but_the_live_model_scores(running_board, webhook):

@@ -10,8 +10,6 @@ from clicklens.lifecycle.gate import GateFindings, RunOptions, decide
 from clicklens.lifecycle.registry import Registry
 from tests.simulated_board import PlainBoard
 
-DAY = date(2026, 3, 2)
-
 
 @pytest.fixture
 def verdict(make_context):
@@ -20,7 +18,7 @@ def verdict(make_context):
         registry = Registry(context.workspace)
         if not is_first:
             registry.record("promoted", "live", date(2026, 3, 1), "The first.")
-        return decide(findings, DAY, RunOptions(), registry, context.settings.gate)
+        return decide(findings, RunOptions(), registry, context.settings.gate)
 
     return judge
 
@@ -55,6 +53,13 @@ def test_a_first_model_goes_live_however_weak(verdict, gain, is_weak):
     assert (decision.action, decision.is_weak) == ("promoted", is_weak)
 
 
+@pytest.mark.parametrize(("test_gain", "is_weak"), [(-0.013, True), (0.0, True), (0.05, False)])
+def test_a_model_that_fails_on_the_test_jobs_is_weak(verdict, test_gain, is_weak):
+    decision = verdict(GateFindings(0.167, test_gain=test_gain))
+    assert (decision.action, decision.is_weak) == ("promoted", is_weak)
+    assert ("does not beat a constant" in decision.reason) == is_weak
+
+
 @pytest.mark.parametrize(
     ("options", "has_live", "action"),
     [
@@ -69,14 +74,16 @@ def test_a_trial_does_not_promote(make_context, options, has_live, action):
     registry = Registry(context.workspace)
     if has_live:
         registry.record("promoted", "live", date(2026, 3, 1), "The first.")
-    assert decide(GateFindings(0.1), DAY, options, registry, context.settings.gate).action == action
+    assert decide(GateFindings(0.1), options, registry, context.settings.gate).action == action
 
 
 def test_a_model_of_an_earlier_day_does_not_replace_a_newer_one(make_context):
     context = make_context()
     registry = Registry(context.workspace)
     registry.record("promoted", "live", date(2026, 3, 9), "The first.")
-    decision = decide(GateFindings(0.1), DAY, RunOptions(), registry, context.settings.gate)
+    decision = decide(
+        GateFindings(0.1), RunOptions(), registry, context.settings.gate, is_live_model_newer=True
+    )
     assert decision.action == "accepted"
 
 

@@ -1,8 +1,12 @@
 """Which days are run, which of them train, and which a backfill skips."""
 
+import pytest
+
+from clicklens.errors import ClicklensError
 from clicklens.lifecycle.backfills import days_to_train, up_to_date
 from clicklens.lifecycle.gate import RunOptions
 from clicklens.lifecycle.staleness import missed_days
+from clicklens.lifecycle.versions import CODE_VERSIONS
 from clicklens.warehouse import Warehouse
 
 
@@ -26,13 +30,6 @@ def test_the_live_model_scores_a_day_that_does_not_train(running_board):
     assert running_board.run("filter.min_jobs=5000").outcome == "too few jobs"
     assert running_board.run("exclude_days=[2026-03-04]").outcome == "scored"
     assert running_board.published() == (live, 4)
-
-
-def test_a_trial_does_not_replace_the_record_of_a_real_run(running_board):
-    real = running_board.night(3)
-
-    assert running_board.run("seed=1", no_promote=True).model != real.model
-    assert running_board.night(3) == real
 
 
 def test_a_backfill_trains_on_every_nth_day_and_on_the_last(running_board):
@@ -63,3 +60,35 @@ def test_missed_days_go_back_to_the_first_run_or_to_the_limit(running_board):
 
     assert missed() == [4, 5, 6]
     assert missed("schedule.catch_up_days=1") == [6]
+
+
+@pytest.mark.parametrize("kind", CODE_VERSIONS)
+def test_raising_a_code_version_redoes_the_days_but_makes_none_stale(
+    running_board, monkeypatch, kind
+):
+    monkeypatch.setitem(CODE_VERSIONS, kind, CODE_VERSIONS[kind] + 1)
+
+    assert skipped(running_board) == []
+    assert running_board.command("status")["stale"] == []
+
+
+def test_every_step_takes_its_code_version_from_the_table(running_board):
+    store = running_board.context().artifacts
+    used = {kind: store.of_kind(kind)[0].manifest["code_version"] for kind in store.kinds()}
+
+    assert used.items() <= CODE_VERSIONS.items()
+
+
+def test_settings_of_other_things_redo_no_day(running_board):
+    assert skipped(running_board, "threads=1", "schedule.retries=0", "upkeep.enabled=false") == [
+        1,
+        2,
+        3,
+    ]
+
+
+def test_an_error_is_recorded_as_the_days_failure(running_board):
+    with pytest.raises(ClicklensError):
+        running_board.deliver(4).run("cv.split=time", "window_days=1")
+
+    assert running_board.attention()["failed"].startswith("2026-03-04 failed")

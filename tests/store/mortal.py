@@ -25,8 +25,8 @@ def context_of(root):
 
 
 def train(context):
+    from clicklens.lifecycle.stored import score_jobs
     from clicklens.lifecycle.windows import WindowBounds
-    from clicklens.tasks.ctr.live import score_jobs
     from clicklens.tasks.ctr.prepare import prepare_window
     from clicklens.tasks.ctr.train import train_candidate
 

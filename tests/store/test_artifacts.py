@@ -3,15 +3,11 @@ import errno
 import json
 import os
 import time
-from datetime import date
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 from clicklens.atomic import replacing
 from clicklens.errors import ClicklensError
-from clicklens.lifecycle.published import publish_scores as publish
 from clicklens.store.artifacts import MANIFEST, DamagedArtifactError, Recipe
 
 RECIPE = Recipe("features", 1, {"days": "abc"}, {"words": 100, "bigrams": True}, seed=0)
@@ -148,19 +144,3 @@ def test_prune_shows_first_and_keeps_manifests_models_active_parts_and_recent_wo
     with pytest.raises(ClicklensError, match="was pruned"):
         old.file("rows.json")
     assert store.produce(RECIPE, write_rows).is_whole()
-
-
-def test_prune_keeps_the_published_scores_and_their_features(board):
-    def write_scores(folder):
-        pq.write_table(pa.table({"job_id": ["a"]}), folder / "scores.parquet")
-
-    store = board.context.artifacts
-    features = store.produce(RECIPE, write_rows)
-    earlier, latest = (
-        store.produce(Recipe("scores", 1, {"features": features}, seed=seed), write_scores)
-        for seed in (0, 1)
-    )
-    publish(board.context, latest, date(2026, 3, 1))
-    age(400, features.path, earlier.path, latest.path)
-    board.command("artifacts", "prune", "--yes")
-    assert [artifact.is_pruned for artifact in (features, earlier, latest)] == [False, True, False]

@@ -59,10 +59,10 @@ def show(
 def verify(call: Invocation) -> None:
     """Check every artifact and warehouse file against its checksum. Exits 1 on damage."""
     from clicklens.console import progress_bar
-    from clicklens.lifecycle import upkeep
+    from clicklens.lifecycle import verification
 
     with progress_bar("Verifying") as progress:
-        checked = upkeep.verify(call.context, progress)
+        checked = verification.verify(call.context, progress)
     call.emit(
         asdict(checked),
         f"Checked {checked.artifacts:,} artifacts and {checked.parts:,} warehouse files: "

@@ -69,7 +69,12 @@ class Invocation:
 
         config = self.config and _rereadable(self.config)
         overrides = Overrides(self.preset, config, tuple(self.assignments or ()))
-        return Context.load(Workspace.locate(self.workspace), overrides)
+        context = Context.load(Workspace.locate(self.workspace), overrides)
+        if context.workspace.registry.exists():
+            from clicklens.lifecycle.published import mend_publication
+
+            mend_publication(context)
+        return context
 
     def emit(self, document: Any, *for_people: RenderableType) -> None:
         """Print the result: `document` under `--json`, else text and tables."""

@@ -66,6 +66,15 @@ def release(
     _report(call, by_hand.release(call.context, day))
 
 
+@app.command()
+@command
+def publish(call: Invocation) -> None:
+    """Publish the scores that a run held back because they lose most of the jobs."""
+    from clicklens.lifecycle import by_hand
+
+    _report(call, by_hand.publish_held_back(call.context))
+
+
 def _report(call: Invocation, text: str) -> None:
     from clicklens.lifecycle.registry import Registry
 

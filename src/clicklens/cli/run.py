@@ -34,7 +34,7 @@ LogsOption = Annotated[
     Path | None, typer.Option(metavar="PATH", help="The logs to load. Default: WORKSPACE/logs.")
 ]
 NoPromoteOption = Annotated[
-    bool, typer.Option("--no-promote", help="Train and report, but keep the live model.")
+    bool, typer.Option("--no-promote", help="A trial: train and report, but publish nothing.")
 ]
 
 _KL_COLUMNS = {

@@ -8,6 +8,7 @@ from clicklens.errors import ClicklensError
 from clicklens.lifecycle.exclusions import lacks_clicks
 from clicklens.lifecycle.gate import RunOptions
 from clicklens.lifecycle.nights import Night, read_night, settings_digest
+from clicklens.lifecycle.registry import Registry
 from clicklens.lifecycle.staleness import is_stale
 from clicklens.warehouse import Warehouse
 
@@ -51,12 +52,13 @@ def up_to_date(
     digest = settings_digest(context)
 
     def is_current(night: Night) -> bool:
-        if night.settings != digest or (night.is_trial and options == RunOptions()):
+        if night.settings != digest or night.is_bad:
             return False
         if night.outcome == "scored" and night.day in to_train and night.day not in night.excluded:
             return False
         has_model = night.model is None or context.artifacts.at("model", night.model).is_whole()
         return has_model and not is_stale(warehouse, night)
 
-    nights = (read_night(context.workspace, day) for day in days)
+    kinds = (True, False) if options.is_trial(Registry(context.workspace)) else (False,)
+    nights = (read_night(context.workspace, day, trials) for trials in kinds for day in days)
     return {night.day: night for night in nights if night and is_current(night)}

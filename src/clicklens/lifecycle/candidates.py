@@ -5,7 +5,7 @@ the model before it on held-out jobs that are new to both.
 """
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,8 +17,9 @@ from clicklens.lifecycle.gate import GateFindings, RunOptions, decide
 from clicklens.lifecycle.nights import Decision, read_night
 from clicklens.lifecycle.registry import Registry
 from clicklens.lifecycle.stored import load_ad_model, load_window, usable_model
-from clicklens.lifecycle.windows import PreparedWindow
+from clicklens.lifecycle.windows import PreparedWindow, is_overtaken
 from clicklens.store.artifacts import Artifact
+from clicklens.warehouse import Warehouse
 
 
 @dataclass(frozen=True)
@@ -35,40 +36,44 @@ def pass_gate(context: Context, candidate: Candidate, options: RunOptions) -> De
     """The caller holds the lock. A decision that the registry has already is not added again."""
     day, version = candidate.window.bounds.day, candidate.model.version
     registry = Registry(context.workspace)
-    live = registry.live_entry()
+    live, cv = registry.live_entry(), CrossValidation.read(candidate.cv)
+    findings = GateFindings(cv.valid_gain, test_gain=cv.test_gain)
     if live and live.model == version:
         before = read_night(context.workspace, day)
         if before and before.decision and before.decision.reason == live.reason:
             return before.decision
-        return Decision(action="promoted", reason=live.reason)
+        return Decision(action="promoted", reason=live.reason, is_weak=findings.fails_on_test_jobs)
 
-    is_past = live is not None and live.day is not None and day < live.day
-    rival = usable_model(context, registry.accepted_before(day) if is_past else registry.live())
-    findings = _measure(context, candidate, rival)
-    decision = decide(findings, day, options, registry, context.settings.gate)
+    is_past = is_overtaken(Warehouse.open(context), day, live.day if live else None)
+    if rival := usable_model(
+        context, registry.accepted_before(day) if is_past else registry.live()
+    ):
+        findings = _compare(context, candidate, rival, findings)
+    decision = decide(findings, options, registry, context.settings.gate, is_past)
     actions = [entry.action for entry in registry.entries() if entry.model == version]
     if decision.action == "promoted" or actions[-1:] != [decision.action]:
         registry.record(decision.action, version, day, decision.reason)
     return decision
 
 
-def _measure(context: Context, candidate: Candidate, rival: Artifact | None) -> GateFindings:
-    settings, gain = context.settings, CrossValidation.read(candidate.cv).valid_gain
-    if rival is None:
-        return GateFindings(gain)
+def _compare(
+    context: Context, candidate: Candidate, rival: Artifact, findings: GateFindings
+) -> GateFindings:
+    """Add how the candidate fares against its rival, if enough jobs are new to both."""
+    settings = context.settings
     window, incumbent = load_window(context, candidate.window.features), load_ad_model(rival)
     with np.load(candidate.first_round.file("held_out.npz")) as rows:
         held_out = np.union1d(rows["valid"], rows["test"])
     unseen = held_out[window.is_kept[held_out] & ~incumbent.has_seen(window.jobs.take(held_out))]
     if len(unseen) < settings.gate.min_jobs:
-        return GateFindings(gain)
+        return findings
     # A round that learned from a sample would lose to any model of all jobs, night after night.
     if window.is_kept.sum() > settings.cv.max_jobs:
         with suppress(ClicklensError):
             incumbent = load_ad_model(_first_round_of(context, rival))
     challenger = load_ad_model(candidate.first_round)
     excess = excess_divergence(challenger, incumbent, window, unseen, settings)
-    return GateFindings(gain, len(unseen), excess)
+    return replace(findings, jobs=len(unseen), excess=excess)
 
 
 def _first_round_of(context: Context, model: Artifact) -> Artifact:

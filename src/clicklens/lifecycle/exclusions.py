@@ -11,7 +11,10 @@ from datetime import date, timedelta
 from clicklens.context import Context
 from clicklens.ctr.monitoring.tracking import TrackingFault, Traffic, judge_days
 from clicklens.lifecycle.registry import Registry
+from clicklens.settings import Settings
 from clicklens.warehouse import Warehouse
+
+_LEAST_VIEWS = 20  # fewer could all be clicked by chance
 
 
 def excluded_days(context: Context, day: date | None = None) -> set[date]:
@@ -26,7 +29,11 @@ def exclusions(
     first = day - timedelta(window_days - 1) if day and window_days else date.min
     suspects = suspect_days(warehouse, first, last)
     reasons = {each: f"its tracking looks broken ({fault})" for each, fault in suspects.items()}
-    loaded = (each for each in warehouse.days() if first <= each <= last)
+    loaded = [each for each in warehouse.days() if first <= each <= last]
+    for each in loaded:
+        totals = warehouse.totals(each)
+        if is_impossible_rate(totals.views, totals.clicks, warehouse.context.settings):
+            reasons[each] = "its click rate is above gate.max_ctr"
     reasons |= {each: "its clicks are missing" for each in loaded if lacks_clicks(warehouse, each)}
     named = (each for each in warehouse.context.settings.exclude_days if first <= each <= last)
     reasons |= dict.fromkeys(named, "exclude_days names it")
@@ -44,6 +51,10 @@ def suspect_days(
         for day, fault in faults.items()
         if day not in released and not lacks_clicks(warehouse, day)
     }
+
+
+def is_impossible_rate(views: int, clicks: int, settings: Settings) -> bool:
+    return views >= _LEAST_VIEWS and clicks > settings.gate.max_ctr * views
 
 
 def lacks_clicks(warehouse: Warehouse, day: date) -> bool:
@@ -65,6 +76,8 @@ def _find_faults(warehouse: Warehouse, first: date, last: date) -> dict[date, Tr
     settings = warehouse.context.settings.monitoring
     days, wanted_before = [], 2 * settings.outage_days
     for traffic in traffic_back_from(warehouse, last):
+        if is_impossible_rate(traffic.views, traffic.clicks, warehouse.context.settings):
+            continue  # it is kept out anyway, and must not pass for the usual rate
         days.append(traffic)
         wanted_before -= traffic.day < first and traffic.clicks > 0
         if not wanted_before:

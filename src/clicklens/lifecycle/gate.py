@@ -4,15 +4,15 @@ It must beat a constant on validation, and must not be clearly worse than the li
 """
 
 from dataclasses import dataclass
-from datetime import date
 
 from clicklens.ctr.validation.estimates import Estimate
 from clicklens.lifecycle.nights import Decision
-from clicklens.lifecycle.registry import Registry
+from clicklens.lifecycle.registry import Action, Registry
 from clicklens.settings.monitoring import GateSettings
 
 _RISK = 0.02  # of a two-sided interval, so a model that is no worse is refused 1% of the time
 _SLIGHT_GAIN = 0.01  # validation chose the penalties, so even noise gains a little there
+NO_GAIN = 0.0005  # anything less is shown as 0.0%
 
 
 @dataclass(frozen=True)
@@ -37,46 +37,56 @@ class GateFindings:
     """How many jobs were new both to it and to the model before it."""
     excess: Estimate | None = None
     """Its divergence on those jobs over the other model's, less one. Above 0 it is worse."""
+    test_gain: float | None = None
+    """Its gain on the test jobs. That refuses no model, so that it stays an unbiased figure."""
+
+    @property
+    def fails_on_test_jobs(self) -> bool:
+        return self.test_gain is not None and self.test_gain < NO_GAIN
 
 
 def decide(
     findings: GateFindings,
-    day: date,
     options: RunOptions,
     registry: Registry,
     settings: GateSettings,
+    is_live_model_newer: bool = False,
 ) -> Decision:
-    is_weak = findings.gain <= settings.min_gain
+    has_gain = findings.gain > settings.min_gain
     is_worse = bool(findings.excess and findings.excess.interval(_RISK)[0] > settings.tolerance)
-    summary = _describe(findings, settings.min_gain, is_worse)
-    live = registry.live_entry()
+
+    def decision(
+        action: Action, cause: str = "", least_gain: float = settings.min_gain
+    ) -> Decision:
+        reason = f"{cause} {_describe(findings, settings.min_gain, is_worse)}".lstrip()
+        is_weak = findings.gain <= least_gain or findings.fails_on_test_jobs
+        return Decision(action=action, reason=reason, is_weak=is_weak)
 
     if options.is_trial(registry):
         option = "--no-promote" if options.no_promote else "--preset"
-        reason = f"A run with {option} does not promote. {summary}"
-        return Decision(action="withheld", reason=reason, is_weak=is_weak)
-    if live is None:
-        reason = f"The first model always goes live. {summary}"
-        is_weak |= findings.gain <= _SLIGHT_GAIN
-        return Decision(action="promoted", reason=reason, is_weak=is_weak)
-    if is_weak or is_worse:
-        return Decision(action="refused", reason=summary, is_weak=is_weak)
-    if live.day and day < live.day:
-        return Decision(action="accepted", reason=f"The live model is newer. {summary}")
+        return decision("withheld", f"A run with {option} does not promote.")
+    if registry.live() is None:
+        least_gain = max(settings.min_gain, _SLIGHT_GAIN)
+        return decision("promoted", "The first model always goes live.", least_gain)
+    if is_worse or not has_gain:
+        return decision("refused")
+    if is_live_model_newer:
+        return decision("accepted", "The live model is newer.")
     if registry.is_held():
-        reason = f"A rollback holds until `clicklens models release`. {summary}"
-        return Decision(action="withheld", reason=reason)
-    return Decision(action="promoted", reason=summary)
+        return decision("withheld", "A rollback holds until `clicklens models release`.")
+    return decision("promoted")
 
 
 def _describe(findings: GateFindings, min_gain: float, is_worse: bool) -> str:
     passes = "passes" if findings.gain > min_gain else "does not pass"
-    gain = f"Its validation gain of {findings.gain:.1%} {passes} gate.min_gain ({min_gain:.1%})."
-    if findings.excess is None:
-        return gain
-    excess = findings.excess.value
-    verdict = "clearly worse" if is_worse else "not clearly worse" if excess > 0 else "no worse"
-    return (
-        f"{gain} On {findings.jobs:,} jobs that are new to both, it is {verdict} than the model "
-        f"before it (KL {excess:+.1%})."
-    )
+    text = f"Its validation gain of {findings.gain:.1%} {passes} gate.min_gain ({min_gain:.1%})."
+    if findings.fails_on_test_jobs:
+        text += f" On the test jobs it does not beat a constant (gain {findings.test_gain:z.1%})."
+    if findings.excess:
+        excess = findings.excess.value
+        verdict = "clearly worse" if is_worse else "not clearly worse" if excess > 0 else "no worse"
+        text += (
+            f" On {findings.jobs:,} jobs that are new to both, it is {verdict} than the model "
+            f"before it (KL {excess:+.1%})."
+        )
+    return text

@@ -12,7 +12,7 @@ from clicklens.atomic import replacing
 from clicklens.context import Context
 from clicklens.ctr.monitoring.measure import DatedMeasure, DayMonitoring
 from clicklens.errors import ClicklensError
-from clicklens.lifecycle.nights import Night, read_night, read_nights
+from clicklens.lifecycle.nights import Night, read_nights
 from clicklens.store.artifacts import Artifact
 from clicklens.warehouse import Warehouse
 
@@ -28,22 +28,23 @@ SCHEMA = pa.schema(
 )
 
 
-def recent_history(context: Context, day: date) -> list[DatedMeasure]:
-    """The measures that a report on `day` shows, oldest first."""
-    if not context.workspace.monitoring.exists():
-        return []
-    days = [("day", ">", day - timedelta(_RECENT_DAYS)), ("day", "<=", day)]
-    rows = pq.read_table(context.workspace.monitoring, filters=days).sort_by("day").to_pylist()
+def recent_history(context: Context, night: Night) -> list[DatedMeasure]:
+    """The measures that the night's report shows: the real runs' before it, and its own."""
+    day = pc.field("day")
+    earlier = _history(context).filter(
+        (day > night.day - timedelta(_RECENT_DAYS)) & (day < night.day)
+    )
+    own = night.artifact(context, "monitoring")
+    rows = earlier.sort_by("day").to_pylist() + (_rows(night.day, own).to_pylist() if own else [])
     return [DatedMeasure(**row) for row in rows]
 
 
 def add_to_history(context: Context, night: Night, monitoring: Artifact) -> None:
-    """Replace the day's rows, but never a real run's by a trial's. The caller holds the lock."""
-    day, before = night.day, read_night(context.workspace, night.day)
-    if night.is_trial and before and not before.is_trial:
+    """Replace the day's rows, unless the run is a trial. The caller holds the lock."""
+    if night.is_trial:
         return
-    others = _history(context).filter(pc.field("day") != day)
-    history = pa.concat_tables([others, _rows(day, monitoring)]).sort_by("day")
+    others = _history(context).filter(pc.field("day") != night.day)
+    history = pa.concat_tables([others, _rows(night.day, monitoring)]).sort_by("day")
     with replacing(context.workspace.monitoring) as draft:
         pq.write_table(history, draft)
     Warehouse.open(context).refresh_analyst_database()

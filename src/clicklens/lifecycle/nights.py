@@ -1,7 +1,8 @@
 """What the daily flow made of each day: one record a day, replaced when the day is run again."""
 
 import json
-from datetime import date
+from datetime import date, timedelta
+from pathlib import Path
 from typing import Literal
 
 from pydantic import Field
@@ -11,12 +12,21 @@ from clicklens.atomic import write_json
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.registry import Action
-from clicklens.settings.ctr import CtrSettings
+from clicklens.lifecycle.versions import CODE_VERSIONS
+from clicklens.settings.inputs import InputSettings
+from clicklens.settings.operations import OperationSettings
+from clicklens.settings.pca import PcaSettings
+from clicklens.settings.recsys import RecsysSettings
 from clicklens.settings.section import Section
 from clicklens.store.artifacts import Artifact, digest
 from clicklens.store.workspace import Workspace
 
 FORMAT_VERSION = 1
+
+HELD_BACK, REFUSED_FILE = "held back", "refused file"
+"""The kinds of alert that stand for as long as their cause does, and no longer."""
+
+_UNRELATED_SETTINGS = {"memory_limit", "retention_days", "threads"}
 
 Outcome = Literal["trained", "scored", "too few jobs", "empty", "not ready", "failed"]
 Part = Literal["snapshot", "filtered", "features", "monitoring", "cv", "model", "scores", "report"]
@@ -43,6 +53,8 @@ class Night(Section):
     reason: str | None = None
     is_trial: bool = False
     settings: str | None = None
+    reading: str | None = None
+    """A digest of the settings with which the run read new files."""
     excluded: list[date] = Field(default_factory=list)
     alerts: list[Alert] = Field(default_factory=list)
     decision: Decision | None = None
@@ -72,13 +84,47 @@ class Night(Section):
 
 def settings_digest(context: Context) -> str:
     """A digest of everything but the data that could change a day's result."""
-    keys = {"seed", "window_days", *CtrSettings.model_fields, "gate", "monitoring"}
-    return digest([__version__, context.settings.model_dump(include=keys)])
+    # The reading settings act through the data. Any setting that is not named here counts.
+    unrelated = (InputSettings, OperationSettings, RecsysSettings, PcaSettings)
+    names = {name for section in unrelated for name in section.model_fields}
+    chosen = context.settings.model_dump(exclude=names | _UNRELATED_SETTINGS)
+    return digest([__version__, CODE_VERSIONS, chosen])
 
 
-def read_night(workspace: Workspace, day: date) -> Night | None:
+def read_night(workspace: Workspace, day: date, trials: bool = False) -> Night | None:
+    """The record of the day's last real run or, if asked, of its last trial."""
+    for folder in _folders(workspace, trials):
+        if (night := _read(folder / f"{day}.json")) and night.is_trial == trials:
+            return night
+    return None
+
+
+def read_nights(workspace: Workspace, trials: bool = False) -> list[Night]:
+    """In the order of their days. A day of the future, made of a misdated row, is left out."""
+    paths = (path for each in _folders(workspace, trials) for path in each.glob("????-??-??.json"))
+    days = {date.fromisoformat(path.stem) for path in paths}
+    tomorrow = date.today() + timedelta(1)  # the board's zone may be ahead of this machine's
+    nights = (read_night(workspace, day, trials) for day in sorted(days) if day <= tomorrow)
+    return [night for night in nights if night]
+
+
+def write_night(workspace: Workspace, night: Night) -> None:
+    """A run that failed before it had a window does not replace the record of one that had."""
+    with workspace.lock():
+        before = read_night(workspace, night.day, night.is_trial)
+        if before and before.snapshot and night.is_bad and not night.snapshot:
+            return
+        document = {"format_version": FORMAT_VERSION, **night.model_dump(mode="json")}
+        write_json(_folders(workspace, night.is_trial)[0] / f"{night.day}.json", document)
+
+
+def _folders(workspace: Workspace, trials: bool) -> list[Path]:
+    """The first release kept trials among the real runs."""
+    return [workspace.trials, workspace.nights] if trials else [workspace.nights]
+
+
+def _read(path: Path) -> Night | None:
     """A record that cannot be read counts as none: running the day again restores it."""
-    path = workspace.nights / f"{day}.json"
     try:
         document = json.loads(path.read_bytes())
         if document.pop("format_version") > FORMAT_VERSION:
@@ -86,19 +132,3 @@ def read_night(workspace: Workspace, day: date) -> Night | None:
         return Night.model_validate(document)
     except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
         return None
-
-
-def read_nights(workspace: Workspace) -> list[Night]:
-    paths = sorted(workspace.nights.glob("????-??-??.json"))
-    nights = (read_night(workspace, date.fromisoformat(path.stem)) for path in paths)
-    return [night for night in nights if night]
-
-
-def write_night(workspace: Workspace, night: Night) -> None:
-    """Neither a trial nor a failure replaces the record of a real result."""
-    with workspace.lock():
-        before = read_night(workspace, night.day)
-        if before and before.snapshot and not before.is_trial and (night.is_trial or night.is_bad):
-            return
-        document = {"format_version": FORMAT_VERSION, **night.model_dump(mode="json")}
-        write_json(workspace.nights / f"{night.day}.json", document)

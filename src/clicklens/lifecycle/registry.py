@@ -67,6 +67,11 @@ class Registry:
         entry = self.live_entry()
         return entry.model if entry else None
 
+    def rolled_back_from(self) -> str | None:
+        """The model that was live before, if a rollback made the last change."""
+        changes = [entry for entry in self.entries() if entry.makes_live]
+        return changes[-2].model if changes and changes[-1].action == "rolled back" else None
+
     def is_held(self) -> bool:
         """After a rollback, no run promotes until the release."""
         for entry in reversed(self.entries()):
@@ -93,3 +98,16 @@ class Registry:
         added = Entry(at=now, action=action, model=model, day=day, reason=reason)
         entries = [entry.model_dump(mode="json") for entry in (*self.entries(), added)]
         write_json(self.workspace.registry, {"format_version": FORMAT_VERSION, "entries": entries})
+
+    def mark_rollback_unfinished(self, number: int) -> None:
+        """Note that whoever asked for the log's entry `number`, from 1, has yet to see it done."""
+        write_json(self.workspace.rollback_mark, number)
+
+    def mark_rollback_finished(self) -> None:
+        self.workspace.rollback_mark.unlink(missing_ok=True)
+
+    def has_unfinished_rollback(self) -> bool:
+        """Whether the last entry is a rollback whose command was killed."""
+        mark, entries = self.workspace.rollback_mark, self.entries()
+        is_marked = mark.exists() and mark.read_text().strip() == str(len(entries))
+        return is_marked and entries[-1].action == "rolled back"

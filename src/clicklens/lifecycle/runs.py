@@ -1,20 +1,35 @@
 """The rules of one day's run: whether the day can be run, whether it trains, and how it ends."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 from typing import get_args
 
 from clicklens.console import warn
 from clicklens.context import Context
 from clicklens.ctr.data.funnel import Funnel
-from clicklens.errors import ClicklensError
+from clicklens.errors import ClicklensError, UsageError
+from clicklens.lifecycle.data_faults import DataFault
 from clicklens.lifecycle.exclusions import exclusions, lacks_clicks
 from clicklens.lifecycle.gate import RunOptions
-from clicklens.lifecycle.nights import Alert, Night, Outcome, Part, read_night, settings_digest
+from clicklens.lifecycle.nights import (
+    REFUSED_FILE,
+    Alert,
+    Night,
+    Outcome,
+    Part,
+    read_night,
+    read_nights,
+    settings_digest,
+    write_night,
+)
 from clicklens.lifecycle.registry import Registry
+from clicklens.lifecycle.stored import stored_cv
 from clicklens.lifecycle.windows import PreparedWindow
-from clicklens.store.artifacts import Artifact
+from clicklens.settings.loading import load_settings
+from clicklens.store.artifacts import Artifact, digest
 from clicklens.warehouse import Warehouse
 
 
@@ -28,21 +43,48 @@ class Obstacle:
     def stop(self, night: Night) -> Night:
         return night.having(outcome=self.outcome, reason=self.reason)
 
-    def night(self, day: date) -> Night:
-        """The record of a day that was not run at all."""
-        return Night(day=day, outcome=self.outcome, reason=self.reason)
+    def record(self, context: Context, day: date, options: RunOptions) -> Night:
+        """Write the record of a day that was not run to its end."""
+        is_trial = options.is_trial(Registry(context.workspace))
+        night = self.stop(Night(day=day, outcome=self.outcome, is_trial=is_trial))
+        write_night(context.workspace, night)
+        return night
+
+    @classmethod
+    def of_error(cls, day: date, error: Exception) -> "Obstacle":
+        cause = str(error) if isinstance(error, ClicklensError) else repr(error)
+        return cls("failed", f"{day} failed: {cause}")
+
+
+def loading_context(context: Context, options: RunOptions) -> Context:
+    """The context in which a run loads new files.
+
+    Real runs read what a trial has loaded, so a trial loads with their settings and not its own.
+    """
+    real = [night.reading for night in read_nights(context.workspace) if night.reading]
+    if not (real and options.is_trial(Registry(context.workspace))):
+        return context
+    plain = Context(context.workspace, load_settings(context.workspace.settings_file))
+    if _reading_digest(context) in (real[-1], _reading_digest(plain)):
+        return context
+    if _reading_digest(plain) != real[-1]:
+        raise UsageError(
+            "This trial would load files with other settings than the last real run did, and real "
+            "runs would then read those rows. Try such settings on a copy of the workspace."
+        )
+    warn("A trial loads new files with the workspace's own settings, as real runs read them too.")
+    return plain
 
 
 def newest_day(context: Context, logs: Path | None) -> date:
-    """The newest day that has a file of its own, and not just a few rows past midnight."""
-    warehouse = Warehouse.open(context)
-    days = [day for day in warehouse.days() if warehouse.kinds(day)] or warehouse.days()
-    if not days:
+    """The day that a run is for, unless it is given one."""
+    day = Warehouse.open(context).newest_day()
+    if day is None:
         raise ClicklensError(
             f"There are no views or counts in {logs or context.workspace.logs}. Put log files "
             "there, name another folder with --logs, or try `clicklens simulate`."
         )
-    return days[-1]
+    return day
 
 
 def reason_not_to_run(warehouse: Warehouse, day: date) -> Obstacle | None:
@@ -59,7 +101,20 @@ def reason_not_to_run(warehouse: Warehouse, day: date) -> Obstacle | None:
     return None
 
 
-def open_night(warehouse: Warehouse, window: PreparedWindow, options: RunOptions) -> Night:
+@contextmanager
+def recording_failure(context: Context, day: date, options: RunOptions) -> Iterator[None]:
+    """Let `status` know of an error that ends the day's run."""
+    try:
+        yield
+    except Exception as error:
+        with suppress(ClicklensError, OSError):  # the error may be that nothing can be written
+            Obstacle.of_error(day, error).record(context, day, options)
+        raise
+
+
+def open_night(
+    warehouse: Warehouse, window: PreparedWindow, faults: Sequence[DataFault], options: RunOptions
+) -> Night:
     """The record of a run that has its window. Each later step adds its result."""
     context, day = warehouse.context, window.bounds.day
     if missing := warehouse.missing_kinds(day):
@@ -69,14 +124,21 @@ def open_night(warehouse: Warehouse, window: PreparedWindow, options: RunOptions
         outcome="trained",
         is_trial=options.is_trial(Registry(context.workspace)),
         settings=settings_digest(context),
+        reading=_reading_digest(context),
         excluded=list(window.bounds.excluded),
+        alerts=[fault.alert for fault in faults],
     ).having(window.snapshot, window.filtered, window.features)
 
 
 def reason_not_to_train(
-    warehouse: Warehouse, window: PreparedWindow, should_train: bool = True
+    warehouse: Warehouse,
+    window: PreparedWindow,
+    faults: Sequence[DataFault] = (),
+    should_train: bool = True,
 ) -> Obstacle | None:
     context, day = warehouse.context, window.bounds.day
+    if fatal := [fault.alert.message for fault in faults if fault.is_fatal]:
+        return Obstacle("failed", f"Nothing was trained or published for {day}. {' '.join(fatal)}")
     if not should_train:
         return Obstacle("scored", "The backfill does not train on this day.")
     if day in window.bounds.excluded and Registry(context.workspace).live():
@@ -95,7 +157,10 @@ def reason_not_to_train(
 def alerts_to_send(context: Context, night: Night) -> list[Alert]:
     """Those that an earlier run of the day has not sent. A trial sends none."""
     before = read_night(context.workspace, night.day)
-    sent = before.alerts if before else []
+    sent = list(before.alerts) if before else []
+    # A refused file is told of every night, but not for each of the past days of a backfill.
+    if night.day + timedelta(1) < (Warehouse.open(context).newest_day() or night.day):
+        sent += [alert for alert in night.alerts if alert.kind == REFUSED_FILE]
     return [] if night.is_trial else [alert for alert in night.alerts if alert not in sent]
 
 
@@ -117,7 +182,11 @@ def artifacts_by_role(context: Context, night: Night) -> dict[str, Artifact]:
     made = {part: night.artifact(context, part) for part in get_args(Part) if part != "report"}
     if night.live and not night.model:
         made["model"] = live = context.artifacts.get("model", night.live)
-        made["cv"] = context.artifacts.input_of(live, "cv")
+        made["cv"] = stored_cv(context, live)
     elif night.live and night.live != night.model:
         made["live model"] = context.artifacts.get("model", night.live)
     return {role: artifact for role, artifact in made.items() if artifact}
+
+
+def _reading_digest(context: Context) -> str:
+    return digest(context.settings.reading_options())

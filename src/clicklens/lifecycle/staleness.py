@@ -45,9 +45,10 @@ def stale_days(warehouse: Warehouse) -> list[date]:
 def missed_days(warehouse: Warehouse, before: date) -> list[date]:
     """The days since the first real run that have no result, within `schedule.catch_up_days`."""
     context, loaded = warehouse.context, set(warehouse.days())
-    nights = {night.day: night for night in read_nights(context.workspace) if not night.is_trial}
+    nights = {night.day: night for night in read_nights(context.workspace)}
     earliest = before - timedelta(context.settings.schedule.catch_up_days)
-    first = max(min(nights, default=before), earliest)
+    run = (day for day, night in nights.items() if night.outcome != "empty")
+    first = max(min(run, default=before), earliest)
 
     def is_missed(day: date) -> bool:
         night = nights.get(day)

@@ -1,6 +1,7 @@
 """Stored models and windows: loading them, and scoring a window's active jobs."""
 
 import threading
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from functools import lru_cache
@@ -18,7 +19,8 @@ from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.packing import unpack
 from clicklens.ctr.text import tokeniser
 from clicklens.errors import ClicklensError
-from clicklens.store.artifacts import Artifact, Recipe
+from clicklens.lifecycle.versions import recipe_of
+from clicklens.store.artifacts import Artifact
 
 _loading = threading.Lock()
 
@@ -45,6 +47,14 @@ def usable_model(context: Context, version: str | None) -> Artifact | None:
     return model
 
 
+def stored_cv(context: Context, model: Artifact) -> Artifact | None:
+    """The model's validation, unless it has been pruned or damaged."""
+    with suppress(ClicklensError):
+        if (cv := context.artifacts.input_of(model, "cv")).is_whole():
+            return cv
+    return None
+
+
 def load_window(context: Context, features: Artifact) -> Window:
     """The features in memory. The tasks of a process share one copy of the last that was read."""
     with _loading:
@@ -69,7 +79,7 @@ def score_jobs(context: Context, model: Artifact, features: Artifact, day: date)
         }
         pq.write_table(pa.table(scores).filter(window.is_active), folder / "scores.parquet")
 
-    recipe = Recipe("scores", 1, {"model": model, "features": features})
+    recipe = recipe_of("scores", {"model": model, "features": features})
     return context.artifacts.produce(recipe, write)
 
 

@@ -1,30 +1,25 @@
-"""Check a workspace for damage, and free the space of what can be made again."""
+"""Free the space of what can be made again."""
 
 import shutil
 import time
+import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from rich.filesize import decimal as file_size
+
 from clicklens.atomic import sync
+from clicklens.console import note
 from clicklens.context import Context
-from clicklens.errors import ClicklensError
-from clicklens.lifecycle.published import published_scores
-from clicklens.progress import Progress, no_progress
-from clicklens.store.artifacts import MANIFEST, PRUNED, Artifact
-from clicklens.warehouse.catalog import Catalog, ParquetPart
-from clicklens.warehouse.parts import verify as verify_parts
+from clicklens.lifecycle.nights import Night
+from clicklens.lifecycle.retention import expired_artifacts, retention_cutoff
+from clicklens.lifecycle.versions import CODE_VERSIONS
+from clicklens.store.artifacts import MANIFEST, PRUNED
+from clicklens.store.workspace import Workspace
+from clicklens.warehouse.catalog import Catalog
 
 DAY_SECONDS = 24 * 60 * 60
-PRUNABLE_KINDS = frozenset({"features", "filtered", "numbers", "ratings", "scores", "tokens"})
-"""Intermediates and scores. A kind that is not named here is never pruned."""
-
-
-@dataclass(frozen=True)
-class Verification:
-    artifacts: int
-    parts: int
-    damage: list[str]
 
 
 @dataclass(frozen=True)
@@ -34,11 +29,12 @@ class Surplus:
     path: Path
     size: int
     reason: str
-    is_artifact: bool = False
+    keeps_manifest: bool = False
 
-    def remove(self) -> None:
-        if not self.is_artifact:
-            _delete(self.path)
+    def remove(self, workspace: Workspace) -> None:
+        if not self.keeps_manifest:
+            # Moved aside first, so that a kill leaves no half of a folder in its place.
+            _delete(self.path.rename(workspace.scratch / f"removed-{uuid.uuid4().hex}"))
             return
         # Marked first, so that a kill leaves a pruned artifact and not a damaged one.
         (self.path / PRUNED).touch()
@@ -47,30 +43,9 @@ class Surplus:
             _delete(path)
 
 
-def verify(context: Context, progress: Progress = no_progress) -> Verification:
-    """Compare every artifact and every part of the warehouse with its checksums."""
-    store, damage = context.artifacts, []
-    artifacts = [artifact for kind in store.kinds() for artifact in store.of_kind(kind)]
-    try:
-        parts = Catalog.read(context.workspace).parts()
-    except ClicklensError as error:
-        parts, damage = [], [str(error)]
-    stored: list[Artifact | ParquetPart] = [*artifacts, *parts]
-    for done, item in enumerate(stored, start=1):
-        try:
-            if isinstance(item, ParquetPart):
-                verify_parts(context.workspace, [item])
-            elif item.manifest and not item.is_pruned:
-                item.verify()
-        except (ClicklensError, OSError) as error:
-            damage.append(str(error))
-        progress(done, len(stored))
-    return Verification(len(artifacts), len(parts), damage)
-
-
 def find_surplus(context: Context) -> list[Surplus]:
-    """What can go. Nothing that was used in the last 24 hours is among it."""
-    return [*_old_artifacts(context), *_retired_parts(context), *_leftovers(context)]
+    finders = (_old_artifacts, _old_trials, _retired_parts, _leftovers)
+    return [surplus for find in finders for surplus in find(context)]
 
 
 def prune(context: Context) -> list[Surplus]:
@@ -80,8 +55,14 @@ def prune(context: Context) -> list[Surplus]:
     with context.workspace.lock():
         surplus = find_surplus(context)  # again: a run that we waited for may have used some
         for item in surplus:
-            item.remove()
+            item.remove(context.workspace)
     return surplus
+
+
+def tidy_up(context: Context, night: Night) -> None:
+    """What follows each real daily run, so that a workspace needs no person to stay small."""
+    if context.settings.upkeep.enabled and not night.is_trial and (removed := prune(context)):
+        note(f"Upkeep freed {file_size(sum(item.size for item in removed))}.")
 
 
 def size_of(path: Path) -> int:
@@ -89,20 +70,21 @@ def size_of(path: Path) -> int:
 
 
 def _old_artifacts(context: Context) -> Iterator[Surplus]:
-    days, in_service = context.settings.retention_days, _in_service(context)
-    for kind in sorted(PRUNABLE_KINDS):
-        for artifact in context.artifacts.of_kind(kind):
-            files = _contents(artifact.path)
-            is_old = artifact.is_pruned or _days_unused(artifact.path) > days
-            if files and is_old and artifact not in in_service:
-                reason = f"unused for {_days_unused(artifact.path):.0f} days"
-                yield Surplus(artifact.path, sum(map(size_of, files)), reason, is_artifact=True)
+    for artifact in expired_artifacts(context):
+        reason = f"not needed, and last used {_days_unused(artifact.path):.0f} days ago"
+        if files := _contents(artifact.path):
+            yield Surplus(artifact.path, sum(map(size_of, files)), reason, keeps_manifest=True)
+        elif artifact.kind in CODE_VERSIONS:
+            yield Surplus(
+                artifact.path, size_of(artifact.path), "the manifest of a pruned artifact"
+            )
 
 
-def _in_service(context: Context) -> list[Artifact]:
-    """`rank` reads the published scores and their features, however old they are."""
-    scores = published_scores(context)
-    return [scores, context.artifacts.input_of(scores, "features")] if scores else []
+def _old_trials(context: Context) -> Iterator[Surplus]:
+    cutoff = retention_cutoff(context, context.settings.upkeep.report_days)
+    for path in sorted(context.workspace.trials.glob("*.json")):
+        if path.stat().st_mtime < cutoff:
+            yield Surplus(path, size_of(path), "the record of an old trial")
 
 
 def _retired_parts(context: Context) -> Iterator[Surplus]:
@@ -119,6 +101,7 @@ def _leftovers(context: Context) -> Iterator[Surplus]:
         workspace.root,
         workspace.warehouse,
         workspace.nights,
+        workspace.trials,
         workspace.latest_scores.parent,
     )
     drafts = [draft for folder in folders for draft in folder.glob(f".*.{'[0-9a-f]' * 32}.tmp*")]

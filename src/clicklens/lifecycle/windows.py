@@ -34,3 +34,11 @@ class PreparedWindow:
     snapshot: Artifact
     filtered: Artifact
     features: Artifact
+
+
+def is_overtaken(warehouse: Warehouse, day: date, other: date | None) -> bool:
+    """Whether what was made for the day `other` is newer than what a run for `day` makes.
+
+    A day after the newest real one is of misdated or unloaded rows, and counts as that newest day.
+    """
+    return other is not None and day < min(other, warehouse.newest_day() or other)

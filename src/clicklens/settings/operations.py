@@ -14,6 +14,15 @@ class ScheduleSettings(Section):
     catch_up_days: NonNegativeInt
 
 
+class PublishingSettings(Section):
+    max_loss: Annotated[float, Field(ge=0, le=1)]
+
+
+class UpkeepSettings(Section):
+    enabled: bool
+    report_days: PositiveInt
+
+
 class DaskSettings(Section):
     enabled: bool
     address: str | None
@@ -24,3 +33,5 @@ class OperationSettings(Section):
     webhook: Annotated[str, Field(pattern=r"^https?://\S+$")] | None
     schedule: ScheduleSettings
     dask: DaskSettings
+    publishing: PublishingSettings
+    upkeep: UpkeepSettings

@@ -73,6 +73,11 @@ class Artifact:
         """Only its manifest is left."""
         return (self.path / PRUNED).exists()
 
+    @property
+    def is_half_pruned(self) -> bool:
+        """Its pruning was cut short."""
+        return self.is_pruned and any(p.name not in (MANIFEST, PRUNED) for p in self.path.iterdir())
+
     def file(self, name: str) -> Path:
         """The path of one file, once its checksum has been verified."""
         path = self.path / name

@@ -2,9 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 
 @dataclass(frozen=True)
@@ -48,9 +52,19 @@ class Workspace:
         return self.root / "registry.json"
 
     @property
+    def rollback_mark(self) -> Path:
+        """Exists while a rollback is under way, and after one that was killed."""
+        return self.root / ".rollback"
+
+    @property
     def nights(self) -> Path:
         """A record of what the daily flow did, one file for each day."""
         return self.root / "nights"
+
+    @property
+    def trials(self) -> Path:
+        """The records of trial runs, which no real run reads."""
+        return self.nights / "trials"
 
     @property
     def monitoring(self) -> Path:
@@ -97,18 +111,29 @@ class Workspace:
     @contextmanager
     def lock(self) -> Iterator[None]:
         """Be the only writer, waiting for another if need be. A thread may nest this."""
-        from filelock import FileLock, Timeout
-
         from clicklens.console import note
 
+        with self.lock_if_free() as is_held:
+            if not is_held:
+                note(f"Waiting for another clicklens command that is writing to {self.root}")
+            with self._file_lock():
+                yield
+
+    @contextmanager
+    def lock_if_free(self) -> Iterator[bool]:
+        """Be the only writer if no other is at work, and yield whether that is so."""
+        from filelock import Timeout
+
         self.scratch.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.root / ".lock", is_singleton=True)
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            note(f"Waiting for another clicklens command that is writing to {self.root}")
-            lock.acquire()
-        try:
-            yield
-        finally:
-            lock.release()
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(self._file_lock().acquire(blocking=False))
+                is_held = True
+            except Timeout:
+                is_held = False
+            yield is_held
+
+    def _file_lock(self) -> "BaseFileLock":
+        from filelock import FileLock
+
+        return FileLock(self.root / ".lock", is_singleton=True)

@@ -7,7 +7,7 @@ catalog describes, and needs no lock.
 
 from clicklens.warehouse.catalog import DayTotals
 from clicklens.warehouse.loading import ingest
-from clicklens.warehouse.summary import FileAccount, IngestSummary
+from clicklens.warehouse.summary import FileAccount, IngestSummary, RefusedFile
 from clicklens.warehouse.warehouse import Warehouse
 
-__all__ = ["DayTotals", "FileAccount", "IngestSummary", "Warehouse", "ingest"]
+__all__ = ["DayTotals", "FileAccount", "IngestSummary", "RefusedFile", "Warehouse", "ingest"]

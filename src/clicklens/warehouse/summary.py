@@ -21,6 +21,13 @@ class FileAccount(Accounting):
     """The number of rejected rows for each cause."""
 
 
+@dataclass(frozen=True)
+class RefusedFile:
+    path: str
+    message: str
+    """The cause and the remedy. It names the file."""
+
+
 def file_accounts(catalog: Catalog) -> list[FileAccount]:
     """The account of every source, in load order."""
     return [

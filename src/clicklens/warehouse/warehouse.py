@@ -19,7 +19,7 @@ from clicklens.warehouse.catalog import BuiltDay, Catalog, DayTotals
 from clicklens.warehouse.deliveries import Deliveries
 from clicklens.warehouse.parts import Session
 from clicklens.warehouse.relations import create_relations, refresh_analyst_database
-from clicklens.warehouse.summary import FileAccount, file_accounts
+from clicklens.warehouse.summary import FileAccount, RefusedFile, file_accounts
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,23 @@ class Warehouse:
     def days(self) -> list[date]:
         """The days with views or counts, in order."""
         return [day for day, built in self.catalog.days.items() if built.exposures]
+
+    def newest_day(self) -> date | None:
+        """The newest day that has a file of its own, and not just a few rows past midnight."""
+        return max([day for day in self.days() if self.kinds(day)] or self.days(), default=None)
+
+    def stray_days(self) -> list[date]:
+        """The loaded days after the newest day."""
+        newest = self.newest_day() or date.min
+        return [day for day in self.days() if day > newest]
+
+    def refused_files(self) -> list[RefusedFile]:
+        """The files that were refused, and have been neither mended nor removed."""
+        return [
+            RefusedFile(name, seen.refusal.message)
+            for name, seen in self.catalog.files.items()
+            if seen.refusal and (self.context.workspace.root / name).exists()
+        ]
 
     def totals(self, day: date) -> DayTotals:
         return self.catalog.days[day].totals if day in self.catalog.days else DayTotals()

@@ -1,0 +1,70 @@
+"""Which artifacts are no longer needed.
+
+An artifact has expired once it has gone unused for `retention_days`: by the clock, or for as many
+days' runs, so that a board that catches up on months of logs does not fill its disk either. What
+is served and what the newest days' records name is kept however long it has gone unused.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import get_args
+
+from clicklens.context import Context
+from clicklens.ctr.monitoring.measure import POOLED_DAYS
+from clicklens.errors import ClicklensError
+from clicklens.lifecycle.nights import Part, read_nights
+from clicklens.lifecycle.published import read_publication
+from clicklens.lifecycle.registry import Registry
+from clicklens.lifecycle.versions import CODE_VERSIONS
+from clicklens.store.artifacts import Artifact
+
+_DAY_SECONDS = 24 * 60 * 60
+_OTHER_FLOWS_KINDS = ("numbers", "ratings")
+"""These flows hold no lock and have no nights, so their intermediates age by the clock alone."""
+
+
+def expired_artifacts(context: Context) -> Iterator[Artifact]:
+    """Also those whose pruning was cut short. A model, or a kind not named here, never expires."""
+    settings, needed = context.settings, set(_in_service(context))
+    days = dict.fromkeys(CODE_VERSIONS.keys() - {"model"}, settings.retention_days)
+    days["monitoring"] = max(settings.retention_days, POOLED_DAYS)
+    days["report"] = settings.upkeep.report_days
+    nights = [night for night in read_nights(context.workspace) if night.snapshot]
+    # Every snapshot stays, as it tells whether its day has become stale.
+    needed |= {context.artifacts.at("snapshot", str(night.snapshot)) for night in nights}
+    for kind in days.keys() & get_args(Part):
+        versions = (getattr(night, kind) for night in nights[-days[kind] :])
+        needed |= {context.artifacts.at(kind, version) for version in versions if version}
+
+    cutoffs = {kind: retention_cutoff(context, number) for kind, number in days.items()}
+    by_clock = time.time() - settings.retention_days * _DAY_SECONDS
+    cutoffs |= dict.fromkeys(_OTHER_FLOWS_KINDS, by_clock)
+    for kind, cutoff in sorted(cutoffs.items()):
+        for artifact in context.artifacts.of_kind(kind):
+            with suppress(FileNotFoundError):  # a running command has just removed it
+                is_old = artifact.path.stat().st_mtime < cutoff
+                if artifact not in needed and (is_old or artifact.is_half_pruned):
+                    yield artifact
+
+
+def retention_cutoff(context: Context, days: int) -> float:
+    """The later of two times: that many days ago, and the end of the run before the last `days`."""
+    runs = sorted(path.stat().st_mtime for path in context.workspace.nights.glob("*.json"))
+    return max([time.time() - days * _DAY_SECONDS, *runs[:-days][-1:]])
+
+
+def _in_service(context: Context) -> Iterator[Artifact]:
+    """What is published, and the live model's validation, which the gate and the reports read."""
+    store = context.artifacts
+    if published := read_publication(context.workspace):
+        served = {
+            "scores": published.scores,
+            "features": published.features,
+            "ranker": published.ranker,
+        }
+        yield from (store.at(kind, version) for kind, version in served.items() if version)
+    if live := Registry(context.workspace).live():
+        with suppress(ClicklensError):
+            yield (cv := store.input_of(store.get("model", live), "cv"))
+            yield store.input_of(cv, "round 1")
