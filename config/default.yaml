@@ -203,6 +203,8 @@ monitoring:
 
 # A URL that is sent each failed run and each alert, as JSON by POST; null for none.
 webhook: null
+# Further names by which browsers and programs reach `serve` and `api`, such as a proxy's.
+allowed_hosts: []
 
 schedule:
   # When `serve` starts the daily flow for the day before, in `timezone`; null for never.

@@ -1,10 +1,20 @@
 """Settings of unattended operation: the schedule, the webhook and Dask."""
 
+import re
 from typing import Annotated
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from clicklens.settings.section import Section
+
+
+def _host_name(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]+", text):
+        raise ValueError("give a name alone, such as ops.example.com, with no scheme or port")
+    return text
+
+
+HostName = Annotated[str, AfterValidator(_host_name)]
 
 
 class ScheduleSettings(Section):
@@ -31,6 +41,7 @@ class DaskSettings(Section):
 
 class OperationSettings(Section):
     webhook: Annotated[str, Field(pattern=r"^https?://\S+$")] | None
+    allowed_hosts: list[HostName]
     schedule: ScheduleSettings
     dask: DaskSettings
     publishing: PublishingSettings
