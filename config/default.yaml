@@ -123,6 +123,8 @@ features:
   tfidf_terms: true
   # Columns of the jobs file that enter one-hot. Any column will do, employer too.
   categories: [industry, state]
+  # Columns of the jobs file that enter as numbers, each with a curve. Money is read: "$18 an hour".
+  numbers: []
   embeddings:
     # Add a sentence embedding of the title. Needs the `embeddings` extra.
     enabled: false

@@ -122,7 +122,9 @@ def fit_model(context: Context, prepared: PreparedWindow, cv: Artifact) -> Artif
 
 
 def _learning_settings(context: Context) -> dict[str, Any]:
-    chosen = context.settings.model_dump(include={"features", "position", "training", "posterior"})
+    chosen = context.settings.model_dump(
+        include={"features", "position", "training", "posterior", "decimal_mark"}
+    )
     if (embeddings := context.settings.features.embeddings).enabled:
         chosen["encoder"] = load_encoder(embeddings.model).fingerprint
     return chosen

@@ -1,6 +1,6 @@
 """Names for the array types, and the few operations on them that every module needs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeAlias, TypeVar
 
@@ -33,7 +33,9 @@ def blocks(rows: int) -> list[slice]:
     return [slice(at, min(at + BLOCK_ROWS, rows)) for at in range(0, max(rows, 1), BLOCK_ROWS)]
 
 
-def in_threads(work: Callable[[S], T], items: Iterable[S]) -> list[T]:
+def in_threads(work: Callable[[S], T], items: Sequence[S]) -> list[T]:
     """Map in order over the cores. NumPy, SciPy and Arrow release the interpreter's lock."""
+    if len(items) == 1:  # starting a thread would take longer than a few ads do
+        return [work(items[0])]
     with ThreadPoolExecutor(cores()) as pool:
         return list(pool.map(work, items))

@@ -1,8 +1,15 @@
 """Settings of the click-through rate model."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
 from clicklens.settings.section import Section
 
@@ -29,7 +36,14 @@ class FeatureSettings(Section):
     body_words: NonNegativeInt
     tfidf_terms: bool
     categories: list[str]
+    numbers: list[str]
     embeddings: EmbeddingSettings
+
+    @model_validator(mode="after")
+    def _each_column_once(self) -> Self:
+        if both := set(self.categories) & set(self.numbers):
+            raise ValueError(f"{min(both)} is in both categories and numbers; keep it in one")
+        return self
 
 
 class PositionSettings(Section):

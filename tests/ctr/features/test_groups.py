@@ -101,7 +101,7 @@ def test_classic_unigrams_are_indicators_of_the_commonest_words(window_of, train
         [{"title": t} for t in ("a a b", "a b c", "a c", "d b")], clicked(1, 1, 1, 1)
     )
     settings = load_settings(preset="classic", assignments=["features.title_words=2"])
-    group = terms.learn("title words", training_of(window), settings.features)
+    group = terms.learn("title words", window.jobs, settings.features)
     assert group.terms == ["a", "b"]
     assert group.transform(window.jobs, None).toarray().tolist() == [[1, 1], [1, 1], [1, 0], [0, 1]]
 
@@ -109,7 +109,7 @@ def test_classic_unigrams_are_indicators_of_the_commonest_words(window_of, train
 def test_pairs_know_the_ends_of_a_title(window_of, training_of, defaults):
     titles = ["head cook", None, "head cook", "cook", "clerk"]
     window = window_of([{"title": title} for title in titles], clicked(1, 1, 1, 1, 1))
-    group = terms.learn("title pairs", training_of(window), defaults.features)
+    group = terms.learn("title pairs", window.jobs, defaults.features)
     assert group.columns == [
         "title ends with “cook”",
         "title has “head cook”",
@@ -128,7 +128,7 @@ def test_continuous_columns_are_expanded_scaled_clipped_and_thinned(window_of, t
             return np.column_stack([f, np.full(100, 0.1), np.arange(100) % 2, 2 * f])
 
     training = training_of(window_of([{}] * 100, clicked(*[1] * 100)))
-    group = Continuous.learn("given", 1, Given(), training)
+    group = Continuous.learn("given", 1, Given(), training.kept)
     assert group.columns == ["f", "flag", "f (log)", "twice f (log)", "f (squared)"]
     matrix = group.transform(training.kept, None)
     assert matrix.max() == 5
@@ -137,9 +137,7 @@ def test_continuous_columns_are_expanded_scaled_clipped_and_thinned(window_of, t
 
 def test_missing_columns_switch_their_groups_off(window_of, training_of, defaults):
     jobs = [{"title": title, "state": "NY"} for title in ("cook", "head cook", "clerk") * 3]
-    features = FeatureSet.learn(
-        training_of(window_of(jobs, clicked(*range(1, 10)))), defaults.features
-    )
+    features = FeatureSet.learn(training_of(window_of(jobs, clicked(*range(1, 10)))), defaults)
     assert features.left_out == {
         "industry CTR": "the jobs have no industry",
         "query match": "the logs have no query",
@@ -160,7 +158,7 @@ def test_training_and_scoring_use_the_same_columns(board_model, board_window):
 def test_a_category_is_the_same_in_any_case(window_of, training_of, defaults):
     states = ["NY", "ny", "Ohio", "OHIO", None]
     window = window_of([{"state": state} for state in states], clicked(1, 1, 1, 1, 1))
-    group = categories.learn("state", training_of(window), defaults.features)
+    group = categories.learn("state", window.jobs)
     assert group.columns == ["state is “NY”", "state is “OHIO”"]
     others = window_of([{"state": "ohio"}, {"state": "Utah"}], clicked(1, 1)).jobs
     assert group.transform(others, None).toarray().tolist() == [[0, 1], [0, 0]]

@@ -96,14 +96,15 @@ class Jobs:
 
         Spellings that differ only in case are one value.
         """
-        column = self._column(name).cast(pa.string())
+        column = self.column(name).cast(pa.string())
         spellings = pc.unique(column).drop_null().sort()
         folded = pc.utf8_lower(spellings).dictionary_encode().indices.to_numpy()
         _, firsts = np.unique(folded, return_index=True)
         found = pc.index_in(column, spellings).fill_null(-1).to_numpy()
         return np.append(folded, np.int32(-1))[found], spellings.take(firsts).to_pylist()
 
-    def _column(self, name: str) -> pa.ChunkedArray:
+    def column(self, name: str) -> pa.ChunkedArray:
+        """An attribute, or a further column of the jobs file. All null if there is none such."""
         if name in self.attributes.column_names:
             return self.attributes[name]
         if "extras" in self.attributes.column_names:

@@ -1,6 +1,6 @@
 """The feature groups, and the one fitted object that turns jobs into a design matrix.
 
-To add a group, write a module with a `learn` function and name it in `_learners`.
+To add a group, write a module with a `learn` function and name it among the learners below.
 """
 
 from collections.abc import Callable
@@ -18,29 +18,37 @@ from clicklens.ctr.features import (
     categories,
     embeddings,
     industry_ctr,
+    numbers,
     query_match,
     term_expectation,
     terms,
 )
 from clicklens.ctr.features.group import Contributions, Group, MissingDataError, TrainingJobs
 from clicklens.ctr.packing import storable
-from clicklens.settings.ctr import FeatureSettings
+from clicklens.settings import Settings
 
-Learner = Callable[[TrainingJobs, FeatureSettings], Group | None]
+Learners = dict[str, Callable[[], Group | None]]
 
 
-def _learners(settings: FeatureSettings) -> dict[str, Learner]:
-    """Dense groups come before sparse ones, as the solver orders its columns."""
-    term_groups = ("title words", "title pairs", "title parts", "body words")
+def _record_learners(training: TrainingJobs, settings: Settings) -> Learners:
+    """The groups that need views or clicks."""
     return {
-        "industry CTR": industry_ctr.learn,
-        "term expectation": term_expectation.learn,
-        "query match": query_match.learn,
-        "title appearance": partial(appearance.learn, "title"),
-        "body appearance": partial(appearance.learn, "body"),
-        "title meaning": embeddings.learn,
-        **{name: partial(terms.learn, name) for name in term_groups},
-        **{column: partial(categories.learn, column) for column in settings.categories},
+        "industry CTR": partial(industry_ctr.learn, training, settings.features),
+        "term expectation": partial(term_expectation.learn, training, settings.features),
+        "query match": partial(query_match.learn, training, settings.features),
+    }
+
+
+def _wording_learners(jobs: Jobs, settings: Settings) -> Learners:
+    """The groups that need the ads alone. Dense ones come first, as in the solver's columns."""
+    features, mark = settings.features, settings.decimal_mark
+    return {
+        "title appearance": partial(appearance.learn, "title", jobs, features),
+        "body appearance": partial(appearance.learn, "body", jobs, features),
+        "title meaning": partial(embeddings.learn, jobs, features),
+        **{column: partial(numbers.learn, column, jobs, mark) for column in features.numbers},
+        **{name: partial(terms.learn, name, jobs, features) for name in terms.GROUPS},
+        **{column: partial(categories.learn, column, jobs) for column in features.categories},
     }
 
 
@@ -52,11 +60,21 @@ class FeatureSet:
     """The groups that the data could not support, each with the reason."""
 
     @classmethod
-    def learn(cls, training: TrainingJobs, settings: FeatureSettings) -> "FeatureSet":
+    def learn(cls, training: TrainingJobs, settings: Settings) -> "FeatureSet":
+        wording = _wording_learners(training.kept, settings)
+        return cls._of(_record_learners(training, settings) | wording)
+
+    @classmethod
+    def of_wording(cls, jobs: Jobs, settings: Settings) -> "FeatureSet":
+        """Only the groups that know nothing of views and clicks."""
+        return cls._of(_wording_learners(jobs, settings))
+
+    @classmethod
+    def _of(cls, learners: Learners) -> "FeatureSet":
         groups, left_out = [], {}
-        for name, learn in _learners(settings).items():
+        for name, learn in learners.items():
             try:
-                groups.append(learn(training, settings))
+                groups.append(learn())
             except MissingDataError as reason:
                 left_out[name] = str(reason)
         return cls([group for group in groups if group is not None], left_out)
@@ -98,7 +116,8 @@ class FeatureSet:
 
     def lacking(self, jobs: Jobs) -> list[str]:
         """The columns that the model uses but that are empty for every one of these jobs."""
-        used = [group.name for group in self.groups if isinstance(group, categories.Category)]
+        kinds = categories.Category, numbers.NumberGroup
+        used = [group.name for group in self.groups if isinstance(group, kinds)]
         lacking = [name for name in used if not jobs.category(name)[1]]
         reads_body = any(group.name.startswith("body ") for group in self.groups)
         if reads_body and not len(jobs.field("body").text.tokens):

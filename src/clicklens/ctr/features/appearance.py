@@ -7,7 +7,7 @@ import numpy as np
 from clicklens.ctr.arrays import Floats, Ints, ratio
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.continuous import Continuous
-from clicklens.ctr.features.group import TrainingJobs
+from clicklens.ctr.features.group import require_text
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.tokeniser import MARKS
 from clicklens.settings.ctr import FeatureSettings
@@ -36,8 +36,8 @@ class Appearance:
         return np.vstack([words, *marks.values(), *ratios]).T
 
 
-def learn(field: str, training: TrainingJobs, settings: FeatureSettings) -> Continuous | None:
+def learn(field: str, jobs: Jobs, settings: FeatureSettings) -> Continuous | None:
     if not settings.appearance:
         return None
-    training.require_text(field)
-    return Continuous.learn(f"{field} appearance", _SIGMAS[field], Appearance(field), training)
+    require_text(jobs, field)
+    return Continuous.learn(f"{field} appearance", _SIGMAS[field], Appearance(field), jobs)

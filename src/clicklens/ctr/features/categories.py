@@ -7,10 +7,9 @@ from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.group import Contributions, MissingDataError, TrainingJobs
+from clicklens.ctr.features.group import Contributions, MissingDataError
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.words import Vocabulary
-from clicklens.settings.ctr import FeatureSettings
 
 _SIGMA = 0.15
 
@@ -50,8 +49,7 @@ def known_values(jobs: Jobs, column: str) -> list[str]:
     return values
 
 
-def learn(column: str, training: TrainingJobs, settings: FeatureSettings) -> Category:
-    jobs = training.kept
+def learn(column: str, jobs: Jobs) -> Category:
     values = known_values(jobs, column)
     uses = one_hot(jobs, column, values).sum(axis=0)
     values = [value for value, n in zip(values, uses, strict=True) if 2 <= n < len(jobs)]

@@ -7,8 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from clicklens.ctr.arrays import BLOCK_ROWS, Floats, Ints
+from clicklens.ctr.data.folds import EVERY_FOLD
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.group import Contributions, MissingDataError, TrainingJobs
+from clicklens.ctr.features.group import Contributions, MissingDataError
 from clicklens.ctr.packing import storable
 
 _FORMS = ("", " (log)", " (squared)")
@@ -40,12 +41,12 @@ class Continuous:
 
     @classmethod
     def learn(
-        cls, name: str, sigma: float, measures: Measures, training: TrainingJobs
+        cls, name: str, sigma: float, measures: Measures, jobs: Jobs, folds: Ints | None = None
     ) -> "Continuous":
-        jobs = len(training.kept)
-        rows = np.arange(0, jobs, max(1, jobs // BLOCK_ROWS))
-        sample = training.kept if len(rows) == jobs else training.kept.take(rows)
-        expanded = _expand(measures.values(sample, training.kept_folds[rows]))
+        folds = np.full(len(jobs), EVERY_FOLD) if folds is None else folds
+        rows = np.arange(0, len(jobs), max(1, len(jobs) // BLOCK_ROWS))
+        sample = jobs if len(rows) == len(jobs) else jobs.take(rows)
+        expanded = _expand(measures.values(sample, folds[rows]))
         chosen = _independent_columns(expanded)
         if not len(chosen):
             raise MissingDataError("it is the same for every job")

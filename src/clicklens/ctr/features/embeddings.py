@@ -7,7 +7,7 @@ from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.group import Contributions, TrainingJobs
+from clicklens.ctr.features.group import Contributions, require_text
 from clicklens.ctr.packing import storable
 from clicklens.errors import ClicklensError
 from clicklens.settings.ctr import FeatureSettings
@@ -44,12 +44,12 @@ class Embedding:
         return Contributions(["meaning of the title"], sparse.csr_array(total[:, None]))
 
 
-def learn(training: TrainingJobs, settings: FeatureSettings) -> Embedding | None:
+def learn(jobs: Jobs, settings: FeatureSettings) -> Embedding | None:
     if not settings.embeddings.enabled:
         return None
-    training.require_text("title")
+    require_text(jobs, "title")
     encoder = settings.embeddings.model
-    mean = _vectors(training.kept, encoder).mean(axis=0, dtype=float).astype(np.float32)
+    mean = _vectors(jobs, encoder).mean(axis=0, dtype=float).astype(np.float32)
     return Embedding("title meaning", _SIGMA, encoder, _fingerprint(encoder), mean)
 
 

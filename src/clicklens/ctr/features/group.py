@@ -40,11 +40,10 @@ class TrainingJobs:
     def kept_folds(self) -> Ints:
         return self.folds.of_job[self.window.is_kept]
 
-    def require_text(self, field: str) -> None:
-        if not len(self.kept.field(field).text.tokens):
-            raise MissingDataError(
-                f"the jobs have no {'title' if field == 'title' else 'description'}"
-            )
+
+def require_text(jobs: Jobs, field: str) -> None:
+    if not len(jobs.field(field).text.tokens):
+        raise MissingDataError(f"the jobs have no {'title' if field == 'title' else 'description'}")
 
 
 @dataclass(frozen=True)

@@ -59,4 +59,4 @@ def learn(training: TrainingJobs, settings: FeatureSettings) -> Continuous | Non
     measures = industry_ctr(training)
     if len(measures.industries) < 2:
         raise MissingDataError("all jobs are in one industry")
-    return Continuous.learn("industry CTR", _SIGMA, measures, training)
+    return Continuous.learn("industry CTR", _SIGMA, measures, training.kept, training.kept_folds)

@@ -13,7 +13,7 @@ from scipy import sparse
 from clicklens.ctr.arrays import Floats, Ints, Sparse, ratio
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.continuous import Continuous
-from clicklens.ctr.features.group import MissingDataError, TrainingJobs
+from clicklens.ctr.features.group import MissingDataError, TrainingJobs, require_text
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.tokeniser import Field, words
 from clicklens.ctr.text.words import Text
@@ -139,6 +139,6 @@ def query_match(training: TrainingJobs, most_queries: int) -> QueryMatch:
 def learn(training: TrainingJobs, settings: FeatureSettings) -> Continuous | None:
     if not settings.popular_queries:
         return None
-    training.require_text("title")
+    require_text(training.kept, "title")
     measures = query_match(training, settings.popular_queries)
-    return Continuous.learn("query match", _SIGMA, measures, training)
+    return Continuous.learn("query match", _SIGMA, measures, training.kept, training.kept_folds)

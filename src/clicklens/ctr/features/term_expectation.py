@@ -12,7 +12,7 @@ from scipy import sparse
 from clicklens.ctr.arrays import Floats, Ints, ratio
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.continuous import Continuous
-from clicklens.ctr.features.group import TrainingJobs
+from clicklens.ctr.features.group import TrainingJobs, require_text
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.tokeniser import words
 from clicklens.ctr.text.words import Text
@@ -73,5 +73,7 @@ def term_expectation(training: TrainingJobs) -> TermExpectation:
 def learn(training: TrainingJobs, settings: FeatureSettings) -> Continuous | None:
     if not settings.term_expectation:
         return None
-    training.require_text("title")
-    return Continuous.learn("term expectation", _SIGMA, term_expectation(training), training)
+    require_text(training.kept, "title")
+    return Continuous.learn(
+        "term expectation", _SIGMA, term_expectation(training), training.kept, training.kept_folds
+    )

@@ -10,12 +10,13 @@ import numpy as np
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse, ratio
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.group import Contributions, MissingDataError, TrainingJobs
+from clicklens.ctr.features.group import Contributions, MissingDataError, require_text
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.words import Text, Vocabulary
 from clicklens.settings.ctr import FeatureSettings
 
 _SIGMAS = {"title words": 0.12, "title pairs": 0.17, "title parts": 0.17, "body words": 0.13}
+GROUPS = tuple(_SIGMAS)
 _PART_LENGTH = 4
 _EDGE = "|"  # stands for the start and the end of a title or a word
 _JOBS_PER_USE = 5_000  # a term must occur in at least two jobs, and in one job out of this many
@@ -62,12 +63,12 @@ class TermGroup:
         return Contributions(labels, title.bag().multiply(per_use @ parts_of_word.T))
 
 
-def learn(name: str, training: TrainingJobs, settings: FeatureSettings) -> TermGroup | None:
+def learn(name: str, jobs: Jobs, settings: FeatureSettings) -> TermGroup | None:
     most = getattr(settings, name.replace(" ", "_"))
     if not most:
         return None
-    training.require_text(name.split()[0])
-    text = _terms_of(name, training.kept)
+    require_text(jobs, name.split()[0])
+    text = _terms_of(name, jobs)
     terms = text.commonest(most, least_rows=max(2, len(text) // _JOBS_PER_USE))
     jobs_with = np.bincount(text.counts(terms).indices, minlength=len(terms))
     is_informative = jobs_with < len(text)

@@ -2,14 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from hashlib import blake2b
 from itertools import chain, repeat
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse, blocks
 from clicklens.ctr.packing import storable
+
+Keys: TypeAlias = NDArray[np.uint64]
+
+
+def fingerprints(texts: Sequence[str]) -> Keys:
+    """64 bits for each text, the same on every machine."""
+    return np.frombuffer(b"".join(map(_digest, texts)), "<u8")
+
+
+@lru_cache(maxsize=2**16)
+def _digest(text: str) -> bytes:
+    return blake2b(text.encode(), digest_size=8).digest()
 
 
 class Numbering(dict[str, int]):
@@ -34,6 +49,10 @@ class Vocabulary:
     @cached_property
     def _numbers(self) -> dict[str, int]:
         return dict(zip(self.words, range(len(self)), strict=True))
+
+    @cached_property
+    def keys(self) -> Keys:
+        return fingerprints(self.words)
 
     def find(self, words: Sequence[str]) -> Ints:
         """Each word's number, or -1."""
@@ -75,6 +94,16 @@ class Text:
     @property
     def lengths(self) -> Ints:
         return np.diff(self.offsets)
+
+    @cached_property
+    def keys(self) -> Keys:
+        """For each row, the sum of its words' fingerprints: 0 if it has none."""
+        keys = np.empty(len(self), np.uint64)
+        for rows in blocks(len(self)):
+            block = self.take(rows)
+            running = np.cumsum(self.vocabulary.keys[block.tokens])
+            keys[rows] = np.diff(np.append(np.uint64(0), running)[block.offsets])
+        return keys
 
     def take(self, rows: Ints | slice) -> "Text":
         if isinstance(rows, slice):

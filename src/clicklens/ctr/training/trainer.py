@@ -65,7 +65,7 @@ class Trainer:
             learn_level(record, exposure, weights, folds) if options.level else flat_level(record)
         )
         training = TrainingJobs(window, folds, exposure * np.exp(shifts), weights)
-        features = FeatureSet.learn(training, settings.features)
+        features = FeatureSet.learn(training, settings)
         return cls(settings, training, features, position, level, shifts, rate, overdispersion)
 
     def training_examples(self) -> Examples:

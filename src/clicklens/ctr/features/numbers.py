@@ -1,0 +1,146 @@
+"""Numeric columns of the jobs file: each enters as a smooth curve, and a flag for no value."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from clicklens.ctr.arrays import Floats, Ints
+from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.features.group import Contributions, MissingDataError
+from clicklens.ctr.packing import storable
+from clicklens.ctr.text.amounts import HOURS, MONTHS, Amount, read_amount
+
+_SIGMA = 0.15
+_QUANTILES = (0.01, 0.04, 0.12, 0.28, 0.5, 0.72, 0.88, 0.96, 0.99)  # about even in a bell curve
+_WAVES = np.arange(2, 7)
+_USUAL_PERIODS = np.array([1.0, MONTHS, HOURS])
+
+
+@storable("number_column")
+@dataclass(frozen=True)
+class NumberColumn:
+    """How to read one column, so that all its amounts are in one unit.
+
+    If most amounts name a period of pay, the unit is a year; otherwise it is whatever the bare
+    amounts are in. An amount of the other kind takes the period (hour, month or year) that brings
+    it nearest to the median. An amount in another currency than the usual one is missing.
+    """
+
+    name: str
+    decimal_mark: str | None
+    currency: str = ""
+    is_yearly: bool = False
+    median: float = 0.0
+
+    @classmethod
+    def learn(cls, name: str, jobs: Jobs, decimal_mark: str | None = None) -> "NumberColumn":
+        cells, amounts = _amounts(jobs, name, decimal_mark)
+        if (cells < 0).all():
+            raise MissingDataError(f"the jobs have no {name}")
+        currencies = Counter(amounts[cell].currency for cell in cells.tolist())
+        currency = max(sorted(filter(None, currencies)), key=currencies.__getitem__, default="")
+        column = cls(name, decimal_mark, currency)
+        values, per_year = column._as_written(jobs)
+        is_read, has_period = ~np.isnan(values), ~np.isnan(per_year)
+        if not is_read.any():
+            raise MissingDataError(f"no {name} can be read as a number")
+        is_yearly = bool(has_period[is_read].mean() > 0.5)
+        usual = (values * per_year if is_yearly else values)[is_read & (has_period == is_yearly)]
+        return replace(column, is_yearly=is_yearly, median=float(np.median(usual)))
+
+    def read(self, jobs: Jobs) -> Floats:
+        """Each job's value, or NaN."""
+        values, per_year = self._as_written(jobs)
+        is_bare = np.isnan(per_year)
+        values = np.where(is_bare, values, values * per_year)
+        is_other = is_bare == self.is_yearly
+        options = values[is_other, None] * _USUAL_PERIODS ** (1 if self.is_yearly else -1)
+        nearest = np.abs(np.arcsinh(options) - math.asinh(self.median)).argmin(axis=1)
+        values[is_other] = options[np.arange(len(options)), nearest]
+        return values
+
+    def in_words(self, value: float) -> str:
+        figure = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+        return " ".join(filter(None, [figure, self.currency, "a year" * self.is_yearly]))
+
+    def _as_written(self, jobs: Jobs) -> tuple[Floats, Floats]:
+        cells, amounts = _amounts(jobs, self.name, self.decimal_mark)
+        is_usual = [not self.currency or one.currency in ("", self.currency) for one in amounts]
+        values = np.where(is_usual, [one.value for one in amounts], np.nan)
+        return values[cells], np.array([one.per_year for one in amounts])[cells]
+
+
+@storable("curve")
+@dataclass(frozen=True)
+class Curve:
+    """Columns whose weighted sum is a smooth function of a number.
+
+    A value's place runs from 0 at the 1st percentile to 1 at the 99th, and stays there beyond
+    them, which holds outliers in. The columns are a straight line in that place, and cosines that
+    get smaller as they get faster, so that under one penalty a bend costs more than a slope.
+    """
+
+    knots: Floats
+    places: Floats
+
+    @classmethod
+    def learn(cls, values: Floats) -> "Curve":
+        quantiles = np.nanquantile(values, _QUANTILES, method="nearest")
+        knots, which = np.unique(quantiles, return_inverse=True)
+        even = np.linspace(0, 1, len(quantiles))
+        return cls(knots, np.bincount(which, even) / np.bincount(which))
+
+    def basis(self, values: Floats) -> Floats:
+        """Values x 7. The last column flags NaN. The others are 0 for it, and at the median."""
+        is_missing = np.isnan(values)
+        place = np.where(is_missing, 0.5, np.interp(values, self.knots, self.places))
+        waves = np.cos(np.pi * _WAVES * place[:, None]) - np.cos(np.pi * _WAVES / 2)
+        return np.column_stack([4 * (place - 0.5), waves / _WAVES, is_missing])
+
+
+@storable("number_group")
+@dataclass(frozen=True)
+class NumberGroup:
+    name: str
+    sigma: float
+    column: NumberColumn
+    curve: Curve
+
+    @property
+    def columns(self) -> list[str]:
+        bends = [f"{self.name} (bend {wave - 1})" for wave in _WAVES]
+        return [f"{self.name} (slope)", *bends, self.missing_label]
+
+    @property
+    def missing_label(self) -> str:
+        return f"{self.name} is not given"
+
+    def transform(self, jobs: Jobs, folds: Ints) -> Floats:
+        return self.curve.basis(self.column.read(jobs)).astype(np.float32)
+
+    def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:
+        values, which = np.unique(self.column.read(jobs), return_inverse=True)
+        labels = [
+            self.missing_label if math.isnan(x) else f"{self.name} is {self.column.in_words(x)}"
+            for x in values
+        ]
+        cells = self.transform(jobs, folds) @ coef, (np.arange(len(jobs)), which)
+        return Contributions(labels, sparse.csr_array(cells, shape=(len(jobs), len(labels))))
+
+
+def learn(name: str, jobs: Jobs, decimal_mark: str | None) -> NumberGroup:
+    column = NumberColumn.learn(name, jobs, decimal_mark)
+    values = column.read(jobs)
+    curve = Curve.learn(values)
+    if len(curve.knots) == 1 and not np.isnan(values).any():
+        raise MissingDataError(f"nearly every job has the same {name}")
+    return NumberGroup(name, _SIGMA, column, curve)
+
+
+def _amounts(jobs: Jobs, name: str, decimal_mark: str | None) -> tuple[Ints, list[Amount]]:
+    """Each job's place in a list of amounts. The last, at -1, is that of an empty cell."""
+    cells, spellings = jobs.category(name)
+    return cells, [*(read_amount(cell, decimal_mark) for cell in spellings), Amount(math.nan)]
