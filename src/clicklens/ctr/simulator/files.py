@@ -7,9 +7,14 @@
     truth/positions.csv    the chance of being seen at each position
     truth/scenario.json    the options that made all this
 
+With pages, jobs also have a salary, views a search_id and a device, and clicks the search_id. The
+chance of a click then differs from view to view: `truth/views-DAY.csv` has it, and `truth/ctr.csv`
+each job's mean over its views.
+
 Timestamps carry no offset, so each file holds exactly one day in any time zone.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -17,17 +22,20 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from clicklens.atomic import replacing, write_json
 from clicklens.ctr.simulator.board import JOB_COLUMNS, SimulatedDay, run_board, with_true_ctr
-from clicklens.ctr.simulator.scenario import Scenario, Stream
+from clicklens.ctr.simulator.pages import search_days
+from clicklens.ctr.simulator.scenario import POSITIONS, PageScenario, Scenario, Stream
 from clicklens.errors import ClicklensError
 from clicklens.progress import Progress, no_progress
 
 LAST_SECOND = 24 * 60 * 60 - 1
 LONGEST_CLICK_DELAY = 30  # seconds
 VIEWS_PER_USER = 8
+_RECORD = "truth/scenario.json"
+_ANY_SCENARIO: TypeAdapter[Scenario] = TypeAdapter(Scenario | PageScenario)
 
 
 @dataclass(frozen=True)
@@ -39,41 +47,65 @@ class WrittenLogs:
     clicks: int
 
 
-def write_logs(scenario: Scenario, root: Path, progress: Progress = no_progress) -> WrittenLogs:
-    """Write `logs/` and `truth/` in the workspace `root`.
+def write_logs(
+    scenario: Scenario, root: Path, progress: Progress = no_progress, texts: pa.Table | None = None
+) -> WrittenLogs:
+    """Write `logs/` and `truth/` in the workspace `root`. A board with pages may use given `texts`.
 
     Asking for the same board with more days adds those days, and leaves earlier files untouched.
     """
     logs, truth = root / "logs", root / "truth"
-    _claim(root, truth / "scenario.json", scenario)
-    true_ctrs, view_count, click_count = [], 0, 0
-    for done, day in enumerate(run_board(scenario), start=1):
+    _claim(root, scenario)
+    true_ctrs, job_count, view_count, click_count = [], 0, 0, 0
+    for done, day in enumerate(_days(scenario, texts), start=1):
         views, clicks = _events(day, view_count + 1, scenario)
-        for kind, rows in {"jobs": _job_changes(day), "views": views, "clicks": clicks}.items():
-            path = logs / f"{kind}-{day.day}.csv"
-            if not path.exists():
-                _write_csv(rows, path, quoted=kind == "jobs")
-        true_ctrs.append(with_true_ctr(day.posted, scenario).select(["job_id", "ctr"]))
+        tables = {logs / "jobs": _job_changes(day), logs / "views": views, logs / "clicks": clicks}
+        if isinstance(scenario, PageScenario):
+            true_ctrs.append(day.views.select(["job_id", "ctr"]))
+            tables[truth / "views"] = views.select(["view_id"]).append_column(
+                "ctr", day.views["ctr"]
+            )
+        else:
+            true_ctrs.append(with_true_ctr(day.posted, scenario).select(["job_id", "ctr"]))
+        for stem, rows in tables.items():
+            if not (path := Path(f"{stem}-{day.day}.csv")).exists():
+                _write_csv(rows, path, quoted=stem.name == "jobs")
+        job_count += len(day.posted)
         view_count, click_count = view_count + len(views), click_count + len(clicks)
         progress(done, scenario.days)
 
-    jobs, curve = pa.concat_tables(true_ctrs), scenario.position_curve
-    _write_csv(jobs, truth / "ctr.csv")
-    positions = pa.table({"position": np.arange(1, len(curve) + 1), "seen": curve})
-    _write_csv(positions, truth / "positions.csv")
-    return WrittenLogs(logs, truth, len(jobs), view_count, click_count)
+    by_job = pa.concat_tables(true_ctrs).group_by("job_id", use_threads=False)
+    means = by_job.aggregate([("ctr", "mean")]).rename_columns({"ctr_mean": "ctr"})
+    _write_csv(means, truth / "ctr.csv")
+    positions = {"position": np.arange(1, POSITIONS + 1), "seen": scenario.position_curve}
+    _write_csv(pa.table(positions), truth / "positions.csv")
+    return WrittenLogs(logs, truth, job_count, view_count, click_count)
 
 
-def _claim(root: Path, record: Path, scenario: Scenario) -> None:
+def _days(scenario: Scenario, texts: pa.Table | None) -> Iterator[SimulatedDay]:
+    if not isinstance(scenario, PageScenario):
+        return run_board(scenario)
+    days = search_days(scenario, texts)
+    return (SimulatedDay(day.day, day.posted, day.closed, day.show()) for day in days)
+
+
+def recorded_scenario(root: Path) -> Scenario | None:
+    """The board that was simulated in this workspace, if one was."""
+    try:
+        return _ANY_SCENARIO.validate_json((root / _RECORD).read_bytes())
+    except (FileNotFoundError, ValidationError):
+        return None
+
+
+def _claim(root: Path, scenario: Scenario) -> None:
     """Record the scenario, unless its logs would mix with real ones or with another board's."""
+    record = root / _RECORD
     if (root / "warehouse" / "catalog.json").exists() or any(root.glob("logs/[!.]*")):
-        try:
-            earlier = Scenario.model_validate_json(record.read_bytes())
-        except (FileNotFoundError, ValidationError):
+        if (earlier := recorded_scenario(root)) is None:
             raise ClicklensError(
                 f"{root} already holds logs, and simulated ones would mix with them. "
                 "Name an empty folder with --workspace."
-            ) from None
+            )
         if scenario.end < earlier.end or scenario.until(earlier.end) != earlier:
             raise ClicklensError(
                 f"{root} already holds a simulation with other options (see {record}). "
@@ -86,7 +118,7 @@ def _claim(root: Path, record: Path, scenario: Scenario) -> None:
 def _job_changes(day: SimulatedDay) -> pa.Table:
     def rows(jobs: pa.Table, closed_at: date | None) -> pa.Table:
         return (
-            jobs.select(JOB_COLUMNS)
+            jobs.select([name for name in [*JOB_COLUMNS, "salary"] if name in jobs.column_names])
             .append_column("updated_at", pa.repeat(day.day, len(jobs)))
             .append_column("closed_at", pa.repeat(pa.scalar(closed_at, pa.date32()), len(jobs)))
         )
@@ -98,22 +130,29 @@ def _events(day: SimulatedDay, first_view_id: int, scenario: Scenario) -> tuple[
     """The day's views and its clicks, given times and visitors."""
     random, count = scenario.random(Stream.VISITS, day.day), len(day.views)
     midnight = np.datetime64(day.day, "s")
-    seconds = np.sort(random.integers(LAST_SECOND, size=count, endpoint=True))
     users = max(1, round(scenario.jobs * scenario.mean_views / VIEWS_PER_USER))
-    logged = ["job_id", "position", "query"] if scenario.positions else ["job_id", "query"]
+    if isinstance(scenario, PageScenario):
+        seconds = (day.views["timestamp"].to_numpy() - midnight).astype(np.int64)
+        searchers = random.integers(1, users, size=scenario.daily_searches, endpoint=True)
+        user_ids = searchers[day.views["search_id"].to_numpy() % len(searchers)]
+    else:
+        seconds = np.sort(random.integers(LAST_SECOND, size=count, endpoint=True))
+        user_ids = random.integers(1, users, size=count, endpoint=True)
+    logged = ["job_id", "position" if scenario.positions else None, "query", "search_id", "device"]
     views = pa.table(
         {
             "timestamp": midnight + seconds,
             "view_id": np.arange(first_view_id, first_view_id + count),
-            "user_id": random.integers(1, users, size=count, endpoint=True),
+            "user_id": user_ids,
         }
-        | {name: day.views[name] for name in logged}
+        | {name: day.views[name] for name in logged if name in day.views.column_names}
     )
 
     is_clicked = day.views["clicked"].to_numpy()
     delays = random.integers(1, LONGEST_CLICK_DELAY, size=is_clicked.sum())
     click_times = midnight + np.minimum(seconds[is_clicked] + delays, LAST_SECOND)
-    clicked = views.select(["view_id", "user_id", "job_id"]).filter(is_clicked)
+    ids = [name for name in views.column_names if name.endswith("_id")]
+    clicked = views.select(ids).filter(is_clicked)
     return views, clicked.add_column(0, "timestamp", [click_times]).sort_by("timestamp")
 
 

@@ -2,6 +2,7 @@
 
 from datetime import date, timedelta
 from enum import IntEnum, auto
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 POSITIONS = 10
 POSITION_DECAY = 0.6
+FOLD, SCROLLING_SHARE = 4, 0.85  # the ads after the fourth need scrolling, which not everyone does
 
 
 class Stream(IntEnum):
@@ -20,6 +22,9 @@ class Stream(IntEnum):
     TRAFFIC = auto()
     VISITS = auto()
     UNSEEN = auto()
+    TEXTS = auto()
+    ENGINE = auto()
+    CLOSINGS = auto()
 
 
 class Scenario(BaseModel):
@@ -66,7 +71,7 @@ class Scenario(BaseModel):
         """What the drift has added to every job's log-odds by `day`."""
         return self.drift * (day - self.start).days
 
-    def until(self, end: date) -> "Scenario":
+    def until(self, end: date) -> Self:
         """The same board, stopped after the day `end`."""
         broken_days = tuple(sorted({day for day in self.broken_days if day <= end}))
         days = (end - self.start).days + 1
@@ -74,3 +79,30 @@ class Scenario(BaseModel):
 
     def random(self, stream: Stream, day: date | None = None) -> np.random.Generator:
         return np.random.default_rng([self.seed, stream, (day - self.start).days if day else 0])
+
+
+class PageScenario(Scenario):
+    """A board whose views come as pages of search results."""
+
+    mean_ctr: float = Field(default=0.12, gt=0, lt=0.3)
+    """The mean chance of a click, if seen, of the ads that the engine shows on the first day."""
+    queries: int = Field(default=2000, ge=1)
+    """The most distinct queries. The first are the broadest, and have the most rival ads."""
+    reposts: float = Field(default=0.25, ge=0, le=1)
+    """The share of new jobs that repeat the text of a closed one."""
+    shuffle: float = Field(default=0.1, ge=0)
+    """The deviation of the noise in the engine's scores, which run to about 1, on each search.
+    At 0 a query's order changes only as ads open, age and close."""
+    position_decay: float = Field(default=POSITION_DECAY, ge=0)
+    """The power by which the chance of being seen falls with the position."""
+
+    @property
+    def position_curve(self) -> NDArray[np.float64]:
+        if not self.positions:
+            return np.ones(POSITIONS)
+        positions = np.arange(1.0, POSITIONS + 1)
+        return positions**-self.position_decay * np.where(positions > FOLD, SCROLLING_SHARE, 1)
+
+    @property
+    def daily_searches(self) -> int:
+        return max(1, round(self.jobs * self.mean_views / POSITIONS))

@@ -1,0 +1,192 @@
+"""A simulated board whose views come as pages of search results.
+
+A view is clicked with probability e(position) x fit x sigmoid(log-odds). The log-odds hold the
+ad's appeal for the query, its age and the device. Fit multiplies, salary counts only beside the
+query's other jobs, and a phone cuts long titles short: a logistic model has none of these forms.
+
+Postings, searches and luck do not depend on the order of any page, so orders compare like for like.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import ArrayLike
+from scipy.optimize import brentq
+from scipy.special import expit
+
+from clicklens.ctr.arrays import Floats, Ints
+from clicklens.ctr.search.order import places
+from clicklens.ctr.simulator.board import CLICKS_KEPT_WHEN_BROKEN, FIRST_JOB_ID
+from clicklens.ctr.simulator.engine import CANDIDATES, Engine
+from clicklens.ctr.simulator.scenario import POSITIONS, PageScenario, Stream
+from clicklens.ctr.simulator.stock import given_stock, made_up_stock
+
+DAY_SECONDS = 24 * 60 * 60
+DEVICES = {"mobile": (0.6, -0.3), "desktop": (0.33, 0.15), "tablet": (0.07, 0.0)}  # share, log-odds
+PHONE_TITLE_LETTERS, CUT_TITLE_APPEAL = 28, -0.35
+NOVELTY, NOVELTY_DAYS = 0.7, 5.0  # the log-odds that a new ad gains, and how fast they fade
+FRESHNESS_BOOST, FRESHNESS_DAYS = 0.05, 7.0  # the same for the engine's score
+
+
+@dataclass(frozen=True)
+class SearchDay:
+    """The jobs posted and closed as a day began, and its searches, whose pages await an order."""
+
+    day: date
+    posted: pa.Table
+    closed: pa.Table
+    candidates: pa.Table
+    """A row for each search and ad that the engine found: timestamp, search_id, query, device,
+    job_id, engine_score, and `ctr`, the true chance of a click if the ad is seen."""
+    luck: Floats
+    scenario: PageScenario
+
+    def show(self, scores: ArrayLike | None = None) -> pa.Table:
+        """The views, if each page shows the ten candidates with the best `scores`.
+
+        By default these are the engine's. The columns are the candidates', `position`, the true
+        `chance` of a click there, and `clicked`.
+        """
+        searches = self.candidates["search_id"].to_numpy()
+        scores = self.candidates["engine_score"] if scores is None else scores
+        place = places(searches, np.asarray(scores, float))
+        rows = np.flatnonzero(place < POSITIONS)
+        rows = rows[np.argsort(searches[rows] * POSITIONS + place[rows])]
+        views, place = self.candidates.take(rows), place[rows]
+        chance = views["ctr"].to_numpy() * self.scenario.position_curve[place]
+        recorded = CLICKS_KEPT_WHEN_BROKEN if self.day in self.scenario.broken_days else 1
+        return (
+            views.append_column("position", [(place + 1).astype(np.int32)])
+            .append_column("chance", [chance])
+            .append_column("clicked", [self.luck[rows] < chance * recorded])
+        )
+
+
+@dataclass(frozen=True)
+class PageSimulation:
+    jobs: pa.Table
+    """Every job ever open, with `salary`, `posted_at` and `closed_at`."""
+    views: pa.Table
+    """`day`, and the columns of `SearchDay.show`."""
+
+
+def simulate_pages(scenario: PageScenario, texts: pa.Table | None = None) -> PageSimulation:
+    """The board in memory, in the engine's order. These are the events that `write_logs` writes."""
+    posted, views = [], []
+    closed_at: dict[str, date] = {}
+    for day in search_days(scenario, texts):
+        shown = day.show()
+        posted.append(day.posted)
+        closed_at |= dict.fromkeys(day.closed["job_id"].to_pylist(), day.day)
+        views.append(shown.add_column(0, "day", pa.repeat(day.day, len(shown))))
+    jobs = pa.concat_tables(posted)
+    closings = pa.array(map(closed_at.get, jobs["job_id"].to_pylist()), pa.date32())
+    return PageSimulation(jobs.append_column("closed_at", closings), pa.concat_tables(views))
+
+
+def true_lift(views: pa.Table, scores: ArrayLike, scenario: PageScenario) -> float:
+    """The share of clicks that the shown ads would gain if each page were ordered by `scores`."""
+    place = places(views["search_id"].to_numpy(), np.asarray(scores, float))
+    won = views["ctr"].to_numpy() @ scenario.position_curve[place]
+    return float(won / views["chance"].to_numpy().sum() - 1)
+
+
+def search_days(scenario: PageScenario, texts: pa.Table | None = None) -> Iterator[SearchDay]:
+    """The board day by day, over made-up texts or a table of given ones (see `given_stock`)."""
+    board = _Board(
+        scenario, made_up_stock(scenario) if texts is None else given_stock(texts, scenario)
+    )
+    for day in scenario.dates:
+        closed = board.close_jobs(day)
+        posted = board.post_jobs(day)
+        candidates, luck = board.search(day)
+        yield SearchDay(day, posted, closed, candidates, luck, scenario)
+
+
+class _Board:
+    """Which texts of the stock are open, under which job id, and since when."""
+
+    def __init__(self, scenario: PageScenario, stock: pa.Table) -> None:
+        self._scenario, self._stock = scenario, stock
+        self._engine = Engine.over(stock, scenario)
+        self._is_long = pc.utf8_length(stock["title"]).to_numpy() > PHONE_TITLE_LETTERS
+        self._is_open = np.zeros(len(stock), bool)
+        self._job_id = np.zeros(len(stock), np.int64)  # 0 for a text that was never posted
+        self._posted_at = np.full(len(stock), np.datetime64(scenario.start))
+        self._intercept: float | None = None
+
+    def close_jobs(self, day: date) -> pa.Table:
+        open_texts = np.flatnonzero(self._is_open)
+        count = math.ceil(self._scenario.turnover * len(open_texts))
+        closing = self._scenario.random(Stream.CLOSINGS, day).permutation(open_texts)[:count]
+        self._is_open[closing] = False
+        return self._jobs(closing)
+
+    def post_jobs(self, day: date) -> pa.Table:
+        scenario, random = self._scenario, self._scenario.random(Stream.POSTINGS, day)
+        count = scenario.jobs - self._is_open.sum()
+        unused = np.flatnonzero(self._job_id == 0)
+        used = random.permutation(np.flatnonzero(~self._is_open & (self._job_id > 0)))
+        reposts = random.binomial(count, scenario.reposts)
+        texts = np.concatenate([used[:reposts], unused, used[reposts:]])[:count]
+        self._job_id[texts] = max(FIRST_JOB_ID, self._job_id.max() + 1) + np.arange(count)
+        self._is_open[texts], self._posted_at[texts] = True, day
+        if day == scenario.start:  # the board has been running for a while
+            self._posted_at[texts] -= random.geometric(max(scenario.turnover, 0.01), count) - 1
+        return self._jobs(texts)
+
+    def search(self, day: date) -> tuple[pa.Table, Floats]:
+        """The day's candidates, and the uniform draw that decides each one's click."""
+        scenario, engine = self._scenario, self._engine
+        random, count = scenario.random(Stream.TRAFFIC, day), scenario.daily_searches
+        shares, device_appeal = np.array(list(DEVICES.values())).T
+        queries = random.choice(len(engine.queries), count, p=engine.popularity)
+        devices = random.choice(len(DEVICES), count, p=shares)
+        seconds = np.sort(random.integers(DAY_SECONDS, size=count))
+
+        ages = (np.datetime64(day) - self._posted_at).astype(float)
+        boost = np.where(self._is_open, FRESHNESS_BOOST * np.exp(-ages / FRESHNESS_DAYS), -np.inf)
+        scores = engine.score + boost[engine.texts]
+        best = np.argsort(-scores, axis=1)[:, :CANDIDATES]
+        search, rank = np.nonzero(np.isfinite(np.take_along_axis(scores, best, 1))[queries])
+        query, device = queries[search], devices[search]
+        pair = query, best[query, rank]
+        text = engine.texts[pair]
+
+        score = scores[pair] + random.normal(0, scenario.shuffle, len(search))
+        logit = (
+            engine.appeal[pair]
+            + NOVELTY * np.exp(-(ages[text] + seconds[search] / DAY_SECONDS) / NOVELTY_DAYS)
+            + device_appeal[device]
+            + CUT_TITLE_APPEAL * (self._is_long[text] & (device == list(DEVICES).index("mobile")))
+        )
+        if self._intercept is None:
+            is_shown = places(search, score) < POSITIONS
+            self._intercept = self._calibrate(engine.fit[pair][is_shown], logit[is_shown])
+        candidates = {
+            "timestamp": np.datetime64(day, "s") + seconds[search],
+            "search_id": (day - scenario.start).days * count + search + 1,
+            "query": engine.queries.take(query),
+            "device": pa.array(list(DEVICES)).take(device),
+            "job_id": pa.array(self._job_id).cast(pa.string()).take(text),
+            "engine_score": score,
+            "ctr": engine.fit[pair] * expit(logit + self._intercept + scenario.level(day)),
+        }
+        return pa.table(candidates), random.random(len(search))
+
+    def _calibrate(self, fit: Floats, logit: Floats) -> float:
+        """The intercept that gives `mean_ctr`, or as much as ads of such a fit can give."""
+        if not len(fit):
+            return 0.0
+        wanted = min(self._scenario.mean_ctr, 0.9 * fit.mean())
+        return float(brentq(lambda x: (fit * expit(logit + x)).mean() - wanted, -50, 50))
+
+    def _jobs(self, texts: Ints) -> pa.Table:
+        ids = pa.array(self._job_id[texts]).cast(pa.string())
+        jobs = self._stock.drop_columns("appeal").take(texts).add_column(0, "job_id", ids)
+        return jobs.append_column("posted_at", [self._posted_at[texts]])
