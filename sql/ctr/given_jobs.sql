@@ -4,6 +4,7 @@ with columns_wanted as (
         null::varchar as industry,
         null::varchar as state,
         null::varchar as employer,
+        null::date as posted_at,
         null::double as bid,
         null::map(varchar, varchar) as extras,
         null::boolean as is_active
@@ -22,6 +23,7 @@ select
     industry,
     state,
     employer,
+    posted_at,
     bid,
     extras,
     coalesce(is_active, true) as is_active

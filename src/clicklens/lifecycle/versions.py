@@ -16,7 +16,7 @@ CODE_VERSIONS = {
     "snapshot": 1,
     "filtered": 1,
     "tokens": tokeniser.VERSION,
-    "features": 1,
+    "features": 2,
     "monitoring": 1,
     "round": _LEARNING,
     "cv": 1,

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from clicklens.ctr.data.funnel import Funnel
 from clicklens.ctr.data.jobs import Jobs, Texts, attributes_of
+from clicklens.ctr.data.placements import Placements
 from clicklens.ctr.data.record import DEEPEST_POSITION, Counts, Record
 from clicklens.ctr.data.window import Window
 from clicklens.settings.ctr import FilterSettings
@@ -19,6 +20,9 @@ from clicklens.sql import query
 
 MAX_QUERIES = 20_000
 """Views under rarer queries count for their job, but not for the statistics of query terms."""
+
+MAX_PLACEMENTS = 250_000
+"""A model's position curve learns from a sample of the jobs that has about this many rows."""
 
 
 def apply_filter(connection: DuckDBPyConnection, rules: FilterSettings) -> pa.Table:
@@ -48,7 +52,15 @@ def gather_record(connection: DuckDBPyConnection, filtered: pa.Table) -> Record:
         by_query=_counts(connection, "by_query", filtered, len(popular)),
         first_day=first.toordinal(),
         queries=popular["query"].to_pylist(),
+        placements=gather_placements(connection, filtered, MAX_PLACEMENTS),
     )
+
+
+def gather_placements(connection: DuckDBPyConnection, jobs: pa.Table, most: int) -> Placements:
+    connection.register("numbered_jobs", jobs.select(["job", "job_id"]))
+    limits = {"deepest_position": DEEPEST_POSITION, "most_rows": most}
+    rows = connection.sql(query("ctr/placements"), params=limits).to_arrow_table()
+    return Placements(rows.combine_chunks(), np.arange(len(jobs)))
 
 
 def counts_by_position(connection: DuckDBPyConnection, jobs: pa.Table) -> Counts:

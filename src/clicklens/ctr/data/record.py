@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse
+from clicklens.ctr.data.placements import Placements
 from clicklens.ctr.packing import storable
 
 DEEPEST_POSITION = 100
@@ -34,6 +35,7 @@ class Record:
     by_query: Counts
     first_day: int
     queries: list[str]
+    placements: Placements | None = None
 
     def __len__(self) -> int:
         return int(self.by_day.views.shape[0])
@@ -54,6 +56,7 @@ class Record:
             by_day=self.by_day.take(rows),
             by_position=self.by_position.take(rows),
             by_query=self.by_query.take(rows),
+            placements=self.placements and self.placements.take(rows),
         )
 
     def first_seen(self) -> Ints:

@@ -76,7 +76,8 @@ def write_logs(
 
     by_job = pa.concat_tables(true_ctrs).group_by("job_id", use_threads=False)
     means = by_job.aggregate([("ctr", "mean")]).rename_columns({"ctr_mean": "ctr"})
-    _write_csv(means, truth / "ctr.csv")
+    in_order = np.argsort(means["job_id"].cast(pa.int64()).to_numpy())
+    _write_csv(means.take(in_order), truth / "ctr.csv")
     positions = {"position": np.arange(1, POSITIONS + 1), "seen": scenario.position_curve}
     _write_csv(pa.table(positions), truth / "positions.csv")
     return WrittenLogs(logs, truth, job_count, view_count, click_count)

@@ -53,7 +53,7 @@ class Trainer:
     def learn(cls, window: Window, settings: Settings, random: np.random.Generator) -> "Trainer":
         record, options = window.record, settings.training
         folds = Folds.deal(window.jobs.related_groups(), random)
-        position = learn_position_curve(record.by_position, settings.position)
+        position = learn_position_curve(record, settings.position)
         exposure = position.exposure(record.by_position)
         rate = float(np.clip(record.clicks.sum() / exposure.sum(), 1e-9, 0.99))
         views = position.effective_views(record.by_position, rate)

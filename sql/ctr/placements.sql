@@ -1,0 +1,48 @@
+-- One row per job, kind of search, day and position, for the jobs that can show what a position is
+-- worth: those with a click and more than one position. Whole jobs are sampled, up to $most_rows.
+with placed as (
+    select
+        job_id,
+        query,
+        day,
+        least(position, $deepest_position)::integer as position,
+        views,
+        clicks
+    from exposures
+    where position is not null
+),
+
+sampled_jobs as (
+    select
+        job_id,
+        min(day) as first_day
+    from placed
+    group by job_id
+    having sum(clicks) > 0 and min(position) < max(position)
+    qualify sum(count(*)) over (order by md5(job_id)) - count(*) < $most_rows
+),
+
+cells as (
+    select
+        numbered_jobs.job,
+        placed.query,
+        (placed.day - coalesce(window_jobs.posted_at::date, sampled_jobs.first_day))::integer as age,
+        placed.position,
+        sum(placed.views)::double as views,
+        sum(placed.clicks)::double as clicks
+    from placed
+    inner join sampled_jobs using (job_id)
+    inner join numbered_jobs using (job_id)
+    inner join window_jobs using (job_id)
+    group by all
+)
+
+select
+    job,
+    (dense_rank() over (order by job, query))::integer as search,
+    age,
+    position,
+    views,
+    clicks
+from cells
+order by search, age, position

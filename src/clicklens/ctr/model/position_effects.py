@@ -1,0 +1,188 @@
+"""What the logs say of log e, the chance of being seen at each position, and how surely.
+
+Good ads get good positions, so raw click rates overstate the decay. But given the clicks of one ad,
+they fall on its views in proportion to e, whatever its CTR. That conditional likelihood is a
+product of three comparisons, each less like an experiment than the one before:
+
+1. One job, for one query and context, on one day. Only the position differs.
+2. The same on different days. Ads lose clicks as they age, and often sink too, so an effect of age
+   is fitted alongside.
+3. One job under different queries. It stands high for the queries that it fits.
+
+The later two may each be off by an unknown curve, which has a normal prior and is integrated out.
+So they decide where the first has little to say, yield to it as it gains evidence, and never
+narrow the error below their own possible bias. A weak prior draws the curve towards a power law,
+which settles the positions that have few clicks.
+
+An engine that learns from clicks lifts an ad after a lucky day, when its luck is over. That makes
+the second comparison far too flat and the third too steep. Where the logs show such feedback, the
+two are taken as one, in which those errors cancel.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+from scipy.linalg import block_diag
+
+from clicklens.ctr.arrays import Floats, Ints, Sparse, ratio
+
+
+class _Comparison(NamedTuple):
+    within: tuple[str, ...]
+    """Views are compared with those that have the same values in these columns."""
+    bias: float
+    """The prior deviation of its bias, as a power of the position."""
+
+
+_SAME_DAY = _Comparison(("search", "age"), 0.0)
+_SAME_SEARCH = _Comparison(("search",), 0.04)
+_SAME_JOB = _Comparison(("job",), 0.3)
+
+_FEEDBACK_DEVIATIONS = 2.5
+_USUAL_POWER = 0.5  # where the search for the curve starts
+_WANDER = 0.2  # prior deviation of log e from a power law, per unit of log position
+_AGE_KNOTS = np.array([0, 1, 2, 4, 8, 16, 32, 64, 128, 512])
+_AGE_STEP = 0.3  # prior deviation of the change in the log click rate from one knot to the next
+_NEWTON_STEPS, _TOLERANCE = 50, 5e-3
+
+
+@dataclass(frozen=True)
+class PositionEffects:
+    """`log_seen[k - 1]` is log e(k), with e(1) = 1. Deeper positions keep the last value."""
+
+    log_seen: Floats
+    covariance: Floats
+
+    @classmethod
+    def exactly(cls, seen: list[float]) -> "PositionEffects":
+        return cls(np.log(seen) - np.log(seen[0]), np.zeros((len(seen), len(seen))))
+
+    @property
+    def power_error(self) -> float:
+        """The standard error of the power that joins e(1) to the tenth position, or the last."""
+        depth = min(10, len(self.log_seen))
+        return float(ratio(np.sqrt(self.covariance[depth - 1, depth - 1]), np.log(depth)))
+
+    def draw(self, count: int, random: np.random.Generator) -> Floats:
+        """Rows of log e that the logs make about as likely as `log_seen`."""
+        return random.multivariate_normal(self.log_seen, self.covariance, count, method="eigh")
+
+
+def estimate_effects(rows: pa.Table, worst_power_error: float) -> PositionEffects | None:
+    """From `Placements.table()`. None if chance alone gives the curve's power a worse error."""
+    if not len(rows):
+        return None
+    position = rows["position"].to_numpy()
+    log_position = np.log(np.arange(1, position.max() + 1))
+    curve = slice(len(log_position))
+    design = _design(position, rows["age"].to_numpy())
+    views, clicks = rows["views"].to_numpy(), rows["clicks"].to_numpy()
+    comparisons = [_SAME_DAY, *([] if has_feedback(rows) else [_SAME_SEARCH]), _SAME_JOB]
+    nesting = _nesting(rows, comparisons)
+    prior, bias = _prior_precision(log_position), _bias(log_position)
+
+    effects = np.concatenate([-_USUAL_POWER * log_position, np.zeros(len(_AGE_KNOTS))])
+    for _ in range(_NEWTON_STEPS):
+        scores = _scores(design, views * np.exp(design @ effects), clicks, nesting)
+        gradient, information = -prior @ effects, prior
+        for (own_gradient, own_information), (_, size) in zip(scores, comparisons, strict=True):
+            discount = np.linalg.inv(np.eye(len(effects)) + own_information @ bias * size**2)
+            gradient = gradient + discount @ own_gradient
+            information = information + discount @ own_information
+        step = np.linalg.solve(information[1:, 1:], gradient[1:])
+        longest = np.abs(step).max()
+        effects[1:] += step / max(1, longest)
+        if longest < _TOLERANCE:
+            break
+
+    undiscounted = sum(own_information[curve, curve] for _, own_information in scores)
+    if log_position @ undiscounted @ log_position < worst_power_error**-2:
+        return None
+    covariance = np.pad(np.linalg.inv(information[1:, 1:]), (1, 0))[curve, curve]
+    return PositionEffects(effects[curve], (covariance + covariance.T) / 2)
+
+
+def has_feedback(rows: pa.Table) -> bool:
+    """Whether ads tend to stand higher after a lucky day than they did before it.
+
+    Each day's surplus of clicks, given the job's others for that search, is multiplied by the rise
+    from the day before to the day after. A wrong curve cannot make that sum large, nor can ageing
+    while the pace of sinking is steady.
+    """
+    days, searches = _nesting(rows, [_SAME_DAY, _SAME_SEARCH])
+    views, position = rows["views"].to_numpy(), rows["position"].to_numpy()
+    per_row = views, views * position**-_USUAL_POWER, rows["clicks"].to_numpy()
+    views, exposure, clicks = (np.add.reduceat(column, days) for column in per_row)
+    search = np.repeat(np.arange(len(searches)), np.diff(searches, append=len(days)))
+    rates = np.add.reduceat(clicks, searches) / np.add.reduceat(exposure, searches)
+    surplus, height = clicks - exposure * rates[search], np.log(exposure / views)
+    rise = (height[2:] - height[:-2]) * (search[2:] == search[:-2])
+    evidence = np.bincount(search[1:-1], surplus[1:-1] * rise)
+    return bool(evidence.sum() > _FEEDBACK_DEVIATIONS * np.linalg.norm(evidence))
+
+
+def _design(position: Ints, age: Ints) -> Sparse:
+    """A column for each position, then one for each knot of a broken line in age."""
+    between = np.interp(age, _AGE_KNOTS, np.arange(len(_AGE_KNOTS)))
+    knot = np.minimum(between.astype(int), len(_AGE_KNOTS) - 2)
+    first = position.max()
+    columns = np.column_stack([position - 1, first + knot, first + knot + 1])
+    values = np.column_stack([np.ones(len(age)), knot + 1 - between, between - knot])
+    parts = values.ravel(), columns.ravel(), np.arange(0, values.size + 1, 3)
+    return sparse.csr_array(parts, shape=(len(age), first + len(_AGE_KNOTS)))
+
+
+def _nesting(rows: pa.Table, comparisons: list[_Comparison]) -> list[Ints]:
+    """For each comparison, where each of its sets begins among the sets of the one before."""
+    nesting: list[Ints] = []
+    firsts = np.arange(len(rows))
+    for names, _ in comparisons:
+        keys = np.column_stack([rows[name].to_numpy()[firsts] for name in names])
+        nesting.append(np.flatnonzero(np.r_[True, (keys[1:] != keys[:-1]).any(axis=1)]))
+        firsts = firsts[nesting[-1]]
+    return nesting
+
+
+def _scores(
+    design: Sparse, exposure: Floats, clicks: Floats, nesting: list[Ints]
+) -> list[tuple[Floats, Floats]]:
+    """Each comparison's gradient and Fisher information. Its sets are the next one's members."""
+    scores: list[tuple[Floats, Floats]] = []
+    for starts in nesting:
+        bounds = np.append(starts, len(exposure))
+        set_exposure, set_clicks = (np.add.reduceat(part, starts) for part in (exposure, clicks))
+        shares = ratio(exposure, np.repeat(set_exposure, np.diff(bounds)))
+        expected = shares * np.repeat(set_clicks, np.diff(bounds))
+        means = sparse.csr_array((shares, np.arange(len(shares)), bounds)) @ design
+        information = _gram(design, expected) - _gram(means, set_clicks)
+        scores.append(((clicks - expected) @ design, information))
+        design, exposure, clicks = means, set_exposure, set_clicks
+    return scores
+
+
+def _gram(design: Sparse, weights: Floats) -> Floats:
+    """X' diag(weights) X, where most weights are 0."""
+    rows = design[np.flatnonzero(weights)]
+    gram: Floats = (rows.T @ (sparse.diags_array(weights[weights != 0]) @ rows)).toarray()
+    return gram
+
+
+def _prior_precision(log_position: Floats) -> Floats:
+    """Random walks: in age, and in log position with a drift, the power, that is left free."""
+    gaps = np.diff(log_position)
+    steps, age_steps = (np.diff(np.eye(len(axis)), axis=0) for axis in (log_position, _AGE_KNOTS))
+    about_drift = np.diag(1 / gaps) - 1 / gaps.sum()
+    precision: Floats = block_diag(
+        steps.T @ about_drift @ steps / _WANDER**2, age_steps.T @ age_steps / _AGE_STEP**2
+    )
+    return precision + 1e-4 * np.eye(len(precision))
+
+
+def _bias(log_position: Floats) -> Floats:
+    """The covariance of a bias of size 1: mostly a power of the position, with some wander."""
+    power, wander = np.outer(log_position, log_position), np.minimum.outer(*[log_position] * 2)
+    covariance: Floats = block_diag(power + wander / 4, np.eye(len(_AGE_KNOTS)))
+    return covariance
