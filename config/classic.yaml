@@ -19,3 +19,6 @@ training:
 
 cv:
   split: job
+
+search:
+  enabled: false

@@ -164,6 +164,14 @@ posterior:
   # How many views of a job's own record weigh as much as the model; null to estimate it.
   strength: null
 
+search:
+  # Also train the search model, wherever the logs have queries or context.
+  enabled: true
+  # It needs this many clicks in the window.
+  min_clicks: 50
+  # It learns from a sample of about this many rows (day, job, position, query, context) at most.
+  max_rows: 1000000
+
 # Days to keep out of training and of the posterior, as in [2026-03-01, 2026-03-02].
 exclude_days: []
 
@@ -174,6 +182,8 @@ gate:
   min_jobs: 30
   # It is refused if its divergence on those clearly exceeds the live one's by this fraction.
   tolerance: 0.05
+  # Or if its search model's log loss on the last day clearly exceeds the live one's by this fraction.
+  search_tolerance: 0.005
   # No job board has a click rate above this, so nothing is trained on a day that does; 1 allows any.
   max_ctr: 0.8
 

@@ -17,6 +17,8 @@ from clicklens.ctr.data.window import Window
 from clicklens.ctr.features.embeddings import Embedding
 from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.packing import unpack
+from clicklens.ctr.search.model import SearchModel
+from clicklens.ctr.search.results import SearchSummary
 from clicklens.ctr.text import tokeniser
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.versions import recipe_of
@@ -32,6 +34,19 @@ def load_ad_model(artifact: Artifact) -> CtrModel:
     if model.tokeniser_version != tokeniser.VERSION:
         raise ClicklensError(f"{artifact} needs a newer tokeniser. Please upgrade clicklens.")
     return model
+
+
+def load_search_model(artifact: Artifact) -> SearchModel | None:
+    """The search model of a `model` artifact, if it has one, after checking each of its files."""
+    if not has_search_model(artifact):
+        return None
+    artifact.verify()
+    model: SearchModel = unpack(artifact.file, "search")
+    return model
+
+
+def has_search_model(artifact: Artifact) -> bool:
+    return SearchSummary.FILE in artifact.manifest["files"]
 
 
 def usable_model(context: Context, version: str | None) -> Artifact | None:

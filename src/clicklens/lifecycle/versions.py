@@ -14,12 +14,13 @@ _LEARNING = 1  # of features, losses and the choice of penalties
 
 CODE_VERSIONS = {
     "snapshot": 1,
-    "filtered": 1,
+    "filtered": 2,
     "tokens": tokeniser.VERSION,
     "features": 2,
     "monitoring": 1,
     "round": _LEARNING,
     "cv": 1,
+    "search": 1,
     "model": _LEARNING,
     "scores": 1,
     "report": 1,

@@ -70,6 +70,12 @@ class PosteriorSettings(Section):
     strength: PositiveFloat | None
 
 
+class SearchSettings(Section):
+    enabled: bool
+    min_clicks: PositiveInt
+    max_rows: Annotated[int, Field(ge=1_000)]
+
+
 class CtrSettings(Section):
     filter: FilterSettings
     features: FeatureSettings
@@ -77,3 +83,4 @@ class CtrSettings(Section):
     training: TrainingSettings
     cv: CvSettings
     posterior: PosteriorSettings
+    search: SearchSettings

@@ -14,6 +14,7 @@ class GateSettings(Section):
     min_gain: float
     min_jobs: Annotated[int, Field(ge=2)]
     tolerance: Annotated[float, Field(ge=0)]
+    search_tolerance: Annotated[float, Field(ge=0)]
     max_ctr: Annotated[float, Field(gt=0, le=1)]
 
 

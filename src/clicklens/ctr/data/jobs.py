@@ -13,7 +13,7 @@ from clicklens.ctr.packing import storable
 from clicklens.ctr.text.tokeniser import Field, cut, read
 from clicklens.ctr.text.words import Text
 
-ATTRIBUTES = ("job_id", "industry", "state", "employer", "bid", "extras")
+ATTRIBUTES = ("job_id", "industry", "state", "employer", "posted_at", "bid", "extras")
 LEAST_EMPLOYERS = 5
 
 

@@ -104,7 +104,7 @@ class FeatureSet:
         weighted = self._weighted(coef)
 
         def score(rows: slice) -> Floats:
-            block, total = jobs.take(rows), np.zeros(rows.stop - rows.start)
+            block, total = jobs.take(rows), np.zeros((rows.stop - rows.start, *coef.shape[1:]))
             for group, weights in weighted:
                 total += group.transform(block, of_job[rows]) @ weights
             return total

@@ -54,6 +54,10 @@ class Vocabulary:
     def keys(self) -> Keys:
         return fingerprints(self.words)
 
+    def number(self, word: str) -> int:
+        """The word's number, or -1."""
+        return self._numbers.get(word, -1)
+
     def find(self, words: Sequence[str]) -> Ints:
         """Each word's number, or -1."""
         return np.fromiter(map(self._numbers.get, words, repeat(-1)), np.int32, len(words))

@@ -1,0 +1,116 @@
+"""An inverted index: for each word, the ads that hold it, and how often in each field."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from clicklens.ctr.arrays import Floats, Ints, Sparse, blocks, in_threads
+from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.packing import storable
+from clicklens.ctr.text.tokeniser import words
+from clicklens.ctr.text.words import Numbering, Text, Vocabulary
+
+FIELDS = ("title", "body", "employer", "state", "industry")
+
+# A word's counts in the five fields share one 32-bit number. A larger count is capped.
+_BITS = np.array([6, 14, 4, 4, 4], np.uint32)
+_SHIFTS = np.cumsum(_BITS, dtype=np.uint32) - _BITS
+_MOST = (np.uint32(1) << _BITS) - np.uint32(1)
+
+
+@storable("word_index")
+@dataclass(frozen=True)
+class WordIndex:
+    """Word number n is in the ads `ads[starts[n]:starts[n + 1]]`, which are in ascending order."""
+
+    vocabulary: Vocabulary
+    starts: Ints
+    ads: Ints
+    packed_counts: Ints
+    lengths: Ints
+    """Ads x `FIELDS`: the number of words."""
+    distinct: Ints
+    """Ads x (title, body): the number of distinct words."""
+
+    @classmethod
+    def of(cls, jobs: Jobs, only: Sequence[str] | None = None) -> "WordIndex":
+        """Index the jobs' words, or `only` these."""
+        texts = [jobs.field("title").text, jobs.field("body").text]
+        texts += [_attribute(jobs, name) for name in FIELDS[2:]]
+        if only is None:
+            numbers = Numbering()
+            for text in texts:
+                numbers.of(text.vocabulary.words)
+            only = list(numbers)
+        vocabulary = Vocabulary(list(only))
+        renumbered = [vocabulary.find(text.vocabulary.words) for text in texts]
+
+        def count(rows: slice) -> Sparse:
+            return sum(
+                _packed(text.take(rows), numbers, len(vocabulary), field)
+                for field, (text, numbers) in enumerate(zip(texts, renumbered, strict=True))
+            )
+
+        by_word = sparse.vstack(in_threads(count, blocks(len(jobs))), format="csr").tocsc()
+        lengths = np.column_stack([text.lengths for text in texts]).astype(np.int32)
+        distinct = np.column_stack([jobs.field(name).distinct_words for name in FIELDS[:2]])
+        ads = by_word.indices.astype(np.int32, copy=False)
+        return cls(vocabulary, by_word.indptr, ads, by_word.data, lengths, distinct)
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def ads_with(self, word: str) -> Ints:
+        return self.ads[self._span(word)]
+
+    def holders(self, word: str) -> tuple[Ints, Ints]:
+        """The ads that hold a word, and those ads x `FIELDS`: how often."""
+        span = self._span(word)
+        return self.ads[span], _unpacked(self.packed_counts[span])
+
+    def counts(self, word: str, ads: Ints) -> Ints:
+        """`ads` x `FIELDS`: how often each holds the word."""
+        span = self._span(word)
+        holders = self.ads[span]
+        if not len(holders):
+            return np.zeros((len(ads), len(FIELDS)), np.uint32)
+        # With another type than its own, NumPy would first convert all of `holders`.
+        places = holders[:-1].searchsorted(ads.astype(holders.dtype, copy=False))
+        return _unpacked(self.packed_counts[span][places] * (holders[places] == ads))
+
+    def uses(self) -> Floats:
+        """Words x `FIELDS`: how often each occurs in all the ads together."""
+        word = np.repeat(np.arange(len(self.vocabulary)), np.diff(self.starts))
+        by_field = _unpacked(self.packed_counts).T
+        return np.column_stack([np.bincount(word, n, len(self.vocabulary)) for n in by_field])
+
+    def _span(self, word: str) -> slice:
+        number = self.vocabulary.number(word)
+        return slice(0, 0) if number < 0 else slice(self.starts[number], self.starts[number + 1])
+
+
+def _attribute(jobs: Jobs, name: str) -> Text:
+    if name not in jobs.attributes.column_names:
+        return Text.of([[]]).take(np.zeros(len(jobs), np.int32))
+    values = jobs.attributes[name].cast(pa.string()).fill_null("").combine_chunks()
+    encoded = values.dictionary_encode()
+    distinct = Text.of([words(value) for value in encoded.dictionary.to_pylist()])
+    return distinct.take(encoded.indices.to_numpy())
+
+
+def _packed(text: Text, numbers: Ints, width: int, field: int) -> Sparse:
+    """Rows x the index's words: the counts of one field, each shifted to its place."""
+    bag = text.bag()
+    columns = numbers[bag.indices]
+    is_indexed = columns >= 0
+    counts = np.minimum(bag.data[is_indexed], _MOST[field]).astype(np.uint32) << _SHIFTS[field]
+    starts = np.concatenate([[0], np.cumsum(is_indexed)])[bag.indptr].astype(np.int32)
+    return sparse.csr_array((counts, columns[is_indexed], starts), shape=(len(text), width))
+
+
+def _unpacked(packed: Ints) -> Ints:
+    counts: Ints = (packed[:, None] >> _SHIFTS) & _MOST
+    return counts

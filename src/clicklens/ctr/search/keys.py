@@ -1,0 +1,36 @@
+"""Values such as an employer or a query as 64-bit keys, which NumPy can look up in bulk.
+
+A key is odd, and 0 stands for no value. So the product of two keys is a key for the pair of
+values, and is 0 if either is missing.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+from clicklens.ctr.arrays import Ints, Mask
+from clicklens.ctr.text.words import Keys, fingerprints
+
+
+def keys_of(kind: str, values: Sequence[str]) -> Keys:
+    """0 for an empty text. Equal values of two kinds get different keys."""
+    keys: Keys = fingerprints([f"{kind}: {value}" for value in values]) | 1
+    if "" in values:
+        keys[[not value for value in values]] = 0
+    return keys
+
+
+@cache
+def level_keys(kind: str, levels: int) -> Keys:
+    """A key for each whole number below `levels`, and then 0, for the level -1."""
+    return keys_of(kind, [*map(str, range(levels)), ""])
+
+
+def odd(hashes: Keys) -> Keys:
+    keys: Keys = hashes | (hashes > 0)
+    return keys
+
+
+def find(known: Keys, keys: Keys) -> tuple[Ints, Mask]:
+    """Where each key is among the sorted, non-empty `known`, and whether it is there at all."""
+    places = known[:-1].searchsorted(keys)
+    return places, known[places] == keys

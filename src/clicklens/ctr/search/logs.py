@@ -1,0 +1,42 @@
+"""The rows of a window that the search model learns from.
+
+The connection must offer the warehouse window's relation `context_exposures`.
+"""
+
+import numpy as np
+import pyarrow as pa
+from duckdb import DuckDBPyConnection
+
+from clicklens.ctr.search.views import LoggedViews, Views
+from clicklens.settings.ctr import SearchSettings
+from clicklens.sql import query
+
+
+def gather_searches(
+    connection: DuckDBPyConnection, job_ids: pa.ChunkedArray, settings: SearchSettings
+) -> pa.Table | None:
+    """About `max_rows` rows at most, with `job` as a row of `job_ids`.
+
+    None if the logs have neither queries nor context, or too few clicks. A window with more rows
+    gives up most of its unclicked views, and then, if need be, its oldest days.
+    """
+    by_day = connection.sql(query("ctr/search_days")).to_arrow_table()
+    days = {name: by_day[name].to_numpy() for name in by_day.column_names}
+    if not days["has_searches"].any() or days["clicks"].sum() < settings.min_clicks:
+        return None
+    kept, step = len(days["day"]), 1
+    if days["all_rows"].sum() > settings.max_rows:
+        fits = days["clicked_rows"].cumsum() <= settings.max_rows // 2
+        kept = max(int(fits.sum()), 2)  # one day to learn from, and one to be judged on
+        room = max(settings.max_rows - days["clicked_rows"][:kept].sum(), settings.max_rows // 2)
+        step = max(int(np.ceil(days["unclicked_views"][:kept].sum() / room)), 1)
+    numbered = pa.table({"job": np.arange(len(job_ids), dtype=np.int32), "job_id": job_ids})
+    connection.register("numbered_jobs", numbered)
+    limits = {"first_day": by_day["day"][:kept][-1].as_py(), "step": step}
+    return connection.sql(query("ctr/search_rows"), params=limits).to_arrow_table()
+
+
+def logged_views(rows: pa.Table, context_columns: list[str]) -> LoggedViews:
+    """From the rows that `gather_searches` gave."""
+    views = Views.of_table(rows, rows["job"].to_numpy(), context_columns)
+    return LoggedViews(views, rows["shown"].to_numpy(), rows["clicks"].to_numpy())

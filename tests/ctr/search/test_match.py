@@ -1,0 +1,82 @@
+import math
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.search.index import WordIndex
+from clicklens.ctr.search.match import MEASURES, Matcher
+from clicklens.ctr.search.views import Labels
+
+JOBS = Jobs.of(
+    pa.table(
+        {
+            "job_id": list("abcd"),
+            "title": ["Night nurse", "Truck driver", "Nurse, nurse!", None],
+            "description": ["A nurse for the night ward", "Drive at night", None, None],
+            "state": ["Texas", None, "New York", None],
+        }
+    )
+)
+INDEX, MATCHER = WordIndex.of(JOBS), Matcher.learn(JOBS)
+
+
+def measures(query, ad):
+    row = MATCHER.measure(INDEX, np.array([ad]), Labels.one(query))[0]
+    return dict(zip(MEASURES, row, strict=True))
+
+
+def test_the_index_counts_a_word_in_each_field():
+    ads, counts = INDEX.holders("nurse")
+    assert ads.tolist() == [0, 2]
+    assert counts.tolist() == [[1, 1, 0, 0, 0], [2, 0, 0, 0, 0]]
+    assert INDEX.counts("york", np.array([3, 2, 0])).tolist() == [[0] * 5, [0, 0, 0, 1, 0], [0] * 5]
+    assert not INDEX.counts("plumber", np.arange(4)).any()
+
+
+def test_a_huge_count_is_capped_and_stays_in_its_field():
+    jobs = Jobs.of(pa.table({"title": ["go " * 500], "description": ["go " * 20_000]}))
+    assert WordIndex.of(jobs).holders("go")[1].tolist() == [[63, 16_383, 0, 0, 0]]
+
+
+def test_measures_follow_their_formulas():
+    found = measures("NURSE texas", 0)
+    idf = {"nurse": math.log(5 / 2.5), "texas": math.log(5 / 1.5)}
+    p = {"nurse": 1.5 / 10, "texas": 0.5 / 10}  # of the bodies' nine words
+    mu, length, distinct = 10 / 3, 6, 6
+
+    def mean(formula):
+        return (formula(1, p["nurse"]) + formula(0, p["texas"])) / 2
+
+    saturated = 1 / (1 + 1.2 * (0.25 + 0.75 * length / mu))
+    expected = {
+        "title: share of the words": 0.5,
+        "state: share of the words": 0.5,
+        "any field: share of the words": 1.0,
+        "share of the title": 0.5,
+        "body: tf-idf": math.log(2) * idf["nurse"] / 2,
+        "body: BM25": saturated * idf["nurse"] / sum(idf.values()),
+        "body: Jelinek-Mercer": mean(lambda c, p: math.log((c / length / 2 + p / 2) / p)),
+        "body: Dirichlet": mean(lambda c, p: math.log((c + mu * p) / (length + mu) / p)),
+        "body: absolute discount": mean(
+            lambda c, p: math.log((max(c - 0.7, 0) + 0.7 * distinct * p) / length / p)
+        ),
+    }
+    assert {name: found[name] for name in expected} == pytest.approx(expected)
+
+
+def test_what_cannot_be_measured_is_unknown_and_not_a_miss():
+    assert all(map(math.isnan, measures("?!", 0).values()))
+    assert all(map(math.isnan, measures("nurse", 3).values()))
+    untitled = measures("nurse", 2)
+    assert untitled["title: share of the words"] == 1
+    assert math.isnan(untitled["body: BM25"])
+
+
+def test_many_queries_at_once_are_measured_as_each_alone():
+    queries = ["night nurse", "", "driver", "night nurse", "unheard of words", "nurse nurse"]
+    ads = np.array([0, 1, 1, 2, 0, 2])
+    together = MATCHER.measure(INDEX, ads, Labels.of(pa.array(queries)))
+    alone = [list(measures(query, ad).values()) for query, ad in zip(queries, ads, strict=True)]
+    np.testing.assert_allclose(together, alone, rtol=1e-12)

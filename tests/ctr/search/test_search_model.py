@@ -1,0 +1,126 @@
+from dataclasses import replace
+from datetime import timedelta
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pytest
+from scipy.integrate import quad
+from scipy.special import expit
+from scipy.stats import norm
+
+from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.model.position import PositionCurve
+from clicklens.ctr.packing import unpack
+from clicklens.ctr.search.fitting import fit_search_model
+from clicklens.ctr.search.loss import SeenBinomial
+from clicklens.ctr.search.model import averaging_shift
+from clicklens.ctr.search.views import Labels, LoggedViews, Views
+from clicklens.ctr.simulator import true_lift
+
+
+def search(model, ads, rows, query, days_on=1, **context):
+    day = model.day + timedelta(days_on)
+    return model.predict(ads, Views.of_search(np.array(rows), query, day, context))
+
+
+def test_it_predicts_later_days_and_wins_clicks(searches, search_model, prepared_ads):
+    later, views = searches.later, searches.views_of(searches.later)
+    predicted, true = search_model.chances(prepared_ads, views), later["chance"].to_numpy()
+    is_new = ~np.isin(views.ad, searches.views_of(searches.earlier).ad)
+    assert predicted.sum() / true.sum() == pytest.approx(1, abs=0.06)
+    assert predicted[is_new].sum() / true[is_new].sum() == pytest.approx(1, abs=0.12)
+    if_seen = search_model.chances(prepared_ads, replace(views, position=np.zeros(1, int)))
+    best = true_lift(later, later["ctr"], searches.scenario)
+    assert true_lift(later, if_seen, searches.scenario) > best / 2
+
+
+def test_shuffled_clicks_give_every_ad_much_the_same_chance(searches):
+    rows = searches.earlier[:20_000]
+    shuffled = np.random.default_rng(0).permutation(rows["clicked"].to_numpy())
+    rows = rows.drop_columns(["clicked", "position"]).append_column("clicked", [shuffled])
+    model = searches.fit(rows, PositionCurve.flat("not logged"))
+    ads = model.prepare(searches.jobs_of(searches.table))
+    predicted = model.predict(ads, searches.views_of(searches.later))
+    assert predicted.logit.std() < 0.2
+    assert predicted.chance.mean() == pytest.approx(shuffled.mean(), rel=0.15)
+
+
+def test_a_view_scores_alike_alone_in_a_batch_and_from_disk(
+    searches, search_model, prepared_ads, tmp_path
+):
+    rows = searches.later[:200].drop_columns("position")
+    together = search_model.predict(prepared_ads, searches.views_of(rows))
+    total = search_model.intercept + sum(together.parts.values())
+    np.testing.assert_allclose(total, together.logit, rtol=1e-12)
+    search_model.save(tmp_path)
+    stored = unpack(tmp_path.joinpath, "search")
+    for at in (0, 57, 199):
+        row = rows[at : at + 1].to_pylist()[0]
+        own = searches.table.filter(pc.equal(searches.table["job_id"], row["job_id"]))
+        views = Views.of_search(np.array([0]), row["query"], row["day"], {"device": row["device"]})
+        alone = stored.predict(stored.prepare(searches.jobs_of(own)), views)
+        assert alone.chance[0] == pytest.approx(together.chance[at], rel=1e-12)
+
+
+def test_fit_age_and_context_move_the_chance_as_they_should(searches, search_model):
+    new = searches.table[:1].drop_columns("posted_at")
+    ads = search_model.prepare(searches.jobs_of(new.set_column(0, "job_id", [["new"]])))
+    title = new["title"][0].as_py()
+
+    def chance(query=title, **options):
+        return search(search_model, ads, [0], query, **options).chance[0]
+
+    assert chance() > 1.5 * chance("zymurgy apprentice") > 0
+    assert chance() > chance(days_on=15)
+    assert chance(device="mobile") < chance() < chance(device="Desktop ")
+    assert chance(device="fridge") == chance()
+
+
+def test_an_ad_about_which_nothing_is_known_is_ordinary_but_uncertain(
+    searches, search_model, prepared_ads
+):
+    nothing = pa.nulls(1, pa.string())
+    blank = Jobs.of(pa.table({"job_id": ["?"], "title": nothing, "description": nothing}))
+    query = searches.later["query"][0].as_py()
+    unknown = search(search_model, search_model.prepare(blank), [0], query)
+    known = search_model.predict(prepared_ads, searches.views_of(searches.earlier))
+    assert unknown.chance[0] == pytest.approx(np.mean(searches.earlier["ctr"]), rel=0.35)
+    assert unknown.deviation[0] > np.median(known.deviation)
+
+
+def test_a_repost_inherits_its_originals_record(searches, search_model, prepared_ads):
+    record = prepared_ads.parts[:, prepared_ads.part_names.index("own record")]
+    best = searches.table[int(record.argmax()) :][:1].set_column(0, "job_id", [["again"]])
+    repost = search_model.prepare(searches.jobs_of(best))
+    inherited = repost.parts[0, repost.part_names.index("own record")]
+    assert inherited > 0.8 * record.max() > 0.2
+
+
+def test_priors_are_learned_from_jobs_without_text(defaults):
+    random, employer = np.random.default_rng(0), np.arange(1200) % 200
+    logits = -3 + random.normal(0, 0.6, 200)[employer] + random.normal(0, 0.25, 1200)
+    nothing = pa.nulls(1200, pa.string())
+    columns = {"job_id": np.arange(1200).astype(str), "employer": employer.astype(str)}
+    jobs = Jobs.of(pa.table({**columns, "title": nothing, "description": nothing}))
+    views = Views(np.arange(1200), np.full(1200, 740_000), np.zeros(1, int), Labels.one("any"))
+    logged = LoggedViews(views, np.full(1200, 500.0), random.binomial(500, expit(logits)) * 1.0)
+    model = fit_search_model(jobs, logged, PositionCurve.flat("not logged"), defaults)
+    sigmas = {effects.kind.name: effects.sigma for effects in model.effects}
+    assert sigmas["column employer"] == pytest.approx(0.6, rel=0.15)
+    own = np.sqrt(sum(sigmas.get(name, 0) ** 2 for name in ("ad", "job", "ad × query")))
+    assert own == pytest.approx(0.25, rel=0.25)
+
+
+def test_the_loss_has_the_slopes_of_its_values():
+    loss = SeenBinomial(np.array([5.0, 3, 1]), np.array([0.0, 2, 1]), np.array([0.3, 1, 0.6]))
+    logits = np.array([-2.0, 0.5, 3])
+    slopes = (loss.values(logits + 1e-6) - loss.values(logits - 1e-6)) / 2e-6
+    np.testing.assert_allclose(loss.terms(logits).slopes, slopes, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("logit", "variance"), [(-4, 0.3), (-2, 1), (0, 1), (1.5, 0.5)])
+def test_the_shift_gives_the_mean_chance(logit, variance):
+    mean, _ = quad(lambda z: expit(z) * norm.pdf(z, logit, variance**0.5), -15, 15)
+    shifted = logit + averaging_shift(np.array(logit), np.array(variance))
+    assert expit(shifted) == pytest.approx(mean, rel=0.03)
