@@ -22,6 +22,8 @@ columns:
   job_id: null
   # The id that ties a click to its view.
   view_id: null
+  # The id of a page of results. With the job, it also ties a click to its view.
+  search_id: null
   # Who viewed or clicked.
   user_id: null
   # The ad's place in the list, from 1.
@@ -36,6 +38,8 @@ columns:
   views: null
   # The number of clicks in a row of counts.
   clicks: null
+  # When a row of counts was fetched. Of rows that count the same thing, the latest stands.
+  extracted_at: null
   # The job's title.
   title: null
   # The job's text.
@@ -78,6 +82,8 @@ columns_by_kind:
   # For score files.
   scores: {}
 
+# Columns of views or counts that describe the request, as in [device].
+context_columns: []
 # How dates are written where a file leaves it open, as in "%d/%m/%Y" or DD/MM/YYYY.
 date_format: null
 # "." or ",", for a file whose numbers leave it open (1.234).

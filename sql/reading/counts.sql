@@ -6,5 +6,9 @@ select
     views,
     least(clicks, views) as clicks,
     position::integer as position,
-    query
+    query,
+    context,
+    "date" as "timestamp",
+    extracted_at,
+    extras
 from typed_rows

@@ -1,4 +1,5 @@
 -- One row per row of the jobs file just read. `day` is the date of its text, if anything dates it.
+-- `snapshot_day` is the date in the name of the file, for a row that does not say when it changed.
 with dated as (
     select *, coalesce(updated_at, posted_at, date_in_name()) as "timestamp"
     from typed_rows
@@ -8,6 +9,7 @@ select
     line,
     local_day("timestamp") as day,
     "timestamp",
+    if(updated_at is null, local_day(date_in_name()), null) as snapshot_day,
     job_id,
     coalesce(title, '') as title,
     description,

@@ -5,8 +5,10 @@ select
     "timestamp",
     job_id,
     view_id,
+    search_id,
     user_id,
     position::integer as position,
     query,
+    context,
     clicked
 from typed_rows

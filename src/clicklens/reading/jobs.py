@@ -55,7 +55,7 @@ def jobs_from_frame(
         except UnreadableFile as refusal:
             raise ClicklensError(f"The data frame: {refusal}") from None
         define_rows(connection, JOBS, Path())
-        kept = "* exclude (line, day, timestamp, closed_at)"
+        kept = "* exclude (line, day, snapshot_day, timestamp, closed_at)"
         return connection.sql(f"select {kept} from {ROWS} order by line").to_arrow_table()
 
 

@@ -31,6 +31,11 @@ class Log:
     def kind(self) -> str:
         return self.report.kind
 
+    @property
+    def tables(self) -> dict[str, str]:
+        """The relation of each kind of row that the file holds."""
+        return {self.kind: self.rows}
+
 
 def read_log(
     connection: DuckDBPyConnection, path: Path, settings: Settings, kind: TableKind | None = None
@@ -41,7 +46,7 @@ def read_log(
     recognise = recogniser([kind] if kind else LOGS, settings)
     with open_table(connection, path, recognise, settings.encoding) as raw:
         kind = kind or kind_of_log(raw, path, settings)
-        columns = ColumnMap.of(kind, raw, settings.columns_for(kind.name))
+        columns = ColumnMap.of(kind, raw, settings.columns_for(kind.name), settings.context_columns)
         report = convert(connection, raw, columns, rules)
     define_rows(connection, kind, path)
     return Log(_capped(connection, report) if kind is COUNTS else report)

@@ -20,6 +20,7 @@ class Columns(Section):
     date: str | None = None
     job_id: str | None = None
     view_id: str | None = None
+    search_id: str | None = None
     user_id: str | None = None
     position: str | None = None
     query: str | None = None
@@ -27,6 +28,7 @@ class Columns(Section):
     clicked: str | None = None
     views: str | None = None
     clicks: str | None = None
+    extracted_at: str | None = None
     title: str | None = None
     description: str | None = None
     industry: str | None = None
@@ -59,6 +61,7 @@ class Rejects(Section):
 class InputSettings(Section):
     columns: Columns
     columns_by_kind: ColumnsByKind
+    context_columns: tuple[Annotated[str, Field(min_length=1)], ...]
     date_format: str | None
     decimal_mark: Literal[".", ","] | None
     encoding: str | None
@@ -71,8 +74,8 @@ class InputSettings(Section):
         return self.columns.model_dump(exclude_none=True) | own.model_dump(exclude_none=True)
 
     def reading_options(self) -> dict[str, Any]:
-        """Every setting that changes how a file is read."""
-        names = {*InputSettings.model_fields, "timezone"}
+        """Every setting that changes how a file's fields are read."""
+        names = {*InputSettings.model_fields, "timezone"} - {"context_columns"}
         return self.model_dump(mode="json", include=names, exclude_none=True)
 
     @field_validator("date_format")

@@ -49,6 +49,7 @@ class TableKind:
     required: tuple[SchemaField, ...]
     optional: tuple[SchemaField, ...]
     keeps_extras: bool = False
+    keeps_context: bool = False
 
     @property
     def fields(self) -> tuple[SchemaField, ...]:
@@ -99,12 +100,19 @@ _JOB = "job posting_id ad_id listing_id vacancy_id job_key job_ref job_reference
 _POSTED = "posted date_posted posted_date posted_on posting_date published_at created_at"
 _UPDATED = "updated date_updated last_updated updated_on posting_updated modified_at last_modified"
 _CLOSED = "closed date_closed closed_on closing_date expires_at expired_at valid_through"
+_EXTRACTED = (
+    "extract_time extraction_time extract_date extraction_date synced_at sync_time sync_date "
+    "exported_at export_time export_date fetched_at pulled_at retrieved_at loaded_at ingested_at "
+    "snapshot_at as_of airbyte_extracted_at airbyte_emitted_at fivetran_synced sdc_extracted_at"
+)
 
 JOB_ID = SchemaField("job_id", FieldType.ID, _JOB)
 TITLE = SchemaField(
     "title", FieldType.TEXT, "job_title business_title position_title headline job_name"
 )
 _VIEW_ID = SchemaField("view_id", FieldType.ID, "impression_id")
+# Not query_id: in many logs that stands for the query's text, and not for one page of results.
+_SEARCH_ID = SchemaField("search_id", FieldType.ID, "search_uuid serp_id ranking_id")
 _USER_ID = SchemaField("user_id", FieldType.ID, "user visitor_id visitor uid")
 _USER_AGENT = SchemaField("user_agent", FieldType.TEXT, "ua http_user_agent user_agent_string")
 _POSITION = SchemaField("position", FieldType.POSITION, "pos rank slot ad_position")
@@ -124,15 +132,19 @@ VIEWS = TableKind(
     (_timestamp("viewed_at view_time impression_time"), JOB_ID),
     (
         _VIEW_ID,
+        _SEARCH_ID,
         _USER_ID,
         _POSITION,
         _QUERY,
         _USER_AGENT,
         SchemaField("clicked", FieldType.FLAG, "is_clicked is_click was_clicked has_click click"),
     ),
+    keeps_context=True,
 )
 CLICKS = TableKind(
-    "clicks", (_timestamp("clicked_at click_time"), JOB_ID), (_VIEW_ID, _USER_ID, _USER_AGENT)
+    "clicks",
+    (_timestamp("clicked_at click_time"), JOB_ID),
+    (_VIEW_ID, _SEARCH_ID, _USER_ID, _USER_AGENT),
 )
 COUNTS = TableKind(
     "counts",
@@ -144,7 +156,9 @@ COUNTS = TableKind(
         ),
         SchemaField("clicks", FieldType.COUNT, "click_count num_clicks"),
     ),
-    (_POSITION, _QUERY),
+    (_POSITION, _QUERY, SchemaField("extracted_at", FieldType.MOMENT, _EXTRACTED)),
+    keeps_extras=True,
+    keeps_context=True,
 )
 JOBS = TableKind(
     "jobs",

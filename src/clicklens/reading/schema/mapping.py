@@ -62,9 +62,12 @@ class ColumnMap:
     kind: TableKind
     header: Sequence[str]
     places: Mapping[str, int]
+    context_columns: Sequence[str] = ()
 
     @classmethod
-    def of(cls, kind: TableKind, raw: RawTable, columns: Mapping[str, str]) -> "ColumnMap":
+    def of(
+        cls, kind: TableKind, raw: RawTable, columns: Mapping[str, str], context: Sequence[str] = ()
+    ) -> "ColumnMap":
         places = kind.match(raw.header, columns)
         if missing := kind.missing(places):
             raise lacking(kind, missing, raw)
@@ -76,7 +79,7 @@ class ColumnMap:
                     f"two columns are called {raw.header[place]!r}, so either may be {name}. "
                     "Rename or remove one."
                 )
-        return cls(kind, raw.header, places)
+        return cls(kind, raw.header, places, context)
 
     @property
     def fields(self) -> list[SchemaField]:
@@ -113,10 +116,11 @@ class ColumnMap:
             parameters["crawlers"] = rules.crawler_pattern
         moments = [self.cell(field) for field in self.fields if field.type in MOMENTS]
         values["is_epoch"] = " and ".join([f"is_epoch({cell})" for cell in moments] or ["false"])
-        if self.kind.keeps_extras and (extras := self.extras):
-            cells = ", ".join(f"plain_text(c{at}, {raw.is_simple})" for at in extras.values())
-            values["extras"] = f"named_cells($extras, [{cells}])"
-            parameters["extras"] = list(extras)
+        for name, places in self.maps.items():
+            cells = ", ".join(f"plain_text(c{at}, {raw.is_simple})" for at in places.values())
+            if places:
+                values[name] = f"named_cells(${name}, [{cells}])"
+                parameters[name] = list(places)
         doubts = ["fault is not null", *filter(None, map(self._doubt, self.fields))]
         if self.kind is JOBS:  # which may be text alone, so a repeated header would pass for one
             doubts.append(f"list_contains($header, c{self.places['title']})")
@@ -147,6 +151,15 @@ class ColumnMap:
         """The other columns by their plain names, sorted so that their order does not matter."""
         named = {plain_name(name): at for at, name in reversed(self.others.items())}
         return {name: named[name] for name in sorted(named) if name}
+
+    @property
+    def maps(self) -> dict[str, dict[str, int]]:
+        """The columns of each map that this kind keeps: `extras`, `context` or both."""
+        extras, wanted = self.extras, set(map(plain_name, self.context_columns))
+        maps = {"extras": extras} if self.kind.keeps_extras else {}
+        if self.kind.keeps_context:
+            maps["context"] = {name: at for name, at in extras.items() if name in wanted}
+        return maps
 
     @property
     def _day_place(self) -> int | None:

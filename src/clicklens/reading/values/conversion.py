@@ -65,8 +65,8 @@ def _output(columns: ColumnMap) -> list[str]:
             names.append(f"coalesce({field.sql}, false) as {field.sql}")
         elif field.name != "user_agent":
             names.append(field.sql)
-    if columns.kind.keeps_extras:
-        names.append("extras" if columns.extras else "map()::map(varchar, varchar) as extras")
+    for name, places in columns.maps.items():
+        names.append(name if places else f"map()::map(varchar, varchar) as {name}")
     return names
 
 
