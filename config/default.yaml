@@ -100,6 +100,29 @@ rejects:
   # This many bad rows never refuse a file.
   always_allowed: 10
 
+# The columns, besides position and query, by which the counts of one day and job may be split over
+# several files, as in [device]. null takes the usual names, and any column of words.
+split_columns: null
+
+# Models do not learn from a user whose day is past one of these limits and unlike the other users'.
+floods:
+  # false turns the limits off.
+  enabled: true
+  # Past this many clicks, all of the user's views and clicks of the day are left out.
+  max_clicks_per_day: 30
+  # Past this many clicks on one job in a day, the user's views and clicks of that job are left out...
+  max_clicks_per_job: 3
+  # ...and likewise past this many views of it with hardly a click.
+  max_views_per_job: 50
+  # Ids that stand for many visitors, and so have no limits.
+  shared_ids: [anonymous, anon, guest, unknown, undefined, "-1", "0"]
+  # Ids whose views and clicks are always left out, on past days too.
+  blocked_users: []
+
+# Views, clicks and user ids are deleted once they are this many days older than the newest day.
+# Daily counts and models stay. null keeps them.
+event_retention_days: null
+
 filter:
 # A job is trained on if it has at least this many clicks over the window...
   min_clicks: 1

@@ -1,16 +1,12 @@
--- One row per rebuilt day: its totals, and two digests that no order of rows can change.
-with hashed as (
-    select day, views, clicks, same_day_clicks, hash(job_id, position, query, views) as seen
-    from built_exposures
-    where views > 0
-)
-
+-- One row per rebuilt day: its raw totals, and how much of them no model learns from.
 select
     day,
     sum(views) as views,
     sum(clicks) as clicks,
     sum(clicks - same_day_clicks) as late_clicks,
-    printf('%016x', bit_xor(hash(hash(seen, clicks)))) as digest,
-    printf('%016x', bit_xor(hash(hash(seen, same_day_clicks)))) as same_day_digest
-from hashed
+    sum(if(left_out = 'flood', views, 0)) as flood_views,
+    sum(if(left_out = 'flood', clicks, 0)) as flood_clicks,
+    sum(if(left_out = 'blocked', views, 0)) as blocked_views,
+    sum(if(left_out = 'blocked', clicks, 0)) as blocked_clicks
+from built_exposures
 group by day

@@ -1,17 +1,24 @@
--- One row per logged view that another row with the same day and view_id stands for.
--- The row that stays is chosen by its content, so the order of the files cannot matter.
-with repeated as (
+-- One row per logged view that another row with the same day, id and job stands for.
+-- The id is the view_id, else the search_id. The row that stays is chosen by its content, so the
+-- order of the files cannot matter.
+with identified as not materialized (
+    select *, hash(day, coalesce(view_id, search_id), job_id) as id_hash
+    from logged_views
+    where coalesce(view_id, search_id) is not null
+),
+
+repeated as (
     -- Sorting bare integers is cheap, and leaves few whole rows. A collision only adds a candidate.
     select id_hash
-    from (select hash(day, view_id) as id_hash from logged_views where view_id is not null)
+    from identified
     qualify id_hash = lag(id_hash) over (order by id_hash)
 )
 
-select day, part, part_row
-from logged_views
-semi join repeated on hash(day, view_id) = repeated.id_hash
-where view_id is not null
+select day, source, part_row
+from identified
+semi join repeated using (id_hash)
 qualify row_number() over (
-    partition by day, view_id
-    order by clicked is true desc, timestamp, job_id, position, query, user_id, part, part_row
+    partition by day, coalesce(view_id, search_id), job_id
+    order by clicked is true desc, query is null, timestamp, position, query, user_id, context,
+        search_id, source, part_row
 ) > 1

@@ -3,8 +3,7 @@
 -- the same user, then of an unknown one.
 -- A view takes one at most, which caps clicks at views.
 with candidates as (
-    select day, timestamp, job_id, view_id, user_id, position, query,
-        is_flagged, is_clicked, is_clicked_same_day
+    select *
     from counted_views
     semi join loose_clicks using (day, job_id)
 ),
@@ -31,12 +30,14 @@ ranked as (
     select
         views.day,
         views.job_id,
-        views.position,
-        views.query,
+        views.source,
+        views.part_row,
+        views.user_id,
+        count(*) over likeliest as place,
         not views.is_clicked
             and count(*) filter (not views.is_clicked) over likeliest <= to_place.clicks
             as is_clicked,
-        count(*) over likeliest <= to_place.clicks as is_clicked_same_day
+        place <= to_place.clicks as is_clicked_same_day
     from candidates as views
     join to_place on to_place.day = views.day and to_place.job_id = views.job_id
     asof left join loose_clicks as own
@@ -51,11 +52,12 @@ ranked as (
         order by
             epoch_us(own.timestamp) - epoch_us(views.timestamp),
             epoch_us(anyones.timestamp) - epoch_us(views.timestamp),
-            views.timestamp, views.view_id, views.position, views.query
+            views.timestamp, views.view_id, views.position, views.query, views.context,
+            views.search_id, views.user_id, views.source, views.part_row
         rows unbounded preceding
     )
 )
 
-select day, job_id, position, query, is_clicked, is_clicked_same_day
+select day, source, part_row, job_id, user_id, place, is_clicked, is_clicked_same_day
 from ranked
 where is_clicked or is_clicked_same_day

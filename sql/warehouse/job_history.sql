@@ -3,7 +3,7 @@ select * from earlier_history anti join revised_jobs using (job_id)
 
 union all by name
 
-select * exclude (day, updated_at, line, part, part_row), day as valid_from, day as last_seen
+select * exclude (day, snapshot_day, updated_at, line, part, part_row), day as valid_from, day as last_seen
 from logged_jobs
 anti join revised_jobs using (job_id)
 

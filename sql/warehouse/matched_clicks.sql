@@ -1,20 +1,64 @@
--- One row per logged click. view_day is the day of the view that it names: its own, else the one
--- before, else null.
-with named_views as (
-    select distinct day, view_id
+-- One row per logged click, with the view that it names: by view_id and job, else by search_id and
+-- job, else by a view_id that only one job has. The view is of the click's day, else of the day before.
+with candidates as (
+    select day, timestamp, job_id, view_id, search_id, position,
+        {'day': day, 'source': source, 'part_row': part_row} as view
     from nearby_views
-    semi join logged_clicks using (view_id)
+    where view_id in (select view_id from logged_clicks)
+        or search_id in (select search_id from logged_clicks)
+    -- Of duplicates, the row that duplicate_views leaves.
+    qualify row_number() over (
+        partition by day, coalesce(view_id, search_id), job_id
+        order by clicked is true desc, query is null, timestamp, position, query, user_id, context,
+            search_id, source, part_row
+    ) = 1
+),
+
+by_search as (
+    select day, search_id, job_id, arg_min(view, (timestamp, position, view_id)) as view
+    from candidates
+    where search_id is not null
+    group by day, search_id, job_id
+),
+
+by_id_alone as (
+    select day, view_id, any_value(view) as view
+    from candidates
+    group by day, view_id
+    having count(*) = 1
+),
+
+tried as (
+    select clicks.*, clicks.day - days_back as view_day, days_back
+    from logged_clicks as clicks, (values (0), (1)) as tries(days_back)
+),
+
+found as (
+    select
+        tried.*,
+        coalesce(by_id.view, by_search.view, by_id_alone.view) as view,
+        case
+            when by_id.view is not null then 0
+            when by_search.view is not null then 2
+            when by_id_alone.view is not null then 4
+            else 6
+        end + days_back as preference
+    from tried
+    left join candidates as by_id
+        on by_id.day = view_day and by_id.view_id = tried.view_id and by_id.job_id = tried.job_id
+    left join by_search
+        on by_search.day = view_day and by_search.search_id = tried.search_id
+        and by_search.job_id = tried.job_id
+    left join by_id_alone on by_id_alone.day = view_day and by_id_alone.view_id = tried.view_id
+),
+
+best as (
+    select day, source, part_row, arg_min(view, preference) as view
+    from found
+    where view is not null
+    group by day, source, part_row
 )
 
-select
-    clicks.day,
-    clicks.timestamp,
-    clicks.job_id,
-    clicks.user_id,
-    clicks.view_id,
-    coalesce(same_day.day, day_before.day) as view_day
-from logged_clicks as clicks
-left join named_views as same_day
-    on same_day.view_id = clicks.view_id and same_day.day = clicks.day
-left join named_views as day_before
-    on day_before.view_id = clicks.view_id and day_before.day = clicks.day - 1
+select day, timestamp, job_id, user_id, view_id, search_id, best.view
+from logged_clicks
+left join best using (day, source, part_row)

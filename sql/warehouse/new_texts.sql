@@ -6,6 +6,6 @@ with first_uses as (
     group by text_id
 )
 
-select first_uses.text_id, log_rows.title, log_rows.description
-from log_rows
+select first_uses.text_id, read_jobs.title, read_jobs.description
+from read_jobs
 join first_uses using (line)

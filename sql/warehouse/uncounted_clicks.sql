@@ -1,15 +1,15 @@
 -- One row per day: the logged clicks that count for nothing, by cause.
 with causes as (
-    select view_day as day, count(*) - count(distinct view_id) as repeats, 0 as orphans, 0 as capped
+    select view.day as day, count(*) - count(distinct view) as repeats, 0 as orphans, 0 as capped
     from matched_clicks
-    where view_day is not null
-    group by view_day
+    where view is not null
+    group by view.day
 
     union all
 
     select day, 0, count(*), 0
     from matched_clicks
-    where view_day is null
+    where view is null
     group by day
 
     union all

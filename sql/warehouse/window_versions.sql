@@ -3,9 +3,9 @@
 with viewed as (
     select job_id, bool_or(is_included) as has_exposures
     from (
-        select job_id, true as is_included from included_exposures where views > 0
+        select job_id, true as is_included from included_exposures where views > 0 and left_out is null
         union all
-        select job_id, false from excluded_exposures where views > 0
+        select job_id, false from excluded_exposures where views > 0 and left_out is null
     )
     group by job_id
 ),

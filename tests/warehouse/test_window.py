@@ -133,7 +133,7 @@ def test_a_later_day_reads_no_old_part_and_unchanged_jobs_add_nothing(board):
     board.ingest()
     catalog = board.warehouse.catalog
     old = [source.jobs for source in catalog.sources if source.jobs]
-    old += [part for _, part in catalog.active("views", map(march, range(2, 6)))]
+    old += [rows.part for _, rows in catalog.active("views", map(march, range(2, 6)))]
     for part in old + catalog.exposures(map(march, range(2, 7))):
         (board.workspace.warehouse / part.file).write_bytes(b"any reading of this would fail")
 

@@ -60,7 +60,6 @@ def ingest(
 
 
 def _tables(summary: IngestSummary) -> list[RenderableType]:
-
     loaded = summary.loaded
     if not loaded:
         return []
@@ -89,6 +88,11 @@ def _sentences(summary: IngestSummary) -> list[str]:
         "repeat clicks": totals.repeats,
         "orphan clicks": totals.orphans,
         "rows capped at their views": totals.capped,
+        "clicks moved to their view's day": totals.late_clicks,
+        "restated rows": totals.restated,
+        "views replaced by counts": totals.overridden,
+        "clicks of floods": totals.flood_clicks,
+        "clicks of blocked users": totals.blocked_clicks,
     }
     if uncounted := [f"{cause}: {number:,}" for cause, number in causes.items() if number]:
         lines.append("; ".join(uncounted).capitalize() + ".")

@@ -6,7 +6,8 @@ from clicklens.context import Context
 from clicklens.errors import ClicklensError
 from clicklens.progress import Progress, no_progress
 from clicklens.store.artifacts import Artifact
-from clicklens.warehouse.catalog import Catalog, ParquetPart
+from clicklens.warehouse.catalog import Catalog
+from clicklens.warehouse.entries import ParquetPart
 from clicklens.warehouse.parts import verify as verify_parts
 
 

@@ -11,10 +11,17 @@ from clicklens.settings.monitoring import MonitoringSettings
 from clicklens.settings.operations import OperationSettings
 from clicklens.settings.pca import PcaSettings
 from clicklens.settings.recsys import RecsysSettings
+from clicklens.settings.warehouse import WarehouseSettings
 
 
 class Settings(
-    InputSettings, CtrSettings, MonitoringSettings, OperationSettings, RecsysSettings, PcaSettings
+    InputSettings,
+    WarehouseSettings,
+    CtrSettings,
+    MonitoringSettings,
+    OperationSettings,
+    RecsysSettings,
+    PcaSettings,
 ):
     seed: NonNegativeInt
     timezone: str

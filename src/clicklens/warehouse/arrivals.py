@@ -2,6 +2,8 @@
 
 import hashlib
 import os
+from collections.abc import Hashable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -9,9 +11,15 @@ from typing import Literal
 from clicklens.errors import ClicklensError
 from clicklens.reading import date_in_name, decompressed, is_table, kind_in_name
 from clicklens.store.workspace import Workspace
-from clicklens.warehouse.catalog import Catalog, LoadedSource, SeenFile, Stamp, StoredRefusal
+from clicklens.threads import cores
+from clicklens.warehouse.catalog import Catalog
+from clicklens.warehouse.entries import LoadedSource, SeenFile, Stamp, StoredRefusal
+from clicklens.warehouse.exports import in_natural_order, part_name, partitions_in
+from clicklens.warehouse.joining import layout_of
 
-Status = Literal["pending", "loaded", "alias", "unchanged", "refused", "growing"]
+Status = Literal["pending", "loaded", "alias", "unchanged", "refused", "growing", "unloaded"]
+
+THREADED_BYTES = 100_000
 
 
 @dataclass
@@ -27,10 +35,18 @@ class Arrival:
     status: Status = "pending"
     source: int | None = None
     refusal: str | None = None
+    is_read_again: bool = False
+    """Whether to parse it even if its content is known."""
+    joinable_by: Hashable = None
+    """Small files that are equal in this may be read as one."""
 
     def __post_init__(self) -> None:
         self.stamp = stamp_of(self.path)
         self.source = self.before.source if self.before else None
+
+    @property
+    def size(self) -> int:
+        return self.stamp.size if self.stamp else 0
 
     @property
     def is_newly_refused(self) -> bool:
@@ -58,14 +74,19 @@ class Arrival:
             refusal=StoredRefusal(message=self.refusal, tried_with=tried_with)
             if self.refusal
             else None,
+            is_unloaded=self.status == "unloaded",
         )
 
     def recall(self, tried_with: str) -> None:
         """Reuse the last ingest's outcome, if neither the file nor the settings have changed."""
-        if self.before is None or self.before.stamp != self.stamp:
+        if self.before is None or self.before.stamp != self.stamp or self.before.is_gone:
             return
         self.hash = self.before.hash
-        if self.before.refusal is None:
+        if self.before.is_unloaded:
+            self.status = "unloaded"
+        elif self.is_read_again:
+            return
+        elif self.before.refusal is None:
             self.status = "unchanged"
         elif self.before.refusal.tried_with == tried_with:
             self.status, self.refusal = "refused", self.before.refusal.message
@@ -74,8 +95,9 @@ class Arrival:
         """Hash the decompressed bytes."""
         digest = hashlib.sha256()
         try:
-            for block in decompressed(self.path):
+            for number, block in enumerate(decompressed(self.path)):
                 digest.update(block)
+                self.joinable_by = None if number else layout_of(block)
         except ClicklensError as error:
             self.refuse(str(error))
         except OSError as error:
@@ -84,6 +106,8 @@ class Arrival:
             )
         else:
             self.hash = digest.hexdigest()
+            if self.before and self.before.is_unloaded and self.before.hash == self.hash:
+                self.status = "unloaded"
             self.check_steady()
 
     def check_steady(self) -> bool:
@@ -98,13 +122,19 @@ class Arrival:
             self.status, self.refusal = "refused", message
 
     def is_copy_of(self, source: LoadedSource) -> bool:
-        """Whether it has the source's bytes, and its name implies no other kind or date."""
+        """Whether it has the source's bytes, and its name implies no other kind, date or part."""
         if self.hash != source.hash:
             return False
         if source.kind in ("views", "clicks") and kind_in_name(self.path) not in (
             None,
             source.kind,
         ):
+            return False
+        own, known = partitions_in(self.name), partitions_in(source.paths[0])
+        if any(known.get(column, value) != value for column, value in own.items()):
+            return False
+        part = None if self.name in source.paths else part_name(self.name)
+        if part and any(part.is_sibling_of(part_name(name)) for name in source.paths):
             return False
         return source.named_day is None or date_in_name(self.path) in (None, source.named_day)
 
@@ -119,8 +149,30 @@ def find_arrivals(workspace: Workspace, catalog: Catalog, path: Path | None) -> 
         files = [path.parent.resolve() / path.name]
     else:
         raise ClicklensError(f"{path} is not a file or a folder. Check the path given to --logs.")
-    names = {_name_of(workspace, file): file for file in files}
-    return [Arrival(names[name], name, catalog.files.get(name)) for name in sorted(names)]
+    names = dict(zip(names_of(workspace, files), files, strict=True))
+    in_order = sorted(names, key=in_natural_order)
+    return [Arrival(names[name], name, catalog.files.get(name)) for name in in_order]
+
+
+def find_vanished(workspace: Workspace, catalog: Catalog, arrivals: list[Arrival]) -> list[str]:
+    """The names of the files that were there at the last ingest, and are no longer."""
+    found = {arrival.name for arrival in arrivals}
+    return [
+        name
+        for name, seen in catalog.files.items()
+        if name not in found and not seen.is_gone and not (workspace.root / name).exists()
+    ]
+
+
+def identify_all(arrivals: list[Arrival]) -> None:
+    """Threads speed up the hashing of large files, and would only hinder that of small ones."""
+    with ThreadPoolExecutor(cores()) as pool:
+        running = [pool.submit(a.identify) for a in arrivals if a.size > THREADED_BYTES]
+        for arrival in arrivals:
+            if arrival.size <= THREADED_BYTES:
+                arrival.identify()
+        for future in running:
+            future.result()
 
 
 def stamp_of(path: Path) -> Stamp | None:
@@ -151,9 +203,13 @@ def _unreadable(error: OSError) -> None:
     raise ClicklensError(f"{error.filename} cannot be listed: {error.strerror}. Mend that first.")
 
 
-def _name_of(workspace: Workspace, file: Path) -> str:
-    for folder, prefix in ((workspace.logs.resolve(), workspace.logs.name), (workspace.root, "")):
-        if file.is_relative_to(folder):
-            file = prefix / file.relative_to(folder)
-            break
-    return os.fsencode(file.as_posix()).decode(errors="backslashreplace")
+def names_of(workspace: Workspace, files: list[Path]) -> list[str]:
+    """The files' keys in the catalog."""
+    prefixes = {f"{workspace.logs.resolve()}/": f"{workspace.logs.name}/", f"{workspace.root}/": ""}
+
+    def name_of(file: str) -> str:
+        folder = next(filter(file.startswith, prefixes), "")
+        name = prefixes.get(folder, "") + file.removeprefix(folder)
+        return os.fsencode(name).decode(errors="backslashreplace")
+
+    return [name_of(str(file)) for file in files]

@@ -2,17 +2,16 @@
 
 import itertools
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from typing import Any
 
 from clicklens.atomic import checksum, sync
-from clicklens.store.workspace import Workspace
-from clicklens.warehouse.catalog import Catalog, ParquetPart, folder_of
-from clicklens.warehouse.parts import SHAPES, Session
+from clicklens.warehouse.entries import FORMAT_VERSION, ParquetPart
+from clicklens.warehouse.parts import SHAPES
+from clicklens.warehouse.session import Session
 
 _PARQUET = (
     "format parquet, parquet_version v2",
@@ -23,31 +22,19 @@ _PARQUET = (
 )
 
 
-@contextmanager
-def commit_folder(workspace: Workspace, catalog: Catalog) -> Iterator[Path]:
-    """An empty folder for the next commit. It is flushed on success and removed on failure."""
-    folder = workspace.warehouse / folder_of(catalog.commit + 1)
-    shutil.rmtree(folder, ignore_errors=True)
-    try:
-        yield folder
-        if folder.exists():
-            for written in [*folder.glob("**/"), workspace.warehouse]:
-                sync(written)
-    except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
-
-
 @dataclass(frozen=True)
 class Builder(Session):
     """A session that also writes parts."""
 
     folder: Path
 
-    def subfolder(self, content_hash: str) -> str:
-        """An unused folder name. Threads cannot collide, as equal bytes never share a batch."""
-        names = (f"{content_hash[:16]}-{copy}" for copy in itertools.count(1))
-        return next(name for name in names if not (self.folder / name).exists())
+    def subfolder(self, stem: str) -> str:
+        """Make a new folder, and return its name. Threads never get the same one."""
+        for copy in itertools.count(1):
+            with suppress(FileExistsError):
+                (self.folder / f"{stem[:16]}-{copy}").mkdir(parents=True)
+                break
+        return f"{stem[:16]}-{copy}"
 
     def write(self, rows: str, shape: str, name: str) -> ParquetPart | None:
         """Store a relation as one part, unless it is empty."""
@@ -87,7 +74,9 @@ class Builder(Session):
     def _seal(self, path: Path, rows: int) -> ParquetPart:
         sync(path)
         file = path.relative_to(self.workspace.warehouse).as_posix()
-        return ParquetPart(file=file, rows=rows, sha256=checksum(path))
+        return ParquetPart(
+            file=file, rows=rows, sha256=checksum(path), format_version=FORMAT_VERSION
+        )
 
     def _verify(self, parts: list[ParquetPart]) -> None:
         super()._verify([part for part in parts if not part.file.startswith(self.folder.name)])

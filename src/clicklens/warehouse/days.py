@@ -5,43 +5,58 @@ split over files or in which order they came. A click may name a view of the day
 depends on the day before and the day after, and on no other.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from datetime import date, timedelta
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from datetime import date
 from typing import Any
 
-from clicklens.sql import query
+from clicklens.settings.warehouse import FloodSettings
 from clicklens.warehouse.building import Builder
-from clicklens.warehouse.catalog import BuiltDay, Catalog, DayTotals, ParquetPart
+from clicklens.warehouse.catalog import Catalog
+from clicklens.warehouse.counts import judge_counts
+from clicklens.warehouse.entries import BuiltDay, DayTotals
+from clicklens.warehouse.events import judge_events, shifted
+from clicklens.warehouse.parts import is_whole
+from clicklens.warehouse.session import Session
 
 BATCH_ROWS = 4_000_000
 """Small days are built together, up to this many rows, to save each query's fixed cost."""
 
 
-def rebuild_days(builder: Builder, catalog: Catalog, touched: set[date]) -> None:
+def rebuild_days(
+    builder: Builder, catalog: Catalog, touched: set[date], floods: FloodSettings
+) -> None:
     """Bring `catalog.days` up to date with a change to the parts of the touched days."""
-    rows: Counter[date] = Counter()
+    sizes: Counter[date] = Counter()
     for source in catalog.sources:
-        rows.update({day: part.rows for day, part in source.days.items()})
+        sizes.update(source.days)
     # The day before may gain late clicks, and the day after may lose orphans.
-    has_clicks = {
-        day for source in catalog.sources if source.kind == "clicks" for day in source.days
-    }
-    affected = touched | _shifted(touched & has_clicks, -1) | (_shifted(touched, 1) & has_clicks)
-    affected |= {day for day in _shifted(touched, -1) if _late_clicks(catalog, day)}
+    has_clicks = {rows.day for _, rows in catalog.active("clicks")}
+    affected = touched | shifted(touched & has_clicks, -1) | (shifted(touched, 1) & has_clicks)
+    affected |= {day for day in shifted(touched, -1) if _late_clicks(catalog, day)}
+    affected -= catalog.expired_days()
     for day in affected:
         catalog.days.pop(day, None)
-    for batch in _batches(sorted(affected & rows.keys()), rows):
-        catalog.days.update(_build(builder, catalog, batch))
+    for batch in _batches(sorted(affected & sizes.keys()), sizes):
+        catalog.days.update(_build(builder, catalog, batch, floods))
     catalog.days = dict(sorted(catalog.days.items()))
+
+
+def record_former_digests(session: Session, catalog: Catalog) -> None:
+    """Note today's digests of the days of format 1, so that equal content keeps its old name."""
+    whole = [part for part in catalog.exposures(catalog.days) if is_whole(session.workspace, part)]
+    session.show("built_exposures", "exposures", whole)  # damage must not hinder `--reload`
+    for day, digests in _digests(session).items():
+        built = catalog.days[day]
+        for digest, former in zip(
+            digests[None], (built.digest, built.same_day_digest), strict=True
+        ):
+            assert former is not None
+            catalog.former_digests[digest] = former
 
 
 def _late_clicks(catalog: Catalog, day: date) -> int:
     return catalog.days[day].totals.late_clicks if day in catalog.days else 0
-
-
-def _shifted(days: Iterable[date], by: int) -> set[date]:
-    return {day + timedelta(by) for day in days}
 
 
 def _batches(days: list[date], rows: Counter[date]) -> Iterator[list[date]]:
@@ -57,47 +72,48 @@ def _batches(days: list[date], rows: Counter[date]) -> Iterator[list[date]]:
         yield batch
 
 
-def _build(builder: Builder, catalog: Catalog, days: list[date]) -> dict[date, BuiltDay]:
-    def active(kind: str, *shifts: int) -> list[ParquetPart]:
-        wanted = set(days).union(*(_shifted(days, by) for by in shifts))
-        return [part for _, part in catalog.active(kind, wanted)]
-
-    builder.show("logged_views", "views", active("views"), numbered=True)
-    builder.show("nearby_views", "views", active("views", -1, 1))
-    builder.show("logged_clicks", "clicks", active("clicks", 1))
-    builder.show("logged_counts", "counts", active("counts"), numbered=True)
-    builder.compute("duplicate_views", "matched_clicks", "loose_clicks")
-    builder.define("counted_views")
-    builder.compute("inferred_clicks")
+def _build(
+    builder: Builder, catalog: Catalog, days: list[date], floods: FloodSettings
+) -> dict[date, BuiltDay]:
+    judge_events(builder, catalog, days, floods)
+    judge_counts(builder, catalog, days)
     builder.define("day_exposures")
     exposures = builder.write_days("day_exposures", "exposures", "days", days)
 
     builder.show("built_exposures", "exposures", list(exposures.values()))
-    totals, uncounted = _by_day(builder, "day_totals"), _by_day(builder, "uncounted_clicks")
-    duplicates = _duplicates(builder, [order for order, _ in catalog.active("views", days)])
-    built = {}
+    totals = builder.fetch_by_day("day_totals", "uncounted_clicks", "ruled_out")
+    duplicates = _count_by_source(builder, "duplicate_views")
+    restated = _count_by_source(builder, "restated_counts")
+    digests, built = _digests(builder), {}
     for day in days:
-        figures = totals.get(day, {}) | uncounted.get(day, {})
-        by_source = duplicates.get(day, {})
+        whole, same_day = digests[day].pop(None, ("", ""))
         built[day] = BuiltDay(
             exposures=exposures.get(day),
-            digest=figures.pop("digest", None),
-            same_day_digest=figures.pop("same_day_digest", None),
-            totals=DayTotals(**figures, duplicates=sum(by_source.values())),
-            duplicates=by_source,
+            digest=catalog.former_digests.get(whole, whole) or None,
+            same_day_digest=catalog.former_digests.get(same_day, same_day) or None,
+            context_digests=digests[day],
+            totals=DayTotals(
+                **totals[day],
+                duplicates=sum(duplicates[day].values()),
+                restated=sum(restated[day].values()),
+            ),
+            duplicates=duplicates[day],
+            restated=restated[day],
         )
     return built
 
 
-def _by_day(builder: Builder, name: str) -> dict[date, dict[str, Any]]:
-    result = builder.connection.execute(query(f"warehouse/{name}"))
-    _, *columns = (column[0] for column in result.description)
-    return {day: dict(zip(columns, values, strict=True)) for day, *values in result.fetchall()}
+def _digests(session: Session) -> dict[date, dict[Any, tuple[str, str]]]:
+    """Each day's two digests for each context column, and under None for the rows themselves."""
+    digests: dict[date, dict[Any, tuple[str, str]]] = defaultdict(dict)
+    for day, column, whole, same_day in session.fetch("day_digests"):
+        digests[day][column] = whole, same_day
+    return digests
 
 
-def _duplicates(builder: Builder, load_orders: list[int]) -> dict[date, dict[int, int]]:
-    counts = "select day, part, count(*) from duplicate_views group by all order by all"
-    duplicates: dict[date, dict[int, int]] = {}
-    for day, part, count in builder.connection.execute(counts).fetchall():
-        duplicates.setdefault(day, {})[load_orders[part]] = count
-    return duplicates
+def _count_by_source(session: Session, table: str) -> dict[date, dict[int, int]]:
+    counts: dict[date, dict[int, int]] = defaultdict(dict)
+    by_source = f"select day, source, count(*) from {table} group by all order by all"
+    for day, source, count in session.connection.execute(by_source).fetchall():
+        counts[day][source] = count
+    return counts

@@ -20,16 +20,19 @@ class Deliveries:
     """The dates in the names of jobs files."""
 
     @classmethod
-    def of(cls, catalog: Catalog, loaded_days: list[date]) -> "Deliveries":
+    def of(cls, catalog: Catalog, loaded_days: list[date], strays: set[date]) -> "Deliveries":
         logs: dict[date, set[str]] = {}
         for source in catalog.sources:
-            kinds = {source.kind, "clicks"} if source.has_click_flags else {source.kind}
-            for day in set(source.delivered_days).difference(source.replaced_days):
-                logs.setdefault(day, set()).update(kinds - {"jobs"})
+            has_both = source.has_click_flags or source.kind == "events"
+            kinds = {"views", "clicks"} if has_both else {source.kind} - {"jobs"}
+            days = set(source.delivered_days).difference(source.replaced_days)
+            for day in days - strays or days:  # stray rows in another day's file deliver nothing
+                logs.setdefault(day, set()).update(kinds)
         jobs_days = {
             seen.named_day
             for seen in catalog.files.values()
             if seen.source is not None and catalog.sources[seen.source].kind == "jobs"
+            if not seen.is_unloaded
         }
         return cls(loaded_days, logs, jobs_days)
 

@@ -8,41 +8,76 @@ import threading
 from dataclasses import dataclass, field
 
 from clicklens.warehouse.building import Builder
-from clicklens.warehouse.catalog import Catalog, ParquetPart
+from clicklens.warehouse.catalog import Catalog
+from clicklens.warehouse.entries import LoadedSource, ParquetPart
 from clicklens.warehouse.parts import DamagedPartError
 
 
 @dataclass
-class TextStore:
-    """Adds to the catalog's texts, for one file at a time so that none is stored twice."""
+class JobStore:
+    """Stores jobs files. Texts are added for one file at a time, so that none is stored twice."""
 
-    parts: list[ParquetPart]
+    catalog: Catalog
     _turn: threading.Lock = field(default_factory=threading.Lock)
 
-    def add(self, builder: Builder, name: str) -> None:
-        """Store the new texts of `log_rows`, whose ids are in `loaded_jobs`."""
+    def add(self, builder: Builder, rows: str, source: LoadedSource, folder: str) -> None:
+        """Store the jobs in the relation `rows`, and note them on their source."""
+        builder.view("read_jobs", f"from {rows}")
+        builder.show("earlier_history", "job_history", self.catalog.history())
+        builder.run("fingerprint")
+        builder.define("job_part")
+        source.jobs = builder.write("job_part", "jobs", f"{folder}/jobs")
+        if source.jobs is None:
+            return
+        builder.show("loaded_jobs", "jobs", [source.jobs])
         with self._turn:
-            builder.show("stored_texts", "texts", self.parts)
+            builder.show("stored_texts", "texts", self.catalog.texts)
             builder.define("new_texts")
-            if part := builder.write("new_texts", "texts", name):
-                self.parts.append(part)
+            if part := builder.write("new_texts", "texts", f"{folder}/texts"):
+                self.catalog.texts.append(part)
+        [(distinct, source.latest_text, is_snapshot, undated)] = builder.fetch("job_upserts")
+        source.named_day = source.named_day if is_snapshot else None
+        source.accounting.duplicate += source.jobs.rows - distinct
+        source.accounting.loaded -= source.jobs.rows - distinct
+        if undated:
+            source.notes.append(
+                f"{undated:,} of its jobs have changed, and nothing says when, so past days see "
+                "the change too. Give the file a column updated_at, or a date in its name."
+            )
 
 
-def extend_history(builder: Builder, catalog: Catalog, loaded: list[ParquetPart]) -> None:
-    """Merge newly loaded jobs parts, given in load order, into the history."""
-    builder.show("logged_jobs", "jobs", loaded, numbered=True)
-    builder.show("earlier_history", "job_history", catalog.history())
-    if builder.fetch("split_version"):
-        rebuild_history(builder, catalog)
+def extend_history(builder: Builder, catalog: Catalog, orders: set[int]) -> None:
+    """Merge the jobs of the sources with these load orders into the history."""
+    sources = {order: source for order, source in enumerate(catalog.sources) if source.jobs}
+    # Without a history, as after a damaged one was dropped, every source is new to it.
+    orders = orders if catalog.job_history else set(sources)
+    new = [source for order, source in sources.items() if order in orders]
+    if not new:
         return
-    builder.compute("revised_jobs")
-    builder.define("job_statements", "revised_versions", "job_history")
-    catalog.job_history = builder.write("job_history", "job_history", "jobs")
+    snapshots = [s.named_day for order, s in sources.items() if s.named_day and order not in orders]
+    # A snapshot's changes are those against the snapshots before it, so these must come in order.
+    is_late = snapshots and any(s.named_day and s.named_day <= max(snapshots) for s in new)
+    if is_late or not _merge(builder, catalog, new):
+        rebuild_history(builder, catalog)
 
 
 def rebuild_history(builder: Builder, catalog: Catalog) -> None:
     catalog.job_history = None
-    extend_history(builder, catalog, [s.jobs for s in catalog.sources if s.jobs])
+    _merge(builder, catalog, catalog.sources)
+
+
+def _merge(builder: Builder, catalog: Catalog, sources: list[LoadedSource]) -> bool:
+    """False, with nothing done, if the history no longer has the dates that this takes."""
+    parts: list[ParquetPart] = [source.jobs for source in sources if source.jobs]
+    builder.show("stored_jobs", "jobs", parts, numbered=True)
+    builder.show("earlier_history", "job_history", catalog.history())
+    builder.define("logged_jobs")
+    if builder.fetch("split_version"):
+        return False
+    builder.compute("revised_jobs")
+    builder.define("job_statements", "revised_versions", "job_history")
+    catalog.job_history = builder.write("job_history", "job_history", "jobs")
+    return True
 
 
 def require_texts(builder: Builder, catalog: Catalog) -> None:

@@ -1,82 +1,129 @@
-"""Parse one file into parts. Nothing here depends on other files, so many can run at once."""
+"""Parse a file into parts. Nothing here depends on other files, so many can run at once."""
 
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 from clicklens.errors import ClicklensError
-from clicklens.reading import Log, date_in_name, read_log
+from clicklens.reading import Log, date_in_name, plain_name, read_log
 from clicklens.settings import Settings
 from clicklens.warehouse.arrivals import Arrival
 from clicklens.warehouse.building import Builder
-from clicklens.warehouse.catalog import Accounting, LoadedSource
-from clicklens.warehouse.jobs import TextStore
+from clicklens.warehouse.context_columns import HAS_CONTEXT, context_names
+from clicklens.warehouse.counts import define_counts
+from clicklens.warehouse.entries import Accounting, DayRows, LoadedSource
+from clicklens.warehouse.erasing import unless_forgotten, without_forgotten
+from clicklens.warehouse.forgotten import ForgottenUsers
+from clicklens.warehouse.jobs import JobStore
+from clicklens.warehouse.parts import SHAPES
 
 MAIN_DAY_SHARE = 0.9
 """A file with this share of its events on one day is that day's log. The others are strays."""
 
 
-def parse(
-    builder: Builder, texts: TextStore, arrival: Arrival, settings: Settings
-) -> LoadedSource | None:
-    """The file as a source, or None with the reason noted on the arrival."""
-    try:
-        log = read_log(builder.connection, arrival.path, settings)
-    except ClicklensError as error:
-        arrival.refuse(str(error))
-        return None
-    if not arrival.check_steady():
-        return None
-    source = _describe(arrival, log)
-    folder = builder.subfolder(source.hash)
-    if log.report.rejected:
-        builder.connection.execute("set variable file = $name", {"name": arrival.name})
+@dataclass(frozen=True)
+class Parser:
+    builder: Builder
+    jobs: JobStore
+    settings: Settings
+    forgotten: ForgottenUsers | None
+
+    def parse(self, arrival: Arrival) -> LoadedSource | None:
+        """The file as a source, or None with the reason noted on the arrival."""
+        try:
+            log = read_log(self.builder.connection, arrival.path, self.settings)
+        except ClicklensError as error:
+            arrival.refuse(self._masked([str(error)])[0])
+            return None
+        if not arrival.check_steady():
+            return None
+        figures = {name: getattr(log.report, name) for name in Accounting.model_fields}
+        return self.store(log, [arrival], [Accounting(**figures)])[0]
+
+    def store(
+        self, log: Log, arrivals: list[Arrival], accounts: list[Accounting]
+    ) -> list[LoadedSource]:
+        """Write the log's parts. If it joins several files, the table `members` says where."""
+        sources = [
+            self._describe(log, arrival, account)
+            for arrival, account in zip(arrivals, accounts, strict=True)
+        ]
+        folder = self.builder.subfolder(sources[0].hash)
+        if log.report.rejected:
+            self._store_rejects(log, sources[0], folder)
+        for kind, rows in log.tables.items():
+            if kind == "jobs":
+                self.jobs.add(self.builder, rows, sources[0], folder)
+                continue
+            if kind == "counts":
+                path, rows = arrivals[0].path, "count_part"
+                breakdown = define_counts(self.builder, log, path, self.settings)
+                for source in sources:
+                    source.breakdown = breakdown
+            self._store_days(kind, rows, sources, f"{folder}/{kind}")
+        for source in sources:
+            source.delivered_days = _delivered_days(source)
+            if source.accounting.loaded and not source.jobs:
+                source.named_day = None
+        return sources
+
+    def _describe(self, log: Log, arrival: Arrival, accounting: Accounting) -> LoadedSource:
+        assert arrival.hash is not None
+        report = log.report
+        wanted = context_names(self.settings) if log.kind in HAS_CONTEXT else []
+        others = set(map(plain_name, report.other_columns)) if wanted else set()
+        return LoadedSource(
+            hash=arrival.hash,
+            kind=log.kind,
+            paths=[arrival.name],
+            named_day=date_in_name(arrival.path),
+            accounting=accounting,
+            notes=self._masked(report.notes),
+            reasons=report.reasons,
+            other_columns=report.other_columns,
+            context_columns=[name for name in wanted if name in others],
+            has_click_flags=log.kind == "views" and "clicked" in report.columns,
+        )
+
+    def _store_rejects(self, log: Log, source: LoadedSource, folder: str) -> None:
+        self.builder.set(file=source.paths[0])
         rejects = f"(select getvariable('file') as file, * from {log.rejects} order by line)"
-        source.rejects = builder.write(rejects, "rejects", f"{folder}/rejects")
-    if not log.report.loaded:
-        source.delivered_days = [source.named_day] if source.named_day else []
-    elif log.kind == "jobs":
-        _store_jobs(builder, texts, source, folder)
-    else:
-        days = builder.connection.execute(f"select distinct day from {log.rows}").fetchall()
-        source.days = builder.write_days(log.rows, log.kind, folder, [day for (day,) in days])
-        source.delivered_days = _delivered_days(source)
-    return source
+        rejects = without_forgotten(self.builder, rejects, self.forgotten)
+        source.rejects = self.builder.write(rejects, "rejects", f"{folder}/rejects")
 
+    def _store_days(self, kind: str, rows: str, sources: list[LoadedSource], folder: str) -> None:
+        members = "asof join members on line >= first_line"
+        placed = (
+            f"from {rows} {members}" if len(sources) > 1 else f"select *, 0 as member from {rows}"
+        )
+        stored = {
+            "context": "if(cardinality(context) > 0, to_json(context), null)",
+            "user_id": unless_forgotten(self.builder, self.forgotten),
+        }
+        replaced = [f"{sql} as {name}" for name, sql in stored.items() if name in SHAPES[kind]]
+        self.builder.view(
+            "stored_rows", f"select * replace ({', '.join(replaced)}) from ({placed})"
+        )
+        by_day = "select member, day, count(*) from stored_rows group by all order by all"
+        sizes = self.builder.connection.execute(by_day).fetchall()
+        if days := sorted({day for _, day, _ in sizes}):
+            parts = self.builder.write_days("stored_rows", kind, folder, days)
+            for member, day, size in sizes:
+                logged = DayRows(kind=kind, day=day, rows=size, part=parts[day], member=member)
+                sources[member].logged.append(logged)
 
-def _describe(arrival: Arrival, log: Log) -> LoadedSource:
-    assert arrival.hash is not None
-    reading = log.report.model_dump(mode="json")
-    accounting = Accounting(**{name: reading.pop(name) for name in Accounting.model_fields})
-    is_undated = log.kind == "jobs" and not {"posted_at", "updated_at"} & set(log.report.columns)
-    return LoadedSource(
-        hash=arrival.hash,
-        kind=log.kind,
-        paths=[arrival.name],
-        named_day=date_in_name(arrival.path) if is_undated or not accounting.loaded else None,
-        reading=reading,
-        accounting=accounting,
-        has_click_flags=log.kind == "views" and "clicked" in log.report.columns,
-    )
-
-
-def _store_jobs(builder: Builder, texts: TextStore, source: LoadedSource, folder: str) -> None:
-    builder.define("job_part")
-    source.jobs = builder.write("job_part", "jobs", f"{folder}/jobs")
-    assert source.jobs is not None
-    builder.show("loaded_jobs", "jobs", [source.jobs])
-    texts.add(builder, f"{folder}/texts")
-    upserts = "select count(*), max(day) from (select distinct job_id, day from loaded_jobs)"
-    [(distinct, source.latest_text)] = builder.connection.execute(upserts).fetchall()
-    source.accounting.duplicate += source.accounting.loaded - distinct
-    source.accounting.loaded = distinct
+    def _masked(self, texts: list[str]) -> list[str]:
+        return self.forgotten.masked(texts) if self.forgotten else list(texts)
 
 
 def _delivered_days(source: LoadedSource) -> list[date]:
+    days = source.days
+    if not days:
+        return [source.named_day] if source.named_day and not source.jobs else []
     if source.kind != "counts":
-        for day, part in source.days.items():
-            if part.rows >= MAIN_DAY_SHARE * source.accounting.loaded:
-                return [day]
-    first, last = min(source.days), max(source.days)
-    span = (last - first).days + 1
-    if source.kind == "clicks" and 2 * len(source.days) > span:  # a day between may have had none
-        return [first + timedelta(days) for days in range(span)]
-    return list(source.days)
+        [(day, rows)] = days.most_common(1)
+        if rows >= MAIN_DAY_SHARE * days.total():
+            return [day]
+    span = (max(days) - min(days)).days + 1
+    if source.kind == "clicks" and 2 * len(days) > span:  # a day between may have had none
+        return [min(days) + timedelta(later) for later in range(span)]
+    return sorted(days)

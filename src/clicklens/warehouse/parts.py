@@ -1,26 +1,28 @@
 """Parquet parts: their columns, and how they are checked and shown to SQL."""
 
 import glob
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-from duckdb import DuckDBPyConnection
 
 from clicklens.atomic import is_intact
 from clicklens.errors import ClicklensError
-from clicklens.sql import query
 from clicklens.store.workspace import Workspace
-from clicklens.warehouse.catalog import ParquetPart
+from clicklens.warehouse.catalog import Logged
+from clicklens.warehouse.entries import FORMAT_VERSION, ParquetPart
 
 Shape = dict[str, str]
 """The names and SQL types of a part's columns."""
 
 _JOB = {"day": "date", "job_id": "varchar"}
-_PLACEMENT = {"position": "integer", "query": "varchar"}
+# Context is the text of a JSON object with sorted keys, which groups much faster than a map.
+_PLACEMENT = {"position": "integer", "query": "varchar", "context": "varchar"}
 _COUNTS = {"views": "bigint", "clicks": "bigint"}
-_EVENT = {**_JOB, "timestamp": "timestamptz", "view_id": "varchar", "user_id": "varchar"}
+_MEMBER = {"member": "integer"}
+_IDS = {"view_id": "varchar", "search_id": "varchar", "user_id": "varchar"}
+_EVENT = {**_JOB, "timestamp": "timestamptz", **_IDS, **_MEMBER}
+_SPLIT = {"segment": "ubigint", "labels": "ubigint", "extracted_at": "timestamptz"}
+_DATES = {"day": "date", "snapshot_day": "date", "updated_at": "timestamptz"}
 _VERSION = {
     "job_id": "varchar",
     "text_id": "ubigint",
@@ -36,11 +38,17 @@ _VERSION = {
 SHAPES: dict[str, Shape] = {
     "views": {**_EVENT, **_PLACEMENT, "clicked": "boolean"},
     "clicks": _EVENT,
-    "counts": {**_JOB, **_PLACEMENT, **_COUNTS},
-    "jobs": {**_VERSION, "day": "date", "updated_at": "timestamptz", "line": "bigint"},
+    "counts": {**_JOB, **_PLACEMENT, **_COUNTS, **_SPLIT, **_MEMBER},
+    "jobs": {**_VERSION, **_DATES, "line": "bigint"},
     "texts": {"text_id": "ubigint", "title": "varchar", "description": "varchar"},
     "rejects": {"file": "varchar", "line": "bigint", "reason": "varchar", "text": "varchar"},
-    "exposures": {**_JOB, **_PLACEMENT, **_COUNTS, "same_day_clicks": "bigint"},
+    "exposures": {
+        **_JOB,
+        **_PLACEMENT,
+        **_COUNTS,
+        "same_day_clicks": "bigint",
+        "left_out": "varchar",
+    },
     "job_history": {**_VERSION, "valid_from": "date", "valid_to": "date", "last_seen": "date"},
 }
 
@@ -66,53 +74,38 @@ def verify(workspace: Workspace, parts: Iterable[ParquetPart]) -> None:
 def scan(
     workspace: Workspace, shape: str, parts: Iterable[ParquetPart], *, numbered: bool = False
 ) -> str:
-    """A query for the parts' rows. `numbered` adds each row's place in the list and its part."""
-    files = [path_literal(workspace.warehouse / part.file) for part in parts]
-    if not files:
-        columns = SHAPES[shape] | ({"part": "bigint", "part_row": "bigint"} if numbered else {})
-        nulls = ", ".join(f'null::{sql_type} as "{name}"' for name, sql_type in columns.items())
-        return f"select {nulls} where false"
-    numbers = ", file_index::bigint as part, file_row_number as part_row" if numbered else ""
-    return f"select *{numbers} from read_parquet([{', '.join(files)}], hive_partitioning = false)"
+    """A query for the parts' rows. `numbered` adds each row's part, as its place in the list."""
+    columns = SHAPES[shape] | ({"part": "bigint", "part_row": "bigint"} if numbered else {})
+    nulls = ", ".join(f'null::{sql_type} as "{name}"' for name, sql_type in columns.items())
+    by_format: dict[int, dict[int, str]] = defaultdict(dict)
+    for place, part in enumerate(parts):
+        by_format[part.format_version][place] = path_literal(workspace.warehouse / part.file)
+    scans = [] if by_format.keys() == {FORMAT_VERSION} else [f"select {nulls} where false"]
+    for files in by_format.values():
+        places = f"{list(files)}[file_index::bigint + 1]::bigint"
+        numbers = f", {places} as part, file_row_number as part_row" if numbered else ""
+        listed = ", ".join(files.values())
+        scans.append(f"select *{numbers} from read_parquet([{listed}], hive_partitioning = false)")
+    return " union all by name ".join(scans)
+
+
+def scan_logged(workspace: Workspace, kind: str, logged: Logged) -> str:
+    """A query for just those rows, although their parts may hold other files' rows too."""
+    members: dict[ParquetPart, list[int]] = defaultdict(list)
+    wanted: Counter[ParquetPart] = Counter()
+    for _, rows in logged:
+        assert rows.part is not None
+        members[rows.part].append(rows.member)
+        wanted[rows.part] += rows.rows
+    scans = [scan(workspace, kind, [part for part in members if wanted[part] == part.rows])]
+    scans += [
+        f"select * from ({scan(workspace, kind, [part])}) where member in {members[part]}"
+        for part in members
+        if wanted[part] < part.rows
+    ]
+    return " union all by name ".join(scans)
 
 
 def path_literal(path: Path) -> str:
     """A path as SQL that names that one file. A view cannot hold a bound parameter."""
     return "'" + glob.escape(str(path)).replace("'", "''") + "'"
-
-
-@dataclass(frozen=True)
-class Session:
-    """A connection with short ways to run the queries of sql/warehouse.
-
-    `show` makes parts visible under a name. `define` makes a query a view, and `compute` a table,
-    both named after its file.
-    """
-
-    workspace: Workspace
-    connection: DuckDBPyConnection
-
-    def show(
-        self, name: str, shape: str, parts: list[ParquetPart], *, numbered: bool = False
-    ) -> None:
-        self._verify(parts)
-        rows = scan(self.workspace, shape, parts, numbered=numbered)
-        self.connection.execute(f"create or replace temp view {name} as {rows}")
-
-    def define(self, *names: str) -> None:
-        for name in names:
-            self.connection.execute(f"create or replace temp view {name} as {_sql(name)}")
-
-    def compute(self, *names: str) -> None:
-        for name in names:
-            self.connection.execute(f"create or replace temp table {name} as {_sql(name)}")
-
-    def fetch(self, name: str) -> list[tuple[Any, ...]]:
-        return self.connection.execute(_sql(name)).fetchall()
-
-    def _verify(self, parts: list[ParquetPart]) -> None:
-        verify(self.workspace, parts)
-
-
-def _sql(name: str) -> str:
-    return query(f"warehouse/{name}")

@@ -14,21 +14,22 @@ from clicklens.atomic import replacing, write_json
 from clicklens.sql import query
 from clicklens.store.artifacts import digest
 from clicklens.store.workspace import Workspace
-from clicklens.warehouse.catalog import Catalog, ParquetPart
-from clicklens.warehouse.parts import path_literal, scan, verify
+from clicklens.warehouse.catalog import Catalog
+from clicklens.warehouse.parts import path_literal, scan, scan_logged, verify
 
 RELATIONS = ("jobs", "job_days", "views", "clicks", "rejects")
 
 
-def stored_parts(catalog: Catalog) -> dict[str, list[ParquetPart]]:
-    """The parts behind the relations, by shape."""
-    return {
+def _stored(workspace: Workspace, catalog: Catalog) -> dict[str, str]:
+    """The queries behind the relations, by shape."""
+    parts = {
         "job_history": catalog.history(),
         "texts": catalog.texts,
         "exposures": catalog.exposures(catalog.days),
-        "views": [part for _, part in catalog.active("views")],
-        "clicks": [part for _, part in catalog.active("clicks")],
-        "rejects": [source.rejects for source in catalog.sources if source.rejects],
+        "rejects": [s.rejects for s in catalog.sources if s.rejects and not s.is_replaced],
+    }
+    return {shape: scan(workspace, shape, own) for shape, own in parts.items()} | {
+        kind: scan_logged(workspace, kind, catalog.active(kind)) for kind in ("views", "clicks")
     }
 
 
@@ -64,10 +65,7 @@ def refresh_analyst_database(workspace: Workspace, catalog: Catalog) -> None:
 
 
 def _definitions(workspace: Workspace, catalog: Catalog) -> list[str]:
-    views = {
-        f"stored.{shape}": scan(workspace, shape, parts)
-        for shape, parts in stored_parts(catalog).items()
-    }
+    views = {f"stored.{shape}": rows for shape, rows in _stored(workspace, catalog).items()}
     views |= {name: query(f"warehouse/{name}") for name in RELATIONS}
     if workspace.monitoring.is_file():
         views["monitoring"] = f"select * from read_parquet({path_literal(workspace.monitoring)})"

@@ -1,47 +1,20 @@
 """What an ingest did: to each file that it found, and to the days."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from clicklens.warehouse.accounts import FileAccount, file_accounts
 from clicklens.warehouse.arrivals import Arrival, Status
-from clicklens.warehouse.catalog import Accounting, Catalog, DayTotals
+from clicklens.warehouse.catalog import Catalog
+from clicklens.warehouse.entries import DayTotals
 
-
-class FileAccount(Accounting):
-    """What became of the rows of one loaded file."""
-
-    path: str
-    kind: str
-    first_day: date | None
-    last_day: date | None
-    notes: list[str]
-    """Warnings from reading it, such as a guessed encoding."""
-    reasons: dict[str, int]
-    """The number of rejected rows for each cause."""
-
-
-@dataclass(frozen=True)
-class RefusedFile:
-    path: str
-    message: str
-    """The cause and the remedy. It names the file."""
-
-
-def file_accounts(catalog: Catalog) -> list[FileAccount]:
-    """The account of every source, in load order."""
-    return [
-        FileAccount(
-            **accounting.model_dump(),
-            path=source.paths[0],
-            kind=source.kind,
-            first_day=min(source.days, default=None),
-            last_day=max(source.days, default=None),
-            notes=source.reading["notes"],
-            reasons=source.reading["reasons"],
-        )
-        for source, accounting in zip(catalog.sources, catalog.accounts(), strict=True)
-    ]
+FILES_NAMED = 3
+_IF_THEY_ADD_UP = (
+    " If counts should add up instead, name their files part-1, part-2 and so on, or see the "
+    "settings `split_columns` and `columns.extracted_at`."
+)
 
 
 @dataclass(frozen=True)
@@ -71,16 +44,25 @@ class IngestSummary:
     """The days whose content changed."""
     totals: DayTotals
     """The sum over those days. `capped` includes the capped rows of counts files."""
+    replaced: dict[str, int]
+    """For each file, the number of its rows that this ingest replaced or restated."""
+    notes: list[str]
 
     @classmethod
-    def of(cls, arrivals: list[Arrival], before: Catalog, after: Catalog) -> "IngestSummary":
-        accounts = file_accounts(after)
+    def of(
+        cls, arrivals: list[Arrival], before: Catalog, after: Catalog, notes: list[str]
+    ) -> "IngestSummary":
+        accounts = [] if after is before else file_accounts(after)
         files = [_outcome(arrival, accounts) for arrival in arrivals]
-        old, new = _contents(before), _contents(after)
-        days = sorted(day for day in old.keys() | new.keys() if old.get(day) != new.get(day))
+        days = changed_days(before, after)
         capped_rows = DayTotals(capped=sum(file.account.capped for file in files if file.account))
         totals = sum((after.days[day].totals for day in days if day in after.days), capped_rows)
-        return cls(files, days, totals)
+        replaced: Counter[str] = Counter()
+        for account in accounts:
+            replaced[account.path] += account.replaced
+        for account in file_accounts(before) if accounts else ():
+            replaced[account.path] -= account.replaced
+        return cls(files, days, totals, +replaced, notes)
 
     @property
     def loaded(self) -> list[FileAccount]:
@@ -107,7 +89,22 @@ class IngestSummary:
                 warnings.append(
                     f"{file.path} is still being written. The next ingest will load it."
                 )
-        return warnings
+        if self.replaced:
+            named = [f"{rows:,} of {path}" for path, rows in self.replaced.items()]
+            more = f" and those of {len(named) - FILES_NAMED:,} more files" * (
+                len(named) > FILES_NAMED
+            )
+            warnings.append(
+                f"Rows were replaced by later ones: {', '.join(named[:FILES_NAMED])}{more}."
+                + _IF_THEY_ADD_UP * bool(self.totals.restated)
+            )
+        if self.totals.combined:
+            warnings.append(
+                f"For {self.totals.combined:,} jobs and days, the counts of several files were "
+                "added up, as a column tells their rows apart. If the later file is a correction, "
+                "`clicklens unload` the earlier one, or set `split_columns` and use --reload."
+            )
+        return warnings + self.notes
 
     def to_json(self) -> dict[str, Any]:
         """The document that `ingest --json` prints."""
@@ -116,12 +113,20 @@ class IngestSummary:
             "refused": self.refused,
             "newly_refused": self.newly_refused,
             "days": [str(day) for day in self.days],
-            "totals": self.totals.model_dump(exclude={"late_clicks"}),
+            "totals": self.totals.model_dump(),
+            "replaced": dict(self.replaced),
         }
 
 
-def _contents(catalog: Catalog) -> dict[date, tuple[str | None, DayTotals]]:
-    return {day: (built.digest, built.totals) for day, built in catalog.days.items()}
+def changed_days(before: Catalog, after: Catalog) -> list[date]:
+    old, new = (
+        {
+            day: (built.digest, built.context_digests, built.totals)
+            for day, built in each.days.items()
+        }
+        for each in (before, after)
+    )
+    return sorted(day for day in old.keys() | new.keys() if old.get(day) != new.get(day))
 
 
 def _outcome(arrival: Arrival, accounts: list[FileAccount]) -> FileOutcome:

@@ -15,11 +15,15 @@ from clicklens.context import Context
 from clicklens.store.artifacts import digest
 from clicklens.store.database import connect
 from clicklens.store.faults import explaining_faults
-from clicklens.warehouse.catalog import BuiltDay, Catalog, DayTotals
+from clicklens.warehouse.accounts import FileAccount, RefusedFile, file_accounts, refused_files
+from clicklens.warehouse.catalog import Catalog
+from clicklens.warehouse.context_columns import context_names
 from clicklens.warehouse.deliveries import Deliveries
-from clicklens.warehouse.parts import Session
+from clicklens.warehouse.entries import BuiltDay, DayTotals
+from clicklens.warehouse.events import judge_events
 from clicklens.warehouse.relations import create_relations, refresh_analyst_database
-from clicklens.warehouse.summary import FileAccount, RefusedFile, file_accounts
+from clicklens.warehouse.session import Session
+from clicklens.warehouse.strays import find_strays
 
 
 @dataclass(frozen=True)
@@ -40,8 +44,8 @@ class Warehouse:
         return [day for day, built in self.catalog.days.items() if built.exposures]
 
     def newest_day(self) -> date | None:
-        """The newest day that has a file of its own, and not just a few rows past midnight."""
-        return max([day for day in self.days() if self.kinds(day)] or self.days(), default=None)
+        """The newest day that has more than a few stray rows."""
+        return max(set(self.days()) - self._strays, default=None)
 
     def stray_days(self) -> list[date]:
         """The loaded days after the newest day."""
@@ -49,12 +53,8 @@ class Warehouse:
         return [day for day in self.days() if day > newest]
 
     def refused_files(self) -> list[RefusedFile]:
-        """The files that were refused, and have been neither mended nor removed."""
-        return [
-            RefusedFile(name, seen.refusal.message)
-            for name, seen in self.catalog.files.items()
-            if seen.refusal and (self.context.workspace.root / name).exists()
-        ]
+        """The files that were refused, and have been neither mended, removed nor unloaded."""
+        return refused_files(self.context, self.catalog)
 
     def totals(self, day: date) -> DayTotals:
         return self.catalog.days[day].totals if day in self.catalog.days else DayTotals()
@@ -88,7 +88,7 @@ class Warehouse:
     ) -> dict[str, str]:
         """A digest of each day's exposures in the window, from the catalog alone."""
         digests = {
-            each: built.same_day_digest if each == day else built.digest
+            each: self._digest_day(built, is_last=each == day)
             for each, built in self._span(day, window_days).items()
         }
         excluded = set(excluded)
@@ -115,11 +115,25 @@ class Warehouse:
     ) -> Iterator[DuckDBPyConnection]:
         """The views `exposures` and `window_jobs`, as things stood at the end of `day`.
 
+        `context_exposures` is `exposures` split further by context. Neither holds floods.
         `window_texts` is the cheap way to look texts up by id. It may hold those of other jobs too.
         """
         with self._versions(day, window_days, set(excluded)) as session:
             session.show("window_texts", "texts", self.catalog.texts)
-            session.define("exposures", "window_jobs")
+            span = self._span(day, window_days)
+            session.set(days_with_context=[each for each in span if span[each].context_digests])
+            session.define("window_rows", "exposures", "context_exposures", "window_jobs")
+            yield session.connection
+
+    @contextmanager
+    def pages(
+        self, first: date, last: date, excluded: Iterable[date] = ()
+    ) -> Iterator[DuckDBPyConnection]:
+        """The view `pages`: each job on each page of results, as it stood at the end of `last`."""
+        days = {day for day in self.days() if first <= day <= last}.difference(excluded)
+        with self._session(first, last) as session:
+            judge_events(session, self.catalog, days, self.context.settings.floods)
+            session.define("pages")
             yield session.connection
 
     @contextmanager
@@ -136,7 +150,11 @@ class Warehouse:
 
     @cached_property
     def _deliveries(self) -> Deliveries:
-        return Deliveries.of(self.catalog, self.days())
+        return Deliveries.of(self.catalog, self.days(), self._strays)
+
+    @cached_property
+    def _strays(self) -> set[date]:
+        return find_strays(self.catalog, self.timezone)
 
     @cached_property
     def _job_changes(self) -> list[tuple[date, int]]:
@@ -144,6 +162,15 @@ class Warehouse:
             session = Session(self.context.workspace, connection)
             session.show("job_history", "job_history", self.catalog.history())
             return session.fetch("job_changes")
+
+    def _digest_day(self, built: BuiltDay, *, is_last: bool) -> str | None:
+        rows = built.same_day_digest if is_last else built.digest
+        context = {
+            name: built.context_digests[name][is_last]
+            for name in context_names(self.context.settings)
+            if name in built.context_digests
+        }
+        return digest([rows, context]) if context else rows
 
     def _digest_jobs(self, day: date, window_days: int, excluded: set[date]) -> str:
         with self._versions(day, window_days, excluded) as session:
@@ -171,15 +198,20 @@ class Warehouse:
             yield connection
 
     @contextmanager
+    def _session(self, first: date, last: date) -> Iterator[Session]:
+        with self._connect() as connection:
+            session = Session(self.context.workspace, connection)
+            names = context_names(self.context.settings)
+            session.set(first_day=first, last_day=last, context_names=names)
+            session.run("named_context")
+            yield session
+
+    @contextmanager
     def _versions(self, day: date, window_days: int, excluded: set[date]) -> Iterator[Session]:
         span = self._span(day, window_days)
         included = self.catalog.exposures(each for each in span if each not in excluded)
         left_out = self.catalog.exposures(each for each in span if each in excluded)
-        with self._connect() as connection:
-            first_day = day - timedelta(window_days - 1)
-            connection.execute("set variable first_day = $day", {"day": first_day})
-            connection.execute("set variable last_day = $day", {"day": day})
-            session = Session(self.context.workspace, connection)
+        with self._session(day - timedelta(window_days - 1), day) as session:
             session.show("included_exposures", "exposures", included)
             session.show("excluded_exposures", "exposures", left_out)
             session.show("job_history", "job_history", self.catalog.history())

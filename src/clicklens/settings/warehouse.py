@@ -1,0 +1,22 @@
+"""What the warehouse counts and keeps, beyond how files are read."""
+
+from pydantic import ConfigDict, PositiveInt
+
+from clicklens.settings.section import Section
+
+
+class FloodSettings(Section):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    enabled: bool
+    max_clicks_per_day: PositiveInt
+    max_clicks_per_job: PositiveInt
+    max_views_per_job: PositiveInt
+    shared_ids: tuple[str, ...]
+    blocked_users: tuple[str, ...]
+
+
+class WarehouseSettings(Section):
+    split_columns: tuple[str, ...] | None
+    floods: FloodSettings
+    event_retention_days: PositiveInt | None

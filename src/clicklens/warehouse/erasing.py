@@ -1,0 +1,138 @@
+"""Erase user ids: one user's on request, and everyone's once their days are old."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from clicklens.context import Context
+from clicklens.errors import ClicklensError
+from clicklens.store.faults import explaining_faults
+from clicklens.warehouse.building import Builder
+from clicklens.warehouse.catalog import Catalog
+from clicklens.warehouse.committing import commit
+from clicklens.warehouse.entries import DayRows, LoadedSource, ParquetPart
+from clicklens.warehouse.forgotten import ForgottenUsers
+from clicklens.warehouse.warehouse import Warehouse
+
+EVENTS = ("views", "clicks")
+
+
+@dataclass(frozen=True)
+class Erasure:
+    """The number of stored rows that held the id."""
+
+    views: int
+    clicks: int
+    rejects: int
+    warnings: list[str]
+
+
+def forget(context: Context, user_id: str) -> Erasure:
+    """Erase the id from the warehouse, and from all later loads. The caller holds the lock.
+
+    The user's views and clicks stay, as those of nobody.
+    """
+    if not (user_id := user_id.strip()):
+        raise ClicklensError("The user's id is empty. Give it as it stands in the logs.")
+    with explaining_faults(context.workspace), commit(context) as (builder, catalog):
+        forgotten = catalog.forgotten = catalog.forgotten or ForgottenUsers.nobody()
+        forgotten.add(user_id)
+        builder.set(user_id=user_id)
+        warnings: list[str] = []
+        views, clicks = (_erase_events(builder, catalog, kind, warnings) for kind in EVENTS)
+        rejects = _erase_rejects(builder, catalog, forgotten)
+        for source in catalog.sources:
+            source.notes = forgotten.masked(source.notes)
+        for refusal in (seen.refusal for seen in catalog.files.values() if seen.refusal):
+            [refusal.message] = forgotten.masked([refusal.message])
+        catalog.needs_purge = True
+    return Erasure(views, clicks, rejects, warnings)
+
+
+def expire_events(context: Context, catalog: Catalog) -> Catalog:
+    """Delete the events that are past `event_retention_days`. Returns the catalog after that."""
+    kept_days = context.settings.event_retention_days
+    if kept_days is None or (newest := Warehouse(context, catalog).newest_day()) is None:
+        return catalog
+    last = newest - timedelta(min(kept_days, newest.toordinal() - 1))
+
+    def due(source: LoadedSource) -> list[DayRows]:
+        return [rows for rows in source.logged if rows.kind in EVENTS and rows.day <= last]
+
+    def has_old_rejects(source: LoadedSource) -> bool:
+        """A rejected row has no day, so it goes with the first of its file's days."""
+        is_dayless = source.kind != "jobs" and not source.logged
+        return bool(source.rejects and (due(source) or is_dayless))
+
+    if not any(has_old_rejects(s) or any(rows.part for rows in due(s)) for s in catalog.sources):
+        return catalog
+    with commit(context) as (_, catalog):
+        for source in catalog.sources:
+            if has_old_rejects(source):
+                source.rejects = None
+            for rows in due(source):
+                rows.part = None
+                if rows.day in catalog.days:
+                    catalog.days[rows.day].is_expired = True
+        catalog.needs_purge = True
+    return catalog
+
+
+def unless_forgotten(builder: Builder, forgotten: ForgottenUsers | None) -> str:
+    """SQL for the column `user_id`, which is null for a forgotten user."""
+    if forgotten is None:
+        return "user_id"
+    builder.set(salt=forgotten.salt, forgotten=" ".join(forgotten.digests))
+    digests = "select unnest(string_split(getvariable('forgotten'), ' '))"
+    return f"if(sha256(getvariable('salt') || user_id) in ({digests}), null, user_id)"
+
+
+def without_forgotten(builder: Builder, rejects: str, forgotten: ForgottenUsers | None) -> str:
+    """The name of a relation with these rejects, less the forgotten ids in their text."""
+    if forgotten is None:
+        return rejects
+    import pyarrow as pa
+
+    table = builder.connection.sql(f"from {rejects}").to_arrow_table()
+    texts = forgotten.masked([text or "" for text in table["text"].to_pylist()])
+    masked = table.drop_columns("text").append_column("text", pa.array(texts, pa.string()))
+    builder.connection.register("masked_rejects", masked)
+    return "masked_rejects"
+
+
+def _erase_events(builder: Builder, catalog: Catalog, kind: str, warnings: list[str]) -> int:
+    """Write each part that holds the id again without it, be its rows replaced or not."""
+    logged = [rows for source in catalog.sources for rows in source.logged if rows.kind == kind]
+    parts = list(dict.fromkeys(rows.part for rows in logged if rows.part))
+    builder.show("searched", kind, parts, numbered=True)
+    other_ids = "view_id, search_id" + (", query, context" if kind == "views" else "")
+    found = builder.connection.execute(
+        f"""select part, count(*), bool_or(contains(concat({other_ids}), user_id))
+        from searched where user_id = getvariable('user_id') group by part"""
+    ).fetchall()
+    rewritten: dict[ParquetPart | None, ParquetPart | None] = {}
+    for place, _, _ in found:
+        builder.show("held", kind, [parts[place]])
+        erased = "(select * replace (nullif(user_id, getvariable('user_id')) as user_id) from held)"
+        rewritten[parts[place]] = builder.write(erased, kind, f"{kind}/{place}")
+    for rows in logged:
+        rows.part = rewritten.get(rows.part, rows.part)
+    if any(is_embedded for _, _, is_embedded in found):
+        warnings.append(
+            f"The id's characters also occur within the {other_ids} of that user's {kind}. "
+            "Those were left as they are."
+        )
+    return sum(count for _, count, _ in found)
+
+
+def _erase_rejects(builder: Builder, catalog: Catalog, forgotten: ForgottenUsers) -> int:
+    sources = [source for source in catalog.sources if source.rejects]
+    builder.show("searched", "rejects", [s.rejects for s in sources if s.rejects], numbered=True)
+    holding = "select part, text from searched where contains(text, getvariable('user_id'))"
+    found = builder.connection.execute(holding).fetchall()
+    masked = forgotten.masked([text for _, text in found])
+    places = [place for (place, text), after in zip(found, masked, strict=True) if after != text]
+    for place in set(places):
+        rejects = f"(from searched where part = {place} order by line)"
+        rejects = without_forgotten(builder, rejects, forgotten)
+        sources[place].rejects = builder.write(rejects, "rejects", f"rejects/{place}")
+    return len(places)
