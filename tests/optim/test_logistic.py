@@ -103,14 +103,17 @@ def test_a_column_too_far_from_zero_for_its_digits_brings_a_warning(make_ads):
 
 def test_separable_classes_are_told_apart_with_finite_weights(random):
     X = random.normal(size=(200, 3))
-    result = fit_logistic(X, X[:, 0] > 0)
+    with pytest.warns(RuntimeWarning, match="separable"):
+        result = fit_logistic(X, X[:, 0] > 0)
+    assert result.reason == "separable"
     assert_allclose(expit(X @ result.coef + result.intercept), X[:, 0] > 0, atol=1e-6)
 
 
 @pytest.mark.parametrize("label", [0, 1])
 def test_a_single_class_is_predicted_everywhere(random, label):
     X = random.normal(size=(50, 3))
-    result = fit_logistic(X, np.full(50, label))
+    with pytest.warns(RuntimeWarning, match="both classes"):
+        result = fit_logistic(X, np.full(50, label))
     assert_allclose(expit(X @ result.coef + result.intercept), label, atol=1e-9)
 
 

@@ -1,12 +1,14 @@
 """Penalised logistic regression on any matrix."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from clicklens.optim.design import Design
 from clicklens.optim.losses import CrossEntropy
+from clicklens.optim.separation import is_separable
 from clicklens.optim.solver import TOL, Result, fit
 
 
@@ -32,8 +34,17 @@ def fit_logistic(
     Raises:
         ValueError: If an argument has the wrong shape, or a value that is missing or out of range.
     """
-    loss = CrossEntropy(y, weights)
-    result = fit(X if isinstance(X, Design) else Design.of(X), loss, l1=l1, l2=l2, tol=tol)
+    loss, design = CrossEntropy(y, weights), X if isinstance(X, Design) else Design.of(X)
+    result = fit(design, loss, l1=l1, l2=l2, tol=tol)
+    if is_separable(design, loss, result, l1, l2, tol):
+        warnings.warn(
+            "fit_logistic found the data separable: some labels can be predicted perfectly, so the"
+            " loss has no minimum and the size of some coefficients is arbitrary. Set l1 or l2"
+            " above 0, and check that y holds both classes",
+            RuntimeWarning,
+            stacklevel=2,
+        )
+        return replace(result, reason="separable")
     if result.reason != "converged":
         warnings.warn(
             f"fit_logistic ended short of its tolerance ({result.reason}):"

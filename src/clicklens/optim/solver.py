@@ -14,7 +14,7 @@ from clicklens.optim.owlqn import ROUNDING, Owlqn
 from clicklens.optim.problem import Problem
 from clicklens.optim.working_set import WorkingSet
 
-Reason = Literal["converged", "max_iterations", "stalled"]
+Reason = Literal["converged", "max_iterations", "stalled", "separable"]
 
 TOL = 3e-5
 _LEAST_TOL = 1e-10
