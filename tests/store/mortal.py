@@ -1,8 +1,9 @@
-"""Ingest or train in a process that dies at a chosen point: `mortal.py WORKSPACE STAGE POINT`.
+"""Change a workspace in a process that dies at a chosen point: `mortal.py WORKSPACE STAGE POINT`.
 
 Every file operation in the workspace is a point. At an even one the process gets `kill -9`. After
 an odd one the system kills it amid its next write of any size, which leaves a torn file. With
-point 0 it lives, and prints how many points there were.
+point 0 it lives, and prints how many points there were. A name in place of the number kills it
+as it is about to rename a file whose name starts so.
 """
 
 import itertools
@@ -13,6 +14,7 @@ import sys
 from pathlib import Path
 
 from clicklens.context import Context
+from clicklens.lifecycle.registry import Registry
 from clicklens.settings.loading import load_settings
 from clicklens.store.workspace import Workspace
 from clicklens.warehouse import Warehouse, ingest
@@ -36,12 +38,31 @@ def train(context):
     return model, score_jobs(context, model, window.features, window.bounds.day)
 
 
-def main(root, stage, fatal_point):
+def promote(context):
+    from clicklens.lifecycle import by_hand
+
+    by_hand.promote(context, Registry(context.workspace).entries()[0].model)
+
+
+def rollback(context):
+    from clicklens.lifecycle import by_hand
+
+    by_hand.roll_back(context)
+
+
+def main(root, stage, point):
+    fatal_point = int(point) if point.isdigit() else 0
     points = itertools.count(1)
 
     def watch(event, arguments):
         if event not in OPERATIONS or not str(arguments[0]).startswith(root):
             return
+        if (
+            event == "os.rename"
+            and Path(arguments[0]).name.startswith(point)
+            and not point.isdigit()
+        ):
+            os.kill(os.getpid(), signal.SIGKILL)
         if next(points) != fatal_point:
             return
         if fatal_point % 2 == 0:
@@ -54,7 +75,7 @@ def main(root, stage, fatal_point):
     context = context_of(Path(root))
     with context.workspace.lock():
         sys.addaudithook(watch)
-        {"ingest": ingest, "train": train}[stage](context)
+        {"ingest": ingest, "train": train, "promote": promote, "rollback": rollback}[stage](context)
         passed = next(points) - 1
         if 0 < fatal_point <= passed:  # there was nothing more to write
             os.kill(os.getpid(), signal.SIGKILL)
@@ -63,4 +84,4 @@ def main(root, stage, fatal_point):
 
 if __name__ == "__main__":
     sys.dont_write_bytecode = True
-    main(sys.argv[1], sys.argv[2], int(sys.argv[3]))
+    main(sys.argv[1], sys.argv[2], sys.argv[3])

@@ -1,0 +1,51 @@
+"""Kill a promotion and a rollback with real signals, throughout their file operations."""
+
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from clicklens.lifecycle.published import is_live_model_published
+from tests.simulated_board import PlainBoard
+from tests.store import mortal
+
+
+def kill(start, root, stage, point):
+    """A copy of the board, after that stage has run on it until the point."""
+    board = PlainBoard(start.logs, shutil.copytree(start.root, root))
+    command = [sys.executable, mortal.__file__, str(root), stage, str(point)]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=900)
+    assert -ended.returncode in (0, signal.SIGKILL, signal.SIGXFSZ), ended.stderr
+    return board, ended
+
+
+def check_recovery(board, stage):
+    """The next command restores the invariant, and a repeat has the effect of one clean command."""
+    first, second, third = (board.night(day).model for day in (1, 2, 3))
+    wanted, words = (first, ["promote", first]) if stage == "promote" else (second, ["rollback"])
+    board.command("status")
+    assert board.published() in ((third, 3), (wanted, 3))
+    assert board.published()[0] == board.live()
+    assert board.command("models", *words)["live_model"] == wanted
+    assert board.published() == (wanted, 3)
+    assert board.command("artifacts", "verify")["damage"] == []
+
+
+@pytest.mark.parametrize("stage", ["promote", "rollback"])
+def test_a_kill_just_after_the_registry_has_changed(three_plain_nights, tmp_path, stage):
+    board, _ = kill(three_plain_nights, tmp_path / "workspace", stage, ".latest.parquet")
+    assert not is_live_model_published(board.workspace)
+    check_recovery(board, stage)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stage", ["promote", "rollback"])
+def test_a_kill_at_any_point(three_plain_nights, tmp_path, stage):
+    points = int(kill(three_plain_nights, tmp_path / "count", stage, 0)[1].stdout)
+    # After its last operation a command is done, and repeating a rollback is a second one.
+    for point in range(points - 2, 0, -3):
+        board, ended = kill(three_plain_nights, tmp_path / str(point), stage, point)
+        assert ended.returncode
+        check_recovery(board, stage)

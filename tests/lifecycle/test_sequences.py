@@ -1,0 +1,107 @@
+"""Runs, trials, promotions, rollbacks and kills in any order end with the live model's scores.
+
+Every change of a workspace ends in a rename or a removal, so a kill is modelled by letting only so
+many of those through. test_kills.py uses real signals.
+"""
+
+import os
+import random
+from contextlib import contextmanager, suppress
+from unittest import mock
+
+import pyarrow.parquet as pq
+import pytest
+
+from clicklens.errors import ClicklensError
+from clicklens.lifecycle import by_hand
+from clicklens.lifecycle.published import is_live_model_published
+from clicklens.lifecycle.stored import load_ad_model, load_window
+from clicklens.lifecycle.windows import WindowBounds
+from clicklens.tasks.ctr.prepare import prepare_window
+
+NEXT_COMMANDS = [
+    ["status"],
+    ["models", "list"],
+    ["ingest"],
+    ["artifacts", "list"],
+    ["sql", "select 1"],
+]
+
+
+class Killed(BaseException):
+    pass
+
+
+@contextmanager
+def killed_after(operations, of=""):
+    """Nothing is renamed or removed after that many such operations on names that end in `of`."""
+    left = operations
+
+    def mortal(function):
+        def call(*paths, **options):
+            nonlocal left
+            if not left:
+                raise Killed
+            left -= str(paths[-1]).endswith(of)
+            return function(*paths, **options)
+
+        return call
+
+    patches = {name: mortal(getattr(os, name)) for name in ("rename", "replace", "unlink")}
+    with suppress(Killed), mock.patch.multiple(os, **patches):
+        yield
+
+
+def take_a_step(board, choose):
+    context = board.context()
+    day, seed = choose.randint(2, 6), f"seed={choose.randrange(2)}"
+    match choose.choice(
+        ["run", "run", "refused run", "trial", "promote", "rollback", "rollback", "release"]
+    ):
+        case "run":
+            board.run(seed, day=day)
+        case "refused run":
+            board.run(seed, "gate.min_gain=0.99", day=day)
+        case "trial":
+            board.run(seed, "window_days=1", day=day, no_promote=True)
+        case "promote":
+            by_hand.promote(context, choose.choice(context.artifacts.of_kind("model")).version)
+        case "rollback":
+            with suppress(ClicklensError):  # the first model is live
+                by_hand.roll_back(context)
+        case "release":
+            by_hand.release(context)
+
+
+def check_scores(board):
+    """The published rates, computed anew from the live model and a real run's window."""
+    context, (version, day) = board.context(), board.published()
+    assert version == board.live()
+    window = load_window(context, prepare_window(context, WindowBounds(board.day(day), 7)).features)
+    expected = load_ad_model(context.artifacts.get("model", version)).predict(window.jobs)
+    published = pq.read_table(board.workspace.latest_scores)
+    assert published["ctr"].to_numpy() == pytest.approx(expected[window.is_active])
+    assert published["views"].to_pylist() == window.record.views[window.is_active].tolist()
+
+
+@pytest.mark.parametrize(
+    ("seed", "steps"),
+    [(0, 15), *(pytest.param(seed, 50, marks=pytest.mark.slow) for seed in range(1, 7))],
+)
+def test_the_next_command_leaves_the_live_models_scores_published(running_board, seed, steps):
+    board, choose = running_board.deliver(4, 5, 6), random.Random(seed)
+    board.command("ingest")
+    days, torn = [3], 0
+    for _ in range(steps):
+        # Never, at any point, or at the worst one: just after the registry has changed.
+        point = choose.choice([(-1,), (choose.randrange(25),), (1, "registry.json")])
+        with killed_after(*point):
+            take_a_step(board, choose)
+        torn += not is_live_model_published(board.workspace)
+        if choose.random() < 0.7:
+            board.command(*choose.choice(NEXT_COMMANDS))
+            check_scores(board)
+            days.append(board.published()[1])
+    assert torn, "no kill fell between the registry and the scores"
+    assert days == sorted(days)
+    assert board.command("artifacts", "verify")["damage"] == []
