@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import rich.progress
-from rich.console import Console
 
+from clicklens.printable import PlainConsole
 from clicklens.progress import Progress
 
-stderr = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+stderr = PlainConsole(stderr=True, soft_wrap=True)
 
 # Tasks on several threads share one display: a terminal can hold only one.
 _bars = rich.progress.Progress(

@@ -14,9 +14,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Concatenate, NoReturn, TextIO
 
 import typer
-from rich.console import Console, RenderableType
+from rich.console import RenderableType
 
 from clicklens.errors import ClicklensError
+from clicklens.printable import PlainConsole, printable
 
 if TYPE_CHECKING:
     from clicklens.context import Context
@@ -86,14 +87,12 @@ class Invocation:
             print(to_json(document), file=self._stdout, flush=True)
             return
         width = None if self._stdout.isatty() else 200
-        console = Console(
-            file=self._stdout, width=width, markup=False, highlight=False, emoji=False
-        )
+        console = PlainConsole(file=self._stdout, width=width)
         for part in for_people:
             console.print(part, soft_wrap=isinstance(part, str))
 
     def fail(self, message: str, exit_status: int) -> NoReturn:
-        typer.secho(f"Error: {message}", err=True, fg="red")
+        typer.secho(f"Error: {printable(message)}", err=True, fg="red")
         if self.as_json and not self._has_emitted:
             self.emit({"error": message})
         raise typer.Exit(exit_status)

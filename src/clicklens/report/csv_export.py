@@ -1,7 +1,7 @@
 """CSV that a spreadsheet opens as text and numbers, never as formulas.
 
 A text that a spreadsheet would evaluate gets a leading apostrophe. Signed numbers, such as the
-id `-5`, are harmless and stay as typed.
+id `-5`, are harmless and stay as typed. Control characters are spelled out.
 """
 
 import re
@@ -11,6 +11,8 @@ from typing import BinaryIO
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+
+from clicklens.printable import CONTROLS, without_controls
 
 _FORMULA = r"^\s*[=+\-@]|^[\t\r]"
 _SIGNED_NUMBER = r"^[+\-][0-9]+(\.[0-9]+)?([eE][+\-]?[0-9]+)?$"
@@ -30,6 +32,10 @@ def _defuse(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
     if kind not in (pa.string(), pa.large_string(), pa.string_view()):
         return column
     texts = column.cast(pa.large_string())
+    if pc.any(pc.match_substring_regex(texts, f"[{CONTROLS}]")).as_py():
+        texts = pa.array(
+            [text and without_controls(text) for text in texts.to_pylist()], texts.type
+        )
     is_formula = pc.and_not(
         pc.match_substring_regex(texts, _FORMULA), pc.match_substring_regex(texts, _SIGNED_NUMBER)
     )

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import jinja2
 
 from clicklens import __version__
+from clicklens.printable import printable
 from clicklens.report.charts import Chart
 from clicklens.report.markdown import table_markdown
 from clicklens.report.page import Callout, Page
@@ -15,7 +16,8 @@ from clicklens.report.tables import Link, Table, slug
 
 def page_html(page: Page, images: Mapping[Chart, bytes], index_path: str | None = None) -> str:
     """`images` holds each chart's SVG; `index_path` leads from this page to the index."""
-    return _template().render(page=page, images=images, index_path=index_path, version=__version__)
+    html = _template().render(page=page, images=images, index_path=index_path, version=__version__)
+    return printable(html)
 
 
 def data_uri(content: bytes, media_type: str = "image/svg+xml") -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from clicklens.printable import without_controls
 from clicklens.report.charts import Chart
 from clicklens.report.page import Block, Callout, Page
 from clicklens.report.tables import Table
@@ -20,7 +21,7 @@ _MARKUP = re.compile(
 
 def escape(text: str) -> str:
     """One line that renders as `text`, in a paragraph or in a table cell."""
-    line = _MARKUP.sub(r"\\\g<0>", " ".join(text.split()).translate(_ENTITIES))
+    line = _MARKUP.sub(r"\\\g<0>", " ".join(without_controls(text).split()).translate(_ENTITIES))
     return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", line)  # The start of a numbered list.
 
 
