@@ -18,7 +18,7 @@ from clicklens.lifecycle.gate import RunOptions
 from clicklens.lifecycle.nights import read_night
 from clicklens.lifecycle.registry import Registry
 from clicklens.lifecycle.runs import newest_day
-from clicklens.lifecycle.stored import load_ad_model
+from clicklens.lifecycle.stored import load_ad_model, load_search_model
 from clicklens.settings.overrides import Overrides
 from clicklens.store.workspace import Workspace
 from clicklens.tasks.ctr.load import ingest_logs
@@ -90,8 +90,11 @@ class SimulatedBoard:
         return {one["kind"]: one["text"] for one in self.command("status")["attention"]}
 
     def weights(self, number):
-        model = load_ad_model(self.night(number).artifact(self.context(), "model"))
-        return Weights(np.append(model.intercept, model.coef))
+        """Those of the ad model, and then of the search model."""
+        artifact = self.night(number).artifact(self.context(), "model")
+        model, search = load_ad_model(artifact), load_search_model(artifact)
+        more = [search.coef, *(effects.means for effects in search.effects)] if search else []
+        return Weights(np.concatenate([[model.intercept], model.coef, *more]))
 
     def live(self):
         return Registry(self.workspace).live()

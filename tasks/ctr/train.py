@@ -1,5 +1,6 @@
 """From features to a model: the validation rounds, their summary, and the final fit."""
 
+import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
@@ -26,11 +27,12 @@ from clicklens.ctr.validation.summary import selection_table, summarise, weight_
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.candidates import Candidate
 from clicklens.lifecycle.runs import reason_not_to_train
-from clicklens.lifecycle.stored import load_window
+from clicklens.lifecycle.stored import SEARCH_FILES, has_search_model, load_window
 from clicklens.lifecycle.versions import recipe_of
 from clicklens.lifecycle.windows import PreparedWindow, WindowBounds
 from clicklens.store.artifacts import Artifact
 from clicklens.tasks.ctr.prepare import prepare_window
+from clicklens.tasks.ctr.search import fit_search
 from clicklens.tasks.step import RunEach, one_by_one, step
 from clicklens.warehouse import Warehouse
 
@@ -38,11 +40,14 @@ from clicklens.warehouse import Warehouse
 def train_candidate(
     context: Context, window: PreparedWindow, run_each: RunEach = one_by_one
 ) -> Candidate:
-    """Choose the penalties in the validation rounds, then fit the model to all jobs."""
+    """Choose the penalties in the validation rounds, then fit both models to all the window."""
     repeats = [(context, window, repeat) for repeat in range(context.settings.cv.repeats)]
     rounds = run_each("Validating", run_round, repeats)
     cv = summarise_rounds(context, rounds)
-    return Candidate(window, rounds[0], cv, fit_model(context, window, cv))
+    search = None
+    if context.settings.search.enabled:
+        search = fit_search(context, window, _learning_settings(context))
+    return Candidate(window, rounds[0], cv, fit_model(context, window, cv, search), search)
 
 
 @step
@@ -100,14 +105,21 @@ def summarise_rounds(context: Context, rounds: Sequence[Artifact]) -> Artifact:
 
 
 @step
-def fit_model(context: Context, prepared: PreparedWindow, cv: Artifact) -> Artifact:
-    """The model of all jobs, with summary.json and weights.parquet for people to read."""
+def fit_model(
+    context: Context, prepared: PreparedWindow, cv: Artifact, search: Artifact | None
+) -> Artifact:
+    """The ad model of all jobs, with summary.json and weights.parquet for people to read.
+
+    The search model is copied in, so that the two share one version.
+    """
     settings = context.settings
 
     def write(folder: Path) -> None:
         chosen, window = CrossValidation.read(cv), load_window(context, prepared.features)
         model = fit_final(window, chosen.penalties, chosen.strength, settings)
         model.save(folder)
+        for name in SEARCH_FILES if "search" in inputs else ():
+            shutil.copyfile(inputs["search"].file(name), folder / name)
         ModelSummary.of(model, prepared.bounds.day, prepared.bounds.window_days).write(folder)
         selection = pq.read_table(cv.file("selection.parquet"))
         weights = weight_table(model)
@@ -117,6 +129,8 @@ def fit_model(context: Context, prepared: PreparedWindow, cv: Artifact) -> Artif
         )
 
     inputs = {"features": prepared.features, "cv": cv}
+    if search and has_search_model(search):
+        inputs["search"] = search
     recipe = recipe_of("model", inputs, _learning_settings(context), settings.seed)
     return context.artifacts.produce(recipe, write)
 

@@ -71,9 +71,11 @@ def show(call: Invocation, night: Night) -> None:
 def describe(context: Context, night: Night) -> dict[str, Any]:
     from clicklens.ctr.data.funnel import Funnel
     from clicklens.ctr.model.summary import ModelSummary
+    from clicklens.ctr.search.results import SearchSummary
     from clicklens.ctr.validation.results import CrossValidation
     from clicklens.lifecycle.registry import Registry
     from clicklens.lifecycle.staleness import spans
+    from clicklens.lifecycle.stored import has_search_model
     from clicklens.report.files import HTML
 
     filtered, cv, model, report = (
@@ -84,6 +86,7 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
     figures = ("repeat", "train_jobs", "valid_jobs", "test_jobs", *_KL_COLUMNS)
     live = Registry(context.workspace).live()
     notes = list(ModelSummary.read(model).notes) if model else []
+    search = SearchSummary.read(model) if model and has_search_model(model) else None
     if night.excluded:
         notes.append(f"Kept out of training: {spans(night.excluded)}. See `clicklens status`.")
     return {
@@ -97,6 +100,7 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
         "funnel": funnel.model_dump() if funnel else {},
         "excluded_days": night.excluded,
         "cv": [{name: getattr(one, name) for name in figures} for one in rounds],
+        "search": search.model_dump(include={"views", "clicks", "validation"}) if search else None,
         "alerts": [alert.model_dump() for alert in night.alerts],
         "notes": notes,
         "scores": context.workspace.latest_scores if night.scores else None,

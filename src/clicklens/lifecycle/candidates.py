@@ -8,15 +8,26 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow.parquet as pq
 
 from clicklens.context import Context
+from clicklens.ctr.search.logs import logged_views
+from clicklens.ctr.search.results import SearchSummary
+from clicklens.ctr.search.validation import chances_of, excess_loss
 from clicklens.ctr.validation.comparison import excess_divergence
 from clicklens.ctr.validation.results import CrossValidation
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.gate import GateFindings, RunOptions, decide
 from clicklens.lifecycle.nights import Decision, read_night
 from clicklens.lifecycle.registry import Registry
-from clicklens.lifecycle.stored import load_ad_model, load_window, usable_model
+from clicklens.lifecycle.stored import (
+    HELD_OUT_SEARCHES,
+    has_search_model,
+    load_ad_model,
+    load_search_model,
+    load_window,
+    usable_model,
+)
 from clicklens.lifecycle.windows import PreparedWindow, is_overtaken
 from clicklens.store.artifacts import Artifact
 from clicklens.warehouse import Warehouse
@@ -30,6 +41,7 @@ class Candidate:
     first_round: Artifact
     cv: Artifact
     model: Artifact
+    search: Artifact | None = None
 
 
 def pass_gate(context: Context, candidate: Candidate, options: RunOptions) -> Decision:
@@ -37,7 +49,9 @@ def pass_gate(context: Context, candidate: Candidate, options: RunOptions) -> De
     day, version = candidate.window.bounds.day, candidate.model.version
     registry = Registry(context.workspace)
     live, cv = registry.live_entry(), CrossValidation.read(candidate.cv)
-    findings = GateFindings(cv.valid_gain, test_gain=cv.test_gain)
+    search = SearchSummary.read(candidate.model) if has_search_model(candidate.model) else None
+    validation = search.validation if search else None
+    findings = GateFindings(cv.valid_gain, test_gain=cv.test_gain, search=validation)
     if live and live.model == version:
         before = read_night(context.workspace, day)
         if before and before.decision and before.decision.reason == live.reason:
@@ -49,6 +63,7 @@ def pass_gate(context: Context, candidate: Candidate, options: RunOptions) -> De
         context, registry.accepted_before(day) if is_past else registry.live()
     ):
         findings = _compare(context, candidate, rival, findings)
+        findings = _compare_searches(context, candidate, rival, findings)
     decision = decide(findings, options, registry, context.settings.gate, is_past)
     actions = [entry.action for entry in registry.entries() if entry.model == version]
     if decision.action == "promoted" or actions[-1:] != [decision.action]:
@@ -74,6 +89,22 @@ def _compare(
     challenger = load_ad_model(candidate.first_round)
     excess = excess_divergence(challenger, incumbent, window, unseen, settings)
     return replace(findings, jobs=len(unseen), excess=excess)
+
+
+def _compare_searches(
+    context: Context, candidate: Candidate, rival: Artifact, findings: GateFindings
+) -> GateFindings:
+    """Add how its search model fares against the rival's, on held-out days new to both."""
+    if not (candidate.search and findings.search and (incumbent := load_search_model(rival))):
+        return findings
+    rows = pq.read_table(candidate.search.file(HELD_OUT_SEARCHES))
+    # A rival that has learned from a held-out day knows the ads better on the days after it too.
+    if incumbent.day >= findings.search.first_day:
+        return findings
+    jobs = load_window(context, candidate.window.features).jobs
+    logged = logged_views(rows, incumbent.context_columns)
+    theirs = chances_of(incumbent, jobs, logged.views)
+    return replace(findings, search_excess=excess_loss(logged, rows["chance"].to_numpy(), theirs))
 
 
 def _first_round_of(context: Context, model: Artifact) -> Artifact:

@@ -24,6 +24,9 @@ from clicklens.errors import ClicklensError
 from clicklens.lifecycle.versions import recipe_of
 from clicklens.store.artifacts import Artifact
 
+SEARCH_FILES = ("search.json", "search.npz", SearchSummary.FILE)
+HELD_OUT_SEARCHES = "held-out.parquet"
+
 _loading = threading.Lock()
 
 

@@ -156,7 +156,7 @@ def averaging_shift(logit: Floats, variance: Floats) -> Floats:
 
 def chance_seen(curve: PositionCurve, position: Ints) -> Floats:
     seen: Floats = curve.seen[np.minimum(np.maximum(position, 1), len(curve.seen)) - 1]
-    return seen
+    return np.minimum(seen, 1)
 
 
 def _add_effects(

@@ -6,12 +6,14 @@ import pyarrow.parquet as pq
 
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.model.summary import ModelSummary
-from clicklens.lifecycle.stored import load_ad_model
+from clicklens.ctr.search.results import SearchSummary
+from clicklens.lifecycle.stored import has_search_model, load_ad_model
 from clicklens.report.daily.data import data_section
 from clicklens.report.daily.effects import effects_section
 from clicklens.report.daily.inputs import DailyInputs
 from clicklens.report.daily.model import model_section
 from clicklens.report.daily.monitoring import monitoring_section
+from clicklens.report.daily.search import search_section
 from clicklens.report.daily.validation import validation_section
 from clicklens.report.daily.verdict import facts, verdict
 from clicklens.report.page import Page, PageSection
@@ -59,6 +61,8 @@ def _trained_sections(inputs: DailyInputs, jobs: Jobs | None) -> Iterator[PageSe
         selected = dict(zip(selection["feature"], selection["selected"], strict=True))
         yield effects_section(load_ad_model(inputs.artifacts["model"]), jobs, selected)
     yield model_section(summary, cv.penalties.sigmas)
+    if has_search_model(inputs.artifacts["model"]):
+        yield search_section(SearchSummary.read(inputs.artifacts["model"]))
 
 
 def _versions(inputs: DailyInputs) -> Table:

@@ -1,0 +1,42 @@
+"""From the window's searches to the search model, validated on its last days."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+
+from clicklens.context import Context
+from clicklens.ctr.search.logs import gather_searches
+from clicklens.ctr.search.training import train_search_model
+from clicklens.lifecycle.stored import HELD_OUT_SEARCHES, load_window
+from clicklens.lifecycle.versions import recipe_of
+from clicklens.lifecycle.windows import PreparedWindow
+from clicklens.store.artifacts import Artifact
+from clicklens.tasks.step import step
+from clicklens.warehouse import Warehouse
+from clicklens.warehouse.context_columns import context_names
+
+
+@step
+def fit_search(context: Context, prepared: PreparedWindow, chosen: Mapping[str, Any]) -> Artifact:
+    """The search model and its summary, or no file if the logs have neither queries nor context.
+
+    `chosen` are the settings of learning that it shares with the ad model.
+    """
+    settings, bounds = context.settings, prepared.bounds
+    names = list(context_names(settings))
+
+    def write(folder: Path) -> None:
+        window, warehouse = load_window(context, prepared.features), Warehouse.open(context)
+        with warehouse.window(bounds.day, bounds.window_days, bounds.excluded) as connection:
+            rows = gather_searches(connection, window.jobs.ids, settings.search)
+        if rows is not None:
+            trained = train_search_model(window, rows, names, settings)
+            trained.model.save(folder)
+            trained.summary.write(folder)
+            pq.write_table(trained.held_out, folder / HELD_OUT_SEARCHES)
+
+    own = {**chosen, "search": settings.search.model_dump(), "context_columns": names}
+    recipe = recipe_of("search", {"features": prepared.features}, own)
+    return context.artifacts.produce(recipe, write)

@@ -1,0 +1,119 @@
+"""The search model in the daily flow: validated, gated and rolled back with the ad model."""
+
+import shutil
+from datetime import date
+
+import numpy as np
+import pytest
+
+from clicklens.ctr.search.logs import gather_searches
+from clicklens.ctr.search.results import ForwardValidation, SearchSummary
+from clicklens.ctr.simulator import PageScenario, write_logs
+from clicklens.ctr.validation.estimates import Estimate
+from clicklens.lifecycle.gate import GateFindings, RunOptions, decide
+from clicklens.lifecycle.registry import Registry
+from clicklens.lifecycle.stored import load_search_model, load_window
+from clicklens.warehouse import Warehouse
+from tests.simulated_board import PlainBoard
+
+
+class SearchBoard(PlainBoard):
+    SETTINGS = f"{PlainBoard.SETTINGS}context_columns: [device]\nfeatures.numbers: [salary]\n"
+
+    def model(self, night):
+        return night.artifact(self.context(), "model")
+
+
+@pytest.fixture(scope="module")
+def two_days(tmp_path_factory):
+    scenario = PageScenario(days=4, start=PlainBoard.day(1), jobs=200, mean_views=60)
+    logs = write_logs(scenario, tmp_path_factory.mktemp("pages")).logs
+    board = SearchBoard(logs, tmp_path_factory.mktemp("two-days"))
+    board.deliver(1, 2).run(with_report=True)
+    return board
+
+
+@pytest.fixture
+def searched(two_days, tmp_path):
+    return SearchBoard(two_days.logs, shutil.copytree(two_days.root, tmp_path / "workspace"))
+
+
+def test_a_run_validates_it_on_the_last_day_and_reports_it(two_days):
+    night = two_days.night(2)
+    summary = SearchSummary.read(two_days.model(night))
+    assert summary.validation.first_day == two_days.day(2)
+    assert summary.validation.gain_low > 0
+    by_device = dict(zip(summary.by_context[0].values, summary.by_context[0].factors, strict=True))
+    assert by_device["mobile"] < 1 < by_device["desktop"]
+    assert summary.by_age.factors[0] > summary.by_age.factors[-1]
+    assert "Its search model gains" in night.decision.reason
+    report = night.artifact(two_days.context(), "report").file("report.html").read_text()
+    assert "What moves the chance of a click" in report
+
+
+def test_later_logs_do_not_change_a_days_weights(searched, tmp_path):
+    other = SearchBoard(searched.logs, tmp_path / "other").deliver(1, 2, 3, 4)
+    other.run(day=2)
+    assert other.weights(2) == searched.weights(2)
+
+
+def test_a_clearly_worse_one_is_refused(searched):
+    live = searched.live()
+    absurd = searched.deliver(3).run("position.curve=[1, 0.01]")
+    assert absurd.decision.action == "refused"
+    assert "That is clearly worse than the one before it" in absurd.decision.reason
+    assert searched.live() == live
+    assert searched.run().decision.action == "promoted"
+
+
+def test_a_rollback_brings_the_earlier_one_back(searched):
+    searched.deliver(3).run()
+    searched.command("models", "rollback")
+    live = searched.context().artifacts.get("model", searched.live())
+    assert load_search_model(live).day == searched.day(2)
+
+
+def test_there_is_none_under_the_preset_or_without_queries(searched, tmp_path):
+    assert load_search_model(searched.model(searched.run(preset="classic"))) is None
+    plain = PlainBoard(None, tmp_path / "plain")
+    plain.write("jobs.csv", "job_id,title", *(f"{n},word{n % 7}" for n in range(200)))
+    rows = (f"2026-03-01,{n},100,{1 + n % 7}" for n in range(200))
+    night = plain.write("counts.csv", "date,job_id,views,clicks", *rows).run()
+    assert load_search_model(night.artifact(plain.context(), "model")) is None
+
+
+def test_a_sample_keeps_every_click_and_nearly_each_jobs_views(two_days):
+    context = two_days.context("search.max_rows=5000")
+    window = load_window(context, two_days.night(2).artifact(context, "features"))
+    with Warehouse.open(context).window(two_days.day(2), 7) as connection:
+        rows = gather_searches(connection, window.jobs.ids, context.settings.search)
+    assert len(rows) <= 5000 < window.record.views.sum() / 3
+    views, clicks = (np.bincount(rows["job"], rows[n], len(window)) for n in ("shown", "clicks"))
+    np.testing.assert_array_equal(clicks, window.record.clicks)
+    assert np.abs(views - window.record.views).max() < 10
+
+
+def validation(low, high):
+    figures = dict.fromkeys(ForwardValidation.model_fields, 1.0)
+    gains = {"gain": (low + high) / 2, "gain_low": low, "gain_high": high}
+    return ForwardValidation(**figures | gains | {"first_day": date(2026, 3, 2)})
+
+
+@pytest.mark.parametrize(
+    ("ad_gain", "search", "excess", "action"),
+    [
+        (0.0, validation(0.02, 0.06), None, "promoted"),
+        (0.0, validation(-0.01, 0.06), None, "refused"),
+        (-0.1, validation(0.02, 0.06), None, "refused"),
+        (0.1, validation(-0.02, 0.01), None, "promoted"),
+        (0.1, validation(-0.03, -0.01), None, "refused"),
+        (0.1, validation(0.02, 0.06), Estimate(0.02, 0.002, 99), "refused"),
+        (0.1, validation(0.02, 0.06), Estimate(0.02, 0.02, 99), "promoted"),
+    ],
+)
+def test_one_decision_covers_both_models(make_context, ad_gain, search, excess, action):
+    context = make_context()
+    registry = Registry(context.workspace)
+    registry.record("promoted", "live", date(2026, 3, 1), "The first.")
+    findings = GateFindings(ad_gain, search=search, search_excess=excess)
+    assert decide(findings, RunOptions(), registry, context.settings.gate).action == action
