@@ -1,5 +1,6 @@
 """Settings of the click-through rate model."""
 
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -8,6 +9,8 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 
@@ -23,6 +26,15 @@ class FilterSettings(Section):
 class EmbeddingSettings(Section):
     enabled: bool
     model: str
+
+    @field_validator("model")
+    @classmethod
+    def _as_full_path(cls, model: str, info: ValidationInfo) -> str:
+        """A trained model keeps this value, and may be loaded from any directory."""
+        for base in (info.context or {}).get("folders", ()):
+            if (folder := base / Path(model).expanduser()).is_dir():
+                return str(folder.resolve())
+        return model
 
 
 class FeatureSettings(Section):

@@ -23,7 +23,10 @@ def load_settings(
     config: Path | None = None,
     assignments: Sequence[str] = (),
 ) -> Settings:
-    """Merge the layers, the later over the earlier, and validate the result."""
+    """Merge the layers, the later over the earlier, and validate the result.
+
+    A relative folder is looked for beside `config`, in the workspace, and in the working directory.
+    """
     if preset is not None and preset not in PRESETS:
         raise UsageError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
     layers = [_packaged("default.yaml")]
@@ -34,8 +37,10 @@ def load_settings(
     if config:
         layers.append(Layer.from_file(config))
     layers += map(Layer.from_assignment, assignments)
+    values = reduce(_merge, (layer.values for layer in layers))
+    folders = [*(file.parent for file in (config, workspace_file) if file), Path()]
     try:
-        return Settings.model_validate(reduce(_merge, (layer.values for layer in layers)))
+        return Settings.model_validate(values, context={"folders": folders})
     except ValidationError as error:
         faults = dict.fromkeys(_explain(fault, layers) for fault in error.errors())
         raise UsageError("\n".join(faults)) from None
