@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+from clicklens import __version__
+
 
 def imported_by(statement):
     program = f"import sys; {statement}; print(*sys.modules)"
@@ -10,6 +12,10 @@ def imported_by(statement):
 def test_the_command_starts_without_heavy_libraries():
     heavy = {"prefect", "numpy", "duckdb", "pydantic", "pyarrow"}
     assert imported_by("import clicklens.cli.app") & heavy == set()
+
+
+def test_version(clicklens):
+    assert clicklens("--version").stdout == f"clicklens {__version__}\n"
 
 
 def test_scoring_needs_neither_prefect_nor_the_compiler():

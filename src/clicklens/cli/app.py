@@ -9,8 +9,11 @@ import gc
 import io
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
+
+from clicklens import __version__
 
 COMMANDS = {
     "Flows, recorded by Prefect": ["demo", "run", "backfill", "recsys", "pca", "serve"],
@@ -24,6 +27,23 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"clicklens {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """The options that come before any command."""
+
+
 for panel, names in COMMANDS.items():
     for name in names:
         module = import_module(f"clicklens.cli.{name}")
