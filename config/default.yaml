@@ -244,6 +244,8 @@ monitoring:
 
 # A URL that is sent each failed run and each alert, as JSON by POST; null for none.
 webhook: null
+# Apprise URLs that are sent the same in words: Slack, Teams, Discord, mail and others.
+notify: []
 # Further names by which browsers and programs reach `serve` and `api`, such as a proxy's.
 allowed_hosts: []
 
@@ -264,6 +266,8 @@ dask:
   address: null
   # How many worker processes the local cluster has.
   workers: 2
+  # A run fails once the scheduler has had no worker for this long.
+  wait_seconds: 60
 
 # The recommender evaluation, `clicklens recsys`.
 recsys:

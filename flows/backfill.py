@@ -6,8 +6,6 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from prefect.artifacts import create_table_artifact
-
 from clicklens.console import note, progress_bar
 from clicklens.context import Context
 from clicklens.errors import UsageError
@@ -18,10 +16,11 @@ from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.flows.runtime.workers import Workers, workers
 from clicklens.lifecycle.backfills import BadDaysError, RangeResult, days_to_train, up_to_date
 from clicklens.lifecycle.gate import RunOptions
-from clicklens.lifecycle.nights import Night
 from clicklens.lifecycle.staleness import days_between
+from clicklens.report.nights import what_happened
 from clicklens.tasks.ctr.load import ingest_logs
 from clicklens.tasks.ctr.train import train_ahead
+from clicklens.tasks.index import show_backfill
 from clicklens.warehouse import Warehouse
 
 _DAYS_AHEAD = 16  # the lock is held while Dask trains this many, so that no ingest changes them
@@ -54,8 +53,10 @@ def backfill(
         workspace: The workspace's folder. If empty: $CLICKLENS_WORKSPACE, else ./data.
         config: A YAML file of settings, applied over the workspace's own.
     """
-    if end < start or every < 1:
-        raise UsageError("The end must not be before the start, and `every` must be at least 1.")
+    if end < start:
+        raise UsageError(f"--end ({end}) is before --start ({start}). Swap them.")
+    if every < 1:
+        raise UsageError("--every must be at least 1, which trains on every day.")
     context = load_context(workspace, preset, config, settings)
     options = RunOptions(no_promote, bool(context.overrides.preset))
     refused = ingest_logs(context, logs, options)
@@ -73,11 +74,10 @@ def backfill(
                 _train_side_by_side(context, pool, to_train & {*pending[at : at + _DAYS_AHEAD]})
             run_day = partial(process_day, context, pool.map, options, should_train=day in to_train)
             nights[day] = night = attempt(context, options, day, run_day)
-            note(f"{day}: {_outcome(night)}")
+            note(f"{day}: {what_happened(night)}")
 
     result = RangeResult([nights[day] for day in days], set(done), refused)
-    table = [{"day": str(n.day), "result": _outcome(n), "model": n.model} for n in result.nights]
-    create_table_artifact(table, key="backfill", description=f"Backfill, {start} to {end}")
+    show_backfill(result)
     if result.faults:
         raise BadDaysError(result)
     return result
@@ -87,7 +87,3 @@ def _train_side_by_side(context: Context, pool: Workers, days: Collection[date])
     """Training reads no earlier result, so only the gate has to take the days in order."""
     with context.workspace.lock():
         pool.map("Training", train_ahead, [(context, day) for day in sorted(days)])
-
-
-def _outcome(night: Night) -> str:
-    return f"{night.outcome}, {night.decision.action}" if night.decision else night.outcome

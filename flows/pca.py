@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from clicklens.flows.runtime.parameters import load_context
 from clicklens.flows.runtime.pipeline import pipeline
-from clicklens.tasks.index import show_report, update_index
+from clicklens.tasks.index import show_report
 from clicklens.tasks.pca import find_components, load_numbers, summarise, write_pca_report
 
 
@@ -37,5 +37,4 @@ def pca(
     result = find_components(context, table, components, method, center)
     report = write_pca_report(context, table, result, file.name)
     show_report(report)
-    update_index(context)
     return summarise(result, report).model_dump()

@@ -7,7 +7,7 @@ from clicklens.flows.runtime.parameters import load_context
 from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.flows.runtime.workers import workers
 from clicklens.recsys.lineup import Lineup
-from clicklens.tasks.index import show_report, update_index
+from clicklens.tasks.index import show_report, show_top_items
 from clicklens.tasks.recsys.ratings import export_parts, find_user, load_ratings, split_ratings
 from clicklens.tasks.recsys.recommenders import (
     evaluate_model,
@@ -63,6 +63,7 @@ def recsys(
     comparison = compare_models(context, splits, evaluations)
     report = write_recsys_report(context, comparison, ratings.name, stepped_aside)
     show_report(report)
-    update_index(context)
     lists = None if user is None else list_top_items(entrants, splits[0], user)
+    if lists:
+        show_top_items(str(top), lists)
     return summarise(comparison, report, stepped_aside, lists).as_dict()

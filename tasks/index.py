@@ -1,21 +1,18 @@
-"""Where people find a report: on the workspace's index page, and in Prefect's UI."""
+"""A run's results, as artifacts in Prefect's UI."""
 
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
 
 from prefect.artifacts import create_markdown_artifact
 
-from clicklens.context import Context
+from clicklens.lifecycle.backfills import RangeResult
+from clicklens.lifecycle.nights import Night
+from clicklens.recsys.results import ListedItem
 from clicklens.report.files import HTML, ReportSummary, standalone_markdown
-from clicklens.report.index import write_index
-from clicklens.report.markdown import escape
+from clicklens.report.markdown import escape, table_markdown
+from clicklens.report.nights import what_happened
+from clicklens.report.tables import Column, Table
 from clicklens.store.artifacts import Artifact
 from clicklens.tasks.step import step
-
-
-@step
-def update_index(context: Context) -> Path:
-    """List every report in index.html, which is replaced atomically."""
-    return write_index(context.workspace)
 
 
 @step
@@ -26,3 +23,34 @@ def show_report(report: Artifact) -> None:
         key=report.kind,
         description=escape(ReportSummary.read(report).title),
     )
+
+
+@step
+def show_backfill(result: RangeResult) -> None:
+    """A row for each day: what this backfill did with it, and the day's alerts."""
+
+    def row(night: Night) -> list[object]:
+        done = what_happened(night)
+        if night.day in result.up_to_date:
+            done = "Skipped: up to date from an earlier run"
+        alerts = " ".join(alert.message for alert in night.alerts)
+        return [night.day, done, night.model, alerts or None, night.reason]
+
+    title = f"Backfill, {result.nights[0].day} to {result.nights[-1].day}"
+    columns = [Column(name) for name in ("Day", "Result", "Model", "Alerts", "Why")]
+    _show_tables("backfill", title, [Table(title, columns, [row(n) for n in result.nights])])
+
+
+@step
+def show_top_items(user: str, lists: Mapping[str, Sequence[ListedItem]]) -> None:
+    columns = [Column("Item"), Column("Title"), Column("Score", ".4g"), Column("Test rating", "g")]
+    tables = (
+        Table(f"Best by {model}", columns, [[i.item, i.title, i.score, i.test_rating] for i in top])
+        for model, top in lists.items()
+    )
+    _show_tables("top-items", f"The best items for user {user}", tables)
+
+
+def _show_tables(key: str, title: str, tables: Iterable[Table]) -> None:
+    text = "\n\n".join(map(table_markdown, tables))
+    create_markdown_artifact(text, key=key, description=escape(title))

@@ -1,7 +1,6 @@
 """The decorator that makes a function one of our Prefect tasks."""
 
 import errno
-import logging
 from collections.abc import Callable, Iterable
 from typing import Any, ParamSpec, Protocol, TypeVar
 
@@ -62,14 +61,3 @@ def _is_transient(task: Task[..., Any], task_run: TaskRun, state: State[Any]) ->
     error = state.data
     is_outage = isinstance(error, OSError) and error.errno in _TRANSIENT_ERRNOS
     return is_outage or isinstance(error, TransientError)
-
-
-def _drop_needless_traceback(record: logging.LogRecord) -> bool:
-    """Log an error that the user can fix as its message alone, as the terminal shows it."""
-    if record.exc_info and isinstance(record.exc_info[1], ClicklensError):
-        record.msg, record.args, record.exc_info = str(record.exc_info[1]), (), None
-    return True
-
-
-for _logger in ("prefect.flow_runs", "prefect.task_runs"):
-    logging.getLogger(_logger).addFilter(_drop_needless_traceback)

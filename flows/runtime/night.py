@@ -7,7 +7,7 @@ from prefect import Flow
 
 from clicklens.console import warn
 from clicklens.context import Context
-from clicklens.flows.runtime.webhook import notify
+from clicklens.flows.runtime.notifications import notify
 from clicklens.lifecycle.gate import RunOptions
 from clicklens.lifecycle.nights import Night, write_night
 from clicklens.lifecycle.runs import Obstacle, alerts_to_send, reason_not_to_run

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from prefect.client.schemas.objects import State
     from prefect.deployments.runner import RunnerDeployment
+    from prefect.runner import Runner
     from starlette.types import ASGIApp
 
 
@@ -36,6 +37,11 @@ def flush_events_and_logs() -> None:
 
     EventsWorker.drain_all()
     APILogWorker.drain_all()
+
+
+async def start_due_runs(runner: Runner) -> None:
+    """Ask the server once for the runs that are due, and start them without waiting for them."""
+    await runner._get_and_submit_flow_runs()  # type: ignore[no-untyped-call]
 
 
 def result_of(state: State[Any]) -> Any:

@@ -11,8 +11,8 @@ from clicklens.console import warn
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
 from clicklens.flows.runtime.night import RunDay, attempt
+from clicklens.flows.runtime.notifications import notify
 from clicklens.flows.runtime.parameters import context_of
-from clicklens.flows.runtime.webhook import notify
 from clicklens.lifecycle.gate import RunOptions
 from clicklens.lifecycle.nights import Night
 from clicklens.lifecycle.runs import Obstacle, require_accepted

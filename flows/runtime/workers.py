@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -28,6 +29,8 @@ class Workers:
 
     dask_address: str | None = None
     cores_per_worker: int | None = None
+    wait_seconds: float = 60
+    """How long Dask may be without a worker."""
 
     def map(self, text: str, task: Task[..., R], calls: Iterable[tuple[Any, ...]]) -> list[R]:
         """Call the task once for each tuple of arguments, under a progress bar named `text`."""
@@ -36,8 +39,25 @@ class Workers:
             futures = [runner.submit(task, dict(bind(*call).arguments)) for call in calls]
             for done, future in enumerate(futures):
                 progress(done, len(futures))
-                future.wait()
+                if self.dask_address is None:
+                    future.wait()
+                else:
+                    self._await_on_dask(runner, future)
             return [future.result() for future in futures]
+
+    def _await_on_dask(self, runner: Any, future: Any) -> None:
+        """Dask would wait for ever for a worker, and the run would hold the lock meanwhile."""
+        last_worker_seen = time.monotonic()
+        while not future.wrapped_future.done():
+            if runner.client.nthreads():
+                last_worker_seen = time.monotonic()
+            elif time.monotonic() - last_worker_seen > self.wait_seconds:
+                raise ClicklensError(
+                    f"The Dask scheduler at {self.dask_address} has had no worker for "
+                    f"{self.wait_seconds:g} seconds. Start one with `dask worker "
+                    f"{self.dask_address}`, or raise dask.wait_seconds."
+                )
+            future.wait(timeout=1)
 
     @contextmanager
     def _runner(self) -> Iterator[TaskRunner[Any]]:
@@ -70,7 +90,7 @@ def workers(context: Context) -> Iterator[Workers]:
     elif find_spec("prefect_dask") is None:
         raise ClicklensError("dask.enabled needs: pip install 'clicklens[dask]'")
     elif dask.address:
-        yield Workers(dask.address, context.settings.threads)
+        yield Workers(dask.address, context.settings.threads, dask.wait_seconds)
     else:
         from distributed import LocalCluster
 
@@ -84,4 +104,5 @@ def workers(context: Context) -> Iterator[Workers]:
             local_directory=str(context.workspace.scratch),
             silence_logs=logging.CRITICAL,
         ) as cluster:
-            yield Workers(cluster.scheduler_address, max(1, cores() // dask.workers))
+            share = max(1, cores() // dask.workers)
+            yield Workers(cluster.scheduler_address, share, dask.wait_seconds)

@@ -1,31 +1,28 @@
-"""`serve`: the four deployments, the schedule, and a runner that starts their runs."""
+"""The four flows as deployments: their parameters, their forms in the UI, and the schedule."""
 
-import asyncio
-import signal
-from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
 from prefect.deployments.runner import RunnerDeployment
-from prefect.runner import Runner
 from prefect.schedules import Cron, Schedule
 from prefect.types.entrypoint import EntrypointType
 
 from clicklens.context import Context
-from clicklens.errors import ClicklensError, UsageError
+from clicklens.errors import UsageError
 from clicklens.flows.runtime.parameters import as_parameters
 from clicklens.flows.runtime.prefect_internals import form_fields
-from clicklens.flows.server.process import Server
+from clicklens.recsys.models import MODELS
 
 FLOWS = ("daily", "backfill", "recsys", "pca")
-_POLL_SECONDS = 2
+NIGHTLY = "nightly"
+"""The slug of the schedule that the settings give."""
 
 
 def deployments(context: Context, name: str) -> list[RunnerDeployment]:
     settings = context.settings
     try:
         cron = settings.schedule.cron
-        nightly = [Cron(cron, timezone=settings.timezone, slug="nightly")] if cron else []
+        nightly = [Cron(cron, timezone=settings.timezone, slug=NIGHTLY)] if cron else []
     except ValueError:
         raise UsageError(
             f"Setting schedule.cron = {cron!r} is not a cron expression such as '0 3 * * *'."
@@ -45,6 +42,8 @@ def _deployment(
     )
     fields = form_fields(deployment)
     fields.update({key: _plain_field(field) for key, field in fields.items()})
+    if flow == "recsys":
+        fields["models"]["items"]["enum"] = list(MODELS)
     return deployment
 
 
@@ -58,31 +57,3 @@ def _plain_field(field: dict[str, Any]) -> dict[str, Any]:
     if "const" in plain:
         plain["enum"] = [plain.pop("const")]
     return plain
-
-
-def serve_until_stopped(
-    served: list[RunnerDeployment], server: Server | None, on_ready: Callable[[], None]
-) -> None:
-    """Returns on Ctrl-C or SIGTERM, having ended the runs that it started."""
-    asyncio.run(_serve(served, server, on_ready))
-
-
-async def _serve(
-    served: list[RunnerDeployment], server: Server | None, on_ready: Callable[[], None]
-) -> None:
-    runner = Runner(name="clicklens", query_seconds=_POLL_SECONDS, pause_on_shutdown=False)
-    for deployment in served:
-        await runner.aadd_deployment(deployment)
-    stop = asyncio.Event()
-    running = asyncio.create_task(runner.start())
-    while not (runner.started or running.done()):
-        await asyncio.sleep(0.05)
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    on_ready()
-    while not (stop.is_set() or running.done()):
-        if server and server.process.poll() is not None:
-            raise ClicklensError(f"The Prefect server has stopped: see {server.log}.")
-        await asyncio.sleep(0.2)
-    await runner.astop()
-    await running

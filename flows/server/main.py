@@ -20,9 +20,10 @@ from filelock import FileLock
 
 from clicklens.atomic import replacing
 from clicklens.flows.runtime.prefect_internals import migrate_database, server_app
+from clicklens.origins import SameOrigin
 
 
-def main(descriptor: int, is_temporary: bool) -> None:
+def main(descriptor: int, is_temporary: bool, hosts: list[str]) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.disable()
     os.environ.pop("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL")  # here the console is server.log
@@ -30,17 +31,24 @@ def main(descriptor: int, is_temporary: bool) -> None:
     import uvicorn
     from prefect import settings
 
-    current = settings.get_current_settings()
-    database, url = current.home / "prefect.db", current.server.database.connection_url
-    is_default = url is not None and url.get_secret_value() == f"sqlite+aiosqlite:///{database}"
-    if is_default:
+    if database := own_database():
         _prepare(database)
-    migrates = not is_default and current.server.database.migrate_on_start
+    migrates = not database and settings.get_current_settings().server.database.migrate_on_start
     with settings.temporary_settings({settings.PREFECT_SERVER_DATABASE_MIGRATE_ON_START: migrates}):
-        config = uvicorn.Config(server_app(is_temporary), log_level="warning", lifespan="on")
+        app = SameOrigin(server_app(is_temporary), hosts)
+        config = uvicorn.Config(app, log_level="warning", lifespan="on")
         gc.freeze()
         gc.enable()
         uvicorn.Server(config).run([socket.socket(fileno=descriptor)])
+
+
+def own_database() -> Path | None:
+    """The workspace's SQLite file, or None if Prefect's settings name another database."""
+    from prefect.settings import get_current_settings
+
+    current = get_current_settings()
+    database, url = current.home / "prefect.db", current.server.database.connection_url
+    return database if url and url.get_secret_value() == f"sqlite+aiosqlite:///{database}" else None
 
 
 def _end_with_parent() -> None:
@@ -77,4 +85,4 @@ def _copy_database(source: Path, target: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]), is_temporary=sys.argv[2] == "temporary")
+    main(int(sys.argv[1]), is_temporary=sys.argv[2] == "temporary", hosts=sys.argv[3:])

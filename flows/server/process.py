@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 import urllib.request
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,21 +40,29 @@ class Server:
                 return
             time.sleep(0.05)
         raise ClicklensError(
-            f"The Prefect server did not start: see {self.log}. That folder holds only the "
+            f"The Prefect server did not start: see {self.log}. Its database holds only the "
             "history of runs, and may be moved away if it is damaged."
         )
 
 
 @contextmanager
 def started(
-    workspace: Workspace, host: str = LOOPBACK, port: int = 0, *, is_temporary: bool
+    workspace: Workspace,
+    host: str = LOOPBACK,
+    port: int = 0,
+    *,
+    is_temporary: bool,
+    hosts: Sequence[str] = (),
 ) -> Iterator[Server]:
-    """Start a server without waiting for it. It ends with the block, or with this process."""
+    """Start a server without waiting for it. It ends with the block, or with this process.
+
+    `hosts` are the further names by which it may be reached. Call it in `prefect_environment`.
+    """
     workspace.prefect_home.mkdir(parents=True, exist_ok=True)
     log = workspace.prefect_home / "server.log"
     with _listening(host, port) as listener, log.open("ab") as output:
         url = _url(*listener.getsockname()[:2])
-        arguments = [str(listener.fileno()), "temporary" if is_temporary else "lasting"]
+        arguments = [str(listener.fileno()), "temporary" if is_temporary else "lasting", *hosts]
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "clicklens.flows.server.main", *arguments],
             env={**_defaults(workspace, url, is_temporary), **os.environ},
@@ -127,7 +135,6 @@ def _url(address: str, port: int) -> str:
 
 def _defaults(workspace: Workspace, url: str, is_temporary: bool) -> Mapping[str, str]:
     common = {
-        "PREFECT_HOME": str(workspace.prefect_home),
         "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": url,
         "PREFECT_SERVER_UI_API_URL": "/api",
         # Prefect would unpack its UI into its own package, which may be read-only.

@@ -3,6 +3,7 @@
 Markup is off, so a job title or a path with brackets prints as it is.
 """
 
+import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,12 @@ from clicklens.printable import PlainConsole
 from clicklens.progress import Progress
 
 stderr = PlainConsole(stderr=True, soft_wrap=True)
+
+log = logging.getLogger(__name__)
+"""Gets each note and warning too. A flow adds a handler that sends them to Prefect's UI."""
+log.setLevel(logging.INFO)
+log.addHandler(logging.NullHandler())
+log.propagate = False
 
 # Tasks on several threads share one display: a terminal can hold only one.
 _bars = rich.progress.Progress(
@@ -30,10 +37,12 @@ _bars_lock = threading.Lock()
 
 def note(text: str) -> None:
     stderr.print(text)
+    log.info(text)
 
 
 def warn(text: str) -> None:
     stderr.print(f"Warning: {text}", style="yellow")
+    log.warning(text)
 
 
 @contextmanager

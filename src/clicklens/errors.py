@@ -11,3 +11,11 @@ class UsageError(ClicklensError):
     """A wrong option or setting."""
 
     exit_status = 2
+
+
+def explain(error: ClicklensError | OSError) -> str:
+    """The message for the user. One from the operating system gets its file and a remedy."""
+    if isinstance(error, ClicklensError):
+        return str(error)
+    where = f"{error.filename}: " if error.filename else ""
+    return f"{where}{error.strerror or error}. Nothing was lost; mend that and run it again."

@@ -9,7 +9,7 @@ from prefect.states import Pending, Scheduled
 
 from clicklens.errors import ClicklensError, UsageError
 from clicklens.flows.daily import daily
-from clicklens.flows.runtime.launch import environment
+from clicklens.flows.runtime.environment import environment
 from clicklens.flows.runtime.parameters import as_variables, secrets_of
 from clicklens.flows.server.deployments import deployments
 from clicklens.tasks.ctr import load

@@ -1,25 +1,35 @@
-"""One real `serve`, in a zone whose date differs from UTC's. The tests run in their order."""
+"""A real `serve`: its schedule, its guard, and the runs that a browser starts."""
 
 import itertools
 import json
 import os
+import re
+import shutil
 import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import httpx
 import psutil
 import pytest
+from playwright.sync_api import expect
 
 from clicklens.ctr.simulator import Scenario, write_logs
 from clicklens.flows.server.process import served_api
-from clicklens.lifecycle.nights import read_night, read_nights
+from clicklens.lifecycle.nights import read_night
+from clicklens.recsys.models import MODELS
+from clicklens.report.tables import slug
 from clicklens.store.workspace import Workspace
+
+SAMPLE = Path(__file__).parents[2] / "data" / "sample"
 
 
 def environment(**variables):
@@ -27,13 +37,26 @@ def environment(**variables):
     return inherited | variables
 
 
+class Patient(httpx.HTTPTransport):
+    """The server answers 503 while its SQLite is busy. Prefect's own client tries again too."""
+
+    def handle_request(self, request):
+        for _ in range(50):
+            if (response := super().handle_request(request)).status_code != 503:
+                break
+            response.close()
+            time.sleep(0.2)
+        return response
+
+
 @contextmanager
 def serving(workspace, *options, **variables):
-    command = [sys.executable, "-m", "clicklens", "serve", "--port", "0", "--json", *options]
+    command = [sys.executable, "-P", "-m", "clicklens", "serve", "--port", "0", "--json", *options]
     with (workspace.root / "serve.log").open("w") as log:
         process = subprocess.Popen(
             [*command, "--workspace", workspace.root],
             env=environment(**variables),
+            cwd=workspace.root,
             stdout=subprocess.PIPE,
             stderr=log,
             text=True,
@@ -42,7 +65,7 @@ def serving(workspace, *options, **variables):
     try:
         lines = itertools.takewhile(lambda line: line != "}\n", process.stdout)
         announced = json.loads("".join(lines) + "}")
-        with httpx.Client(base_url=announced["api_url"], timeout=120, trust_env=False) as api:
+        with httpx.Client(base_url=announced["api_url"], timeout=120, transport=Patient()) as api:
             yield SimpleNamespace(process=process, api=api, workspace=workspace, **announced)
     finally:
         with suppress(ProcessLookupError):
@@ -51,7 +74,11 @@ def serving(workspace, *options, **variables):
 
 
 @pytest.fixture(scope="module")
-def served(tmp_path_factory):
+def served(tmp_path_factory, eventually):
+    """Served in a zone whose date differs from UTC's, until the schedule has fired once.
+
+    Its working directory holds a package named clicklens, which no run may import.
+    """
     now = datetime.now(UTC)
     zone = "Pacific/Kiritimati" if now.hour >= 11 else "Etc/GMT+12"
     today = now.astimezone(ZoneInfo(zone)).date()
@@ -59,8 +86,17 @@ def served(tmp_path_factory):
     workspace = Workspace(tmp_path_factory.mktemp("served"))
     write_logs(Scenario(days=4, start=today - timedelta(3), jobs=250), workspace.root)
     workspace.settings_file.write_text(f"timezone: {zone}\nschedule: {{cron: '* * * * *'}}\n")
-    with serving(workspace, "--set", "cv.repeats=2") as running:
-        running.today = today
+    (workspace.root / "clicklens").mkdir()
+    (workspace.root / "clicklens" / "__init__.py").touch()
+    home = str(tmp_path_factory.mktemp("prefect-home"))
+    with serving(workspace, "--set", "cv.repeats=2", PREFECT_HOME=home) as running:
+        started = {"flow_runs": {"start_time": {"is_null_": False}}}
+        count = partial(running.api.post, "/flow_runs/count", json=started)
+        eventually(lambda: count().json() or finished_runs(running))
+        daily = deployment(running, "daily")["id"]
+        running.api.post(f"/deployments/{daily}/pause_deployment").raise_for_status()
+        running.first_run = eventually(lambda: finished_runs(running))[0]
+        running.today, running.home = today, home
         yield running
 
 
@@ -74,17 +110,27 @@ def deployment(served, flow):
     return served.api.get(f"/deployments/name/{flow}/clicklens").json()
 
 
-def test_the_schedule_fires_for_yesterday_in_the_boards_zone(served, eventually):
-    eventually(lambda: read_nights(served.workspace) or finished_runs(served))
-    daily = deployment(served, "daily")
-    served.api.post(f"/deployments/{daily['id']}/pause_deployment").raise_for_status()
+def test_the_schedule_fires_for_yesterday_in_the_boards_zone(served):
+    run, yesterday = served.first_run, served.today - timedelta(1)
 
-    run = eventually(lambda: finished_runs(served))[0]
-
-    yesterday = served.today - timedelta(1)
     assert run["state_name"] == "Completed", run["state"]["message"]
     assert (run["name"], run["auto_scheduled"]) == (f"daily {yesterday}", True)
-    assert [night.day for night in read_nights(served.workspace)] == [yesterday]
+    assert read_night(served.workspace, yesterday).outcome == "trained"
+
+
+@pytest.mark.parametrize(
+    "headers", [{"Origin": "https://other.example"}, {"Host": "other.example"}]
+)
+def test_a_foreign_page_cannot_start_a_run(served, headers):
+    address = f"/deployments/{deployment(served, 'pca')['id']}/create_flow_run"
+    body = json.dumps({"name": "foreign", "parameters": {"file": "table.csv"}})
+
+    answer = served.api.post(address, content=body, headers=headers)
+
+    assert "content-type" not in answer.request.headers
+    assert answer.status_code == 403
+    named = {"flow_runs": {"name": {"any_": ["foreign"]}}}
+    assert served.api.post("/flow_runs/count", json=named).json() == 0
 
 
 @pytest.mark.parametrize("flow", ["daily", "backfill", "recsys", "pca"])
@@ -95,49 +141,130 @@ def test_every_field_of_a_form_has_help(served, flow):
     assert [name for name, field in fields.items() if not field.get("description")] == []
 
 
-def test_a_run_started_in_the_browser_shows_its_report(served, browser, eventually, tmp_path):
-    day = served.today - timedelta(2)
+class Ui:
+    """Prefect's UI in a browser, as a user works it. Each step leaves a screenshot."""
+
+    def __init__(self, page, served, eventually, screenshots):
+        self.page, self.served = page, served
+        self._eventually, self._screenshots = eventually, screenshots
+
+    def open_form(self, flow):
+        address = f"/v2/deployments/deployment/{deployment(self.served, flow)['id']}/run"
+        self.page.goto(self.served.url + address)
+
+    def pick_next_date(self, day):
+        self.page.get_by_text("Pick a date").first.click()
+        self.page.get_by_placeholder("yyyy-MM-dd").fill(str(day))
+        self.page.keyboard.press("Escape")
+        expect(self.page.get_by_placeholder("yyyy-MM-dd")).to_have_count(0)
+
+    def fill(self, field, text):
+        label = self.page.locator("label", has_text=re.compile(rf"^{field}\b"))
+        label.locator("xpath=following::textarea[1]").fill(text)
+
+    def submit(self):
+        """Wait for the run to end, and open its page."""
+        self.screenshot("form")
+        with self.page.expect_response("**/create_flow_run") as submitted:
+            self.page.get_by_role("button", name="Submit").click()
+        assert submitted.value.ok
+        ours = {"any_": [submitted.value.json()["id"]]}
+        [run] = self._eventually(lambda: finished_runs(self.served, id=ours))
+        self.page.goto(f"{self.served.url}/v2/runs/flow-run/{run['id']}")
+        return run
+
+    def open_artifact(self, key):
+        self.page.get_by_role("tab", name="Artifacts").click()
+        cards = self.page.get_by_role("tabpanel", name="Artifacts").get_by_role("link")
+        cards.filter(has_text=key).first.click()
+        expect(self.page.get_by_role("tabpanel", name="Artifacts")).to_have_count(0)
+
+    def expect_text(self, text):
+        expect(self.page.get_by_text(text).first).to_be_visible()
+        self.screenshot(text)
+
+    def screenshot(self, name):
+        self.page.screenshot(path=self._screenshots / f"{slug(name)}.png")
+
+
+@pytest.fixture
+def ui(served, browser, eventually, tmp_path):
     page = browser.new_page(viewport={"width": 1400, "height": 1100})
-    page.set_default_timeout(120_000)
+    page.set_default_timeout(60_000)
+    expect.set_options(timeout=60_000)
     foreign = []
 
-    def keep_local(route):
-        if route.request.url.startswith(served.url):
-            route.continue_()
-        else:
-            foreign.append(route.request.url)
-            route.abort()
+    def refuse(route):
+        foreign.append(route.request.url)
+        route.abort()
 
-    page.route("**/*", keep_local)
-    page.goto(f"{served.url}/v2/deployments/deployment/{deployment(served, 'daily')['id']}/run")
-    page.get_by_text("Pick a date").click()
-    page.get_by_placeholder("yyyy-MM-dd").fill(str(day))
-    page.screenshot(path=tmp_path / "form.png")
-    page.keyboard.press("Escape")
-    page.get_by_role("switch", name="no_promote").click()
-    with page.expect_response("**/create_flow_run") as submitted:
-        page.get_by_role("button", name="Submit").click()
-    assert submitted.value.ok
+    page.route(lambda url: not url.startswith(served.url), refuse)
+    yield Ui(page, served, eventually, tmp_path)
+    page.close()
+    assert foreign == []
 
-    [run] = eventually(lambda: finished_runs(served, name={"any_": [f"daily {day}"]}))
+
+def test_daily_from_the_ui_shows_its_report(ui, served):
+    ui.open_form("daily")
+    ui.pick_next_date(served.today - timedelta(2))
+    ui.page.get_by_role("switch", name="no_promote").click()
+
+    run = ui.submit()
+
     assert run["state_name"] == "Completed", run["state"]["message"]
-    assert read_night(served.workspace, day).decision.action == "withheld"
-
-    page.goto(f"{served.url}/v2/runs/flow-run/{run['id']}")
-    page.get_by_role("tab", name="Artifacts").click()
-    card = page.get_by_role("tabpanel", name="Artifacts").get_by_role("link").first
-    card.wait_for()
-    page.screenshot(path=tmp_path / "run.png")
-    card.click()
-    page.get_by_text("--no-promote does not promote").first.wait_for()
-    page.screenshot(path=tmp_path / "artifact.png")
-    assert page.get_by_role("table").filter(has_text="KL").count() > 0
-    charts = page.locator("img[src^='data:']")
+    ui.open_artifact("report")
+    ui.expect_text("does not promote")
+    assert ui.page.get_by_role("table").filter(has_text="KL").count() > 0
+    charts = ui.page.locator("img[src^='data:']")
     assert charts.count() > 0
     assert all(charts.evaluate_all("images => images.map(image => image.naturalWidth)"))
-    charts.first.scroll_into_view_if_needed()
-    page.screenshot(path=tmp_path / "charts.png")
-    assert foreign == []
+
+
+def test_backfill_from_the_ui_shows_its_notes_and_its_days(ui, served):
+    empty, first = served.today - timedelta(4), served.today - timedelta(3)
+    ui.open_form("backfill")
+    ui.pick_next_date(empty)
+    ui.pick_next_date(first)
+
+    run = ui.submit()
+
+    assert run["state_name"] == "Completed", run["state"]["message"]
+    ui.expect_text(f"{empty}: Skipped: no logs")
+    ui.open_artifact("backfill")
+    ui.expect_text("Alerts")
+    rows = ui.page.get_by_role("row")
+    expect(rows.filter(has_text=re.compile(f"^{empty}"))).to_contain_text("Skipped: no logs")
+    expect(rows.filter(has_text=re.compile(f"^{first}"))).to_contain_text("Trained")
+
+
+def test_recsys_from_the_ui_lists_the_models_and_shows_the_top_items(ui):
+    user = (SAMPLE / "ratings.csv").read_text().splitlines()[1].split(",")[0]
+    ui.open_form("recsys")
+    ui.fill("ratings", f" {SAMPLE / 'ratings.csv'} ")
+    ui.fill("top", user)
+    ui.page.get_by_text("Select", exact=True).first.click()
+    expect(ui.page.get_by_role("option")).to_have_text(list(MODELS))
+    ui.page.get_by_role("option", name="popularity").click()
+    ui.page.keyboard.press("Escape")
+
+    run = ui.submit()
+
+    assert run["state_name"] == "Completed", run["state"]["message"]
+    ui.open_artifact("top-items")
+    ui.expect_text("Best by popularity")
+    assert ui.page.get_by_role("row").count() > 2
+
+
+def test_pca_from_the_ui_takes_a_pasted_path_from_where_serve_started(ui, served):
+    shutil.copy(SAMPLE / "table.csv", served.workspace.root / "my table.csv")
+    ui.open_form("pca")
+    ui.fill("file", '"my table.csv"\t')
+
+    run = ui.submit()
+
+    assert run["state_name"] == "Completed", run["state"]["message"]
+    ui.open_artifact("pca-report")
+    ui.expect_text("Loadings")
 
 
 def test_commands_are_recorded_by_the_running_server(served):
@@ -160,21 +287,28 @@ def test_a_workspace_is_served_once(served, clicklens):
     assert "served already" in result.stderr
 
 
-def test_ctrl_c_stops_all_that_it_started(served, eventually):
-    process = psutil.Process(served.process.pid)
-    with served.workspace.lock():
-        daily = deployment(served, "daily")["id"]
-        run = served.api.post(f"/deployments/{daily}/create_flow_run", json={}).json()["id"]
-        eventually(lambda: served.api.get(f"/flow_runs/{run}").json()["state_name"] == "Running")
-        started = process.children(recursive=True)
-        assert len(started) >= 2
+def test_a_second_workspace_keeps_to_its_own_runs_and_ctrl_c_stops_them(served, board, eventually):
+    options = ("--set", "schedule.cron=null")
+    with serving(board.workspace, *options, PREFECT_HOME=served.home) as second:
+        daily, process = deployment(second, "daily"), psutil.Process(second.process.pid)
+        assert second.schedules == []
+        assert daily["parameters"]["workspace"] == str(board.root)
+        assert deployment(served, "daily")["parameters"]["workspace"] == str(served.workspace.root)
+        with board.workspace.lock():
+            created = second.api.post(f"/deployments/{daily['id']}/create_flow_run", json={})
+            assert created.is_success, created.text
+            run = f"/flow_runs/{created.json()['id']}"
+            eventually(lambda: second.api.get(run).json()["state_name"] == "Running")
+            assert served.api.get(run).status_code == 404
+            started = process.children(recursive=True)
+            assert len(started) >= 2
 
-        os.killpg(process.pid, signal.SIGINT)
+            os.killpg(process.pid, signal.SIGINT)
 
-        assert served.process.wait(120) == 0
-        assert psutil.wait_procs(started, 30)[1] == []
-    assert served_api(served.workspace) is None
-    assert "Traceback" not in (served.workspace.root / "serve.log").read_text()
+            assert second.process.wait(120) == 0
+            assert psutil.wait_procs(started, 30)[1] == []
+    assert served_api(board.workspace) is None
+    assert "Traceback" not in (board.root / "serve.log").read_text()
 
 
 def test_another_address_needs_a_password(board, monkeypatch):

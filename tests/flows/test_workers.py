@@ -1,5 +1,8 @@
 import pytest
 from distributed import Client, LocalCluster
+from filelock import FileLock
+
+from clicklens.errors import ClicklensError
 
 
 @pytest.fixture(scope="module")
@@ -22,6 +25,18 @@ def test_two_worker_processes_give_the_local_results(cluster, three_nights, boar
         tasks_run = client.run(lambda dask_worker: dask_worker.state.executed_count)
     assert len(tasks_run) == 2
     assert sum(tasks_run.values()) == 2 + 2 + 2 + 2  # two days, and each of three days' rounds
+
+
+def test_a_scheduler_without_workers_fails_the_run_and_frees_the_lock(board):
+    quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=0, host="127.0.0.1", scheduler_kwargs=quiet) as empty:
+        on_dask = ("dask.enabled=true", f"dask.address={empty.scheduler_address}")
+
+        with pytest.raises(ClicklensError, match=r"has had no worker for 0\.5 seconds. Start one"):
+            board.deliver(1).run(*on_dask, "dask.wait_seconds=0.5")
+
+    with FileLock(board.root / ".lock", timeout=0):
+        assert board.live() is None
 
 
 @pytest.mark.slow

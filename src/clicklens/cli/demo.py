@@ -9,7 +9,8 @@ def demo(call: Invocation) -> None:
     """Simulate logs and ratings, and run the daily and recommender flows on them."""
     from clicklens.console import note, progress_bar
     from clicklens.ctr.simulator import Scenario, write_logs
-    from clicklens.flows.runtime.launch import launch, prefect_api
+    from clicklens.flows.runtime.connection import prefect_api
+    from clicklens.flows.runtime.launch import launch
     from clicklens.recsys.simulator import write_ratings
 
     context = call.context

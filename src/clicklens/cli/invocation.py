@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Concatenate, NoReturn, TextIO
 import typer
 from rich.console import RenderableType
 
-from clicklens.errors import ClicklensError
+from clicklens.errors import ClicklensError, explain
 from clicklens.printable import PlainConsole, printable
 
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ def command(function: Callable[Concatenate[Invocation, ...], None]) -> Callable[
         except ClicklensError as error:
             call.fail(str(error), error.exit_status)
         except OSError as error:
-            call.fail(_explain(error), 1)
+            call.fail(explain(error), 1)
 
     parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *common.values())]
     run.__name__, run.__doc__ = function.__name__, function.__doc__
@@ -132,8 +132,3 @@ def _rereadable(file: Path) -> Path:
         copy.write(file.read_bytes())
     atexit.register(Path(copy.name).unlink)
     return Path(copy.name)
-
-
-def _explain(error: OSError) -> str:
-    where = f"{error.filename}: " if error.filename else ""
-    return f"{where}{error.strerror or error}. Nothing was lost. Fix that and run it again."

@@ -1,14 +1,18 @@
 """`clicklens serve`."""
 
-import ipaddress
-import os
+from __future__ import annotations
+
 from contextlib import ExitStack
-from typing import Annotated
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from clicklens.cli.invocation import Invocation, command
 from clicklens.errors import UsageError
+
+if TYPE_CHECKING:
+    from clicklens.flows.server.registration import SavedSchedule
 
 
 @command
@@ -32,50 +36,66 @@ def serve(
     ] = "clicklens",
 ) -> None:
     """Start the Prefect server and its UI, and run the schedule until Ctrl-C."""
+    import asyncio
+
     from clicklens.atomic import replacing
-    from clicklens.flows.runtime.launch import connected, environment
+    from clicklens.flows.runtime.connection import connected, ui_url
+    from clicklens.flows.runtime.environment import (
+        environment,
+        prefect_environment,
+        prefect_setting,
+        runs_starting_in,
+    )
+    from clicklens.flows.runtime.notifications import require_known_services
     from clicklens.flows.runtime.parameters import as_variables
     from clicklens.flows.server.process import sole_server, started
 
-    context, url, server = call.context, os.environ.get("PREFECT_API_URL"), None
-    workspace, settings = context.workspace, context.settings
-    if not url:
-        _require_password_beyond_loopback(host)
+    context, server = call.context, None
+    workspace, hosts = context.workspace, context.settings.allowed_hosts
     inherited = {"CLICKLENS_WORKSPACE": str(workspace.root), **as_variables(context.overrides)}
-
-    with ExitStack() as stack:
+    with prefect_environment(workspace), environment(inherited), ExitStack() as stack:
+        require_known_services(context)
         announcement = stack.enter_context(sole_server(workspace))
         workspace.logs.mkdir(exist_ok=True)
-        if not url:
-            server = stack.enter_context(started(workspace, host, port, is_temporary=False))
+        if not (url := prefect_setting("PREFECT_API_URL")):
+            _require_password(host, prefect_setting("PREFECT_SERVER_API_AUTH_STRING"))
+            starting = started(workspace, host, port, is_temporary=False, hosts=hosts)
+            server = stack.enter_context(starting)
             url = server.api_url
-        stack.enter_context(environment(inherited))
         stack.enter_context(connected(workspace, url, server, "clicklens.flows.daily"))
-        from clicklens.flows.server.deployments import deployments, serve_until_stopped
+        from clicklens.flows.server.runner import DeploymentRunner
 
-        def announce() -> None:
+        page = server.url if server else ui_url(url)
+        stack.enter_context(runs_starting_in(workspace.prefect_home))
+
+        def announce(schedules: list[SavedSchedule]) -> None:
             with replacing(announcement) as draft:
                 draft.write_text(url)
-            cron, page = settings.schedule.cron, url.rstrip("/").removesuffix("/api")
-            call.emit(
-                {"url": page, "api_url": url, "cron": cron, "timezone": settings.timezone},
-                f"Serving {workspace.root} at {page}",
-                f"The daily flow runs at '{cron}' ({settings.timezone})."
-                if cron
-                else "Nothing is scheduled.",
-                "Ctrl-C stops it.",
-            )
+            _show(call, url, page, schedules)
 
-        serve_until_stopped(deployments(context, name), server, announce)
+        asyncio.run(DeploymentRunner(context, name, url, server).run(announce))
 
 
-def _require_password_beyond_loopback(host: str) -> None:
-    try:
-        is_loopback = ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        is_loopback = host == "localhost"
-    _, _, password = os.environ.get("PREFECT_SERVER_API_AUTH_STRING", "").partition(":")
-    if not (is_loopback or password):
+def _show(call: Invocation, api_url: str, page: str, schedules: list[SavedSchedule]) -> None:
+    settings = call.context.settings
+    document = {
+        "url": page,
+        "api_url": api_url,
+        "cron": settings.schedule.cron,
+        "timezone": settings.timezone,
+        "schedules": [asdict(schedule) for schedule in schedules],
+    }
+    lines = [str(schedule) for schedule in schedules] or ["Nothing is scheduled."]
+    call.emit(
+        document, f"Serving {call.context.workspace.root} at {page}", *lines, "Ctrl-C stops it."
+    )
+
+
+def _require_password(host: str, user_and_password: str | None) -> None:
+    from clicklens.origins import is_loopback
+
+    _, _, password = (user_and_password or "").partition(":")
+    if not (is_loopback(host) or password):
         raise UsageError(
             f"Whoever reaches {host} could run code as you. Set PREFECT_SERVER_API_AUTH_STRING "
             "to user:password first."

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from clicklens.atomic import replacing
+from clicklens.context import Context
 from clicklens.errors import ClicklensError
 from clicklens.report.files import HTML, ReportSummary
 from clicklens.report.html import page_html
@@ -36,6 +37,11 @@ class _Run:
     @property
     def verdict(self) -> str:
         return " ".join(callout.text for callout in self.summary.verdict)
+
+
+def refresh_index(context: Context) -> None:
+    if context.workspace.artifacts.exists():
+        write_index(context.workspace)
 
 
 def write_index(workspace: Workspace) -> Path:

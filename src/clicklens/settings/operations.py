@@ -1,9 +1,17 @@
-"""Settings of unattended operation: the schedule, the webhook and Dask."""
+"""Settings of unattended operation: the schedule, alerts, the servers and Dask."""
 
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
 
 from clicklens.settings.section import Section
 
@@ -15,6 +23,7 @@ def _host_name(text: str) -> str:
 
 
 HostName = Annotated[str, AfterValidator(_host_name)]
+_ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value or [])
 
 
 class ScheduleSettings(Section):
@@ -37,11 +46,13 @@ class DaskSettings(Section):
     enabled: bool
     address: str | None
     workers: PositiveInt
+    wait_seconds: PositiveFloat
 
 
 class OperationSettings(Section):
     webhook: Annotated[str, Field(pattern=r"^https?://\S+$")] | None
-    allowed_hosts: list[HostName]
+    notify: Annotated[list[str], _ONE_OR_MANY]
+    allowed_hosts: Annotated[list[HostName], _ONE_OR_MANY]
     schedule: ScheduleSettings
     dask: DaskSettings
     publishing: PublishingSettings

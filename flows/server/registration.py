@@ -1,0 +1,98 @@
+"""Save the deployments on the server, and read back what it has scheduled.
+
+Prefect only adds to what a server holds: left alone, it would keep a schedule that the settings
+have dropped, and resume one that somebody has paused.
+"""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from prefect.client.orchestration import PrefectClient, get_client
+from prefect.client.schemas.responses import DeploymentResponse
+from prefect.client.schemas.schedules import CronSchedule
+from prefect.deployments.runner import RunnerDeployment
+from prefect.exceptions import ObjectNotFound
+from prefect.runner import Runner
+
+from clicklens.errors import ClicklensError
+from clicklens.flows.server.deployments import NIGHTLY
+
+
+@dataclass(frozen=True)
+class SavedSchedule:
+    """A schedule that the server holds, be it ours or one that was added in the UI."""
+
+    flow: str
+    when: str
+    is_paused: bool
+
+    def __str__(self) -> str:
+        if self.is_paused:
+            return f"The {self.flow} flow is paused. Resume it in the UI to run it {self.when}."
+        return f"The {self.flow} flow runs {self.when}."
+
+
+async def register(
+    runner: Runner, deployments: list[RunnerDeployment], is_shared: bool
+) -> list[SavedSchedule]:
+    """`is_shared` says that other workspaces may keep their deployments in the same database."""
+    schedules = []
+    async with get_client() as client:
+        pairs = [(ours, await _saved(client, ours)) for ours in deployments]
+        for ours, saved in pairs:
+            if saved and is_shared:
+                _require_same_workspace(ours, saved)
+        for ours, saved in pairs:
+            if saved:
+                await _carry_over(client, saved, ours)
+            saved_id = await runner.aadd_deployment(ours)
+            schedules += await _schedules(client, saved_id, str(ours.flow_name))
+    return schedules
+
+
+async def _saved(client: PrefectClient, ours: RunnerDeployment) -> DeploymentResponse | None:
+    try:
+        return await client.read_deployment_by_name(ours.full_name)
+    except ObjectNotFound:
+        return None
+
+
+def _require_same_workspace(ours: RunnerDeployment, saved: DeploymentResponse) -> None:
+    """A deployment that release 0.1.0 saved names no workspace, and is taken over."""
+    owner = saved.parameters.get("workspace")
+    if owner and owner != ours.parameters["workspace"]:
+        raise ClicklensError(
+            f"The deployment {ours.full_name} on this server belongs to the workspace {owner}. "
+            "Choose another --name. If that workspace has moved here, delete its deployments in "
+            "the UI."
+        )
+
+
+async def _carry_over(
+    client: PrefectClient, saved: DeploymentResponse, ours: RunnerDeployment
+) -> None:
+    """Keep what was paused, and delete an outdated schedule with the runs that it has queued."""
+    ours.paused = saved.paused
+    wanted = ours.schedules[0] if ours.schedules else None
+    for old in saved.schedules:
+        if old.slug != NIGHTLY:
+            continue
+        if wanted:
+            wanted.active = old.active
+        # A queued run has the parameters of the time when it was queued.
+        if not (wanted and wanted.schedule == old.schedule and ours.parameters == saved.parameters):
+            await client.delete_deployment_schedule(saved.id, old.id)
+
+
+async def _schedules(client: PrefectClient, saved_id: UUID, flow: str) -> list[SavedSchedule]:
+    saved = await client.read_deployment(saved_id)
+    return [
+        SavedSchedule(flow, _when(one.schedule), saved.paused or not one.active)
+        for one in saved.schedules
+    ]
+
+
+def _when(schedule: object) -> str:
+    if isinstance(schedule, CronSchedule):
+        return f"at '{schedule.cron}' ({schedule.timezone or 'UTC'})"
+    return "on a schedule that was added in the UI"

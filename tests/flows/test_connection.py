@@ -1,0 +1,93 @@
+"""How a command finds its Prefect server, which here is the suite's real one."""
+
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+from prefect.client.orchestration import get_client
+
+from clicklens.errors import ClicklensError
+from clicklens.flows.runtime.connection import prefect_api, ui_url
+from clicklens.flows.runtime.pipeline import pipeline
+
+PROFILE = 'active = "team"\n[profiles.team]\nPREFECT_API_URL = "{url}"\n'
+
+
+@pytest.fixture
+def closed_port():
+    """A loopback port of our own, on which nothing listens."""
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))
+        yield ours.getsockname()[1]
+
+
+@pytest.fixture
+def fresh_user(tmp_path, monkeypatch):
+    """A home and a working directory without any of Prefect's settings."""
+    for name in ("PREFECT_API_URL", "PREFECT_HOME", "PREFECT_PROFILES_PATH"):
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / ".prefect").mkdir()
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [
+        (".prefect/profiles.toml", PROFILE),
+        (".env", "PREFECT_API_URL={url}\n"),
+        ("prefect.toml", '[api]\nurl = "{url}"\n'),
+        ("pyproject.toml", '[tool.prefect]\napi.url = "{url}"\n'),
+    ],
+)
+def test_prefects_own_files_name_the_server(prefect_server, fresh_user, board, file, content):
+    (fresh_user / file).write_text(content.format(url=prefect_server.api_url))
+
+    with prefect_api(board.workspace) as temporary:
+        assert temporary is None
+        assert os.environ["PREFECT_API_URL"] == prefect_server.api_url
+
+
+def test_a_command_is_recorded_on_the_profiles_server(prefect_server, fresh_user, board):
+    (fresh_user / ".prefect/profiles.toml").write_text(PROFILE.format(url=prefect_server.api_url))
+    command = [sys.executable, "-m", "clicklens", "run", "--day", "2002-02-02"]
+
+    result = subprocess.run([*command, "--workspace", board.root], capture_output=True, text=True)
+
+    assert "2002-02-02 has no views" in result.stderr
+    with get_client(sync_client=True) as client:
+        assert "daily 2002-02-02" in [run.name for run in client.read_flow_runs()]
+
+
+def test_prefect_clouds_ui_is_on_its_own_host():
+    account = "11111111-1111-1111-1111-111111111111"
+    api = f"https://api.prefect.cloud/api/accounts/{account}/workspaces/{account}"
+
+    assert ui_url(api) == f"https://app.prefect.cloud/account/{account}/workspace/{account}"
+
+
+def test_a_server_that_is_down_is_explained(board, monkeypatch, closed_port):
+    monkeypatch.setenv("PREFECT_API_URL", f"http://127.0.0.1:{closed_port}/api")
+
+    with pytest.raises(ClicklensError, match="does not answer"), prefect_api(board.workspace):
+        pass
+
+
+@pytest.mark.parametrize(
+    ("variable", "scheme"),
+    [("ALL_PROXY", "socks5"), ("https_proxy", "socks5h"), ("all_proxy", "socks")],
+)
+def test_a_socks_proxy_breaks_no_flow(board, monkeypatch, closed_port, capsys, variable, scheme):
+    monkeypatch.delenv("no_proxy")
+    monkeypatch.setenv(variable, f"{scheme}://127.0.0.1:{closed_port}")
+
+    @pipeline("behind a proxy")
+    def answer():
+        return 42
+
+    with prefect_api(board.workspace):
+        assert answer() == 42
+    assert ("is ignored" in capsys.readouterr().err) == (scheme == "socks")

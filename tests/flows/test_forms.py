@@ -1,0 +1,112 @@
+"""What a user of Prefect's forms types, and reads in a run's state and logs."""
+
+from datetime import date
+from pathlib import Path
+
+import pytest
+from prefect.client.orchestration import get_client
+from prefect.client.schemas.filters import LogFilter
+from prefect.flow_engine import load_flow_and_flow_run, run_flow
+from prefect.states import Pending
+
+from clicklens.console import note, warn
+from clicklens.flows.runtime.forms import as_meant, in_form_terms
+from clicklens.flows.runtime.pipeline import pipeline
+from clicklens.flows.runtime.prefect_internals import flush_events_and_logs
+from clicklens.flows.server.deployments import FLOWS, deployments
+from clicklens.tasks.step import step
+
+SAMPLE = Path(__file__).parents[2] / "data" / "sample"
+
+
+def logs_of(state):
+    flush_events_and_logs()
+    ours = LogFilter(flow_run_id={"any_": [state.state_details.flow_run_id]})
+    with get_client(sync_client=True) as client:
+        return [(log.level, log.message) for log in client.read_logs(ours)]
+
+
+@pytest.mark.parametrize(
+    ("text", "reworded"),
+    [
+        ("Check the path given to --logs.", "Check the path given to the field logs."),
+        ("No. --no-promote is on", "No. The field no_promote is on"),
+        ("As in --set columns.day=HEADER.", "As in columns.day=HEADER in the field settings."),
+        ("--set: Unknown setting a.", "The field settings: Unknown setting a."),
+        ("Run `clicklens ingest --logs x`.", None),
+        ("old--logs and --logs.csv and --port", None),
+    ],
+)
+def test_flags_become_fields(text, reworded):
+    assert in_form_terms(text, ["logs", "no_promote", "settings"]) == (reworded or text)
+
+
+@pytest.mark.parametrize(
+    ("typed", "kind", "meant"),
+    [
+        (" /srv/my logs\n", Path, Path("/srv/my logs")),
+        ('"/srv/my logs" ', Path | None, Path("/srv/my logs")),
+        ("~/logs", Path, Path.home() / "logs"),
+        (" ", Path | None, None),
+        ("", date | None, None),
+        (" 196 ", str | None, "196"),
+        ([" seed=1", ""], list[str] | None, ["seed=1"]),
+        ([], list[str] | None, []),
+    ],
+)
+def test_a_field_is_read_as_it_was_meant(typed, kind, meant):
+    assert as_meant(typed, kind) == meant
+
+
+def test_a_name_that_really_ends_in_a_space_is_kept(tmp_path):
+    (tmp_path / "logs ").mkdir()
+
+    assert Path(as_meant(f"{tmp_path}/logs ", Path)).is_dir()
+
+
+def test_notes_and_warnings_reach_the_runs_logs_and_the_terminal_once(capsys):
+    @step
+    def load():
+        warn("100% of a file was guessed")
+
+    @pipeline("talking")
+    def talking():
+        note("Loaded 5 rows.")
+        load()
+
+    logs = logs_of(talking(return_state=True))
+
+    assert {(20, "Loaded 5 rows."), (30, "100% of a file was guessed")} <= set(logs)
+    assert capsys.readouterr().err == "Loaded 5 rows.\nWarning: 100% of a file was guessed\n"
+
+
+MARCH = {"start": "2026-03-01", "end": "2026-03-02"}
+RATINGS = {"ratings": str(SAMPLE / "ratings.csv")}
+
+
+@pytest.mark.parametrize(
+    ("flow", "parameters", "said"),
+    [
+        ("daily", {"logs": "/absent"}, "the field logs"),
+        ("daily", {"settings": ["seeds=1"]}, "field settings: Unknown setting seeds. Did you"),
+        ("backfill", MARCH | {"end": "2026-02-01"}, "The field end (2026-02-01) is before the"),
+        ("backfill", MARCH, "No day of the range has logs."),
+        ("recsys", RATINGS | {"scores": ["mine"]}, "The field scores takes NAME=FILE"),
+    ],
+)
+def test_an_error_names_the_field(board, flow, parameters, said):
+    deployment = deployments(board.context(), "errors")[FLOWS.index(flow)].apply()
+    with get_client(sync_client=True) as client:
+        created = client.create_flow_run_from_deployment(
+            deployment, parameters=parameters, state=Pending()
+        )
+    flow_run, loaded = load_flow_and_flow_run(created.id)
+
+    state = run_flow(loaded, flow_run=flow_run, return_type="state")
+
+    logs = "\n".join(message for _, message in logs_of(state))
+    assert state.is_failed()
+    assert said in state.message
+    assert said in logs
+    assert "Traceback" not in logs
+    assert " --" not in logs + state.message
