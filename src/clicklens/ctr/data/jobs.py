@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clicklens.ctr.arrays import Ints, blocks, in_threads
+from clicklens.ctr.arrays import BLOCK_ROWS, Ints, blocks, in_threads
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.tokeniser import Field, cut, read
 from clicklens.ctr.text.words import Text
@@ -29,7 +30,10 @@ class Texts:
     @classmethod
     def of(cls, table: pa.Table) -> "Texts":
         """Tokenise the `title` and `description` columns."""
-        return cls.of_batches([table])
+        if len(table) > BLOCK_ROWS:
+            return cls.of_batches([table])
+        title, body = cut(table["title"]), cut(table["description"], has_markup=True)
+        return cls(_written(table), read(title), read(body))
 
     @classmethod
     def of_batches(cls, tables: Iterable[pa.Table]) -> "Texts":
@@ -38,7 +42,7 @@ class Texts:
         titles: list[Text] = []
         bodies: list[Text] = []
         for table in tables:
-            written.append(pa.table({"title": table["title"].cast(pa.string())}))
+            written.append(_written(table))
             parts = [table[rows] for rows in blocks(len(table))]
             titles += in_threads(lambda part: cut(part["title"]), parts)
             bodies += in_threads(lambda part: cut(part["description"], has_markup=True), parts)
@@ -89,6 +93,8 @@ class Jobs:
         return {"title": self.texts.title, "body": self.texts.body}[name]
 
     def take(self, rows: Ints | slice) -> "Jobs":
+        if isinstance(rows, slice) and rows == slice(0, len(self)):
+            return self
         return replace(self, attributes=_take(self.attributes, rows), texts=self.texts.take(rows))
 
     def category(self, name: str) -> tuple[Ints, list[str]]:
@@ -96,12 +102,13 @@ class Jobs:
 
         Spellings that differ only in case are one value.
         """
-        column = self.column(name).cast(pa.string())
-        spellings = pc.unique(column).drop_null().sort()
-        folded = pc.utf8_lower(spellings).dictionary_encode().indices.to_numpy()
-        _, firsts = np.unique(folded, return_index=True)
-        found = pc.index_in(column, spellings).fill_null(-1).to_numpy()
-        return np.append(folded, np.int32(-1))[found], spellings.take(firsts).to_pylist()
+        if name not in self._categories:
+            self._categories[name] = _category(self.column(name))
+        return self._categories[name]
+
+    @cached_property
+    def _categories(self) -> dict[str, tuple[Ints, list[str]]]:
+        return {}
 
     def column(self, name: str) -> pa.ChunkedArray:
         """An attribute, or a further column of the jobs file. All null if there is none such."""
@@ -128,6 +135,25 @@ class Jobs:
 
 def attributes_of(table: pa.Table) -> pa.Table:
     return table.select([name for name in ATTRIBUTES if name in table.column_names])
+
+
+def _category(column: pa.ChunkedArray) -> tuple[Ints, list[str]]:
+    texts = column if column.type == pa.string() else column.cast(pa.string())
+    encoded = texts.combine_chunks().dictionary_encode(null_encoding="encode")
+    spellings = encoded.dictionary.to_pylist()
+    firsts: dict[str, str] = {}
+    for spelling in sorted(one for one in spellings if one is not None):
+        firsts.setdefault(spelling.lower(), spelling)
+    numbers = {folded: number for number, folded in enumerate(firsts)}
+    of_spelling = [-1 if one is None else numbers[one.lower()] for one in spellings]
+    return np.array(of_spelling, np.int32)[encoded.indices.to_numpy()], list(firsts.values())
+
+
+def _written(table: pa.Table) -> pa.Table:
+    is_text = table["title"].type == pa.string()
+    return (
+        table.select(["title"]) if is_text else pa.table({"title": table["title"].cast("string")})
+    )
 
 
 def _joined(parts: list[Text]) -> Text:

@@ -1,7 +1,7 @@
 """One text field of many jobs, as numbered words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from hashlib import blake2b
 from itertools import chain, repeat
@@ -77,12 +77,14 @@ class Text:
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[str]]) -> "Text":
-        numbers = Numbering()
-        tokens = numbers.of(list(chain.from_iterable(rows)))
-        return cls(Vocabulary(list(numbers)), _offsets(list(map(len, rows))), tokens)
+        words = list(chain.from_iterable(rows))
+        vocabulary = Vocabulary(list(dict.fromkeys(words)))
+        return cls(vocabulary, _offsets(list(map(len, rows))), vocabulary.find(words))
 
     @classmethod
     def concatenate(cls, parts: Sequence["Text"]) -> "Text":
+        if len(parts) == 1:
+            return parts[0]
         offsets = _offsets(np.concatenate([part.lengths for part in parts]))
         if all(part.vocabulary is parts[0].vocabulary for part in parts):
             return cls(parts[0].vocabulary, offsets, np.concatenate([p.tokens for p in parts]))
@@ -97,7 +99,7 @@ class Text:
 
     @property
     def lengths(self) -> Ints:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     @cached_property
     def keys(self) -> Keys:
@@ -127,7 +129,7 @@ class Text:
     def substitute(self, replacements: "Text") -> "Text":
         """Replace each use of word number n by the words in row n of `replacements`."""
         spelled = replacements.take(self.tokens)
-        return replace(spelled, offsets=spelled.offsets[self.offsets])
+        return Text(spelled.vocabulary, spelled.offsets[self.offsets], spelled.tokens)
 
     def compact(self) -> "Text":
         """The same rows, without the words that none of them holds."""
@@ -145,8 +147,10 @@ class Text:
     def bag(self) -> Sparse:
         """Rows x word numbers: how often each word occurs."""
         # A sparse product adds up repeated entries in one pass, where `sum_duplicates` sorts.
-        identity = sparse.eye_array(len(self.vocabulary), dtype=np.float32, format="csr")
-        return self._repeats() @ identity
+        size = len(self.vocabulary)
+        diagonal = np.arange(size + 1, dtype=np.int32)
+        identity = np.ones(size, np.float32), diagonal[:-1], diagonal
+        return self._repeats() @ sparse.csr_array(identity, shape=(size, size))
 
     def counts(self, words: Sequence[str]) -> Sparse:
         """Rows x `words`: how often each occurs."""
@@ -174,4 +178,6 @@ class Text:
 
 
 def _offsets(lengths: Sequence[int] | Ints) -> Ints:
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(np.asarray(lengths, np.int64), out=offsets[1:])
+    return offsets
