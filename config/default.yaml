@@ -24,9 +24,13 @@ columns:
   view_id: null
   # The id of a page of results. With the job, it also ties a click to its view.
   search_id: null
+  # The name of the event, in a file that holds both views and clicks.
+  event: null
+  # The list of jobs, in a file with one record for each page of results.
+  results: null
   # Who viewed or clicked.
   user_id: null
-  # The ad's place in the list, from 1.
+  # The ad's place in the list, from `first_position`.
   position: null
   # What the visitor searched for.
   query: null
@@ -84,6 +88,18 @@ columns_by_kind:
 
 # Columns of views or counts that describe the request, as in [device].
 context_columns: []
+# The names in the column of events that count, in any letter case. An empty list means the usual ones.
+events:
+  # As in [job_shown].
+  views: []
+  # As in [apply], to predict applications in place of clicks.
+  clicks: []
+# The position of the ad at the top of a list: 0 or 1.
+first_position: 1
+# Files and folders among the logs that are passed over, as in [staging, "*.old.csv"].
+ignore: []
+# The zone of times that have no offset, if it is not `timezone`.
+log_timezone: null
 # How dates are written where a file leaves it open, as in "%d/%m/%Y" or DD/MM/YYYY.
 date_format: null
 # "." or ",", for a file whose numbers leave it open (1.234).

@@ -1,4 +1,12 @@
 -- One row per row of the counts file just read, its clicks capped at its views.
+with dated as (
+    select * replace (
+        if(getvariable('are_dates'), moment_in(stated_day::timestamp, current_setting('TimeZone')), "date") as "date"
+    )
+    from stated_counts
+    anti join total_rows using (line)
+)
+
 select
     line,
     local_day("date") as day,
@@ -11,4 +19,4 @@ select
     "date" as "timestamp",
     extracted_at,
     extras
-from typed_rows
+from dated

@@ -7,7 +7,7 @@ with dated as (
 
 select
     line,
-    local_day("timestamp") as day,
+    calendar_day("timestamp") as day,
     "timestamp",
     if(updated_at is null, local_day(date_in_name()), null) as snapshot_day,
     job_id,
@@ -16,8 +16,8 @@ select
     industry,
     state,
     employer,
-    local_day(posted_at) as posted_at,
-    local_day(closed_at) as closed_at,
+    calendar_day(posted_at) as posted_at,
+    calendar_day(closed_at) as closed_at,
     bid,
     extras
 from dated

@@ -1,8 +1,9 @@
 -- One row per job id: its latest row, in the order in which the ids first appear.
+-- Each draft, which has no id, stays.
 with latest as (
     select arg_max(line, (coalesce("timestamp", '-infinity'), line)) as line, min(line) as first_line
     from log_rows
-    group by job_id
+    group by job_id, if(job_id is null, line, null)
 )
 
 select job_id, title, description, industry, state, employer, posted_at, bid, extras

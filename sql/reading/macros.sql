@@ -5,8 +5,25 @@
 create or replace temp macro local_day(moment) as
     if(current_setting('TimeZone') = 'UTC', make_timestamp(epoch_us(moment))::date, moment::date);
 
-create or replace temp macro local_moment(clock) as
-    if(current_setting('TimeZone') = 'UTC', make_timestamptz(epoch_us(clock)), clock::timestamptz);
+create or replace temp macro moment_in(clock, zone) as
+    if(zone = 'UTC', make_timestamptz(epoch_us(clock)), timezone(zone, clock));
+
+-- Ten minutes allow for a clock that runs fast at midnight.
+create or replace temp macro is_future(moment) as
+    moment >= ((now() + interval 10 minutes)::date + 1)::timestamptz;
+
+-- Exports write a date as midnight, of UTC or of the offset that follows it.
+create or replace temp macro day_at_utc_midnight(moment) as
+    if(epoch_us(moment) % 86400000000 = 0, make_timestamp(epoch_us(moment))::date, null);
+
+create or replace temp macro day_at_midnight(cell) as
+    case
+        when strlen(cell) > 10 and regexp_matches(cell, '^.{10}[T ]00:00(:00(\.0+)?)?([ Z+-]|$)')
+            then try_cast(cell[:10] as date)
+    end;
+
+create or replace temp macro calendar_day(moment) as
+    coalesce(day_at_utc_midnight(moment), local_day(moment));
 
 create or replace temp macro tidied(cell) as
     trim(
@@ -25,19 +42,27 @@ create or replace temp macro trimmed(cell, is_simple) as
 create or replace temp macro plain_text(cell, is_simple) as
     case when cell <> 'NULL' and cell <> '\N' then trimmed(cell, is_simple) end;
 
--- An id is any text but a word for "missing", a total, a spreadsheet's error or a rounded number.
--- The first test passes most ids by their first letter, which is quicker than the pattern.
+create or replace temp macro is_total(cell) as
+    regexp_matches(
+        cell,
+        '(?i)^\s*((grand |sub-? ?)?totals?|sum|summe|gesamt(summe|ergebnis)?|total g[eé]n[eé]ral|totaal'
+        '|totale|итого|всего|合計|合计|总计|합계)\s*(([:(]|- |for ).*)?$'
+    );
+
+create or replace temp macro is_sheet_error(cell) as regexp_full_match(cell, '#+|#[A-Z/0]+[!?]|#NV|Err:\d+');
+
+-- An id is any text but a word for "missing", a total, a spreadsheet's error, a rounded number, a
+-- list or an object. The first test passes most ids, and is quicker than the patterns.
 create or replace temp macro plain_id(cell, is_simple) as
     case
-        when (cell between '0' and ':' and not contains(cell, '+'))
-            or cell between 'h' and 'n' or cell between 'u' and 'um' or cell between 'v' and '~'
-            or cell between 'a' and 'g' or cell between 'A' and 'G' or cell between 'H' and 'N'
-            then trimmed(cell, is_simple)
+        when not contains(cell, '+') and not contains(cell, ':') and (
+            cell between '0' and ':' or right(cell, 1) between '0' and '9' or (strlen(cell) > 20 and cell between 'a' and 'g')
+        ) then trimmed(cell, is_simple)
         when cell like '="_%"' then cell[3:-2]  -- how exports keep a spreadsheet off 007
         when not regexp_matches(
             cell,
-            '^\s*(?:(?i:null|none|nan|n/a|undefined|(?:grand |sub)?totals?(?::.*)?)'
-            '|NA|<NA>|\\N|-|#N/A|#[A-Z/0]+[!?]|\d(?:[.,]\d+)?[eE]\+[1-9]\d)\s*$'
+            '^\s*(?:(?i:null|none|nan|n/a|undefined|\(not set\)|(?:grand |sub)?totals?(?::.*)?)|NA|<NA>|\\N|--?|–|—'
+            '|#N/A|#[A-Z/0]+[!?]|\d(?:[.,]\d+)?[eE]\+[1-9]\d|(?s:\[.*\]|\{(?:.*[":,].*)?\}))\s*$'
         ) then trimmed(cell, is_simple)
     end;
 
@@ -46,15 +71,17 @@ create or replace temp macro is_iso(cell) as
 
 create or replace temp macro is_epoch(cell) as cell is null or not contains(cell, '-');
 
-create or replace temp macro plain_moment(cell) as
+-- `zone` is that of a time without an offset. A date alone is always a day of the session's zone.
+create or replace temp macro plain_moment(cell, zone) as
     case
         when is_iso(cell) then case
-            when strlen(cell) = 10 or (strlen(cell) = 19 and cell like '%:__:__')
-                then local_moment(try_cast(cell as timestamp))
+            when strlen(cell) = 10 then moment_in(try_cast(cell as timestamp), current_setting('TimeZone'))
+            when strlen(cell) < 16 then null
+            when suffix(cell, 'Z') or suffix(cell, ' UTC') then try_cast(cell as timestamptz)
             -- Any other zone name is left out: DuckDB would guess what IST or BST means.
-            when strlen(cell) >= 16
-                and (suffix(cell, 'Z') or suffix(cell, ' UTC') or right(cell, 1) <= '9')
-                then try_cast(cell as timestamptz)
+            when right(cell, 1) > '9' then null
+            when contains(cell, '+') or cell like '____-__-__%-%' then try_cast(cell as timestamptz)
+            else moment_in(try_cast(cell as timestamp), zone)
         end
         when prefix(cell, '1') and strlen(cell) in (10, 13, 16) and not contains(cell, '.')
             then make_timestamptz(
@@ -72,15 +99,15 @@ create or replace temp macro plain_count(cell) as
 create or replace temp macro plain_position(cell) as
     case
         when (strlen(cell) <= 2 and cell between '1' and '99')
-            or (try_cast(cell as usmallint)::varchar = cell and cell <> '0')
-            then try_cast(cell as integer)
+            or (try_cast(cell as usmallint)::varchar = cell and (cell <> '0' or getvariable('first_position') = 0))
+            then try_cast(cell as integer) + 1 - getvariable('first_position')
     end;
 
 -- Eight digits may be a date.
-create or replace temp macro plain_tick(cell) as
+create or replace temp macro plain_tick(cell, zone) as
     case
         when strlen(cell) <= 7 or strlen(cell) = 9 then make_timestamptz(plain_count(cell) * 1000000)
-        else plain_moment(cell)
+        else plain_moment(cell, zone)
     end;
 
 -- 1.234 is not plain: its point may group thousands.
@@ -105,9 +132,6 @@ create or replace temp macro packed(cells) as
     list_aggregate(list_transform(cells, lambda cell: coalesce(cell, '')), 'string_agg', e'\r\b');
 
 create or replace temp macro unpacked(cells) as string_split(cells, e'\r\b');
-
-create or replace temp macro is_total(cell) as
-    regexp_matches(cell, '(?i)^\s*((grand |sub)?totals?|sum|summe|gesamt|итого|合計)\s*([:(].*)?$');
 
 -- The phone maker Cubot is no bot.
 create or replace temp macro is_crawler(user_agent, pattern) as

@@ -59,7 +59,10 @@ clocked as (
         ) as time)) as clock,
         case
             when style in ('', 'epoch') or (zone is null and contains($format, '%z')) then '+00'
-            when coalesce(zone, '') = '' then ''
+            when coalesce(zone, '') = '' then case
+                when hours is null and start = start::date and not regexp_matches(style, '%[HI]') then ''
+                else coalesce(' ' || ($zones::json ->> field), '')
+            end
             when regexp_matches(zone, '^[A-Za-z]+/') then ' ' || zone
             else coalesce(named, nullif(east.sign, '') || lpad(east.h, 2, '0') || ':' || lpad(east.m, 2, '0'))
         end as suffix
@@ -71,6 +74,7 @@ select
     spelling,
     style,
     case
+        when is_sheet_error(spelling) then 'is a spreadsheet''s error'
         when start is null and not regexp_full_match(words, '\d+ \w+ \d+')
             then 'is not a date or time (for a rare form, set `date_format`)'
         when clock is null then 'is a date or time that does not exist'

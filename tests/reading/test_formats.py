@@ -300,3 +300,16 @@ def test_lines_are_right_where_the_database_keeps_no_order(write):
     log = read_log(connection, write("counts.csv", CLEAN), load_settings())
     found = connection.execute(f"select line, job_id from {log.rows} order by line").fetchall()
     assert found == [(2, "007"), (3, "7"), (4, "12e3")]
+
+
+@pytest.mark.parametrize("state", ["hidden", "veryHidden"])
+def test_a_hidden_sheet_is_read_only_if_no_visible_one_will_do(read, state):
+    def book(visible):
+        book = openpyxl.load_workbook(io.BytesIO(workbook(old=[HEADER, *ROWS], new=visible)))
+        book["old"].sheet_state, buffer = state, io.BytesIO()
+        book.save(buffer)
+        return buffer.getvalue()
+
+    assert read("counts.xlsx", book([HEADER[:4], ROWS[1][:4]]))["views"] == [50]
+    result = read("counts.xlsx", book([["views", "clicks"], [1293, 13]]))
+    assert result["views"] == [1234, 50, 9] and "hidden sheet 'old'" in result.report.notes[0]

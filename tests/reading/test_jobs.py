@@ -77,3 +77,11 @@ def test_nyc_jobs(shared_data, duckdb_only):
         0,
     )
     assert set(jobs.rows["job_id"].to_pylist()) == set(pd.read_csv(path, dtype=str)["Job ID"])
+
+
+def test_drafts_without_an_id_each_stay(write):
+    jobs = read_jobs(write("a.csv", "job_id,title\n,Cook\n7,Baker\n,Cook\n"), load_settings())
+    assert jobs.rows["job_id"].to_pylist() == [None, "7", None]
+    drafts = read_jobs(write("b.csv", "title\nCook\nBaker\n"), load_settings())
+    assert drafts.rows["title"].to_pylist() == ["Cook", "Baker"]
+    assert "`columns.job_id`" in drafts.report.notes[0]

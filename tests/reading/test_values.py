@@ -1,6 +1,7 @@
 """Ids, numbers, dates and times: the right value, a rejected row, or a refusal. Never a guess."""
 
 import datetime as dt
+import json
 
 import pytest
 
@@ -56,7 +57,7 @@ def test_fractions_and_negatives_are_rejected_never_rounded(read):
         "10,1,1.5",
         "-3,0,1",
         "2.5,1,1",
-        "10,,1",
+        ",1,1",
         "10,1,0",
         "10,1,1.234",
         "12.0,1e0,2.0",
@@ -69,7 +70,7 @@ def test_fractions_and_negatives_are_rejected_never_rounded(read):
         "position is not a whole number",
         "views is below 0",
         "views is not a whole number",
-        "clicks is missing",
+        "views is missing",
         "position is below 1",
         "position is not a whole number",
     ]
@@ -100,10 +101,51 @@ def test_other_numbers_settle_an_ambiguous_one(read, refusal):
     assert "1,234 may mean 1.234 or 1234" in refusal("jobs.csv", bids("1,234"))
 
 
-def test_what_is_no_price_is_rejected(read):
-    assert (
-        read("jobs.csv", bids("-1", "inf", "1e999", "1_0", "1.2.3", "about 2")).report.loaded == 0
-    )
+def test_a_job_loads_without_what_is_no_price(read):
+    result = read("jobs.csv", bids("-1", "inf", "1e999", "1_0", "1.2.3", "about 2", "#DIV/0!", 2))
+    assert (result["bid"], result.rejects) == ([None] * 7 + [2], [])
+    note = "Loaded 1 row whose bid is a spreadsheet's error, without it: line 8."
+    assert note in result.report.notes
+
+
+def test_a_spreadsheets_error_costs_only_a_value_that_the_row_can_do_without(read):
+    jobs = read("jobs.csv", "job_id,title,posted_at\na,Cook,#####\n#REF!,Baker,2026-03-01\n")
+    assert (jobs["posted_at"], jobs.rejected_lines) == ([None], [3])
+    assert "posted_at is a spreadsheet's error" in jobs.report.notes[-1]
+    views = read("views.csv", "timestamp,job_id,position\n2026-03-01,a,#VALUE!\n#NAME?,b,1\n")
+    assert (views["position"], views.rejected_lines) == ([None], [3])
+
+
+def placed(*positions, separator=","):
+    rows = [
+        ["timestamp", "job_id", "position"],
+        *(["2026-03-01", "a", f'"{p}"'] for p in positions),
+    ]
+    return "".join(separator.join(row) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("separator", "written", "meant"),
+    [(",", ["1,000"], [1000]), (";", ["1.000", 7], [1000, 7]), (",", ["1.000"], [1]),
+     (",", ["1,204", "1 000"], [1204, 1000]), (";", ["1,000", "2,000"], [1, 2])],
+)  # fmt: skip
+def test_positions_group_thousands_as_counts_do(read, separator, written, meant):
+    assert read("views.csv", placed(*written, separator=separator))["position"] == meant
+
+
+def test_positions_from_zero_need_their_setting(read, refusal):
+    content = placed(0, 1, "2.0", "0.0", 100)
+    assert read("views.csv", content, "first_position=0")["position"] == [1, 2, 3, 1, 101]
+    assert "`first_position: 0`" in refusal("views.csv", content)
+    assert read("views.csv", placed(0, 1, 1, 1, 2)).rejected_lines == [2]
+
+
+def test_a_list_or_an_object_is_never_an_id(read):
+    ids = [["A"], {"id": "B"}, [], "{0A1B-2C}", "[old]7", 8]
+    records = (json.dumps({"timestamp": "2026-03-01", "job_id": id_}) for id_ in ids)
+    result = read("views.jsonl", "\n".join(records))
+    assert (result["job_id"], result.rejected_lines) == (["{0A1B-2C}", "[old]7", "8"], [1, 2, 3])
+    assert "`columns.results`" in result.rejects[0][1]
 
 
 def test_clicks_are_capped_at_views_and_reported(read):

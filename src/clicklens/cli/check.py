@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import StrEnum
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -48,8 +49,8 @@ def check(
     found = inspect_file(file, call.context.settings, kind and kind.value, rows)
     report = found.report
     parts: list[Table | str] = [_facts(file, report)]
-    if found.rows:
-        parts += ["", _table("First rows", found.rows)]
+    for name, first in groupby(found.rows, lambda row: report.events and row.get("kind")):
+        parts += ["", _table(f"First {name or 'rows'}", list(first))]
     if report.rejected:
         parts += ["", _table("First rejects", [one.model_dump() for one in report.examples])]
     if report.notes:
@@ -58,7 +59,6 @@ def check(
 
 
 def _facts(file: Path, report: Report) -> Table:
-
     columns = [
         field if field == header else f"{field} = {header!r}"
         for field, header in report.columns.items()
@@ -73,10 +73,14 @@ def _facts(file: Path, report: Report) -> Table:
         "Header": "none" if is_headless else report.header_line and f"line {report.header_line}",
         "Columns": _some(columns),
         "Other columns": _some(report.other_columns),
+        "Events": ", ".join(
+            f"{event.name} = {event.kind or 'left out'} ({event.count:,})"
+            for event in report.events
+        ),
         "Dates": ", ".join(report.date_formats),
         "Decimal mark": {".": "point", ",": "comma"}.get(report.decimal_mark or ""),
         "Rows": f"{report.read:,} read = {report.loaded:,} loaded + {report.duplicate:,} duplicate"
-        f" + {report.filtered:,} filtered (crawlers) + {report.rejected:,} rejected",
+        f" + {report.filtered:,} filtered + {report.rejected:,} rejected",
     }
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="bold")
@@ -88,7 +92,6 @@ def _facts(file: Path, report: Report) -> Table:
 
 
 def _table(title: str, rows: list[dict[str, Any]]) -> Table:
-
     table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False)
     names = list(rows[0])[:_MOST_COLUMNS]
     for name in names:

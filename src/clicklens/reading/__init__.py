@@ -14,8 +14,14 @@ from clicklens.reading.numbers import Numbers, read_numbers
 from clicklens.reading.ratings import Ratings, ratings_files, read_ratings, read_scores
 from clicklens.reading.refusal import StillWritten
 from clicklens.reading.report import LoadedTable, Report
-from clicklens.reading.schema.kinds import plain_name
-from clicklens.reading.schema.names import date_in_name, is_table, kind_in_name
+from clicklens.reading.schema.headers import names_of_columns, plain_name
+from clicklens.reading.schema.names import (
+    date_in_name,
+    is_ignored,
+    is_table,
+    kind_in_name,
+    partitions_of,
+)
 
 __all__ = [
     "LoadedTable",
@@ -26,9 +32,12 @@ __all__ = [
     "StillWritten",
     "date_in_name",
     "decompressed",
+    "is_ignored",
     "is_table",
     "jobs_from_frame",
     "kind_in_name",
+    "names_of_columns",
+    "partitions_of",
     "plain_name",
     "ratings_files",
     "read_jobs",

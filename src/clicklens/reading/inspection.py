@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from clicklens.reading.formats.opening import open_table, tables_in
-from clicklens.reading.logs import read_log
+from clicklens.reading.logs import add_partitions, read_log
 from clicklens.reading.numbers import read_numbers
 from clicklens.reading.ratings import is_ratings_name, read_ratings, read_scores
 from clicklens.reading.report import Report
 from clicklens.reading.rules import Rules, own_connection
 from clicklens.reading.schema.kinds import LOGS, RATINGS, SCORES
+from clicklens.reading.schema.log_kind import may_be_stream
 from clicklens.reading.schema.mapping import recogniser
 from clicklens.reading.schema.names import kind_in_name, words_in
 from clicklens.settings import Settings
@@ -38,22 +39,25 @@ def inspect_file(path: Path, settings: Settings, kind: str | None, count: int) -
         return Inspection(table.report, table.rows.slice(0, count).to_pylist())
     with own_connection(settings) as connection:
         log = read_log(connection, path, settings, {one.name: one for one in LOGS}.get(kind))
-        first_rows = connection.sql(f"from {log.rows} order by line limit $n", params={"n": count})
-        rows = first_rows.to_arrow_table().to_pylist(maps_as_pydicts="strict")
-    shown = {"line", "day", *log.report.columns} | (
-        {"extras"} if log.report.other_columns else set()
-    )
-    return Inspection(
-        log.report,
-        [
-            {
-                name: _HIDDEN if name == "user_id" and value else value
-                for name, value in row.items()
-                if name in shown
-            }
-            for row in rows
-        ],
-    )
+        rows = [
+            ({"kind": name} if log.kind == "events" else {}) | _shown(row, log.report)
+            for name, table in log.tables.items()
+            for row in connection.sql(f"from {table} order by line limit {count}")
+            .to_arrow_table()
+            .to_pylist(maps_as_pydicts="strict")
+        ]
+    return Inspection(log.report, rows)
+
+
+def _shown(row: dict[str, Any], report: Report) -> dict[str, Any]:
+    names = {"line", "day", *report.columns}
+    if "title" in row and report.other_columns:
+        names.add("extras")
+    return {
+        name: _HIDDEN if name == "user_id" and value else value
+        for name, value in row.items()
+        if name in names or (name == "context" and value)
+    }
 
 
 def _kind_of(path: Path, settings: Settings) -> str:
@@ -64,7 +68,9 @@ def _kind_of(path: Path, settings: Settings) -> str:
     with own_connection(settings) as connection:
         Rules.of(settings).prepare(connection)
         with open_table(connection, path, recogniser(kinds, settings), settings.encoding) as raw:
-            header = raw.header
+            add_partitions(raw, path)
+            header = raw.names
+            is_log = raw.layout.format == "xml" or may_be_stream(raw, path, settings)
     places = {kind: kind.match(header, settings.columns_for(kind.name)) for kind in kinds}
     fits = {kind for kind in kinds if not kind.missing(places[kind])}
     is_named_log = bool(kind_in_name(path) or {"jobs", "counts"} & set(words_in(path.name)))
@@ -73,6 +79,10 @@ def _kind_of(path: Path, settings: Settings) -> str:
             return "scores"
         if RATINGS in fits:
             return "ratings"
-    if is_named_log or any(len(places[kind]) > 1 or "title" in places[kind] for kind in LOGS):
+    if (
+        is_log
+        or is_named_log
+        or any(len(places[kind]) > 1 or "title" in places[kind] for kind in LOGS)
+    ):
         return "log"
     return "ratings" if len(places[RATINGS]) > 1 else "numbers"

@@ -11,7 +11,7 @@ from clicklens.errors import ClicklensError
 from clicklens.reading.formats.columnar import FrameTable
 from clicklens.reading.logs import ROWS, define_rows, read_log
 from clicklens.reading.refusal import UnreadableFile
-from clicklens.reading.report import LoadedTable
+from clicklens.reading.report import LoadedTable, rows
 from clicklens.reading.rules import Rules, own_connection
 from clicklens.reading.schema.kinds import JOBS, TITLE, FieldType
 from clicklens.reading.schema.mapping import ColumnMap
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
+_TO_SCORE = replace(JOBS, required=(TITLE,), optional=(JOBS.required[0], *JOBS.optional))
 # A frame's rows are told apart by their order, so any id will do, or none.
 _FRAME = replace(
     JOBS,
@@ -32,11 +33,17 @@ _FRAME = replace(
 
 
 def read_jobs(path: Path, settings: Settings) -> LoadedTable:
-    """One row per job id: its latest."""
+    """One row per job id: its latest. A row without an id is a draft, and stays."""
     with own_connection(settings) as connection:
-        log = read_log(connection, path, settings, JOBS)
+        log = read_log(connection, path, settings, _TO_SCORE)
         jobs = connection.sql(query("reading/latest_jobs")).to_arrow_table()
-    return LoadedTable(jobs, log.report.keeping(jobs.num_rows, "job"))
+    report = log.report.keeping(jobs.num_rows, "job")
+    if drafts := jobs["job_id"].null_count:
+        report = report.noting(
+            f"Scored {rows(drafts)} without an id as new ads. "
+            "If a column holds their ids, set `columns.job_id`."
+        )
+    return LoadedTable(jobs, report)
 
 
 def jobs_from_frame(

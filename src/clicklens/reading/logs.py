@@ -1,30 +1,37 @@
-"""The four kinds of log: views, clicks, counts and jobs."""
+"""The four kinds of log: views, clicks, counts and jobs. A stream of events holds several."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from clicklens.reading.counts import allow_omitted_clicks, settle_counts
 from clicklens.reading.formats.opening import open_table
-from clicklens.reading.report import SHOWN, Report, lines, rows
+from clicklens.reading.formats.raw_table import RawTable
+from clicklens.reading.report import Report
 from clicklens.reading.rules import Rules
-from clicklens.reading.schema.kinds import COUNTS, LOGS, TableKind
-from clicklens.reading.schema.log_kind import kind_of_log
+from clicklens.reading.schema.events import in_stream
+from clicklens.reading.schema.headers import PARTITION, plain_name
+from clicklens.reading.schema.kinds import CLICKS, COUNTS, LOGS, VIEWS, TableKind
+from clicklens.reading.schema.log_kind import kind_of_log, may_be_stream
 from clicklens.reading.schema.mapping import ColumnMap, recogniser
-from clicklens.reading.schema.names import date_in_name
+from clicklens.reading.schema.names import date_in_name, kind_in_name, partitions_of
+from clicklens.reading.streams import Stream
 from clicklens.reading.values.conversion import REJECTS, convert
 from clicklens.settings import Settings
 from clicklens.sql import query
 
 ROWS = "log_rows"
+_ANY_LOG = (*LOGS, in_stream(VIEWS, ()))
 
 
 @dataclass(frozen=True)
 class Log:
-    """`rows` and `rejects` name temporary relations. They last until the next read."""
+    """`tables` and `rejects` name temporary relations. They last until the next read."""
 
     report: Report
-    rows: str = ROWS
+    tables: Mapping[str, str]  # by kind of row
     rejects: str = REJECTS
 
     @property
@@ -32,24 +39,36 @@ class Log:
         return self.report.kind
 
     @property
-    def tables(self) -> dict[str, str]:
-        """The relation of each kind of row that the file holds."""
-        return {self.kind: self.rows}
+    def rows(self) -> str:
+        """The relation of a file that holds one kind of row."""
+        return self.tables[self.kind]
 
 
 def read_log(
     connection: DuckDBPyConnection, path: Path, settings: Settings, kind: TableKind | None = None
 ) -> Log:
     """Read one file, as the `kind` that its columns and name show unless one is given."""
-    rules = Rules.of(settings)
-    rules.prepare(connection)
-    recognise = recogniser([kind] if kind else LOGS, settings)
+    Rules.of(settings).prepare(connection)
+    recognise = recogniser([kind] if kind else _ANY_LOG, settings)
     with open_table(connection, path, recognise, settings.encoding) as raw:
+        add_partitions(raw, path)
+        if kind in (None, VIEWS, CLICKS) and may_be_stream(raw, path, settings):
+            stream = Stream(connection, raw, settings, kind.name if kind else kind_in_name(path))
+            if stream.is_evident:
+                return _read_stream(connection, stream, path, settings)
         kind = kind or kind_of_log(raw, path, settings)
-        columns = ColumnMap.of(kind, raw, settings.columns_for(kind.name), settings.context_columns)
-        report = convert(connection, raw, columns, rules)
-    define_rows(connection, kind, path)
-    return Log(_capped(connection, report) if kind is COUNTS else report)
+        columns = settings.columns_for(kind.name)
+        if kind is COUNTS:
+            allow_omitted_clicks(raw, columns)
+        report = _read_table(connection, raw, kind, columns, path, settings)
+    return Log(report, {kind.name: ROWS})
+
+
+def add_partitions(raw: RawTable, path: Path) -> None:
+    """Folders such as `state=TX/` are columns, unless the file has a column of that name."""
+    own = set(map(plain_name, raw.header))
+    found = partitions_of(path).items()
+    raw.constants = {f"{name}{PARTITION}": value for name, value in found if name not in own}
 
 
 def define_rows(connection: DuckDBPyConnection, kind: TableKind, path: Path) -> None:
@@ -58,14 +77,39 @@ def define_rows(connection: DuckDBPyConnection, kind: TableKind, path: Path) -> 
     connection.execute(f"create or replace temp view {ROWS} as {query(f'reading/{kind.name}')}")
 
 
-def _capped(connection: DuckDBPyConnection, report: Report) -> Report:
-    [(count, first)] = connection.execute(
-        f"select count(*), min(line, {SHOWN}) from typed_rows where clicks > views"
-    ).fetchall()
-    if not count:
-        return report
-    return report.noting(
-        f"Clicks were capped at views in {rows(count)}: {lines(first, count)}.",
-        capped=count,
-        capped_lines=first,
+def _read_table(
+    connection: DuckDBPyConnection,
+    raw: RawTable,
+    kind: TableKind,
+    chosen: Mapping[str, str],
+    path: Path,
+    settings: Settings,
+) -> Report:
+    columns = ColumnMap.of(kind, raw, chosen, settings.context_columns)
+    report = convert(connection, raw, columns, Rules.of(settings))
+    if kind is COUNTS:
+        report = settle_counts(connection, report)
+    define_rows(connection, kind, path)
+    return report
+
+
+def _read_stream(
+    connection: DuckDBPyConnection, stream: Stream, path: Path, settings: Settings
+) -> Log:
+    stream.check_readable()
+    rejects = "stream_rejects"
+    connection.execute(
+        f"create or replace temp table {rejects} (line int8, reason text, text text)"
     )
+    reports, tables = [], {}
+    for kind, raw, columns in stream.parts():
+        reports.append(_read_table(connection, raw, kind, columns, path, settings))
+        table = f"log_{kind.name}"
+        into = (
+            f"insert into {table}"
+            if kind.name in tables
+            else f"create or replace temp table {table} as"
+        )
+        connection.execute(f"{into} from {ROWS}; insert into {rejects} from {REJECTS}")
+        tables[kind.name] = table
+    return Log(stream.report(reports), tables, rejects)

@@ -19,7 +19,7 @@ from clicklens.reading.formats.raw_table import Projection, RawTable
 from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.report import SHOWN, Example, Report
 from clicklens.reading.rules import Rules, own_connection
-from clicklens.reading.schema.kinds import plain_name
+from clicklens.reading.schema.headers import plain_name
 from clicklens.reading.values.numerals import is_missing, is_number, read_numerals
 from clicklens.settings import Settings
 from clicklens.sql import query

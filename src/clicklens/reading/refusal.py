@@ -53,6 +53,12 @@ def row_too_long(line: int) -> UnreadableFile:
     )
 
 
+def second_header(line: int) -> UnreadableFile:
+    return UnreadableFile(
+        f"line {line} is a second header, with other columns or another order. Split it there."
+    )
+
+
 def _stamp(path: Path) -> tuple[int, int]:
     if not path.exists():
         raise ClicklensError(f"{path}: there is no such file. Check the path.")

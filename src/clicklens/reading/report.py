@@ -42,6 +42,16 @@ class Example(BaseModel):
         return f"line {self.line}: {self.reason}" + (f" ({self.value!r})" if self.value else "")
 
 
+class EventCount(BaseModel):
+    """The records of a stream that have one name, and what they were read as, if anything."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    name: str
+    kind: str | None
+    count: int
+
+
 class Report(BaseModel):
     """`read` = `loaded` + `duplicate` + `filtered` + `rejected`.
 
@@ -60,6 +70,7 @@ class Report(BaseModel):
     other_columns: list[str] = []
     date_formats: list[str] = []
     decimal_mark: str | None = None
+    events: list[EventCount] = []
 
     read: int = 0
     loaded: int = 0
@@ -102,6 +113,27 @@ class Report(BaseModel):
                 f"Rejected {rows(report.rejected)} of {report.read:,}: {first}{more}."
             )
         return report
+
+    def joined(self, parts: list[Report]) -> Report:
+        """With the rows and findings of the parts into which the file was split."""
+        whole = [self, *parts]
+        fates = ("read", "loaded", "filtered", "rejected")
+        headers: dict[str, dict[str, None]] = {}
+        for name, header in (pair for part in whole for pair in part.columns.items()):
+            headers.setdefault(name, {})[header] = None
+        used = {header for own in headers.values() for header in own}
+        others = (name for part in parts for name in part.other_columns if name not in used)
+        return self.model_copy(
+            update={
+                **{fate: sum(getattr(part, fate) for part in whole) for fate in fates},
+                "columns": {name: " or ".join(own) for name, own in headers.items()},
+                "other_columns": list(dict.fromkeys(others)),
+                "date_formats": sorted({name for part in parts for name in part.date_formats}),
+                "reasons": dict(sum((Counter(part.reasons) for part in parts), Counter[str]())),
+                "examples": [one for part in parts for one in part.examples][:SHOWN],
+                "notes": list(dict.fromkeys(note for part in whole for note in part.notes)),
+            }
+        )
 
     def check_has_rows(self) -> None:
         if self.rejected and not self.loaded:

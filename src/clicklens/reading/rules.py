@@ -11,6 +11,7 @@ from duckdb import DuckDBPyConnection
 from clicklens.reading.formats.opening import scratch_folder
 from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.report import Report
+from clicklens.reading.schema.headers import says_utc
 from clicklens.reading.schema.kinds import NO_COLUMN
 from clicklens.settings import Settings
 from clicklens.sql import query
@@ -26,6 +27,8 @@ class Rules:
     crawlers: tuple[str, ...] = ()
     max_share: float = 0
     always_allowed: int = 0
+    log_timezone: str | None = None
+    first_position: int = 1
 
     @classmethod
     def of(cls, settings: Settings) -> "Rules":
@@ -36,7 +39,13 @@ class Rules:
             settings.crawlers,
             settings.rejects.max_share,
             settings.rejects.always_allowed,
+            settings.log_timezone,
+            settings.first_position,
         )
+
+    def zone_of(self, header: str) -> str:
+        """The zone of the times in a column that have no offset."""
+        return "UTC" if says_utc(header) else self.log_timezone or self.timezone
 
     @property
     def crawler_pattern(self) -> str:
@@ -44,6 +53,7 @@ class Rules:
 
     def prepare(self, connection: DuckDBPyConnection) -> None:
         connection.execute("set session TimeZone = $zone", {"zone": self.timezone})
+        connection.execute(f"set variable first_position = {self.first_position}")
         if connection.execute("select getvariable('has_reading_macros')").fetchall() != [(True,)]:
             connection.execute(query("reading/macros"))
             connection.execute("set variable has_reading_macros = true")

@@ -30,11 +30,11 @@ class Settings(
     retention_days: PositiveInt
     threads: PositiveInt | None
 
-    @field_validator("timezone")
+    @field_validator("timezone", "log_timezone")
     @classmethod
-    def _is_known_zone(cls, name: str) -> str:
+    def _is_known_zone(cls, name: str | None) -> str | None:
         try:
-            ZoneInfo(name)
+            ZoneInfo("UTC" if name is None else name)
         except (KeyError, ValueError, OSError):
             raise ValueError("is not a time zone; use a name such as Europe/Berlin") from None
         return name

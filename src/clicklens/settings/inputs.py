@@ -21,6 +21,8 @@ class Columns(Section):
     job_id: str | None = None
     view_id: str | None = None
     search_id: str | None = None
+    event: str | None = None
+    results: str | None = None
     user_id: str | None = None
     position: str | None = None
     query: str | None = None
@@ -53,6 +55,13 @@ class ColumnsByKind(Section):
     scores: Columns
 
 
+class EventNames(Section):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    views: tuple[str, ...]
+    clicks: tuple[str, ...]
+
+
 class Rejects(Section):
     max_share: Annotated[float, Field(ge=0, le=1)]
     always_allowed: NonNegativeInt
@@ -62,6 +71,10 @@ class InputSettings(Section):
     columns: Columns
     columns_by_kind: ColumnsByKind
     context_columns: tuple[Annotated[str, Field(min_length=1)], ...]
+    events: EventNames
+    first_position: Annotated[int, Field(ge=0, le=1)]
+    ignore: tuple[Annotated[str, Field(min_length=1)], ...]
+    log_timezone: str | None
     date_format: str | None
     decimal_mark: Literal[".", ","] | None
     encoding: str | None
@@ -75,7 +88,7 @@ class InputSettings(Section):
 
     def reading_options(self) -> dict[str, Any]:
         """Every setting that changes how a file's fields are read."""
-        names = {*InputSettings.model_fields, "timezone"} - {"context_columns"}
+        names = {*InputSettings.model_fields, "timezone"} - {"context_columns", "ignore"}
         return self.model_dump(mode="json", include=names, exclude_none=True)
 
     @field_validator("date_format")

@@ -3,8 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date
+from pathlib import Path
 
 from clicklens.context import Context
+from clicklens.reading import is_ignored
 from clicklens.warehouse.catalog import Catalog
 from clicklens.warehouse.entries import Accounting
 
@@ -64,4 +66,5 @@ def refused_files(context: Context, catalog: Catalog) -> list[RefusedFile]:
         RefusedFile(name, seen.refusal.message)
         for name, seen in catalog.files.items()
         if seen.refusal and not seen.is_gone and (context.workspace.root / name).exists()
+        if not is_ignored(Path(name), context.settings.ignore)
     ]

@@ -2,14 +2,14 @@
 
 import hashlib
 import os
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from clicklens.errors import ClicklensError
-from clicklens.reading import date_in_name, decompressed, is_table, kind_in_name
+from clicklens.reading import date_in_name, decompressed, is_ignored, is_table, kind_in_name
 from clicklens.store.workspace import Workspace
 from clicklens.threads import cores
 from clicklens.warehouse.catalog import Catalog
@@ -139,12 +139,16 @@ class Arrival:
         return source.named_day is None or date_in_name(self.path) in (None, source.named_day)
 
 
-def find_arrivals(workspace: Workspace, catalog: Catalog, path: Path | None) -> list[Arrival]:
+def find_arrivals(
+    workspace: Workspace, catalog: Catalog, path: Path | None, ignore: Collection[str] = ()
+) -> list[Arrival]:
     """The log files at `path`, in path order."""
     if path is None:
-        files = _walk(workspace, workspace.logs.resolve()) if workspace.logs.is_dir() else []
+        files = (
+            _walk(workspace, workspace.logs.resolve(), ignore) if workspace.logs.is_dir() else []
+        )
     elif (path := path.expanduser()).is_dir():
-        files = _walk(workspace, path.resolve())
+        files = _walk(workspace, path.resolve(), ignore)
     elif path.is_file():
         files = [path.parent.resolve() / path.name]
     else:
@@ -183,7 +187,7 @@ def stamp_of(path: Path) -> Stamp | None:
     return Stamp(size=status.st_size, modified_ns=status.st_mtime_ns, changed_ns=status.st_ctime_ns)
 
 
-def _walk(workspace: Workspace, root: Path) -> list[Path]:
+def _walk(workspace: Workspace, root: Path, ignore: Collection[str]) -> list[Path]:
     files, skipped = [], workspace.outputs
     for folder, subfolders, names in os.walk(root, onerror=_unreadable, followlinks=True):
         skipped.add(Path(folder).resolve())  # a link may lead back to it
@@ -196,7 +200,7 @@ def _walk(workspace: Workspace, root: Path) -> list[Path]:
         files += [
             path for path in paths if path not in skipped and path.is_file() and is_table(path)
         ]
-    return files
+    return [file for file in files if not (ignore and is_ignored(file.relative_to(root), ignore))]
 
 
 def _unreadable(error: OSError) -> None:

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from clicklens.reading import plain_name
+from clicklens.reading import names_of_columns, plain_name
 from clicklens.settings import Settings
 from clicklens.warehouse.arrivals import Arrival
 from clicklens.warehouse.catalog import Catalog
@@ -25,7 +25,7 @@ def unkept_columns(source: LoadedSource, settings: Settings) -> set[str]:
         wanted.add(plain_name(search_id))
     if not wanted or not any(rows.part and rows.replaced_by is None for rows in source.logged):
         return set()
-    return wanted.intersection(map(plain_name, source.other_columns)) - set(source.context_columns)
+    return wanted.intersection(names_of_columns(source.other_columns)) - set(source.context_columns)
 
 
 def read_again_for_context(

@@ -58,7 +58,7 @@ def ingest(
         finish_commit(workspace, before)
         if not reload:
             _check_timezone(context, before)
-        arrivals = find_arrivals(workspace, before, path)
+        arrivals = find_arrivals(workspace, before, path, context.settings.ignore)
         vanished, tried_with = find_vanished(workspace, before, arrivals), _reading_digest(context)
         for arrival in arrivals:
             arrival.is_read_again = reload

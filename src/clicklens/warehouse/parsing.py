@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from clicklens.errors import ClicklensError
-from clicklens.reading import Log, date_in_name, plain_name, read_log
+from clicklens.reading import Log, date_in_name, names_of_columns, read_log
 from clicklens.settings import Settings
 from clicklens.warehouse.arrivals import Arrival
 from clicklens.warehouse.building import Builder
@@ -70,7 +70,7 @@ class Parser:
         assert arrival.hash is not None
         report = log.report
         wanted = context_names(self.settings) if log.kind in HAS_CONTEXT else []
-        others = set(map(plain_name, report.other_columns)) if wanted else set()
+        others = names_of_columns(report.other_columns) if wanted else set()
         return LoadedSource(
             hash=arrival.hash,
             kind=log.kind,

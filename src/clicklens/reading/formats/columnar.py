@@ -1,6 +1,6 @@
 """Parquet files and data frames. Their typed values become text, so one set of rules reads all."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +25,14 @@ class Columnar(RawTable):
         format_: str,
         relation: str,
         parameters: Mapping[str, Any],
+        in_utc: Collection[str] = (),
     ) -> None:
+        """`in_utc` names the columns whose times are in UTC, though their type does not say so."""
         described = connection.execute(f"describe from {relation}", parameters).fetchall()
         leaves = [
             leaf
             for at, (name, type_, *_) in enumerate(described, 1)
-            for leaf in _leaves(name, f"#{at}", connection.sqltype(type_))
+            for leaf in _leaves(name, f"#{at}", connection.sqltype(type_), in_utc)
         ]
         self.header = [name for name, _ in leaves]
         check_columns(len(self.header))
@@ -57,8 +59,14 @@ class FrameTable(Columnar):
 class Parquet(Columnar):
     def __init__(self, path: Path, connection: DuckDBPyConnection) -> None:
         relation = "read_parquet($path, hive_partitioning = false)"
+        parameters = {"path": literal_path(path)}
         try:
-            super().__init__(connection, "parquet", relation, {"path": literal_path(path)})
+            # The timestamps of Spark, Hive and Impala.
+            connection.execute(
+                "select name from parquet_schema($path) where type = 'INT96'", parameters
+            )
+            in_utc = {name for (name,) in connection.fetchall()}
+            super().__init__(connection, "parquet", relation, parameters, in_utc)
         except duckdb.Error as error:
             raise _damaged(error) from None
 
@@ -69,14 +77,17 @@ class Parquet(Columnar):
             raise _damaged(error) from None
 
 
-def _leaves(name: str, column: str, type_: DuckDBPyType) -> Iterator[tuple[str, str]]:
+def _leaves(
+    name: str, column: str, type_: DuckDBPyType, in_utc: Collection[str]
+) -> Iterator[tuple[str, str]]:
     """Each header and its SQL. The member `id` of a struct `job` is the column `job.id`."""
     if type_.id != "struct":
-        yield name, _as_text(column, str(type_))
+        is_utc = name in in_utc or name.rpartition(".")[2] in in_utc
+        yield name, f"{column}::varchar || 'Z'" if is_utc else _as_text(column, str(type_))
         return
     for at, (member, inner) in enumerate(type_.children, 1):
         assert isinstance(inner, DuckDBPyType)
-        yield from _leaves(f"{name}.{member}", f"struct_extract_at({column}, {at})", inner)
+        yield from _leaves(f"{name}.{member}", f"struct_extract_at({column}, {at})", inner, in_utc)
 
 
 def _as_text(column: str, type_: str) -> str:
@@ -84,6 +95,8 @@ def _as_text(column: str, type_: str) -> str:
         return f"float_text({column}, {_EXACT[type_]})"
     if type_.startswith("DECIMAL") and type_.endswith(")"):
         return rf"regexp_replace({column}::varchar, '\.0+$', '')"
+    if type_.startswith(("STRUCT", "MAP")):  # a list of objects, or an object
+        return f"to_json({column})::varchar"
     if type_ == "BLOB":
         return f"coalesce(try(decode({column})), hex({column}))"
     return f"replace({column}::varchar, e'\\r\\n', e'\\n')"

@@ -12,7 +12,8 @@ from clicklens.reading.values.numerals import is_number
 
 HEAD_ROWS = 60
 
-# How many fields a row would name, were it the header.
+# How many fields a row would name, were it the header, plus `COMPLETE` if it lacks none.
+COMPLETE = 100
 Recogniser = Callable[[Sequence[str]], int]
 
 

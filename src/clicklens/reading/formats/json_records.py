@@ -11,7 +11,14 @@ from itertools import accumulate
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from clicklens.reading.formats.raw_table import Projection, RawTable, literal_path, scan_query
+from clicklens.reading.formats.header import COMPLETE, Recogniser
+from clicklens.reading.formats.raw_table import (
+    Projection,
+    RawTable,
+    literal_path,
+    pointer_to,
+    scan_query,
+)
 from clicklens.reading.formats.text import TextFile
 from clicklens.reading.refusal import MAX_JSON_DEPTH, MAX_ROW_BYTES, UnreadableFile, check_columns
 from clicklens.reading.report import Layout
@@ -31,28 +38,31 @@ def is_json(text: TextFile) -> bool:
 class JsonRecords(RawTable):
     """In an array, `line` counts records."""
 
-    def __init__(self, text: TextFile, connection: DuckDBPyConnection) -> None:
+    def __init__(
+        self, text: TextFile, connection: DuckDBPyConnection, recognise: Recogniser
+    ) -> None:
         is_lines = _has_record_lines(text)
         self.layout = Layout("jsonl" if is_lines else "json")
-        _load(text, connection, is_lines)
-        _check_depth(connection)
-        self._paths = _paths(connection)
-        self.header = [".".join(path) for path in self._paths]
+        self._load(text, connection, may_wrap=True)
+        if not is_lines and _is_one_page(text, self.header, recognise):
+            self._load(text, connection, may_wrap=False)
         if not self.header:
             raise UnreadableFile("it holds no JSON object with keys. Export one object a row.")
 
+    def _load(self, text: TextFile, connection: DuckDBPyConnection, *, may_wrap: bool) -> None:
+        _store_records(text, connection, self.layout.format == "jsonl", may_wrap)
+        _check_depth(connection)
+        self._paths = _paths(connection)
+        self.header = [".".join(path) for path in self._paths]
+
     def _scan(self, connection: DuckDBPyConnection, projection: Projection) -> str:
-        pointers = [
-            "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in path)
-            for path in self._paths
-        ]
+        pointers = [pointer_to(*path) for path in self._paths]
         cells = ", ".join(
             f"json_cell(parts[{at}], record, $pointers[{at}]) as {cell}"
             for at, cell in enumerate(self.cells, 1)
         )
         select = f"select line, fault, text, {cells} from ({query('reading/json_cells')})"
         scan_query(connection, projection, select, {"pointers": pointers})
-        connection.execute("drop table json_records")
         return "from scanned"
 
 
@@ -65,11 +75,24 @@ def _has_record_lines(text: TextFile) -> bool:
     return not first.endswith(("[", "{")) and (text.lines > 1 or not re.search(r"\[\s*\{", first))
 
 
-def _load(text: TextFile, connection: DuckDBPyConnection, is_lines: bool) -> None:
+def _is_one_page(text: TextFile, inner: list[str], recognise: Recogniser) -> bool:
+    """Whether an object around a list is no wrapper, but a search with its results."""
+    keys = set(re.findall(r'"(\w+)"\s*:', text.head))
+    outer = list(keys.difference(*(name.split(".") for name in inner)))
+    is_search = not {"search_id", "query_id"}.isdisjoint(outer)
+    return recognise(outer) > 0 and (is_search or recognise(inner) < COMPLETE)
+
+
+def _store_records(
+    text: TextFile, connection: DuckDBPyConnection, is_lines: bool, may_wrap: bool
+) -> None:
     parameters: dict[str, object] = {"path": literal_path(text.path), "limit": MAX_ROW_BYTES}
     if not is_lines:
         is_array = text.head.lstrip().startswith("[")
-        parameters |= {"format": "array" if is_array else "unstructured", "may_wrap": not is_array}
+        parameters |= {
+            "format": "array" if is_array else "unstructured",
+            "may_wrap": may_wrap and not is_array,
+        }
         if not is_array:
             parameters["limit"] = min(_WRAPPER_BYTES, text.path.stat().st_size + 99)
     try:
@@ -84,20 +107,21 @@ def _load(text: TextFile, connection: DuckDBPyConnection, is_lines: bool) -> Non
 
 def _paths(connection: DuckDBPyConnection) -> list[tuple[str, ...]]:
     """The keys that lead to each value that any record has, in order of first use."""
-    paths: dict[tuple[str, ...], None] = {}
+    is_filled: dict[tuple[str, ...], bool] = {}
     for (structure,) in connection.execute(query("reading/json_structures")).fetchall():
-        paths |= dict.fromkeys(_leaves((), json.loads(structure)))
-        check_columns(len(paths))
-    objects = {path[:end] for path in paths for end in range(len(path))}
-    return [path for path in paths if path and path not in objects]
+        for path, type_ in _leaves((), json.loads(structure)):
+            is_filled[path] = is_filled.get(path, False) or type_ not in ("NULL", "JSON")
+        check_columns(len(is_filled))
+    objects = {path[:end] for path in is_filled for end in range(len(path))}
+    return [path for path in is_filled if is_filled[path] or path not in objects]
 
 
-def _leaves(path: tuple[str, ...], structure: object) -> Iterator[tuple[str, ...]]:
+def _leaves(path: tuple[str, ...], structure: object) -> Iterator[tuple[tuple[str, ...], object]]:
     if isinstance(structure, dict):
         for key, inner in structure.items():
             yield from _leaves((*path, key), inner)
     else:
-        yield path
+        yield path, structure
 
 
 def _check_depth(connection: DuckDBPyConnection) -> None:

@@ -10,6 +10,7 @@ from duckdb import DuckDBPyConnection
 from clicklens.reading.formats.columnar import Parquet
 from clicklens.reading.formats.delimited import Delimited
 from clicklens.reading.formats.header import Recogniser
+from clicklens.reading.formats.job_feed import JobFeed, is_xml
 from clicklens.reading.formats.json_records import JsonRecords, is_json
 from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.formats.text import as_text
@@ -30,7 +31,6 @@ _FOREIGN = {
     b"SQLite format": "an SQLite database",
     b"ARROW1": "an Arrow file",
     b"\x93NUMPY": "a NumPy array",
-    b"<?xml": "XML",
     b"<!DOCTYPE": "a web page",
     b"<!doctype": "a web page",
     b"<html": "a web page",
@@ -58,6 +58,7 @@ def open_table(
             raw = _table_in(connection, plain, scratch, recognise, encoding)
             raw.layout.compression = compression
             yield raw
+            connection.execute("drop table if exists json_records")
         except UnicodeError as error:
             raise UnreadableFile(
                 f"some of its bytes are not {getattr(error, 'encoding', encoding)} text. It is "
@@ -120,10 +121,12 @@ def _table_in(
         from clicklens.reading.formats.workbook import Workbook
 
         return Workbook(path, recognise)
+    if is_xml(path):
+        return JobFeed(path, scratch, connection)
     if what := _named(path, _FOREIGN):
         raise UnreadableFile(f"it is {what}. Save the table as CSV, JSON, Parquet or xlsx.")
     text = as_text(path, scratch, encoding)
-    raw = JsonRecords(text, connection) if is_json(text) else Delimited(text, recognise)
+    raw = JsonRecords(text, connection, recognise) if is_json(text) else Delimited(text, recognise)
     raw.layout.encoding = text.encoding
     if text.is_guessed:
         raw.layout.notes.append(

@@ -32,6 +32,8 @@ class RawTable(ABC):
     header: list[str]
     layout: Layout
     has_header = True
+    constants: Mapping[str, str] = {}  # further columns, which have one value for the whole file
+    synonyms: Mapping[str, str] = {}  # what the format calls some fields
     has_asides = True  # whether blank rows, totals and repeated headers may stand among the rows
     is_simple = False  # whether cells are ASCII without tabs or line breaks, and so quick to trim
 
@@ -46,6 +48,10 @@ class RawTable(ABC):
     @abstractmethod
     def _scan(self, connection: DuckDBPyConnection, projection: Projection) -> str:
         """Store the rows in temporary tables, and return the query that gives them back."""
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.header, *self.constants]
 
     @property
     def cells(self) -> list[str]:
@@ -112,6 +118,16 @@ def scan_rows(
         if len(batch) < size:
             return "from scanned"
         into = "insert into scanned"
+
+
+def literal(text: str) -> str:
+    """Text as a constant of SQL."""
+    return "'" + text.replace("'", "''").replace("\0", "") + "'"
+
+
+def pointer_to(*keys: str) -> str:
+    """The JSON pointer to a member."""
+    return "".join("/" + key.replace("~", "~0").replace("/", "~1") for key in keys)
 
 
 def literal_path(path: Path) -> str:

@@ -8,9 +8,9 @@ from itertools import islice
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from clicklens.reading.formats.header import HEAD_ROWS, Recogniser, find_start
+from clicklens.reading.formats.header import COMPLETE, HEAD_ROWS, Recogniser, find_start
 from clicklens.reading.formats.raw_table import Projection, RawTable, scan_rows
 from clicklens.reading.formats.records import RawRow
 from clicklens.reading.formats.unpacking import member_blocks, open_zip
@@ -21,21 +21,29 @@ _EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
 
 class Workbook(RawTable):
     def __init__(self, path: Path, recognise: Recogniser) -> None:
-        sheets = _sheets(path)
+        sheets, visible = _sheets(path)
         starts = {
             name: find_start(list(islice(_records(sheet), HEAD_ROWS)), recognise)
             for name, sheet in sheets.items()
         }
         if not any(start.header or start.body for start in starts.values()):
             raise UnreadableFile("no sheet holds a table. Export it again, with a header row.")
-        chosen = max(starts, key=lambda name: (*starts[name].merit[:2], bool(starts[name].body)))
+
+        def merit(name: str) -> tuple[int, ...]:
+            """A hidden sheet is read only if no visible one will do."""
+            start, is_visible = starts[name], name in visible
+            will_do = start.merit.known_fields > COMPLETE and bool(start.body)
+            return (will_do and is_visible, *start.merit[:2], bool(start.body), is_visible)
+
+        chosen = max(starts, key=merit)
         start, self._sheet = starts[chosen], sheets[chosen]
         self.header, self.has_header = start.names, start.header is not None
         check_columns(len(self.header))
         self._first_line, self.layout = start.first_line, start.layout("xlsx")
         if others := [name for name in sheets if name != chosen]:
             self.layout.notes.append(
-                f"Only the sheet {chosen!r} was read, not {', '.join(map(repr, others))}. "
+                f"Only the {'' if chosen in visible else 'hidden '}sheet {chosen!r} was read, "
+                f"not {', '.join(map(repr, others))}. "
                 "Save another sheet as a file of its own to load it."
             )
 
@@ -44,8 +52,8 @@ class Workbook(RawTable):
         return scan_rows(connection, projection, records, len(self.header))
 
 
-def _sheets(path: Path) -> dict[str, CalamineSheet]:
-    """Those that are not empty, by name."""
+def _sheets(path: Path) -> tuple[dict[str, CalamineSheet], set[str]]:
+    """Those that are not empty, by name, and the names of the visible ones."""
     if zipfile.is_zipfile(path):
         _check_extent(path)
     try:
@@ -56,7 +64,8 @@ def _sheets(path: Path) -> dict[str, CalamineSheet]:
         raise UnreadableFile(
             "the workbook is damaged or has a password. Save it again, as xlsx or CSV."
         ) from None
-    return {name: sheet for name, sheet in sheets.items() if sheet.height}
+    visible = {one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible}
+    return {name: sheet for name, sheet in sheets.items() if sheet.height}, visible
 
 
 def _check_extent(path: Path) -> None:

@@ -1,11 +1,11 @@
 """The kinds of table, their fields, and the headers that each field goes by."""
 
-import re
-import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property, lru_cache
+
+from clicklens.reading.schema.headers import PARTITION, keys_of
 
 NO_COLUMN = "none"  # as a header in `columns`: the field is not to be read
 
@@ -32,7 +32,8 @@ FRACTIONS = (FieldType.NUMBER, FieldType.PRICE)
 class SchemaField:
     name: str
     type: FieldType
-    synonyms: str  # separated by spaces, the likelier first
+    synonyms: str  # separated by spaces, the likelier first; the name leads unless it is among them
+    is_past: bool = False  # whether a value after the day of loading is a fault
 
     @property
     def sql(self) -> str:
@@ -40,7 +41,19 @@ class SchemaField:
 
     @cached_property
     def headers(self) -> list[str]:
-        return [_key(name) for name in (self.name, *self.synonyms.split())]
+        names = self.synonyms.split()
+        return [keys_of(name)[0] for name in (names if self.name in names else [self.name, *names])]
+
+    def places_in(self, header: Sequence[str], columns: Mapping[str, str]) -> list[int]:
+        """Where this field may be, the likeliest first: by `columns`, else by its usual names."""
+        chosen = columns.get(self.name)
+        if chosen == NO_COLUMN:
+            return []
+        index = _index_of(tuple(header))
+        if chosen and (named := index.get(keys_of(chosen)[0])):
+            return [header.index(chosen)] if chosen in header else named[:1]
+        places = [place for key in self.headers for place in index.get(key, ())]
+        return sorted(places, key=lambda place: header[place].endswith(PARTITION))
 
 
 @dataclass(frozen=True)
@@ -57,45 +70,45 @@ class TableKind:
 
     def match(self, header: Sequence[str], columns: Mapping[str, str]) -> dict[str, int]:
         """Each field's place in `header`. The user's `columns` come first, then the usual names."""
-        keys = [_key(name) for name in header]
-        places, unwanted = {}, set()
-        for field in self.fields:
-            if (chosen := columns.get(field.name)) is None:
-                continue
-            if chosen == NO_COLUMN:
-                unwanted.add(field.name)
-            elif chosen in header:
-                places[field.name] = header.index(chosen)
-            elif _key(chosen) and _key(chosen) in keys:
-                places[field.name] = keys.index(_key(chosen))
-        free = set(keys) - {keys[place] for place in places.values()}
-        for field in self.fields:
-            key = next((key for key in field.headers if key in free), None)
-            if key and field.name not in places and field.name not in unwanted:
-                places[field.name] = keys.index(key)
-                free.remove(key)
+        index = _index_of(tuple(header))
+        told = [field for field in self.fields if keys_of(columns.get(field.name, ""))[0] in index]
+        places: dict[str, int] = {}
+        for field in (*told, *self.fields):
+            found = field.places_in(header, columns)
+            if free := [place for place in found if field in told or place not in places.values()]:
+                places.setdefault(field.name, free[0])
         return {field.name: places[field.name] for field in self.fields if field.name in places}
+
+    def also_called(self, synonyms: Mapping[str, str]) -> "TableKind":
+        """The kind with further names for some fields, which are tried after the usual ones."""
+
+        def extended(fields: Sequence[SchemaField]) -> tuple[SchemaField, ...]:
+            return tuple(
+                replace(field, synonyms=f"{field.synonyms} {synonyms[field.name]}")
+                if field.name in synonyms
+                else field
+                for field in fields
+            )
+
+        return replace(self, required=extended(self.required), optional=extended(self.optional))
 
     def missing(self, places: Mapping[str, int]) -> list[str]:
         return [field.name for field in self.required if field.name not in places]
 
 
-def plain_name(header: str) -> str:
-    """`Posting Type` and `postingType` are both posting_type."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", header))
-    return "_".join(re.findall(r"[^\W_]+", spaced.casefold()))
+@lru_cache(maxsize=16)
+def _index_of(header: tuple[str, ...]) -> dict[str, list[int]]:
+    """The places under each key. A column's plain name goes before another's inner name."""
+    keys = [keys_of(name) for name in header]
+    index: dict[str, list[int]] = {}
+    for which in (0, 1):
+        for place, own in enumerate(keys):
+            if own[which] and (which == 0 or own[1] != own[0]):
+                index.setdefault(own[which], []).append(place)
+    return index
 
 
-def _key(header: str) -> str:
-    return _bare(header) if len(header) < 200 else ""  # prose is no header
-
-
-@lru_cache(maxsize=1024)
-def _bare(header: str) -> str:
-    return plain_name(header).replace("_", "")
-
-
-_WHEN = "ts datetime event_time event_timestamp timestamp_utc timestamp_ms occurred_at logged_at"
+_WHEN = "ts datetime event_time event_timestamp timestamp_ms occurred_at logged_at"
 _JOB = "job posting_id ad_id listing_id vacancy_id job_key job_ref job_reference job_number"
 _POSTED = "posted date_posted posted_date posted_on posting_date published_at created_at"
 _UPDATED = "updated date_updated last_updated updated_on posting_updated modified_at last_modified"
@@ -116,7 +129,9 @@ _SEARCH_ID = SchemaField("search_id", FieldType.ID, "search_uuid serp_id ranking
 _USER_ID = SchemaField("user_id", FieldType.ID, "user visitor_id visitor uid")
 _USER_AGENT = SchemaField("user_agent", FieldType.TEXT, "ua http_user_agent user_agent_string")
 _POSITION = SchemaField("position", FieldType.POSITION, "pos rank slot ad_position")
-_QUERY = SchemaField("query", FieldType.TEXT, "search_query search_term search q keyword keywords")
+_QUERY = SchemaField(
+    "query", FieldType.TEXT, "user_query query search_query search_term search q keyword keywords"
+)
 _USER = SchemaField("user", FieldType.ID, "user_id uid customer_id customer reviewer_id member_id")
 _ITEM = SchemaField(
     "item", FieldType.ID, "item_id iid movie_id movie product_id product book_id isbn asin job_id"
@@ -124,7 +139,8 @@ _ITEM = SchemaField(
 
 
 def _timestamp(synonyms: str, type_: FieldType = FieldType.MOMENT) -> SchemaField:
-    return SchemaField("timestamp", type_, f"{_WHEN} {synonyms} time created_at date day")
+    synonyms = f"{_WHEN} {synonyms} time created_at date day"
+    return SchemaField("timestamp", type_, synonyms, is_past=type_ is FieldType.MOMENT)
 
 
 VIEWS = TableKind(
@@ -149,7 +165,12 @@ CLICKS = TableKind(
 COUNTS = TableKind(
     "counts",
     (
-        SchemaField("date", FieldType.MOMENT, f"day report_date event_date dt timestamp {_WHEN}"),
+        SchemaField(
+            "date",
+            FieldType.MOMENT,
+            f"day report_date event_date dt timestamp {_WHEN}",
+            is_past=True,
+        ),
         JOB_ID,
         SchemaField(
             "views", FieldType.COUNT, "impressions impr imps view_count impression_count num_views"
@@ -171,7 +192,7 @@ JOBS = TableKind(
             "employer", FieldType.TEXT, "employer_name company company_name advertiser employer_id"
         ),
         SchemaField("posted_at", FieldType.MOMENT, _POSTED),
-        SchemaField("updated_at", FieldType.MOMENT, _UPDATED),
+        SchemaField("updated_at", FieldType.MOMENT, _UPDATED, is_past=True),
         SchemaField("closed_at", FieldType.MOMENT, _CLOSED),
         SchemaField("bid", FieldType.PRICE, "cpc_bid max_cpc cpc"),
     ),

@@ -4,25 +4,29 @@ from pathlib import Path
 
 from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.refusal import UnreadableFile
+from clicklens.reading.schema.events import StreamColumns, in_stream
 from clicklens.reading.schema.kinds import CLICKS, COUNTS, JOBS, LOGS, VIEWS, TableKind
-from clicklens.reading.schema.names import kind_in_name, words_in
+from clicklens.reading.schema.names import is_named_jobs, kind_in_name
 from clicklens.settings import Settings
 
 
 def kind_of_log(raw: RawTable, path: Path, settings: Settings) -> TableKind:
     """If no kind fits, the nearest, so that the error can name the column that it lacks."""
-    places = {kind: kind.match(raw.header, settings.columns_for(kind.name)) for kind in LOGS}
+    places = {
+        kind: kind.also_called(raw.synonyms).match(raw.names, settings.columns_for(kind.name))
+        for kind in LOGS
+    }
     fits = {kind for kind in LOGS if not kind.missing(places[kind])}
     named = {"views": VIEWS, "clicks": CLICKS}.get(kind_in_name(path) or "")
-    is_named_jobs = set(words_in(path.name.partition(".")[0])) == {"jobs"}
+    is_jobs = is_named_jobs(path) or raw.layout.format == "xml"
 
-    if COUNTS in fits and not (is_named_jobs and JOBS in fits):
+    if COUNTS in fits and not (is_jobs and JOBS in fits):
         return COUNTS
     is_bare = places[JOBS].keys() <= {"job_id", "title"}
-    if is_bare and not is_named_jobs and {"views", "clicks"} <= places[COUNTS].keys():
+    if is_bare and not is_jobs and {"views", "clicks"} <= places[COUNTS].keys():
         return COUNTS  # without its date; read as jobs, it would blank their descriptions
     has_event_fields = bool(places[VIEWS].keys() & {"view_id", "user_agent", "clicked"})
-    if is_named_jobs or (JOBS in fits and not (named and named in fits) and not has_event_fields):
+    if is_jobs or (JOBS in fits and not (named and named in fits) and not has_event_fields):
         return JOBS
     # Rows that hold a number of views or clicks are no single events, whatever else they have.
     counted = {places[COUNTS][name] for name in ("views", "clicks") if name in places[COUNTS]}
@@ -35,6 +39,25 @@ def kind_of_log(raw: RawTable, path: Path, settings: Settings) -> TableKind:
     if fits & {VIEWS, CLICKS}:
         raise UnreadableFile(
             "its columns fit both views and clicks. "
-            'Put "views" or "clicks" in the name of the file or of its folder.'
+            'Put "views" or "clicks" in the name of the file or of its folder. '
+            "If a column tells them apart, name it in `columns.event`."
         )
     return max((JOBS, VIEWS, CLICKS), key=lambda kind: len(places[kind]))
+
+
+def may_be_stream(raw: RawTable, path: Path, settings: Settings) -> bool:
+    """Whether it has a list of results, or a column that may name events. Its rows will tell."""
+    header, chosen = raw.names, settings.columns_for("views")
+    columns = StreamColumns.of(header, chosen)
+    if not (columns.names or columns.results) or is_named_jobs(path) or raw.layout.format == "xml":
+        return False
+    fits = {
+        kind
+        for kind in (COUNTS, JOBS)
+        if not kind.missing(kind.match(header, settings.columns_for(kind.name)))
+    }
+    fields = in_stream(VIEWS, header).match(header, chosen)
+    if COUNTS in fits or "timestamp" not in fields:
+        return False
+    is_pages = columns.results and not columns.job and JOBS not in fits
+    return bool(is_pages or (columns.names and "clicked" not in fields))

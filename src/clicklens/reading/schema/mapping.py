@@ -2,18 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from clicklens.reading.formats.header import Recogniser, looks_like_data
-from clicklens.reading.formats.raw_table import Projection, RawTable
+from clicklens.reading.formats.header import COMPLETE, Recogniser, looks_like_data
+from clicklens.reading.formats.raw_table import Projection, RawTable, literal
 from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.rules import Rules
+from clicklens.reading.schema.headers import PARTITION, inner_name, plain_name
 from clicklens.reading.schema.kinds import (
-    JOBS,
     MOMENTS,
     FieldType,
     SchemaField,
     TableKind,
-    plain_name,
 )
 from clicklens.settings import Settings
 
@@ -28,13 +28,18 @@ SQL_TYPES = {
     FieldType.PRICE: "double",
     FieldType.FLAG: "boolean",
 }
+_DATE_FOLDER = f"date{PARTITION}"  # it dates the file, and says nothing else of its rows
 
 
 def recogniser(kinds: Sequence[TableKind], settings: Settings) -> Recogniser:
     columns = {kind: settings.columns_for(kind.name) for kind in kinds}
 
     def count_fields(row: Sequence[str]) -> int:
-        return max(len(kind.match(row, columns[kind])) for kind in kinds)
+        matches = ((kind, kind.match(row, columns[kind])) for kind in kinds)
+        return max(
+            len(places) + (COMPLETE if len(places) > 1 and not kind.missing(places) else 0)
+            for kind, places in matches
+        )
 
     return count_fields
 
@@ -63,23 +68,24 @@ class ColumnMap:
     header: Sequence[str]
     places: Mapping[str, int]
     context_columns: Sequence[str] = ()
+    constants: Sequence[str] = ()  # the values of the last columns, which the file's rows lack
 
     @classmethod
     def of(
         cls, kind: TableKind, raw: RawTable, columns: Mapping[str, str], context: Sequence[str] = ()
     ) -> "ColumnMap":
-        places = kind.match(raw.header, columns)
+        header, places = raw.names, kind.also_called(raw.synonyms).match(raw.names, columns)
         if missing := kind.missing(places):
             raise lacking(kind, missing, raw)
-        names = [plain_name(name) for name in raw.header]
+        names = [plain_name(name) for name in header]
         for name, place in places.items():
-            is_chosen = raw.header.count(columns.get(name, "")) == 1
+            is_chosen = header.count(columns.get(name, "")) == 1
             if names.count(names[place]) > 1 and not is_chosen:
                 raise UnreadableFile(
-                    f"two columns are called {raw.header[place]!r}, so either may be {name}. "
+                    f"two columns are called {header[place]!r}, so either may be {name}. "
                     "Rename or remove one."
                 )
-        return cls(kind, raw.header, places, context)
+        return cls(kind, header, places, context, list(raw.constants.values()))
 
     @property
     def fields(self) -> list[SchemaField]:
@@ -100,10 +106,17 @@ class ColumnMap:
 
     def cell(self, field: SchemaField, at: Callable[[int], str] = "c{}".format) -> str:
         """The SQL for a field's text, given the SQL for the cell at a place."""
-        cell = at(self.places[field.name])
+        cell = self._at(self.places[field.name], at)
         if field.name == "timestamp" and (day := self._day_place) is not None:
-            return f"dated({at(day)}, {cell})"
+            return f"dated({self._at(day, at)}, {cell})"
         return cell
+
+    def zones(self, rules: Rules) -> dict[str, str]:
+        """For each field of times, the zone of those that have no offset."""
+        headers = self.headers
+        return {
+            one.name: rules.zone_of(headers[one.name]) for one in self.fields if one.type in MOMENTS
+        }
 
     def projection(self, raw: RawTable, rules: Rules) -> Projection:
         """Each field's plain value. A row with any other keeps its `cells` for a second look."""
@@ -112,18 +125,24 @@ class ColumnMap:
         values.pop('"user_agent"', None)
         values["is_crawler"] = "false"
         if "user_agent" in self.places and rules.crawlers:
-            values["is_crawler"] = f"is_crawler(c{self.places['user_agent']}, $crawlers)"
+            values["is_crawler"] = f"is_crawler({self._at(self.places['user_agent'])}, $crawlers)"
             parameters["crawlers"] = rules.crawler_pattern
         moments = [self.cell(field) for field in self.fields if field.type in MOMENTS]
         values["is_epoch"] = " and ".join([f"is_epoch({cell})" for cell in moments] or ["false"])
         for name, places in self.maps.items():
-            cells = ", ".join(f"plain_text(c{at}, {raw.is_simple})" for at in places.values())
+            cells = ", ".join(
+                f"plain_text({self._at(at)}, {raw.is_simple})" for at in places.values()
+            )
             if places:
                 values[name] = f"named_cells(${name}, [{cells}])"
                 parameters[name] = list(places)
+        if self.kind.name == "counts":
+            values["written_day"] = f"day_at_midnight({self._at(self.places['date'])})"
         doubts = ["fault is not null", *filter(None, map(self._doubt, self.fields))]
-        if self.kind is JOBS:  # which may be text alone, so a repeated header would pass for one
-            doubts.append(f"list_contains($header, c{self.places['title']})")
+        if (
+            self.kind.name == "jobs"
+        ):  # which may be text alone, so a repeated header would pass for one
+            doubts.append(f"list_contains($header, {self._at(self.places['title'])})")
             parameters["header"] = [name for name in self.header if name]
         is_doubtful = f"coalesce({' or '.join(doubts)}, false)"
         cells = f"case when {is_doubtful} then packed([{', '.join(raw.cells)}]) end"
@@ -131,25 +150,36 @@ class ColumnMap:
         kept = f"{', '.join(values)}, {is_doubtful} as is_doubtful, {cells} as cells"
         return Projection(computed, kept, parameters)
 
+    def _at(self, place: int, at: Callable[[int], str] = "c{}".format) -> str:
+        extra = place - (len(self.header) - len(self.constants))
+        return at(place) if extra < 0 else literal(self.constants[extra])
+
     def _plain(self, field: SchemaField, raw: RawTable, rules: Rules) -> str:
         cell = self.cell(field)
         if field.type in (FieldType.TEXT, FieldType.ID):
             return f"plain_{field.type}({cell}, {raw.is_simple})"
-        if field.type in MOMENTS and _mimics_plain(rules.date_format):
+        if field.type not in MOMENTS:
+            return f"plain_{field.type}({cell})"
+        if _mimics_plain(rules.date_format):
             return "null::timestamptz"
-        return f"plain_{field.type}({cell})"
+        return f"plain_{field.type}({cell}, {literal(self.zones(rules)[field.name])})"
 
     def _doubt(self, field: SchemaField) -> str | None:
         if field.type is FieldType.TEXT:
             return None
-        is_unread = f"{field.sql} is null"
-        is_required = field in self.kind.required
-        return is_unread if is_required else f"({is_unread} and {self.cell(field)} <> '')"
+        doubt = f"{field.sql} is null"
+        if field not in self.kind.required:
+            doubt += f" and {self.cell(field)} <> ''"
+        return f"({doubt}) or is_future({field.sql})" if field.is_past else f"({doubt})"
 
     @property
     def extras(self) -> dict[str, int]:
         """The other columns by their plain names, sorted so that their order does not matter."""
-        named = {plain_name(name): at for at, name in reversed(self.others.items())}
+        named = {
+            plain_name(name): at
+            for at, name in reversed(self.others.items())
+            if name != _DATE_FOLDER
+        }
         return {name: named[name] for name in sorted(named) if name}
 
     @property
@@ -158,13 +188,14 @@ class ColumnMap:
         extras, wanted = self.extras, set(map(plain_name, self.context_columns))
         maps = {"extras": extras} if self.kind.keeps_extras else {}
         if self.kind.keeps_context:
-            maps["context"] = {name: at for name, at in extras.items() if name in wanted}
+            named = {inner_name(self.header[at]): at for at in extras.values()} | extras
+            maps["context"] = {name: named[name] for name in sorted(wanted & named.keys())}
         return maps
 
-    @property
+    @cached_property
     def _day_place(self) -> int | None:
         """The column of the date, where the timestamp's own may hold only the time of day."""
-        names = [plain_name(name) for name in self.header]
+        names = [inner_name(name) for name in self.header]
         if "timestamp" not in self.places or not names[self.places["timestamp"]].endswith("time"):
             return None
         days = {"date", "day", names[self.places["timestamp"]].removesuffix("time") + "date"}

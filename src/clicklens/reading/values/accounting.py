@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from duckdb import DuckDBPyConnection
 
 from clicklens.reading.formats.raw_table import RawTable
-from clicklens.reading.report import SHOWN, Example, Report
+from clicklens.reading.report import SHOWN, Example, Report, lines, rows
 from clicklens.reading.schema.kinds import FRACTIONS, MOMENTS, FieldType
 from clicklens.reading.schema.mapping import ColumnMap
 from clicklens.sql import query
@@ -36,7 +36,7 @@ def account(
     """`conventions` is None if every row was plain. Then there is no table of verdicts."""
     plain = _count_plain(connection, columns)
     counts = Counter(loaded=plain["loaded"], filtered=plain["filtered"])
-    reasons, ranked, skipped_lines = {}, [], []
+    reasons, ranked, skipped_lines, gaps = {}, [], [], []
     verdicts = query("reading/verdict_counts"), {"shown": SHOWN}
     for verdict, reason, count, first in (
         connection.execute(*verdicts).fetchall() if conventions else ()
@@ -44,6 +44,10 @@ def account(
         counts[verdict] += count
         if verdict == "skipped":
             skipped_lines += [line for line, _ in first]
+        elif verdict == "loaded" and reason:
+            outcome = "with 0 clicks" if reason == "clicks is missing" else "without it"
+            where = lines([line for line, _ in first], count)
+            gaps.append(f"Loaded {rows(count)} whose {reason}, {outcome}: {where}.")
         elif verdict == "rejected":
             reasons[reason] = count
             ranked += [(rank, line, reason, cell) for rank, (line, cell) in enumerate(first)]
@@ -66,6 +70,8 @@ def account(
         reasons=reasons,
         examples=sorted(examples, key=lambda example: example.line),
     )
+    for note in gaps:
+        report = report.noting(note)
     if plain["float_ids"]:
         report = report.noting(_WARNINGS["float_ids"])
     if "title" in columns.places and report.loaded and not plain["titled"]:

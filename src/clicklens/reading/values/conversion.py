@@ -7,7 +7,7 @@ other spelling is "doubtful": it keeps its cells for a second look, which a clea
 from duckdb import DuckDBPyConnection
 
 from clicklens.reading.formats.raw_table import RawTable
-from clicklens.reading.refusal import UnreadableFile
+from clicklens.reading.refusal import UnreadableFile, second_header
 from clicklens.reading.report import Report
 from clicklens.reading.rules import Rules
 from clicklens.reading.schema.kinds import FRACTIONS, MOMENTS, FieldType, SchemaField
@@ -18,6 +18,7 @@ from clicklens.reading.values.numerals import read_numerals
 from clicklens.sql import query
 
 REJECTS = "log_rejects"
+_NO_FINDING = "null::struct(reason text, cell text)"
 
 
 def convert(
@@ -43,6 +44,7 @@ def convert(
     connection.execute(f"create or replace temp view typed_rows as {rows}")
     connection.execute(f"create or replace temp view {REJECTS} as {rejects}")
     report = account(connection, raw, columns, conventions)
+    _check_first_position(connection, report)
     rules.check_rejects(report, [field.name for field in columns.kind.optional])
     return report
 
@@ -50,10 +52,17 @@ def convert(
 def _check_one_order(connection: DuckDBPyConnection) -> None:
     found = connection.execute("select min(line) from verdicts where verdict = 'reordered'")
     if line := found.fetchall()[0][0]:
-        raise UnreadableFile(
-            f"line {line} is a second header, with other columns or another order. "
-            "Split the file there."
-        )
+        raise second_header(line)
+
+
+def _check_first_position(connection: DuckDBPyConnection, report: Report) -> None:
+    """A stray 0 is one bad row. About as many 0s as 1s mean that every position is off by one."""
+    if not (zeros := sum(n for reason, n in report.reasons.items() if "first_position" in reason)):
+        return
+    connection.execute("select count(*) filter (position = 1), count(position) from typed_rows")
+    [(ones, placed)] = connection.fetchall()
+    if 0 < ones <= 2 * zeros or not placed:
+        raise UnreadableFile("its positions start at 0. Set `first_position: 0`.")
 
 
 def _output(columns: ColumnMap) -> list[str]:
@@ -67,21 +76,23 @@ def _output(columns: ColumnMap) -> list[str]:
             names.append(field.sql)
     for name, places in columns.maps.items():
         names.append(name if places else f"map()::map(varchar, varchar) as {name}")
-    return names
+    return [*names, "written_day"] if columns.kind.name == "counts" else names
 
 
 def _respell(
     connection: DuckDBPyConnection, raw: RawTable, columns: ColumnMap, rules: Rules
 ) -> Conventions:
-    """Define `respelled`: the doubtful rows with their values filled in, or their first problem."""
+    """Define `respelled`: the doubtful rows with their values filled in.
+
+    A row's first `problem` rejects it. A `gap` is a value that the row can do without.
+    """
     cells = {
         field: f"trimmed({columns.cell(field, lambda at: f'unpacked(cells)[{at + 1}]')}, false)"
         for field in columns.fields
         if field.type is not FieldType.TEXT
     }
-    conventions = _read_spellings(connection, cells, raw, rules)
-    values, joins = [], []
-    problems = ["when false then {'reason': '', 'cell': ''}"]
+    conventions = _read_spellings(connection, cells, raw, rules, columns.zones(rules))
+    values, joins, problems, gaps = [], [], [], []
     for field, cell in cells.items():
         plain, table = f"staged.{field.sql}", f"spelled_{field.name}"
         readings = "moments" if field.type in MOMENTS else "readings"
@@ -90,24 +101,51 @@ def _respell(
             f"on {table}.spelling = if({plain} is null, {cell}, null)"
         )
         value = f"coalesce({plain}, try_cast({table}.value as {SQL_TYPES[field.type]}))"
-        values.append(f"{value} as {field.sql}")
-        reason = f"'{field.name} ' || {table}.reason"
+        reason, is_gap = f"{table}.reason", _is_gap(field, raw, columns, table)
+        if field.is_past:
+            reason = f"if(is_future({value}), 'is after the day of loading', {reason})"
         if field in columns.kind.required:
-            reason = f"if({value} is null, coalesce({reason}, '{field.name} is missing'), null)"
-        problem = f"{{'reason': {reason}, 'cell': {table}.spelling}}"
-        problems.append(f"when {reason} is not null then {problem}")
+            reason = f"coalesce({reason}, if({value} is null, 'is missing', null))"
+        finding = f"{{'reason': '{field.name} ' || {reason}, 'cell': {cell}}}"
+        problems.append(f"if({reason} is not null and not ({is_gap}), {finding}, null)")
+        gaps.append(f"if({reason} is not null and ({is_gap}), {finding}, null)")
+        values.append(
+            f"{f'coalesce({value}, 0)' if field.name == 'clicks' else value} as {field.sql}"
+        )
     replaced = f"replace ({', '.join(values)})" if values else ""
     connection.execute(
         f"""create or replace temp view respelled as
-        select staged.* {replaced}, case {" ".join(problems)} end as problem
+        select
+            staged.* {replaced},
+            coalesce({", ".join([*problems, _NO_FINDING])}) as problem,
+            coalesce({", ".join([*gaps, _NO_FINDING])}) as gap
         from staged {" ".join(joins)}
         where is_doubtful"""
     )
     return conventions
 
 
+def _is_gap(field: SchemaField, raw: RawTable, columns: ColumnMap, readings: str) -> str:
+    """The SQL for whether a row loads in spite of a fault in this field."""
+    if field.name == "clicks":  # ad platforms leave a zero out
+        return f"{readings}.reason is null"
+    if field.type is FieldType.PRICE and raw.layout.format != "frame":  # which gets no warnings
+        return "true"
+    if field in columns.kind.optional and field.type in (
+        FieldType.POSITION,
+        FieldType.MOMENT,
+        FieldType.PRICE,
+    ):
+        return f"coalesce(is_sheet_error({readings}.spelling), false)"
+    return "false"
+
+
 def _read_spellings(
-    connection: DuckDBPyConnection, cells: dict[SchemaField, str], raw: RawTable, rules: Rules
+    connection: DuckDBPyConnection,
+    cells: dict[SchemaField, str],
+    raw: RawTable,
+    rules: Rules,
+    zones: dict[str, str],
 ) -> Conventions:
     """Read each distinct cell that was not plain: dates into `moments`, others into `readings`."""
     spellings = [
@@ -121,4 +159,4 @@ def _read_spellings(
         select = f"select count(distinct {name}) from staged where {name} <> trunc({name})"
         points += connection.execute(select).fetchall()[0][0]
     mark = read_numerals(connection, raw.layout, rules.decimal_mark, points)
-    return Conventions(mark, read_moments(connection, rules.date_format))
+    return Conventions(mark, read_moments(connection, rules.date_format, zones))

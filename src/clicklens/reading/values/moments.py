@@ -4,7 +4,9 @@ Whether 01/02/2026 is in January or February is never guessed: another date of t
 settles it, or `date_format` does, or the file is refused.
 """
 
+import json
 import re
+from collections.abc import Mapping
 
 from duckdb import DuckDBPyConnection
 
@@ -15,8 +17,13 @@ from clicklens.sql import query
 _REMEDY = 'Set `date_format`, for example to "%d/%m/%Y" or "%m/%d/%Y" (%y for a short year).'
 
 
-def read_moments(connection: DuckDBPyConnection, date_format: str | None) -> set[str]:
-    """Read the dates in `spellings` into `moments`, and name the ways in which they are written."""
+def read_moments(
+    connection: DuckDBPyConnection, date_format: str | None, zones: Mapping[str, str] | None = None
+) -> set[str]:
+    """Read the dates in `spellings` into `moments`, and name the ways in which they are written.
+
+    `zones` has each field's zone for times without an offset, if it is not the connection's.
+    """
     date_format = date_format or ""
     parameters = {"format": date_format or None, "missing": MISSING}
     connection.execute(query("reading/moment_parts"), parameters)
@@ -25,7 +32,10 @@ def read_moments(connection: DuckDBPyConnection, date_format: str | None) -> set
         "is_day_first": told[1] == "d" if told else _is_day_first(connection),
         "is_dotted_day_first": "%m.%d" not in date_format,
     }
-    connection.execute(query("reading/moments"), {"format": date_format, **orders})
+    connection.execute(
+        query("reading/moments"),
+        {"format": date_format, "zones": json.dumps(zones or {}), **orders},
+    )
     styles = connection.execute("select distinct style from moments where reason is null")
     return {style for (style,) in styles.fetchall() if style}
 

@@ -26,6 +26,7 @@ MISSING = (
     "nat",
     "null",
     "none",
+    "(not set)",
     "\\n",
 )
 _NUMBER = re.compile(

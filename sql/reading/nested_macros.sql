@@ -1,0 +1,47 @@
+-- One value per cell that holds a list or an object.
+
+-- A list as JSON writes it, or as Python and DuckDB do: ['A', 'B'] and [A, B].
+create or replace temp macro entries_of(cell) as
+    case
+        when regexp_matches(cell, '^\s*\[\s*["{]') then try(json_extract(cell, '$[*]'))
+        else list_transform(try_cast(cell as varchar[]), lambda entry: to_json(entry))
+    end;
+
+create or replace temp macro json_member(value, pointer) as
+    json_cell(json_extract_string(value, pointer), value, pointer);
+
+-- GA4 has a member for each type of value.
+create or replace temp macro pair_value(pair) as
+    list_filter(
+        json_extract_string(pair, [
+            '/value/string_value', '/value/int_value', '/value/double_value', '/value/float_value', '/value'
+        ]),
+        lambda value: value is not null
+    )[1];
+
+-- An object, or a list of names and values made into one.
+create or replace temp macro as_object(cell) as
+    case
+        when not json_valid(cell) then null
+        when prefix(cell, '{') then cell
+        else '{' || array_to_string(list_transform(
+            json_extract(cell, '$[*]'),
+            lambda pair: to_json(coalesce(pair ->> 'name', pair ->> 'key')) || ':' || to_json(pair_value(pair))
+        ), ',') || '}'
+    end;
+
+-- Trackers give a kind of event in one column, and its own name in the next.
+create or replace temp macro event_name(cell) as
+    if(cell in ('interaction', 'track', 'struct', 'unstruct', 'event'), null, trimmed(cell, false));
+
+create or replace temp macro names_job(cell, job_id) as
+    cell = job_id or list_contains(list_transform(entries_of(cell), lambda id: id ->> '$'), job_id);
+
+-- Whether a job is among those that its page names as clicked. If the page names none of its own
+-- jobs, the cell stays as it is in brackets, and so is rejected as no flag.
+create or replace temp macro is_among(job_id, cell, line) as
+    case
+        when coalesce(lower(cell), '') in ('', '[]', '0', 'false') then 'false'
+        when bool_or(names_job(cell, job_id)) over (partition by line) then names_job(cell, job_id)::varchar
+        else '[' || cell || ']'
+    end;

@@ -1,0 +1,23 @@
+-- One row per row of counts that totals others: by the label in place of its id, or by a label in
+-- any cell and figures that are the sums of the other rows of its job and day, its day or its file.
+create or replace temp table total_rows as
+with labelled as materialized (
+    select line, "date", job_id, views, clicks from stated_counts where is_labelled
+),
+
+sums as (
+    select "date", job_id, sum(views) as views, sum(clicks) as clicks
+    from typed_rows
+    anti join labelled using (line)
+    where exists (from labelled)
+    group by rollup ("date", job_id)
+)
+
+select line
+from labelled
+where is_total(job_id) or exists (
+    from sums
+    where (sums.views, sums.clicks) = (labelled.views, labelled.clicks)
+        and coalesce(sums."date" = labelled."date", true)
+        and coalesce(sums.job_id = labelled.job_id, true)
+)

@@ -1,0 +1,56 @@
+"""What only a whole file of counts can show: its totals, and whether its times are dates."""
+
+from collections.abc import Mapping
+
+from duckdb import DuckDBPyConnection
+
+from clicklens.reading.formats.raw_table import RawTable
+from clicklens.reading.report import SHOWN, Report, lines, rows
+from clicklens.reading.schema.headers import PARTITION
+from clicklens.reading.schema.kinds import COUNTS
+from clicklens.sql import query
+
+
+def allow_omitted_clicks(raw: RawTable, columns: Mapping[str, str]) -> None:
+    """An ad platform's JSON leaves out each zero, so a file without clicks has no such key."""
+    is_omitted = COUNTS.missing(COUNTS.match(raw.names, columns)) == ["clicks"]
+    is_renamed = any("click" in name.lower() for name in raw.header)
+    if is_omitted and not is_renamed and raw.layout.format.startswith("json"):
+        raw.constants = {**raw.constants, "clicks": ""}
+        raw.layout.notes.append(
+            "No row has clicks. If another key holds them, set `columns.clicks`."
+        )
+
+
+def settle_counts(connection: DuckDBPyConnection, report: Report) -> Report:
+    """Prepare what sql/reading/counts.sql reads, and report the rows that it changes."""
+    connection.execute(query("reading/stated_counts"))
+    connection.execute(query("reading/total_rows"))
+    [findings] = connection.execute(query("reading/count_findings"), {"shown": SHOWN}).fetchall()
+    totals, total_lines, capped, capped_lines, are_midnights, moved = findings
+    header = report.columns["date"].lower()
+    is_hourly = "hour" in header or (
+        "time" in header and f"hour{PARTITION}" in report.other_columns
+    )
+    are_dates = bool(are_midnights and not is_hourly)
+    connection.execute(f"set variable are_dates = {are_dates}")
+    if totals:
+        report = report.noting(
+            f"Skipped {rows(totals)} with the totals of others: {lines(total_lines, totals)}.",
+            read=report.read - totals,
+            loaded=report.loaded - totals,
+            skipped=report.skipped + totals,
+            skipped_lines=sorted(report.skipped_lines + total_lines)[:SHOWN],
+        )
+    if are_dates and moved:
+        report = report.noting(
+            f"Every time is a midnight, so {rows(moved)} kept the date as written, "
+            "though that moment is on another day in `timezone`."
+        )
+    if capped:
+        report = report.noting(
+            f"Clicks were capped at views in {rows(capped)}: {lines(capped_lines, capped)}.",
+            capped=capped,
+            capped_lines=capped_lines,
+        )
+    return report

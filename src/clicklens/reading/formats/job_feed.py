@@ -1,0 +1,88 @@
+"""XML job feeds, as boards send them to Indeed and its like. Each job becomes a JSON record.
+
+No entity is expanded and nothing is fetched. `line` counts jobs.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import iterparse
+from duckdb import DuckDBPyConnection
+
+from clicklens.reading.formats.json_records import JsonRecords
+from clicklens.reading.formats.text import as_text
+from clicklens.reading.formats.unpacking import first_bytes, save
+from clicklens.reading.refusal import UnreadableFile
+from clicklens.reading.report import Layout
+
+_START = re.compile(
+    rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*<(\?xml|!--|(!DOCTYPE )?(source|jobs|rss|feed))"
+)
+_JOB_TAGS = ("job", "item", "entry", "posting", "vacancy", "ad", "position", "record", "row")
+_HTML_TAGS = {"p", "br", "div", "span", "ul", "ol", "b", "i", "strong", "em", "h1", "h2", "h3"}
+
+
+def is_xml(path: Path) -> bool:
+    return _START.match(first_bytes(path).replace(b"\0", b"")) is not None
+
+
+class JobFeed(JsonRecords):
+    def __init__(self, path: Path, scratch: Path, connection: DuckDBPyConnection) -> None:
+        records = (f"{json.dumps(job)}\n".encode() for job in _jobs(path))
+        try:
+            lines = save(records, scratch / "jobs")
+        except DefusedXmlException:
+            raise UnreadableFile(
+                "the XML declares entities, which are never expanded. Export it without them."
+            ) from None
+        except (ParseError, ValueError, LookupError) as error:
+            raise UnreadableFile(
+                f"the XML is broken or cut off ({error}). Export it again, as UTF-8."
+            ) from None
+        if not lines.stat().st_size:
+            raise UnreadableFile("it is XML without a <job>. Only job feeds are read as XML.")
+        super().__init__(as_text(lines, scratch, None), connection, lambda _: 0)
+        self.layout = Layout("xml")
+        self.synonyms = {
+            "job_id": "referencenumber partner_job_id reference guid",
+            "posted_at": "date pub_date published list_date",
+            "closed_at": "expiration_date expiry_date",
+        }
+
+
+def _jobs(path: Path) -> Iterator[dict[str, str]]:
+    """The first element that is named like a job says which elements are jobs."""
+    job_tag, depth = None, 0
+    with path.open("rb") as file:
+        file.seek(len(re.split(rb"\S", file.read(100))[0]))  # templates leave blank lines on top
+        for event, element in iterparse(file, ("start", "end")):
+            if job_tag is None and _name(element).lower() in _JOB_TAGS:
+                job_tag = element.tag
+            if element.tag == job_tag:
+                depth += 1 if event == "start" else -1
+                if depth == 0:
+                    yield _cells(element)
+                    element.clear()
+
+
+def _cells(job: Element) -> dict[str, str]:
+    """<company><name> is the column `company.name`. Repeated elements are joined with commas."""
+    cells = dict(job.attrib)
+    for child in job:
+        is_text = not len(child) or (child.text and child.text.strip())
+        if is_text or _HTML_TAGS & set(map(_name, child)):
+            parts = [(_name(child), child)]
+        else:
+            parts = [(f"{_name(child)}.{_name(inner)}", inner) for inner in child]
+        for name, element in parts:
+            text = " ".join(element.itertext()).strip()
+            cells[name] = ", ".join(filter(None, (cells.get(name), text)))
+    return cells
+
+
+def _name(element: Element) -> str:
+    return element.tag.rpartition("}")[2]  # without its namespace

@@ -1,0 +1,62 @@
+"""Tables made from the rows of another, with the lists and objects in their cells opened.
+
+A cell is text in every format, so a list of results reads alike in JSON, Parquet and CSV.
+"""
+
+from collections.abc import Mapping
+
+from duckdb import DuckDBPyConnection
+
+from clicklens.reading.formats.raw_table import (
+    Projection,
+    RawTable,
+    literal,
+    pointer_to,
+    scan_query,
+)
+from clicklens.reading.refusal import check_columns
+from clicklens.reading.report import Layout
+from clicklens.reading.schema.headers import ENVELOPES, inner_name
+
+
+class Selection(RawTable):
+    """`columns` has each header's SQL over `rows`, a relation with `line`, `fault` and `text`."""
+
+    has_asides = False
+
+    def __init__(self, columns: Mapping[str, str], rows: str, layout: Layout) -> None:
+        self.header, self.layout = list(columns), Layout(layout.format, separator=layout.separator)
+        cells = (f"{sql} as c{place}" for place, sql in enumerate(columns.values()))
+        self._select = f"select line, fault, text, {', '.join(cells)} from {rows}"
+
+    def _scan(self, connection: DuckDBPyConnection, projection: Projection) -> str:
+        scan_query(connection, projection, self._select, {})
+        return "from scanned"
+
+
+def stage_cells(connection: DuckDBPyConnection, raw: RawTable) -> dict[str, str]:
+    """Read every cell into `staged`, and return each header's SQL over it.
+
+    An envelope such as `fields: [{"name": "query", "value": "cook"}]` becomes `fields.query`.
+    """
+    raw.stage(connection, Projection("null as unused", ", ".join(raw.cells), {}))
+    columns: dict[str, str] = {}
+    cells = [*raw.cells, *map(literal, raw.constants.values())]
+    for header, cell in zip(raw.names, cells, strict=True):
+        if inner_name(header) in ENVELOPES and (
+            members := members_of(connection, "staged", f"as_object({cell})")
+        ):
+            columns |= {f"{header}.{name}": sql for name, sql in members.items()}
+        else:
+            columns[f"{header} " if header in columns else header] = cell
+    return columns
+
+
+def members_of(connection: DuckDBPyConnection, rows: str, value: str) -> dict[str, str]:
+    """The SQL for each member that the JSON object `value` has in any of the `rows`."""
+    connection.execute(
+        f"select distinct unnest(json_keys({value})) as key from {rows} order by key"
+    )
+    keys = [key for (key,) in connection.fetchall()]
+    check_columns(len(keys))
+    return {key: f"json_member({value}, {literal(pointer_to(key))})" for key in keys}

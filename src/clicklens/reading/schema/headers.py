@@ -1,0 +1,46 @@
+"""When two headers are the same, and what a header says beyond its name."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+PARTITION = "=*/"  # ends the header of a column that comes from the file's folders
+# Objects in which trackers and ad platforms wrap the fields of a record.
+ENVELOPES = (
+    "_source", "attributes", "context", "data", "event_attributes", "event_params", "fields",
+    "event_properties", "metrics", "payload", "properties", "query_attributes", "segments",
+)  # fmt: skip
+
+_WRAPPING = re.compile(rf"^((?:{'|'.join(ENVELOPES)})\.)+")
+_UTC = re.compile(r"(?:^|_)(?:in_)?(?:utc|gmt)(?=_\D|$)")
+
+
+def plain_name(header: str) -> str:
+    """`Posting Type` and `postingType` are both posting_type."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", header))
+    return "_".join(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def inner_name(header: str) -> str:
+    """The plain name without an envelope or a zone: `properties.time_utc` is time."""
+    return _UTC.sub("", plain_name(_WRAPPING.sub("", header))).lstrip("_")
+
+
+def names_of_columns(headers: Iterable[str]) -> set[str]:
+    """Every name by which `context_columns` may call these columns."""
+    return {name for header in headers for name in (plain_name(header), inner_name(header))}
+
+
+def says_utc(header: str) -> bool:
+    return _UTC.search(plain_name(header)) is not None
+
+
+def keys_of(header: str) -> tuple[str, str]:
+    """What headers are compared by: the plain and the inner name, as letters and digits alone."""
+    return _keys_of(header) if len(header) < 200 else ("", "")  # prose is no header
+
+
+@lru_cache(maxsize=1024)
+def _keys_of(header: str) -> tuple[str, str]:
+    return plain_name(header).replace("_", ""), inner_name(header).replace("_", "")
