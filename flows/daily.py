@@ -9,6 +9,7 @@ from clicklens.context import Context
 from clicklens.flows.runtime.night import close_night
 from clicklens.flows.runtime.parameters import load_context
 from clicklens.flows.runtime.pipeline import pipeline
+from clicklens.flows.runtime.run_history import forget_old_runs
 from clicklens.flows.runtime.schedule import daily_run_name, run_on_schedule, scheduled_day
 from clicklens.flows.runtime.workers import workers
 from clicklens.lifecycle import runs
@@ -17,6 +18,7 @@ from clicklens.lifecycle.gate import RunOptions
 from clicklens.lifecycle.history import add_to_history
 from clicklens.lifecycle.monitoring import alerts_of, model_to_monitor
 from clicklens.lifecycle.nights import Night
+from clicklens.lifecycle.upkeep import is_upkeep_due
 from clicklens.lifecycle.windows import WindowBounds
 from clicklens.tasks.ctr.live import pass_gate, publish_scores, tidy_up
 from clicklens.tasks.ctr.load import ingest_logs
@@ -59,7 +61,9 @@ def daily(
         else:
             runs.require_accepted(ingest_logs(context, logs, options))
             night = run_day(day or runs.newest_day(context, logs))
-    tidy_up(context, night)
+    if is_upkeep_due(context, night):
+        tidy_up(context)
+        forget_old_runs(context)
     return runs.require_model(night)
 
 

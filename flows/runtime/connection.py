@@ -17,6 +17,9 @@ from clicklens.flows.server.process import Server, served_api, started
 from clicklens.origins import is_loopback
 from clicklens.store.workspace import Workspace
 
+SERVER_OF = "CLICKLENS_SERVER_OF"
+"""The variable that tells a run whose server records it. Empty for one that we did not start."""
+
 
 @contextmanager
 def prefect_api(workspace: Workspace, preload: str = "prefect") -> Iterator[Server | None]:
@@ -45,7 +48,7 @@ def connected(
     if is_ours or is_loopback(host):
         others = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
         unproxied["no_proxy"] = "*" if others == "*" else ",".join(filter(None, [others, host]))
-    with environment(chosen | unproxied):
+    with environment(chosen | unproxied | {SERVER_OF: str(workspace.root) if is_ours else ""}):
         import_quickly(preload)
         from prefect import settings
 

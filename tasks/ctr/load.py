@@ -7,7 +7,7 @@ from pathlib import Path
 from clicklens.console import note, progress_bar, warn
 from clicklens.context import Context
 from clicklens.lifecycle.gate import RunOptions
-from clicklens.lifecycle.runs import loading_context
+from clicklens.lifecycle.trials import loading_context
 from clicklens.tasks.step import TransientError, step
 from clicklens.warehouse import Warehouse, ingest
 

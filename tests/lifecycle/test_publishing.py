@@ -56,9 +56,9 @@ def test_a_trial_does_not_load_files_with_its_own_settings(running_board):
     board.write("views-late.csv", "timestamp,job_id,view_id,user_agent", view)
     before = Warehouse.open(board.context()).totals(board.day(3))
 
-    board.run("crawlers=[]", no_promote=True)
+    board.run("crawlers=[]", "floods.max_views_per_job=1", no_promote=True)
 
-    assert Warehouse.open(board.context()).totals(board.day(3)).views == before.views
+    assert Warehouse.open(board.context()).totals(board.day(3)) == before
     board.run("crawlers=[bot]")
     with pytest.raises(UsageError, match="other settings than the last real run"):
         board.run("crawlers=[]", no_promote=True)

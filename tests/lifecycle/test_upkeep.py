@@ -8,7 +8,7 @@ import pytest
 
 from clicklens.ctr.simulator import Scenario, write_logs
 from clicklens.lifecycle.nights import read_nights
-from clicklens.lifecycle.upkeep import size_of, tidy_up
+from clicklens.lifecycle.upkeep import is_upkeep_due, size_of, tidy_up
 from tests.simulated_board import PlainBoard
 
 SHORT = "retention_days=1", "upkeep.report_days=1"
@@ -19,7 +19,9 @@ def is_whole(board, day, kind):
 
 
 def night_with_upkeep(board, day, *assignments, **options):
-    tidy_up(board.context(*assignments), board.deliver(day).run(*assignments, **options))
+    context = board.context(*assignments)
+    if is_upkeep_due(context, board.deliver(day).run(*assignments, **options)):
+        tidy_up(context)
 
 
 def test_old_nights_lose_their_files_and_then_their_manifests(running_board):

@@ -9,7 +9,7 @@ from clicklens.lifecycle.gate import NO_GAIN
 from clicklens.lifecycle.nights import Night
 from clicklens.lifecycle.staleness import spans
 from clicklens.lifecycle.state import Concern, Status
-from clicklens.lifecycle.stored import stored_cv
+from clicklens.lifecycle.stored import has_search_model, stored_cv
 
 _LONGEST_SILENCE = timedelta(days=2)
 
@@ -70,11 +70,14 @@ def _about_live_model(context: Context, version: str, nights: Sequence[Night]) -
         return
     remedy = "Give it more days or more jobs, or go back with `clicklens models rollback`."
     cv = stored_cv(context, model)
-    if cv and (gain := CrossValidation.read(cv).test_gain) < NO_GAIN:
+    least_gain = -NO_GAIN if has_search_model(model) else NO_GAIN
+    if cv and (gain := CrossValidation.read(cv).test_gain) < least_gain:
         text = f"The live model does not beat one CTR for all jobs: its test gain is {gain:z.1%}."
         yield Concern("weak model", text, remedy)
     elif any(one.model == version and one.decision and one.decision.is_weak for one in nights):
-        yield Concern("weak model", "The live model barely beats one CTR for all jobs.", remedy)
+        yield Concern(
+            "weak model", "The live model gains too little over a constant to be trusted.", remedy
+        )
 
 
 def _about_alerts(status: Status) -> Iterator[Concern]:

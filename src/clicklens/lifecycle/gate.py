@@ -49,6 +49,11 @@ class GateFindings:
     def fails_on_test_jobs(self) -> bool:
         return self.test_gain is not None and self.test_gain < NO_GAIN
 
+    @property
+    def loses_on_test_jobs(self) -> bool:
+        """No search model makes up for that, since the published rates are the ad model's."""
+        return self.test_gain is not None and self.test_gain <= -NO_GAIN
+
     def rests_on_search(self, min_gain: float) -> bool:
         """Whether the ad model is just a constant, as for jobs without text, but searches gain."""
         is_constant = abs(self.gain) <= _SLIGHT_GAIN
@@ -75,7 +80,7 @@ def decide(
     ) -> Decision:
         reason = f"{cause} {summary}".lstrip()
         is_weak = findings.gain <= least_gain or findings.fails_on_test_jobs
-        is_weak = (is_weak and not rests_on_search) or search_fails
+        is_weak = (is_weak and not rests_on_search) or search_fails or findings.loses_on_test_jobs
         return Decision(action=action, reason=reason, is_weak=is_weak)
 
     if options.is_trial(registry):

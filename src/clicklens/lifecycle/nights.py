@@ -18,6 +18,7 @@ from clicklens.settings.operations import OperationSettings
 from clicklens.settings.pca import PcaSettings
 from clicklens.settings.recsys import RecsysSettings
 from clicklens.settings.section import Section
+from clicklens.settings.warehouse import WarehouseSettings
 from clicklens.store.artifacts import Artifact, digest
 from clicklens.store.workspace import Workspace
 
@@ -53,8 +54,8 @@ class Night(Section):
     reason: str | None = None
     is_trial: bool = False
     settings: str | None = None
-    reading: str | None = None
-    """A digest of the settings with which the run read new files."""
+    loading: str | None = None
+    """A digest of the settings with which the run loaded new files."""
     excluded: list[date] = Field(default_factory=list)
     alerts: list[Alert] = Field(default_factory=list)
     decision: Decision | None = None
@@ -84,8 +85,8 @@ class Night(Section):
 
 def settings_digest(context: Context) -> str:
     """A digest of everything but the data that could change a day's result."""
-    # The reading settings act through the data. Any setting that is not named here counts.
-    unrelated = (InputSettings, OperationSettings, RecsysSettings, PcaSettings)
+    # The loading settings act through the data. Any setting that is not named here counts.
+    unrelated = (InputSettings, WarehouseSettings, OperationSettings, RecsysSettings, PcaSettings)
     names = {name for section in unrelated for name in section.model_fields}
     chosen = context.settings.model_dump(exclude=names | _UNRELATED_SETTINGS)
     return digest([__version__, CODE_VERSIONS, chosen])

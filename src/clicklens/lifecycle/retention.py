@@ -19,7 +19,7 @@ from clicklens.lifecycle.registry import Registry
 from clicklens.lifecycle.versions import CODE_VERSIONS
 from clicklens.store.artifacts import Artifact
 
-_DAY_SECONDS = 24 * 60 * 60
+DAY_SECONDS = 24 * 60 * 60
 _OTHER_FLOWS_KINDS = ("numbers", "ratings")
 """These flows hold no lock and have no nights, so their intermediates age by the clock alone."""
 
@@ -38,7 +38,7 @@ def expired_artifacts(context: Context) -> Iterator[Artifact]:
         needed |= {context.artifacts.at(kind, version) for version in versions if version}
 
     cutoffs = {kind: retention_cutoff(context, number) for kind, number in days.items()}
-    by_clock = time.time() - settings.retention_days * _DAY_SECONDS
+    by_clock = time.time() - settings.retention_days * DAY_SECONDS
     cutoffs |= dict.fromkeys(_OTHER_FLOWS_KINDS, by_clock)
     for kind, cutoff in sorted(cutoffs.items()):
         for artifact in context.artifacts.of_kind(kind):
@@ -51,7 +51,7 @@ def expired_artifacts(context: Context) -> Iterator[Artifact]:
 def retention_cutoff(context: Context, days: int) -> float:
     """The later of two times: that many days ago, and the end of the run before the last `days`."""
     runs = sorted(path.stat().st_mtime for path in context.workspace.nights.glob("*.json"))
-    return max([time.time() - days * _DAY_SECONDS, *runs[:-days][-1:]])
+    return max([time.time() - days * DAY_SECONDS, *runs[:-days][-1:]])
 
 
 def _in_service(context: Context) -> Iterator[Artifact]:

@@ -10,7 +10,7 @@ from typing import get_args
 from clicklens.console import warn
 from clicklens.context import Context
 from clicklens.ctr.data.funnel import Funnel
-from clicklens.errors import ClicklensError, UsageError
+from clicklens.errors import ClicklensError
 from clicklens.lifecycle.data_faults import DataFault
 from clicklens.lifecycle.exclusions import exclusions, lacks_clicks
 from clicklens.lifecycle.gate import RunOptions
@@ -21,15 +21,14 @@ from clicklens.lifecycle.nights import (
     Outcome,
     Part,
     read_night,
-    read_nights,
     settings_digest,
     write_night,
 )
 from clicklens.lifecycle.registry import Registry
 from clicklens.lifecycle.stored import stored_cv
+from clicklens.lifecycle.trials import loading_digest
 from clicklens.lifecycle.windows import PreparedWindow
-from clicklens.settings.loading import load_settings
-from clicklens.store.artifacts import Artifact, digest
+from clicklens.store.artifacts import Artifact
 from clicklens.warehouse import Warehouse
 
 
@@ -54,26 +53,6 @@ class Obstacle:
     def of_error(cls, day: date, error: Exception) -> "Obstacle":
         cause = str(error) if isinstance(error, ClicklensError) else repr(error)
         return cls("failed", f"{day} failed: {cause}")
-
-
-def loading_context(context: Context, options: RunOptions) -> Context:
-    """The context in which a run loads new files.
-
-    Real runs read what a trial has loaded, so a trial loads with their settings and not its own.
-    """
-    real = [night.reading for night in read_nights(context.workspace) if night.reading]
-    if not (real and options.is_trial(Registry(context.workspace))):
-        return context
-    plain = Context(context.workspace, load_settings(context.workspace.settings_file))
-    if _reading_digest(context) in (real[-1], _reading_digest(plain)):
-        return context
-    if _reading_digest(plain) != real[-1]:
-        raise UsageError(
-            "This trial would load files with other settings than the last real run did, and real "
-            "runs would then read those rows. Try such settings on a copy of the workspace."
-        )
-    warn("A trial loads new files with the workspace's own settings, as real runs read them too.")
-    return plain
 
 
 def newest_day(context: Context, logs: Path | None) -> date:
@@ -124,7 +103,7 @@ def open_night(
         outcome="trained",
         is_trial=options.is_trial(Registry(context.workspace)),
         settings=settings_digest(context),
-        reading=_reading_digest(context),
+        loading=loading_digest(context),
         excluded=list(window.bounds.excluded),
         alerts=[fault.alert for fault in faults],
     ).having(window.snapshot, window.filtered, window.features)
@@ -186,7 +165,3 @@ def artifacts_by_role(context: Context, night: Night) -> dict[str, Artifact]:
     elif night.live and night.live != night.model:
         made["live model"] = context.artifacts.get("model", night.live)
     return {role: artifact for role, artifact in made.items() if artifact}
-
-
-def _reading_digest(context: Context) -> str:
-    return digest(context.settings.reading_options())

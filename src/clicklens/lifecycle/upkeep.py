@@ -13,13 +13,11 @@ from clicklens.atomic import sync
 from clicklens.console import note
 from clicklens.context import Context
 from clicklens.lifecycle.nights import Night
-from clicklens.lifecycle.retention import expired_artifacts, retention_cutoff
+from clicklens.lifecycle.retention import DAY_SECONDS, expired_artifacts, retention_cutoff
 from clicklens.lifecycle.versions import CODE_VERSIONS
 from clicklens.store.artifacts import MANIFEST, PRUNED
 from clicklens.store.workspace import Workspace
 from clicklens.warehouse.catalog import Catalog
-
-DAY_SECONDS = 24 * 60 * 60
 
 
 @dataclass(frozen=True)
@@ -44,7 +42,7 @@ class Surplus:
 
 
 def find_surplus(context: Context) -> list[Surplus]:
-    finders = (_old_artifacts, _old_trials, _retired_parts, _leftovers)
+    finders = (_old_artifacts, _old_files, _retired_parts, _leftovers)
     return [surplus for find in finders for surplus in find(context)]
 
 
@@ -59,9 +57,13 @@ def prune(context: Context) -> list[Surplus]:
     return surplus
 
 
-def tidy_up(context: Context, night: Night) -> None:
-    """What follows each real daily run, so that a workspace needs no person to stay small."""
-    if context.settings.upkeep.enabled and not night.is_trial and (removed := prune(context)):
+def is_upkeep_due(context: Context, night: Night) -> bool:
+    """It follows each real daily run, so that a workspace needs no person to stay small."""
+    return context.settings.upkeep.enabled and not night.is_trial
+
+
+def tidy_up(context: Context) -> None:
+    if removed := prune(context):
         note(f"Upkeep freed {file_size(sum(item.size for item in removed))}.")
 
 
@@ -80,11 +82,20 @@ def _old_artifacts(context: Context) -> Iterator[Surplus]:
             )
 
 
-def _old_trials(context: Context) -> Iterator[Surplus]:
-    cutoff = retention_cutoff(context, context.settings.upkeep.report_days)
-    for path in sorted(context.workspace.trials.glob("*.json")):
-        if path.stat().st_mtime < cutoff:
-            yield Surplus(path, size_of(path), "the record of an old trial")
+def _old_files(context: Context) -> Iterator[Surplus]:
+    workspace, settings = context.workspace, context.settings
+    for paths, days, reason in (
+        (
+            workspace.trials.glob("*.json"),
+            settings.upkeep.report_days,
+            "the record of an old trial",
+        ),
+        (workspace.cache.glob("embeddings/*/*.parquet"), settings.retention_days, "unused vectors"),
+    ):
+        cutoff = retention_cutoff(context, days)
+        for path in sorted(paths):
+            if path.stat().st_mtime < cutoff:
+                yield Surplus(path, size_of(path), reason)
 
 
 def _retired_parts(context: Context) -> Iterator[Surplus]:

@@ -4,6 +4,7 @@ The cache is a folder of immutable Parquet files for each model, named by the mo
 writer only ever adds a whole file, so any number may work at once, or be killed, without a lock.
 """
 
+import os
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -36,6 +37,7 @@ class VectorCache:
                 if (is_wanted := rows >= 0).any():
                     values = pc.list_flatten(file.read(["vector"])["vector"]).to_numpy()
                     yield rows[is_wanted], values.reshape(len(rows), -1)[is_wanted]
+                    os.utime(path)  # a file that is in use is not pruned
             except (OSError, pa.ArrowInvalid):
                 continue  # damaged or just deleted: its texts are encoded again
 
