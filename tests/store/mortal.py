@@ -14,10 +14,11 @@ import sys
 from pathlib import Path
 
 from clicklens.context import Context
+from clicklens.lifecycle.forgetting import forget_user
 from clicklens.lifecycle.registry import Registry
 from clicklens.settings.loading import load_settings
 from clicklens.store.workspace import Workspace
-from clicklens.warehouse import Warehouse, ingest
+from clicklens.warehouse import Warehouse, ingest, unload
 
 OPERATIONS = {"open", "os.mkdir", "os.remove", "os.rename", "os.utime", "shutil.rmtree"}
 
@@ -50,6 +51,16 @@ def rollback(context):
     by_hand.roll_back(context)
 
 
+STAGES = {
+    "ingest": ingest,
+    "train": train,
+    "promote": promote,
+    "rollback": rollback,
+    "unload": lambda context: unload(context, Path("views-staging.csv")),
+    "forget": lambda context: forget_user(context, "ann.lee"),
+}
+
+
 def main(root, stage, point):
     fatal_point = int(point) if point.isdigit() else 0
     points = itertools.count(1)
@@ -75,7 +86,7 @@ def main(root, stage, point):
     context = context_of(Path(root))
     with context.workspace.lock():
         sys.addaudithook(watch)
-        {"ingest": ingest, "train": train, "promote": promote, "rollback": rollback}[stage](context)
+        STAGES[stage](context)
         passed = next(points) - 1
         if 0 < fatal_point <= passed:  # there was nothing more to write
             os.kill(os.getpid(), signal.SIGKILL)

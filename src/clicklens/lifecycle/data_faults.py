@@ -1,6 +1,7 @@
 """Faults of the logs that no single row shows, and that would give a wrong model in silence."""
 
 from dataclasses import dataclass
+from datetime import date
 
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -11,6 +12,9 @@ from clicklens.lifecycle.nights import REFUSED_FILE, Alert
 from clicklens.lifecycle.windows import PreparedWindow
 from clicklens.sql import query
 from clicklens.warehouse import Warehouse
+
+FLOOD_SHARE = 0.005
+"""Floods with this share of a day's clicks or views raise an alert."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class DataFault:
 def find_data_faults(warehouse: Warehouse, window: PreparedWindow) -> list[DataFault]:
     funnel = Funnel.read(window.filtered)
     found = [_impossible_rate(warehouse, window, funnel), _unjoined_ids(warehouse, window, funnel)]
+    found.append(_flood(warehouse, window.bounds.day))
     return [*filter(None, found), *map(DataFault, refusal_alerts(warehouse))]
 
 
@@ -31,10 +36,28 @@ def refusal_alerts(warehouse: Warehouse) -> list[Alert]:
         Alert(
             kind=REFUSED_FILE,
             message=f"A file is refused, so its rows are missing. {file.message} Mend the file, "
-            "or remove it.",
+            f"remove it, or ignore it with `clicklens unload {file.path}`.",
         )
         for file in warehouse.refused_files()
     ]
+
+
+def _flood(warehouse: Warehouse, day: date) -> DataFault | None:
+    """A large board has a few overeager users every day. That is in the report, and no alert."""
+    totals = warehouse.totals(day)
+    shares = totals.flood_clicks / max(totals.clicks, 1), totals.flood_views / max(totals.views, 1)
+    limit = warehouse.context.settings.floods.max_clicks_per_day
+    if max(shares) < FLOOD_SHARE and totals.flood_clicks <= limit * max(totals.flood_users, 1):
+        return None
+    users = f"{totals.flood_users:,} users" if totals.flood_users > 1 else "one user"
+    message = (
+        f"A click flood on {day}: {totals.flood_clicks:,} of the {totals.clicks:,} clicks and "
+        f"{totals.flood_views:,} views came from {users} past the limits in `floods`. They were "
+        "left out of the model and the scores. To see who, query the relations clicks and views. "
+        "To leave a user out for good, add the id to floods.blocked_users; if it stands for many "
+        "visitors, to floods.shared_ids."
+    )
+    return DataFault(Alert(kind="click flood", message=message))
 
 
 def _impossible_rate(
@@ -45,9 +68,9 @@ def _impossible_rate(
     today = warehouse.totals(day)
     if is_impossible_rate(funnel.views, funnel.clicks, settings):
         where, views, clicks, is_fatal = "In the window", funnel.views, funnel.clicks, True
-    elif is_impossible_rate(today.views, today.clicks, settings):
+    elif is_impossible_rate(today.counted_views, today.counted_clicks, settings):
         is_fatal = funnel.jobs_kept < settings.filter.min_jobs
-        where, views, clicks = f"On {day}", today.views, today.clicks
+        where, views, clicks = f"On {day}", today.counted_views, today.counted_clicks
     else:
         return None
     message = (

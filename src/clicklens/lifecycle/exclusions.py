@@ -32,7 +32,9 @@ def exclusions(
     loaded = [each for each in warehouse.days() if first <= each <= last]
     for each in loaded:
         totals = warehouse.totals(each)
-        if is_impossible_rate(totals.views, totals.clicks, warehouse.context.settings):
+        if is_impossible_rate(
+            totals.counted_views, totals.counted_clicks, warehouse.context.settings
+        ):
             reasons[each] = "its click rate is above gate.max_ctr"
     reasons |= {each: "its clicks are missing" for each in loaded if lacks_clicks(warehouse, each)}
     named = (each for each in warehouse.context.settings.exclude_days if first <= each <= last)
@@ -66,9 +68,9 @@ def lacks_clicks(warehouse: Warehouse, day: date) -> bool:
 def traffic_back_from(warehouse: Warehouse, last: date) -> Iterator[Traffic]:
     """The days with views, newest first, as they stood at the end of `last`."""
     for day in reversed(warehouse.days()):
-        if day <= last and (totals := warehouse.totals(day)).views:
+        if day <= last and (totals := warehouse.totals(day)).counted_views:
             late = totals.late_clicks if day == last else 0
-            yield Traffic(day, totals.views, totals.clicks - late)
+            yield Traffic(day, totals.counted_views, max(totals.counted_clicks - late, 0))
 
 
 def _find_faults(warehouse: Warehouse, first: date, last: date) -> dict[date, TrackingFault]:

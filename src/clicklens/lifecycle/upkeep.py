@@ -12,6 +12,7 @@ from rich.filesize import decimal as file_size
 from clicklens.atomic import sync
 from clicklens.console import note
 from clicklens.context import Context
+from clicklens.lifecycle.forgetting import expire_user_artifacts
 from clicklens.lifecycle.nights import Night
 from clicklens.lifecycle.retention import DAY_SECONDS, expired_artifacts, retention_cutoff
 from clicklens.lifecycle.versions import CODE_VERSIONS
@@ -63,6 +64,7 @@ def is_upkeep_due(context: Context, night: Night) -> bool:
 
 
 def tidy_up(context: Context) -> None:
+    expire_user_artifacts(context)
     if removed := prune(context):
         note(f"Upkeep freed {file_size(sum(item.size for item in removed))}.")
 

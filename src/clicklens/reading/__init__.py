@@ -14,7 +14,7 @@ from clicklens.reading.numbers import Numbers, read_numbers
 from clicklens.reading.ratings import Ratings, ratings_files, read_ratings, read_scores
 from clicklens.reading.refusal import StillWritten
 from clicklens.reading.report import LoadedTable, Report
-from clicklens.reading.schema.headers import names_of_columns, plain_name
+from clicklens.reading.schema.headers import PARTITION, names_of_columns, plain_name
 from clicklens.reading.schema.names import (
     date_in_name,
     is_ignored,
@@ -24,6 +24,7 @@ from clicklens.reading.schema.names import (
 )
 
 __all__ = [
+    "PARTITION",
     "LoadedTable",
     "Log",
     "Numbers",

@@ -28,16 +28,16 @@ class Admission:
     def batches(self) -> Iterator[list[Arrival]]:
         """The files to parse, in path order. Admit or refuse a batch before taking the next.
 
-        A batch never holds two files with equal bytes: once the first is loaded, the second is
-        usually just another name for it.
+        A batch never holds two files with equal bytes in one partition: once the first is loaded,
+        the second is usually just another name for it.
         """
         while pending := [arrival for arrival in self.arrivals if arrival.status == "pending"]:
-            batch: dict[str | None, Arrival] = {}
+            batch: dict[str, Arrival] = {}
             at_hand = {(arrival.name, arrival.hash) for arrival in pending}
             for arrival in pending:
                 order = self._known_as(arrival)
                 if order is None or self._is_reloaded_from(arrival, order, at_hand):
-                    batch.setdefault(arrival.hash, arrival)
+                    batch.setdefault(f"{arrival.hash} {arrival.partitions}", arrival)
                 else:
                     self._add_name(arrival, order)
             yield list(batch.values())
@@ -45,6 +45,9 @@ class Admission:
     def admit(self, arrival: Arrival, source: LoadedSource) -> None:
         """Enter a parsed file: last in the load order, or in its old place if it was reloaded."""
         order = self._known_as(arrival)
+        if order in self.parsed:  # its partition turned out to make no difference
+            self._add_name(arrival, order)
+            return
         if order is None:
             order = len(self._sources)
             self._sources.append(source)

@@ -5,16 +5,24 @@ import os
 from collections.abc import Collection, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 from clicklens.errors import ClicklensError
-from clicklens.reading import date_in_name, decompressed, is_ignored, is_table, kind_in_name
+from clicklens.reading import (
+    date_in_name,
+    decompressed,
+    is_ignored,
+    is_table,
+    kind_in_name,
+    partitions_of,
+)
 from clicklens.store.workspace import Workspace
 from clicklens.threads import cores
 from clicklens.warehouse.catalog import Catalog
 from clicklens.warehouse.entries import LoadedSource, SeenFile, Stamp, StoredRefusal
-from clicklens.warehouse.exports import in_natural_order, part_name, partitions_in
+from clicklens.warehouse.exports import in_natural_order, part_name
 from clicklens.warehouse.joining import layout_of
 
 Status = Literal["pending", "loaded", "alias", "unchanged", "refused", "growing", "unloaded"]
@@ -43,6 +51,10 @@ class Arrival:
     def __post_init__(self) -> None:
         self.stamp = stamp_of(self.path)
         self.source = self.before.source if self.before else None
+
+    @cached_property
+    def partitions(self) -> dict[str, str]:
+        return partitions_of(self.path)
 
     @property
     def size(self) -> int:
@@ -130,8 +142,8 @@ class Arrival:
             source.kind,
         ):
             return False
-        own, known = partitions_in(self.name), partitions_in(source.paths[0])
-        if any(known.get(column, value) != value for column, value in own.items()):
+        own = self.partitions
+        if any(own.get(column, value) != value for column, value in source.partitions.items()):
             return False
         part = None if self.name in source.paths else part_name(self.name)
         if part and any(part.is_sibling_of(part_name(name)) for name in source.paths):

@@ -63,7 +63,8 @@ def _purge(workspace: Workspace, catalog: Catalog) -> None:
     doomed = [path for path in files - named if path.parent.name != "days"]
     for path in [*doomed, *workspace.warehouse.glob(".*.tmp")]:
         path.unlink()
-    for folder in {path.parent for path in doomed}:
+    for folder in sorted({path.parent for path in doomed}):
         sync(folder)
+    for folder in {path.parent for path in doomed}:
         with suppress(OSError):  # it holds other files
             os.removedirs(folder)

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from datetime import date
 from pathlib import Path
 
-from clicklens.reading import Log, plain_name
+from clicklens.reading import Log, Report, plain_name
 from clicklens.settings import Settings
 from clicklens.store.artifacts import digest
 from clicklens.warehouse.catalog import Catalog
@@ -55,6 +55,17 @@ def define_counts(session: Session, log: Log, path: Path, settings: Settings) ->
     session.view("log_counts", f"from {log.rows}")
     session.define("count_part")
     return digest([sorted(log.report.columns), segments, labels, bool(devices)])
+
+
+def extraction_warnings(session: Session, report: Report) -> list[str]:
+    """Warn if `count_part` looks like several syncs whose time of extraction was not recognised."""
+    if "extracted_at" in report.columns or not report.other_columns:
+        return []
+    return [
+        f"Some rows differ only in the time in the column {name}, and were added up. If it says "
+        f"when they were fetched, set `columns.extracted_at` to {name} and ingest with --reload."
+        for (name,) in session.fetch("unknown_extraction")
+    ]
 
 
 def judge_counts(session: Session, catalog: Catalog, days: Collection[date]) -> None:

@@ -10,6 +10,7 @@ HABIT_DAYS = 14
 """What a board usually sends is judged on this many of the loaded days before."""
 SERIES_DAYS = 3
 """After this many days in a row with a jobs file, the next day is expected to have one."""
+_HELD_BY = {"events": {"views", "clicks"}, "jobs": set[str]()}
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,10 @@ class Deliveries:
     def of(cls, catalog: Catalog, loaded_days: list[date], strays: set[date]) -> "Deliveries":
         logs: dict[date, set[str]] = {}
         for source in catalog.sources:
-            has_both = source.has_click_flags or source.kind == "events"
-            kinds = {"views", "clicks"} if has_both else {source.kind} - {"jobs"}
+            kinds = {rows.kind for rows in source.logged} or _HELD_BY.get(
+                source.kind, {source.kind}
+            )
+            kinds = kinds | {"clicks"} if source.has_click_flags else kinds
             days = set(source.delivered_days).difference(source.replaced_days)
             for day in days - strays or days:  # stray rows in another day's file deliver nothing
                 logs.setdefault(day, set()).update(kinds)

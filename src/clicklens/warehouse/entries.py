@@ -57,6 +57,8 @@ class LoadedSource(CatalogEntry):
     paths: list[str]
     named_day: date | None = None
     """The date in the file's name, if the result depends on it."""
+    partitions: dict[str, str] = Field(default_factory=dict)
+    """Likewise for the columns that its folders give."""
     accounting: Accounting
     notes: list[str] = Field(default_factory=list)
     reasons: dict[str, int] = Field(default_factory=dict)

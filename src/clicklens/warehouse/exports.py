@@ -44,18 +44,13 @@ def part_name(name: str) -> PartName | None:
     folder, _, file = name.rpartition("/")
     further = "".join(_SPARK_FILE.findall(file))
     bare = _SPARK_FILE.sub("", file)
-    for candidate in (_SUFFIXES.sub("", bare), bare.rpartition(".")[0]):  # .part1 is no suffix
+    for candidate in (_SUFFIXES.sub("", bare), bare):  # .part1 looks like a suffix
         for pattern in _PART_NAMES:
             if found := pattern.fullmatch(candidate):
                 return PartName(
                     f"{folder}/{found['stem']}", found["number"] + further, found["run"]
                 )
     return None
-
-
-def partitions_in(name: str) -> dict[str, str]:
-    """The columns that folders such as `date=2026-03-01` give."""
-    return dict(folder.split("=", 1) for folder in name.split("/")[:-1] if "=" in folder)
 
 
 def in_natural_order(name: str) -> tuple[list[str | int], str]:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from clicklens.errors import ClicklensError
-from clicklens.reading import Log, date_in_name, names_of_columns, read_log
+from clicklens.reading import PARTITION, Log, Report, date_in_name, names_of_columns, read_log
 from clicklens.settings import Settings
 from clicklens.warehouse.arrivals import Arrival
 from clicklens.warehouse.building import Builder
 from clicklens.warehouse.context_columns import HAS_CONTEXT, context_names
-from clicklens.warehouse.counts import define_counts
+from clicklens.warehouse.counts import define_counts, extraction_warnings
 from clicklens.warehouse.entries import Accounting, DayRows, LoadedSource
 from clicklens.warehouse.erasing import unless_forgotten, without_forgotten
 from clicklens.warehouse.forgotten import ForgottenUsers
@@ -57,6 +57,7 @@ class Parser:
             if kind == "counts":
                 path, rows = arrivals[0].path, "count_part"
                 breakdown = define_counts(self.builder, log, path, self.settings)
+                sources[0].notes += extraction_warnings(self.builder, log.report)
                 for source in sources:
                     source.breakdown = breakdown
             self._store_days(kind, rows, sources, f"{folder}/{kind}")
@@ -65,6 +66,17 @@ class Parser:
             if source.accounting.loaded and not source.jobs:
                 source.named_day = None
         return sources
+
+    def partitions_read(self, report: Report, arrival: Arrival) -> dict[str, str]:
+        """The file's partitions that bear on its rows. Events keep only fields and context."""
+        keeps_all, context = report.kind in ("counts", "jobs"), context_names(self.settings)
+
+        def is_read(name: str) -> bool:
+            if (header := name + PARTITION) in report.other_columns:
+                return keeps_all or name in context
+            return any(header in used for used in report.columns.values())
+
+        return {name: value for name, value in arrival.partitions.items() if is_read(name)}
 
     def _describe(self, log: Log, arrival: Arrival, accounting: Accounting) -> LoadedSource:
         assert arrival.hash is not None
@@ -76,6 +88,7 @@ class Parser:
             kind=log.kind,
             paths=[arrival.name],
             named_day=date_in_name(arrival.path),
+            partitions=self.partitions_read(report, arrival),
             accounting=accounting,
             notes=self._masked(report.notes),
             reasons=report.reasons,

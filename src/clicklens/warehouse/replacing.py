@@ -9,12 +9,14 @@ So do files that tell again the rows of others that have gone, as in a rewritten
 
 from collections import defaultdict
 from datetime import date
+from pathlib import Path
 from posixpath import dirname
 from typing import NamedTuple
 
+from clicklens.reading import partitions_of
 from clicklens.warehouse.arrivals import Arrival
 from clicklens.warehouse.catalog import Catalog, Logged
-from clicklens.warehouse.exports import part_name, partitions_in
+from clicklens.warehouse.exports import part_name
 from clicklens.warehouse.session import Session
 
 _KEYS = {
@@ -112,7 +114,7 @@ class Replacer:
             for order in gone
             if order not in rewritten and not ((p := parts[order]) and (p.family, p.run) in runs)
         ]
-        is_partition = bool(partitions_in(names[newer[0]]))
+        is_partition = bool(partitions_of(Path(names[newer[0]])))
         if self._sources[newer[0]].kind == "counts" and not is_partition:
             others = []  # restating sees to those
         if not (rewritten or others):
@@ -145,8 +147,8 @@ class Replacer:
             self._retire(order, day, by=newer[-1])
 
     def _show_both(self, older: list[int], newer: list[int], day: date) -> str:
-        """Define `older_copy` and `newer_copy`, and return their kind: views, for a stream."""
-        kind = self._sources[newer[0]].kind.replace("events", "views")
+        """Define `older_copy` and `newer_copy`, and return their kind: views, given a choice."""
+        kind = max(rows.kind for rows in self._sources[newer[0]].logged if rows.day == day)
         logged = self._catalog.active(kind, [day])
         for name, orders in (("older_copy", older), ("newer_copy", newer)):
             own: Logged = [(order, rows) for order, rows in logged if order in orders]

@@ -11,11 +11,9 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 
 from clicklens.errors import ClicklensError
-from clicklens.reading import Log, Report, kind_in_name, plain_name, read_log
+from clicklens.reading import Log, kind_in_name, read_log
 from clicklens.warehouse.arrivals import Arrival
-from clicklens.warehouse.context_columns import context_names
 from clicklens.warehouse.entries import Accounting, LoadedSource
-from clicklens.warehouse.exports import partitions_in
 from clicklens.warehouse.joining import Joined, join
 from clicklens.warehouse.parsing import Parser
 
@@ -69,7 +67,9 @@ def _parse_joined(
         return {}, halves
     if not _can_be_shared(parser, log, joined) or not all(map(Arrival.check_steady, group)):
         return {}, [[arrival] for arrival in group if arrival.status == "pending"]
-    if len(by_partition := _by_partition(parser, log.report, group)) > 1:
+    # The joined file lies in the first one's partitions, which is wrong only if they are read.
+    by_partition = _split(group, lambda each: str(parser.partitions_read(log.report, each)))
+    if len(by_partition) > 1:
         return {}, by_partition
     if log.report.rejected:
         lines = parser.builder.connection.execute(f"select line from {log.rejects}").fetchall()
@@ -92,20 +92,6 @@ def _can_be_shared(parser: Parser, log: Log, joined: Joined) -> bool:
         and (settings.date_format is not None or _SURE_DATES.issuperset(report.date_formats))
         and report.decimal_mark in (None, settings.decimal_mark or ".")
     )
-
-
-def _by_partition(parser: Parser, report: Report, group: Group) -> list[Group]:
-    """The joined file lies in the first one's partitions, which is wrong only if they are read."""
-    unread = set(map(plain_name, report.other_columns)) - set(context_names(parser.settings))
-
-    def read_partitions(arrival: Arrival) -> Hashable:
-        return tuple(
-            value
-            for column, value in partitions_in(arrival.name).items()
-            if report.kind == "counts" or plain_name(column) not in unread
-        )
-
-    return _split(group, read_partitions)
 
 
 def _accounts(parser: Parser, log: Log, joined: Joined) -> list[Accounting] | None:

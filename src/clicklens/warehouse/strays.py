@@ -36,7 +36,7 @@ def find_strays(catalog: Catalog, timezone: str) -> set[date]:
         if source.kind != "clicks"
         for day in source.delivered_days
     }
-    tomorrow = datetime.now(ZoneInfo(timezone)).date() + timedelta(1)
+    tomorrow = _today(timezone) + timedelta(1)
     real: list[date] = []
     for day in (day for day in sizes if day <= tomorrow):
         run = [day - timedelta(back) for back in range(RUN_DAYS)]
@@ -55,3 +55,7 @@ def _is_small(day: date, real: list[date], sizes: dict[date, DaySize]) -> bool:
         return size.rows <= FEW_ROWS or size.views <= usual.views / 4
     has_few_views = size.views < FEW_VIEWS_SHARE * usual.views and size.rows < usual.rows
     return has_few_views or size.rows <= min(FEW_ROWS, usual.rows / 4)
+
+
+def _today(timezone: str) -> date:
+    return datetime.now(ZoneInfo(timezone)).date()

@@ -18,6 +18,12 @@ _UNCOUNTED = {
     "repeats": "further clicks on a clicked view",
     "orphans": "clicks that match no view",
     "capped": "clicks beyond their job's views",
+    "restated": "rows of counts that later ones restate",
+    "overridden": "logged views of jobs that have counts",
+    "flood_clicks": "clicks of floods",
+    "flood_views": "views of floods",
+    "blocked_clicks": "clicks of blocked users",
+    "blocked_views": "views of blocked users",
 }
 _MOST_REJECT_ROWS = 20
 

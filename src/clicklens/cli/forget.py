@@ -1,0 +1,30 @@
+"""`clicklens forget`."""
+
+from typing import Annotated
+
+import typer
+
+from clicklens.cli.invocation import Invocation, command
+
+
+@command
+def forget(
+    call: Invocation,
+    user: Annotated[str, typer.Option(metavar="ID", help="The user's id, as in the logs.")],
+) -> None:
+    """Erase a user's id from all that is stored, and from later loads. logs/ is left to you."""
+    from clicklens.console import warn
+    from clicklens.lifecycle.forgetting import forget_user
+
+    erased, artifacts = forget_user(call.context, user)
+    for warning in erased.warnings:
+        warn(warning)
+    counts = {"views": erased.views, "clicks": erased.clicks, "rejects": erased.rejects}
+    lines = [
+        f"Erased the id from {erased.views:,} views, {erased.clicks:,} clicks and "
+        f"{erased.rejects:,} rejected rows. Later loads will leave it out.",
+        "Your log files, and any backups of the workspace, are unchanged.",
+    ]
+    if artifacts:
+        lines.insert(1, f"Deleted {artifacts:,} artifacts of `recsys --clicks`. Run it again.")
+    call.emit(counts | {"artifacts": artifacts}, *lines)
