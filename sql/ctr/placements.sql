@@ -4,11 +4,12 @@ with placed as (
     select
         job_id,
         query,
+        context::varchar as context,
         day,
         least(position, $deepest_position)::integer as position,
         views,
         clicks
-    from exposures
+    from context_exposures
     where position is not null
 ),
 
@@ -26,7 +27,8 @@ cells as (
     select
         numbered_jobs.job,
         placed.query,
-        (placed.day - coalesce(window_jobs.posted_at::date, sampled_jobs.first_day))::integer as age,
+        placed.context,
+        (placed.day - coalesce(window_jobs.posted_at, sampled_jobs.first_day))::integer as age,
         placed.position,
         sum(placed.views)::double as views,
         sum(placed.clicks)::double as clicks
@@ -39,7 +41,7 @@ cells as (
 
 select
     job,
-    (dense_rank() over (order by job, query))::integer as search,
+    (dense_rank() over (order by job, query, context))::integer as search,
     age,
     position,
     views,

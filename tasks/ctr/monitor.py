@@ -1,7 +1,8 @@
-"""Before training: how the logs look, and how the model before this day fares on new jobs."""
+"""Before training: how the logs look, and how the model before this day fares on it."""
 
 from collections.abc import Iterable
 from dataclasses import asdict
+from datetime import timedelta
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,11 +11,13 @@ import pyarrow.parquet as pq
 
 from clicklens.context import Context
 from clicklens.ctr.monitoring.drift import measure_drift
-from clicklens.ctr.monitoring.measure import DayMonitoring
+from clicklens.ctr.monitoring.measure import DayMonitoring, Measure
 from clicklens.ctr.monitoring.outcomes import measure_outcomes, pool, predict_new_jobs
 from clicklens.ctr.monitoring.traffic import measure_level
 from clicklens.ctr.validation.estimates import cluster_ids, numbered
-from clicklens.lifecycle.monitoring import OUTCOMES, check_log, days_to_pool
+from clicklens.lifecycle.comparisons import judge_on_views
+from clicklens.lifecycle.monitoring import OUTCOMES, check_log, days_to_pool, model_to_monitor
+from clicklens.lifecycle.replays import replay_pages
 from clicklens.lifecycle.stored import load_ad_model, load_window
 from clicklens.lifecycle.versions import recipe_of
 from clicklens.lifecycle.windows import PreparedWindow
@@ -25,10 +28,13 @@ from clicklens.warehouse import Warehouse
 
 @step
 def monitor_day(context: Context, prepared: PreparedWindow, model: Artifact | None) -> Artifact:
-    """monitoring.json: the day's traffic, its drift, and how `model` fares on its new jobs."""
+    """monitoring.json: the day's traffic, its drift, and how `model` fares on its views."""
     settings, limits = context.settings, context.settings.monitoring
     day, features = prepared.bounds.day, prepared.features
-    of_log = check_log(Warehouse.open(context), day)
+    warehouse = Warehouse.open(context)
+    of_log = check_log(warehouse, day)
+    is_sound = day not in prepared.bounds.excluded
+    older = model_to_monitor(context, day - timedelta(7)) if model and is_sound else None
     earlier = days_to_pool(context, day, prepared.bounds.excluded) if model else {}
 
     def write(folder: Path) -> None:
@@ -46,21 +52,31 @@ def monitor_day(context: Context, prepared: PreparedWindow, model: Artifact | No
             pooled = pool(outcomes, limits)
             first_day, jobs = pc.min(pooled["day"]).as_py(), len(pooled)
         measures += measure_drift(window, groups, day, settings)
+        replay = None
+        if model and is_sound:
+            replay = replay_pages(warehouse, {day: model})
+            measures += judge_on_views(warehouse, day, model, older)
+        if replay and (lift := replay.lift):
+            measures.append(Measure("lift", None, lift.value, lift.low, lift.high))
         DayMonitoring(
             day=day,
             model=model.version if model else None,
             first_day=first_day,
             jobs=jobs,
             measures=[*of_log, *measures],
+            replay=replay,
         ).write(folder)
 
     log = digest([asdict(measure) for measure in of_log])
     inputs: dict[str, Artifact | str] = {"features": features, "log": log, **earlier}
     inputs |= {"model": model} if model else {}
+    inputs |= {"last week": older.version} if older else {}
     chosen = {
         "day": day,
         "categories": settings.features.categories,
         "loss": settings.training.loss,
+        "position": settings.position.model_dump(),
+        "search_id": settings.columns.search_id,
         **limits.model_dump(),
     }
     return context.artifacts.produce(recipe_of("monitoring", inputs, chosen, settings.seed), write)

@@ -18,7 +18,7 @@ from clicklens import __version__
 COMMANDS = {
     "Flows, recorded by Prefect": ["demo", "run", "backfill", "recsys", "pca", "serve"],
     "Quick commands": ["init", "simulate", "check", "ingest", "score", "rank", "sql"],
-    "Inspect and manage": ["status", "artifacts", "models", "unload", "forget"],
+    "Inspect and manage": ["status", "artifacts", "models", "replay", "unload", "forget"],
 }
 
 app = typer.Typer(

@@ -1,6 +1,6 @@
 """`clicklens demo`."""
 
-from clicklens.cli import recsys, run
+from clicklens.cli import recsys, run, simulate
 from clicklens.cli.invocation import Invocation, command
 
 
@@ -8,19 +8,24 @@ from clicklens.cli.invocation import Invocation, command
 def demo(call: Invocation) -> None:
     """Simulate logs and ratings, and run the daily and recommender flows on them."""
     from clicklens.console import note, progress_bar
-    from clicklens.ctr.simulator import Scenario, write_logs
+    from clicklens.ctr.simulator import PageScenario, recorded_scenario, write_logs
     from clicklens.flows.runtime.connection import prefect_api
     from clicklens.flows.runtime.launch import launch
     from clicklens.recsys.simulator import write_ratings
 
     context = call.context
     workspace, seed = context.workspace, context.settings.seed
+    scenario = recorded_scenario(workspace.root) or PageScenario(seed=seed)
     with progress_bar("Simulating") as progress:
-        board = write_logs(Scenario(seed=seed), workspace.root, progress)
+        board = write_logs(scenario, workspace.root, progress)
+    if isinstance(scenario, PageScenario):
+        simulate.name_page_columns(context)
     ratings = write_ratings(workspace.root / "ratings", seed=seed)
     note(f"Simulated {board.jobs:,} job ads with {board.views:,} views, and film ratings.")
     note("The first run also compiles the numerical kernels, which takes about a minute.")
     with prefect_api(workspace):
+        if scenario.days > 1:  # the last day's pages are replayed by a model that has not seen them
+            launch(context, "daily", day=scenario.dates[-2])
         night = launch(context, "daily")
         outcome = launch(context, "recsys", ratings=ratings)
 

@@ -6,10 +6,12 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
+from clicklens.cli.compare import compare
 from clicklens.cli.invocation import Invocation, command
 from clicklens.cli.run import day_option
 
-app = typer.Typer(help="List, promote and roll back models.", no_args_is_help=True)
+app = typer.Typer(help="List, compare, promote and roll back models.", no_args_is_help=True)
+app.command()(compare)
 
 
 @app.command("list")

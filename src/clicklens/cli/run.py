@@ -71,6 +71,8 @@ def show(call: Invocation, night: Night) -> None:
 def describe(context: Context, night: Night) -> dict[str, Any]:
     from clicklens.ctr.data.funnel import Funnel
     from clicklens.ctr.model.summary import ModelSummary
+    from clicklens.ctr.monitoring.measure import DayMonitoring
+    from clicklens.ctr.monitoring.wording import describe_replay
     from clicklens.ctr.search.results import SearchSummary
     from clicklens.ctr.validation.results import CrossValidation
     from clicklens.lifecycle.registry import Registry
@@ -78,9 +80,11 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
     from clicklens.lifecycle.stored import has_search_model
     from clicklens.report.files import HTML
 
-    filtered, cv, model, report = (
-        night.artifact(context, kind) for kind in ("filtered", "cv", "model", "report")
+    filtered, monitoring, cv, model, report = (
+        night.artifact(context, kind)
+        for kind in ("filtered", "monitoring", "cv", "model", "report")
     )
+    replay = DayMonitoring.read(monitoring).replay if monitoring else None
     funnel = Funnel.read(filtered) if filtered else None
     rounds = CrossValidation.read(cv).rounds if cv else []
     figures = ("repeat", "train_jobs", "valid_jobs", "test_jobs", *_KL_COLUMNS)
@@ -103,6 +107,7 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
         "search": search.model_dump(include={"views", "clicks", "validation"}) if search else None,
         "alerts": [alert.model_dump() for alert in night.alerts],
         "notes": notes,
+        "replay": describe_replay(replay) if replay else None,
         "scores": context.workspace.latest_scores if night.scores else None,
         "report": report.path / HTML if report else None,
     }
@@ -124,6 +129,8 @@ def _summary(run: dict[str, Any], window_days: int) -> Iterator[RenderableType]:
         if sampled < funnel["jobs_kept"]:
             yield f"The first round used {sampled:,} of the kept jobs; the model uses them all."
     yield from run["notes"]
+    if run["replay"] and run["replay"]["lift"] is not None:
+        yield from run["replay"]["summary"]
     if run["model"]:
         yield f"Model {run['model']}: {run['decision']}. {run['reason']}"
     else:

@@ -2,12 +2,22 @@
 
 from dataclasses import asdict
 from datetime import datetime
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from clicklens.cli.invocation import Invocation, command
 from clicklens.errors import UsageError
+
+if TYPE_CHECKING:
+    from clicklens.context import Context
+
+_PAGE_SETTINGS = """\
+# The columns that a simulated board with pages has beyond the usual ones.
+context_columns: [device]
+features:
+  numbers: [salary]
+"""
 
 
 def _date_option(text: str) -> Any:
@@ -35,6 +45,14 @@ def simulate(
     broken_day: Annotated[
         list[datetime] | None, _date_option("A day on which clicks go unlogged. May be repeated.")
     ] = None,
+    pages: Annotated[
+        bool | None,
+        typer.Option(
+            help="Pages of search results, whose clicks follow the query, salary, age and device. "
+            "Default: as the workspace's earlier days have it, else none.",
+            show_default=False,
+        ),
+    ] = None,
 ) -> None:
     """Write logs of a made-up job board whose true CTRs are known.
 
@@ -44,10 +62,13 @@ def simulate(
     from pydantic import ValidationError
 
     from clicklens.console import progress_bar
-    from clicklens.ctr.simulator import Scenario, write_logs
+    from clicklens.ctr.simulator import PageScenario, Scenario, recorded_scenario, write_logs
 
+    workspace = call.context.workspace
+    if pages is None:
+        pages = isinstance(recorded_scenario(workspace.root), PageScenario)
     try:
-        scenario = Scenario(
+        scenario = (PageScenario if pages else Scenario)(
             days=days,
             start=start.date() if start else Scenario().start,
             jobs=jobs,
@@ -66,9 +87,10 @@ def simulate(
             f"Name a day from {scenario.start} to {scenario.end}."
         )
 
-    workspace = call.context.workspace
     with workspace.lock(), progress_bar("Simulating days") as progress:
         written = write_logs(scenario, workspace.root, progress)
+    if pages:
+        name_page_columns(call.context)
     call.emit(
         {"start": scenario.start, "end": scenario.end} | asdict(written),
         f"Simulated {scenario.start} to {scenario.end}: {written.jobs:,} jobs, "
@@ -76,3 +98,14 @@ def simulate(
         f"Logs:  {written.logs}",
         f"Truth: {written.truth}",
     )
+
+
+def name_page_columns(context: "Context") -> None:
+    """Write the settings that a board with pages needs, unless the workspace has its own."""
+    from clicklens.console import note
+
+    path, settings = context.workspace.settings_file, context.settings
+    if not path.exists():
+        path.write_text(_PAGE_SETTINGS, "utf-8")
+    elif not (settings.context_columns and settings.features.numbers):
+        note(f"For the models to read every column, add to {path}:\n{_PAGE_SETTINGS}")

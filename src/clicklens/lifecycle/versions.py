@@ -16,14 +16,14 @@ CODE_VERSIONS = {
     "snapshot": 1,
     "filtered": 2,
     "tokens": tokeniser.VERSION,
-    "features": 2,
-    "monitoring": 1,
+    "features": 3,
+    "monitoring": 2,
     "round": _LEARNING,
     "cv": 1,
     "search": 1,
     "model": _LEARNING,
     "scores": 1,
-    "report": 1,
+    "report": 2,
 }
 
 

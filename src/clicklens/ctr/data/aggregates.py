@@ -1,6 +1,7 @@
 """The filter and the per-job aggregates, computed in SQL.
 
-The connection must offer the warehouse window's relations, `exposures` and `window_jobs`.
+The connection must offer the warehouse window's relations, `exposures`, `context_exposures` and
+`window_jobs`.
 """
 
 from datetime import date
@@ -83,6 +84,9 @@ def window_of_tables(jobs: pa.Table, exposures: pa.Table, rules: FilterSettings)
 
     with duckdb.connect() as connection:
         connection.register("exposures", exposures)
+        connection.execute(
+            "create view context_exposures as select *, '' as context from exposures"
+        )
         connection.register("given_jobs", jobs.append_column("text_id", [np.arange(len(jobs))]))
         connection.execute(f"create view window_jobs as {query('ctr/given_jobs')}")
         filtered = apply_filter(connection, rules)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from clicklens.ctr.data.funnel import Funnel
-from clicklens.ctr.monitoring.measure import DatedMeasure
+from clicklens.ctr.monitoring.measure import DatedMeasure, DayMonitoring
+from clicklens.ctr.search.replay import Replay
 from clicklens.ctr.validation.results import (
     CrossValidation,
 )
@@ -32,3 +33,8 @@ class DailyInputs:
     @cached_property
     def cv(self) -> CrossValidation | None:
         return CrossValidation.read(self.artifacts["cv"]) if "cv" in self.artifacts else None
+
+    @cached_property
+    def replay(self) -> Replay | None:
+        monitoring = self.artifacts.get("monitoring")
+        return DayMonitoring.read(monitoring).replay if monitoring else None

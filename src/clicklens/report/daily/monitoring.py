@@ -1,19 +1,31 @@
-"""How the live model has fared on each day's new jobs, and whether the logs look as usual."""
+"""How the live model has fared on each day's views, and whether the logs look as usual."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Any
 
 from clicklens.ctr.monitoring.measure import DatedMeasure
+from clicklens.ctr.monitoring.wording import comparison_sentence, replay_in_words
+from clicklens.ctr.search.replay import Replay
 from clicklens.report.charts import Comparison, Plot, PointRange, Series
-from clicklens.report.page import Block, PageSection
+from clicklens.report.page import Block, Callout, PageSection
 from clicklens.report.tables import Column, Table
 
 _USUAL = "The band is the range that raises no alert."
 _INTERVAL = "Each day's new jobs, under the model that was live. The band allows for noise."
 _FEW_VIEWS = f"{_INTERVAL} New jobs have few views, so this gain is lower than the rounds'."
+_REPLAYED = "Each day's pages, in the order of the model that was live. The band is a 95% interval."
+_SEARCHES = "Each day's views, under the search model that was live. The band allows for noise."
 _HISTORIES = {
     # metric: title, axis, note, ideal value
+    "lift": ("Lift", "further clicks", _REPLAYED, 0),
+    "search_gain": ("Gain of the search model", "log loss saved on a constant", _SEARCHES, 0),
+    "search_calibration": (
+        "Calibration of the search model",
+        "predicted over real clicks",
+        _SEARCHES,
+        1,
+    ),
     "gain": ("Gain on new jobs", "gain over a constant", _FEW_VIEWS, 0),
     "calibration": ("Calibration on new jobs", "predicted over real clicks", _INTERVAL, 1),
     "click_rate": (
@@ -28,19 +40,33 @@ _SEGMENTS = {
     "calibration": ("Calibration by industry", "predicted over real clicks", 1),
     "drift": ("Feature drift", "shift of new jobs, in deviations", 0),
 }
+_SHARES = ("lift", "search_gain", "gain", "click_rate")
 _MOST_SEGMENTS = 10
 
 
-def monitoring_section(history: Sequence[DatedMeasure], day: date) -> PageSection:
+def lift_callouts(replay: Replay | None) -> list[Callout]:
+    """For the top of the page. Why there is no lift is told further down."""
+    if not (replay and replay.lift):
+        return []
+    headline, *details = replay_in_words(replay)
+    return [Callout(headline, "good" if replay.lift.low > 0 else "neutral", details)]
+
+
+def monitoring_section(
+    history: Sequence[DatedMeasure], day: date, replay: Replay | None
+) -> PageSection:
     measured = [measure for measure in history if measure.value is not None]
     today = [measure for measure in measured if measure.day == day]
-    blocks: list[Block] = [*_histories(measured), *_segments(today), *_alerts(history)]
+    blocks: list[Block] = [comparison_sentence(m) for m in today if m.metric == "against_last_week"]
+    if replay and not replay.lift:
+        blocks += replay_in_words(replay)
+    blocks += [*_histories(measured), *_segments(today), *_alerts(history)]
     if today:
         names = ("metric", "segment", "value", "low", "high")
         columns = [Column(name.capitalize(), ",.6g" if name in names[2:] else "") for name in names]
         rows = [[getattr(measure, name) for name in names] for measure in today]
         blocks.append(Table("Every measure of the day", columns, rows, is_folded=True))
-    if not any(measure.metric == "gain" for measure in measured):
+    if not any(measure.metric in ("gain", "search_gain") for measure in measured):
         blocks.insert(0, "No live model has been judged yet: that takes a later day's new jobs.")
     return PageSection("Monitoring", blocks)
 
@@ -57,7 +83,7 @@ def _histories(history: Sequence[DatedMeasure]) -> Iterator[Plot]:
             series.append(Series("alert", alert_days, alert_values, style="points"))
         if ideal is not None:
             series.append(Series("", days, [ideal] * len(days), style="reference"))
-        yield Plot(title, series, "", axis, note, is_y_percent=metric in ("gain", "click_rate"))
+        yield Plot(title, series, "", axis, note, is_y_percent=metric in _SHARES)
 
 
 def _segments(today: Sequence[DatedMeasure]) -> Iterator[Comparison]:

@@ -1,0 +1,102 @@
+"""Log loss on views that a model has not seen: of the search model, and of two models side by side.
+
+Errors allow for the correlation among an employer's views, as `estimates` explains.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from clicklens.ctr.arrays import Floats
+from clicklens.ctr.monitoring.measure import RISK, Measure, as_factor, departs
+from clicklens.ctr.monitoring.samples import ShownAds
+from clicklens.ctr.search.validation import log_losses
+from clicklens.ctr.validation.estimates import cluster_ids, log_click_rate, numbered, ratio_of_sums
+from clicklens.documents import Figures
+from clicklens.settings.monitoring import MonitorSettings
+
+NEW_ADS = "new ads"
+
+
+class PairedLosses(Figures):
+    """Two models' log loss per view, and the first's less the second's with a 95% interval."""
+
+    views: int
+    clicks: int
+    log_loss_a: float
+    log_loss_b: float
+    difference: float
+    low: float
+    high: float
+
+
+def measure_search(
+    shown: ShownAds, chance: Floats, constant: Floats, learned_until: date, limits: MonitorSettings
+) -> list[Measure]:
+    """The search model's log loss, its gain over `constant`, and its calibration."""
+    logged, groups = shown.logged(), numbered(cluster_ids(shown.jobs))[shown.ad]
+    views, clicks, losses = logged.shown, logged.clicks, log_losses(logged, chance)
+    loss = ratio_of_sums(losses, views, groups)
+    share = ratio_of_sums(losses, log_losses(logged, constant), groups)
+    gain = replace(share, value=1 - share.value)
+    low, high = gain.interval(RISK)
+    worse = f"The search model does clearly worse than a constant: it gains {gain.value:.1%}."
+    measures = [
+        Measure("search_log_loss", None, loss.value, *loss.interval(RISK)),
+        Measure("search_gain", None, gain.value, low, high, worse if high < 0 else None),
+    ]
+
+    is_new = pc.greater(shown.jobs.attributes["posted_at"], learned_until).fill_null(False)
+    segments = {None: np.ones(len(views), bool), NEW_ADS: is_new.to_numpy()[shown.ad]}
+    for segment, rows in segments.items():
+        if not rows.any():
+            continue
+        predicted = (chance * views)[rows]
+        rate = log_click_rate(clicks[rows], predicted, groups[rows])
+        calibration = replace(rate, value=-rate.value)
+        is_off = departs(calibration, math.log(limits.calibration))
+        has_alert = any(measure.alert for measure in measures[2:])
+        alert = (
+            f"The search model predicted {predicted.sum():,.0f} clicks on the day's "
+            f"{segment or 'ads'}, and they got {clicks[rows].sum():,.0f}."
+            if is_off and not has_alert
+            else None
+        )
+        measures.append(Measure("search_calibration", segment, *as_factor(calibration), alert))
+    return measures
+
+
+def losses_by_job(shown: ShownAds, chance_a: Floats, chance_b: Floats) -> pa.Table:
+    logged = shown.logged()
+    totals = {
+        "views": logged.shown,
+        "clicks": logged.clicks,
+        "a": log_losses(logged, chance_a),
+        "b": log_losses(logged, chance_b),
+    }
+    columns = {name: np.bincount(shown.ad, values) for name, values in totals.items()}
+    return pa.table({"cluster": cluster_ids(shown.jobs).cast(pa.string()), **columns})
+
+
+def pair_losses(days: Sequence[pa.Table]) -> PairedLosses | None:
+    """From each day's `losses_by_job`. None if the jobs are too few for an interval."""
+    jobs = pa.concat_tables(days)
+    views, clicks, a, b = (jobs[name].to_numpy() for name in ("views", "clicks", "a", "b"))
+    difference = ratio_of_sums(a - b, views, numbered(jobs["cluster"]))
+    if difference.groups < 2:
+        return None
+    low, high = difference.interval(0.05)
+    return PairedLosses(
+        views=round(views.sum()),
+        clicks=round(clicks.sum()),
+        log_loss_a=a.sum() / views.sum(),
+        log_loss_b=b.sum() / views.sum(),
+        difference=difference.value,
+        low=low,
+        high=high,
+    )

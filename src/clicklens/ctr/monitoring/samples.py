@@ -1,0 +1,88 @@
+"""A day's logged views and pages, with their jobs, to judge a model that has not seen them."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from duckdb import DuckDBPyConnection
+
+from clicklens.ctr.arrays import Floats, Ints
+from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.model.ad_model import CtrModel
+from clicklens.ctr.model.position import PositionCurve
+from clicklens.ctr.search.model import SearchModel, chance_seen
+from clicklens.ctr.search.validation import chances_of
+from clicklens.ctr.search.views import LoggedViews, Views
+from clicklens.sql import query
+
+MOST_PAGES = 10_000  # of a day's clicked ones
+MOST_JOBS, MOST_ROWS = 25_000, 500_000
+
+
+@dataclass(frozen=True)
+class ShownAds:
+    """Rows of one day's logs, where row i shows the job `ad[i]` of `jobs`."""
+
+    rows: pa.Table
+    jobs: Jobs
+    ad: Ints
+
+    @classmethod
+    def of(cls, rows: pa.Table, window: DuckDBPyConnection, cache: Path | None) -> "ShownAds":
+        window.register("listed_rows", rows.select(["job_id"]))
+        jobs = Jobs.of(window.sql(query("ctr/listed_jobs")).to_arrow_table(), cache)
+        return cls(rows, jobs, pc.index_in(rows["job_id"], jobs.ids.combine_chunks()).to_numpy())
+
+    @property
+    def day(self) -> date:
+        day: date = self.rows["day"][0].as_py()
+        return day
+
+    def logged(self) -> LoggedViews:
+        """For rows with `views` and `clicks`."""
+        views, clicks = (self.rows[name].to_numpy() for name in ("views", "clicks"))
+        return LoggedViews(Views.of_table(self.rows, self.ad, []), views, clicks)
+
+    def seen(self, curve: PositionCurve) -> Floats:
+        """Each row's chance of being seen. It is 1 where the position was not logged."""
+        return chance_seen(curve, self.rows["position"].fill_null(0).to_numpy())
+
+    def chances(self, model: SearchModel | CtrModel) -> Floats:
+        """Each row's chance of a click where it stood, by the model's own position curve."""
+        if isinstance(model, SearchModel):
+            return self.chances_if_seen(model) * self.seen(model.position)
+        return model.predict(self.jobs)[self.ad] * self.seen(model.position)
+
+    def chances_if_seen(self, model: SearchModel) -> Floats:
+        views = Views.of_table(self.rows.drop_columns("position"), self.ad, model.context_columns)
+        return chances_of(model, self.jobs, views)
+
+    def bids(self) -> Floats:
+        """Each row's bid. As in a ranking, a job without one pays the lowest."""
+        bids: Floats = self.jobs.attributes["bid"].to_numpy()[self.ad]
+        return np.where(np.isnan(bids), min(bids[bids > 0], default=1.0), bids)
+
+
+@dataclass(frozen=True)
+class PageCounts:
+    """Each count is a part of the one before."""
+
+    with_several_ads: int = 0
+    with_positions: int = 0
+    with_clicks: int = 0
+
+
+def sample_views(window: DuckDBPyConnection) -> pa.Table:
+    limits = {"most_jobs": MOST_JOBS, "most_rows": MOST_ROWS}
+    return window.sql(query("ctr/sampled_exposures"), params=limits).to_arrow_table()
+
+
+def sample_pages(pages: DuckDBPyConnection) -> tuple[PageCounts, pa.Table]:
+    """From one day's relation `pages`: their counts, and the ads of those that were clicked."""
+    pages.execute(f"create temporary table page_totals as {query('ctr/page_totals')}")
+    [counts] = pages.execute(query("ctr/page_counts")).fetchall()
+    rows = pages.sql(query("ctr/clicked_pages"), params={"most_pages": MOST_PAGES})
+    return PageCounts(*counts), rows.to_arrow_table()

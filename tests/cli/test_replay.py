@@ -1,0 +1,161 @@
+import shutil
+
+import pandas as pd
+import pytest
+
+from clicklens.ctr.monitoring import samples
+from clicklens.ctr.simulator import PageScenario, simulate_pages, write_logs
+from clicklens.lifecycle.history import recent_history
+from tests.simulated_board import PlainBoard
+
+SCENARIO = PageScenario(days=9, jobs=150, mean_views=60)
+
+
+class PagesBoard(PlainBoard):
+    SETTINGS = PlainBoard.SETTINGS + "context_columns: [device]\nfeatures: {numbers: [salary]}\n"
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    """Runs on the 1st, the 7th and the 9th of March."""
+    folder = tmp_path_factory.mktemp("pages")
+    board = PagesBoard(write_logs(SCENARIO, folder / "source").logs, folder / "workspace")
+    board.deliver(*range(1, 10))
+    for day in (1, 7, 9):
+        board.run(day=day, with_report=day == 9)
+    return board
+
+
+@pytest.fixture
+def board(trained, tmp_path):
+    return PagesBoard(trained.logs, shutil.copytree(trained.root, tmp_path / "copy"))
+
+
+def measures(board, day):
+    history = recent_history(board.context(), board.night(day))
+    return {(m.metric, m.segment): m for m in history if m.day == board.day(day)}
+
+
+def restate(board, change):
+    """Rewrite the last day's views."""
+    path = board.workspace.logs / "views-2026-03-09.csv"
+    change(pd.read_csv(path)).to_csv(path, index=False)
+    board.command("ingest")
+
+
+def test_each_day_meets_the_model_that_was_live_before_it(trained):
+    found = trained.command("replay", "--start", "2026-03-07", "--end", "2026-03-08")
+    assert list(found["models"].values()) == [trained.night(1).model, trained.night(7).model]
+    found = trained.command("replay", "--start", "2026-02-01", "--end", "2026-03-02")
+    assert found["summary"][-1] == "Left out, as no model was live before them: 2026-03-01."
+
+
+def test_the_night_records_and_reports_the_commands_figure(trained):
+    found, lift = trained.command("replay"), measures(trained, 9)["lift", None]
+    assert (lift.value, lift.low, lift.high) == (found["lift"], found["low"], found["high"])
+    report = trained.night(9).artifact(trained.context(), "report").file("report.html").read_text()
+    assert (
+        f"would have won {lift.value:.0%} more clicks ({lift.low:.0%} to {lift.high:.0%})" in report
+    )
+
+
+def test_a_model_that_learned_from_the_days_is_said_to_be_flattered(trained):
+    assert "flatters" in trained.command("replay", "--model", trained.night(9).model)["summary"][-1]
+
+
+def test_a_sample_of_the_pages_gives_a_wider_interval(trained, monkeypatch):
+    whole = trained.command("replay")
+    monkeypatch.setattr(samples, "MOST_PAGES", 60)
+    sampled = trained.command("replay")
+    assert sampled["pages"] == whole["pages"]
+    assert sampled["high"] - sampled["low"] > 1.5 * (whole["high"] - whole["low"])
+
+
+def test_without_a_search_model_the_adjusted_ctr_orders_the_pages(board):
+    plain = board.run("search.enabled=false", day=7).model
+    found = board.command("replay", "--model", plain, "--set", "position.curve=[1, 0.5, 0.25]")
+
+    simulation, jobs, scores = simulate_pages(SCENARIO), board.root / "j.csv", board.root / "s.csv"
+    simulation.jobs.to_pandas().to_csv(jobs, index=False)
+    day_before = ["--set", "exclude_days=[2026-03-09]", "--set", "window_days=8"]
+    board.command("score", jobs, "--model", plain, "--output", scores, *day_before)
+    views = simulation.views.to_pandas().merge(
+        pd.read_csv(scores, dtype={"job_id": str}), on="job_id"
+    )
+    pages = views[views.day == board.day(9)].groupby("search_id").filter(lambda page: len(page) > 1)
+    moved = pages.groupby("search_id").adjusted_ctr.rank(ascending=False, method="first")
+    ratios = 2.0 ** (pages.position.clip(upper=3) - moved.clip(upper=3))
+    assert found["lift"] == pytest.approx(ratios[pages.clicked].mean() - 1)
+    assert (
+        board.command("models", "compare", plain, board.night(1).model)["compared"] == "ad models"
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda views: views.drop(columns=["search_id", "user_id"]), "no pages"),
+        (lambda views: views.drop(columns="position"), "no positions"),
+        (
+            lambda views: views.assign(
+                search_id=views.search_id.where(views.index < 200, -views.index)
+            ),
+            "needs 30 pages",
+        ),
+    ],
+)
+def test_it_says_when_the_pages_cannot_tell(board, change, reason):
+    restate(board, change)
+    found = board.command("replay")
+    assert (found["lift"], found["low"], found["high"]) == (None, None, None)
+    assert reason in found["reason"]
+
+
+def test_it_says_when_there_is_no_curve_and_takes_one_from_the_settings(board):
+    assert (
+        "position.enabled" in board.command("replay", "--set", "position.enabled=false")["reason"]
+    )
+    restate(board, lambda views: views.assign(position=views.job_id % 10 + 1))
+    assert "too seldom" in board.command("replay", "--set", "window_days=1")["reason"]
+    flat = board.command("replay", "--set", "position.curve=[1]")
+    assert (flat["lift"], flat["low"], flat["high"]) == (0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "message"),
+    [
+        (["--start", "2026-03-05", "--end", "2026-03-04"], 2, "is after"),
+        (["--end", "2026-04-01"], 1, "No sound day"),
+        (["--end", "2026-03-01"], 1, "No model was live"),
+        (["--model", "0123"], 1, "0123"),
+        (["--set", "exclude_days=[2026-03-09]"], 1, "No sound day"),
+    ],
+)
+def test_a_replay_of_nothing_is_refused(trained, arguments, status, message):
+    assert message in trained.command("replay", *arguments, status=status)["error"]
+
+
+def test_the_search_model_is_judged_on_the_next_views(trained):
+    found = measures(trained, 9)
+    calibration = found["search_calibration", None]
+    assert calibration.low < 1 < calibration.high and ("search_calibration", "new ads") in found
+    assert found["search_gain", None].value > 0.01
+    assert not any(measure.alert for measure in found.values())
+
+
+def test_two_models_are_compared_on_days_that_neither_learned_from(trained):
+    new, old = trained.night(7).model, trained.night(1).model
+    found, back = (trained.command("models", "compare", *pair) for pair in [(new, old), (old, new)])
+    assert (found["compared"], found["days"]) == ("search models", ["2026-03-08", "2026-03-09"])
+    assert found["better"] == back["better"] == new
+    assert found["difference"] == pytest.approx(found["log_loss_a"] - found["log_loss_b"])
+    assert (found["low"], found["high"]) == pytest.approx((-back["high"], -back["low"]))
+    same = trained.command("models", "compare", new, new)
+    assert (same["low"], same["high"], same["better"]) == (0, 0, None)
+    refused = trained.command("models", "compare", trained.night(9).model, old, status=1)
+    assert "neither model learned from" in refused["error"]
+
+
+def test_each_night_compares_the_live_model_with_last_weeks(trained):
+    assert measures(trained, 9)["against_last_week", trained.night(1).model].value < 0
+    assert not any(metric == "against_last_week" for metric, _ in measures(trained, 7))

@@ -1,0 +1,71 @@
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.monitoring.losses import losses_by_job, measure_search, pair_losses
+from clicklens.ctr.monitoring.measure import DatedMeasure
+from clicklens.ctr.monitoring.samples import ShownAds
+from clicklens.ctr.monitoring.wording import comparison_sentence, lift_sentence
+from clicklens.settings.loading import load_settings
+
+DAY, BEFORE = date(2026, 3, 9), date(2026, 3, 8)
+JOBS = 300
+IS_NEW = np.arange(JOBS) < 30
+
+
+def day_of_views(seed=0, jobs=JOBS):
+    random = np.random.default_rng(seed)
+    ctr, ids = random.beta(4, 40, jobs), pa.array(np.arange(jobs).astype(str))
+    ads = {"job_id": ids, "title": ids, "description": ids, "employer": ids}
+    ads["posted_at"] = [DAY if is_new else BEFORE for is_new in IS_NEW[:jobs]]
+    rows = {"day": [DAY] * jobs, "views": np.full(jobs, 200), "clicks": random.binomial(200, ctr)}
+    return ShownAds(pa.table(rows), Jobs.of(pa.table(ads)), np.arange(jobs)), ctr
+
+
+@pytest.mark.parametrize(
+    ("spoil", "alerts"),
+    [
+        (lambda ctr: ctr, []),
+        (lambda ctr: ctr * 1.1, []),
+        (lambda ctr: ctr * 1.35, [("search_calibration", None)]),
+        (lambda ctr: ctr * np.where(IS_NEW, 0.6, 1), [("search_calibration", "new ads")]),
+        (lambda ctr: ctr[::-1], [("search_gain", None)]),
+    ],
+)
+def test_a_search_model_that_has_gone_wrong_raises_one_alert(spoil, alerts):
+    shown, ctr = day_of_views()
+    constant, limits = np.full(JOBS, ctr.mean()), load_settings().monitoring
+    measures = measure_search(shown, spoil(ctr), constant, BEFORE, limits)
+    assert [(measure.metric, measure.segment) for measure in measures if measure.alert] == alerts
+
+
+def test_equally_good_models_are_seldom_told_apart():
+    told_apart = 0
+    for seed in range(20):
+        shown, ctr = day_of_views(seed)
+        a, b = ctr * np.random.default_rng([seed, 1]).lognormal(0, 0.2, (2, JOBS))
+        found = pair_losses([losses_by_job(shown, a, b)])
+        told_apart += not found.low <= 0 <= found.high
+    assert told_apart <= 3
+    assert pair_losses([losses_by_job(shown, ctr, b)]).high < 0
+
+
+def test_one_job_gives_no_comparison():
+    shown, ctr = day_of_views(jobs=1)
+    assert pair_losses([losses_by_job(shown, ctr, ctr / 2)]) is None
+
+
+@pytest.mark.parametrize(
+    ("figures", "of_lift", "of_comparison"),
+    [
+        ((0.14, 0.09, 0.19), "would have won 14% more clicks (9% to 19%)", "worse than"),
+        ((-0.05, -0.08, -0.02), "would have won 5% fewer clicks (2% to 8%)", "better than"),
+        ((0.03, -0.02, 0.08), "no clear gain or loss in clicks: +3% (-2% to +8%)", "about as well"),
+    ],
+)
+def test_only_an_interval_that_leaves_out_zero_is_called_a_change(figures, of_lift, of_comparison):
+    measure = DatedMeasure("", None, *figures, day=DAY, model="a")
+    assert of_lift in lift_sentence(measure) and of_comparison in comparison_sentence(measure)
