@@ -86,6 +86,8 @@ columns_by_kind:
   # For score files.
   scores: {}
 
+# Other places to load from, each as {name, kind, path or database, select}. See docs/sources.md.
+sources: []
 # Columns of views or counts that describe the request, as in [device].
 context_columns: []
 # The names in the column of events that count, in any letter case. An empty list means the usual ones.

@@ -59,8 +59,8 @@ def backfill(
         raise UsageError("--every must be at least 1, which trains on every day.")
     context = load_context(workspace, preset, config, settings)
     options = RunOptions(no_promote, bool(context.overrides.preset))
-    refused = ingest_logs(context, logs, options)
     days = days_between(start, end)
+    refused = ingest_logs(context, logs, options, days)
     warehouse = Warehouse.open(context)
     to_train = days_to_train(warehouse, days, every, last_only)
 

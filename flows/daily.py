@@ -59,7 +59,7 @@ def daily(
         if day is None and (due := scheduled_day(context)):
             night = run_on_schedule(context, options, due, logs, run_day)
         else:
-            runs.require_accepted(ingest_logs(context, logs, options))
+            runs.require_accepted(ingest_logs(context, logs, options, [day] if day else []))
             night = run_day(day or runs.newest_day(context, logs))
     if is_upkeep_due(context, night):
         tidy_up(context)

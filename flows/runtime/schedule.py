@@ -1,5 +1,6 @@
 """Which day a run is for, and what a scheduled run does that a manual one does not."""
 
+from contextlib import suppress
 from datetime import date, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -17,6 +18,7 @@ from clicklens.lifecycle.gate import RunOptions
 from clicklens.lifecycle.nights import Night
 from clicklens.lifecycle.runs import Obstacle, require_accepted
 from clicklens.lifecycle.staleness import missed_days
+from clicklens.sources import SourceUnavailableError
 from clicklens.tasks.ctr.load import await_day, ingest_logs
 from clicklens.tasks.step import TransientError
 from clicklens.warehouse import Warehouse
@@ -48,7 +50,9 @@ def run_on_schedule(
     context: Context, options: RunOptions, day: date, logs: Path | None, run_day: RunDay
 ) -> Night:
     """Catch up, wait for the day's files, and run it. A refused file fails the run at its end."""
-    refused = ingest_logs(context, logs, options)
+    refused: list[str] = []
+    with suppress(SourceUnavailableError):  # `await_day` waits for it
+        refused += ingest_logs(context, logs, options, [day])
     for missed in missed_days(Warehouse.open(context), before=day):
         night = attempt(context, options, missed, run_day)
         if night.outcome == "failed":

@@ -1,6 +1,6 @@
 """Load what is new in the logs, and wait for a day's files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
 from pathlib import Path
 
@@ -8,15 +8,18 @@ from clicklens.console import note, progress_bar, warn
 from clicklens.context import Context
 from clicklens.lifecycle.gate import RunOptions
 from clicklens.lifecycle.trials import loading_context
+from clicklens.sources import SourceUnavailableError
 from clicklens.tasks.step import TransientError, step
 from clicklens.warehouse import Warehouse, ingest
 
 
 @step
-def ingest_logs(context: Context, logs: Path | None, options: RunOptions) -> list[str]:
+def ingest_logs(
+    context: Context, logs: Path | None, options: RunOptions, days: Sequence[date] = ()
+) -> list[str]:
     """Returns the messages of the files that have been refused for the first time."""
     with context.workspace.lock(), progress_bar("Loading logs") as progress:
-        summary = ingest(loading_context(context, options), logs, progress=progress)
+        summary = ingest(loading_context(context, options), logs, progress=progress, days=days)
     if loaded := summary.loaded:
         rows = sum(file.loaded for file in loaded)
         note(f"Loaded {rows:,} rows from {len(loaded):,} file{'s' * (len(loaded) > 1)}.")
@@ -35,10 +38,15 @@ def await_day(
     on_refusal: Callable[[str], None],
 ) -> None:
     """Fails, in a way that Prefect retries, until each usual kind of file has arrived."""
-    for message in ingest_logs(context, logs, options):
-        on_refusal(message)
+    try:
+        for message in ingest_logs(context, logs, options, [day]):
+            on_refusal(message)
+    except SourceUnavailableError as error:
+        raise TransientError(f"{day} is not ready. {error}") from None
     if missing := Warehouse.open(context).missing_kinds(day):
+        sources = " or from the sources" * bool(context.settings.sources and not logs)
         raise TransientError(
             f"{day} is not ready: its {' and '.join(sorted(missing))} have not arrived in "
-            f"{logs or context.workspace.logs}. The next scheduled run will catch up on it."
+            f"{logs or context.workspace.logs}{sources}. "
+            "The next scheduled run will catch up on it."
         )

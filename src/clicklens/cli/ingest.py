@@ -49,6 +49,8 @@ def ingest(
         warn(warning)
     if summary.files:
         call.emit(summary.to_json(), *_tables(summary), *_sentences(summary))
+    elif call.context.settings.sources and not logs:
+        call.emit(summary.to_json(), "The sources have nothing new.")
     else:
         call.emit(
             summary.to_json(),

@@ -7,6 +7,7 @@
 field. `values` gives the cells their types. The readers at this level put the three together.
 """
 
+from clicklens.reading.as_it_is import load_as_it_is
 from clicklens.reading.formats.unpacking import decompressed
 from clicklens.reading.jobs import jobs_from_frame, read_jobs
 from clicklens.reading.logs import Log, read_log
@@ -37,6 +38,7 @@ __all__ = [
     "is_table",
     "jobs_from_frame",
     "kind_in_name",
+    "load_as_it_is",
     "names_of_columns",
     "partitions_of",
     "plain_name",

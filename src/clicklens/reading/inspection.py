@@ -38,7 +38,7 @@ def inspect_file(path: Path, settings: Settings, kind: str | None, count: int) -
         table = read_ratings(path, settings) if kind == "ratings" else read_scores(path, settings)
         return Inspection(table.report, table.rows.slice(0, count).to_pylist())
     with own_connection(settings) as connection:
-        log = read_log(connection, path, settings, {one.name: one for one in LOGS}.get(kind))
+        log = read_log(connection, path, settings, kind)
         rows = [
             ({"kind": name} if log.kind == "events" else {}) | _shown(row, log.report)
             for name, table in log.tables.items()

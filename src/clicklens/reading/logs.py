@@ -45,9 +45,14 @@ class Log:
 
 
 def read_log(
-    connection: DuckDBPyConnection, path: Path, settings: Settings, kind: TableKind | None = None
+    connection: DuckDBPyConnection,
+    path: Path,
+    settings: Settings,
+    kind: TableKind | str | None = None,
 ) -> Log:
     """Read one file, as the `kind` that its columns and name show unless one is given."""
+    if isinstance(kind, str):  # a stream of events is known by its columns
+        kind = {one.name: one for one in LOGS}.get(kind)
     Rules.of(settings).prepare(connection)
     recognise = recogniser([kind] if kind else _ANY_LOG, settings)
     with open_table(connection, path, recognise, settings.encoding) as raw:

@@ -11,6 +11,7 @@ from clicklens.settings.monitoring import MonitoringSettings
 from clicklens.settings.operations import OperationSettings
 from clicklens.settings.pca import PcaSettings
 from clicklens.settings.recsys import RecsysSettings
+from clicklens.settings.sources import SourceSettings
 from clicklens.settings.warehouse import WarehouseSettings
 
 
@@ -22,6 +23,7 @@ class Settings(
     OperationSettings,
     RecsysSettings,
     PcaSettings,
+    SourceSettings,
 ):
     seed: NonNegativeInt
     timezone: str

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from clicklens.errors import UsageError
 from clicklens.settings import Settings
 from clicklens.settings.layer import Layer
+from clicklens.settings.sources import PASSWORD
 
 PRESETS = ("classic",)
 
@@ -36,6 +37,7 @@ def load_settings(
         layers.append(Layer.from_file(workspace_file))
     if config:
         layers.append(Layer.from_file(config))
+    _refuse_passwords(assignments)
     layers += map(Layer.from_assignment, assignments)
     values = reduce(_merge, (layer.values for layer in layers))
     folders = [*(file.parent for file in (config, workspace_file) if file), Path()]
@@ -44,6 +46,16 @@ def load_settings(
     except ValidationError as error:
         faults = dict.fromkeys(_explain(fault, layers) for fault in error.errors())
         raise UsageError("\n".join(faults)) from None
+
+
+def _refuse_passwords(assignments: Sequence[str]) -> None:
+    """A run's overrides are kept in Prefect's record of it."""
+    given = " ".join(text for text in assignments if text.lstrip().startswith("sources"))
+    if any(not found["secret"].startswith("$") for found in PASSWORD.finditer(given)):
+        raise UsageError(
+            "A password after --set would stay in the run's record. Put it in the environment, "
+            "and write ${NAME} in its place."
+        )
 
 
 @cache
@@ -78,6 +90,8 @@ def _explain(fault: Mapping[str, Any], layers: Sequence[Layer]) -> str:
         return f"{where}Settings{f' {key}' if key else ''}: {cause}."
     if value is None:
         return f"{where}Setting {key} has no value. Give one, or leave the key out."
+    if location[:1] == ("sources",):  # the value may hold a password
+        return f"{where}Setting {key}: {cause}."
     return f"{where}Setting {key} = {value!r}: {cause}."
 
 

@@ -93,6 +93,16 @@ class Workspace:
         return self.root / "tmp"
 
     @property
+    def fetched(self) -> Path:
+        """The sources' files, while they are being loaded."""
+        return self.scratch / "sources"
+
+    @property
+    def receipts(self) -> Path:
+        """A small file for each that was fetched from a source."""
+        return self.root / "sources"
+
+    @property
     def outputs(self) -> set[Path]:
         """What clicklens writes, and so must never take for a log."""
         return {
@@ -105,6 +115,7 @@ class Workspace:
             self.latest_scores.parent,
             self.prefect_home,
             self.cache,
+            self.receipts,
             self.scratch,
         }
 

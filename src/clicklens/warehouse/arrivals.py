@@ -18,6 +18,7 @@ from clicklens.reading import (
     kind_in_name,
     partitions_of,
 )
+from clicklens.sources import Delivery, FetchedFile
 from clicklens.store.workspace import Workspace
 from clicklens.threads import cores
 from clicklens.warehouse.catalog import Catalog
@@ -47,6 +48,7 @@ class Arrival:
     """Whether to parse it even if its content is known."""
     joinable_by: Hashable = None
     """Small files that are equal in this may be read as one."""
+    fetched: FetchedFile | None = None
 
     def __post_init__(self) -> None:
         self.stamp = stamp_of(self.path)
@@ -59,6 +61,11 @@ class Arrival:
     @property
     def size(self) -> int:
         return self.stamp.size if self.stamp else 0
+
+    @property
+    def kind(self) -> str | None:
+        """What its source says that it holds."""
+        return self.fetched.kind if self.fetched else None
 
     @property
     def is_newly_refused(self) -> bool:
@@ -120,6 +127,8 @@ class Arrival:
             self.hash = digest.hexdigest()
             if self.before and self.before.is_unloaded and self.before.hash == self.hash:
                 self.status = "unloaded"
+            elif self.fetched and self.fetched.refusal:
+                self.refuse(self.fetched.refusal)
             self.check_steady()
 
     def check_steady(self) -> bool:
@@ -137,10 +146,8 @@ class Arrival:
         """Whether it has the source's bytes, and its name implies no other kind, date or part."""
         if self.hash != source.hash:
             return False
-        if source.kind in ("views", "clicks") and kind_in_name(self.path) not in (
-            None,
-            source.kind,
-        ):
+        named = self.kind or kind_in_name(self.path)
+        if source.kind in ("views", "clicks") and named not in (None, source.kind):
             return False
         own = self.partitions
         if any(own.get(column, value) != value for column, value in source.partitions.items()):
@@ -168,6 +175,20 @@ def find_arrivals(
     names = dict(zip(names_of(workspace, files), files, strict=True))
     in_order = sorted(names, key=in_natural_order)
     return [Arrival(names[name], name, catalog.files.get(name)) for name in in_order]
+
+
+def with_delivery(
+    workspace: Workspace, catalog: Catalog, found: list[Arrival], delivery: Delivery
+) -> list[Arrival]:
+    """The files that were found but belong to no source, and then the sources' new files."""
+    names = names_of(workspace, [file.receipt for file in delivery.files])
+    fetched = [
+        Arrival(file.path, name, catalog.files.get(name), fetched=file)
+        for name, file in zip(names, delivery.files, strict=True)
+    ]
+    claimed = delivery.local_files
+    own = [each for each in found if not (claimed and each.path.resolve() in claimed)]
+    return own + sorted(fetched, key=lambda each: in_natural_order(each.name))
 
 
 def find_vanished(workspace: Workspace, catalog: Catalog, arrivals: list[Arrival]) -> list[str]:

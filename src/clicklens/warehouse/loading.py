@@ -1,7 +1,7 @@
 """Ingest: load what is new, rebuild what that touches, and commit it."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import replace
@@ -14,11 +14,18 @@ from clicklens.errors import ClicklensError
 from clicklens.progress import Progress, no_progress
 from clicklens.settings import Settings
 from clicklens.settings.loading import load_settings
+from clicklens.sources import Delivery, fetching
 from clicklens.store.artifacts import digest
 from clicklens.store.faults import explaining_faults
 from clicklens.threads import cores
 from clicklens.warehouse.admission import Admission
-from clicklens.warehouse.arrivals import Arrival, find_arrivals, find_vanished, identify_all
+from clicklens.warehouse.arrivals import (
+    Arrival,
+    find_arrivals,
+    find_vanished,
+    identify_all,
+    with_delivery,
+)
 from clicklens.warehouse.building import Builder
 from clicklens.warehouse.catalog import Catalog
 from clicklens.warehouse.committing import commit, finish_commit
@@ -46,19 +53,23 @@ def ingest(
     path: Path | None = None,
     reload: bool = False,
     progress: Progress | None = None,
+    days: Collection[date] = (),
 ) -> IngestSummary:
-    """Load the new files at `path`, a folder or one file. The caller holds the lock.
+    """Load the new files at `path`, or else those of the logs folder and of every source.
 
-    A refused file raises nothing: the others load, and the summary names it. `reload` parses
-    known files again, with today's settings, and keeps their place in the load order.
+    The caller holds the lock. A refused file raises nothing: the others load, and the summary
+    names it. `reload` parses known files again, with today's settings, and keeps their place in
+    the load order. `days` are those being run, for which the sources are asked.
     """
     workspace = context.workspace
-    with explaining_faults(workspace):
+    fetch = nullcontext(Delivery()) if path else fetching(workspace, context.settings, days, reload)
+    with explaining_faults(workspace), fetch as delivery:
         before = catalog = Catalog.read(workspace)
         finish_commit(workspace, before)
         if not reload:
             _check_timezone(context, before)
         arrivals = find_arrivals(workspace, before, path, context.settings.ignore)
+        arrivals = with_delivery(workspace, before, arrivals, delivery)
         vanished, tried_with = find_vanished(workspace, before, arrivals), _reading_digest(context)
         for arrival in arrivals:
             arrival.is_read_again = reload
@@ -83,8 +94,11 @@ def ingest(
                     notes += _settle(context, builder, catalog, admission, vanished)
                     if reload:
                         require_texts(builder, catalog)
+        delivery.confirm({each.path for each in arrivals if each.status in ("refused", "growing")})
         catalog = expire_events(context, catalog)
-        return IngestSummary.of(arrivals, before, catalog, notes + _warnings(context, catalog))
+        return IngestSummary.of(
+            arrivals, before, catalog, [*delivery.warnings, *notes, *_warnings(context, catalog)]
+        )
 
 
 def _shares(catalog: Catalog, changed: list[Arrival]) -> list[list[Arrival]]:

@@ -30,7 +30,7 @@ class Parser:
     def parse(self, arrival: Arrival) -> LoadedSource | None:
         """The file as a source, or None with the reason noted on the arrival."""
         try:
-            log = read_log(self.builder.connection, arrival.path, self.settings)
+            log = read_log(self.builder.connection, arrival.path, self.settings, arrival.kind)
         except ClicklensError as error:
             arrival.refuse(self._masked([str(error)])[0])
             return None

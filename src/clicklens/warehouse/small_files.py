@@ -32,7 +32,11 @@ def grouped(arrivals: list[Arrival]) -> list[Group]:
     def likeness(arrival: Arrival) -> Hashable:
         if arrival.joinable_by is None:
             return arrival.name
-        return arrival.joinable_by, _SERIAL.sub("#", arrival.name), kind_in_name(arrival.path)
+        return (
+            arrival.joinable_by,
+            _SERIAL.sub("#", arrival.name),
+            arrival.kind or kind_in_name(arrival.path),
+        )
 
     return [
         part
@@ -62,7 +66,7 @@ def _parse_joined(
     halves = [group[: len(group) // 2], group[len(group) // 2 :]]
     try:
         joined = join([arrival.path for arrival in group], folder)
-        log = read_log(parser.builder.connection, joined.path, parser.settings)
+        log = read_log(parser.builder.connection, joined.path, parser.settings, group[0].kind)
     except (ClicklensError, OSError):
         return {}, halves
     if not _can_be_shared(parser, log, joined) or not all(map(Arrival.check_steady, group)):

@@ -7,13 +7,15 @@ values, and is 0 if either is missing.
 from collections.abc import Sequence
 from functools import cache
 
+import numpy as np
+
 from clicklens.ctr.arrays import Ints, Mask
 from clicklens.ctr.text.words import Keys, fingerprints
 
 
 def keys_of(kind: str, values: Sequence[str]) -> Keys:
     """0 for an empty text. Equal values of two kinds get different keys."""
-    keys: Keys = fingerprints([f"{kind}: {value}" for value in values]) | 1
+    keys = fingerprints([f"{kind}: {value}" for value in values]) | np.uint64(1)
     if "" in values:
         keys[[not value for value in values]] = 0
     return keys

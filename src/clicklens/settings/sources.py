@@ -1,0 +1,36 @@
+"""Where logs come from, beside the workspace's own folder."""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, SecretStr, field_validator, model_validator
+
+from clicklens.settings.section import Section
+
+PASSWORD = re.compile(r"(://[^/:@]*:|(?i:password|pwd|token|secret)=)(?P<secret>[^@&;\s]+)")
+"""Where a URL holds one."""
+
+
+class LogSource(Section):
+    name: Annotated[str, Field(pattern=r"^\w[\w .-]{0,63}$", coerce_numbers_to_str=True)]
+    kind: Literal["views", "clicks", "counts", "jobs", "events"] | None = None
+    path: SecretStr | None = None
+    database: SecretStr | None = None
+    select: Annotated[str, Field(min_length=1)] | None = None
+
+    @model_validator(mode="after")
+    def _has_one_address(self) -> Self:
+        if bool(self.path) == bool(self.database):
+            raise ValueError(f"the source {self.name} needs either a path or a database")
+        return self
+
+
+class SourceSettings(Section):
+    sources: tuple[LogSource, ...]
+
+    @field_validator("sources")
+    @classmethod
+    def _names_differ(cls, sources: tuple[LogSource, ...]) -> tuple[LogSource, ...]:
+        if len({source.name.casefold() for source in sources}) < len(sources):
+            raise ValueError("each source needs a name of its own")
+        return sources

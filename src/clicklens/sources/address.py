@@ -1,0 +1,67 @@
+"""A source's path or URL, filled in from the environment, and messages without its secrets."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from urllib.parse import quote, unquote
+
+from clicklens.errors import ClicklensError, UsageError
+from clicklens.settings.sources import PASSWORD, LogSource
+from clicklens.sources.fetched import SourceUnavailableError
+
+DAY = re.compile(r"'\$day'|\$day\b|\$\{day\}")
+_VARIABLE = re.compile(r"\$\{(?!day\})(\w+)\}|\$([A-Z_][A-Z0-9_]*)\b")
+_SECRET_NAME = re.compile("PASS|PWD|SECRET|TOKEN|KEY|AUTH|CREDENTIAL")
+_SHORTEST_SECRET = 4
+
+
+@dataclass(frozen=True)
+class Address:
+    name: str
+    text: str = field(repr=False)
+    secrets: list[str] = field(repr=False)
+
+    @classmethod
+    def of(cls, source: LogSource) -> "Address":
+        given = source.path or source.database
+        assert given is not None
+        secrets = [value for name, value in os.environ.items() if _SECRET_NAME.search(name)]
+        secrets = [value for value in secrets if value != os.environ.get("PWD")]
+
+        def filled(match: re.Match[str]) -> str:
+            if (variable := match[1] or match[2]) not in os.environ:
+                raise UsageError(f"The source {source.name} needs the variable {variable}. Set it.")
+            is_password = match.string[match.start() - 1 :][:1] + match.string[match.end() :][:1]
+            value = os.environ[variable]
+            return quote(value, safe="") if is_password == ":@" else value
+
+        text = _VARIABLE.sub(filled, given.get_secret_value())
+        for password in (found["secret"] for found in PASSWORD.finditer(text)):
+            secrets += [password, unquote(password)]
+        secrets = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
+        return cls(source.name, text, sorted(secrets, key=len, reverse=True))
+
+    def hide(self, message: str) -> str:
+        for secret in self.secrets:
+            message = message.replace(secret, "***")
+        return message
+
+    @contextmanager
+    def answering(self, extra: str) -> Iterator[None]:
+        """Whatever a driver raises becomes a message, without the traceback that holds the URL."""
+        try:
+            yield
+        except ClicklensError:
+            raise
+        except ImportError as error:
+            raise ClicklensError(
+                f"The source {self.name} needs a driver: {self.hide(str(error))}. The {extra} "
+                "extra of clicklens has the usual one."
+            ) from None
+        except Exception as error:
+            cause = self.hide(str(getattr(error, "orig", None) or error)).strip().rstrip(".")
+            raise SourceUnavailableError(
+                f"The source {self.name} could not be read, so nothing was loaded: {cause}."
+            ) from None

@@ -1,0 +1,67 @@
+"""A query on a database, through SQLAlchemy: once for each day if it holds `$day`, else once."""
+
+import csv
+import json
+from collections.abc import Iterator
+from datetime import date, timedelta
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from clicklens.sources.address import DAY, Address
+from clicklens.sources.days import WantedDays
+from clicklens.sources.fetched import Delivery, Inbox
+
+_BATCH_ROWS = 10_000
+_SETTLING = timedelta(2)  # a day that is this old at a fetch will get no more rows
+
+
+def fetch_rows(inbox: Inbox, days: WantedDays, version: str, delivery: Delivery) -> None:
+    source, address = inbox.source, Address.of(inbox.source)
+    asked = list(_queries(inbox, days, version))
+    with address.answering("postgres"):
+        engine = sa.create_engine(address.text, poolclass=sa.NullPool)
+        with engine.connect() as connection:  # it ends in a rollback
+            for name, receipt, statement in asked:
+                file = inbox.file(name, receipt)
+                result = connection.execute(statement, execution_options={"stream_results": True})
+                # No jobs may be a day's whole news. No views mean that they have not arrived.
+                if _write(result, file.path) or source.kind == "jobs":
+                    delivery.files.append(file)
+
+
+def _queries(
+    inbox: Inbox, days: WantedDays, version: str
+) -> Iterator[tuple[str, str, sa.Executable]]:
+    """Each file's name, its receipt, and the query for its rows."""
+    name, select = inbox.source.name, inbox.source.select
+    if select is None:
+        yield f"{name}.csv", "", sa.select(sa.text("*")).select_from(sa.table(name))
+        return
+    statement = sa.text(DAY.sub("(:day)", select.replace(":", r"\:")))
+    if not DAY.search(select):
+        yield f"{name}.csv", "", statement
+        return
+    known = [date.fromisoformat(path.stem[-10:]) for path in inbox.receipts.glob("*-??-??.csv")]
+    for day in sorted({*days.with_window(), *(known if inbox.is_reloading else ())}):
+        if day in days.named or not inbox.has(f"{name}-{day}.csv", version):
+            receipt = version if day <= days.today - _SETTLING else ""
+            yield f"{name}-{day}.csv", receipt, statement.bindparams(day=day)
+
+
+def _write(result: sa.Result[tuple[object, ...]], path: Path) -> int:
+    """Write the rows as CSV, with lists and objects as JSON, and return their number."""
+    count = 0
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(result.keys())
+        for rows in result.partitions(_BATCH_ROWS):
+            writer.writerows(map(_cell, row) for row in rows)
+            count += len(rows)
+    return count
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list | dict):
+        return json.dumps(value, default=str)
+    return value.hex() if isinstance(value, bytes | memoryview) else value

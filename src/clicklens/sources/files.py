@@ -1,0 +1,116 @@
+"""The files that a glob matches, on disk or in an object store, through fsspec."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import fsspec
+from fsspec.implementations.local import LocalFileSystem
+
+from clicklens.errors import ClicklensError
+from clicklens.reading import date_in_name, is_ignored, is_table
+from clicklens.settings import Settings
+from clicklens.sources.address import DAY, Address
+from clicklens.sources.days import WantedDays
+from clicklens.sources.fetched import Delivery, FetchedFile, Inbox
+from clicklens.sources.selecting import select_from_file
+from clicklens.store.artifacts import digest
+
+_ANY_DAY = "[12][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]"
+_SIGNS_OF_CHANGE = ("size", "mtime", "ETag", "etag", "LastModified", "last_modified", "updated")
+
+
+def fetch_files(
+    inbox: Inbox, days: WantedDays, version: str, delivery: Delivery, settings: Settings
+) -> None:
+    address, root = Address.of(inbox.source), inbox.workspace.root
+    pattern = DAY.sub(_ANY_DAY, address.text)
+    with address.answering("s3"):
+        system, pattern = _open(pattern, root)
+        listed = dict(_tables(system, pattern, inbox, settings))
+    if not listed:
+        delivery.warnings.append(f"The path of the source {inbox.source.name} matches no file.")
+        return
+    if isinstance(system, LocalFileSystem):
+        delivery.local_files |= {Path(remote).resolve() for remote in listed}
+    names = {remote: _name(address.hide(remote.removeprefix(f"{root}/"))) for remote in listed}
+    for remote, details in sorted(listed.items()):
+        own = digest([version, [str(details.get(sign)) for sign in _SIGNS_OF_CHANGE]])
+        parts = _parts(names[remote], _day_of(remote, address.text), inbox, days)
+        if parts := {name: day for name, day in parts.items() if not inbox.has(name, own)}:
+            copy = inbox.file(f".{names[remote]}" if inbox.source.select else names[remote], own)
+            with address.answering("s3"):
+                system.get_file(remote, str(copy.path))
+                if copy.path.stat().st_size != details["size"]:
+                    raise OSError(f"{remote} changed or was cut short while it was fetched")
+            delivery.files += _selected(copy, parts, inbox, settings)
+    present = {str(inbox.receipts / name) for name in names.values()}
+    delivery.withdrawn += [
+        receipt
+        for receipt in inbox.receipts.rglob("*")
+        if receipt.is_file()
+        and present.isdisjoint([str(receipt), re.sub(f"-{_ANY_DAY}$", "", str(receipt))])
+    ]
+
+
+def _open(pattern: str, root: Path) -> tuple[Any, str]:
+    """A relative path starts at the workspace, and a folder stands for all the files below it."""
+    if "://" not in pattern:
+        pattern = str(root / Path(pattern).expanduser())
+    system, path = fsspec.url_to_fs(pattern, skip_instance_cache=True, use_listings_cache=False)
+    is_folder = not re.search(r"[*?\[]", path) and system.isdir(path)
+    return system, f"{path}/**" if is_folder else path
+
+
+def _tables(
+    system: Any, pattern: str, inbox: Inbox, settings: Settings
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The matches, less what the logs folder would pass over too."""
+    fixed = re.sub(r"[^/]*[*?\[].*|[^/]*$", "", pattern, count=1)
+    for remote, details in system.glob(pattern, detail=True).items():
+        below = Path(remote.removeprefix(fixed))
+        is_aside = any(part.startswith((".", "_")) for part in below.parts) or not is_table(below)
+        is_ours = not inbox.workspace.outputs.isdisjoint([Path(remote), *Path(remote).parents])
+        if details["type"] == "directory" or not details["size"] or is_aside or is_ours:
+            continue
+        if not is_ignored(below, settings.ignore):
+            yield remote, details
+
+
+def _name(remote: str) -> str:
+    """A key may be any text, but its copy must stay inside the source's folder."""
+    return "/".join(part.replace("..", "%2E%2E") for part in remote.split("/") if part.strip("."))
+
+
+def _day_of(remote: str, pattern: str) -> date | None:
+    """The day that `$day` matched in the path, else the one in the file's name or partition."""
+    folders = reversed(PurePosixPath(remote).parts) if DAY.search(pattern) else ()
+    found = (date_in_name(Path(part)) for part in (remote, *folders))
+    return next(filter(None, found), None)
+
+
+def _parts(name: str, day: date | None, inbox: Inbox, days: WantedDays) -> dict[str, date | None]:
+    """The files to make of one, each with its `$day`. A file of no one day gives one for each."""
+    if day or not DAY.search(inbox.source.select or ""):
+        return {name: day}
+    return {f"{name}-{each}": each for each in days.with_window()}
+
+
+def _selected(
+    copy: FetchedFile, parts: dict[str, date | None], inbox: Inbox, settings: Settings
+) -> list[FetchedFile]:
+    if (select := inbox.source.select) is None:
+        return [copy]
+    files = {inbox.file(name, copy.version): day for name, day in parts.items()}
+    targets = {file.path: day for file, day in files.items()}
+    try:
+        select_from_file(copy.path, select, targets, inbox.workspace, settings)
+    except ClicklensError as error:
+        first = next(iter(files))
+        copy.path.replace(first.path)
+        return [replace(first, refusal=f"{first.receipt}: {error}")]
+    copy.path.unlink()
+    return list(files)
