@@ -244,6 +244,10 @@ upkeep:
   # How many days' reports are kept. Running an older day makes its report again.
   report_days: 30
 
+ranking:
+  # click_chance: order by the search model's chance x bid. relevance: by relevance x adjusted CTR x bid, as without a search model.
+  formula: click_chance
+
 monitoring:
   # Days are pooled, a week at most, until their new jobs are expected to have this many clicks.
   min_clicks: 200

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from clicklens.settings import Settings
-from clicklens.settings.loading import load_settings
+from clicklens.settings.loading import chosen_layers, load_settings
 from clicklens.settings.overrides import Overrides
 from clicklens.store.artifacts import ArtifactStore
 from clicklens.store.workspace import Workspace
@@ -29,6 +29,13 @@ class Context:
         )
         limit_cores(settings.threads)
         return cls(workspace, settings, overrides)
+
+    def is_chosen(self, setting: str) -> bool:
+        """Whether the user gave this setting, even if at its default value."""
+        given = self.overrides
+        file = self.workspace.settings_file
+        layers = chosen_layers(file, given.preset, given.config, given.assignments)
+        return any(setting in layer.values for layer in layers)
 
     @property
     def artifacts(self) -> ArtifactStore:

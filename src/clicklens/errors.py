@@ -19,3 +19,15 @@ def explain(error: ClicklensError | OSError) -> str:
         return str(error)
     where = f"{error.filename}: " if error.filename else ""
     return f"{where}{error.strerror or error}. Nothing was lost; mend that and run it again."
+
+
+class InvalidField(UsageError):
+    """A wrong value in a call or a request. `place` leads to it, as ("jobs", 3, "bid") does."""
+
+    def __init__(self, place: tuple[str | int, ...], fault: str) -> None:
+        super().__init__(place, fault)
+        self.place, self.fault = place, fault
+
+    def __str__(self) -> str:
+        path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.place)
+        return f"{path[1:]} {self.fault.rstrip('.')}."

@@ -4,11 +4,11 @@ import json
 import pandas as pd
 import pytest
 
+from clicklens import load_ranker
 from clicklens.ctr.simulator import Scenario, write_logs
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.publishing import ServedWindow, publish
 from clicklens.lifecycle.windows import WindowBounds
-from clicklens.serving.ranking import rank_published
 from clicklens.tasks.ctr.prepare import prepare_window
 from clicklens.tasks.ctr.train import train_candidate
 from clicklens.warehouse import ingest
@@ -68,11 +68,11 @@ def test_rank_follows_what_is_published(trained):
     for bid in (5, 2):
         post_job(context, "[bold]Astronaut\x1b[2J", bid)
         score(context, model, window_of(context))
-        assert [ad.bid for ad in rank_published(context, "astronaut", 5).ads] == [bid]
+        assert list(load_ranker(context.workspace.root).rank("astronaut").bid) == [bid]
 
     context.workspace.latest_scores.write_bytes(b"edited")
-    with pytest.raises(ClicklensError, match="missing or damaged"):
-        rank_published(context, "astronaut", 5)
+    with pytest.raises(ClicklensError, match="clicklens run"):
+        load_ranker(context.workspace.root)
 
 
 def test_rank_before_any_run(clicklens, tmp_path):

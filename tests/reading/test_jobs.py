@@ -1,9 +1,6 @@
-import numpy as np
 import pandas as pd
-import pytest
 
-from clicklens.errors import ClicklensError
-from clicklens.reading import jobs_from_frame, read_jobs
+from clicklens.reading import read_jobs
 from clicklens.settings.loading import load_settings
 
 
@@ -17,52 +14,14 @@ def test_each_job_keeps_its_latest_row(write):
     assert (jobs.report.read, jobs.report.loaded, jobs.report.duplicate) == (4, 2, 2)
 
 
-def test_reversed_columns_and_a_frame_give_the_same_jobs(sample, tmp_path):
-    frame = pd.read_csv(sample / "logs" / "jobs.csv", parse_dates=["posted_at"])
-    frame = frame.assign(**{"Work Type": "Full time", "seats": [np.nan, 2] * 30})
-    frame.astype({"seats": "Int64"}).to_csv(tmp_path / "a.csv", index=False)
-    frame.astype({"seats": "Int64"}).iloc[:, ::-1].to_csv(tmp_path / "b.csv", index=False)
+def test_reversed_columns_give_the_same_jobs(sample, tmp_path):
+    frame = pd.read_csv(sample / "logs" / "jobs.csv")
+    frame = frame.assign(**{"Work Type": "Full time", "seats": ["", 2] * 30})
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    frame.iloc[:, ::-1].to_csv(tmp_path / "b.csv", index=False)
     jobs = read_jobs(tmp_path / "a.csv", load_settings()).rows
     assert jobs["extras"][1].as_py() == [("seats", "2"), ("work_type", "Full time")]
     assert read_jobs(tmp_path / "b.csv", load_settings()).rows.equals(jobs)
-    assert jobs_from_frame(frame.set_index("job_id"), {}).equals(jobs)
-
-
-def test_a_frame_gives_a_row_for_each_row():
-    frame = pd.DataFrame(
-        {
-            "Stelle": ["Koch", None, "Stelle", "Total", 7],
-            "state": pd.Categorical(["BY", None, "BY", "BE", "BE"]),
-            "bid": [1.234, np.nan, "n/a", "2", None],
-            0: None,
-        },
-        index=[4, 4, 2, 1, 0],
-    )
-    jobs = jobs_from_frame(frame, {"title": "Stelle"}).to_pydict()
-    assert jobs["title"] == ["Koch", "", "Stelle", "Total", "7"]
-    assert (jobs["job_id"], jobs["bid"]) == ([None] * 5, [1.234, None, None, 2, None])
-    assert jobs_from_frame(frame[:0], {"title": "Stelle"}).num_rows == 0
-
-
-def test_a_frame_loses_no_row_that_a_file_would_skip():
-    frame = pd.DataFrame({"title": ["", "title", "Total"], "bid": [" ", "1", "-"]})
-    assert jobs_from_frame(frame, {}).num_rows == 3
-    with pytest.raises(ClicklensError, match="frame"):
-        jobs_from_frame(frame.assign(bid="many").iloc[2:], {})
-
-
-@pytest.mark.parametrize(
-    ("frame", "cause"),
-    [
-        (pd.DataFrame({"name": ["Cook"]}), "no column for title"),
-        (pd.DataFrame(), "title column"),
-        (pd.DataFrame({"title": ["Cook"], "bid": ["high"]}), "bid is not a number"),
-        ([{"title": "Cook"}], "DataFrame"),
-    ],
-)
-def test_a_bad_frame_is_an_error(frame, cause):
-    with pytest.raises(ClicklensError, match=cause):
-        jobs_from_frame(frame, {})
 
 
 def test_nyc_jobs(shared_data, duckdb_only):

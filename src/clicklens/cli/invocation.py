@@ -91,6 +91,15 @@ class Invocation:
         for part in for_people:
             console.print(part, soft_wrap=isinstance(part, str))
 
+    def warn_of_training_settings(self, *more: str) -> None:
+        """For a command that uses a trained model, on which a `--set` of these has no effect."""
+        from clicklens.console import warn
+        from clicklens.settings.ctr import CtrSettings
+
+        for key in (text.partition("=")[0].strip() for text in self.assignments or ()):
+            if key.partition(".")[0] in (*CtrSettings.model_fields, *more):
+                warn(f"--set {key} changes nothing here. It takes effect in `clicklens run`.")
+
     def fail(self, message: str, exit_status: int) -> NoReturn:
         typer.secho(f"Error: {printable(message)}", err=True, fg="red")
         if self.as_json and not self._has_emitted:

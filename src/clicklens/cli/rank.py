@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.table import Table
 
 from clicklens.cli.invocation import Invocation, command
 from clicklens.cli.printable import plain_table
+from clicklens.errors import UsageError
 
 if TYPE_CHECKING:
+    from rich.table import Table
+
     from clicklens.ctr.search.ranking import Ranking
+
+_FORMATS = {
+    "relevance": ".3f",
+    "adjusted_ctr": ".4f",
+    "click_chance": ".4f",
+    "bid": ",.2f",
+    "score": ".5f",
+}
 
 
 @command
@@ -22,30 +31,70 @@ def rank(
         list[str], typer.Argument(help="The words that a job seeker would search for.")
     ],
     top: Annotated[int, typer.Option(min=1, metavar="N", help="How many ads to list.")] = 10,
+    context: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=VALUE",
+            help="A context column's value for this search, as in device=mobile. May be repeated.",
+        ),
+    ] = None,
+    explore: Annotated[
+        bool,
+        typer.Option("--explore", help="Draw each ad's chance at random, so new ads get tried."),
+    ] = False,
+    model: Annotated[
+        str | None,
+        typer.Option(
+            metavar="VERSION", help="The version of a stored model. Default: the live one."
+        ),
+    ] = None,
 ) -> None:
-    """List the ads to show for a query, by relevance x adjusted CTR x bid."""
-    from clicklens.serving.ranking import rank_published
+    """List the ads to show for a query, by the chance of a click x bid, and say why."""
+    from clicklens.console import warn
+    from clicklens.ctr.search.ranking import EXPLAINED
+    from clicklens.ctr.search.views import query_words
+    from clicklens.serving.loading import find_ranker, open_ranker
 
-    ranking = rank_published(call.context, " ".join(query), top)
-    call.emit(asdict(ranking), _headline(ranking), *([_table(ranking)] if ranking.ads else []))
+    text, values = " ".join(query), dict(map(_name_and_value, context or ()))
+    if not query_words(text):
+        raise UsageError(f"The query {text!r} has no words. Try: clicklens rank 'truck driver'")
+    call.warn_of_training_settings("window_days", "exclude_days")
+    ranker = open_ranker(call.context, find_ranker(call.context, model))
+    ranking = ranker.ranking(text, None, None, values, top, explore, warn)
+    ads = ranking.rows(EXPLAINED)
+    document = {
+        "model": ranker.version,
+        "formula": "relevance" if ranking.by_relevance else "click_chance",
+        "words": ranking.words,
+        "words_matched": ranking.words_matched,
+        "matches": ranking.candidates,
+        "ads": ads,
+    }
+    call.emit(document, _headline(ranking, len(ads)), *([_table(ranking, ads)] if ads else []))
 
 
-def _headline(ranking: Ranking) -> str:
-    query = " ".join(ranking.words)
-    if not ranking.matches:
+def _name_and_value(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise UsageError(f"--context takes NAME=VALUE, as in device=mobile, not {text!r}.")
+    return name, value
+
+
+def _headline(ranking: Ranking, listed: int) -> str:
+    query, held = " ".join(ranking.words), ranking.words_matched
+    if not listed:
         return f"No active job matches '{query}'."
-    shown = f"{len(ranking.ads):,} of {ranking.matches:,}"
-    if ranking.words_matched == len(ranking.words):
+    shown = f"{listed:,} of {ranking.candidates:,}"
+    if held == len(ranking.words):
         return f"Active jobs that match '{query}' ({shown}):"
-    return (
-        f"No active job has every word of '{query}'. These have {ranking.words_matched} ({shown}):"
-    )
+    return f"No active job has every word of '{query}'. These have {held} ({shown}):"
 
 
-def _table(ranking: Ranking) -> Table:
-    formats = {"relevance": ".3f", "adjusted_ctr": ".4f", "bid": ",.2f", "score": ".5f"}
+def _table(ranking: Ranking, ads: list[dict[str, Any]]) -> Table:
+    factors = ("relevance", "adjusted_ctr") if ranking.by_relevance else ("click_chance",)
+    names = ["job_id", "title", *factors, "bid", "score", "why"]
     rows = (
-        [ad.job_id, ad.title, *(format(getattr(ad, name), spec) for name, spec in formats.items())]
-        for ad in ranking.ads
+        [format(ad[name], _FORMATS[name]) if name in _FORMATS else ad[name] for name in names]
+        for ad in ads
     )
-    return plain_table(["job_id", "title", *formats], rows, formats)
+    return plain_table([*names[:-1], "against the average match"], rows, numbers=_FORMATS)

@@ -14,7 +14,7 @@ _FORMATS = (".csv", ".parquet")
 @command
 def score(
     call: Invocation,
-    jobs: Annotated[Path, typer.Argument(help="A file of job ads, with job_id and title columns.")],
+    jobs: Annotated[Path, typer.Argument(help="A file of job ads. Drafts need only a title.")],
     output: Annotated[
         Path, typer.Option(metavar="FILE", help="The .csv or .parquet file to write.")
     ],
@@ -33,26 +33,18 @@ def score(
 
     from clicklens.atomic import replacing
     from clicklens.console import warn
-    from clicklens.reading import read_jobs
     from clicklens.report.csv_export import write_csv
-    from clicklens.serving.scoring import find_model, score_table
+    from clicklens.serving.files import score_file
 
     _check_output(output, jobs)
-    artifact = find_model(call.context, model)
-    read = read_jobs(jobs, call.context.settings)
-    for note in read.report.notes:
-        warn(f"{jobs}: {note}")
-    scores = score_table(call.context, artifact, read.rows, warn, with_reasons=explain)
+    call.warn_of_training_settings()
+    scored = score_file(call.context, jobs, model, warn, with_reasons=explain)
     with replacing(output) as draft:
-        (write_csv if output.suffix.lower() == ".csv" else pq.write_table)(scores, draft)
+        (write_csv if output.suffix.lower() == ".csv" else pq.write_table)(scored.scores, draft)
+    count = len(scored.scores)
     call.emit(
-        {
-            "jobs": len(scores),
-            "rejected": read.report.rejected,
-            "model": artifact.version,
-            "output": output,
-        },
-        f"Scored {len(scores):,} jobs with model {artifact.version}: {output}",
+        {"jobs": count, "rejected": scored.rejected, "model": scored.model, "output": output},
+        f"Scored {count:,} jobs with model {scored.model}: {output}",
     )
 
 

@@ -19,6 +19,7 @@ from clicklens.errors import ClicklensError
 
 T = TypeVar("T")
 
+_ALIGNMENT = 64
 _CLASSES: dict[str, Any] = {}
 _TAGS: dict[type, str] = {}
 
@@ -53,6 +54,27 @@ def unpack(locate: Callable[[str], Path], name: str) -> Any:
     """Read what `pack` wrote; `locate` gives a file's path, as `Artifact.file` does."""
     with np.load(locate(f"{name}.npz")) as arrays:
         return _rebuild(json.loads(locate(f"{name}.json").read_bytes()), arrays)
+
+
+def pack_for_mapping(value: Any, folder: Path, name: str) -> None:
+    """Write NAME.json and NAME.bin, where the arrays lie aligned and ready for use."""
+    arrays: dict[str, Any] = {}
+    structure, layout = _flatten(value, arrays), {}
+    with (folder / f"{name}.bin").open("wb") as file:
+        for key, array in arrays.items():
+            file.write(bytes(_ALIGNMENT - file.tell() % _ALIGNMENT))
+            layout[key] = {"offset": file.tell(), "dtype": array.dtype.str, "shape": array.shape}
+            np.ascontiguousarray(array).tofile(file)
+    document = {"structure": structure, "layout": layout}
+    (folder / f"{name}.json").write_text(to_json(document, indent=None), encoding="utf-8")
+
+
+def unpack_mapped(locate: Callable[[str], Path], name: str) -> Any:
+    """Map what `pack_for_mapping` wrote into memory. Processes that do so share its pages."""
+    document = json.loads(locate(f"{name}.json").read_bytes())
+    content = np.memmap(locate(f"{name}.bin"), mode="c")
+    arrays = {key: np.ndarray(buffer=content, **at) for key, at in document["layout"].items()}
+    return _rebuild(document["structure"], arrays)
 
 
 def _flatten(value: Any, arrays: dict[str, Any]) -> Any:

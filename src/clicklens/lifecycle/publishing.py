@@ -24,6 +24,7 @@ from clicklens.lifecycle.published import (
     read_publication,
     snapshot_of,
 )
+from clicklens.lifecycle.rankers import RankerInputs
 from clicklens.lifecycle.registry import Registry
 from clicklens.lifecycle.stored import score_jobs
 from clicklens.lifecycle.windows import PreparedWindow, is_overtaken
@@ -92,6 +93,7 @@ def publish(
         "model": model.version,
         "features": window.features.version,
         "window_days": window.window_days,
+        "ranker": RankerInputs(model, window.features).build(context).version,
     }
     names = {SCORES_KEY: scores.version, DAY_KEY: str(window.day), SOURCES_KEY: json.dumps(sources)}
     table = pq.read_table(scores.file("scores.parquet")).replace_schema_metadata(names)

@@ -23,6 +23,7 @@ CODE_VERSIONS = {
     "search": 1,
     "model": _LEARNING,
     "scores": 1,
+    "ranker": 1,
     "report": 2,
 }
 

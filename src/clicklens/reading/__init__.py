@@ -9,7 +9,8 @@ field. `values` gives the cells their types. The readers at this level put the t
 
 from clicklens.reading.as_it_is import load_as_it_is
 from clicklens.reading.formats.unpacking import decompressed
-from clicklens.reading.jobs import jobs_from_frame, read_jobs
+from clicklens.reading.frames import jobs_from_frame
+from clicklens.reading.jobs import read_jobs
 from clicklens.reading.logs import Log, read_log
 from clicklens.reading.numbers import Numbers, read_numbers
 from clicklens.reading.ratings import Ratings, ratings_files, read_ratings, read_scores

@@ -1,25 +1,146 @@
-"""Ranking with the scores that a workspace has published."""
+"""The ranker in memory. `load_ranker`, `clicklens rank` and the API all answer from here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow.parquet as pq
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from clicklens.context import Context
-from clicklens.ctr.search.ranking import Ranking, query_words, rank
-from clicklens.errors import ClicklensError
-from clicklens.lifecycle.published import published_scores
-from clicklens.lifecycle.stored import load_window
+from clicklens.ctr.arrays import Floats
+from clicklens.ctr.search.ads import RatedAds
+from clicklens.ctr.search.ranker import AdRanker
+from clicklens.ctr.search.ranking import EXPLAINED, Ranking, Search
+from clicklens.ctr.search.views import query_words
+from clicklens.errors import InvalidField
+from clicklens.reading.frames import context_from_mapping, ids_from_list, views_from_frame
+from clicklens.serving.scoring import Scorer, Warn, python_warnings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_RANKING_COLUMNS = ("employer", "state", "industry", "closed_at")
 
 
-def rank_published(context: Context, query: str, top: int) -> Ranking:
-    """Rank by scores/latest.parquet, with the words and bids that its run read."""
-    terms, scores = query_words(query), published_scores(context)
-    if scores is None:
-        raise ClicklensError(
-            f"{context.workspace.latest_scores} is missing or damaged. "
-            "Make it with `clicklens run`."
+class Ranker:
+    """A model with the board's ads, as `load_ranker` gives it. It is safe to share between threads.
+
+    `version`, `predict` and `rank` are public. A frame may be a pandas or polars frame, an Arrow
+    table or a list of dicts. `jobs` holds ads, as in a jobs file, that are new or changed since the
+    run. An id that is neither there nor known is scored as an ad about which nothing is known.
+    """
+
+    def __init__(self, version: str, ranker: AdRanker, context: Context) -> None:
+        self.version = version
+        self._ranker, self._settings = ranker, context.settings
+        self.record_of = ranker.record_of
+        ids = ranker.board.names["job_id"]
+        self.scorer = Scorer(ranker.ad_model, context.settings, context.workspace.cache, ids)
+
+    def __repr__(self) -> str:
+        return f"Ranker(version={self.version!r})"
+
+    def predict(self, views: Any, jobs: Any = None) -> Floats:
+        """The chance of a click on each row of `views`.
+
+        It needs `job_id`, and may have `query`, `timestamp`, the context columns and `position`.
+        With a position, the result includes the chance of being seen there.
+        """
+        ranker, repair = self._ranker, self.scorer.repair_id
+        table = views_from_frame(
+            views, ranker.context_columns, ranker.next_day, self._settings, repair
         )
-    window = load_window(context, context.artifacts.input_of(scores, "features"))
-    of_active_jobs = pq.ParquetFile(scores.file("scores.parquet")).read(["adjusted_ctr"])
-    adjusted_ctr = np.zeros(len(window))
-    adjusted_ctr[window.is_active] = of_active_jobs["adjusted_ctr"].to_numpy()
-    return rank(terms, window.jobs, adjusted_ctr, window.is_active, top)
+        with python_warnings() as warn:
+            found = ranker.select(table["job_id"].to_pylist(), self._rate(jobs, warn))
+            if [one.ads is ranker.unknown for one in found] == [True]:
+                warn(_NONE_KNOWN)
+        return ranker.chances(table, found)
+
+    def rank(
+        self,
+        query: str,
+        job_ids: Iterable[str | int] | None = None,
+        *,
+        jobs: Any = None,
+        context: Mapping[str, Any] | None = None,
+        top: int | None = None,
+        explore: bool | np.random.Generator = False,
+    ) -> pd.DataFrame:
+        """The ads, best first, with `job_id`, `click_chance`, `bid`, `score`, `why` and more.
+
+        Without `job_ids`, the active ads that match the query. `explore` draws each chance from
+        its posterior; pass a generator to make the draws repeatable.
+        """
+        import pandas as pd
+
+        with python_warnings() as warn:
+            ranking = self.ranking(query, job_ids, jobs, context, top, explore, warn)
+        return pd.DataFrame(ranking.columns(EXPLAINED))
+
+    def ranking(
+        self,
+        query: str,
+        job_ids: Iterable[str | int] | None,
+        jobs: Any,
+        context: Mapping[str, Any] | None,
+        top: int | None,
+        explore: bool | np.random.Generator,
+        warn: Warn,
+    ) -> Ranking:
+        if not isinstance(query, str):
+            raise InvalidField(("query",), "must be text")
+        if job_ids is None and not query_words(query):
+            raise InvalidField(("query",), "has no words, so no ad can match it")
+        if top is not None and not (isinstance(top, Integral) and top >= 1):
+            raise InvalidField(("top",), "must be a whole number from 1")
+        values, unused = context_from_mapping(context or {}, self._ranker.context_columns)
+        if unused:
+            known = ", ".join(self._ranker.context_columns) or "none"
+            warn(f"The model does not use the context {', '.join(unused)}. It uses: {known}.")
+        random = explore if isinstance(explore, np.random.Generator) else None
+        search = Search(
+            query,
+            None if job_ids is None else ids_from_list(job_ids, self.scorer.repair_id),
+            self._rate(jobs, warn, "bid"),
+            values,
+            top,
+            np.random.default_rng(random) if explore else None,
+            by_relevance=self._settings.ranking.formula == "relevance",
+        )
+        ranking = Ranking(self._ranker, search)
+        if 0 < ranking.unknown == ranking.candidates:
+            warn(_NONE_KNOWN)
+        return ranking
+
+    def scores(self, jobs: Any, warn: Warn, *, with_reasons: bool = False) -> pa.Table:
+        """The columns of `clicklens score`, with each job's record as the run saw it."""
+        read = self.scorer.read(jobs, warn)
+        return self.scorer.scores(read, self.record_of(read), with_reasons=with_reasons)
+
+    def warm_up(self) -> None:
+        """Do once what a first call would wait for, and fail if the model cannot run here."""
+        ad = {"job_id": "ad", "title": "ad", "description": "ad"}
+        self.ranking("ad", None, [ad], None, 1, False, lambda message: None).rows(EXPLAINED)
+        self.scorer.repair_id("0")
+
+    def _rate(self, frame: Any, warn: Warn, *more_columns: str) -> RatedAds | None:
+        if frame is None:
+            return None
+        model = self._ranker.search_model
+        columns = [*_RANKING_COLUMNS, *more_columns, *(model.columns_read if model else ())]
+        jobs = self.scorer.read(frame, warn, columns)
+        if jobs.ids.null_count:
+            row = pc.index(jobs.ids.is_null(), True).as_py()
+            raise InvalidField(("jobs", row, "job_id"), "is missing")
+        is_closed = pc.less(jobs.column("closed_at"), self._ranker.next_day).fill_null(False)
+        return self._ranker.rate(jobs, ~is_closed.to_numpy()) if len(jobs) else None
+
+
+_NONE_KNOWN = (
+    "None of these job ids is known, so all get one score. Check their spelling, or pass the ads "
+    "as `jobs`."
+)

@@ -1,115 +1,130 @@
-"""Scores for jobs from outside the warehouse: a file, or a frame in Python."""
+"""The ad model in memory. Every score of an ad that a caller gives us comes from here."""
 
-import os
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
-from typing import TYPE_CHECKING
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from clicklens.context import Context
 from clicklens.ctr.arrays import Floats
-from clicklens.ctr.data.aggregates import counts_by_position
-from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.data.jobs import Jobs, Texts
 from clicklens.ctr.data.record import Counts
+from clicklens.ctr.features.categories import Category
 from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.model.explanation import explain
-from clicklens.ctr.model.summary import ModelSummary
-from clicklens.errors import ClicklensError
-from clicklens.lifecycle.exclusions import excluded_days
-from clicklens.lifecycle.registry import Registry
-from clicklens.lifecycle.stored import load_ad_model
 from clicklens.reading import jobs_from_frame
-from clicklens.settings.loading import load_settings
-from clicklens.store.artifacts import Artifact
-from clicklens.store.workspace import Workspace
-from clicklens.warehouse import Warehouse
+from clicklens.settings import Settings
 
-if TYPE_CHECKING:
-    import pandas as pd
+Warn = Callable[[str], None]
+
+_GAPS = {"na", "n/a", "#n/a", "<na>", "nan", "none", "null"}
+
+
+@contextmanager
+def python_warnings() -> Iterator[Warn]:
+    """For a public method: what the block warns of is raised as a warning at the caller's line."""
+    messages: list[str] = []
+    yield messages.append
+    for message in messages:
+        warnings.warn(message, stacklevel=4)
+
+
+@dataclass(frozen=True, repr=False)
+class Scorer:
+    model: CtrModel
+    settings: Settings
+    cache: Path | None = None
+    board_ids: pa.ChunkedArray | None = None
+    """The ids that callers may mean. By default those that the model learned from."""
+
+    def read(self, frame: Any, warn: Warn, more_columns: Iterable[str] = ()) -> Jobs:
+        """The jobs of a frame, with the columns that the model reads and any `more_columns`."""
+        names = [*self.model.features.columns_read, *more_columns]
+        table = jobs_from_frame(frame, names, self.settings, self.repair_id)
+        jobs = Jobs(table.drop_columns(["title", "description"]), Texts.of(table), self.cache)
+        self.check(jobs, warn)
+        if hasattr(frame, "iloc"):
+            for name, value in self._taken_for_gaps:
+                if jobs.column(name).null_count:
+                    warn(
+                        f"{name} has gaps, and the model knows its value {value!r}, which pandas "
+                        "reads as a gap. If that happened, read with keep_default_na=False."
+                    )
+        return jobs
+
+    def check(self, jobs: Jobs, warn: Warn) -> None:
+        if lacking := self.model.features.lacking(jobs):
+            warn(
+                f"The model was trained with {' and '.join(lacking)}, which none of these jobs "
+                "has. If they hold it under another header, name that in columns.FIELD."
+            )
+
+    def scores(self, jobs: Jobs, record: Counts, *, with_reasons: bool = False) -> pa.Table:
+        """Each job's CTR from the model alone, and adjusted by its `record`."""
+        ctr = self.model.predict(jobs)
+        posterior = self.model.update(ctr, record)
+        low, high = posterior.interval()
+        scores = {
+            "job_id": jobs.ids,
+            "ctr": ctr,
+            "adjusted_ctr": posterior.mean,
+            "views": record.views.sum(axis=1).astype(np.int64),
+            "clicks": record.clicks.sum(axis=1).astype(np.int64),
+            "adjusted_low": low,
+            "adjusted_high": high,
+        }
+        if with_reasons:
+            reasons = explain(self.model, jobs)
+            scores |= dict(zip(reasons.column_names, reasons.columns, strict=True))
+        return pa.table(scores)
+
+    def repair_id(self, number: str) -> str:
+        """The id that pandas read as this number: 007 for 7, unless the board has a job 7."""
+        return self._padded_ids.get(number, number)
+
+    @cached_property
+    def _taken_for_gaps(self) -> list[tuple[str, str]]:
+        categories = [one for one in self.model.features.groups if isinstance(one, Category)]
+        return [
+            (one.name, value)
+            for one in categories
+            for value in one.values
+            if value.lower() in _GAPS
+        ]
+
+    @cached_property
+    def _padded_ids(self) -> dict[str, str]:
+        ids = self.model.trained_on["job_id"] if self.board_ids is None else self.board_ids
+        padded = ids.filter(pc.starts_with(ids, "0"))
+        if not len(padded):
+            return {}
+        padded = padded.filter(pc.ascii_is_decimal(padded))
+        numbers = pc.ascii_lpad(pc.ascii_ltrim(padded, "0"), 1, "0")
+        is_free = pc.invert(pc.is_in(numbers, ids.combine_chunks()))
+        pairs: list[Sequence[str]] = [one.filter(is_free).to_pylist() for one in (numbers, padded)]
+        return dict(zip(*pairs, strict=True))
 
 
 @dataclass(frozen=True, repr=False)
 class Model:
-    """A trained model. `version` and `predict` are public."""
+    """A trained ad model, as `load_model` gives it. `version` and `predict` are public."""
 
     version: str
-    _model: CtrModel
-    _context: Context
+    _scorer: Scorer
 
     def __repr__(self) -> str:
         return f"Model(version={self.version!r})"
 
-    def predict(self, jobs: "pd.DataFrame") -> Floats:
-        """One CTR per row. The frame needs a title column; headers are matched as in a file."""
-        settings = self._context.settings
-        table = jobs_from_frame(
-            jobs, settings.columns_for("jobs"), settings.timezone, settings.date_format
-        )
-        return self._model.predict(Jobs.of(table))
+    def predict(self, jobs: Any) -> Floats:
+        """One CTR per row of a pandas or polars frame, an Arrow table or a list of dicts.
 
-
-def load_model(
-    workspace: str | os.PathLike[str] | None = None, version: str | None = None
-) -> Model:
-    """The workspace's live model, or the one of that version."""
-    located = Workspace.locate(workspace)
-    context = Context(located, load_settings(located.settings_file))
-    artifact = find_model(context, version)
-    return Model(artifact.version, load_ad_model(artifact), context)
-
-
-def find_model(context: Context, version: str | None) -> Artifact:
-    version = version or Registry(context.workspace).live()
-    if version is None:
-        raise ClicklensError(
-            f"There is no live model in {context.workspace.root}. Train one with `clicklens run`."
-        )
-    return context.artifacts.get("model", version)
-
-
-def score_table(
-    context: Context,
-    artifact: Artifact,
-    table: pa.Table,
-    warn: Callable[[str], None],
-    *,
-    with_reasons: bool,
-) -> pa.Table:
-    """Each job's CTR from the model alone, and adjusted by its record in the latest window."""
-    model, jobs = load_ad_model(artifact), Jobs.of(table, context.workspace.cache)
-    if lacking := model.features.lacking(jobs):
-        warn(
-            f"The model was trained with {' and '.join(lacking)}, which none of these jobs has. "
-            "If the file holds it under another header, name that in columns.FIELD."
-        )
-    ctr, record = model.predict(jobs), _latest_record(context, artifact, jobs)
-    posterior = model.update(ctr, record)
-    low, high = posterior.interval()
-    scores = {
-        "job_id": jobs.ids,
-        "ctr": ctr,
-        "adjusted_ctr": posterior.mean,
-        "views": record.views.sum(axis=1).astype(np.int64),
-        "clicks": record.clicks.sum(axis=1).astype(np.int64),
-        "adjusted_low": low,
-        "adjusted_high": high,
-    }
-    if with_reasons:
-        reasons = explain(model, jobs)
-        scores |= dict(zip(reasons.column_names, reasons.columns, strict=True))
-    return pa.table(scores)
-
-
-def _latest_record(context: Context, model: Artifact, jobs: Jobs) -> Counts:
-    """Views and clicks by position, in the window that ends on the warehouse's newest day."""
-    days = context.settings.window_days
-    if days == load_settings().window_days:  # left alone: agree with the run's own scores
-        days = ModelSummary.read(model).window_days
-    warehouse = Warehouse.open(context)
-    day = max(warehouse.days(), default=date.today())
-    numbered = pa.table({"job": np.arange(len(jobs), dtype=np.int32), "job_id": jobs.ids})
-    with warehouse.window(day, days, excluded_days(context)) as connection:
-        return counts_by_position(connection, numbered)
+        It needs a title column. Headers and values are read as those of a jobs file are.
+        """
+        with python_warnings() as warn:
+            return self._scorer.model.predict(self._scorer.read(jobs, warn))

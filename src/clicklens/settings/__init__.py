@@ -11,6 +11,7 @@ from clicklens.settings.monitoring import MonitoringSettings
 from clicklens.settings.operations import OperationSettings
 from clicklens.settings.pca import PcaSettings
 from clicklens.settings.recsys import RecsysSettings
+from clicklens.settings.serving import ServingSettings
 from clicklens.settings.sources import SourceSettings
 from clicklens.settings.warehouse import WarehouseSettings
 
@@ -24,6 +25,7 @@ class Settings(
     RecsysSettings,
     PcaSettings,
     SourceSettings,
+    ServingSettings,
 ):
     seed: NonNegativeInt
     timezone: str

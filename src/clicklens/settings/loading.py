@@ -28,17 +28,9 @@ def load_settings(
 
     A relative folder is looked for beside `config`, in the workspace, and in the working directory.
     """
-    if preset is not None and preset not in PRESETS:
-        raise UsageError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
-    layers = [_packaged("default.yaml")]
-    if preset:
-        layers.append(_packaged(f"{preset}.yaml"))
-    if workspace_file and workspace_file.exists():
-        layers.append(Layer.from_file(workspace_file))
-    if config:
-        layers.append(Layer.from_file(config))
     _refuse_passwords(assignments)
-    layers += map(Layer.from_assignment, assignments)
+    chosen = chosen_layers(workspace_file, preset, config, assignments)
+    layers = [_packaged("default.yaml"), *chosen]
     values = reduce(_merge, (layer.values for layer in layers))
     folders = [*(file.parent for file in (config, workspace_file) if file), Path()]
     try:
@@ -56,6 +48,20 @@ def _refuse_passwords(assignments: Sequence[str]) -> None:
             "A password after --set would stay in the run's record. Put it in the environment, "
             "and write ${NAME} in its place."
         )
+
+
+def chosen_layers(
+    workspace_file: Path | None, preset: str | None, config: Path | None, assignments: Sequence[str]
+) -> list[Layer]:
+    """What the user has put on top of the defaults."""
+    if preset is not None and preset not in PRESETS:
+        raise UsageError(f"There is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
+    layers = [_packaged(f"{preset}.yaml")] if preset else []
+    if workspace_file and workspace_file.exists():
+        layers.append(Layer.from_file(workspace_file))
+    if config:
+        layers.append(Layer.from_file(config))
+    return [*layers, *map(Layer.from_assignment, assignments)]
 
 
 @cache

@@ -47,6 +47,15 @@ class Artifact:
     version: str
     path: Path
 
+    @classmethod
+    def in_folder(cls, path: Path) -> "Artifact | None":
+        """The artifact of which this folder is a copy, if it is one."""
+        try:
+            manifest = json.loads((path / MANIFEST).read_bytes())
+            return cls(manifest["kind"], manifest["version"], path)
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            return None
+
     def __str__(self) -> str:
         return f"{self.kind}/{self.version}"
 

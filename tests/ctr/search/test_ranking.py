@@ -1,14 +1,36 @@
+"""The order by relevance, which needs no search model. tests/serving has the order with one."""
+
 import math
+from dataclasses import dataclass
+from datetime import date
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
 import pytest
+from scipy import sparse
 
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.search.ranking import query_words, rank
-from clicklens.errors import UsageError
+from clicklens.ctr.data.record import Counts
+from clicklens.ctr.data.window import Window
+from clicklens.ctr.model.posterior import Posterior
+from clicklens.ctr.search.ranker import AdRanker
+from clicklens.ctr.search.ranking import EXPLAINED, Ranking, Search
 
 DEFAULTS = {"description": None, "state": None, "employer": None, "bid": None}
+
+
+@dataclass
+class GivenRates:
+    """An ad model that predicts what it is told."""
+
+    ctr: np.ndarray
+
+    def predict(self, jobs):
+        return self.ctr[: len(jobs)]
+
+    def update(self, ctr, record):
+        return Posterior(ctr, 1 - ctr)
 
 
 def ranked(query, *ads, top=10):
@@ -17,9 +39,13 @@ def ranked(query, *ads, top=10):
         DEFAULTS | {"job_id": name, "ctr": 0.1, "is_active": True} | ad
         for name, ad in zip("abcdefgh", ads, strict=False)
     ]
-    table = pa.Table.from_pylist(rows)
-    ctr, is_active = np.array(table["ctr"]), np.array(table["is_active"])
-    return rank(query_words(query), Jobs.of(table), ctr, is_active, top)
+    table, none = pa.Table.from_pylist(rows), sparse.csr_array((len(rows), 1))
+    record = SimpleNamespace(by_position=Counts(none, none))
+    window = Window(Jobs.of(table), record, None, np.array(table["is_active"]))
+    ranker = AdRanker.of(GivenRates(np.array(table["ctr"])), None, date(2026, 3, 1), window)
+    ranking = Ranking(ranker, Search(query, top=top))
+    ranking.ads = [SimpleNamespace(**ad) for ad in ranking.rows(EXPLAINED)]
+    return ranking
 
 
 def ids(ranking):
@@ -58,9 +84,9 @@ def test_fewer_words_match_only_when_no_ad_holds_them_all():
     ads = {"title": "Truck Driver"}, {"title": "Bus Driver", "bid": 99.0}
     assert ids(ranked("truck driver", *ads)) == "a"
     partial = ranked("taxi driver", *ads)
-    assert (partial.matches, partial.words_matched) == (2, 1)
+    assert (partial.candidates, partial.words_matched) == (2, 1)
     nothing = ranked("astronaut", *ads)
-    assert (nothing.matches, nothing.words_matched, nothing.ads) == (0, 0, [])
+    assert (nothing.candidates, nothing.words_matched, nothing.ads) == (0, 0, [])
 
 
 def test_inactive_jobs_neither_show_nor_hide_others():
@@ -102,10 +128,5 @@ def test_missing_bids(given, used):
 
 
 def test_ties_go_by_id_and_the_list_is_cut():
-    ranking = ranked("cook", *({"title": "Cook", "job_id": name} for name in "zxy"), top=2)
-    assert (ids(ranking), ranking.matches) == ("xy", 3)
-
-
-def test_a_query_needs_a_word():
-    with pytest.raises(UsageError, match="no words"):
-        query_words(" ?! ")
+    ranking = ranked("cook", *[{"title": "Cook"}] * 3, top=2)
+    assert (ids(ranking), ranking.candidates) == ("ab", 3)

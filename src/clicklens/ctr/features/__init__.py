@@ -114,6 +114,12 @@ class FeatureSet:
     def explain(self, jobs: Jobs, coef: Floats) -> list[Contributions]:
         return [g.explain(jobs, _unseen(jobs), weights) for g, weights in self._weighted(coef)]
 
+    @property
+    def columns_read(self) -> list[str]:
+        """The columns of a jobs file that the groups may read, beside the id and the texts."""
+        kinds = categories.Category, numbers.NumberGroup
+        return ["industry", *(group.name for group in self.groups if isinstance(group, kinds))]
+
     def lacking(self, jobs: Jobs) -> list[str]:
         """The columns that the model uses but that are empty for every one of these jobs."""
         kinds = categories.Category, numbers.NumberGroup

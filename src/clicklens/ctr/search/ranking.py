@@ -1,112 +1,166 @@
-"""Which ads to show for a query, in order of relevance x adjusted CTR x bid.
+"""The order of the ads for one search, and the reasons for it.
 
-The ads that match are those that hold the most of the query's words: all of them, if any ad does.
-Relevance is BM25F (Robertson, Zaragoza and Taylor 2004), divided by its ceiling to lie in (0, 1):
-
-    relevance = sum over words of idf * tf / (k + tf), over the sum of idf
-    tf        = sum over fields of weight * count / (1 - b + b * length / mean length)
+score = click chance x bid                 with a search model
+score = relevance x adjusted CTR x bid     without one, or by choice
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
-from scipy import sparse
 
-from clicklens.ctr.arrays import Floats, Mask, Sparse, ratio
-from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.text.tokeniser import cut, read, words
-from clicklens.ctr.text.words import Text
-from clicklens.errors import UsageError
+from clicklens.ctr.arrays import Floats, Ints, blocks
+from clicklens.ctr.search.ads import RatedAds
+from clicklens.ctr.search.model import PreparedAds
+from clicklens.ctr.search.ranker import AdRanker, Selection
+from clicklens.ctr.search.views import Views, query_words
 
-SATURATION = 1.2  # k
-LENGTH_EFFECT = 0.75  # b
-TEXT_WEIGHTS = {"title": 2.0, "body": 0.3}
-ATTRIBUTE_WEIGHTS = {"employer": 1.0, "state": 1.0, "industry": 0.3}
+BRIEF = ("job_id", "click_chance", "bid", "score")
+EXPLAINED = ("job_id", "title", "relevance", "adjusted_ctr", *BRIEF[1:], "why")
 
-
-@dataclass(frozen=True)
-class RankedAd:
-    job_id: str
-    title: str | None
-    relevance: float
-    adjusted_ctr: float
-    bid: float
-    score: float
+_REASONS = 3
+_LEAST_FACTOR = 1e-3  # of the largest. It stands for a factor of 0, which has no logarithm.
 
 
 @dataclass(frozen=True)
+class Search:
+    query: str
+    job_ids: Mapping[str, str | None] | None = None
+    """Each candidate's id as the caller wrote it, and as we do. By default the matching ads."""
+    given: RatedAds | None = None
+    """Ads that are new or changed since the run."""
+    context: Mapping[str, str | None] = field(default_factory=dict)
+    top: int | None = None
+    random: np.random.Generator | None = None
+    """To explore: each ad's chance is then drawn from its posterior."""
+    by_relevance: bool = False
+
+
 class Ranking:
-    words: list[str]
-    words_matched: int
-    """How many of the `words` each matching ad holds."""
-    matches: int
-    ads: list[RankedAd]
-    """The best of the matches, best first; ties go by job id."""
+    """`columns` gives the ranked ads. A column is computed only if it is asked for."""
+
+    def __init__(self, ranker: AdRanker, search: Search) -> None:
+        self._ranker, self._search, model = ranker, search, ranker.search_model
+        self.words = query_words(search.query)
+        self.by_relevance = search.by_relevance or model is None
+        if search.job_ids is None:
+            found, self.words_matched = ranker.match(self.words, search.given)
+        else:
+            found, self.words_matched = ranker.select([*search.job_ids.values()], search.given), 0
+        self.candidates = sum(len(one.rows) for one in found)
+        self.unknown = sum(len(one.rows) for one in found if one.ads is ranker.unknown)
+        self._selections = [
+            Selection(one.ads, one.rows[block], one.places[block])
+            for one in found
+            for block in blocks(len(one.rows))
+        ]
+        self._predictions = [
+            model.predict(
+                one.ads.searchable,
+                Views.of_search(one.rows, search.query, ranker.next_day, search.context),
+            )
+            for one in self._selections
+            if model and isinstance(one.ads.searchable, PreparedAds)
+        ]
+
+        self._bid = self._gather(one.ads.bid[one.rows] for one in self._selections)
+        self._expected = self._adjusted_ctr if self.by_relevance else self._predicted
+        self._rate = self._draw(search.random) if search.random else self._expected
+        worth = self._rate * self._bid
+        self._score = self._relevance * worth if self.by_relevance else worth
+        # `worth` orders the ads whose relevance is 0. Other ties keep the order of the candidates.
+        self._order = np.lexsort((-worth, -self._score))[: search.top]
+
+    def columns(self, names: Iterable[str]) -> dict[str, list[Any]]:
+        """Any of `EXPLAINED`, best ad first."""
+        return {name: self._column(name) for name in names}
+
+    def rows(self, names: Sequence[str]) -> list[dict[str, Any]]:
+        rows: list[dict[str, Any]] = [{} for _ in range(len(self._order))]
+        for name in names:  # three times as fast as making each row by `dict(zip(...))`
+            for row, value in zip(rows, self._column(name), strict=True):
+                row[name] = value
+        return rows
+
+    def _column(self, name: str) -> list[Any]:
+        match name:
+            case "job_id" if self._search.job_ids is not None:
+                ids = list(self._search.job_ids)
+                return [ids[place] for place in self._order.tolist()]
+            case "job_id" | "title":
+                return self._texts(name)
+            case "why":
+                return self._reasons()
+            case "click_chance":
+                is_scored = not (self.by_relevance and self._predictions)
+                values = self._rate if is_scored else self._predicted
+            case _:
+                values = getattr(self, f"_{name}")
+        return list(values[self._order].tolist())
+
+    @cached_property
+    def _predicted(self) -> Floats:
+        return self._gather(one.chance for one in self._predictions)
+
+    @cached_property
+    def _adjusted_ctr(self) -> Floats:
+        return self._gather(one.ads.adjusted_ctr[one.rows] for one in self._selections)
+
+    @cached_property
+    def _relevance(self) -> Floats:
+        relevance, given = self._ranker.relevance, self._search.given
+        idf = relevance.idf(self.words, self._ranker.board.index, given.index if given else None)
+        return self._gather(
+            relevance.of(self.words, idf, one.ads.index, one.rows) for one in self._selections
+        )
+
+    def _draw(self, random: np.random.Generator) -> Floats:
+        if not self.by_relevance:
+            return self._gather(one.draw(random) for one in self._predictions)
+        posteriors = (one.ads.posterior(one.rows) for one in self._selections)
+        return self._gather(random.beta(one.a, one.b) for one in posteriors)
+
+    def _gather(self, parts: Iterable[Floats | Ints]) -> Floats:
+        """Values for each selection, as one array in the order of the candidates."""
+        values = np.empty(self.candidates)
+        for one, part in zip(self._selections, parts, strict=True):
+            values[one.places] = part
+        return values
+
+    def _texts(self, name: str) -> list[str | None]:
+        texts, is_listed = np.empty(self.candidates, object), np.zeros(self.candidates, bool)
+        is_listed[self._order] = True
+        for one in self._selections:
+            chosen = is_listed[one.places]
+            texts[one.places[chosen]] = one.ads.names[name].take(one.rows[chosen]).to_pylist()
+        return list(texts[self._order])
+
+    def _reasons(self) -> list[str]:
+        """What most sets each ad apart from the average candidate, as changes in per cent."""
+        if not self.candidates:
+            return []
+        parts = self._log_factors()
+        labels, factors = list(parts), np.column_stack(list(parts.values()))
+        apart = factors[self._order] - factors.mean(axis=0)
+        largest = np.argsort(-np.abs(apart), axis=1, kind="stable")[:, :_REASONS]
+        changes = np.rint(100 * np.expm1(np.take_along_axis(apart, largest, axis=1))).astype(int)
+        return [
+            "; ".join(
+                f"{labels[at]} {change:+,}%" for at, change in zip(*ad, strict=True) if change
+            )
+            for ad in zip(largest.tolist(), changes.tolist(), strict=True)
+        ]
+
+    def _log_factors(self) -> dict[str, Floats]:
+        if self.by_relevance:
+            parts = {"relevance": _log(self._relevance), "adjusted CTR": _log(self._expected)}
+        else:
+            every = [one.parts for one in self._predictions]
+            parts = {label: self._gather(own[label] for own in every) for label in every[0]}
+        return parts | {"bid": _log(self._bid), "exploration": _log(self._rate / self._expected)}
 
 
-def query_words(query: str) -> list[str]:
-    if found := list(dict.fromkeys(words(query))):
-        return found
-    raise UsageError(f"The query {query!r} has no words. Try: clicklens rank 'truck driver'")
-
-
-def rank(terms: list[str], jobs: Jobs, adjusted_ctr: Floats, is_active: Mask, top: int) -> Ranking:
-    """Rank the active `jobs` for a query's words, and keep the `top` ones."""
-    active = np.flatnonzero(is_active)
-    frequencies = _frequencies(terms, jobs)[active]
-    held = np.diff(frequencies.indptr)
-    most = int(held.max(initial=0))
-    is_match = held == max(most, 1)
-
-    holders = np.bincount(frequencies.indices, minlength=len(terms))
-    idf = np.log((len(active) + 1) / (holders + 0.5)) * (holders > 0)
-    rows, saturated = active[is_match], frequencies[is_match]
-    saturated.data /= SATURATION + saturated.data
-    relevance = ratio(saturated @ idf, idf.sum())
-    ctr, bid = adjusted_ctr[rows], _bids(jobs, is_active)[rows]
-    matches = pa.table(
-        {
-            "job_id": jobs.ids.take(rows),
-            "title": jobs.titles.take(rows),
-            "relevance": relevance,
-            "adjusted_ctr": ctr,
-            "bid": bid,
-            "score": relevance * ctr * bid,
-        }
-    )
-    best = matches.sort_by([("score", "descending"), ("job_id", "ascending")])[:top]
-    return Ranking(terms, most, len(matches), [RankedAd(**ad) for ad in best.to_pylist()])
-
-
-def _frequencies(terms: list[str], jobs: Jobs) -> Sparse:
-    """Jobs x terms: the weighted counts, over all fields."""
-    total = sparse.csr_array((len(jobs), len(terms)))
-    for name, weight in TEXT_WEIGHTS.items():
-        total += weight * _normalised_counts(terms, jobs.field(name).text)
-    for name, weight in ATTRIBUTE_WEIGHTS.items():
-        if name in jobs.attributes.column_names:
-            column = jobs.attributes[name].cast(pa.string()).fill_null("")
-            values = column.combine_chunks().dictionary_encode()
-            distinct = read(cut(pa.chunked_array([values.dictionary]))).text
-            total += weight * _normalised_counts(terms, distinct)[values.indices.to_numpy()]
-    return total
-
-
-def _normalised_counts(terms: list[str], text: Text) -> Sparse:
-    # One scan for each word is far quicker than `Text.counts`, which is made for thousands.
-    places = [np.flatnonzero(text.tokens == number) for number in text.vocabulary.find(terms)]
-    rows = np.searchsorted(text.offsets, np.concatenate(places), side="right") - 1
-    columns = np.repeat(np.arange(len(terms)), [len(found) for found in places])
-    relative_lengths = ratio(text.lengths[rows] * len(text), len(text.tokens))
-    shares = 1 / (1 - LENGTH_EFFECT + LENGTH_EFFECT * relative_lengths)
-    return sparse.csr_array((shares, (rows, columns)), shape=(len(text), len(terms)))
-
-
-def _bids(jobs: Jobs, is_active: Mask) -> Floats:
-    """A job without a bid pays the lowest going one, or 1 on a board without bids."""
-    if "bid" not in jobs.attributes.column_names:
-        return np.ones(len(jobs))
-    bids = jobs.attributes["bid"].cast(pa.float64()).to_numpy()
-    going = bids[is_active & (bids > 0)]
-    return np.where(np.isnan(bids), going.min() if len(going) else 1.0, bids)
+def _log(factors: Floats) -> Floats:
+    return np.log(np.maximum(factors / (factors.max() or 1), _LEAST_FACTOR))

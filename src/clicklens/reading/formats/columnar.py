@@ -1,8 +1,7 @@
-"""Parquet files and data frames. Their typed values become text, so one set of rules reads all."""
+"""Parquet files. Their typed values become text, so one set of rules reads all."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -16,63 +15,35 @@ from clicklens.reading.report import Layout
 _EXACT = {"FLOAT": 2**24, "DOUBLE": 2**53}
 
 
-class Columnar(RawTable):
+class Parquet(RawTable):
     """`line` counts rows."""
 
-    def __init__(
-        self,
-        connection: DuckDBPyConnection,
-        format_: str,
-        relation: str,
-        parameters: Mapping[str, Any],
-        in_utc: Collection[str] = (),
-    ) -> None:
-        """`in_utc` names the columns whose times are in UTC, though their type does not say so."""
-        described = connection.execute(f"describe from {relation}", parameters).fetchall()
-        leaves = [
-            leaf
-            for at, (name, type_, *_) in enumerate(described, 1)
-            for leaf in _leaves(name, f"#{at}", connection.sqltype(type_), in_utc)
-        ]
-        self.header = [name for name, _ in leaves]
-        check_columns(len(self.header))
-        self.layout = Layout(format_)
-        cells = (f"{text} as c{at}" for at, (_, text) in enumerate(leaves))
-        self._select = f"select {', '.join(cells)} from {relation}"
-        self._parameters = parameters
-
-    def _scan(self, connection: DuckDBPyConnection, projection: Projection) -> str:
-        return scan_in_order(connection, projection, self._select, self._parameters)
-
-
-class FrameTable(Columnar):
-    has_asides = False
-
-    def __init__(self, frame: object, connection: DuckDBPyConnection) -> None:
-        try:
-            connection.register("frame", frame)
-        except duckdb.Error as error:
-            raise UnreadableFile(f"{error}. Pass a pandas DataFrame with a title column.") from None
-        super().__init__(connection, "frame", "frame", {})
-
-
-class Parquet(Columnar):
     def __init__(self, path: Path, connection: DuckDBPyConnection) -> None:
         relation = "read_parquet($path, hive_partitioning = false)"
-        parameters = {"path": literal_path(path)}
+        self._parameters = {"path": literal_path(path)}
         try:
-            # The timestamps of Spark, Hive and Impala.
+            # The times of Spark, Hive and Impala are in UTC, though their type does not say so.
             connection.execute(
-                "select name from parquet_schema($path) where type = 'INT96'", parameters
+                "select name from parquet_schema($path) where type = 'INT96'", self._parameters
             )
             in_utc = {name for (name,) in connection.fetchall()}
-            super().__init__(connection, "parquet", relation, parameters, in_utc)
+            described = connection.execute(f"describe from {relation}", self._parameters).fetchall()
+            leaves = [
+                leaf
+                for at, (name, type_, *_) in enumerate(described, 1)
+                for leaf in _leaves(name, f"#{at}", connection.sqltype(type_), in_utc)
+            ]
         except duckdb.Error as error:
             raise _damaged(error) from None
+        self.header = [name for name, _ in leaves]
+        check_columns(len(self.header))
+        self.layout = Layout("parquet")
+        cells = (f"{text} as c{at}" for at, (_, text) in enumerate(leaves))
+        self._select = f"select {', '.join(cells)} from {relation}"
 
     def _scan(self, connection: DuckDBPyConnection, projection: Projection) -> str:
         try:
-            return super()._scan(connection, projection)
+            return scan_in_order(connection, projection, self._select, self._parameters)
         except duckdb.Error as error:
             raise _damaged(error) from None
 

@@ -101,7 +101,7 @@ def _respell(
             f"on {table}.spelling = if({plain} is null, {cell}, null)"
         )
         value = f"coalesce({plain}, try_cast({table}.value as {SQL_TYPES[field.type]}))"
-        reason, is_gap = f"{table}.reason", _is_gap(field, raw, columns, table)
+        reason, is_gap = f"{table}.reason", _is_gap(field, columns, table)
         if field.is_past:
             reason = f"if(is_future({value}), 'is after the day of loading', {reason})"
         if field in columns.kind.required:
@@ -125,11 +125,11 @@ def _respell(
     return conventions
 
 
-def _is_gap(field: SchemaField, raw: RawTable, columns: ColumnMap, readings: str) -> str:
+def _is_gap(field: SchemaField, columns: ColumnMap, readings: str) -> str:
     """The SQL for whether a row loads in spite of a fault in this field."""
     if field.name == "clicks":  # ad platforms leave a zero out
         return f"{readings}.reason is null"
-    if field.type is FieldType.PRICE and raw.layout.format != "frame":  # which gets no warnings
+    if field.type is FieldType.PRICE:
         return "true"
     if field in columns.kind.optional and field.type in (
         FieldType.POSITION,

@@ -1,0 +1,86 @@
+"""Ads with all of their score that does not depend on the search, and finding them by id."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from clicklens.ctr.arrays import Floats, Ints, Mask
+from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.data.record import Counts
+from clicklens.ctr.model.ad_model import CtrModel
+from clicklens.ctr.model.posterior import Posterior
+from clicklens.ctr.packing import storable
+from clicklens.ctr.search.index import WordIndex
+from clicklens.ctr.search.keys import find, keys_of
+from clicklens.ctr.search.model import PreparedAds, SearchModel
+from clicklens.ctr.text.words import Keys
+
+
+@storable("rated_ads")
+@dataclass(frozen=True)
+class RatedAds:
+    names: pa.Table
+    """`job_id` and `title`."""
+    bid: Floats
+    is_active: Mask
+    adjusted_ctr: Floats
+    evidence: Floats
+    """The weight of `adjusted_ctr` in views: the sum of its Beta posterior's parameters."""
+    searchable: PreparedAds | WordIndex
+    """Prepared by the search model, or only indexed where there is none."""
+
+    @classmethod
+    def of(
+        cls,
+        jobs: Jobs,
+        record: Counts,
+        is_active: Mask,
+        lowest_bid: float,
+        models: tuple[CtrModel, SearchModel | None],
+    ) -> "RatedAds":
+        ad_model, search_model = models
+        posterior, bids = ad_model.update(ad_model.predict(jobs), record), bids_of(jobs)
+        return cls(
+            pa.table({"job_id": jobs.ids, "title": jobs.titles}).combine_chunks(),
+            np.where(np.isnan(bids), lowest_bid, bids),
+            is_active,
+            posterior.mean,
+            posterior.a + posterior.b,
+            search_model.prepare(jobs) if search_model else WordIndex.of(jobs),
+        )
+
+    @property
+    def index(self) -> WordIndex:
+        return self.searchable if isinstance(self.searchable, WordIndex) else self.searchable.index
+
+    def posterior(self, rows: Ints) -> Posterior:
+        mean, evidence = self.adjusted_ctr[rows], self.evidence[rows]
+        return Posterior(mean * evidence, (1 - mean) * evidence)
+
+
+@storable("id_index")
+@dataclass(frozen=True)
+class IdIndex:
+    """Arrays, unlike a dict, take no time to load and are shared between processes."""
+
+    keys: Keys
+    rows: Ints
+
+    @classmethod
+    def of(cls, ids: Sequence[str]) -> "IdIndex":
+        keys = keys_of("job", [*ids, ""])  # the empty id gives `find` a key in any case
+        order = keys.argsort()
+        return cls(keys[order], np.where(order < len(ids), order, -1).astype(np.int32))
+
+    def find(self, ids: Sequence[str | None]) -> Ints:
+        """Each id's row, or -1."""
+        places, is_known = find(self.keys, keys_of("job", [one or "" for one in ids]))
+        return np.where(is_known, self.rows[places], -1)
+
+
+def bids_of(jobs: Jobs) -> Floats:
+    """NaN for a job without a bid."""
+    bids: Floats = jobs.column("bid").cast(pa.float64()).to_numpy()
+    return bids

@@ -1,0 +1,81 @@
+"""Which ads match a query, and how well, from their words alone.
+
+Relevance is BM25F (Robertson, Zaragoza and Taylor 2004), divided by its ceiling to lie in [0, 1):
+
+    relevance = sum over words of idf * tf / (k + tf), over the sum of idf
+    tf        = sum over fields of weight * count / (1 - b + b * length / mean length)
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from clicklens.ctr.arrays import Floats, Ints, Mask, ratio
+from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.packing import storable
+from clicklens.ctr.search.index import FIELDS, WordIndex
+from clicklens.ctr.search.match import LENGTH_EFFECT, SATURATION
+
+_WEIGHTS = {"title": 2.0, "body": 0.3, "employer": 1.0, "state": 1.0, "industry": 0.3}
+_FIELD_WEIGHTS = np.array([_WEIGHTS[field] for field in FIELDS])
+
+
+@storable("relevance")
+@dataclass(frozen=True)
+class Relevance:
+    """What BM25F needs to know of the whole board."""
+
+    active_ads: int
+    holders: Ints
+    """For each word of the board's index, how many active ads hold it."""
+    per_word: Floats
+    """For each of the `FIELDS`, b over its mean length."""
+
+    @classmethod
+    def learn(cls, jobs: Jobs, index: WordIndex, is_active: Mask) -> "Relevance":
+        running = np.zeros(len(index.ads) + 1, index.starts.dtype)
+        np.cumsum(is_active[index.ads], out=running[1:])
+        means = [
+            ratio(lengths.sum(), len(lengths))
+            for at, field in enumerate(FIELDS)
+            for lengths in [index.lengths[_one_of_each(jobs, field), at]]
+        ]
+        holders = np.diff(running[index.starts])
+        return cls(int(is_active.sum()), holders, ratio(LENGTH_EFFECT, np.array(means)))
+
+    def idf(self, words: Sequence[str], board: WordIndex, added: WordIndex | None) -> Floats:
+        """Each word's weight. It is 0 if no active ad holds the word, and no `added` one."""
+        numbers = board.vocabulary.find(words)
+        holders = np.array([self.holders[number] if number >= 0 else 0 for number in numbers])
+        is_held = holders > 0
+        if added is not None:
+            is_held |= added.vocabulary.find(words) >= 0
+        weights: Floats = np.log((self.active_ads + 1) / (holders + 0.5)) * is_held
+        return weights
+
+    def of(self, words: Sequence[str], idf: Floats, index: WordIndex, ads: Ints) -> Floats:
+        """A query that cannot tell any ads apart leaves every one fully relevant."""
+        if not idf.any():
+            return np.ones(len(ads))
+        per_use = _FIELD_WEIGHTS / (1 - LENGTH_EFFECT + index.lengths[ads] * self.per_word)
+        total = np.zeros(len(ads))
+        for word, weight in zip(words, idf / idf.sum(), strict=True):
+            frequency = np.einsum("ij,ij->i", index.counts(word, ads), per_use)
+            total += weight * frequency / (SATURATION + frequency)
+        return total
+
+
+def words_held(words: Sequence[str], index: WordIndex) -> Ints:
+    """How many of the words each ad holds, in any field."""
+    held = np.zeros(len(index), np.uint8)
+    for word in words:
+        held[index.ads_with(word)] += 1
+    return held
+
+
+def _one_of_each(jobs: Jobs, field: str) -> Ints | slice:
+    """The rows over which a mean length is taken. An employer counts once, however many its ads."""
+    if field in ("title", "body"):
+        return slice(None)
+    return np.unique(jobs.category(field)[0], return_index=True)[1]
