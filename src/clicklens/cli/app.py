@@ -17,7 +17,7 @@ from clicklens import __version__
 
 COMMANDS = {
     "Flows, recorded by Prefect": ["demo", "run", "backfill", "recsys", "pca", "serve"],
-    "Quick commands": ["init", "simulate", "check", "ingest", "score", "rank", "sql"],
+    "Quick commands": ["init", "simulate", "check", "ingest", "score", "rank", "api", "sql"],
     "Inspect and manage": ["status", "artifacts", "models", "replay", "unload", "forget"],
 }
 

@@ -1,0 +1,84 @@
+"""The ranker that a worker answers from, replaced whenever another is published.
+
+The workers map one copy of the artifact, in a temporary folder of the server's own. The original
+will not do: if someone overwrote it, as `cp` does, a process that had it mapped would be killed.
+"""
+
+import logging
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from filelock import FileLock
+
+from clicklens.context import Context
+from clicklens.errors import ClicklensError
+from clicklens.lifecycle.rankers import RankerInputs
+from clicklens.serving.loading import find_ranker, open_ranker
+from clicklens.serving.ranking import Ranker
+from clicklens.store.artifacts import Artifact, ArtifactStore
+
+POLL_SECONDS = 0.25
+
+log = logging.getLogger("uvicorn.error")
+
+
+class LiveRanker:
+    def __init__(self, context: Context, copies: ArtifactStore) -> None:
+        self.context, self._copies = context, copies
+        self.ranker: Ranker | None = None
+        self.fault: str | None = None
+        """Why `ranker` is not the published one."""
+        self._source: Artifact | RankerInputs | None = None
+
+    @contextmanager
+    def following(self) -> Iterator[None]:
+        """Load what is published, and keep up with it in a thread while the block runs."""
+        stopped = threading.Event()
+
+        def follow() -> None:
+            while not stopped.wait(POLL_SECONDS):
+                self.refresh()
+
+        self.refresh()
+        threading.Thread(target=follow, daemon=True).start()
+        try:
+            yield
+        finally:
+            stopped.set()
+
+    def refresh(self) -> None:
+        """If anything goes wrong, the ranker that has worked so far stays."""
+        try:
+            if (source := find_ranker(self.context)) != self._source:
+                self.ranker, self._source = self._load(source), source
+                log.info("Serving model %s.", self.ranker.version)
+            self.fault = None
+        except Exception as error:
+            if str(error) != self.fault:
+                kept = f"Still serving model {self.ranker.version}." if self.ranker else ""
+                is_explained = isinstance(error, ClicklensError | OSError)
+                log.warning("%s %s", error, kept, exc_info=not is_explained)
+            self.fault = str(error)
+
+    def _load(self, source: Artifact | RankerInputs) -> Ranker:
+        with FileLock(self._copies.workspace.root / ".lock"):
+            copy = self._copy(source)
+            ranker = open_ranker(self.context, copy)
+            for other in self._copies.of_kind(copy.kind):
+                if other != copy:
+                    shutil.rmtree(other.path)  # what is still mapped outlives its file
+        ranker.warm_up()
+        return ranker
+
+    def _copy(self, source: Artifact | RankerInputs) -> Artifact:
+        if isinstance(source, RankerInputs):
+            return source.build(self.context, self._copies)
+        copy = replace(source, path=self._copies.workspace.artifacts / str(source))
+        if not copy.is_whole():
+            source.verify()
+            shutil.rmtree(copy.path, ignore_errors=True)
+            shutil.copytree(source.path, copy.path)
+        return copy
