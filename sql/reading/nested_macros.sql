@@ -32,7 +32,7 @@ create or replace temp macro as_object(cell) as
 
 -- Trackers give a kind of event in one column, and its own name in the next.
 create or replace temp macro event_name(cell) as
-    if(cell in ('interaction', 'track', 'struct', 'unstruct', 'event'), null, trimmed(cell, false));
+    if(cell in ('interaction', 'track', 'struct', 'unstruct', 'event'), null, trimmed(replace(cell, chr(0), ''), false));
 
 create or replace temp macro names_job(cell, job_id) as
     cell = job_id or list_contains(list_transform(entries_of(cell), lambda id: id ->> '$'), job_id);

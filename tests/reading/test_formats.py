@@ -313,3 +313,14 @@ def test_a_hidden_sheet_is_read_only_if_no_visible_one_will_do(read, state):
     assert read("counts.xlsx", book([HEADER[:4], ROWS[1][:4]]))["views"] == [50]
     result = read("counts.xlsx", book([["views", "clicks"], [1293, 13]]))
     assert result["views"] == [1234, 50, 9] and "hidden sheet 'old'" in result.report.notes[0]
+
+
+def test_an_error_in_a_sheet_is_reported_as_it_is_in_a_csv(read):
+    rows = [["job_id", "title", "bid"], [1, 'The t="e" team', "#DIV/0!"]]
+    result = read("jobs.xlsx", workbook(data=rows))
+    assert (result["title"], result["bid"]) == (['The t="e" team'], [None])
+    assert "bid is a spreadsheet's error" in result.report.notes[0]
+
+
+def test_broken_json_is_refused_with_its_line(refusal):
+    assert "line 3, column 1" in refusal("jobs.json", '[\n{"id": 1, "title": "A"}\n{"id": 2}]')

@@ -68,3 +68,9 @@ def test_an_ignored_path_is_neither_loaded_nor_held_against_the_workspace(make_b
     board.drop("staging/counts.csv", "@1,b,9,9")
     assert board.ingest()["refused"] == board.warehouse.refused_files() == []
     assert board.job_days() == [(1, "a", 5, 1)]
+
+
+def test_a_snapshot_of_jobs_with_running_totals_is_no_day_of_counts(read):
+    content = "job_id,title,views,clicks\na,Cook,900,30\n"
+    assert read("jobs/dt=2026-03-01/part.csv", content).report.kind == "jobs"
+    assert read("stats/dt=2026-03-01/part.csv", content).report.kind == "counts"

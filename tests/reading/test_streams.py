@@ -271,3 +271,19 @@ def test_settings_name_a_list_and_its_id(stream):
     assert (
         stream("s.jsonl", [PAGE | {"results": ["A"]}], "columns.job_id=results").report.loaded == 1
     )
+
+
+def test_a_type_that_names_no_event_leaves_pages_as_views(stream):
+    pages = [PAGE | {"type": type_, "results": ["A"]} for type_ in ("web", "app")]
+    assert stream("clicks/searches.jsonl", pages).rows("views", "job_id") == ["A", "A"]
+
+
+def test_metaranks_items_may_come_in_a_file_of_their_own(stream):
+    title = [{"name": "title", "value": "Cook"}]
+    item = {"event": "item", "id": "e1", "timestamp": NOON, "item": "A", "fields": title}
+    assert stream("items.jsonl", [item]).rows("jobs", "job_id, title") == [("A", "Cook")]
+
+
+def test_an_event_that_lost_its_name_is_noted(stream):
+    log = stream("e.jsonl", [*UBI, ubi(None, "A"), ubi("impression\0", "C")])
+    assert log.rows("views", "job_id") == ["A", "B", "C"] and "unnamed (1)" in log.report.notes[0]

@@ -17,7 +17,9 @@ from clicklens.reading.schema.kinds import CLICKS, COUNTS, LOGS, VIEWS, TableKin
 from clicklens.reading.schema.log_kind import kind_of_log, may_be_stream
 from clicklens.reading.schema.mapping import ColumnMap, recogniser
 from clicklens.reading.schema.names import date_in_name, kind_in_name, partitions_of
-from clicklens.reading.streams import Stream
+from clicklens.reading.streams.parts import parts_of
+from clicklens.reading.streams.records import store_records
+from clicklens.reading.streams.sorting import Sorting
 from clicklens.reading.values.conversion import REJECTS, convert
 from clicklens.settings import Settings
 from clicklens.sql import query
@@ -58,9 +60,10 @@ def read_log(
     with open_table(connection, path, recognise, settings.encoding) as raw:
         add_partitions(raw, path)
         if kind in (None, VIEWS, CLICKS) and may_be_stream(raw, path, settings):
-            stream = Stream(connection, raw, settings, kind.name if kind else kind_in_name(path))
-            if stream.is_evident:
-                return _read_stream(connection, stream, path, settings)
+            records = store_records(connection, raw, settings.columns_for("views"))
+            sorting = Sorting(records, settings.events, kind.name if kind else kind_in_name(path))
+            if sorting.is_stream:
+                return _read_stream(connection, sorting, path, settings)
         kind = kind or kind_of_log(raw, path, settings)
         columns = settings.columns_for(kind.name)
         if kind is COUNTS:
@@ -99,15 +102,15 @@ def _read_table(
 
 
 def _read_stream(
-    connection: DuckDBPyConnection, stream: Stream, path: Path, settings: Settings
+    connection: DuckDBPyConnection, sorting: Sorting, path: Path, settings: Settings
 ) -> Log:
-    stream.check_readable()
+    sorting.check_readable()
     rejects = "stream_rejects"
     connection.execute(
         f"create or replace temp table {rejects} (line int8, reason text, text text)"
     )
     reports, tables = [], {}
-    for kind, raw, columns in stream.parts():
+    for kind, raw, columns in parts_of(connection, sorting, settings):
         reports.append(_read_table(connection, raw, kind, columns, path, settings))
         table = f"log_{kind.name}"
         into = (
@@ -117,4 +120,4 @@ def _read_stream(
         )
         connection.execute(f"{into} from {ROWS}; insert into {rejects} from {REJECTS}")
         tables[kind.name] = table
-    return Log(stream.report(reports), tables, rejects)
+    return Log(sorting.report(reports), tables, rejects)

@@ -97,12 +97,26 @@ def _store_records(
             parameters["limit"] = min(_WRAPPER_BYTES, text.path.stat().st_size + 99)
     try:
         connection.execute(query(f"reading/json_{'lines' if is_lines else 'document'}"), parameters)
-    except duckdb.InvalidInputException as error:  # whose message would quote the data
-        place = re.search(r"(?i)\b(line|record/value):? (\d+)", str(error))
-        raise UnreadableFile(
-            f"the JSON is broken or cut off{f' near record {place[2]}' if place else ''}, or a "
-            f"record passes the limit of {MAX_ROW_BYTES // 10**6} MB. Export it again."
-        ) from None
+    except duckdb.InvalidInputException:
+        raise _broken(text) from None
+
+
+def _broken(text: TextFile) -> UnreadableFile:
+    """DuckDB's own message would quote the data, and names no line."""
+    try:
+        if not _has_record_lines(text) and text.path.stat().st_size <= _WRAPPER_BYTES:
+            json.loads(text.path.read_bytes())
+    except json.JSONDecodeError as error:
+        return UnreadableFile(
+            f"the JSON is broken or cut off at line {error.lineno}, column {error.colno} "
+            f"({error.msg}). Mend it there, or export it again."
+        )
+    except RecursionError:
+        pass
+    return UnreadableFile(
+        f"the JSON is broken, or a record passes the limit of {MAX_ROW_BYTES // 10**6} MB. "
+        "Export it again, with one short record to a line."
+    )
 
 
 def _paths(connection: DuckDBPyConnection) -> list[tuple[str, ...]]:

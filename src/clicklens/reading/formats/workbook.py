@@ -1,5 +1,6 @@
 """Spreadsheets: the sheet that looks most like the table wanted. `line` is the sheet's row."""
 
+import io
 import re
 import zipfile
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from clicklens.reading.formats.unpacking import member_blocks, open_zip
 from clicklens.reading.refusal import MAX_SHEET_CELLS, UnreadableFile, check_columns
 
 _EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
+_ERROR = re.compile(rb'( t=)"e"(?=[^<]*>)')
 
 
 class Workbook(RawTable):
@@ -54,11 +56,8 @@ class Workbook(RawTable):
 
 def _sheets(path: Path) -> tuple[dict[str, CalamineSheet], set[str]]:
     """Those that are not empty, by name, and the names of the visible ones."""
-    if zipfile.is_zipfile(path):
-        _check_extent(path)
     try:
-        with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(_content(path)))
         sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
     except CalamineError:
         raise UnreadableFile(
@@ -66,6 +65,20 @@ def _sheets(path: Path) -> tuple[dict[str, CalamineSheet], set[str]]:
         ) from None
     visible = {one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible}
     return {name: sheet for name, sheet in sheets.items() if sheet.height}, visible
+
+
+def _content(path: Path) -> bytes:
+    """The workbook with each error, such as #DIV/0!, as text. Calamine would leave it empty."""
+    if not zipfile.is_zipfile(path):
+        return path.read_bytes()
+    _check_extent(path)
+    copy = io.BytesIO()
+    with open_zip(path) as archive, zipfile.ZipFile(copy, "w") as uncompressed:
+        for name in archive.namelist():
+            content = b"".join(member_blocks(path, name))
+            is_sheet = name.startswith("xl/worksheets/")
+            uncompressed.writestr(name, _ERROR.sub(rb'\1"str"', content) if is_sheet else content)
+    return copy.getvalue()
 
 
 def _check_extent(path: Path) -> None:

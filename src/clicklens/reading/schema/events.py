@@ -62,7 +62,7 @@ def entry_fields(members: Sequence[str], columns: Mapping[str, str]) -> dict[str
 
 
 @dataclass(frozen=True)
-class StreamColumns:
+class StreamHeaders:
     """The headers by which a stream's records are sorted and opened."""
 
     names: list[str]  # of these, the first that is filled names the event
@@ -74,7 +74,7 @@ class StreamColumns:
     tally: str | None  # a number of events, which a stream cannot have
 
     @classmethod
-    def of(cls, header: Sequence[str], columns: Mapping[str, str]) -> "StreamColumns":
+    def of(cls, header: Sequence[str], columns: Mapping[str, str]) -> "StreamHeaders":
         def named(field: SchemaField) -> list[str]:
             return [header[place] for place in field.places_in(header, columns)]
 

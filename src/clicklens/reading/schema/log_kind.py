@@ -4,7 +4,7 @@ from pathlib import Path
 
 from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.refusal import UnreadableFile
-from clicklens.reading.schema.events import StreamColumns, in_stream
+from clicklens.reading.schema.events import StreamHeaders, in_stream
 from clicklens.reading.schema.kinds import CLICKS, COUNTS, JOBS, LOGS, VIEWS, TableKind
 from clicklens.reading.schema.names import is_named_jobs, kind_in_name
 from clicklens.settings import Settings
@@ -20,10 +20,12 @@ def kind_of_log(raw: RawTable, path: Path, settings: Settings) -> TableKind:
     named = {"views": VIEWS, "clicks": CLICKS}.get(kind_in_name(path) or "")
     is_jobs = is_named_jobs(path) or raw.layout.format == "xml"
 
-    if COUNTS in fits and not (is_jobs and JOBS in fits):
+    # A snapshot of jobs may carry running totals, which its partition would seem to date.
+    is_snapshot = path.absolute().match("jobs/*=*/*") or path.absolute().match("jobs/*=*/*=*/*")
+    if COUNTS in fits and not ((is_jobs or is_snapshot) and JOBS in fits):
         return COUNTS
     is_bare = places[JOBS].keys() <= {"job_id", "title"}
-    if is_bare and not is_jobs and {"views", "clicks"} <= places[COUNTS].keys():
+    if is_bare and not (is_jobs or is_snapshot) and {"views", "clicks"} <= places[COUNTS].keys():
         return COUNTS  # without its date; read as jobs, it would blank their descriptions
     has_event_fields = bool(places[VIEWS].keys() & {"view_id", "user_agent", "clicked"})
     if is_jobs or (JOBS in fits and not (named and named in fits) and not has_event_fields):
@@ -48,7 +50,7 @@ def kind_of_log(raw: RawTable, path: Path, settings: Settings) -> TableKind:
 def may_be_stream(raw: RawTable, path: Path, settings: Settings) -> bool:
     """Whether it has a list of results, or a column that may name events. Its rows will tell."""
     header, chosen = raw.names, settings.columns_for("views")
-    columns = StreamColumns.of(header, chosen)
+    columns = StreamHeaders.of(header, chosen)
     if not (columns.names or columns.results) or is_named_jobs(path) or raw.layout.format == "xml":
         return False
     fits = {

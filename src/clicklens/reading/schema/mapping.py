@@ -1,20 +1,14 @@
-"""Which column of one file holds each field, and the SQL that takes the fields from its cells."""
+"""Which column of one file holds each field."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from clicklens.reading.formats.header import COMPLETE, Recogniser, looks_like_data
-from clicklens.reading.formats.raw_table import Projection, RawTable, literal
+from clicklens.reading.formats.raw_table import RawTable, literal
 from clicklens.reading.refusal import UnreadableFile
-from clicklens.reading.rules import Rules
 from clicklens.reading.schema.headers import PARTITION, inner_name, plain_name
-from clicklens.reading.schema.kinds import (
-    MOMENTS,
-    FieldType,
-    SchemaField,
-    TableKind,
-)
+from clicklens.reading.schema.kinds import FieldType, SchemaField, TableKind
 from clicklens.settings import Settings
 
 SQL_TYPES = {
@@ -106,71 +100,15 @@ class ColumnMap:
 
     def cell(self, field: SchemaField, at: Callable[[int], str] = "c{}".format) -> str:
         """The SQL for a field's text, given the SQL for the cell at a place."""
-        cell = self._at(self.places[field.name], at)
+        cell = self.at(self.places[field.name], at)
         if field.name == "timestamp" and (day := self._day_place) is not None:
-            return f"dated({self._at(day, at)}, {cell})"
+            return f"dated({self.at(day, at)}, {cell})"
         return cell
 
-    def zones(self, rules: Rules) -> dict[str, str]:
-        """For each field of times, the zone of those that have no offset."""
-        headers = self.headers
-        return {
-            one.name: rules.zone_of(headers[one.name]) for one in self.fields if one.type in MOMENTS
-        }
-
-    def projection(self, raw: RawTable, rules: Rules) -> Projection:
-        """Each field's plain value. A row with any other keeps its `cells` for a second look."""
-        parameters: dict[str, object] = {}
-        values = {field.sql: self._plain(field, raw, rules) for field in self.fields}
-        values.pop('"user_agent"', None)
-        values["is_crawler"] = "false"
-        if "user_agent" in self.places and rules.crawlers:
-            values["is_crawler"] = f"is_crawler({self._at(self.places['user_agent'])}, $crawlers)"
-            parameters["crawlers"] = rules.crawler_pattern
-        moments = [self.cell(field) for field in self.fields if field.type in MOMENTS]
-        values["is_epoch"] = " and ".join([f"is_epoch({cell})" for cell in moments] or ["false"])
-        for name, places in self.maps.items():
-            cells = ", ".join(
-                f"plain_text({self._at(at)}, {raw.is_simple})" for at in places.values()
-            )
-            if places:
-                values[name] = f"named_cells(${name}, [{cells}])"
-                parameters[name] = list(places)
-        if self.kind.name == "counts":
-            values["written_day"] = f"day_at_midnight({self._at(self.places['date'])})"
-        doubts = ["fault is not null", *filter(None, map(self._doubt, self.fields))]
-        if (
-            self.kind.name == "jobs"
-        ):  # which may be text alone, so a repeated header would pass for one
-            doubts.append(f"list_contains($header, {self._at(self.places['title'])})")
-            parameters["header"] = [name for name in self.header if name]
-        is_doubtful = f"coalesce({' or '.join(doubts)}, false)"
-        cells = f"case when {is_doubtful} then packed([{', '.join(raw.cells)}]) end"
-        computed = ", ".join(f"{sql} as {name}" for name, sql in values.items())
-        kept = f"{', '.join(values)}, {is_doubtful} as is_doubtful, {cells} as cells"
-        return Projection(computed, kept, parameters)
-
-    def _at(self, place: int, at: Callable[[int], str] = "c{}".format) -> str:
+    def at(self, place: int, at: Callable[[int], str] = "c{}".format) -> str:
+        """The SQL for the text at a place: the row's cell, or a constant."""
         extra = place - (len(self.header) - len(self.constants))
         return at(place) if extra < 0 else literal(self.constants[extra])
-
-    def _plain(self, field: SchemaField, raw: RawTable, rules: Rules) -> str:
-        cell = self.cell(field)
-        if field.type in (FieldType.TEXT, FieldType.ID):
-            return f"plain_{field.type}({cell}, {raw.is_simple})"
-        if field.type not in MOMENTS:
-            return f"plain_{field.type}({cell})"
-        if _mimics_plain(rules.date_format):
-            return "null::timestamptz"
-        return f"plain_{field.type}({cell}, {literal(self.zones(rules)[field.name])})"
-
-    def _doubt(self, field: SchemaField) -> str | None:
-        if field.type is FieldType.TEXT:
-            return None
-        doubt = f"{field.sql} is null"
-        if field not in self.kind.required:
-            doubt += f" and {self.cell(field)} <> ''"
-        return f"({doubt}) or is_future({field.sql})" if field.is_past else f"({doubt})"
 
     @property
     def extras(self) -> dict[str, int]:
@@ -200,10 +138,3 @@ class ColumnMap:
             return None
         days = {"date", "day", names[self.places["timestamp"]].removesuffix("time") + "date"}
         return next((at for at, name in enumerate(names) if name in days), None)
-
-
-def _mimics_plain(date_format: str | None) -> bool:
-    """Whether dates in this format could pass for ISO dates or epoch times."""
-    if date_format is None:
-        return False
-    return date_format.startswith("%Y-%d") or date_format.replace("%", "").isalpha()

@@ -15,6 +15,7 @@ from clicklens.reading.schema.mapping import SQL_TYPES, ColumnMap
 from clicklens.reading.values.accounting import Conventions, account
 from clicklens.reading.values.moments import read_moments
 from clicklens.reading.values.numerals import read_numerals
+from clicklens.reading.values.projection import plain_values
 from clicklens.sql import query
 
 REJECTS = "log_rejects"
@@ -25,7 +26,7 @@ def convert(
     connection: DuckDBPyConnection, raw: RawTable, columns: ColumnMap, rules: Rules
 ) -> Report:
     """Define `typed_rows`, with `line` and each field of the kind, and `log_rejects`."""
-    raw.stage(connection, columns.projection(raw, rules))
+    raw.stage(connection, plain_values(columns, raw, rules))
     select = f"select {', '.join(_output(columns))}"
     rows = f"{select} from staged where not is_doubtful and not is_crawler"
     rejects = "select line, fault as reason, text from staged limit 0"
@@ -91,7 +92,8 @@ def _respell(
         for field in columns.fields
         if field.type is not FieldType.TEXT
     }
-    conventions = _read_spellings(connection, cells, raw, rules, columns.zones(rules))
+    zones = {name: rules.zone_of(header) for name, header in columns.headers.items()}
+    conventions = _read_spellings(connection, cells, raw, rules, zones)
     values, joins, problems, gaps = [], [], [], []
     for field, cell in cells.items():
         plain, table = f"staged.{field.sql}", f"spelled_{field.name}"
