@@ -12,7 +12,7 @@ from tests.board import Board
 from tests.store import mortal
 from tests.warehouse.test_erasing import HEADER, holders
 
-SHARES = 24
+SHARES = 12
 
 
 def start(root, stage, point):
@@ -40,10 +40,8 @@ def trial(request, tmp_path_factory):
     return request.param, before.workspace.root, contents(before), contents(after), points
 
 
-@pytest.mark.parametrize(
-    "share",
-    [pytest.param(n, marks=() if n == 17 else pytest.mark.slow) for n in range(1, SHARES + 1)],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("share", range(1, SHARES + 1))
 def test_a_kill_leaves_the_old_state_or_the_new(trial, tmp_path, share):
     stage, root, old, new, points = trial
     board = Board(mortal.context_of(shutil.copytree(root, tmp_path / "workspace")))

@@ -52,6 +52,14 @@ def test_the_old_part_may_go_after_the_new_one_has_come(board):
     assert board.job_days() == [(1, "a", 3, 0)]
 
 
+def test_a_partition_that_is_put_back_counts_again(board):
+    for run, times in [("aaa", ["10:00"]), ("bbb", ["10:00", "10:01"]), ("aaa", ["10:00"])]:
+        path = views(board, f"dt=2026-03-01/part-0-{run}", *times)
+        board.ingest()
+        assert board.job_days() == [(1, "a", len(times), 0)]
+        path.unlink()
+
+
 def test_a_rewritten_partition_of_counts_loses_the_jobs_that_it_no_longer_has(board):
     old = board.drop("counts/dt=2026-03-01/part-0-aaa.csv", "@1,a,5,1", "@1,b,5,1", "@1,c,5,1")
     board.ingest()

@@ -41,7 +41,10 @@ def everything(board):
     return relations, warehouse.files(date.min, date.max), deliveries
 
 
-@pytest.mark.parametrize("suffix", [".csv.gz", ".jsonl", ".parquet"])
+@pytest.mark.parametrize(
+    "suffix",
+    [".csv.gz", *(pytest.param(s, marks=pytest.mark.slow) for s in (".jsonl", ".parquet"))],
+)
 def test_joined_files_fare_as_they_do_alone(make_board, monkeypatch, suffix):
     joined, alone = make_board(name="joined"), make_board(name="alone")
     for board in (joined, alone):

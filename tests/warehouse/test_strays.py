@@ -31,8 +31,14 @@ def test_two_stray_rows(board, day, is_apart):
     assert board.warehouse.newest_day() == date(2026, 3, 3)
 
 
+def test_more_rows_of_tomorrow_in_a_file_that_is_plainly_todays(board):
+    board.drop("counts.csv", *counts("@1", 100), *counts("@2", 9))
+    board.ingest()
+    assert board.warehouse.newest_day() == date(2026, 3, 1)
+
+
 def test_a_quiet_day_is_real_and_so_is_a_board_that_has_shrunk(board):
-    board.drop("counts_1.csv", *counts("@1", 100), *counts("@2", 100), *counts("@3", 20, views=20))
+    board.drop("counts_1.csv", *counts("@1", 100), *counts("@2", 100), *counts("@3", 30, views=20))
     board.drop("counts_2.csv", *counts("@4", 2), *counts("@5", 2))
     board.ingest()
     assert board.warehouse.newest_day() == date(2026, 3, 3)

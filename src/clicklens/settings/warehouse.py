@@ -1,7 +1,5 @@
 """What the warehouse counts and keeps, beyond how files are read."""
 
-from typing import Any
-
 from pydantic import ConfigDict, PositiveInt
 
 from clicklens.settings.section import Section
@@ -22,7 +20,3 @@ class WarehouseSettings(Section):
     split_columns: tuple[str, ...] | None
     floods: FloodSettings
     event_retention_days: PositiveInt | None
-
-    def storing_options(self) -> dict[str, Any]:
-        """The settings, besides those of reading, that change what an ingest stores."""
-        return self.model_dump(mode="json", include=set(WarehouseSettings.model_fields))

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from datetime import date
 
+from clicklens.store.workspace import Workspace
 from clicklens.warehouse.arrivals import Arrival
 from clicklens.warehouse.catalog import Catalog
 from clicklens.warehouse.entries import LoadedSource
@@ -11,7 +12,7 @@ from clicklens.warehouse.exports import exports_of
 
 
 class Admission:
-    def __init__(self, catalog: Catalog, arrivals: list[Arrival]) -> None:
+    def __init__(self, workspace: Workspace, catalog: Catalog, arrivals: list[Arrival]) -> None:
         self.arrivals = arrivals
         self.parsed: set[int] = set()
         """The load orders of the sources that have been parsed."""
@@ -19,7 +20,7 @@ class Admission:
         self.touched_days: set[date] = set()
         self.exports = exports_of(catalog)
         """As they were before these files."""
-        self._catalog, self._sources = catalog, catalog.sources
+        self._root, self._catalog, self._sources = workspace.root, catalog, catalog.sources
         self._expired = catalog.expired_days()
         self._orders: dict[str | None, list[int]] = defaultdict(list)
         for order, source in enumerate(self._sources):
@@ -89,15 +90,24 @@ class Admission:
     def _known_as(self, arrival: Arrival) -> int | None:
         """The load order of the source with this content, or None if the content is new.
 
-        Content that was overwritten and then restored at the same path counts as new, so that it
-        can replace what overwrote it.
+        Content that was replaced and then restored at the same path counts as new, so that it
+        can replace what replaced it.
         """
         for order in reversed(self._orders[arrival.hash]):
             source = self._sources[order]
             if arrival.is_copy_of(source):
-                is_back = order != arrival.source and arrival.name in source.paths
+                was_displaced = order != arrival.source or self._outlives_its_successors(source)
+                is_back = was_displaced and arrival.name in source.paths
                 return None if is_back and not source.is_unloaded else order
         return None
+
+    def _outlives_its_successors(self, source: LoadedSource) -> bool:
+        """Whether it had gone and was replaced, by files that have now gone in their turn."""
+        successors = [self._sources[order] for order in set(source.replaced_days.values())]
+        names = [name for each in successors for name in each.paths]
+        files = self._catalog.files
+        had_gone = names and all(name in files and files[name].is_gone for name in source.paths)
+        return bool(had_gone) and not any((self._root / name).exists() for name in names)
 
     def _is_reloaded_from(
         self, arrival: Arrival, order: int, at_hand: set[tuple[str, str | None]]

@@ -6,6 +6,7 @@ A file that the catalog does not name does not count, so no reader ever meets un
 import json
 from collections.abc import Iterable
 from datetime import date
+from functools import lru_cache
 
 from pydantic import Field
 
@@ -47,26 +48,20 @@ class Catalog(CatalogEntry):
     """Files that the catalog no longer names may hold what had to be erased."""
 
     @classmethod
-    def read(cls, workspace: Workspace) -> "Catalog":
-        """The workspace's catalog, or an empty one if nothing was ever committed."""
+    def read(cls, workspace: Workspace, *, to_change: bool = False) -> "Catalog":
+        """The workspace's catalog, or an empty one if nothing was ever committed.
+
+        Readers share one object, since a year of hourly files takes a while to parse.
+        """
         try:
-            document = json.loads(workspace.catalog.read_bytes())
-            if document["format_version"] > FORMAT_VERSION:
-                raise ClicklensError(
-                    f"{workspace.catalog} has format version {document['format_version']}: a "
-                    f"newer clicklens wrote it, and this one reads up to {FORMAT_VERSION}. "
-                    "Upgrade clicklens. Nothing was changed."
-                )
-            is_old = document["format_version"] == 1
-            return cls.model_validate(in_todays_layout(document) if is_old else document)
+            content = workspace.catalog.read_bytes()
         except FileNotFoundError:
             # Only a killed first ingest leaves a commit's folder without a catalog.
             commits = {path.name for path in workspace.warehouse.glob("[0-9]*")}
             if commits - {folder_of(1)} or (commits and workspace.analyst_database.exists()):
                 raise _lost(workspace, "missing") from None
             return cls(format_version=FORMAT_VERSION)
-        except (ValueError, KeyError, TypeError) as error:
-            raise _lost(workspace, "damaged") from error
+        return (_parsed.__wrapped__ if to_change else _parsed)(workspace, content)
 
     def write(self, workspace: Workspace) -> None:
         with replacing(workspace.catalog) as draft:
@@ -99,6 +94,22 @@ class Catalog(CatalogEntry):
             logged = (rows.part for rows in source.logged)
             parts += filter(None, [*logged, source.jobs, source.rejects])
         return list({part.file: part for part in parts}.values())
+
+
+@lru_cache(maxsize=1)
+def _parsed(workspace: Workspace, content: bytes) -> Catalog:
+    try:
+        document = json.loads(content)
+        version = document["format_version"]
+        if version > FORMAT_VERSION:
+            raise ClicklensError(
+                f"{workspace.catalog} has format version {version}: a newer clicklens wrote it, "
+                f"and this one reads up to {FORMAT_VERSION}. Upgrade clicklens. "
+                "Nothing was changed."
+            )
+        return Catalog.model_validate(in_todays_layout(document) if version == 1 else document)
+    except (ValueError, KeyError, TypeError) as error:
+        raise _lost(workspace, "damaged") from error
 
 
 def folder_of(commit: int) -> str:

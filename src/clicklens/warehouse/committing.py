@@ -20,7 +20,7 @@ from clicklens.warehouse.relations import refresh_analyst_database
 def commit(context: Context) -> Iterator[tuple[Builder, Catalog]]:
     """A catalog to change, and a builder for its new parts. The caller holds the lock."""
     workspace = context.workspace
-    catalog = Catalog.read(workspace)
+    catalog = Catalog.read(workspace, to_change=True)
     named_before = {part.file for part in catalog.parts()}
     folder = workspace.warehouse / folder_of(catalog.commit + 1)
     shutil.rmtree(folder, ignore_errors=True)
@@ -52,8 +52,7 @@ def finish_commit(workspace: Workspace, catalog: Catalog) -> None:
         refresh_analyst_database(workspace, catalog)
     if catalog.needs_purge:
         _purge(workspace, catalog)
-        catalog.needs_purge = False
-        catalog.write(workspace)
+        catalog.model_copy(update={"needs_purge": False}).write(workspace)
 
 
 def _purge(workspace: Workspace, catalog: Catalog) -> None:

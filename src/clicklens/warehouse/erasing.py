@@ -48,11 +48,11 @@ def forget(context: Context, user_id: str) -> Erasure:
     return Erasure(views, clicks, rejects, warnings)
 
 
-def expire_events(context: Context, catalog: Catalog) -> Catalog:
-    """Delete the events that are past `event_retention_days`. Returns the catalog after that."""
-    kept_days = context.settings.event_retention_days
-    if kept_days is None or (newest := Warehouse(context, catalog).newest_day()) is None:
-        return catalog
+def expire_events(context: Context) -> None:
+    """Delete the events that are past `event_retention_days`. The caller holds the lock."""
+    warehouse, kept_days = Warehouse.open(context), context.settings.event_retention_days
+    if kept_days is None or (newest := warehouse.newest_day()) is None:
+        return
     last = newest - timedelta(min(kept_days, newest.toordinal() - 1))
 
     def due(source: LoadedSource) -> list[DayRows]:
@@ -63,8 +63,9 @@ def expire_events(context: Context, catalog: Catalog) -> Catalog:
         is_dayless = source.kind != "jobs" and not source.logged
         return bool(source.rejects and (due(source) or is_dayless))
 
-    if not any(has_old_rejects(s) or any(rows.part for rows in due(s)) for s in catalog.sources):
-        return catalog
+    sources = warehouse.catalog.sources
+    if not any(has_old_rejects(each) or any(rows.part for rows in due(each)) for each in sources):
+        return
     with commit(context) as (_, catalog):
         for source in catalog.sources:
             if has_old_rejects(source):
@@ -74,7 +75,6 @@ def expire_events(context: Context, catalog: Catalog) -> Catalog:
                 if rows.day in catalog.days:
                     catalog.days[rows.day].is_expired = True
         catalog.needs_purge = True
-    return catalog
 
 
 def unless_forgotten(builder: Builder, forgotten: ForgottenUsers | None) -> str:

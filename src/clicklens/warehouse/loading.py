@@ -1,10 +1,7 @@
 """Ingest: load what is new, rebuild what that touches, and commit it."""
 
-import threading
-from collections.abc import Callable, Collection
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection
 from contextlib import nullcontext
-from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -17,33 +14,23 @@ from clicklens.settings.loading import load_settings
 from clicklens.sources import Delivery, fetching
 from clicklens.store.artifacts import digest
 from clicklens.store.faults import explaining_faults
-from clicklens.threads import cores
 from clicklens.warehouse.admission import Admission
-from clicklens.warehouse.arrivals import (
-    Arrival,
-    find_arrivals,
-    find_vanished,
-    identify_all,
-    with_delivery,
-)
+from clicklens.warehouse.arrivals import Arrival, identify_all
 from clicklens.warehouse.building import Builder
 from clicklens.warehouse.catalog import Catalog
 from clicklens.warehouse.committing import commit, finish_commit
 from clicklens.warehouse.context_columns import context_warnings, read_again_for_context
 from clicklens.warehouse.days import rebuild_days
-from clicklens.warehouse.entries import LoadedSource
+from clicklens.warehouse.dispatch import parse_all
 from clicklens.warehouse.erasing import expire_events
 from clicklens.warehouse.exports import regrouped_days
-from clicklens.warehouse.jobs import JobStore, extend_history, rebuild_history, require_texts
-from clicklens.warehouse.parsing import Parser
+from clicklens.warehouse.finding import find_arrivals, find_vanished, with_delivery
+from clicklens.warehouse.jobs import extend_history, rebuild_history, require_texts
 from clicklens.warehouse.parts import is_whole
 from clicklens.warehouse.replacing import Replacer
-from clicklens.warehouse.small_files import Group, grouped, parse_group
 from clicklens.warehouse.summary import IngestSummary
 from clicklens.warehouse.warehouse import Warehouse
 
-LARGE_BYTES = 200_000_000
-"""Larger files are parsed one at a time: each uses every core, and two would spill to disk."""
 FILES_A_COMMIT = 1000
 """A long ingest commits as it goes, so that stopping it loses little."""
 
@@ -64,8 +51,7 @@ def ingest(
     workspace = context.workspace
     fetch = nullcontext(Delivery()) if path else fetching(workspace, context.settings, days, reload)
     with explaining_faults(workspace), fetch as delivery:
-        before = catalog = Catalog.read(workspace)
-        finish_commit(workspace, before)
+        before = Catalog.read(workspace)
         if not reload:
             _check_timezone(context, before)
         arrivals = find_arrivals(workspace, before, path, context.settings.ignore)
@@ -76,29 +62,44 @@ def ingest(
             arrival.recall(tried_with)
         settings = read_again_for_context(before, arrivals, context.settings)
         changed = [arrival for arrival in arrivals if arrival.status == "pending"]
-        identify_all(changed)
-
-        def report_progress(parsed: int) -> None:
-            # One step more than there are files, for rebuilding the days afterwards.
-            done = parsed + sum(arrival.status != "pending" for arrival in changed)
-            (progress or no_progress)(done, len(changed) + 1)
-
         notes: list[str] = []
         if changed or vanished or reload or _has_new_flood_rules(before, context.settings):
-            for share in [changed] if reload else _shares(before, changed):
-                with commit(context) as (builder, catalog):
-                    admission = Admission(catalog, share)
-                    if reload:
-                        admission.touched_days |= _drop_damaged(builder, catalog)
-                    _parse_all(builder, catalog, admission, settings, report_progress)
-                    notes += _settle(context, builder, catalog, admission, vanished)
-                    if reload:
-                        require_texts(builder, catalog)
+            notes = _load(context, settings, changed, vanished, reload, progress or no_progress)
+        else:
+            finish_commit(workspace, before)
         delivery.confirm({each.path for each in arrivals if each.status in ("refused", "growing")})
-        catalog = expire_events(context, catalog)
-        return IngestSummary.of(
-            arrivals, before, catalog, [*delivery.warnings, *notes, *_warnings(context, catalog)]
-        )
+        expire_events(context)
+        after = Warehouse.open(context)
+        notes = [*delivery.warnings, *notes, *_warnings(after, days)]
+        return IngestSummary.of(arrivals, before, after.catalog, notes)
+
+
+def _load(
+    context: Context,
+    reading: Settings,
+    changed: list[Arrival],
+    vanished: list[str],
+    reload: bool,
+    progress: Progress,
+) -> list[str]:
+    """Returns any warnings. A reload is one commit, as it may change the time zone."""
+
+    def report_progress(parsed: int) -> None:
+        # One step more than there are files, for rebuilding the days afterwards.
+        progress(parsed + sum(each.status != "pending" for each in changed), len(changed) + 1)
+
+    identify_all(changed)
+    warnings = []
+    for share in [changed] if reload else _shares(Catalog.read(context.workspace), changed):
+        with commit(context) as (builder, catalog):
+            admission = Admission(context.workspace, catalog, share)
+            if reload:
+                admission.touched_days |= _drop_damaged(builder, catalog)
+            parse_all(builder, catalog, admission, reading, report_progress)
+            warnings += _settle(context, builder, catalog, admission, vanished)
+            if reload:
+                require_texts(builder, catalog)
+    return warnings
 
 
 def _shares(catalog: Catalog, changed: list[Arrival]) -> list[list[Arrival]]:
@@ -112,36 +113,6 @@ def _shares(catalog: Catalog, changed: list[Arrival]) -> list[list[Arrival]]:
         first,
         *(later[at : at + FILES_A_COMMIT] for at in range(0, len(later), FILES_A_COMMIT)),
     ]
-
-
-def _parse_all(
-    builder: Builder,
-    catalog: Catalog,
-    admission: Admission,
-    settings: Settings,
-    report_progress: Callable[[int], None],
-) -> None:
-    """Parse on threads that share one database, and so one memory limit and one pool of cores."""
-    one_at_a_time, jobs = threading.Lock(), JobStore(catalog)
-
-    def parse(group: Group) -> dict[str, LoadedSource]:
-        is_large = any(each.size > LARGE_BYTES for each in group)
-        with one_at_a_time if is_large else nullcontext(), builder.connection.cursor() as cursor:
-            parser = Parser(replace(builder, connection=cursor), jobs, settings, catalog.forgotten)
-            return parse_group(parser, group)
-
-    pool = ThreadPoolExecutor(cores())
-    try:
-        for batch in admission.batches():
-            sources: dict[str, LoadedSource] = {}
-            for parsed in pool.map(parse, grouped(batch)):
-                sources |= parsed
-                report_progress(len(sources))
-            for arrival in batch:  # in path order, whichever file was parsed first
-                if arrival.name in sources:
-                    admission.admit(arrival, sources[arrival.name])
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _settle(
@@ -173,23 +144,17 @@ def _settle(
     return replacer.warnings
 
 
-def _warnings(context: Context, catalog: Catalog) -> list[str]:
-    warehouse = Warehouse(context, catalog)
-    newest = warehouse.newest_day()
-    since = newest - timedelta(context.settings.window_days - 1) if newest else date.min
-    warnings = context_warnings(catalog, context.settings, since)
-    # The first rows past midnight, in the file of the day before, are nothing to speak of.
-    strays = [
-        day
-        for day in warehouse.stray_days()
-        if newest
-        and (
-            day > newest + timedelta(1)
-            or warehouse.catalog.active("counts", [day])
-            or warehouse.kinds(day)
-        )
-    ]
-    if strays:
+def _warnings(warehouse: Warehouse, days: Collection[date]) -> list[str]:
+    """What is amiss with the windows that are about to be run."""
+    settings, newest = warehouse.context.settings, warehouse.newest_day()
+    if newest is None:
+        return []
+    since = min([newest, *days]) - timedelta(settings.window_days - 1)
+    warnings = context_warnings(warehouse.catalog, settings, since)
+    # The first events past midnight, in the file of the day before, are nothing to speak of.
+    strays, next_day = warehouse.stray_days(), newest + timedelta(1)
+    has_own_rows = warehouse.kinds(next_day) or warehouse.catalog.active("counts", [next_day])
+    if strays and (strays != [next_day] or has_own_rows):
         warnings.append(
             f"The newest day is {newest}. The few rows dated {', '.join(map(str, strays[:5]))} are "
             "taken for strays. If they are a whole day's, run it with --date."

@@ -17,7 +17,7 @@ from clicklens.warehouse.jobs import JobStore
 from clicklens.warehouse.parts import SHAPES
 
 MAIN_DAY_SHARE = 0.9
-"""A file with this share of its events on one day is that day's log. The others are strays."""
+"""A file with this share of its rows on one day is that day's log. The others are strays."""
 
 
 @dataclass(frozen=True)
@@ -132,10 +132,14 @@ def _delivered_days(source: LoadedSource) -> list[date]:
     days = source.days
     if not days:
         return [source.named_day] if source.named_day and not source.jobs else []
-    if source.kind != "counts":
-        [(day, rows)] = days.most_common(1)
-        if rows >= MAIN_DAY_SHARE * days.total():
-            return [day]
+    [(main_day, rows)] = days.most_common(1)
+    if rows >= MAIN_DAY_SHARE * days.total():
+        # Counts for earlier days are corrections, and good for those days.
+        return (
+            sorted(day for day in days if day <= main_day)
+            if source.kind == "counts"
+            else [main_day]
+        )
     span = (max(days) - min(days)).days + 1
     if source.kind == "clicks" and 2 * len(days) > span:  # a day between may have had none
         return [min(days) + timedelta(later) for later in range(span)]

@@ -6,13 +6,16 @@ from pathlib import Path
 
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
+from clicklens.settings.warehouse import FloodSettings
 from clicklens.store.faults import explaining_faults
 from clicklens.warehouse.accounts import file_accounts
-from clicklens.warehouse.arrivals import Arrival, names_of
+from clicklens.warehouse.arrivals import Arrival
+from clicklens.warehouse.building import Builder
 from clicklens.warehouse.catalog import Catalog
-from clicklens.warehouse.committing import commit, finish_commit
+from clicklens.warehouse.committing import commit
 from clicklens.warehouse.days import rebuild_days
 from clicklens.warehouse.exports import exports_of, regrouped_days
+from clicklens.warehouse.finding import names_of
 from clicklens.warehouse.jobs import rebuild_history
 from clicklens.warehouse.replacing import Replacer
 from clicklens.warehouse.summary import changed_days
@@ -32,30 +35,14 @@ def unload(context: Context, file: Path) -> Unloaded:
     """The file stays out, under any name, until its bytes change. The caller holds the lock."""
     with explaining_faults(context.workspace):
         before = Catalog.read(context.workspace)
-        finish_commit(context.workspace, before)
         name, orders = _find(context, before, file)
         accounts = file_accounts(before)
         rows = sum(accounts[o].loaded for o in orders if not before.sources[o].is_unloaded)
         with commit(context) as (builder, catalog):
-            exports, touched, warnings = exports_of(catalog), set[date](), []
-            has_jobs = any(catalog.sources[order].jobs for order in orders)
-            for order in orders:
-                touched.update(catalog.sources[order].days)
-                warnings += _withdraw(catalog, order)
             for each, seen in catalog.files.items():
                 if (seen.source in orders and not seen.refusal) or (each == name and not orders):
                     seen.is_unloaded, seen.refusal = True, None
-            # The rest of a rewritten partition may replace what this file no longer does.
-            replacer = Replacer(builder, catalog)
-            replacer.mind_folders(
-                [p for s in catalog.sources if touched & s.days.keys() for p in s.paths]
-            )
-            if has_jobs:
-                rebuild_history(builder, catalog)
-            touched |= replacer.days | regrouped_days(catalog, exports)
-            rebuild_days(builder, catalog, touched, context.settings.floods)
-            if all(source.is_unloaded for source in catalog.sources):
-                catalog.timezone = None
+            warnings = _take_out(builder, catalog, orders, context.settings.floods)
         return Unloaded(name, rows, changed_days(before, catalog), warnings)
 
 
@@ -86,6 +73,25 @@ def _find(context: Context, catalog: Catalog, file: Path) -> tuple[str, list[int
         return _find(context, catalog, workspace.root / alike[0])
     hint = f"It could be {' or '.join(alike[:5])}." if alike else "Give the path of one log file."
     raise ClicklensError(f"{file} is not a file that {workspace.root} has loaded. {hint}")
+
+
+def _take_out(
+    builder: Builder, catalog: Catalog, orders: list[int], floods: FloodSettings
+) -> list[str]:
+    """Withdraw the sources, and rebuild all that they bore on. Returns any warnings."""
+    sources = [catalog.sources[order] for order in orders]
+    exports, has_jobs = exports_of(catalog), any(source.jobs for source in sources)
+    days = {day for source in sources for day in source.days}
+    warnings = [warning for order in orders for warning in _withdraw(catalog, order)]
+    # The rest of a rewritten partition may replace the rows that have just come back.
+    replacer = Replacer(builder, catalog)
+    replacer.mind_folders([each.paths[0] for each in catalog.sources if days & each.days.keys()])
+    if has_jobs:
+        rebuild_history(builder, catalog)
+    rebuild_days(builder, catalog, days | replacer.days | regrouped_days(catalog, exports), floods)
+    if all(source.is_unloaded for source in catalog.sources):
+        catalog.timezone = None
+    return warnings
 
 
 def _withdraw(catalog: Catalog, order: int) -> list[str]:
