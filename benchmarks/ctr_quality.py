@@ -1,18 +1,20 @@
-"""How well unseen ads are predicted from their text alone, by us and by the usual tools.
+"""How well unseen ads are predicted, by us and by the usual tools.
 
-    python -m benchmarks.ctr_quality [--only peers ablation prior] [--splits 5] [--validation]
+    python -m benchmarks.ctr_quality [--only peers harder ablation ...] [--sets NAME ...]
 
-The data are the Upworthy headlines, all counts on one day, split 8:1:1 by story. Every method
-learns on the same training ads and is tuned on the same validation ads. The measure is the fall in
-mean KL divergence against a constant, on all test ads, filtered or not.
+Every ad is judged once, by a model that learned from the other four of five folds. Ads of one
+employer and title stay in one fold; on Upworthy, a story's do. All counts are put on one day. We
+run as the daily flow does: ten rounds, then the final fit. The measure is the fall in KL divergence
+against a constant, over all ads, filtered or not, each weighted by its tempered views.
 """
 
 import argparse
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
-from functools import cache, partial
+from functools import partial
 from multiprocessing import get_context
 
 import numpy as np
@@ -20,162 +22,176 @@ import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from benchmarks import ctr_peers
+from benchmarks.ad_sets import FOLDS, REAL, Rates, load
 from benchmarks.large_day import CACHE
 from benchmarks.timing import print_table
-from benchmarks.upworthy import Rates, Split, load_ads, split_by_story
 from clicklens.ctr.data.aggregates import window_of_tables
 from clicklens.ctr.data.window import Window
-from clicklens.ctr.text.encoder import embed
+from clicklens.ctr.training.final import fit_final
+from clicklens.ctr.validation.estimates import ratio_of_sums
 from clicklens.ctr.validation.rounds import validate
+from clicklens.ctr.validation.splits import reshuffled_split
+from clicklens.ctr.validation.summary import summarise
+from clicklens.settings import Settings
 from clicklens.settings.loading import load_settings
 from clicklens.threads import cores, limit_cores
 
-
-@dataclass(frozen=True)
-class Fit:
-    predicted: Rates
-    nonzero_weights: int | None = None
+Method = Callable[[str, int], Rates]
+"""From the name of a set and the number of a fold, the predictions for that fold."""
 
 
-@dataclass(frozen=True)
-class Outcome:
-    gain: float
-    nonzero_weights: int | None
+def fit_ours(assignments: tuple[str, ...], preset: str | None, name: str, fold: int) -> Rates:
+    data = load(name)
+    named = [
+        f"features.{kind}={json.dumps(getattr(data, kind))}" for kind in ("categories", "numbers")
+    ]
+    settings = load_settings(preset=preset, assignments=[*named, *assignments])
+    window = window_of(name, settings)
+    train, test = map(window.take, list(data.folds())[fold])
+    rounds = []
+    for repeat in range(settings.cv.repeats):
+        random = np.random.default_rng([settings.seed, repeat])
+        split = reshuffled_split(train, settings.cv, random)
+        parts = map(train.take, (split.train, split.valid, split.test))
+        rounds.append(validate(*parts, settings, random).figures)
+    cv = summarise(rounds)
+    return fit_final(train, cv.penalties, cv.strength, settings).predict(test.jobs)
 
 
-Method = Callable[[Split], Fit]
-
-
-def fit_ours(assignments: tuple[str, ...], preset: str | None, split: Split) -> Fit:
-    settings, window = load_settings(preset=preset, assignments=assignments), _window()
-    train, valid = window.take(split.train), window.take(split.valid)
-    # The round is shown no test ads: validation stands in for them.
-    model = validate(train, valid, valid, settings, np.random.default_rng(settings.seed)).model
-    return Fit(model.predict_past(window), int(np.count_nonzero(model.coef)))
-
-
-def fit_peer(candidates: Callable[[Split], Iterable[Rates]], split: Split) -> Fit:
-    return Fit(ctr_peers.tuned(candidates(split), split))
-
-
-def fit_embedding_ridge(split: Split) -> Fit:
-    return fit_peer(partial(ctr_peers.embedding_ridge, embeddings=_embeddings()), split)
+def fit_peer(
+    peer: Callable[[ctr_peers.Task], Rates], min_clicks: int, name: str, fold: int
+) -> Rates:
+    data = load(name)
+    return peer(ctr_peers.Task(data, *list(data.folds())[fold], min_clicks))
 
 
 def ours(*assignments: str, preset: str | None = None) -> Method:
     return partial(fit_ours, assignments, preset)
 
 
-DEFAULT = {"clicklens": ours()}
-# Each table compares its rows with its first.
-TABLES: dict[str, list[dict[str, Method]]] = {
-    "peers": [
-        DEFAULT
-        | {
-            "100 + 1,000 unigrams, L1 (glum)": partial(fit_peer, ctr_peers.unigram_lasso),
-            "tf-idf words and bigrams, ridge": partial(fit_peer, ctr_peers.tfidf_ridge),
-            "LightGBM on word indicators": partial(fit_peer, ctr_peers.boosted_trees),
-        },
-        {
-            "clicklens with embeddings": ours("features.embeddings.enabled=true"),
-            "tf-idf and embeddings, ridge": fit_embedding_ridge,
-        },
-    ],
-    "ablation": [
-        DEFAULT
-        | {
-            "without title words": ours("features.title_words=0"),
-            "without title pairs": ours("features.title_pairs=0"),
-            "without title parts": ours("features.title_parts=0"),
-            "without body words": ours("features.body_words=0"),
-            "without appearance": ours("features.appearance=false"),
-            "without term expectation": ours("features.term_expectation=false"),
-        }
-    ],
-    "prior": [
-        {
-            "classic: L1 and the Gaussian prior (OWL-QN)": ours(preset="classic"),
-            "classic: the prior alone (L-BFGS)": ours("training.sparsity=0", preset="classic"),
-            "classic: the prior alone, its sigma tuned": ours(
-                "training.sparsity=0", "training.sigma=null", preset="classic"
-            ),
-        }
-    ],
-}
-
-
-def judge(method: Method, seed: int, on_validation: bool) -> Outcome:
-    """Fit on one core: the splits run side by side."""
-    limit_cores(1)
-    split = split_by_story(load_ads(), seed)
-    with threadpool_limits(1):
-        fit = method(split)
-    rows = split.valid if on_validation else split.test
-    return Outcome(split.gain(fit.predicted, rows), fit.nonzero_weights)
-
-
-def print_comparison(outcomes: dict[str, list[Outcome]], part: str) -> None:
-    gains = {name: 100 * np.array([o.gain for o in each]) for name, each in outcomes.items()}
-    first, rows = next(iter(gains.values())), []
-    for name, gain in gains.items():
-        lead, weights = gain - first, [outcome.nonzero_weights for outcome in outcomes[name]]
-        error = lead.std(ddof=1) / np.sqrt(len(lead))
-        rows.append(
-            [
-                name,
-                f"{gain.mean():.1f}%",
-                ", ".join(f"{value:.1f}" for value in gain),
-                "" if gain is first else f"{lead.mean():+.1f} ± {error:.1f}",
-                "" if None in weights else f"{np.median(weights):,.0f}",
-            ]
-        )
-    against = "Against the first row (± s.e.)"
-    print_table(["Method", f"Mean {part} gain", "By split", against, "Non-zero weights"], rows)
-
-
-@cache
-def _window() -> Window:
-    ads = pa.Table.from_pandas(load_ads())
-    exposures = pa.table(
-        {
-            "day": pa.repeat(date(2015, 1, 1), len(ads)),
-            "position": pa.nulls(len(ads), pa.int32()),
-            "query": pa.nulls(len(ads), pa.string()),
-        }
-        | {name: ads[name] for name in ("job_id", "views", "clicks")}
+def window_of(name: str, settings: Settings) -> Window:
+    data = load(name)
+    ads, size = data.ads, len(data.ads)
+    further = ads[[*data.categories, *data.numbers]].T.to_dict().values()
+    extras = [{key: cell for key, cell in row.items() if isinstance(cell, str)} for row in further]
+    fields = ads.filter(
+        ["job_id", "title", "description", "employer", *{"industry", "state"} & {*data.categories}]
     )
-    jobs = ads.drop_columns(["views", "clicks"])
-    window = window_of_tables(jobs, exposures, load_settings().filter)
-    if window.jobs.ids.to_pylist() != ads["job_id"].to_pylist():
-        raise ValueError("The window's rows are not the splits' rows.")
+    jobs = pa.Table.from_pandas(fields).append_column(
+        "extras", pa.array(extras or [{}] * size, pa.map_(pa.string(), pa.string()))
+    )
+    exposures = {
+        "day": pa.repeat(date(2025, 1, 1), size),
+        "position": pa.nulls(size, pa.int32()),
+        "query": pa.nulls(size, pa.string()),
+        **{column: ads[column] for column in ("job_id", "views", "clicks")},
+    }
+    window = window_of_tables(jobs, pa.table(exposures), settings.filter)
+    if window.jobs.ids.to_pylist() != ads.job_id.tolist():
+        raise ValueError("The window's rows are not the set's rows.")
     return replace(window, jobs=replace(window.jobs, cache=CACHE))
 
 
-def _embeddings() -> np.ndarray:
-    model = load_settings().features.embeddings.model
-    return embed(load_ads().title.tolist(), model, CACHE / "embeddings")
+def against_peers(min_clicks: int) -> dict[str, Method]:
+    return {
+        "clicklens": ours(f"filter.min_clicks={min_clicks}"),
+        "Ridge": partial(fit_peer, ctr_peers.ridge, min_clicks),
+        "LightGBM": partial(fit_peer, ctr_peers.boosted_trees, min_clicks),
+    }
+
+
+def changed(*assignments: str) -> Method:
+    return ours(*(f"features.{assignment}" for assignment in assignments))
+
+
+HARDER = [
+    "djinni/no-categories",
+    "djinni/no-description",
+    "djinni/no-employer/no-categories/no-salary",
+    "djinni/500",
+    "djinni/1000/near-copies",
+    "djinni/1000/near-copies/no-employer",
+    "linkedin-2023/500",
+    "linkedin-2023/1000/no-salary",
+    "linkedin-2023/1000/fewer-views",
+    "linkedin-2023/1000/near-copies",
+]
+PEERS = {"With the click filter": against_peers(1), "With filter.min_clicks=0": against_peers(0)}
+# For each choice of --only, the sets and the tables. A table compares its columns with its first.
+SUITES: dict[str, tuple[list[str], dict[str, dict[str, Method]]]] = {
+    "peers": (list(REAL), PEERS),
+    "harder": (HARDER, PEERS),
+    "ablation": (
+        list(REAL),
+        {
+            "Without a part": {
+                "clicklens": ours(),
+                "No records": changed("records=false"),
+                "No numbers": changed("numbers=[]"),
+                "No category words": changed("category_words=false"),
+                "No rates": changed("industry_ctr=false", "term_expectation=false"),
+                "No appearance": changed("appearance=false"),
+            }
+        },
+    ),
+    "classic": (
+        list(REAL),
+        {
+            "The classic method": {
+                "L1 and the prior (OWL-QN)": ours(preset="classic"),
+                "The prior alone (L-BFGS)": ours("training.sparsity=0", preset="classic"),
+            }
+        },
+    ),
+    "embeddings": (
+        list(REAL),
+        {"Embeddings": {"Without": ours(), "With": changed("embeddings.enabled=true")}},
+    ),
+}
+
+
+def predict_fold(method: Method, name: str, fold: int) -> Rates:
+    """On one core: the folds run side by side."""
+    limit_cores(1)
+    with threadpool_limits(1):
+        return method(name, fold)
+
+
+def cells(name: str, by_method: list[list[Rates]]) -> list[str]:
+    """Each method's gain, with its distance from the first ± its standard error."""
+    data = load(name)
+    order = np.argsort(np.concatenate([test for _, test in data.folds()]))
+    baseline = data.divergences(data.constant())
+    first, *others = (data.divergences(np.concatenate(folds)[order]) for folds in by_method)
+    written = [f"{1 - first.sum() / baseline.sum():.1%}"]
+    for other in others:
+        gap = ratio_of_sums(100 * (first - other), baseline, data.groups)
+        written.append(
+            f"{1 - other.sum() / baseline.sum():.1%} ({gap.value:+.1f} ± {gap.error:.1f})"
+        )
+    return written
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
-    parser.add_argument("--splits", type=int, default=5, help="at least 2")
-    parser.add_argument("--validation", action="store_true", help="leave the test ads unread")
+    parser.add_argument("--only", nargs="+", choices=SUITES, default=["peers", "harder"])
+    parser.add_argument("--sets", nargs="+", help="as in djinni, or djinni/500/no-employer")
     options = parser.parse_args()
-    if "peers" in options.only:
-        _embeddings()  # once, into the cache that the workers read
-
-    tables = [table for name in options.only for table in TABLES[name]]
-    methods = {name: method for table in tables for name, method in table.items()}
     with ProcessPoolExecutor(cores(), get_context("spawn")) as pool:
-        seeds = range(options.splits)
-        pending = {
-            name: [pool.submit(judge, method, seed, options.validation) for seed in seeds]
-            for name, method in methods.items()
-        }
-        for table in tables:
-            outcomes = {name: [future.result() for future in pending[name]] for name in table}
-            print_comparison(outcomes, "validation" if options.validation else "test")
+        for names, tables in map(SUITES.get, options.only):
+            for title, methods in tables.items():
+                pending = {
+                    name: [
+                        [pool.submit(predict_fold, method, name, fold) for fold in range(FOLDS)]
+                        for method in methods.values()
+                    ]
+                    for name in options.sets or names
+                }
+                rows = [
+                    [name, *cells(name, [[fold.result() for fold in folds] for folds in futures])]
+                    for name, futures in pending.items()
+                ]
+                print_table([title, *methods], rows)
 
 
 if __name__ == "__main__":

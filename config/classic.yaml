@@ -5,7 +5,11 @@ features:
   title_pairs: 0
   title_parts: 0
   body_words: 1000
+  body_pairs: 0
+  body_stems: 0
   tfidf_terms: false
+  category_words: false
+  records: false
 
 position:
   enabled: false

@@ -162,16 +162,24 @@ features:
   title_words: 20000
   # The same for pairs of neighbouring title words.
   title_pairs: 30000
-  # The same for four-letter parts of title words.
+  # The same for parts of title words.
   title_parts: 20000
   # The same for words of the description.
   body_words: 20000
+  # The same for pairs among the description's first 100 words, on boards of up to 5,000 jobs.
+  body_pairs: 20000
+  # Likewise for the first five letters of those words.
+  body_stems: 20000
   # Weigh terms by rarity and give each text unit length; false for plain 0/1 columns.
   tfidf_terms: true
-  # Columns of the jobs file that enter one-hot. Any column will do, employer too.
+  # Columns of the jobs file that enter one-hot. Any column will do.
   categories: [industry, state]
+  # Add a column for each word that a category's values share, and one for having no value.
+  category_words: true
   # Columns of the jobs file that enter as numbers, each with a curve. Money is read: "$18 an hour".
   numbers: []
+  # Allow for how the employer's other ads did, and for other postings of the same ad.
+  records: true
   embeddings:
     # Add a sentence embedding of the title. Needs the `embeddings` extra.
     enabled: false
@@ -202,8 +210,8 @@ training:
 cv:
   # How many 8:1:1 rounds.
   repeats: 10
-  # employer keeps an employer's jobs on one side, job does not, and time tests on later jobs.
-  split: employer
+  # What stays on one side: an ad and its near-copies, an employer, or a job. time goes forwards.
+  split: ad
   # A reshuffled round samples about this many filtered jobs at most. The final model uses all.
   max_jobs: 20000
 

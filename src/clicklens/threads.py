@@ -10,9 +10,9 @@ import math
 import os
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -22,6 +22,8 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 _turn = threading.RLock()
 _limit: int | None = None
 _lost_threads = False
+_blas_lock = threading.Lock()
+_blas_users: list[Any] = []
 
 
 def cores() -> int:
@@ -34,6 +36,22 @@ def limit_cores(threads: int | None) -> None:
     """Apply the `threads` setting to this process; None lifts the limit."""
     global _limit
     _limit = threads
+
+
+@contextlib.contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For linear algebra in tasks that run side by side. The last to leave lifts the limit."""
+    from threadpoolctl import threadpool_limits
+
+    with _blas_lock:
+        _blas_users.append(_blas_users[0] if _blas_users else threadpool_limits(1, "blas"))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            limits = _blas_users.pop()
+            if not _blas_users:
+                limits.restore_original_limits()
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:

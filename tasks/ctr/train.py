@@ -150,6 +150,6 @@ def _as_it_stood(context: Context, bounds: WindowBounds) -> Window:
     if not Funnel.read(past.filtered).jobs_kept:
         raise ClicklensError(
             f"cv.split=time: no job had passed the filter by {bounds.day}. "
-            "Load more days, or set cv.split=employer."
+            "Load more days, or set cv.split=ad."
         )
     return load_window(context, past.features)

@@ -10,7 +10,7 @@ from typing import Any
 from clicklens.ctr.text import tokeniser
 from clicklens.store.artifacts import Artifact, Recipe
 
-_LEARNING = 1  # of features, losses and the choice of penalties
+_LEARNING = 2  # of features, losses and the choice of penalties
 
 CODE_VERSIONS = {
     "snapshot": 1,
@@ -19,7 +19,7 @@ CODE_VERSIONS = {
     "features": 3,
     "monitoring": 2,
     "round": _LEARNING,
-    "cv": 1,
+    "cv": 2,
     "search": 1,
     "model": _LEARNING,
     "scores": 1,

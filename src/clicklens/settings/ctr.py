@@ -46,9 +46,13 @@ class FeatureSettings(Section):
     title_pairs: NonNegativeInt
     title_parts: NonNegativeInt
     body_words: NonNegativeInt
+    body_pairs: NonNegativeInt
+    body_stems: NonNegativeInt
     tfidf_terms: bool
     categories: list[str]
+    category_words: bool
     numbers: list[str]
+    records: bool
     embeddings: EmbeddingSettings
 
     @model_validator(mode="after")
@@ -74,7 +78,7 @@ class TrainingSettings(Section):
 
 class CvSettings(Section):
     repeats: PositiveInt
-    split: Literal["employer", "job", "time"]
+    split: Literal["ad", "employer", "job", "time"]
     max_jobs: Annotated[int, Field(ge=100)]
 
 

@@ -116,7 +116,8 @@ def test_pairs_know_the_ends_of_a_title(window_of, training_of, defaults):
         "title starts with “head”",
     ]
     lengths = np.linalg.norm(group.transform(window.jobs, None).toarray(), axis=1)
-    assert lengths == pytest.approx([1, 0, 1, 1, 0])
+    known, unknown = 1 + math.log(5 / 3), 1 + math.log(5)  # "cook" also starts with "cook"
+    assert lengths == pytest.approx([1, 0, 1, known / math.hypot(known, unknown), 0])
 
 
 def test_continuous_columns_are_expanded_scaled_clipped_and_thinned(window_of, training_of):
@@ -128,7 +129,7 @@ def test_continuous_columns_are_expanded_scaled_clipped_and_thinned(window_of, t
             return np.column_stack([f, np.full(100, 0.1), np.arange(100) % 2, 2 * f])
 
     training = training_of(window_of([{}] * 100, clicked(*[1] * 100)))
-    group = Continuous.learn("given", 1, Given(), training.kept)
+    group = Continuous.learn("given", Given(), training.kept)
     assert group.columns == ["f", "flag", "f (log)", "twice f (log)", "f (squared)"]
     matrix = group.transform(training.kept, None)
     assert matrix.max() == 5
@@ -143,6 +144,8 @@ def test_missing_columns_switch_their_groups_off(window_of, training_of, default
         "query match": "the logs have no query",
         "body appearance": "the jobs have no description",
         "body words": "the jobs have no description",
+        "body pairs": "the jobs have no description",
+        "body stems": "the jobs have no description",
         "industry": "the jobs have no industry",
         "state": "no state sets some jobs apart from the others",
     }
@@ -158,7 +161,7 @@ def test_training_and_scoring_use_the_same_columns(board_model, board_window):
 def test_a_category_is_the_same_in_any_case(window_of, training_of, defaults):
     states = ["NY", "ny", "Ohio", "OHIO", None]
     window = window_of([{"state": state} for state in states], clicked(1, 1, 1, 1, 1))
-    group = categories.learn("state", window.jobs)
+    group = categories.learn("state", window.jobs, defaults.features)
     assert group.columns == ["state is “NY”", "state is “OHIO”"]
     others = window_of([{"state": "ohio"}, {"state": "Utah"}], clicked(1, 1)).jobs
     assert group.transform(others, None).toarray().tolist() == [[0, 1], [0, 0]]

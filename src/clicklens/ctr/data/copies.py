@@ -4,58 +4,93 @@ The keys are 64-bit fingerprints that are the same in every process and release,
 them. Case, punctuation, markup and the order of words make no difference to a text's key.
 """
 
+import re
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from clicklens.ctr.arrays import Ints
+from clicklens.ctr.arrays import Ints, Mask
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.text.words import Keys, fingerprints
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
+_NUMBER = re.compile(r"(-?)0*(\d+)(?:\.0*|(\.\d*[1-9])0*)?")
+_TRUTH = {"true": "1", "false": "0"}
+
+
+def plain_value(value: str) -> str:
+    """One spelling for all that pandas or Excel make of a label: 02134 is 2134.0, True is 1."""
+    value = value.lower()
+    if value[:1] <= "9" and (number := _NUMBER.fullmatch(value)):
+        return "".join(number.groups(""))
+    return _TRUTH.get(value, value)
 
 
 def employer_keys(jobs: Jobs) -> Keys:
     """0 for a job without an employer."""
     numbers, employers = jobs.category("employer")
-    keys = fingerprints([employer.lower() for employer in employers])
-    return np.append(keys, np.uint64(0))[numbers]
+    return np.append(fingerprints(list(map(plain_value, employers))), np.uint64(0))[numbers]
 
 
-def repost_keys(jobs: Jobs) -> Keys:
+def repost_keys(jobs: Jobs, employers: Keys | None = None) -> Keys:
     """Equal for ads with the same employer (or none), title and description.
 
-    A job without any text is nobody's repost: its key comes from its id.
+    A job without any text is nobody's repost: its key comes from its id. Pass the `employer_keys`
+    if they are at hand.
     """
     title, body = (jobs.field(name).text.keys for name in ("title", "body"))
-    keys = _joined(employer_keys(jobs), title, body)
+    keys = _joined(employer_keys(jobs) if employers is None else employers, title, body)
     if len(blank := np.flatnonzero((title == 0) & (body == 0))):
         keys[blank] = job_keys(jobs.take(blank), keys[blank])
     return keys
 
 
-def job_keys(jobs: Jobs, reposts: Keys) -> Keys:
-    """Tells apart, by their ids, the jobs that share a key in `reposts`."""
-    numbers = jobs.column("job_id").cast("string").fill_null("")
-    return _joined(reposts, fingerprints(numbers.to_pylist()))
+def job_keys(jobs: Jobs, owners: Keys) -> Keys:
+    """Tells apart, by their ids, the jobs that share a key in `owners`."""
+    ids = jobs.column("job_id").cast("string").to_pylist()
+    return _joined(owners, fingerprints([job_id or "" for job_id in ids]))
+
+
+def copy_numbers(jobs: Jobs) -> Ints:
+    """A number shared by reposts, and by ads that differ only in words that no other ad has."""
+    title, body = (jobs.field(name).text.shared_keys for name in ("title", "body"))
+    keys = _joined(employer_keys(jobs), title, body)
+    return _numbered(keys, is_alone=(title == 0) & (body == 0))
 
 
 def near_copies(jobs: Jobs) -> Ints:
     """A number shared by an employer's ads that are linked by equal titles or descriptions.
 
-    Such ads share their luck, so a model that has seen one of them is flattered by the others.
+    Words that only one ad uses, such as reference numbers, do not count. Such ads share their
+    luck, so a model that has seen one of them is flattered by the others.
     """
     employers, rows = employer_keys(jobs), np.arange(len(jobs))
     links = sparse.csr_array((len(jobs), len(jobs)))
     for name in ("title", "body"):
-        text = jobs.field(name).text.keys
-        _, firsts, which = np.unique(
-            _joined(employers, text), return_index=True, return_inverse=True
-        )
+        text = jobs.field(name).text.shared_keys
+        keys = _joined(employers, text)
+        _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
         first_alike = np.where(text == 0, rows, firsts[which])
         links += sparse.csr_array((np.ones(len(jobs)), (rows, first_alike)), shape=links.shape)
     numbers: Ints = connected_components(links, directed=False)[1]
     return numbers
+
+
+def bunches(jobs: Jobs, most: int) -> Ints:
+    """A number for each employer, so that a sample can take employers whole.
+
+    The jobs of an employer that has more than `most`, and those without one, go by title.
+    """
+    employers, titles = jobs.category("employer")[0] + 1, jobs.field("title").text.shared_keys
+    is_whole = (employers > 0) & (np.bincount(employers)[employers] <= most)
+    keys = _joined(np.where(is_whole, np.uint64(0), titles), employers.astype(np.uint64))
+    return _numbered(keys, is_alone=~is_whole & (titles == 0))
+
+
+def _numbered(keys: Keys, is_alone: Mask) -> Ints:
+    own = _joined(np.arange(len(keys), dtype=np.uint64), keys)
+    return np.unique(np.where(is_alone, own, keys), return_inverse=True)[1]
 
 
 def _joined(*parts: Keys) -> Keys:

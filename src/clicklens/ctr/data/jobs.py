@@ -117,7 +117,7 @@ class Jobs:
         if "extras" in self.attributes.column_names:
             extras = self.attributes["extras"].combine_chunks()
             for header in pc.unique(extras.keys).to_pylist():
-                if _normalised(header) == _normalised(name):
+                if plain_header(header) == plain_header(name):
                     return pa.chunked_array([pc.map_lookup(extras, header, "first")])
         return pa.chunked_array([pa.nulls(len(self), pa.string())])
 
@@ -127,10 +127,19 @@ class Jobs:
         alone = len(employers) + np.cumsum(numbers < 0) - 1
         return np.where(numbers < 0, alone, numbers)
 
-    def related_groups(self) -> Ints:
-        """Employer groups, unless there are too few employers for one to be held out."""
-        has_few = len(self.category("employer")[1]) < LEAST_EMPLOYERS
-        return np.arange(len(self)) if has_few else self.employer_groups()
+    def related_groups(self, *, by_title: bool = True) -> Ints:
+        """A number that jobs share if they may share their luck: an employer's, or a title's.
+
+        Titles stand in for a job without an employer, and where employers are too few to hold out.
+        """
+        numbers, employers = self.category("employer")
+        has_few = len(employers) < LEAST_EMPLOYERS
+        if not by_title:
+            return np.arange(len(self)) if has_few else self.employer_groups()
+        titles = self.texts.title.text.shared_keys
+        titles = np.where(titles == 0, np.arange(len(self), dtype=np.uint64), titles)
+        alike = np.unique(titles, return_inverse=True)[1]
+        return alike if has_few else np.where(numbers < 0, len(employers) + alike, numbers)
 
 
 def attributes_of(table: pa.Table) -> pa.Table:
@@ -167,5 +176,5 @@ def _take(table: pa.Table, rows: Ints | slice) -> pa.Table:
     return table[rows] if isinstance(rows, slice) else table.take(rows)
 
 
-def _normalised(header: str) -> str:
+def plain_header(header: str) -> str:
     return "".join(filter(str.isalnum, header.casefold()))

@@ -5,14 +5,14 @@ To add a group, write a module with a `learn` function and name it among the lea
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse, blocks, in_threads
 from clicklens.ctr.data.folds import EVERY_FOLD
-from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.data.jobs import Jobs, plain_header
 from clicklens.ctr.features import (
     appearance,
     categories,
@@ -24,6 +24,7 @@ from clicklens.ctr.features import (
     terms,
 )
 from clicklens.ctr.features.group import Contributions, Group, MissingDataError, TrainingJobs
+from clicklens.ctr.features.records import Records
 from clicklens.ctr.packing import storable
 from clicklens.settings import Settings
 
@@ -42,13 +43,18 @@ def _record_learners(training: TrainingJobs, settings: Settings) -> Learners:
 def _wording_learners(jobs: Jobs, settings: Settings) -> Learners:
     """The groups that need the ads alone. Dense ones come first, as in the solver's columns."""
     features, mark = settings.features, settings.decimal_mark
+    # As a category, the employer would show each job its own clicks. Its record does not.
+    labels = [
+        c for c in features.categories if not (features.records and plain_header(c) == "employer")
+    ]
     return {
         "title appearance": partial(appearance.learn, "title", jobs, features),
         "body appearance": partial(appearance.learn, "body", jobs, features),
         "title meaning": partial(embeddings.learn, jobs, features),
         **{column: partial(numbers.learn, column, jobs, mark) for column in features.numbers},
         **{name: partial(terms.learn, name, jobs, features) for name in terms.GROUPS},
-        **{column: partial(categories.learn, column, jobs) for column in features.categories},
+        **{column: partial(categories.learn, column, jobs, features) for column in labels},
+        **{f"{c} words": partial(categories.learn_words, c, jobs, features) for c in labels},
     }
 
 
@@ -79,9 +85,13 @@ class FeatureSet:
                 left_out[name] = str(reason)
         return cls([group for group in groups if group is not None], left_out)
 
+    @property
+    def records(self) -> Records | None:
+        return next((group for group in self.groups if isinstance(group, Records)), None)
+
     def column_groups(self) -> Ints:
         """For each column, its group's place in `groups`."""
-        return np.repeat(np.arange(len(self.groups)), [len(g.columns) for g in self.groups])
+        return np.repeat(np.arange(len(self.groups)), self._widths)
 
     def matrices(self, jobs: Jobs, folds: Ints | None = None) -> tuple[Floats, Sparse]:
         """The dense and the sparse columns. For training jobs, pass their `folds`."""
@@ -114,27 +124,41 @@ class FeatureSet:
     def explain(self, jobs: Jobs, coef: Floats) -> list[Contributions]:
         return [g.explain(jobs, _unseen(jobs), weights) for g, weights in self._weighted(coef)]
 
-    @property
+    @cached_property
     def columns_read(self) -> list[str]:
-        """The columns of a jobs file that the groups may read, beside the id and the texts."""
-        kinds = categories.Category, numbers.NumberGroup
-        return ["industry", *(group.name for group in self.groups if isinstance(group, kinds))]
+        """The columns of a jobs file that the groups read, beside the id and the title."""
+        names = []
+        for group in self.groups:
+            if isinstance(group, categories.Category | numbers.NumberGroup):
+                names.append(group.name)
+            elif isinstance(group, categories.CategoryWords):
+                names.append(group.column)
+            elif isinstance(group, Records) and group.knows_employers:
+                names.append("employer")
+            elif group.name == "industry CTR":
+                names.append("industry")
+            elif group.name.startswith("body "):
+                names.append("description")
+        return list(dict.fromkeys(names))
 
     def lacking(self, jobs: Jobs) -> list[str]:
         """The columns that the model uses but that are empty for every one of these jobs."""
-        kinds = categories.Category, numbers.NumberGroup
-        used = [group.name for group in self.groups if isinstance(group, kinds)]
-        lacking = [name for name in used if not jobs.category(name)[1]]
-        reads_body = any(group.name.startswith("body ") for group in self.groups)
-        if reads_body and not len(jobs.field("body").text.tokens):
-            lacking.append("description")
-        return lacking if len(jobs) else []
+
+        def is_empty(name: str) -> bool:
+            if name == "description":
+                return not len(jobs.field("body").text.tokens)
+            return not jobs.category(name)[1]
+
+        return list(filter(is_empty, self.columns_read)) if len(jobs) else []
 
     def _weighted(self, coef: Floats) -> list[tuple[Group, Floats]]:
         """Each group with its coefficients, unless they are all zero."""
-        owner = self.column_groups()
-        pairs = ((group, coef[owner == at]) for at, group in enumerate(self.groups))
+        pairs = zip(self.groups, np.split(coef, np.cumsum(self._widths, dtype=int)), strict=False)
         return [(group, weights) for group, weights in pairs if weights.any()]
+
+    @cached_property
+    def _widths(self) -> list[int]:
+        return [len(group.columns) for group in self.groups]
 
 
 def _unseen(jobs: Jobs) -> Ints:

@@ -12,7 +12,6 @@ from clicklens.ctr.packing import storable
 from clicklens.ctr.text.tokeniser import MARKS
 from clicklens.settings.ctr import FeatureSettings
 
-_SIGMAS = {"title": 0.02, "body": 0.04}
 _RATIOS = ("word length", "share of capitals", "share of capitalised words")
 
 
@@ -40,4 +39,4 @@ def learn(field: str, jobs: Jobs, settings: FeatureSettings) -> Continuous | Non
     if not settings.appearance:
         return None
     require_text(jobs, field)
-    return Continuous.learn(f"{field} appearance", _SIGMAS[field], Appearance(field), jobs)
+    return Continuous.learn(f"{field} appearance", Appearance(field), jobs)

@@ -1,17 +1,39 @@
-"""One-hot columns for the industry, the state, and any other column that the settings name."""
+"""Columns of the jobs file that hold labels, such as the industry and the state.
 
+Each value has a column. So has each word that several values share, which lets
+"Remote | Ukraine | 2 years" learn from "Remote | Europe".
+"""
+
+from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse
+from clicklens.ctr.data.copies import plain_value
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.group import Contributions, MissingDataError
+from clicklens.ctr.features.group import EVEN_SIGMA, Contributions, MissingDataError
 from clicklens.ctr.packing import storable
-from clicklens.ctr.text.words import Vocabulary
+from clicklens.ctr.text.tokeniser import words
+from clicklens.ctr.text.words import Text, Vocabulary
+from clicklens.settings.ctr import FeatureSettings
 
-_SIGMA = 0.15
+
+class KnownValues:
+    """Finds a job's value among those of training, in any case and as a spreadsheet respells it."""
+
+    def __init__(self, column: str, values: list[str]) -> None:
+        self._column = column
+        self._plain = {plain_value(value): at for at, value in enumerate(values)}
+        self._exact = {value.lower(): at for at, value in enumerate(values)}
+
+    def places(self, jobs: Jobs, *, of_none: int = -1) -> Ints:
+        """Each job's place in the values, or -1 for another value."""
+        numbers, values = jobs.category(self._column)
+        found = [self._exact.get(v.lower(), self._plain.get(plain_value(v), -1)) for v in values]
+        return np.array([*found, of_none], np.int32)[numbers]
 
 
 @storable("category_group", alias="Category")
@@ -20,26 +42,52 @@ class Category:
     name: str
     sigma: float
     values: list[str]
+    flags_none: bool = False
+    """Whether a last column marks the jobs without a value."""
 
     @property
     def columns(self) -> list[str]:
-        return [f"{self.name} is “{value}”" for value in self.values]
+        labels = [f"{self.name} is “{value}”" for value in self.values]
+        return labels + [f"{self.name} is not given"] * self.flags_none
 
     def transform(self, jobs: Jobs, folds: Ints) -> Sparse:
-        return one_hot(jobs, self.name, self.values)
+        places = self._known.places(jobs, of_none=len(self.values) if self.flags_none else -1)
+        return one_hot(places, len(self.values) + self.flags_none)
+
+    def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:
+        return Contributions.by_column(self.columns, self.transform(jobs, folds), coef)
+
+    @cached_property
+    def _known(self) -> KnownValues:
+        return KnownValues(self.name, self.values)
+
+
+@storable("category_words")
+@dataclass(frozen=True)
+class CategoryWords:
+    name: str
+    sigma: float
+    column: str
+    words: Vocabulary
+
+    @property
+    def columns(self) -> list[str]:
+        return [f"{self.column} has “{word}”" for word in self.words.words]
+
+    def transform(self, jobs: Jobs, folds: Ints) -> Sparse:
+        numbers, values = jobs.category(self.column)
+        return Text.of([*map(_words_of, values), []]).take(numbers).counts(self.words)
 
     def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:
         return Contributions.by_column(self.columns, self.transform(jobs, folds), coef)
 
 
-def one_hot(jobs: Jobs, column: str, values: list[str]) -> Sparse:
-    """Jobs x values. A job with another value, or none, has an empty row."""
-    numbers, own_values = jobs.category(column)
-    known = Vocabulary([value.lower() for value in values])
-    slots = np.append(known.find([value.lower() for value in own_values]), np.int32(-1))[numbers]
-    rows = np.flatnonzero(slots >= 0).astype(np.int32)
-    cells = (np.ones(len(rows), np.float32), (rows, slots[rows]))
-    return sparse.csr_array(cells, shape=(len(jobs), len(values)))
+def one_hot(places: Ints, width: int) -> Sparse:
+    """A 1 at each row's place. A place of -1 gives an empty row."""
+    has_one = places >= 0
+    ends = np.append(0, np.cumsum(has_one)).astype(np.int32)
+    cells = np.ones(ends[-1], np.float32), places[has_one].astype(np.int32), ends
+    return sparse.csr_array(cells, shape=(len(places), width))
 
 
 def known_values(jobs: Jobs, column: str) -> list[str]:
@@ -49,10 +97,34 @@ def known_values(jobs: Jobs, column: str) -> list[str]:
     return values
 
 
-def learn(column: str, jobs: Jobs) -> Category:
-    values = known_values(jobs, column)
-    uses = one_hot(jobs, column, values).sum(axis=0)
+def learn(column: str, jobs: Jobs, settings: FeatureSettings) -> Category:
+    values, uses = known_values(jobs, column), _uses(jobs, column)
     values = [value for value, n in zip(values, uses, strict=True) if 2 <= n < len(jobs)]
     if not values:
         raise MissingDataError(f"no {column} sets some jobs apart from the others")
-    return Category(column, _SIGMA, values)
+    flags_none = settings.category_words and len(jobs) - int(uses.sum()) >= 2
+    return Category(column, EVEN_SIGMA, values, flags_none)
+
+
+def learn_words(column: str, jobs: Jobs, settings: FeatureSettings) -> CategoryWords | None:
+    if not settings.category_words:
+        return None
+    by_value = [_words_of(value) for value in jobs.category(column)[1]]
+    values_with = Counter(word for found in by_value for word in found)
+    shared = {word for word, count in values_with.items() if count >= 2}
+    if not shared:
+        return None
+    held = np.array([len(shared.intersection(found)) for found in by_value])
+    typical = np.average(held, weights=_uses(jobs, column) * (held > 0))
+    sigma = EVEN_SIGMA / float(np.sqrt(typical))
+    return CategoryWords(f"{column} words", sigma, column, Vocabulary(sorted(shared)))
+
+
+def _uses(jobs: Jobs, column: str) -> Ints:
+    numbers, values = jobs.category(column)
+    return np.bincount(numbers[numbers >= 0], minlength=len(values))
+
+
+@lru_cache(maxsize=2**14)
+def _words_of(value: str) -> list[str]:
+    return sorted(set(words(plain_value(value))))

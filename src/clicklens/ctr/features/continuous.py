@@ -9,7 +9,7 @@ from scipy import sparse
 from clicklens.ctr.arrays import BLOCK_ROWS, Floats, Ints
 from clicklens.ctr.data.folds import EVERY_FOLD
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.group import Contributions, MissingDataError
+from clicklens.ctr.features.group import EVEN_SIGMA, Contributions, MissingDataError
 from clicklens.ctr.packing import storable
 
 _FORMS = ("", " (log)", " (squared)")
@@ -41,7 +41,7 @@ class Continuous:
 
     @classmethod
     def learn(
-        cls, name: str, sigma: float, measures: Measures, jobs: Jobs, folds: Ints | None = None
+        cls, name: str, measures: Measures, jobs: Jobs, folds: Ints | None = None
     ) -> "Continuous":
         folds = np.full(len(jobs), EVERY_FOLD) if folds is None else folds
         rows = np.arange(0, len(jobs), max(1, len(jobs) // BLOCK_ROWS))
@@ -50,7 +50,7 @@ class Continuous:
         chosen = _independent_columns(expanded)
         if not len(chosen):
             raise MissingDataError("it is the same for every job")
-        expanded = expanded[:, chosen]
+        expanded, sigma = expanded[:, chosen], EVEN_SIGMA / len(chosen) ** 0.5
         return cls(name, sigma, measures, chosen, expanded.mean(axis=0), expanded.std(axis=0))
 
     @property

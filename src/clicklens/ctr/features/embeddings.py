@@ -7,12 +7,10 @@ from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.group import Contributions, require_text
+from clicklens.ctr.features.group import EVEN_SIGMA, Contributions, require_text
 from clicklens.ctr.packing import storable
 from clicklens.errors import ClicklensError
 from clicklens.settings.ctr import FeatureSettings
-
-_SIGMA = 0.18
 
 
 @storable("embedding_group", alias="Embedding")
@@ -50,7 +48,7 @@ def learn(jobs: Jobs, settings: FeatureSettings) -> Embedding | None:
     require_text(jobs, "title")
     encoder = settings.embeddings.model
     mean = _vectors(jobs, encoder).mean(axis=0, dtype=float).astype(np.float32)
-    return Embedding("title meaning", _SIGMA, encoder, _fingerprint(encoder), mean)
+    return Embedding("title meaning", EVEN_SIGMA, encoder, _fingerprint(encoder), mean)
 
 
 def _vectors(jobs: Jobs, encoder: str) -> Floats:

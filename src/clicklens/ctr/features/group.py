@@ -12,6 +12,9 @@ from clicklens.ctr.data.folds import Folds
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.window import Window
 
+EVEN_SIGMA = 0.15
+"""How far each group moves an ad's logit until the data say otherwise. Only a starting point."""
+
 
 class MissingDataError(Exception):
     """The logs lack what a group needs. The group is left out, and the run gives this reason."""
@@ -31,6 +34,8 @@ class TrainingJobs:
     """Each job's views, weighted by position and by the overall level on their days."""
     weights: Floats
     """How much one view of each job counts: less for a job with many views."""
+    overdispersion: float = 0.0
+    """The correlation between two views of a job, from which `weights` come."""
 
     @cached_property
     def kept(self) -> Jobs:
@@ -66,7 +71,7 @@ class Group(Protocol):
 
     @property
     def sigma(self) -> float:
-        """The prior deviation of a weight, from which the search on validation starts."""
+        """The prior deviation of a weight: `EVEN_SIGMA` over the length of a typical row."""
 
     @property
     def columns(self) -> list[str]: ...

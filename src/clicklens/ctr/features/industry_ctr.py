@@ -1,6 +1,7 @@
 """The mean click rate of a job's industry, shrunk towards that of all jobs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -8,13 +9,12 @@ from scipy.special import logit
 
 from clicklens.ctr.arrays import Floats, Ints, ratio
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.categories import known_values, one_hot
+from clicklens.ctr.features.categories import KnownValues, known_values, one_hot
 from clicklens.ctr.features.continuous import Continuous
 from clicklens.ctr.features.group import MissingDataError, TrainingJobs
 from clicklens.ctr.packing import storable
 from clicklens.settings.ctr import FeatureSettings
 
-_SIGMA = 0.05
 _PRIOR_JOBS = 10.0
 
 
@@ -35,15 +35,18 @@ class IndustryCtr:
         return ["industry CTR", "industry size"]
 
     def values(self, jobs: Jobs, folds: Ints) -> Floats:
-        member = one_hot(jobs, "industry", self.industries)
-        slots = (member @ np.arange(1, len(self.industries) + 1)).astype(int) - 1
+        slots = self._known.places(jobs)
         return np.column_stack([self.logits[folds, slots], self.sizes[slots]])
+
+    @cached_property
+    def _known(self) -> KnownValues:
+        return KnownValues("industry", self.industries)
 
 
 def industry_ctr(training: TrainingJobs) -> IndustryCtr:
     jobs = training.window.jobs
     industries = known_values(jobs, "industry")
-    member = one_hot(jobs, "industry", industries)
+    member = one_hot(jobs.category("industry")[0], len(industries))
     member_or_any = sparse.hstack([member, np.ones((len(jobs), 1))], format="csr")
     rates = ratio(training.window.record.clicks, training.exposure)
     sums, sizes = training.folds.totals(member_or_any, rates), training.folds.totals(member_or_any)
@@ -59,4 +62,4 @@ def learn(training: TrainingJobs, settings: FeatureSettings) -> Continuous | Non
     measures = industry_ctr(training)
     if len(measures.industries) < 2:
         raise MissingDataError("all jobs are in one industry")
-    return Continuous.learn("industry CTR", _SIGMA, measures, training.kept, training.kept_folds)
+    return Continuous.learn("industry CTR", measures, training.kept, training.kept_folds)

@@ -9,11 +9,10 @@ from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.group import Contributions, MissingDataError
+from clicklens.ctr.features.group import EVEN_SIGMA, Contributions, MissingDataError
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.amounts import HOURS, MONTHS, Amount, read_amount
 
-_SIGMA = 0.15
 _QUANTILES = (0.01, 0.04, 0.12, 0.28, 0.5, 0.72, 0.88, 0.96, 0.99)  # about even in a bell curve
 _WAVES = np.arange(2, 7)
 _USUAL_PERIODS = np.array([1.0, MONTHS, HOURS])
@@ -137,7 +136,7 @@ def learn(name: str, jobs: Jobs, decimal_mark: str | None) -> NumberGroup:
     curve = Curve.learn(values)
     if len(curve.knots) == 1 and not np.isnan(values).any():
         raise MissingDataError(f"nearly every job has the same {name}")
-    return NumberGroup(name, _SIGMA, column, curve)
+    return NumberGroup(name, EVEN_SIGMA, column, curve)
 
 
 def _amounts(jobs: Jobs, name: str, decimal_mark: str | None) -> tuple[Ints, list[Amount]]:

@@ -19,7 +19,6 @@ from clicklens.ctr.text.tokeniser import Field, words
 from clicklens.ctr.text.words import Text
 from clicklens.settings.ctr import FeatureSettings
 
-_SIGMA = 0.02
 LAMBDA = 0.5  # Jelinek-Mercer: the collection's share
 DELTA = 0.7  # absolute discount
 _MEASURES = ("term frequency", "tf-idf", "Jelinek-Mercer", "Dirichlet", "absolute discount")
@@ -141,4 +140,4 @@ def learn(training: TrainingJobs, settings: FeatureSettings) -> Continuous | Non
         return None
     require_text(training.kept, "title")
     measures = query_match(training, settings.popular_queries)
-    return Continuous.learn("query match", _SIGMA, measures, training.kept, training.kept_folds)
+    return Continuous.learn("query match", measures, training.kept, training.kept_folds)

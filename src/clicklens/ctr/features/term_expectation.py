@@ -5,6 +5,7 @@ those of the jobs whose title holds it.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -15,10 +16,9 @@ from clicklens.ctr.features.continuous import Continuous
 from clicklens.ctr.features.group import TrainingJobs, require_text
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.tokeniser import words
-from clicklens.ctr.text.words import Text
+from clicklens.ctr.text.words import Text, Vocabulary
 from clicklens.settings.ctr import FeatureSettings
 
-_SIGMA = 0.01
 _PRIOR_CLICKS = 20.0
 _MOST_TERMS = 20_000
 
@@ -37,9 +37,13 @@ class TermExpectation:
         kinds = ("click rate", "share of traffic")
         return [f"title terms' {how} {kind}" for how in ("summed", "mean") for kind in kinds]
 
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.terms)
+
     def values(self, jobs: Jobs, folds: Ints) -> Floats:
         title = jobs.field("title")
-        holds, size = title.text.counts(self.terms).sign(), title.distinct_words
+        holds, size = title.text.counts(self._vocabulary).sign(), title.distinct_words
         own = np.arange(len(jobs)), folds
         # An unknown term has a lift of 1, like a known one that a fold has not seen.
         lift = size + (holds @ (self.lifts - 1).T)[own]
@@ -75,5 +79,5 @@ def learn(training: TrainingJobs, settings: FeatureSettings) -> Continuous | Non
         return None
     require_text(training.kept, "title")
     return Continuous.learn(
-        "term expectation", _SIGMA, term_expectation(training), training.kept, training.kept_folds
+        "term expectation", term_expectation(training), training.kept, training.kept_folds
     )

@@ -1,25 +1,29 @@
-"""Which terms an ad holds: its words, the title's word pairs, and parts of the title's words.
+"""Which terms an ad holds: words, pairs of words, parts of the title's words, and stems.
 
-Parts let "nurse", "nurses" and "nursing" learn from each other.
+Parts and stems let "nurse", "nurses" and "nursing" learn from each other, in any language.
 """
 
-from dataclasses import dataclass
-from functools import lru_cache
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse, ratio
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.group import Contributions, MissingDataError, require_text
+from clicklens.ctr.features.group import EVEN_SIGMA, Contributions, MissingDataError, require_text
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.words import Text, Vocabulary
 from clicklens.settings.ctr import FeatureSettings
 
-_SIGMAS = {"title words": 0.12, "title pairs": 0.17, "title parts": 0.17, "body words": 0.13}
-GROUPS = tuple(_SIGMAS)
-_PART_LENGTH = 4
-_EDGE = "|"  # stands for the start and the end of a title or a word
+GROUPS = ("title words", "title pairs", "title parts", "body words", "body pairs", "body stems")
+_OPENING = 100  # words of a description in which pairs and stems are looked for
+_STEM_LENGTH = 5
+_EDGE = "|"  # stands for the start and the end of a text or a word
 _JOBS_PER_USE = 5_000  # a term must occur in at least two jobs, and in one job out of this many
+# More jobs than this teach enough about whole words. The description's pairs and stems, and parts
+# of several lengths, would then only triple the time and the memory.
+_SMALL_BOARD = 5_000
 
 
 @storable("term_group", alias="Terms")
@@ -35,69 +39,99 @@ class TermGroup:
     sigma: float
     terms: list[str]
     weights: Floats | None
+    unknown_weight: float = 0.0
+    """What any other term adds to a row's length: an ad of mostly unknown words says little."""
+    shortest_part: int = 4
+    longest_part: int = 4
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         return [_label(self.name, term) for term in self.terms]
 
     def transform(self, jobs: Jobs, folds: Ints) -> Sparse:
-        matrix = _terms_of(self.name, jobs).counts(self.terms)
+        text = self.terms_of(jobs)
+        matrix = text.counts(self._vocabulary)
         if self.weights is None:
             matrix.data[:] = 1
             return matrix
+        unknown = text.lengths - matrix @ np.ones(len(self.terms), np.float32)
         matrix.data = self.weights[matrix.indices]
-        lengths = np.sqrt(matrix @ self.weights)
+        lengths = np.sqrt(matrix @ self.weights + (unknown * self.unknown_weight**2).astype("f4"))
         matrix.data /= np.repeat(lengths, np.diff(matrix.indptr))
         return matrix
 
     def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:
         parts = Contributions.by_column(self.columns, self.transform(jobs, folds), coef)
-        if self.name != "title parts":
+        field, kind = self.name.split()
+        if kind in ("words", "pairs"):
             return parts
-        # Nobody thinks in parts of words: share each among the title's words that hold it.
-        title = jobs.field("title").text.compact()
-        parts_of_word = _spelling(title.vocabulary).counts(self.terms)
-        uses = title.bag() @ parts_of_word
+        # Nobody thinks in parts of words: share each among the words that hold it.
+        text = self._words(jobs)
+        parts_of_word = self._spelling(text.vocabulary).counts(self._vocabulary)
+        uses = text.bag() @ parts_of_word
         per_use = parts.values.multiply(uses.astype(float).power(-1))
-        labels = [_label("title words", word) for word in title.vocabulary.words]
-        return Contributions(labels, title.bag().multiply(per_use @ parts_of_word.T))
+        labels = [_label(f"{field} words", word) for word in text.vocabulary.words]
+        return Contributions(labels, text.bag().multiply(per_use @ parts_of_word.T))
+
+    def terms_of(self, jobs: Jobs) -> Text:
+        """Each job's terms of this kind, known or not."""
+        field, kind = self.name.split()
+        if kind == "words":
+            return jobs.field(field).text
+        text = self._words(jobs)
+        return _pairs(text) if kind == "pairs" else text.substitute(self._spelling(text.vocabulary))
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.terms)
+
+    def _words(self, jobs: Jobs) -> Text:
+        if self.name.startswith("title"):
+            return jobs.field("title").text.compact()
+        return jobs.field("body").text.opening(_OPENING).compact()
+
+    def _spelling(self, vocabulary: Vocabulary) -> Text:
+        """Row n holds the parts, or the stem, of word number n."""
+        if self.name.endswith("stems"):
+            return Text.of([[word[:_STEM_LENGTH]] for word in vocabulary.words])
+        return Text.of([_parts(w, self.shortest_part, self.longest_part) for w in vocabulary.words])
 
 
 def learn(name: str, jobs: Jobs, settings: FeatureSettings) -> TermGroup | None:
-    most = getattr(settings, name.replace(" ", "_"))
-    if not most:
+    most, is_small = getattr(settings, name.replace(" ", "_")), len(jobs) <= _SMALL_BOARD
+    if not most or (name in ("body pairs", "body stems") and not is_small):
         return None
     require_text(jobs, name.split()[0])
-    text = _terms_of(name, jobs)
+    shortest, longest = (3, 5) if is_small else (4, 4)
+    blank = TermGroup(name, EVEN_SIGMA, [], None, 0.0, shortest, longest)
+    text = blank.terms_of(jobs)
     terms = text.commonest(most, least_rows=max(2, len(text) // _JOBS_PER_USE))
     jobs_with = np.bincount(text.counts(terms).indices, minlength=len(terms))
     is_informative = jobs_with < len(text)
     if not is_informative.any():
         raise MissingDataError("no term sets some jobs apart from the others")
-    # The root of idf favours rare terms less than idf does, and validates better.
-    weights = np.sqrt(1 + np.log(ratio(len(text), jobs_with[is_informative]))).astype(np.float32)
     terms = [term for term, is_kept in zip(terms, is_informative, strict=True) if is_kept]
-    return TermGroup(name, _SIGMAS[name], terms, weights if settings.tfidf_terms else None)
+    jobs_with = jobs_with[is_informative]
+    if not settings.tfidf_terms:
+        return replace(
+            blank, terms=terms, sigma=EVEN_SIGMA / math.sqrt(jobs_with.sum() / len(text))
+        )
+    idf = (1 + np.log(ratio(len(text), jobs_with))).astype(np.float32)
+    return replace(blank, terms=terms, weights=idf, unknown_weight=1 + math.log(len(text)))
 
 
 def _label(group: str, term: str) -> str:
-    if group == "title pairs" and term.startswith(_EDGE):
-        return f"title starts with “{term[2:]}”"
-    if group == "title pairs" and term.endswith(_EDGE):
-        return f"title ends with “{term[:-2]}”"
-    if group == "title parts":
+    field, kind = group.split()
+    if kind == "pairs" and term.startswith(_EDGE):
+        return f"{field} starts with “{term[2:]}”"
+    if kind == "pairs" and term.endswith(_EDGE):
+        return f"{'title' if field == 'title' else 'opening'} ends with “{term[:-2]}”"
+    if kind == "parts":
         letters = f"-{term}-".replace(f"-{_EDGE}", "").replace(f"{_EDGE}-", "")
         return f"title letters “{letters}”"
-    return f"{group.split()[0]} has “{term}”"
-
-
-def _terms_of(group: str, jobs: Jobs) -> Text:
-    field, kind = group.split()
-    text = jobs.field(field).text
-    if kind == "words":
-        return text
-    text = text.compact()
-    return _pairs(text) if kind == "pairs" else text.substitute(_spelling(text.vocabulary))
+    if kind == "stems":
+        return f"body letters “{term}-”"
+    return f"{field} has “{term}”"
 
 
 def _pairs(text: Text) -> Text:
@@ -114,12 +148,11 @@ def _pairs(text: Text) -> Text:
     return Text(Vocabulary(pairs), offsets, numbers)
 
 
-def _spelling(vocabulary: Vocabulary) -> Text:
-    """Row n holds the parts of word number n."""
-    return Text.of([_parts(word) for word in vocabulary.words])
-
-
 @lru_cache(maxsize=2**16)
-def _parts(word: str) -> list[str]:
+def _parts(word: str, shortest: int, longest: int) -> list[str]:
     edged = f"{_EDGE}{word}{_EDGE}"
-    return [edged[at : at + _PART_LENGTH] for at in range(len(edged) - _PART_LENGTH + 1)]
+    return [
+        edged[at : at + length]
+        for length in range(shortest, longest + 1)
+        for at in range(len(edged) - length + 1)
+    ]

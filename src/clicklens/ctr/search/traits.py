@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from clicklens.ctr.arrays import Floats, Ints
-from clicklens.ctr.data.copies import repost_keys
+from clicklens.ctr.data.copies import plain_value, repost_keys
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.search.keys import keys_of, level_keys, odd
 from clicklens.ctr.search.views import Labels, Views, query_words
@@ -53,7 +53,7 @@ def of_ads(jobs: Jobs, categories: Iterable[str]) -> dict[str, Keys]:
     }
     for name in dict.fromkeys(["employer", *categories]):
         numbers, values = jobs.category(name)
-        keys = keys_of(column(name), [*(value.casefold() for value in values), ""])
+        keys = keys_of(column(name), [*(plain_value(value) for value in values), ""])
         traits[column(name)] = keys[numbers, None]
     return traits
 
@@ -73,7 +73,7 @@ def of_searches(views: Views, context_columns: Iterable[str]) -> dict[str, Keys]
     for name in context_columns:
         labels = views.context.get(name) or Labels.one(None)
         # Having no value is a value too: such views may have a rate of their own.
-        values = [f"is {value.strip().casefold()}" for value in labels.values]
+        values = [f"is {plain_value(value.strip())}" for value in labels.values]
         traits[context(name)] = keys_of(context(name), values)[labels.codes, None]
     return traits
 

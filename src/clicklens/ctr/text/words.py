@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from hashlib import blake2b
+from functools import cached_property
 from itertools import chain, repeat
 from typing import TypeAlias
 
@@ -18,13 +17,28 @@ Keys: TypeAlias = NDArray[np.uint64]
 
 
 def fingerprints(texts: Sequence[str]) -> Keys:
-    """64 bits for each text, the same on every machine."""
-    return np.frombuffer(b"".join(map(_digest, texts)), "<u8")
+    """64 bits for each text, the same on every machine: a sum over its letters and their places."""
+    keys = np.empty(len(texts), np.uint64)
+    for rows in blocks(len(texts)):
+        letters = np.frombuffer("".join(texts[rows]).encode("utf-32-le"), "<u4")
+        offsets = _offsets(np.fromiter(map(len, texts[rows]), np.int64))
+        places = np.arange(len(letters)) - np.repeat(offsets[:-1], np.diff(offsets))
+        keys[rows] = _row_sums(_mixed((places << 32 | letters).astype(np.uint64)), offsets)
+    return _mixed(keys)
 
 
-@lru_cache(maxsize=2**16)
-def _digest(text: str) -> bytes:
-    return blake2b(text.encode(), digest_size=8).digest()
+def _mixed(keys: Keys) -> Keys:
+    """SplitMix64's output function, which spreads every bit over all 64."""
+    keys = keys + np.uint64(0x9E3779B97F4A7C15)
+    keys = (keys ^ keys >> 30) * np.uint64(0xBF58476D1CE4E5B9)
+    keys = (keys ^ keys >> 27) * np.uint64(0x94D049BB133111EB)
+    return (keys ^ keys >> 31).astype(np.uint64, copy=False)
+
+
+def _row_sums(keys: Keys, offsets: Ints) -> Keys:
+    running = np.zeros(len(keys) + 1, np.uint64)
+    np.cumsum(keys, out=running[1:])
+    return running[offsets[1:]] - running[offsets[:-1]]
 
 
 class Numbering(dict[str, int]):
@@ -104,11 +118,19 @@ class Text:
     @cached_property
     def keys(self) -> Keys:
         """For each row, the sum of its words' fingerprints: 0 if it has none."""
+        return self._sums(self.vocabulary.keys)
+
+    @cached_property
+    def shared_keys(self) -> Keys:
+        """The same without the words that are used only once, such as reference numbers."""
+        is_shared = np.bincount(self.tokens, minlength=len(self.vocabulary)) > 1
+        return self._sums(np.where(is_shared, self.vocabulary.keys, np.uint64(0)))
+
+    def _sums(self, word_keys: Keys) -> Keys:
         keys = np.empty(len(self), np.uint64)
         for rows in blocks(len(self)):
             block = self.take(rows)
-            running = np.cumsum(self.vocabulary.keys[block.tokens])
-            keys[rows] = np.diff(np.append(np.uint64(0), running)[block.offsets])
+            keys[rows] = _row_sums(word_keys[block.tokens], block.offsets)
         return keys
 
     def take(self, rows: Ints | slice) -> "Text":
@@ -131,6 +153,14 @@ class Text:
         spelled = replacements.take(self.tokens)
         return Text(spelled.vocabulary, spelled.offsets[self.offsets], spelled.tokens)
 
+    def opening(self, most: int) -> "Text":
+        """The first words of each row."""
+        if self.lengths.max(initial=0) <= most:
+            return self
+        places = np.arange(len(self.tokens)) - np.repeat(self.offsets[:-1], self.lengths)
+        offsets = _offsets(np.minimum(self.lengths, most))
+        return Text(self.vocabulary, offsets, self.tokens[places < most])
+
     def compact(self) -> "Text":
         """The same rows, without the words that none of them holds."""
         is_used = np.zeros(len(self.vocabulary), bool)
@@ -152,12 +182,18 @@ class Text:
         identity = np.ones(size, np.float32), diagonal[:-1], diagonal
         return self._repeats() @ sparse.csr_array(identity, shape=(size, size))
 
-    def counts(self, words: Sequence[str]) -> Sparse:
-        """Rows x `words`: how often each occurs."""
-        numbers = self.vocabulary.find(words)
-        known = np.flatnonzero(numbers >= 0).astype(np.int32)
+    def counts(self, words: Sequence[str] | Vocabulary) -> Sparse:
+        """Rows x `words`: how often each occurs. A `Vocabulary` is quicker for a few rows."""
+        if isinstance(words, Vocabulary) and len(self.vocabulary) < len(words):
+            slots = words.find(self.vocabulary.words)
+            numbers: Ints = np.flatnonzero(slots >= 0).astype(np.int32)
+            known = slots[numbers]
+        else:
+            found = self.vocabulary.find(words.words if isinstance(words, Vocabulary) else words)
+            known = np.flatnonzero(found >= 0).astype(np.int32)
+            numbers = found[known]
         columns = sparse.csr_array(
-            (np.ones(len(known), np.float32), (numbers[known], known)),
+            (np.ones(len(known), np.float32), (numbers, known)),
             shape=(len(self.vocabulary), len(words)),
         )
         return self._repeats() @ columns

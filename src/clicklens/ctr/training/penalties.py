@@ -1,135 +1,125 @@
 """The penalties, and their choice on validation.
 
 Each feature group has a Gaussian prior of its own deviation sigma, and the L1 penalty
-C = sparsity / sigma. The search starts from each group's default and moves only on evidence, as
-a tenth of the jobs is too noisy a guide for a dozen free choices.
+C = sparsity / sigma. The sigmas come from the training jobs (variation.py). Validation checks two
+numbers: a scale for all of them, and the sparsity. A round chooses on its own validation jobs, so
+that its test jobs have no say. The final model chooses on those of all rounds together.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from clicklens.ctr.arrays import Floats
-from clicklens.ctr.features import FeatureSet
-from clicklens.ctr.training.trainer import Examples
-from clicklens.optim import Result, fit, max_penalty
-from clicklens.settings.ctr import TrainingSettings
+from clicklens.ctr.training.trainer import Examples, Trainer
+from clicklens.optim import Result, max_penalty
 
-_SPARSITY = 0.15
-_SIGMA_RANGE = (0.001, 30.0)
-_SIGMA_STEP = 2.0
+SCALES = (0.25, 0.5, 1.0, 2.0, 4.0)
+LIGHT_SPARSITY = 0.01  # drops the weights that the data hardly touch
+_CLASSIC_SPARSITY = 0.15
+_SCALE_SPREAD = 0.35  # prior deviation of the scale's logarithm
+_CLEAR_GAIN = 2.0  # log-likelihood by which a choice must beat the usual one
 _PATH_STEP = 3.0
-_EVIDENCE = 2.0  # standard errors by which the validation loss must fall to justify a move
-_SCALE_EVIDENCE = 1.0  # the same for the one scale that all groups share
 _TOLERANCE = 3e-3
 
 
 @dataclass(frozen=True)
 class Penalties:
     sigmas: dict[str, float]
+    """As used in a round. The final model measures its own, on all jobs."""
     sparsity: float
-
-    @classmethod
-    def typical(cls, choices: Sequence["Penalties"]) -> "Penalties":
-        """The geometric mean of the rounds' choices. Priors carry over to any number of jobs."""
-        names = dict.fromkeys(name for choice in choices for name in choice.sigmas)
-        sigmas = {n: geometric_mean([c.sigmas[n] for c in choices if n in c.sigmas]) for n in names}
-        return cls(sigmas, geometric_mean([choice.sparsity for choice in choices]))
-
-    def by_column(self, features: FeatureSet) -> Floats:
-        sigmas = np.array([self.sigmas.get(group.name, group.sigma) for group in features.groups])
-        return sigmas[features.column_groups()]
-
-    def widened(self, names: Sequence[str], factor: float) -> "Penalties":
-        changed = {n: float(np.clip(self.sigmas[n] * factor, *_SIGMA_RANGE)) for n in names}
-        return replace(self, sigmas=self.sigmas | changed)
+    scale: float = 1.0
+    """The factor by which validation widened the measured sigmas."""
 
 
 @dataclass(frozen=True)
 class PenaltyTrial:
     penalties: Penalties
     fitted: Result
-    losses: Floats
-    """On validation, summed by employer, since an employer's jobs rise and fall together."""
-
-    @property
-    def valid_loss(self) -> float:
-        return float(self.losses.sum())
-
-    def beats(self, other: "PenaltyTrial", standard_errors: float) -> bool:
-        gains = other.losses - self.losses
-        return bool(gains.sum() > standard_errors * gains.std() * np.sqrt(len(gains)))
+    nonzero_weights: int
+    valid_loss: float
 
 
 def geometric_mean(values: Sequence[float]) -> float:
     return float(np.exp(np.log(values).mean())) if min(values) > 0 else 0.0
 
 
-def fit_weights(
-    examples: Examples, sigmas: Floats, sparsity: float, tol: float, start: Result | None = None
-) -> Result:
-    l1, l2 = sparsity / sigmas, sigmas**-2.0
-    return fit(
-        examples.design, examples.loss, l1=l1, l2=l2, offset=examples.offset, start=start, tol=tol
-    )
+def best_scale(losses: Floats) -> float:
+    """The likeliest scale, given the validation loss at each of `SCALES` and a prior about 1."""
+    logs = np.log(SCALES)
+    costs = losses + (logs / _SCALE_SPREAD) ** 2 / 2
+    at = int(costs.argmin())
+    if at in (0, len(SCALES) - 1):
+        return SCALES[at]
+    bend, slope, _ = np.polyfit(logs[at - 1 : at + 2], costs[at - 1 : at + 2], 2)
+    return round(float(np.exp(-slope / (2 * bend))), 2)
+
+
+def best_sparsity(sparsities: Floats, losses: Floats) -> float:
+    """`LIGHT_SPARSITY`, unless another of these, which fall, does clearly better."""
+    usual = np.interp(np.log(LIGHT_SPARSITY), np.log(sparsities[::-1]), losses[::-1])
+    at = int(losses.argmin())
+    return float(sparsities[at]) if losses[at] < usual - _CLEAR_GAIN else LIGHT_SPARSITY
 
 
 class Search:
-    """A walk over penalties, each fit starting from the best so far."""
+    """One round's fits: over `SCALES`, then down the path of L1 penalties."""
 
-    def __init__(
-        self, features: FeatureSet, train: Examples, valid: Examples, settings: TrainingSettings
-    ) -> None:
-        self._train, self._valid, self._settings = train, valid, settings
-        self._column_groups = features.column_groups()
-        # The defaults are priors for a likelihood. Under cross-entropy they earn no trust.
-        self._margin = 0 if settings.loss == "cross_entropy" else _EVIDENCE
-        sigmas = {group.name: settings.sigma or group.sigma for group in features.groups}
-        sparsity = _SPARSITY if settings.sparsity is None else settings.sparsity
-        self.best = self._try(Penalties(sigmas, sparsity), start=None)
+    def __init__(self, trainer: Trainer, train: Examples, valid: Examples) -> None:
+        self._trainer, self._train, self._valid = trainer, train, valid
+        self.by_scale: list[float] = []
         self.path: list[PenaltyTrial] = []
 
-    def run(self) -> None:
-        names = list(self.best.penalties.sigmas)
-        if self._settings.sigma is None and names:
-            self._walk_sigmas(names, min(self._margin, _SCALE_EVIDENCE))
-            for name in names:
-                self._walk_sigmas([name], self._margin)
-        if self._settings.sparsity is None and names:
-            self._walk_path()
+    def run(self) -> PenaltyTrial:
+        options, has_groups = self._trainer.settings.training, bool(self._trainer.features.groups)
+        is_measured = options.sigma is None
+        usual = LIGHT_SPARSITY if is_measured else _CLASSIC_SPARSITY
+        sparsity = usual if options.sparsity is None else options.sparsity
+        best = self._walk_scales(sparsity) if is_measured else self._try(1.0, sparsity, None)
+        if options.sparsity is not None or not has_groups:
+            return best
+        self._walk_path(
+            best.penalties.scale, usual * _PATH_STEP if is_measured else usual / _PATH_STEP
+        )
+        if not is_measured or not self.path:
+            return min([best, *self.path], key=lambda trial: trial.valid_loss)
+        tried = [*self.path, best]
+        chosen = best_sparsity(*np.array([[t.penalties.sparsity, t.valid_loss] for t in tried]).T)
+        self.path = tried
+        return next(trial for trial in tried if trial.penalties.sparsity == chosen)
 
-    def _walk_sigmas(self, names: Sequence[str], margin: float) -> None:
-        for factor in (1 / _SIGMA_STEP, _SIGMA_STEP):
-            before = self.best
-            while (wider := self.best.penalties.widened(names, factor)) != self.best.penalties:
-                if not self._adopt(self._try(wider, self.best), margin):
-                    break
-            if self.best is not before:
-                return
+    def _walk_scales(self, sparsity: float) -> PenaltyTrial:
+        """Fit at the middle three scales, and at an outer one only if the loss points that way."""
+        trials = [self._try(SCALES[1], sparsity, None)]
+        for scale in SCALES[2:4]:
+            trials.append(self._try(scale, sparsity, trials[-1]))
+        half, one, double = (trial.valid_loss for trial in trials)
+        bend = max(half + double - 2 * one, 0)
+        self.by_scale = [2 * half - one + bend, half, one, double, 2 * double - one + bend]
+        for outer, inner in ((0, trials[0]), (-1, trials[-1])):
+            if inner.valid_loss < one - _CLEAR_GAIN:
+                trials.append(self._try(SCALES[outer], sparsity, inner))
+                self.by_scale[outer] = trials[-1].valid_loss
+        scale = best_scale(np.array(self.by_scale))
+        nearest = min(trials, key=lambda trial: abs(np.log(trial.penalties.scale / scale)))
+        return self._try(scale, sparsity, nearest)
 
-    def _walk_path(self) -> None:
+    def _walk_path(self, scale: float, lowest: float) -> None:
         """Down from the penalty that zeroes every weight."""
-        train, penalties = self._train, self.best.penalties
+        train = self._train
         steepest = max_penalty(train.design, train.loss, train.offset)
-        sparsity = float((steepest * self._sigmas(penalties)).max())
-        lowest = min(sparsity / 300, _SPARSITY / _PATH_STEP)
+        sigmas = self._trainer.sigmas_by_column(scale)
+        sparsity = float((steepest[: len(sigmas)] * sigmas).max())
+        if self._trainer.settings.training.sigma is not None:
+            lowest = min(sparsity / 300, lowest)
         while sparsity > lowest:
-            start = self.path[-1] if self.path else None
-            self.path.append(self._try(replace(penalties, sparsity=sparsity), start))
+            self.path.append(self._try(scale, sparsity, self.path[-1] if self.path else None))
             sparsity /= _PATH_STEP
-        self._adopt(min([self.best, *self.path], key=lambda trial: trial.valid_loss), self._margin)
 
-    def _adopt(self, trial: PenaltyTrial, margin: float) -> bool:
-        is_better = trial.beats(self.best, margin)
-        if is_better:
-            self.best = trial
-        return is_better
-
-    def _try(self, penalties: Penalties, start: PenaltyTrial | None) -> PenaltyTrial:
-        sigmas, warm = self._sigmas(penalties), start.fitted if start else None
-        fitted = fit_weights(self._train, sigmas, penalties.sparsity, _TOLERANCE, warm)
-        return PenaltyTrial(penalties, fitted, self._valid.loss_by_employer(fitted))
-
-    def _sigmas(self, penalties: Penalties) -> Floats:
-        return np.array(list(penalties.sigmas.values()))[self._column_groups]
+    def _try(self, scale: float, sparsity: float, start: PenaltyTrial | None) -> PenaltyTrial:
+        trainer, warm = self._trainer, start.fitted if start else None
+        fitted = trainer.fit(self._train, scale, sparsity, _TOLERANCE, warm)
+        penalties = Penalties(trainer.sigmas(scale), sparsity, scale)
+        nonzero = int(np.count_nonzero(trainer.coef(fitted)))
+        return PenaltyTrial(penalties, fitted, nonzero, self._valid.total_loss(fitted))

@@ -1,25 +1,32 @@
 """From training jobs to a model: all that is learned before the weights, the fit, and after."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import brentq
 from scipy.special import expit
 
 from clicklens.ctr.arrays import Floats, Ints, ratio
+from clicklens.ctr.data.copies import copy_numbers
 from clicklens.ctr.data.folds import Folds
+from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.record import Record
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.features import FeatureSet
+from clicklens.ctr.features.categories import KnownValues, one_hot
 from clicklens.ctr.features.group import TrainingJobs
+from clicklens.ctr.features.records import Records
 from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.model.level import Level, flat_level, learn_level
 from clicklens.ctr.model.position import PositionCurve, learn_position_curve
 from clicklens.ctr.model.posterior import fit_strength
-from clicklens.optim import Binomial, CrossEntropy, Design, Loss, Result, TruncatedBinomial
+from clicklens.ctr.training.variation import Variation
+from clicklens.optim import Binomial, CrossEntropy, Design, Loss, Result, TruncatedBinomial, fit
 from clicklens.settings import Settings
 
-_CALIBRATION_JOBS = 25_000
+_ROUND_SAMPLE = 750  # jobs on which a round measures the variation
 
 
 @dataclass(frozen=True)
@@ -29,16 +36,24 @@ class Examples:
     design: Design
     loss: Loss
     offset: Floats
-    employers: Ints
 
-    def loss_by_employer(self, fitted: Result) -> Floats:
+    def total_loss(self, fitted: Result) -> float:
         logits = self.design.logits(fitted.coef, fitted.intercept) + self.offset
-        return np.bincount(self.employers, self.loss.values(logits)).astype(float)
+        return float(self.loss.values(logits).sum())
+
+    def best_intercept(self, logits: Floats) -> float:
+        return float(
+            brentq(lambda z: self.loss.terms(self.offset + logits + z).slopes.sum(), -40, 40)
+        )
 
 
 @dataclass(frozen=True)
 class Trainer:
-    """Everything that is estimated from the training jobs before the weights are fitted."""
+    """Everything that is estimated from the training jobs before the weights are fitted.
+
+    The fit has a column for each employer after those of the features, so that an employer's pull
+    is not put down to its words. Those weights are then dropped: `Records` takes their place.
+    """
 
     settings: Settings
     training: TrainingJobs
@@ -47,12 +62,18 @@ class Trainer:
     level: Level
     shifts: Floats
     overall_rate: float
-    overdispersion: float
+    variation: Variation
 
     @classmethod
-    def learn(cls, window: Window, settings: Settings, random: np.random.Generator) -> "Trainer":
+    def learn(
+        cls,
+        window: Window,
+        settings: Settings,
+        random: np.random.Generator,
+        sample: int = _ROUND_SAMPLE,
+    ) -> "Trainer":
         record, options = window.record, settings.training
-        folds = Folds.deal(window.jobs.related_groups(), random)
+        folds = Folds.deal(window.jobs.related_groups(by_title=settings.cv.split != "job"), random)
         position = learn_position_curve(record, settings.position)
         exposure = position.exposure(record.by_position)
         rate = float(np.clip(record.clicks.sum() / exposure.sum(), 1e-9, 0.99))
@@ -64,65 +85,135 @@ class Trainer:
         level, shifts = (
             learn_level(record, exposure, weights, folds) if options.level else flat_level(record)
         )
-        training = TrainingJobs(window, folds, exposure * np.exp(shifts), weights)
+        training = TrainingJobs(window, folds, exposure * np.exp(shifts), weights, overdispersion)
         features = FeatureSet.learn(training, settings)
-        return cls(settings, training, features, position, level, shifts, rate, overdispersion)
+        variation = Variation({}, 0, 0, 0)
+        if None in (options.sigma, options.overdispersion) or settings.features.records:
+            variation = Variation.measure(training, features, views, shifts, sample, random)
+        return cls(settings, training, features, position, level, shifts, rate, variation)
 
     def training_examples(self) -> Examples:
-        window = self.training.window
-        design = Design(*self.features.matrices(self.training.kept, self.training.kept_folds))
-        record = window.record.take(np.flatnonzero(window.is_kept))
-        offset = self.shifts[window.is_kept]
-        return Examples(design, self._loss(record), offset, self.training.kept.related_groups())
+        training, is_kept = self.training, self.training.window.is_kept
+        record = training.window.record.take(np.flatnonzero(is_kept))
+        return self._examples(training.kept, training.kept_folds, record, self.shifts[is_kept])
 
     def held_out_examples(self, kept: Window) -> Examples:
-        design = Design(*self.features.matrices(kept.jobs))
-        offset = self.level.over(kept.record)
-        return Examples(design, self._loss(kept.record), offset, kept.jobs.related_groups())
+        return self._examples(kept.jobs, None, kept.record, self.level.over(kept.record))
 
-    def model(self, fitted: Result, strength: float) -> CtrModel:
-        refit = self.settings.training.refit_intercept
+    def sigmas(self, scale: float) -> dict[str, float]:
+        fixed, measured = self.settings.training.sigma, self.variation.sigmas
+        return {group.name: fixed or scale * measured[group.name] for group in self.features.groups}
+
+    def sigmas_by_column(self, scale: float) -> Floats:
+        return np.array(list(self.sigmas(scale).values()))[self.features.column_groups()]
+
+    def fit(
+        self,
+        train: Examples,
+        scale: float,
+        sparsity: float,
+        tol: float,
+        start: Result | None = None,
+    ) -> Result:
+        sigmas, employers = self.sigmas_by_column(scale), np.ones(len(self._employers))
+        l1 = np.append(sparsity / sigmas, 0 * employers)
+        l2 = np.append(sigmas, self.variation.employer * employers) ** -2.0
+        return fit(
+            train.design, train.loss, l1=l1, l2=l2, offset=train.offset, start=start, tol=tol
+        )
+
+    def coef(self, fitted: Result) -> Floats:
+        """The weights of the features, without the employers'."""
+        return fitted.coef[: len(fitted.coef) - len(self._employers)]
+
+    def kept_logits(self, train: Examples, fitted: Result) -> Floats:
+        """What the features alone add to the logits of the jobs that passed the filter."""
+        return train.design.logits(np.append(self.coef(fitted), np.zeros(len(self._employers))))
+
+    def model(self, fitted: Result, kept_logits: Floats, scale: float, strength: float) -> CtrModel:
+        window, sigmas = self.training.window, self.sigmas(scale)
+        coef, intercept = self.coef(fitted), float(fitted.intercept)
+        groups = [replace(g, sigma=sigmas[g.name]) for g in self.features.groups]  # type: ignore[type-var]
+        refit, has_records = self.settings.training.refit_intercept, self.settings.features.records
+        if refit or has_records:
+            logits, dropped = self.shifts.copy(), np.flatnonzero(~window.is_kept)
+            logits[window.is_kept] += kept_logits
+            folds = self.training.folds.of_job[dropped]
+            logits[dropped] += self.features.logits(window.jobs.take(dropped), coef, folds)
+            if has_records:
+                ctr = expit(logits + self._calibrated_intercept(logits))
+                records = self.records(window, ctr)
+                logits += records.lifts(window.jobs).sum(axis=1)
+                groups, coef = [records, *groups], np.append([1.0, 1.0], coef)
+            if refit:
+                intercept = self._calibrated_intercept(logits)
         return CtrModel(
-            self.features,
-            fitted.coef,
-            self._calibrated_intercept(fitted.coef) if refit else float(fitted.intercept),
+            replace(self.features, groups=groups),
+            coef,
+            intercept,
             self.level,
             self.position,
             self.overall_rate,
             strength,
-            trained_on=self.training.window.jobs.attributes.select(["job_id"]),
+            trained_on=window.jobs.attributes.select(["job_id"]),
         )
 
-    def _loss(self, record: Record) -> Loss:
-        views = self.position.effective_views(record.by_position, self.overall_rate)
-        views = np.maximum(views, record.clicks)  # against rounding
-        weights = _tempered(views, self.overdispersion)
-        match self.settings.training.loss:
-            case "cross_entropy":
-                return CrossEntropy(record.clicks / views)
-            case "binomial":
-                return Binomial(views, record.clicks, weights)
-            case "truncated":
-                min_clicks = self.settings.filter.min_clicks
-                return TruncatedBinomial(views, record.clicks, weights, min_clicks)
+    def records(self, window: Window, ctr: Floats) -> Records:
+        """These jobs' clicks, against those that the rates `ctr` predict."""
+        views, variation = self._views(window.record), self.variation
+        weights = _tempered(views, self._correlation(variation.own))
+        counts = np.column_stack([views, window.record.clicks, views * ctr]) * weights[:, None]
+        return Records.learn(window.jobs, counts, variation.employer, variation.reposts)
 
-    def _calibrated_intercept(self, coef: Floats) -> float:
+    @cached_property
+    def _employers(self) -> list[str]:
+        return self.training.kept.category("employer")[1] if self.settings.features.records else []
+
+    def _examples(self, jobs: Jobs, folds: Ints | None, record: Record, offset: Floats) -> Examples:
+        dense, rest = self.features.matrices(jobs, folds)
+        if self._employers:
+            places = KnownValues("employer", self._employers).places(jobs)
+            rest = sparse.hstack([rest, one_hot(places, len(self._employers))], format="csr")
+        return Examples(Design(dense, rest), self._loss(jobs, record), offset)
+
+    def _views(self, record: Record) -> Floats:
+        views = self.position.effective_views(record.by_position, self.overall_rate)
+        return np.maximum(views, record.clicks)  # against rounding
+
+    def _correlation(self, deviation: float) -> float:
+        """Between two views that share luck of this deviation in the logit."""
+        return min(deviation**2 * self.overall_rate * (1 - self.overall_rate), 1)
+
+    def _loss(self, jobs: Jobs, record: Record) -> Loss:
+        views, options = self._views(record), self.settings.training
+        if options.loss == "cross_entropy":
+            return CrossEntropy(record.clicks / views)
+        if options.overdispersion is None:
+            # A view counts for less, the more views share its luck: the job's, and its reposts'.
+            text = copy_numbers(jobs)
+            own = self._correlation(self.variation.own) * np.maximum(views - 1, 0)
+            shared = np.maximum(np.bincount(text, views)[text] - 1, 0)
+            weights: Floats = 1 / (1 + own + self._correlation(self.variation.reposts) * shared)
+        else:
+            weights = _tempered(views, options.overdispersion)
+        if options.loss == "binomial":
+            return Binomial(views, record.clicks, weights)
+        return TruncatedBinomial(views, record.clicks, weights, self.settings.filter.min_clicks)
+
+    def _calibrated_intercept(self, logits: Floats) -> float:
         """The intercept at which the unfiltered jobs' predicted clicks equal their clicks.
 
         Truncation alone still overestimates where the features leave variation unexplained.
         Jobs are weighted by raw views, because good jobs get good positions and seen views would
         favour them. The views are tempered, so that a few much-viewed jobs do not dominate.
         """
-        jobs, record = self.training.window.jobs, self.training.window.record
-        views = _tempered(record.views, self.overdispersion) * record.views
+        record = self.training.window.record
+        views = _tempered(record.views, self.training.overdispersion) * record.views
         rates = ratio(record.clicks, self.position.exposure(record.by_position))
         target = np.average(rates, weights=views).clip(1e-9, 1 - 1e-9)
-        rows, weights = _sample_by_views(views)
-        folds = self.training.folds.of_job[rows]
-        logits = self.features.logits(jobs.take(rows), coef, folds) + self.shifts[rows]
 
         def excess(intercept: float) -> float:
-            return float(np.average(expit(intercept + logits), weights=weights) - target)
+            return float(np.average(expit(intercept + logits), weights=views) - target)
 
         reach = 30 + np.abs(logits).max()
         return float(brentq(excess, -reach, reach))
@@ -131,12 +222,3 @@ class Trainer:
 def _tempered(views: Floats, overdispersion: float) -> Floats:
     """The weight of one view. Jobs vary more than a binomial allows, so further views add less."""
     return 1 / (1 + np.maximum(views - 1, 0) * overdispersion)
-
-
-def _sample_by_views(views: Floats) -> tuple[Ints, Floats]:
-    """Rows and their weights. With very many jobs, a sample in proportion to their views."""
-    if len(views) <= _CALIBRATION_JOBS:
-        return np.arange(len(views)), views
-    marks = (np.arange(_CALIBRATION_JOBS) + 0.5) * views.sum() / _CALIBRATION_JOBS
-    rows, hits = np.unique(np.searchsorted(np.cumsum(views), marks), return_counts=True)
-    return rows, hits.astype(float)

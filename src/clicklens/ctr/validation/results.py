@@ -4,6 +4,7 @@ A gain is the share of the best constant's KL divergence that the model removes.
 """
 
 from clicklens.ctr.training.penalties import Penalties
+from clicklens.ctr.validation.divergence import gain_over
 from clicklens.documents import Document, Figures
 
 
@@ -23,13 +24,26 @@ class CalibrationBins(Figures):
     observed: list[float]
 
 
+class RecordsWorth(Figures):
+    """Summed divergences of test jobs, with and without one kind of record."""
+
+    jobs: int = 0
+    """The test jobs that had such a record."""
+    kl_with: float = 0.0
+    kl_without: float = 0.0
+
+    @property
+    def gain(self) -> float:
+        return gain_over(self.kl_without, self.kl_with)
+
+
 class RoundResult(Document):
     FILE = "round.json"
 
     repeat: int
     """The round's number, from 1."""
     split: str
-    """What was kept on one side: `employer`, `job` or `time`."""
+    """What was kept on one side: `ad`, `employer`, `job` or `time`."""
     train_jobs: int
     valid_jobs: int
     test_jobs: int
@@ -47,6 +61,10 @@ class RoundResult(Document):
     penalties: Penalties
     path: list[PathPoint]
     calibration: CalibrationBins
+    valid_loss_by_scale: tuple[float, ...] = ()
+    """At each of `penalties.SCALES`. Empty if the settings fix sigma."""
+    employer_record: RecordsWorth = RecordsWorth()
+    repost_record: RecordsWorth = RecordsWorth()
 
     @property
     def jobs(self) -> int:
@@ -68,3 +86,5 @@ class CrossValidation(Document):
     penalties: Penalties
     """The penalties for the final model."""
     strength: float
+    employer_record: RecordsWorth = RecordsWorth()
+    repost_record: RecordsWorth = RecordsWorth()

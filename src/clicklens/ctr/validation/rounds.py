@@ -3,14 +3,17 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit, logit
 
+from clicklens.ctr.arrays import Floats
 from clicklens.ctr.data.window import Window
+from clicklens.ctr.features.records import Records
 from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.model.posterior import fit_strength
 from clicklens.ctr.training.penalties import PenaltyTrial, Search
 from clicklens.ctr.training.trainer import Trainer
 from clicklens.ctr.validation.divergence import Observed, gain_over
-from clicklens.ctr.validation.results import CalibrationBins, PathPoint, RoundResult
+from clicklens.ctr.validation.results import CalibrationBins, PathPoint, RecordsWorth, RoundResult
 from clicklens.settings import Settings
 
 CALIBRATION_BINS = 10
@@ -48,22 +51,33 @@ def validate(
     """`repeat` and `split` only label the result."""
     trainer = Trainer.learn(train, settings, random)
     kept = {"train": train.kept(), "valid": valid.kept(), "test": test.kept()}
-    examples = trainer.training_examples(), trainer.held_out_examples(kept["valid"])
-    search = Search(trainer.features, *examples, settings.training)
-    search.run()
-    model = trainer.model(search.best.fitted, strength=settings.posterior.strength or 1.0)
+    examples = trainer.training_examples()
+    search = Search(trainer, examples, trainer.held_out_examples(kept["valid"]))
+    best = search.run()
+    kept_logits = trainer.kept_logits(examples, best.fitted)
+    strength = settings.posterior.strength or 1.0
+    model = trainer.model(best.fitted, kept_logits, best.penalties.scale, strength)
+    valid_ctr, test_ctr = model.predict_past(valid), model.predict_past(test)
     if settings.posterior.strength is None:
         views = model.effective_views(valid.record.by_position)
-        strength = fit_strength(model.predict_past(valid), views, valid.record.clicks)
-        model = replace(model, strength=strength)
+        model = replace(model, strength=fit_strength(valid_ctr, views, valid.record.clicks))
 
     # The constant is fitted to the jobs that passed the filter, which were luckier than most.
-    # For a fair comparison the model uses the intercept that was fitted to those jobs too.
+    # For a fair comparison the model uses the intercept that suits those jobs too.
     # Calibration judges the final intercept, which was refitted on all jobs.
-    fitted = replace(model, intercept=search.best.fitted.intercept)
-    constant = Observed.of(kept["train"], fitted, settings).best_constant()
-    on_valid = _judge(fitted, constant, kept["valid"], settings)
-    on_test = _judge(fitted, constant, kept["test"], settings)
+    intercept = best.fitted.intercept
+    if records := model.features.records:
+        intercept = examples.best_intercept(kept_logits + records.lifts(kept["train"].jobs).sum(1))
+    valid_logits, test_logits = (
+        logit(p) + intercept - model.intercept for p in (valid_ctr, test_ctr)
+    )
+    observed = {part: Observed.of(jobs, model, settings) for part, jobs in kept.items()}
+    constant = observed["train"].best_constant()
+    on_valid = _judge(observed["valid"], valid_logits[valid.is_kept], constant)
+    on_test = _judge(observed["test"], test_logits[test.is_kept], constant)
+    worth = RecordsWorth(), RecordsWorth()
+    if records:
+        worth = _worth_of_records(trainer, records, test, test_logits, observed["test"])
     figures = RoundResult(
         repeat=repeat,
         split=split,
@@ -80,30 +94,56 @@ def validate(
         baseline_kl_mean=on_test.baseline_mean,
         nonzero_weights=int(np.count_nonzero(model.coef)),
         strength=model.strength,
-        penalties=search.best.penalties,
+        penalties=best.penalties,
         path=[_path_point(trial, len(kept["valid"])) for trial in search.path],
-        calibration=_calibration(model, test),
+        calibration=_calibration(model, test, test_ctr),
+        valid_loss_by_scale=tuple(search.by_scale),
+        employer_record=worth[0],
+        repost_record=worth[1],
     )
     return Round(model, figures)
 
 
-def _judge(model: CtrModel, constant: float, kept: Window, settings: Settings) -> _Divergence:
-    observed = Observed.of(kept, model, settings)
-    divergences = observed.divergences(model.predict_past(kept))
-    baseline = observed.divergences(constant)
+def _judge(observed: Observed, logits: Floats, constant: float) -> _Divergence:
+    divergences, baseline = observed.divergences(expit(logits)), observed.divergences(constant)
     return _Divergence(float(divergences.sum()), float(divergences.mean()), float(baseline.mean()))
+
+
+def _worth_of_records(
+    trainer: Trainer, records: Records, test: Window, logits: Floats, observed: Observed
+) -> tuple[RecordsWorth, RecordsWorth]:
+    """What the employer's record adds for the test jobs that have one, and then the reposts'.
+
+    Reposts stay on one side of a split. So a test job's are other test jobs, whose clicks serve
+    this figure and no other.
+    """
+    of_employer, inherited = records.lifts(test.jobs).T
+    informed = logits - inherited
+    # The expected rates already allow for the employer.
+    of_test = replace(trainer.records(test, expit(informed)), sigma=0.0)
+
+    def worth(without: Floats, lift: Floats) -> RecordsWorth:
+        before, after = (
+            observed.divergences(expit(z[test.is_kept]))[lift[test.is_kept] != 0]
+            for z in (without, without + lift)
+        )
+        return RecordsWorth(jobs=len(after), kl_with=after.sum(), kl_without=before.sum())
+
+    return worth(informed - of_employer, of_employer), worth(
+        informed, of_test.lifts(test.jobs)[:, 1]
+    )
 
 
 def _path_point(trial: PenaltyTrial, jobs: int) -> PathPoint:
     return PathPoint(
         sparsity=trial.penalties.sparsity,
-        nonzero_weights=int(np.count_nonzero(trial.fitted.coef)),
+        nonzero_weights=trial.nonzero_weights,
         valid_loss_mean=trial.valid_loss / jobs,
     )
 
 
-def _calibration(model: CtrModel, unfiltered: Window) -> CalibrationBins:
-    ctr, record = model.predict_past(unfiltered), unfiltered.record
+def _calibration(model: CtrModel, unfiltered: Window, ctr: Floats) -> CalibrationBins:
+    record = unfiltered.record
     exposure = model.position.exposure(record.by_position)
     tenth = np.argsort(np.argsort(ctr, kind="stable")) * CALIBRATION_BINS // len(ctr)
     seen, predicted, observed = (

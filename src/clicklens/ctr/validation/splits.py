@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clicklens.ctr.arrays import Ints, Mask
+from clicklens.ctr.data.copies import bunches, near_copies
 from clicklens.ctr.data.window import Window
 from clicklens.errors import ClicklensError
 from clicklens.settings.ctr import CvSettings
@@ -23,15 +24,21 @@ class Split:
 
 
 def reshuffled_split(window: Window, settings: CvSettings, random: np.random.Generator) -> Split:
-    """Shuffle employers, or jobs. A board with a handful of employers is split by job."""
-    if settings.split == "employer":
-        split = _shuffle_and_cut(
-            window, window.jobs.employer_groups(), settings.max_jobs, random, "employer"
-        )
-        kept = [window.is_kept[rows].sum() for rows in (split.train, split.valid, split.test)]
+    """Shuffle ads with their near-copies, employers, or jobs. Too few of those are split by job."""
+    jobs, most = window.jobs, settings.max_jobs
+    rows: Ints = np.arange(len(window))
+    if settings.split != "job":
+        if settings.split == "employer":
+            groups = jobs.employer_groups()
+        else:
+            rows = _sample_of_employers(window, most, random)
+            groups = near_copies(jobs if len(rows) == len(jobs) else jobs.take(rows))
+        parts = _shuffle_and_cut(window, rows, groups, most, random)
+        kept = [window.is_kept[part].sum() for part in parts]
         if kept[0] >= 0.5 * sum(kept) and min(kept) >= 0.03 * sum(kept) > 0:
-            return split
-    return _shuffle_and_cut(window, np.arange(len(window)), settings.max_jobs, random, "job")
+            return Split(*parts, settings.split)
+    rows = np.arange(len(window))
+    return Split(*_shuffle_and_cut(window, rows, rows, most, random), "job")
 
 
 def forward_split(window: Window, repeat: int, repeats: int) -> tuple[Split, int]:
@@ -45,7 +52,7 @@ def forward_split(window: Window, repeat: int, repeats: int) -> tuple[Split, int
     if len(days) < 3:
         raise ClicklensError(
             f"cv.split=time needs new jobs on at least 3 days, and this window has {len(days)}. "
-            "Raise window_days, or set cv.split=employer."
+            "Raise window_days, or set cv.split=ad."
         )
     end = max(3, len(days) - repeat * len(days) // (2 * repeats))
     span = max(1, end // 10)
@@ -55,14 +62,23 @@ def forward_split(window: Window, repeat: int, repeats: int) -> tuple[Split, int
     return Split(train, valid, test, "time"), int(last_days[0])
 
 
+def _sample_of_employers(window: Window, most: int, random: np.random.Generator) -> Ints:
+    """Rows with about `most` kept jobs. Employers come whole, so their records are as in use."""
+    rows = np.arange(len(window))
+    if window.is_kept.sum() <= most:
+        return rows
+    groups = bunches(window.jobs, most // 100)
+    return np.sort(np.concatenate(_shuffle_and_cut(window, rows, groups, most, random)))
+
+
 def _shuffle_and_cut(
-    window: Window, groups: Ints, most: int, random: np.random.Generator, by: str
-) -> Split:
+    window: Window, rows: Ints, groups: Ints, most: int, random: np.random.Generator
+) -> tuple[Ints, Ints, Ints]:
     """Put the groups in random order, and cut at 80% and 90% of the kept jobs (at most `most`)."""
     place = random.permutation(int(groups.max()) + 1)[groups]
-    sizes = np.bincount(place, window.is_kept)
+    sizes = np.bincount(place, window.is_kept[rows])
     middles = np.cumsum(sizes) - sizes / 2
     part = np.searchsorted(_CUTS * min(sizes.sum(), most), middles)[place]
-    is_viewed: Mask = window.record.views > 0
-    train, valid, test = (np.flatnonzero((part == n) & is_viewed) for n in range(3))
-    return Split(train, valid, test, by)
+    is_viewed: Mask = window.record.views[rows] > 0
+    train, valid, test = (rows[(part == n) & is_viewed] for n in range(3))
+    return train, valid, test

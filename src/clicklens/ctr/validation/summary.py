@@ -8,11 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from clicklens.ctr.model.ad_model import CtrModel
-from clicklens.ctr.training.penalties import Penalties, geometric_mean
+from clicklens.ctr.training.penalties import Penalties, best_scale, best_sparsity, geometric_mean
 from clicklens.ctr.validation.divergence import gain_over
 from clicklens.ctr.validation.results import (
     CalibrationBins,
     CrossValidation,
+    RecordsWorth,
     RoundResult,
 )
 
@@ -38,8 +39,36 @@ def summarise(rounds: Sequence[RoundResult]) -> CrossValidation:
         calibration=CalibrationBins(
             exposure=seen.tolist(), predicted=predicted.tolist(), observed=observed.tolist()
         ),
-        penalties=Penalties.typical([one.penalties for one in rounds]),
+        penalties=_pooled_penalties(rounds),
         strength=geometric_mean([one.strength for one in rounds]),
+        employer_record=_total([one.employer_record for one in rounds]),
+        repost_record=_total([one.repost_record for one in rounds]),
+    )
+
+
+def _pooled_penalties(rounds: Sequence[RoundResult]) -> Penalties:
+    """What has the least validation loss over all rounds; with a fixed sigma, their mean choice."""
+    choices = [one.penalties for one in rounds]
+    names = dict.fromkeys(name for choice in choices for name in choice.sigmas)
+    sigmas = {n: geometric_mean([c.sigmas[n] for c in choices if n in c.sigmas]) for n in names}
+    sparsity = geometric_mean([choice.sparsity for choice in choices])
+    if not all(one.valid_loss_by_scale for one in rounds):
+        return Penalties(sigmas, sparsity)
+    scale = best_scale(np.sum([one.valid_loss_by_scale for one in rounds], axis=0))
+    if walked := [one for one in rounds if one.path]:
+        sparsities, losses = np.array([point.sparsity for point in walked[0].path]), 0.0
+        for one in walked:
+            steps = [(np.log(point.sparsity), point.valid_loss_mean) for point in one.path[::-1]]
+            losses += one.valid_jobs * np.interp(np.log(sparsities), *np.transpose(steps))
+        sparsity = best_sparsity(sparsities, np.asarray(losses))
+    return Penalties(sigmas, sparsity, scale)
+
+
+def _total(parts: Sequence[RecordsWorth]) -> RecordsWorth:
+    return RecordsWorth(
+        jobs=sum(part.jobs for part in parts),
+        kl_with=sum(part.kl_with for part in parts),
+        kl_without=sum(part.kl_without for part in parts),
     )
 
 

@@ -14,6 +14,7 @@ from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count
 
 _SPLITS = {
+    "ad": "An ad stays on one side with its near-copies; its employer may be on both.",
     "employer": "An employer's jobs stay on one side.",
     "job": "Jobs are shuffled one by one.",
     "time": "The held-out jobs are newer than the training jobs.",

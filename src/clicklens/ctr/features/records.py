@@ -1,0 +1,121 @@
+"""The record of a job's employer, and that of its reposts.
+
+A record compares the clicks of other ads with the clicks that their own features led us to expect.
+It counts every viewed ad, filtered or not. The rate of those ads has a Beta prior about the
+expected one, and the lift is the change that the clicks make to its logit. So a record of few views
+moves little, and an unknown employer nothing.
+
+The employer's record leaves out the job and its reposts. That of the reposts leaves out the job.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit, logit
+
+from clicklens.ctr.arrays import Floats, Ints, ratio
+from clicklens.ctr.data.copies import employer_keys, job_keys, repost_keys
+from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.features.group import Contributions
+from clicklens.ctr.packing import storable
+from clicklens.ctr.text.words import Keys
+
+EMPLOYER, REPOST = "the employer's other ads", "other postings of this ad"
+
+
+@storable("tally")
+@dataclass(frozen=True)
+class Tally:
+    """For each of the sorted keys: views, clicks and expected clicks."""
+
+    keys: Keys
+    sums: Floats
+
+    @classmethod
+    def of(cls, keys: Keys, rows: Floats) -> "Tally":
+        distinct, which = np.unique(keys, return_inverse=True)
+        sums = np.column_stack([np.bincount(which, column) for column in rows.T])
+        return cls(distinct, sums.astype(np.float32))
+
+    def find(self, keys: Keys) -> Ints:
+        """Each key's place, or -1."""
+        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        return np.where(self.keys[places] == keys, places, -1)
+
+    def at(self, places: Ints) -> Floats:
+        return np.where(places[:, None] >= 0, self.sums[places].astype(float), 0)
+
+
+@storable("records")
+@dataclass(frozen=True)
+class Records:
+    """Two columns of logits, which need no further weight. `sigma` is the spread of employers."""
+
+    name: str
+    sigma: float
+    repost_sigma: float
+    """The spread of what an ad shares with its reposts, and with no other ad."""
+    employers: Tally
+    texts: Tally
+    jobs: Tally
+    text_of_job: Ints
+    """A job that was in training keeps its place in `texts`, even if its wording has changed."""
+
+    @classmethod
+    def learn(cls, jobs: Jobs, counts: Floats, sigma: float, repost_sigma: float) -> "Records":
+        """`counts` holds each job's views, clicks and expected clicks, all tempered alike."""
+        employers = employer_keys(jobs)
+        texts, ids = repost_keys(jobs, employers), job_keys(jobs, employers)
+        by_text, by_job = Tally.of(texts, counts), Tally.of(ids, counts)
+        text_places, text_of_job = by_text.find(texts), np.empty(len(by_job.keys), np.int32)
+        text_of_job[by_job.find(ids)] = text_places
+        owners = np.empty(len(by_text.keys), np.uint64)
+        owners[text_places] = employers
+        by_employer = Tally.of(owners, _as_one_ad(by_text.sums.astype(float), repost_sigma))
+        return cls("records", sigma, repost_sigma, by_employer, by_text, by_job, text_of_job)
+
+    @property
+    def columns(self) -> list[str]:
+        return [EMPLOYER, REPOST]
+
+    @property
+    def knows_employers(self) -> bool:
+        return bool(self.employers.keys.any())
+
+    def transform(self, jobs: Jobs, folds: Ints) -> Floats:
+        return self.lifts(jobs)
+
+    def lifts(self, jobs: Jobs) -> Floats:
+        employers = employer_keys(jobs)
+        job = self.jobs.find(job_keys(jobs, employers))
+        text = self.text_of_job[job]
+        if (job < 0).any():
+            text = np.where(job < 0, self.texts.find(repost_keys(jobs, employers)), text)
+        of_text = self.texts.at(text)
+        of_employer = self.employers.at(self.employers.find(employers))
+        others = (of_employer - _as_one_ad(of_text, self.repost_sigma)) * (employers != 0)[:, None]
+        employer_lift = _lift(others, self.sigma)
+        repost_lift = _lift(of_text - self.jobs.at(job), self.repost_sigma, employer_lift)
+        return np.column_stack([employer_lift, repost_lift])
+
+    def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:
+        return Contributions(self.columns, sparse.csr_array(self.lifts(jobs) * coef))
+
+
+def _as_one_ad(sums: Floats, repost_sigma: float) -> Floats:
+    """However often a text is posted, it is one draw of luck, and tells only so much."""
+    views, _, expected = sums.T
+    information = expected * (1 - ratio(expected, views))
+    tempered: Floats = sums / (1 + repost_sigma**2 * information)[:, None]
+    return tempered
+
+
+def _lift(sums: Floats, sigma: float, known_lift: Floats | float = 0.0) -> Floats:
+    # Where nothing is left after a subtraction but rounding, there is no record.
+    views, clicks, expected = (sums.clip(min=0) * (sums[:, :1] > 1e-3)).T
+    prior = expit(logit(ratio(expected, views).clip(1e-9, 1 - 1e-9)) + known_lift)
+    # Beta(a, b) has 1/a + 1/b = sigma², and its mean's logit is log(a) - log(b).
+    misses = (views - clicks).clip(min=0)
+    lifts: Floats = np.log1p(sigma**2 * (1 - prior) * clicks) - np.log1p(sigma**2 * prior * misses)
+    return lifts
