@@ -1,8 +1,22 @@
 -- One row per row of counts that totals others: by the label in place of its id, or by a label in
 -- any cell and figures that are the sums of the other rows of its job and day, its day or its file.
 create or replace temp table total_rows as
-with labelled as materialized (
-    select line, "date", job_id, views, clicks from stated_counts where is_labelled
+with cells as materialized (
+    select distinct unnest([job_id] || map_values(extras)) as cell from typed_rows
+),
+
+labels as (
+    select list(cell) filter (
+        is_total(cell) or regexp_matches(cell, '(?i)^\(?(all|alle|overall)\b|\btotals?$')
+    ) as labels
+    from cells
+),
+
+labelled as materialized (
+    select line, "date", job_id, views, clicks
+    from typed_rows
+    inner join labels on labels is not null
+    where list_has_any([job_id] || map_values(extras), labels)
 ),
 
 sums as (

@@ -38,7 +38,7 @@ def test_clicks_that_are_left_out_are_zero(read):
     rows = "".join(f"2026-03-01,a,10,{clicks}\n" for clicks in ("4", "", "--", "NULL", "many"))
     result = read("counts.csv", f"date,job_id,views,clicks\n{rows}")
     assert (result["clicks"], result.rejected_lines) == ([4, 0, 0, 0], [6])
-    assert "3 rows whose clicks is missing, with 0 clicks: lines 3, 4, 5" in result.report.notes[-1]
+    assert "missing clicks of 3 rows as 0: lines 3, 4, 5" in result.report.notes[-1]
 
 
 def test_json_without_a_single_click_has_no_such_key(read, refusal):

@@ -13,7 +13,7 @@ from clicklens.reading.frames import views_from_frame
 from clicklens.settings.loading import load_settings
 
 TEXTS = ["Cook", " Cook\u00a0", "cafe\u0301\u200b", "a\r\nb", "NULL", "\\N", "None", "", "0.50"]
-BIDS = ["1", "0.125", "1e-3", "$1.20", "1,234.5", "n/a", "", "2.", "1234.567"]
+BIDS = ["#DIV/0!", "0.125", "1e-3", "$1.20", "1,234.5", "n/a", "", "2.", "1234.567"]
 MOMENTS = [
     *("2026-03-02", "2026-03-02 23:30:00", "2026-03-02T00:00:00Z", "2026-03-02T01:00:00Z"),
     *("2026-12-16T07:30:00+00:00", "13/02/2026 02:00", "1772416800", "", "0000-00-00"),

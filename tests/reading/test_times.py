@@ -7,6 +7,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from clicklens.reading.inspection import inspect_file
+from clicklens.settings.loading import load_settings
+
 NEW_YORK = "timezone=America/New_York"
 EARLY = dt.datetime(2026, 3, 2, 3, 0, tzinfo=dt.UTC)  # 22:00 on 1 March in New York
 
@@ -98,3 +101,11 @@ def test_a_job_may_open_and_close_in_the_future_but_not_have_changed_there(read)
     rows = "a,A,2092-03-01,2092-04-01,\nb,B,,,2092-03-01\n"
     content = f"job_id,title,posted_at,closed_at,updated_at\n{rows}"
     assert read("jobs.csv", content)["job_id"] == ["a"]
+
+
+def test_check_shows_a_time_with_the_offset_that_it_was_read_with(write):
+    path = write("views.csv", "timestamp,job_id\n2026-11-15 23:30,a\n")
+    [row] = inspect_file(
+        path, load_settings(assignments=["timezone=America/Vancouver"]), None, 1
+    ).rows
+    assert f"{row['timestamp']:%F %R}" == "2026-11-15 23:30"

@@ -1,6 +1,7 @@
 """Any file read as the command that takes it would read it, to show before anything is loaded."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from clicklens.reading.schema.names import kind_in_name, words_in
 from clicklens.settings import Settings
 
 _HIDDEN = "(hidden)"
+# Python has its own zone database, which may give a time another offset than it was read with.
+_AS_READ = '* replace ("timestamp"::varchar as "timestamp")'
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ def inspect_file(path: Path, settings: Settings, kind: str | None, count: int) -
         rows = [
             ({"kind": name} if log.kind == "events" else {}) | _shown(row, log.report)
             for name, table in log.tables.items()
-            for row in connection.sql(f"from {table} order by line limit {count}")
+            for row in connection.sql(f"select {_AS_READ} from {table} order by line limit {count}")
             .to_arrow_table()
             .to_pylist(maps_as_pydicts="strict")
         ]
@@ -50,6 +53,7 @@ def inspect_file(path: Path, settings: Settings, kind: str | None, count: int) -
 
 
 def _shown(row: dict[str, Any], report: Report) -> dict[str, Any]:
+    row["timestamp"] = row["timestamp"] and datetime.fromisoformat(row["timestamp"])
     names = {"line", "day", *report.columns}
     if "title" in row and report.other_columns:
         names.add("extras")

@@ -45,9 +45,11 @@ def account(
         if verdict == "skipped":
             skipped_lines += [line for line, _ in first]
         elif verdict == "loaded" and reason:
-            outcome = "with 0 clicks" if reason == "clicks is missing" else "without it"
             where = lines([line for line, _ in first], count)
-            gaps.append(f"Loaded {rows(count)} whose {reason}, {outcome}: {where}.")
+            if reason == "clicks is missing":
+                gaps.append(f"Took the missing clicks of {rows(count)} as 0: {where}.")
+            else:
+                gaps.append(f"Loaded {rows(count)} whose {reason}, without it: {where}.")
         elif verdict == "rejected":
             reasons[reason] = count
             ranked += [(rank, line, reason, cell) for rank, (line, cell) in enumerate(first)]

@@ -30,6 +30,7 @@ _PLAIN_PRICE = re.compile(r"\d{1,15}(\.\d+)?([eE]-\d+)?", re.ASCII)
 _EXACT = 2**53  # below this, a float holds every whole number
 _EPOCH, _DAY_SECONDS = date(1970, 1, 1), 86_400
 _DEEPEST_POSITION = 10**6
+_SHEET_ERROR = "is a spreadsheet's error"
 
 
 class UnreadableCell(ValueError):
@@ -113,6 +114,8 @@ def second_look(
             day = "calendar_day(value)" if is_date else "local_day(value)"
             connection.execute(f"select spelling, {day}, reason from moments")
         found = connection.fetchall()
+    if is_date or type_ is FieldType.PRICE:  # as in a file, a job does without such a value
+        found = [(text, value, reason) for text, value, reason in found if reason != _SHEET_ERROR]
     return {text: UnreadableCell(reason) if reason else value for text, value, reason in found}
 
 
