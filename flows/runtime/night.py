@@ -1,5 +1,6 @@
 """Running one day of many, and telling people how a day went."""
 
+import time
 from collections.abc import Callable
 from datetime import date
 
@@ -11,9 +12,12 @@ from clicklens.flows.runtime.notifications import notify
 from clicklens.lifecycle.gate import RunOptions
 from clicklens.lifecycle.nights import Night, write_night
 from clicklens.lifecycle.runs import Obstacle, alerts_to_send, reason_not_to_run
+from clicklens.report.index import refresh_index
 from clicklens.warehouse import Warehouse
 
 RunDay = Callable[[date], Night]
+
+_FRONT_PAGE_SECONDS = 60  # how far the page may fall behind during a long backfill
 
 
 def close_night(context: Context, night: Night) -> Night:
@@ -40,3 +44,7 @@ def attempt(context: Context, options: RunOptions, day: date, run_day: RunDay) -
         return obstacle.record(context, day, options) if obstacle else subflow(day)
     except Exception as error:
         return Obstacle.of_error(day, error).record(context, day, options)
+    finally:
+        page = context.workspace.index_page
+        if not page.exists() or time.time() - page.stat().st_mtime > _FRONT_PAGE_SECONDS:
+            refresh_index(context)

@@ -18,6 +18,7 @@ from clicklens.lifecycle.gate import RunOptions
 from clicklens.lifecycle.nights import Night
 from clicklens.lifecycle.runs import Obstacle, require_accepted
 from clicklens.lifecycle.staleness import missed_days
+from clicklens.report.index import refresh_index
 from clicklens.sources import SourceUnavailableError
 from clicklens.tasks.ctr.load import await_day, ingest_logs
 from clicklens.tasks.step import TransientError
@@ -59,6 +60,8 @@ def run_on_schedule(
             notify(context, "failure", str(night.reason), day=missed)
         if night.reason:
             warn(night.reason)
+
+    refresh_index(context)  # the wait may take hours
 
     schedule = context.settings.schedule
     try:

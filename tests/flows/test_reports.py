@@ -75,7 +75,7 @@ def test_the_first_night_gives_the_verdict_and_the_figures_of_its_artifacts(cont
     night, report = read_night(context.workspace, FIRST), report_of(context, FIRST)
     cv = night.artifact(context, "cv").read_json("cv.json")
     funnel = night.artifact(context, "filtered").read_json("funnel.json")
-    assert verdict_of(report)[0] == "The new model is live."
+    assert verdict_of(report)[0] == f"Model {night.model} went live that night."
     gains = [float(row["Gain"]) for row in rows_of(report, "cross-validation-rounds")]
     assert gains == [*(one["test_gain"] for one in cv["rounds"]), cv["test_gain"]]
     seen, few_views, few_clicks, kept, _ = (int(row["Jobs"]) for row in rows_of(report, "funnel"))
@@ -98,7 +98,9 @@ def test_rejects_are_counted_and_no_user_id_is_shown(context):
 
 def test_a_night_without_training_describes_the_live_model(context):
     night, report = read_night(context.workspace, THIRD), report_of(context, THIRD)
-    assert verdict_of(report)[0] == "No model was trained. The live one scored the day's jobs."
+    assert verdict_of(report)[0] == (
+        f"No model was trained that night. Model {night.live} scored the day's jobs."
+    )
     text = report.file("report.md").read_text()
     assert "Too few jobs" in text
     assert night.live in text
@@ -149,7 +151,7 @@ def test_every_page_opens_offline_and_fits_the_screen(context, browser, width):
     for report in reports:
         visit(report)
         assert page.locator("figure img").count() > 0
-        assert page.get_by_text("All runs").evaluate("link => link.href") == index
+        assert page.get_by_text("What is live now").evaluate("link => link.href") == index
     page.close()
     assert faults == []
     assert [url for url in requested if not url.startswith("data:")] == [index, *reports]

@@ -88,7 +88,7 @@ def test_a_refused_file_stays_in_sight_until_it_is_mended(running_board):
     [alert] = [alert for alert in night.alerts if alert.kind == "refused file"]
     report = night.artifact(board.context(), "report").file("report.html").read_text()
     assert "views-extra.csv" in alert.message
-    assert "views-extra.csv" in report and "Nothing needs attention" not in report
+    assert "views-extra.csv" in report and "Nothing needed attention" not in report
     status = board.command("status")
     assert [file["path"] for file in status["refused_files"]] == ["logs/views-extra.csv"]
     assert [one["kind"] for one in status["alerts"]].count("refused file") == 1

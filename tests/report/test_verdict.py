@@ -20,18 +20,19 @@ def trained(action, **fields):
     return Night(day=DAY, outcome="trained", model="v", decision=decision, **fields)
 
 
-def cv(calibration):
-    rounds = [RoundResult.model_construct(test_gain=0.2)]
+def cv(calibration, gain=0.2):
+    rounds = [RoundResult.model_construct(test_gain=gain)]
     return CrossValidation.model_construct(
-        rounds=rounds, test_gain=0.2, predicted_over_observed=calibration
+        rounds=rounds, test_gain=gain, valid_gain=0.167, predicted_over_observed=calibration
     )
 
 
 @pytest.mark.parametrize("action", ["promoted", "accepted", "withheld", "refused"])
 def test_only_a_promoted_model_is_called_live(action):
     [callout] = verdict(trained(action), cv(1.0), NO_TRAFFIC)
-    assert (callout.text == "The new model is live.") == (action == "promoted")
-    assert ("Nothing needs attention." in callout.details) == (action != "refused")
+    assert (callout.text == "Model v went live that night.") == (action == "promoted")
+    assert ("Nothing needed attention that night." in callout.details) == (action != "refused")
+    assert callout.text.startswith("Model v ")
     assert "Why." in callout.details
 
 
@@ -42,6 +43,16 @@ def test_alerts_and_poor_calibration_need_attention():
         "Few views.",
         "The model predicts 40% more clicks than unseen jobs received.",
     ]
+
+
+def test_a_model_that_loses_to_a_constant_is_not_green():
+    outcome, attention = verdict(trained("promoted"), cv(1.0, gain=-0.013), NO_TRAFFIC)
+
+    assert outcome.tone == attention.tone == "warning"
+    assert "Nothing" not in " ".join(outcome.details)
+    [concern] = attention.details
+    assert "its test gain is -1.3%" in concern
+    assert "validation gain of 16.7% is too hopeful" in concern
 
 
 def test_a_day_without_views_has_no_ctr():

@@ -7,6 +7,7 @@ import functools
 import inspect
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
@@ -61,6 +62,7 @@ class Invocation:
     def __post_init__(self) -> None:
         self._stdout: TextIO = sys.stdout
         self._has_emitted = False
+        self._started = time.time()
 
     @functools.cached_property
     def context(self) -> Context:
@@ -100,6 +102,18 @@ class Invocation:
             if key.partition(".")[0] in (*CtrSettings.model_fields, *more):
                 warn(f"--set {key} changes nothing here. It takes effect in `clicklens run`.")
 
+    def update_front_page(self) -> None:
+        """Rewrite it if the command wrote to the workspace, unless a flow has since done so."""
+        if "context" not in vars(self):
+            return
+        workspace = self.context.workspace
+        page = workspace.index_page
+        page_written = page.stat().st_mtime if page.exists() else 0
+        if workspace.last_write() > max(self._started, page_written):
+            from clicklens.report.index import refresh_index
+
+            refresh_index(self.context)
+
     def fail(self, message: str, exit_status: int) -> NoReturn:
         typer.secho(f"Error: {printable(message)}", err=True, fg="red")
         if self.as_json and not self._has_emitted:
@@ -125,6 +139,8 @@ def command(function: Callable[Concatenate[Invocation, ...], None]) -> Callable[
             call.fail(str(error), error.exit_status)
         except OSError as error:
             call.fail(explain(error), 1)
+        finally:
+            call.update_front_page()
 
     parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *common.values())]
     run.__name__, run.__doc__ = function.__name__, function.__doc__

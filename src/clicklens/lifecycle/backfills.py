@@ -24,11 +24,11 @@ class RangeResult:
     @property
     def faults(self) -> list[str]:
         if all(night.outcome == "empty" for night in self.nights):
-            remedy = "Check --start and --end, or name the folder of logs in --logs."
-            return [
-                *self.refused,
-                f"No day of the range has logs. {self.nights[0].reason} {remedy}",
-            ]
+            empty = (
+                "No day of the range has logs. Check --start and --end against `clicklens "
+                "status`, or name the folder of logs in --logs."
+            )
+            return [*self.refused, empty]
         return [*self.refused, *(str(night.reason) for night in self.nights if night.is_bad)]
 
 

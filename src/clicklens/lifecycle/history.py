@@ -39,6 +39,14 @@ def recent_history(context: Context, night: Night) -> list[DatedMeasure]:
     return [DatedMeasure(**row) for row in rows]
 
 
+def latest_history(context: Context) -> list[DatedMeasure]:
+    """The measures that the front page shows: those of the last days that were run."""
+    days = {night.day for night in read_nights(context.workspace)}
+    rows = [row for row in _history(context).sort_by("day").to_pylist() if row["day"] in days]
+    first = rows[-1]["day"] - timedelta(_RECENT_DAYS) if rows else date.min
+    return [DatedMeasure(**row) for row in rows if row["day"] > first]
+
+
 def add_to_history(context: Context, night: Night, monitoring: Artifact) -> None:
     """Replace the day's rows, unless the run is a trial. The caller holds the lock."""
     if night.is_trial:

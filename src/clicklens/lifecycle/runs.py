@@ -70,7 +70,8 @@ def reason_not_to_run(warehouse: Warehouse, day: date) -> Obstacle | None:
     days = warehouse.days()
     if day not in days:
         loaded = f" The days loaded run from {days[0]} to {days[-1]}." if days else ""
-        return Obstacle("empty", f"{day} has no views or counts.{loaded}")
+        remedy = "Add its files to the logs, or choose another day."
+        return Obstacle("empty", f"{day} has no views or counts.{loaded} {remedy}")
     if lacks_clicks(warehouse, day):
         return Obstacle(
             "not ready",

@@ -24,7 +24,7 @@ CODE_VERSIONS = {
     "model": _LEARNING,
     "scores": 1,
     "ranker": 1,
-    "report": 2,
+    "report": 3,
 }
 
 

@@ -2,9 +2,11 @@
 
 import base64
 import functools
+import re
 from collections.abc import Mapping
 
 import jinja2
+from markupsafe import Markup, escape
 
 from clicklens import __version__
 from clicklens.printable import printable
@@ -33,13 +35,24 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"slug": slug, "data_uri": data_uri, "downloads": _downloads}
+    environment.filters |= {
+        "slug": slug,
+        "data_uri": data_uri,
+        "downloads": _downloads,
+        "typeset": _typeset,
+    }
     environment.tests |= {
         "callout": lambda block: isinstance(block, Callout),
         "table": lambda block: isinstance(block, Table),
         "link": lambda cell: isinstance(cell, Link),
     }
     return environment.get_template("page.html")
+
+
+def _typeset(text: str) -> Markup:
+    """The text, escaped. Our commands are set as code, and no line breaks inside a date."""
+    html = re.sub(r"`(clicklens [^`]*)`", r"<code>\1</code>", str(escape(text)))
+    return Markup(re.sub(r"(?<!\S)\d{4}-\d\d-\d\d\b", r"<time>\g<0></time>", html))
 
 
 def _downloads(table: Table) -> list[tuple[str, str, str]]:

@@ -3,10 +3,10 @@
 from clicklens.lifecycle.nights import Night
 
 _DECISIONS = {
-    "promoted": "Trained, and promoted",
+    "promoted": "Trained, promoted",
     "accepted": "Trained; a newer model stayed live",
-    "withheld": "Trained, and withheld",
-    "refused": "Trained, and refused",
+    "withheld": "Trained, withheld",
+    "refused": "Trained, refused",
 }
 _OUTCOMES = {
     "scored": "Scored, without training",

@@ -1,6 +1,7 @@
 """The one object that knows where everything in a workspace lives."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
+
+_last_writes: dict[Path, float] = {}
 
 
 @dataclass(frozen=True)
@@ -130,6 +133,10 @@ class Workspace:
             with self._file_lock():
                 yield
 
+    def last_write(self) -> float:
+        """When this process last gave up the lock, or 0 if it never has."""
+        return _last_writes.get(self.root, 0)
+
     @contextmanager
     def lock_if_free(self) -> Iterator[bool]:
         """Be the only writer if no other is at work, and yield whether that is so."""
@@ -137,6 +144,7 @@ class Workspace:
 
         self.scratch.mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
+            stack.callback(lambda: _last_writes.update({self.root: time.time()}))
             try:
                 stack.enter_context(self._file_lock().acquire(blocking=False))
                 is_held = True

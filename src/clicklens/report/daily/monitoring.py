@@ -7,18 +7,21 @@ from typing import Any
 from clicklens.ctr.monitoring.measure import DatedMeasure
 from clicklens.ctr.monitoring.wording import comparison_sentence, replay_in_words
 from clicklens.ctr.search.replay import Replay
-from clicklens.report.charts import Comparison, Plot, PointRange, Series
+from clicklens.report.charts import Plot, Series
+from clicklens.report.daily.segments import calibration_by_industry, feature_drift
 from clicklens.report.page import Block, Callout, PageSection
 from clicklens.report.tables import Column, Table
 
 _USUAL = "The band is the range that raises no alert."
 _INTERVAL = "Each day's new jobs, under the model that was live. The band allows for noise."
-_FEW_VIEWS = f"{_INTERVAL} New jobs have few views, so this gain is lower than the rounds'."
+_FEW_VIEWS = f"{_INTERVAL} New jobs have few views, so this gain is lower than in validation."
 _REPLAYED = "Each day's pages, in the order of the model that was live. The band is a 95% interval."
+_PAIRED = "Both models on each day's views. Below zero is better. The band is a 95% interval."
 _SEARCHES = "Each day's views, under the search model that was live. The band allows for noise."
 _HISTORIES = {
     # metric: title, axis, note, ideal value
     "lift": ("Lift", "further clicks", _REPLAYED, 0),
+    "against_last_week": ("Against last week's model", "change in log loss", _PAIRED, 0),
     "search_gain": ("Gain of the search model", "log loss saved on a constant", _SEARCHES, 0),
     "search_calibration": (
         "Calibration of the search model",
@@ -36,12 +39,9 @@ _HISTORIES = {
     ),
     "views": ("Log volume", "views", _USUAL, None),
 }
-_SEGMENTS = {
-    "calibration": ("Calibration by industry", "predicted over real clicks", 1),
-    "drift": ("Feature drift", "shift of new jobs, in deviations", 0),
-}
-_SHARES = ("lift", "search_gain", "gain", "click_rate")
-_MOST_SEGMENTS = 10
+_SHARES = ("lift", "against_last_week", "search_gain", "gain", "click_rate")
+# How far the band of a day with few clicks may stretch an axis, by the metric's ideal value.
+_REACH = {0: (-0.5, 1.0), 1: (0.0, 3.0)}
 
 
 def lift_callouts(replay: Replay | None) -> list[Callout]:
@@ -60,7 +60,8 @@ def monitoring_section(
     blocks: list[Block] = [comparison_sentence(m) for m in today if m.metric == "against_last_week"]
     if replay and not replay.lift:
         blocks += replay_in_words(replay)
-    blocks += [*_histories(measured), *_segments(today), *_alerts(history)]
+    blocks += [*trend_charts(history), *calibration_by_industry(today), *feature_drift(today)]
+    blocks += _alerts(history)
     if today:
         names = ("metric", "segment", "value", "low", "high")
         columns = [Column(name.capitalize(), ",.6g" if name in names[2:] else "") for name in names]
@@ -71,9 +72,11 @@ def monitoring_section(
     return PageSection("Monitoring", blocks)
 
 
-def _histories(history: Sequence[DatedMeasure]) -> Iterator[Plot]:
+def trend_charts(history: Sequence[DatedMeasure]) -> Iterator[Plot]:
     for metric, (title, axis, note, ideal) in _HISTORIES.items():
-        measures = [m for m in history if m.metric == metric and m.segment is None]
+        measures = [m for m in history if m.metric == metric and m.value is not None]
+        if metric != "against_last_week":  # whose segment is the older model
+            measures = [m for m in measures if m.segment is None]
         if not measures or (ideal is None and len(measures) == 1):
             continue
         days, values, low, high = _fields(measures, "day", "value", "low", "high")
@@ -83,23 +86,8 @@ def _histories(history: Sequence[DatedMeasure]) -> Iterator[Plot]:
             series.append(Series("alert", alert_days, alert_values, style="points"))
         if ideal is not None:
             series.append(Series("", days, [ideal] * len(days), style="reference"))
-        yield Plot(title, series, "", axis, note, is_y_percent=metric in _SHARES)
-
-
-def _segments(today: Sequence[DatedMeasure]) -> Iterator[Comparison]:
-    for metric, (title, axis, ideal) in _SEGMENTS.items():
-        measures = [
-            PointRange(m.segment, m.value, m.low, m.high, "alert" if m.alert else "")
-            for m in today
-            if m.metric == metric and m.segment is not None and m.value is not None
-        ]
-        furthest = sorted(measures, key=lambda m: -abs(m.value - ideal))[:_MOST_SEGMENTS]
-        estimates = sorted(furthest, key=lambda m: -m.value)
-        note = "The newest jobs."
-        if len(furthest) < len(measures):
-            note += f" The {len(furthest)} of {len(measures)} that lie furthest from {ideal}."
-        if estimates:
-            yield Comparison(title, estimates, axis, note, "z.2f", ideal, groups=["", "alert"])
+        reach = None if ideal is None else _REACH[ideal]
+        yield Plot(title, series, "", axis, note, is_y_percent=metric in _SHARES, y_reach=reach)
 
 
 def _alerts(history: Sequence[DatedMeasure]) -> Iterator[Table]:

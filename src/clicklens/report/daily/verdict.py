@@ -1,19 +1,23 @@
-"""The top of the page: is the new model live, how good is it, and what needs attention."""
+"""The top of the page: what became of the night's model, how good it is, and what went wrong.
+
+A report is never rewritten, so it speaks of its own night. The front page says what is live now.
+"""
 
 from collections.abc import Iterator
 
 from clicklens.ctr.data.funnel import Funnel
 from clicklens.ctr.validation.results import CrossValidation
+from clicklens.lifecycle.gate import NO_GAIN
 from clicklens.lifecycle.nights import Night
 from clicklens.report.daily.data import Intake
 from clicklens.report.page import Callout, Fact, Tone
-from clicklens.report.wording import count
+from clicklens.report.wording import count, needing_attention
 
 _DECISIONS: dict[str, tuple[str, Tone]] = {
-    "promoted": ("The new model is live.", "good"),
-    "accepted": ("The new model passed the gate, but is not live.", "neutral"),
-    "withheld": ("The new model was trained, and kept from going live.", "neutral"),
-    "refused": ("The new model was refused, and the earlier one stays live.", "warning"),
+    "promoted": ("Model {} went live that night.", "good"),
+    "accepted": ("Model {} passed the gate, but a newer one stayed live.", "neutral"),
+    "withheld": ("Model {} was trained, and kept from going live.", "neutral"),
+    "refused": ("Model {} was refused, and the earlier one stayed live.", "warning"),
 }
 _CALIBRATION_SLACK = 0.15
 
@@ -22,13 +26,13 @@ def verdict(night: Night, cv: CrossValidation | None, intake: Intake) -> list[Ca
     text, tone, reason = _outcome(night)
     details = [_quality(cv), reason] if cv and night.model else [reason]
     concerns = list(_concerns(night, cv, intake))
-    if not concerns and tone != "warning":
-        details.append("Nothing needs attention.")
+    if concerns and tone == "good":
+        tone = "warning" if _weakness(night, cv) else "neutral"
+    elif not concerns and tone != "warning":
+        details.append("Nothing needed attention that night.")
     callouts = [Callout(text, tone, [detail for detail in details if detail])]
     if concerns:
-        needs = "needs" if len(concerns) == 1 else "need"
-        heading = f"{count(len(concerns), 'thing')} {needs} attention."
-        callouts.append(Callout(heading, "warning", concerns))
+        callouts.append(Callout(needing_attention(len(concerns)), "warning", concerns))
     return callouts
 
 
@@ -53,16 +57,16 @@ def facts(
 def _outcome(night: Night) -> tuple[str, Tone, str | None]:
     if night.decision:
         text, tone = _DECISIONS[night.decision.action]
-        is_doubtful = night.decision.is_weak and tone == "good"
-        return text, "warning" if is_doubtful else tone, night.decision.reason
+        return text.format(night.model), tone, night.decision.reason
     tone = "warning" if night.outcome == "too few jobs" else "neutral"
     if night.scores:
-        return "No model was trained. The live one scored the day's jobs.", tone, night.reason
+        text = f"No model was trained that night. Model {night.live} scored the day's jobs."
+        return text, tone, night.reason
     return "No model was trained, and no job was scored.", tone, night.reason
 
 
 def _quality(cv: CrossValidation) -> str:
-    if cv.test_gain < 0.0005:
+    if cv.test_gain < NO_GAIN:
         return "It predicts unseen jobs no better than one CTR for all jobs would."
     gains = [one.test_gain for one in cv.rounds]
     spread = f" ({min(gains):z.0%} to {max(gains):z.0%} across the rounds)"
@@ -72,7 +76,25 @@ def _quality(cv: CrossValidation) -> str:
     )
 
 
+def _weakness(night: Night, cv: CrossValidation | None) -> str | None:
+    if not (cv and night.decision):
+        return None
+    if cv.test_gain < NO_GAIN:
+        text = (
+            f"The model does not beat one CTR for all jobs: its test gain is {cv.test_gain:z.1%}."
+        )
+        if cv.valid_gain >= NO_GAIN:
+            text += (
+                f" Its validation gain of {cv.valid_gain:.1%} is too hopeful, since the validation "
+                "jobs chose the penalties."
+            )
+        return text
+    return "The model is weak: it needs more days or more jobs." if night.decision.is_weak else None
+
+
 def _concerns(night: Night, cv: CrossValidation | None, intake: Intake) -> Iterator[str]:
+    if weakness := _weakness(night, cv):
+        yield weakness
     yield from (alert.message for alert in night.alerts)
     ratio = cv.predicted_over_observed if cv and night.model else None
     if ratio is not None and abs(ratio - 1) > _CALIBRATION_SLACK:

@@ -1,0 +1,92 @@
+"""index.html, the board's front page: what is live, what needs a person, and how it is doing.
+
+It shows the `Status` that `clicklens status` prints, and figures that the runs have stored. It
+computes none of its own, so any command can afford to rewrite it.
+"""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock
+
+from clicklens import __version__
+from clicklens.atomic import replacing
+from clicklens.console import warn
+from clicklens.context import Context
+from clicklens.errors import ClicklensError, explain
+from clicklens.lifecycle.history import latest_history
+from clicklens.lifecycle.status import read_status
+from clicklens.report.charts import Chart
+from clicklens.report.html import page_html
+from clicklens.report.index.progress import progress_facts, progress_sections
+from clicklens.report.index.runs import (
+    DAILY_KIND,
+    PCA_KIND,
+    RECSYS_KIND,
+    nights_section,
+    other_sections,
+)
+from clicklens.report.index.state import attention, live_model
+from clicklens.report.page import Callout, Page
+from clicklens.store.artifacts import digest
+
+__all__ = ["DAILY_KIND", "PCA_KIND", "RECSYS_KIND", "refresh_index", "write_index"]
+
+
+def refresh_index(context: Context) -> None:
+    """For the end of a command or a flow, which must not fail because of the page."""
+    workspace = context.workspace
+    if workspace.catalog.exists() or workspace.artifacts.exists():
+        try:
+            write_index(context)
+        except (ClicklensError, OSError) as error:
+            warn(f"{workspace.index_page} is out of date. {explain(error)}")
+
+
+def write_index(context: Context) -> Path:
+    """Replace the page. Its links are relative, so the workspace can move."""
+    workspace = context.workspace
+    folder = workspace.cache / "front-page"
+    folder.mkdir(parents=True, exist_ok=True)
+    # In turn, or a slow writer could put an older state over a newer one.
+    with FileLock(folder / ".lock"):
+        page = front_page(context)
+        charts = (block for block in page.blocks() if isinstance(block, Chart))
+        html = page_html(page, _images(charts, folder))
+        with replacing(workspace.index_page) as draft:
+            draft.write_text(html, encoding="utf-8")
+    return workspace.index_page
+
+
+def front_page(context: Context) -> Page:
+    title = f"Job board: {context.workspace.root.name}"
+    subtitle = f"As of {datetime.now(UTC):%Y-%m-%d %H:%M} UTC."
+    others = list(other_sections(context))
+    try:
+        status = read_status(context)
+    except ClicklensError as error:
+        unknown = Callout("The state of the workspace cannot be read.", "warning", [str(error)])
+        return Page(title, subtitle, [unknown], [], others)
+    history = latest_history(context)
+    return Page(
+        title,
+        subtitle,
+        verdict=[live_model(status), *attention(status)],
+        facts=list(progress_facts(status, history)),
+        sections=[*progress_sections(status, history), *nights_section(context, status), *others],
+    )
+
+
+def _images(charts: Iterable[Chart], folder: Path) -> dict[Chart, bytes]:
+    """Drawing takes a second or two, and most commands change no chart, so the images are kept."""
+    paths = {chart: folder / f"{digest([__version__, repr(chart)])}.svg" for chart in charts}
+    for outdated in {*folder.glob("*.svg")} - {*paths.values()}:
+        outdated.unlink()
+    for chart, path in paths.items():
+        if not path.exists():
+            from clicklens.report.drawing import draw
+
+            with replacing(path) as draft:
+                draft.write_bytes(draw(chart))
+    return {chart: path.read_bytes() for chart, path in paths.items()}

@@ -1,0 +1,108 @@
+"""The front page's lists: what each night did, and the links to every report."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from clicklens.context import Context
+from clicklens.errors import ClicklensError
+from clicklens.lifecycle.nights import Night, read_nights
+from clicklens.lifecycle.staleness import spans
+from clicklens.lifecycle.state import Status
+from clicklens.report.files import HTML, ReportSummary
+from clicklens.report.nights import what_happened
+from clicklens.report.page import Block, PageSection
+from clicklens.report.tables import Column, Link, Table
+from clicklens.report.wording import count
+from clicklens.store.artifacts import Artifact
+
+DAILY_KIND, RECSYS_KIND, PCA_KIND = "report", "recsys-report", "pca-report"
+_RECENT_NIGHTS = 14
+
+
+def nights_section(context: Context, status: Status) -> Iterator[PageSection]:
+    nights = read_nights(context.workspace)[::-1]
+    trials = read_nights(context.workspace, trials=True)[::-1]
+    reports = {report.version: report for report in _reports(context, DAILY_KIND)}
+
+    def table(title: str, some: list[Night], is_folded: bool = True) -> Table:
+        rows = [_night_row(one, reports.get(one.report or ""), status) for one in some]
+        columns = [Column("Day"), Column("That night"), Column("Its model")]
+        return Table(title, columns, rows, is_folded=is_folded)
+
+    linked = {night.report for night in (*nights, *trials)}
+    replaced = [
+        [_link(report.manifest["settings"]["day"], report), _written(report)]
+        for version, report in reports.items()
+        if version not in linked
+    ]
+    alerts = [[alert.day, alert.message] for alert in reversed(status.alerts)]
+    tables = [
+        table("The latest nights", nights[:_RECENT_NIGHTS], is_folded=False),
+        table("Earlier nights", nights[_RECENT_NIGHTS:]),
+        table("Trial runs", trials),
+        Table("All recent alerts", [Column("Day"), Column("Alert")], alerts, is_folded=True),
+        Table("Replaced runs", [Column("Day"), Column("Written (UTC)")], replaced, is_folded=True),
+    ]
+    blocks: list[Block] = [*_days(status), *(one for one in tables if one.rows)]
+    if blocks:
+        yield PageSection("Nights", blocks)
+
+
+def other_sections(context: Context) -> Iterator[PageSection]:
+    titles = {RECSYS_KIND: "Recommender evaluations", PCA_KIND: "Principal components"}
+    for kind, title in titles.items():
+        rows = [
+            [
+                _link(_written(report), report),
+                f"{summary.title}: {summary.subtitle}",
+                " ".join(callout.text for callout in summary.verdict),
+            ]
+            for report, summary in _reports(context, kind).items()
+        ]
+        columns = [Column("Written (UTC)"), Column("Run"), Column("Result")]
+        if rows:
+            yield PageSection(title, [Table("Runs, the latest first", columns, rows)])
+
+
+def _days(status: Status) -> Iterator[str]:
+    if not (days := status.days):
+        return
+    sentences = [f"The warehouse holds {count(len(days), 'day')}, from {days[0]} to {days[-1]}."]
+    lists = {
+        "Days without logs": status.gaps,
+        "Kept out of training": [one.day for one in status.excluded],
+        "Days with only stray rows": status.stray_days,
+    }
+    yield " ".join(sentences + [f"{name}: {spans(some)}." for name, some in lists.items() if some])
+
+
+def _night_row(night: Night, report: Artifact | None, status: Status) -> list[object]:
+    """The report of an old night may have been pruned."""
+    remarks = [count(len(night.alerts), "alert")] if night.alerts else []
+    if night.decision and night.decision.is_weak:
+        remarks.append("weak")
+    if night.day in status.stale and not night.is_trial:
+        remarks.append("stale")
+    now = {status.live_model: " (live now)", status.rolled_back_from: " (rolled back)"}
+    return [
+        _link(str(night.day), report) if report else night.day,
+        "; ".join([what_happened(night), *remarks]),
+        night.model and night.model + now.get(night.model, ""),
+    ]
+
+
+def _reports(context: Context, kind: str) -> dict[Artifact, ReportSummary]:
+    """The readable reports of one kind, the last one used first."""
+    found = []
+    for report in context.artifacts.of_kind(kind):
+        with suppress(ClicklensError, FileNotFoundError):  # damaged, or being pruned
+            found.append((report.path.stat().st_mtime, report, ReportSummary.read(report)))
+    return {report: summary for _, report, summary in sorted(found, key=lambda one: -one[0])}
+
+
+def _link(text: str, report: Artifact) -> Link:
+    return Link(text, f"artifacts/{report.kind}/{report.version}/{HTML}")
+
+
+def _written(report: Artifact) -> str:
+    return str(report.manifest["created_at"])[:16].replace("T", " ")

@@ -1,0 +1,122 @@
+"""index.html in a browser, after each event in the life of a board."""
+
+import shutil
+from types import SimpleNamespace
+
+import pytest
+
+from clicklens.errors import ClicklensError
+from tests.simulated_board import SimulatedBoard
+
+EVENTS = ["promotion", "trial", "rollback", "failed day", "refused file", "recovery"]
+BAD_FILE = "views-<b>2026-03-05.csv"
+
+
+@pytest.fixture(scope="module")
+def after(three_nights, tmp_path_factory):
+    """For each event, a copy of the page as the event left it, and what `status` then said."""
+    folder = tmp_path_factory.mktemp("front-page")
+    board = SimulatedBoard(three_nights.logs, shutil.copytree(three_nights.root, folder / "board"))
+    seen = {"models": {day: board.night(day).model for day in (2, 3)}}
+
+    def keep(event):
+        page = shutil.copy(board.workspace.index_page, folder / f"{event}.html")
+        seen[event] = SimpleNamespace(page=page, status=board.command("status"))
+
+    keep("promotion")
+    seen["models"]["trial"] = board.run("seed=1", "cv.repeats=1", no_promote=True).model
+    keep("trial")
+    board.command("models", "rollback")
+    keep("rollback")
+    with pytest.raises(ClicklensError, match="its clicks have not arrived"):
+        board.deliver(4, kinds=("jobs", "views")).run()
+    keep("failed day")
+    board.write(BAD_FILE, "colour,size", "red,4").command("ingest", status=1)
+    keep("refused file")
+    (board.workspace.logs / BAD_FILE).unlink()
+    board.command("models", "release")
+    seen["models"][4] = board.deliver(4, kinds=("clicks",)).run().model
+    keep("recovery")
+    return seen
+
+
+@pytest.fixture
+def read(after, browser):
+    """Open the page that an event left on a phone, and read its first two boxes."""
+    page = browser.new_page(viewport={"width": 390, "height": 844})
+
+    def read(event):
+        page.goto(after[event].page.as_uri())
+        live, attention = page.locator("main > .callout").all()
+        warnings = attention.locator("li").all_inner_texts()
+        # On so small a board, a model may well be weak.
+        faults = [text for text in warnings if "one CTR for all jobs" not in text]
+        return SimpleNamespace(page=page, live=live.inner_text(), warnings=warnings, faults=faults)
+
+    yield read
+    page.close()
+
+
+@pytest.mark.parametrize("event", EVENTS)
+def test_it_says_what_status_says_and_fits_a_phone(read, after, event):
+    shown, status = read(event), after[event].status
+
+    assert shown.live.startswith(f"Model {status['live_model']} is live")
+    assert (
+        f"scores are of {status['scores_day']}, {status['scores_age_days']} days old" in shown.live
+    )
+    told = [f"{one['text']} {one['remedy']}".strip() for one in status["attention"]]
+    assert [text.replace("`", "") for text in shown.warnings] == [t.replace("`", "") for t in told]
+    assert shown.page.get_by_text("Nothing needs attention").count() == (not told)
+    assert shown.page.get_by_text("(live now)").count() == 1
+    assert shown.page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert shown.page.locator("script, li b").count() == 0
+    shown.page.screenshot(path=after[event].page.with_suffix(".png"), full_page=True)
+
+
+def test_after_a_promotion(read, after):
+    shown = read("promotion")
+
+    assert f"{after['models'][3]} is live, trained on the logs up to 2026-03-03" in shown.live
+    assert shown.faults == []
+    assert shown.page.locator("#trends img").count() >= 2
+
+
+def test_a_trial_is_listed_but_not_live(read, after):
+    shown, models = read("trial"), after["models"]
+
+    assert f"{models[3]} is live" in shown.live
+    assert shown.faults == []
+    assert models["trial"] != models[3]
+    assert models["trial"] in shown.page.locator("details", has_text="Trial runs").text_content()
+
+
+def test_after_a_rollback(read, after):
+    shown, models = read("rollback"), after["models"]
+
+    assert f"{models[2]} is live, trained on the logs up to 2026-03-02" in shown.live
+    assert f"in place of model {models[3]}" in shown.live
+    [hold] = shown.faults
+    assert "clicklens models release" in hold
+    assert shown.page.get_by_text(f"{models[3]} (rolled back)").count() == 1
+
+
+def test_a_failed_day_is_named(read, after):
+    shown = read("failed day")
+
+    assert f"{after['models'][2]} is live" in shown.live
+    assert any("2026-03-04 has views, but its clicks" in text for text in shown.warnings)
+
+
+def test_a_refused_file_is_named(read):
+    before, shown = read("failed day").warnings, read("refused file").warnings
+
+    [new] = set(shown) - set(before)
+    assert BAD_FILE in new
+
+
+def test_warnings_go_with_their_causes(read, after):
+    shown = read("recovery")
+
+    assert f"{after['models'][4]} is live" in shown.live
+    assert shown.faults == []
