@@ -5,6 +5,7 @@ import shutil
 from datetime import date
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 from clicklens.lifecycle.staleness import stale_days
@@ -59,3 +60,12 @@ def test_new_rows_meet_the_old_parts_and_a_real_change_is_stale(board):
     assert board.sql("select sum(clicks) from job_days") == [(clicks + 1,)]
     assert board.sql("select day from views where job_id = 'new'") == [(date(2026, 3, 15),)]
     assert stale_days(board.warehouse) == [date(2026, 3, 14)]
+
+
+def test_a_user_is_erased_from_the_old_parts(board):
+    [(user,)] = board.sql("select min(user_id) from clicks")
+    before = board.job_days()
+    assert board.document("forget", "--user", user)["clicks"] > 0
+    parts = board.workspace.warehouse.rglob("*.parquet")
+    assert all(user not in pq.read_table(part).to_pydict().get("user_id", []) for part in parts)
+    assert (board.job_days(), stale_days(board.warehouse)) == (before, [])

@@ -64,6 +64,47 @@ def test_joined_files_fare_as_they_do_alone(make_board, monkeypatch, suffix):
     assert everything(joined) == everything(alone)
 
 
+HABITS = {
+    "byte-order mark": lambda text: text.encode("utf-8-sig"),
+    "UTF-16": lambda text: text.encode("utf-16"),
+    "Windows": lambda text: text.replace("j", "é").replace("éob", "job").encode("cp1252"),
+    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "CR": lambda text: text.replace("\n", "\r").encode(),
+    "blank lines": lambda text: text.replace("\n", "\n\n").encode(),
+    "a title": lambda text: f"Hourly views\n{text}".encode(),
+    "a total": lambda text: f"{text}Total,,,\n".encode(),
+    "a line break in a cell": lambda text: text.replace("Firefox", '"Fire\nfox"').encode(),
+    "days first": lambda text: (
+        text.replace("2026-03-01T", "13/03/2026 ").replace("2026-03-02T", "04/03/2026 ").encode()
+    ),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("habit", HABITS)
+def test_however_the_files_are_saved(make_board, monkeypatch, habit):
+    joined, alone = make_board(name="joined"), make_board(name="alone")
+    for board in (joined, alone):
+        for number in range(5):
+            path = board.drop(f"views-{number}.csv", *hour(number), header=HEADER)
+            path.write_bytes(HABITS[habit](path.read_text()))
+    statuses = joined.statuses()
+    monkeypatch.setattr(small_files, "FEWEST", 1000)
+    assert statuses == alone.statuses()
+    assert joined.job_days() and everything(joined) == everything(alone)
+
+
+def test_hourly_streams_of_events_are_joined_too(board):
+    header = "timestamp,event,search_id,job_id"
+    for number in range(4):
+        events = ["impression", "click" if number % 2 else "scroll"]
+        rows = [f"@1T1{number}:00:00,{event},s{number},a" for event in events]
+        board.drop(f"events-{number}.csv", *rows, header=header)
+    accounts = [(file["loaded"], file["filtered"]) for file in board.ingest()["files"]]
+    assert (accounts, board.job_days()) == ([(1, 1), (2, 0)] * 2, [(1, "a", 4, 2)])
+    assert len({rows.part for _, rows in board.warehouse.catalog.active("views")}) == 1
+
+
 def test_one_of_the_files_that_share_a_part_is_corrected_or_unloaded(board):
     for number in range(5):
         board.drop(

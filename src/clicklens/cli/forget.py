@@ -25,6 +25,8 @@ def forget(
         f"{erased.rejects:,} rejected rows. Later loads will leave it out.",
         "Your log files, and any backups of the workspace, are unchanged.",
     ]
+    if not any(counts.values()):
+        lines[0] = "No stored row holds that id, so check its spelling. Later loads leave it out."
     if artifacts:
         lines.insert(1, f"Deleted {artifacts:,} artifacts of `recsys --clicks`. Run it again.")
     call.emit(counts | {"artifacts": artifacts}, *lines)

@@ -25,7 +25,8 @@ def unload(
     for warning in result.warnings:
         warn(warning)
     stale = stale_days(warehouse.Warehouse.open(call.context))
-    lines = [f"Unloaded {result.rows:,} rows of {result.path}. It stays out until it changes."]
+    rows = f"{result.rows:,} row{'s' * (result.rows != 1)}"
+    lines = [f"Unloaded {rows} of {result.path}. It stays out until it changes."]
     if result.days:
         lines.append(f"Changed: {spans(result.days)}.")
     if stale:
