@@ -11,7 +11,11 @@ with elements as materialized (
 
 lists as (
     select json_extract(member.value, '$[*]') as records
-    from elements, json_each(if($may_wrap and line = 1, record, null)) as member
+    from elements, json_each(case
+        when not ($may_wrap and line = 1) then null
+        when json_type(record, '/hits') = 'OBJECT' then record -> 'hits'  -- an answer of OpenSearch
+        else record
+    end) as member
     where (select count(*) from elements) = 1 and json_type(member.value, '/0') = 'OBJECT'
     qualify count(*) over () = 1
 )

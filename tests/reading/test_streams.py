@@ -287,3 +287,27 @@ def test_metaranks_items_may_come_in_a_file_of_their_own(stream):
 def test_an_event_that_lost_its_name_is_noted(stream):
     log = stream("e.jsonl", [*UBI, ubi(None, "A"), ubi("impression\0", "C")])
     assert log.rows("views", "job_id") == ["A", "B", "C"] and "unnamed (1)" in log.report.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("save", "page", "settings"),
+    [
+        (list, {"job_id": ["A", "B"]}, ()),
+        (as_parquet, {"job_id": ["A", "B"]}, ()),
+        (list, {"shown": ["A", "B"]}, ("columns.job_id=shown",)),
+        (list, {"response": {"results": [{"job": {"id": "A"}}, {"job": {"id": "B"}}]}}, ()),
+    ],
+)
+def test_a_list_is_found_by_its_type_or_inside_an_object(stream, save, page, settings):
+    log = stream("log", save([PAGE | page] * 2), *settings)
+    assert log.rows("views", "job_id, position") == [("A", 1), ("B", 2)] * 2
+
+
+def test_lists_in_a_clicks_file_are_clicks(stream):
+    log = stream("clicks.jsonl", [PAGE | {"job_ids": ["A"]}] * 2)
+    assert (log.rows("clicks", "job_id"), log.rows("views", "job_id")) == (["A", "A"], [])
+
+
+def test_ubi_events_in_an_answer_of_opensearch(stream):
+    answer = {"took": 3, "hits": {"hits": [{"_id": "x", "_source": event} for event in UBI]}}
+    assert stream("dump.json", json.dumps(answer)).rows("views", "job_id") == ["A", "B"]

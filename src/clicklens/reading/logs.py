@@ -11,7 +11,7 @@ from clicklens.reading.formats.opening import open_table
 from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.report import Report
 from clicklens.reading.rules import Rules
-from clicklens.reading.schema.events import in_stream
+from clicklens.reading.schema.events import chosen_for_stream, in_stream
 from clicklens.reading.schema.headers import PARTITION, plain_name
 from clicklens.reading.schema.kinds import CLICKS, COUNTS, LOGS, VIEWS, TableKind
 from clicklens.reading.schema.log_kind import kind_of_log, may_be_stream
@@ -60,7 +60,7 @@ def read_log(
     with open_table(connection, path, recognise, settings.encoding) as raw:
         add_partitions(raw, path)
         if kind in (None, VIEWS, CLICKS) and may_be_stream(raw, path, settings):
-            records = store_records(connection, raw, settings.columns_for("views"))
+            records = store_records(connection, raw, chosen_for_stream(raw, settings))
             sorting = Sorting(records, settings.events, kind.name if kind else kind_in_name(path))
             if sorting.is_stream:
                 return _read_stream(connection, sorting, path, settings)

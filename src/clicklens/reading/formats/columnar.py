@@ -35,10 +35,11 @@ class Parquet(RawTable):
             ]
         except duckdb.Error as error:
             raise _damaged(error) from None
-        self.header = [name for name, _ in leaves]
+        self.header = [name for name, _, _ in leaves]
+        self.lists = [name for name, type_, _ in leaves if type_.id == "list"]
         check_columns(len(self.header))
         self.layout = Layout("parquet")
-        cells = (f"{text} as c{at}" for at, (_, text) in enumerate(leaves))
+        cells = (f"{text} as c{at}" for at, (_, _, text) in enumerate(leaves))
         self._select = f"select {', '.join(cells)} from {relation}"
 
     def _scan(self, connection: DuckDBPyConnection, projection: Projection) -> str:
@@ -50,11 +51,11 @@ class Parquet(RawTable):
 
 def _leaves(
     name: str, column: str, type_: DuckDBPyType, in_utc: Collection[str]
-) -> Iterator[tuple[str, str]]:
-    """Each header and its SQL. The member `id` of a struct `job` is the column `job.id`."""
+) -> Iterator[tuple[str, DuckDBPyType, str]]:
+    """Each header, type and SQL. The member `id` of a struct `job` is the column `job.id`."""
     if type_.id != "struct":
         is_utc = name in in_utc or name.rpartition(".")[2] in in_utc
-        yield name, f"{column}::varchar || 'Z'" if is_utc else _as_text(column, str(type_))
+        yield name, type_, f"{column}::varchar || 'Z'" if is_utc else _as_text(column, str(type_))
         return
     for at, (member, inner) in enumerate(type_.children, 1):
         assert isinstance(inner, DuckDBPyType)

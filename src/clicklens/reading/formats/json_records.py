@@ -54,6 +54,7 @@ class JsonRecords(RawTable):
         _check_depth(connection)
         self._paths = _paths(connection)
         self.header = [".".join(path) for path in self._paths]
+        self.lists = [".".join(path) for path, types in self._paths.items() if types == {list}]
 
     def _scan(self, connection: DuckDBPyConnection, projection: Projection) -> str:
         pointers = [pointer_to(*path) for path in self._paths]
@@ -119,15 +120,15 @@ def _broken(text: TextFile) -> UnreadableFile:
     )
 
 
-def _paths(connection: DuckDBPyConnection) -> list[tuple[str, ...]]:
-    """The keys that lead to each value that any record has, in order of first use."""
-    is_filled: dict[tuple[str, ...], bool] = {}
+def _paths(connection: DuckDBPyConnection) -> dict[tuple[str, ...], set[type]]:
+    """The keys that lead to each value, in order of first use, and whether it is text or a list."""
+    types: dict[tuple[str, ...], set[type]] = {}
     for (structure,) in connection.execute(query("reading/json_structures")).fetchall():
-        for path, type_ in _leaves((), json.loads(structure)):
-            is_filled[path] = is_filled.get(path, False) or type_ not in ("NULL", "JSON")
-        check_columns(len(is_filled))
-    objects = {path[:end] for path in is_filled for end in range(len(path))}
-    return [path for path in is_filled if is_filled[path] or path not in objects]
+        for path, leaf in _leaves((), json.loads(structure)):
+            types.setdefault(path, set()).update([] if leaf in ("NULL", "JSON") else [type(leaf)])
+        check_columns(len(types))
+    objects = {path[:end] for path in types for end in range(len(path))}
+    return {path: own for path, own in types.items() if own or path not in objects}
 
 
 def _leaves(path: tuple[str, ...], structure: object) -> Iterator[tuple[tuple[str, ...], object]]:

@@ -2,7 +2,7 @@
 
 import glob
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -33,6 +33,7 @@ class RawTable(ABC):
     layout: Layout
     has_header = True
     constants: Mapping[str, str] = {}  # further columns, which have one value for the whole file
+    lists: Collection[str] = ()  # the headers of columns whose type is a list
     synonyms: Mapping[str, str] = {}  # what the format calls some fields
     has_asides = True  # whether blank rows, totals and repeated headers may stand among the rows
     is_simple = False  # whether cells are ASCII without tabs or line breaks, and so quick to trim

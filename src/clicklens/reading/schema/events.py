@@ -3,8 +3,10 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
+from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.schema.headers import keys_of
 from clicklens.reading.schema.kinds import TITLE, VIEWS, FieldType, SchemaField, TableKind
+from clicklens.settings import Settings
 from clicklens.settings.inputs import EventNames
 
 
@@ -35,10 +37,11 @@ _UBI = _field("action_name", "user_query query_response_hit_ids")
 
 _IMPRESSIONS = (
     "impression impressions job_impression ad_impression item_impression result_impression "
-    "search_impression view_item_list product_list_viewed job_list_viewed"
+    "search_impression search_result_impression view_item_list product_list_viewed "
+    "job_list_viewed"
 )
 # Beside impressions, a "view" is a visit to the job's own page.
-_VIEWS = "view views viewed job_view job_viewed ad_view"
+_VIEWS = "view views viewed job_view job_viewed ad_view result_view search_result_view"
 _PAGES = "ranking search query results search_results view_search_results serp"
 _CLICKS = (
     "click clicks clicked job_click job_clicked ad_click item_click result_click result_clicked "
@@ -51,6 +54,14 @@ def in_stream(kind: TableKind, header: Sequence[str], *, is_page: bool = False) 
     if _UBI.places_in(header, {}):  # elsewhere, `query_id` often stands for the query's text
         kind = kind.also_called({"search_id": "query_id"})
     return kind.also_called(_SYNONYMS | ({"search_id": "id"} if is_page else {}))
+
+
+def chosen_for_stream(raw: RawTable, settings: Settings) -> dict[str, str]:
+    """The settings' columns. A column of job ids whose type is a list is the list of results."""
+    chosen = settings.columns_for("views")
+    job = VIEWS.match(raw.header, chosen).get("job_id")
+    is_list = job is not None and raw.header[job] in raw.lists
+    return {"results": raw.header[job or 0]} | chosen if is_list else chosen
 
 
 def entry_fields(members: Sequence[str], columns: Mapping[str, str]) -> dict[str, int]:

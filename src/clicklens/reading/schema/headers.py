@@ -9,7 +9,8 @@ PARTITION = "=*/"  # ends the header of a column that comes from the file's fold
 # Objects in which trackers and ad platforms wrap the fields of a record.
 ENVELOPES = (
     "_source", "attributes", "context", "data", "event_attributes", "event_params", "fields",
-    "event_properties", "metrics", "payload", "properties", "query_attributes", "segments",
+    "event_properties", "metrics", "payload", "properties", "query_attributes", "request",
+    "response", "segments",
 )  # fmt: skip
 
 _WRAPPING = re.compile(rf"^((?:{'|'.join(ENVELOPES)})\.)+")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.refusal import UnreadableFile
-from clicklens.reading.schema.events import StreamHeaders, in_stream
+from clicklens.reading.schema.events import StreamHeaders, chosen_for_stream, in_stream
 from clicklens.reading.schema.kinds import CLICKS, COUNTS, JOBS, LOGS, VIEWS, TableKind
 from clicklens.reading.schema.names import is_named_jobs, kind_in_name
 from clicklens.settings import Settings
@@ -49,7 +49,7 @@ def kind_of_log(raw: RawTable, path: Path, settings: Settings) -> TableKind:
 
 def may_be_stream(raw: RawTable, path: Path, settings: Settings) -> bool:
     """Whether it has a list of results, or a column that may name events. Its rows will tell."""
-    header, chosen = raw.names, settings.columns_for("views")
+    header, chosen = raw.names, chosen_for_stream(raw, settings)
     columns = StreamHeaders.of(header, chosen)
     if not (columns.names or columns.results) or is_named_jobs(path) or raw.layout.format == "xml":
         return False

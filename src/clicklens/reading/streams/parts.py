@@ -61,6 +61,10 @@ def _entries(
             from {pages})
     )"""
     members = members_of(connection, rows, "entry")
+    for name in sorted(members.keys() & {"job", "item", "ad", "_source"}):  # which may be objects
+        if inner := members_of(connection, rows, f"json_extract(entry, '/{name}')"):
+            del members[name]
+            members |= {f"{name}.{key}": cell for key, cell in inner.items()}
     entry = {f"{results}[].{name}": cell for name, cell in members.items()}
     own = {field: list(entry)[at] for field, at in entry_fields(list(members), chosen).items()}
     columns = _own_columns(records) | entry

@@ -37,8 +37,10 @@ class Sorting:
             return None
         if not sort.is_listed:
             return self._file_kind
-        is_named_event = sort.name and headers.is_plainly_events and self._file_kind is not VIEWS
-        return None if is_named_event else VIEWS
+        if sort.name and headers.is_plainly_events and self._file_kind is not VIEWS:
+            return None
+        is_shown = re.search("(?i)result|hit|impression", headers.results or "")
+        return VIEWS if is_shown else self._file_kind or VIEWS
 
     @property
     def is_stream(self) -> bool:
