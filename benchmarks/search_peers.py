@@ -3,6 +3,7 @@
 import lightgbm
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from clicklens.ctr.data.jobs import Jobs
@@ -15,15 +16,12 @@ HISTORIES = (["job_id"], ["text"], ["employer"], ["query"], ["text", "query"], [
 PRIOR_CLICKS = 3.0
 
 
-def boosting_columns(
-    jobs: pd.DataFrame, ads: Jobs, views: pd.DataFrame, known: int
-) -> pd.DataFrame:
+def boosting_columns(jobs: pd.DataFrame, views: pd.DataFrame, known: int) -> pd.DataFrame:
     """Every column of the logs, our own match scores, and click histories.
 
     A view's histories are those of earlier days, among the first `known` views.
     """
-    import pyarrow as pa
-
+    ads = Jobs.of(pa.Table.from_pandas(jobs))
     job = pd.Index(jobs["job_id"]).get_indexer(views["job_id"])
     posting = jobs.assign(
         text=jobs.groupby(["employer", "title", "description"], dropna=False).ngroup()
