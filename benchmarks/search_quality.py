@@ -86,8 +86,10 @@ def real_pages() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seeds", type=int, nargs="*", default=range(101, 106))
-    boards = {seed: simulated_board(seed) for seed in parser.parse_args().seeds}
+    parser.add_argument("--seeds", type=int, nargs="*", default=range(101, 105))
+    seeds = parser.parse_args().seeds
+    real_pages()
+    boards = {seed: simulated_board(seed) for seed in seeds}
     header = ["Board", "Method", "Log loss", "Clicks won", "New ads: predicted over true"]
     rows = [
         [seed, name, f"{loss:.4f}", f"{lift:+.1%}", f"{ratio:.2f}"]
@@ -95,7 +97,6 @@ def main() -> None:
         for name, (loss, lift, ratio) in figures.items()
     ]
     print_table(header, rows)
-    real_pages()
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from clicklens.warehouse.context_columns import context_names
 def fit_search(context: Context, prepared: PreparedWindow, chosen: Mapping[str, Any]) -> Artifact:
     """The search model and its summary, or no file if the logs have neither queries nor context.
 
-    `chosen` are the settings of learning that it shares with the ad model.
+    `chosen` are the ad model's settings of learning, of which it shares some.
     """
     settings, bounds = context.settings, prepared.bounds
     names = list(context_names(settings))
@@ -37,6 +37,7 @@ def fit_search(context: Context, prepared: PreparedWindow, chosen: Mapping[str, 
             trained.summary.write(folder)
             pq.write_table(trained.held_out, folder / HELD_OUT_SEARCHES)
 
-    own = {**chosen, "search": settings.search.model_dump(), "context_columns": names}
+    own = {name: value for name, value in chosen.items() if name not in ("training", "posterior")}
+    own |= {"search": settings.search.model_dump(), "context_columns": names}
     recipe = recipe_of("search", {"features": prepared.features}, own)
     return context.artifacts.produce(recipe, write)

@@ -36,9 +36,10 @@ class Wording:
     """For each fold, the mean logit of the training ads."""
 
     def logits(self, jobs: Jobs, ad_keys: Keys) -> Floats:
-        fold = _folds(ad_keys)
+        """0 for an ad without text."""
+        has_text = jobs.field("title").text.lengths + jobs.field("body").text.lengths > 0
         by_fold = self.features.logits(jobs, self.coef) - self.centre
-        logits: Floats = by_fold[np.arange(len(jobs)), fold]
+        logits: Floats = by_fold[np.arange(len(jobs)), _folds(ad_keys)] * has_text
         return logits
 
 
