@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from clicklens.context import Context
 from clicklens.ctr.data.funnel import Funnel
 from clicklens.ctr.data.window import Window
+from clicklens.ctr.features.review import ColumnReview
 from clicklens.ctr.model.summary import ModelSummary
 from clicklens.ctr.text.encoder import load_encoder
 from clicklens.ctr.training.final import fit_final
@@ -120,7 +121,10 @@ def fit_model(
         model.save(folder)
         for name in SEARCH_FILES if "search" in inputs else ():
             shutil.copyfile(inputs["search"].file(name), folder / name)
-        ModelSummary.of(model, prepared.bounds.day, prepared.bounds.window_days).write(folder)
+        review = ColumnReview.of(window, model.features, settings.features)
+        ModelSummary.of(model, review, prepared.bounds.day, prepared.bounds.window_days).write(
+            folder
+        )
         selection = pq.read_table(cv.file("selection.parquet"))
         weights = weight_table(model)
         selected = selection["selected"].take(pc.index_in(weights["feature"], selection["feature"]))

@@ -81,3 +81,30 @@ def training_of():
         return TrainingJobs(window, Folds(jobs % 5), window.record.views, np.ones(len(jobs)))
 
     return build
+
+
+@pytest.fixture(scope="session")
+def plain_window(defaults):
+    """A window from each job's views and clicks, and from whole columns of a jobs file."""
+
+    def build(views, clicks, **columns):
+        size = len(clicks)
+        ids = [f"{n:05}" for n in range(size)]
+        fields = {
+            name: columns.pop(name, [None] * size) for name in ("title", "description", "employer")
+        }
+        extras = [
+            {name: str(cells[n]) for name, cells in columns.items() if cells[n] is not None}
+            for n in range(size)
+        ]
+        jobs = {name: pa.array(cells, pa.string()) for name, cells in fields.items()}
+        jobs |= {"job_id": ids, "extras": pa.array(extras, pa.map_(pa.string(), pa.string()))}
+        rows = [
+            {"day": date(2026, 3, 1), "job_id": job_id, "views": int(v), "clicks": int(c)}
+            for job_id, v, c in zip(ids, np.broadcast_to(views, size), clicks, strict=True)
+        ]
+        return window_of_tables(
+            pa.table(jobs), pa.Table.from_pylist(rows, EXPOSURES), defaults.filter
+        )
+
+    return build

@@ -86,10 +86,13 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
     )
     replay = DayMonitoring.read(monitoring).replay if monitoring else None
     funnel = Funnel.read(filtered) if filtered else None
-    rounds = CrossValidation.read(cv).rounds if cv else []
+    validation = CrossValidation.read(cv) if cv else None
+    rounds = validation.rounds if validation else []
     figures = ("repeat", "train_jobs", "valid_jobs", "test_jobs", *_KL_COLUMNS)
     live = Registry(context.workspace).live()
-    notes = list(ModelSummary.read(model).notes) if model else []
+    notes = validation.worth_of_records() if validation else []
+    if summary := model and ModelSummary.read(model):
+        notes += [*summary.notes, *(f"Warning: {warning}" for warning in summary.warnings)]
     search = SearchSummary.read(model) if model and has_search_model(model) else None
     if night.excluded:
         notes.append(f"Kept out of training: {spans(night.excluded)}. See `clicklens status`.")

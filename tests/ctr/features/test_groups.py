@@ -165,3 +165,22 @@ def test_a_category_is_the_same_in_any_case(window_of, training_of, defaults):
     assert group.columns == ["state is “NY”", "state is “OHIO”"]
     others = window_of([{"state": "ohio"}, {"state": "Utah"}], clicked(1, 1)).jobs
     assert group.transform(others, None).toarray().tolist() == [[0, 1], [0, 0]]
+
+
+def test_a_category_is_known_as_pandas_respells_it(window_of, defaults):
+    window = window_of([{"state": s} for s in ["02134", "2", "True"] * 2], clicked(*[1] * 6))
+    group = categories.learn("state", window.jobs, defaults.features)
+    others = window_of([{"state": s} for s in ("2134.0", "2.0", "1", "2.5")], clicked(1, 1, 1, 1))
+    assert group.transform(others.jobs, None).toarray().tolist() == [*np.eye(3).tolist(), [0] * 3]
+
+
+def test_values_of_a_category_learn_from_the_words_they_share(window_of, defaults):
+    states = ["Remote | Ukraine", "Remote | Europe", "Office | Ukraine", None] * 2
+    window = window_of([{"state": state} for state in states], clicked(*[1] * 8))
+    group = categories.learn_words("state", window.jobs, defaults.features)
+    assert group.columns == ["state has “remote”", "state has “ukraine”"]
+    new = window_of([{"state": "Peru, remote"}, {}], clicked(1, 1)).jobs
+    assert group.transform(new, None).toarray().tolist() == [[1, 0], [0, 0]]
+    whole = categories.learn("state", window.jobs, defaults.features)
+    assert whole.columns[-1] == "state is not given"
+    assert whole.transform(new, None).toarray().tolist() == [[0, 0, 0, 0], [0, 0, 0, 1]]

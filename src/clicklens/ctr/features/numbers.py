@@ -61,9 +61,13 @@ class NumberColumn:
         values[is_other] = options[np.arange(len(options)), nearest]
         return values
 
+    @property
+    def unit(self) -> str:
+        return f"{self.currency} {'a year' * self.is_yearly}".strip()
+
     def in_words(self, value: float) -> str:
         figure = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-        return " ".join(filter(None, [figure, self.currency, "a year" * self.is_yearly]))
+        return f"{figure} {self.unit}".strip()
 
     def _as_written(self, jobs: Jobs) -> tuple[Floats, Floats]:
         cells, amounts = _amounts(jobs, self.name, self.decimal_mark)

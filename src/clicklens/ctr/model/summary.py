@@ -8,6 +8,7 @@ import numpy as np
 from clicklens.documents import Document, Figures
 
 if TYPE_CHECKING:
+    from clicklens.ctr.features.review import ColumnReview
     from clicklens.ctr.model.ad_model import CtrModel
 
 _POSITION_NOTES = {
@@ -21,6 +22,7 @@ class GroupSummary(Figures):
     name: str
     features: int
     nonzero_weights: int
+    sigma: float | None = None
 
 
 class PositionSummary(Figures):
@@ -47,15 +49,17 @@ class ModelSummary(Document):
     position: PositionSummary
     level: LevelSummary
     notes: list[str]
+    warnings: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, model: "CtrModel", day: date, window_days: int) -> Self:
+    def of(cls, model: "CtrModel", review: "ColumnReview", day: date, window_days: int) -> Self:
         owner, level, curve = model.features.column_groups(), model.level, model.position
         groups = [
             GroupSummary(
                 name=group.name,
                 features=int((owner == at).sum()),
                 nonzero_weights=int(np.count_nonzero(model.coef[owner == at])),
+                sigma=group.sigma,
             )
             for at, group in enumerate(model.features.groups)
         ]
@@ -71,7 +75,8 @@ class ModelSummary(Document):
             level=LevelSummary(
                 first_day=date.fromordinal(level.first_day), shifts=level.shifts.tolist()
             ),
-            notes=_notes(model),
+            notes=[*_notes(model), *review.notes],
+            warnings=tuple(review.warnings),
         )
 
 

@@ -7,6 +7,8 @@ from clicklens.ctr.training.penalties import Penalties
 from clicklens.ctr.validation.divergence import gain_over
 from clicklens.documents import Document, Figures
 
+_FEWEST_JOBS = 30  # with fewer, what a record is worth is left unsaid
+
 
 class PathPoint(Figures):
     """One fit along the path of L1 penalties."""
@@ -88,3 +90,17 @@ class CrossValidation(Document):
     strength: float
     employer_record: RecordsWorth = RecordsWorth()
     repost_record: RecordsWorth = RecordsWorth()
+
+    def worth_of_records(self) -> list[str]:
+        """A sentence for each kind of record that test jobs had."""
+        tested = sum(one.test_jobs for one in self.rounds)
+        kinds = {
+            "The employer's record": self.employer_record,
+            "The record of an ad's other postings": self.repost_record,
+        }
+        return [
+            f"{name} {'lowered' if worth.gain >= 0 else 'raised'} the KL by {abs(worth.gain):.1%} "
+            f"for the {worth.jobs / tested:.0%} of test jobs that had one."
+            for name, worth in kinds.items()
+            if worth.jobs >= _FEWEST_JOBS
+        ]

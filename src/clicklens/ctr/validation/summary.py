@@ -54,13 +54,15 @@ def _pooled_penalties(rounds: Sequence[RoundResult]) -> Penalties:
     sparsity = geometric_mean([choice.sparsity for choice in choices])
     if not all(one.valid_loss_by_scale for one in rounds):
         return Penalties(sigmas, sparsity)
-    scale = best_scale(np.sum([one.valid_loss_by_scale for one in rounds], axis=0))
+    # A job that validates in several rounds is still one piece of evidence.
+    overlap = 1 + (len(rounds) - 1) / 10
+    scale = best_scale(np.sum([one.valid_loss_by_scale for one in rounds], axis=0) / overlap)
     if walked := [one for one in rounds if one.path]:
         sparsities, losses = np.array([point.sparsity for point in walked[0].path]), 0.0
         for one in walked:
             steps = [(np.log(point.sparsity), point.valid_loss_mean) for point in one.path[::-1]]
             losses += one.valid_jobs * np.interp(np.log(sparsities), *np.transpose(steps))
-        sparsity = best_sparsity(sparsities, np.asarray(losses))
+        sparsity = best_sparsity(sparsities, np.divide(losses, overlap))
     return Penalties(sigmas, sparsity, scale)
 
 

@@ -16,7 +16,7 @@ from clicklens.report.daily.monitoring import lift_callouts, monitoring_section
 from clicklens.report.daily.search import search_section
 from clicklens.report.daily.validation import validation_section
 from clicklens.report.daily.verdict import facts, verdict
-from clicklens.report.page import Page, PageSection
+from clicklens.report.page import Callout, Page, PageSection
 from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count
 
@@ -29,7 +29,7 @@ def daily_page(inputs: DailyInputs, jobs: Jobs | None) -> Page:
     return Page(
         title=f"Click-through rates, {night.day.day} {night.day:%B %Y}",
         subtitle=_window(inputs),
-        verdict=[*verdict(night, cv, intake), *lift_callouts(inputs.replay)],
+        verdict=[*verdict(night, cv, intake), *_warnings(inputs), *lift_callouts(inputs.replay)],
         facts=list(facts(night, cv, funnel, intake)),
         sections=[
             data_section(funnel, rules, intake),
@@ -45,6 +45,11 @@ def _window(inputs: DailyInputs) -> str:
     since = f", from {days[0]} on" if len(days) > 1 else ""
     left_out = f" Left out of training: {', '.join(map(str, excluded))}." if excluded else ""
     return f"The window holds {count(len(days), 'day')} of logs{since}.{left_out}"
+
+
+def _warnings(inputs: DailyInputs) -> list[Callout]:
+    model = inputs.artifacts.get("model")
+    return [Callout(text, "warning") for text in ModelSummary.read(model).warnings] if model else []
 
 
 def _trained_sections(inputs: DailyInputs, jobs: Jobs | None) -> Iterator[PageSection]:

@@ -12,11 +12,14 @@ import numpy as np
 
 from clicklens.ctr.data.folds import EVERY_FOLD
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.categories import Category
+from clicklens.ctr.features.categories import Category, CategoryWords
 from clicklens.ctr.features.continuous import Continuous
+from clicklens.ctr.features.numbers import NumberGroup
+from clicklens.ctr.features.records import Records
 from clicklens.ctr.features.terms import TermGroup
 from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.model.explanation import contributions
+from clicklens.report.charts import Plot, Series
 from clicklens.report.page import Block, PageSection
 from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count
@@ -46,6 +49,7 @@ def effects_section(model: CtrModel, jobs: Jobs, selected: Mapping[str, float]) 
             "kept the feature, and “high” is above the average."
         )
         blocks = [introduction, *tables]
+    blocks += number_curves(model)
     return PageSection("What moves CTR", blocks)
 
 
@@ -71,16 +75,44 @@ def measure_effects(model: CtrModel, jobs: Jobs) -> tuple[list[Effect], list[Eff
                 gap = logits[is_high].mean() - logits[~is_high].mean()
                 yield Effect(name, f"{name}: high", gap, int(is_high.sum()))
 
+    def of_records(group: Records) -> Iterator[Effect]:
+        for name, lifts in zip(group.columns, group.lifts(jobs).T, strict=True):
+            for how, side in (("better", lifts[lifts > 0]), ("worse", lifts[lifts < 0])):
+                if name in place and len(side) >= _FEWEST_JOBS:
+                    yield Effect(name, f"{name} did {how} than expected", side.mean(), len(side))
+
     words: list[Effect] = []
     others: list[Effect] = []
     for group in model.features.groups:
         if isinstance(group, TermGroup):
             words += of_indicators(group.columns)
-        elif isinstance(group, Category):
+        elif isinstance(group, Category | CategoryWords):
             others += of_indicators(group.columns)
         elif isinstance(group, Continuous):
             others += of_measures(group)
+        elif isinstance(group, NumberGroup):
+            others += of_indicators([group.missing_label])
+        elif isinstance(group, Records):
+            others += of_records(group)
     return words, others
+
+
+def number_curves(model: CtrModel) -> Iterator[Plot]:
+    owner = model.features.column_groups()
+    for at, group in enumerate(model.features.groups):
+        if not isinstance(group, NumberGroup) or len(group.curve.knots) < 2:
+            continue
+        knots, coef, words = group.curve.knots, model.coef[owner == at], group.column.in_words
+        values = np.interp(np.linspace(0, len(knots) - 1, 81), np.arange(len(knots)), knots)
+        yield Plot(
+            f"How the odds of a click change with {group.name}",
+            [Series("", values, np.expm1(group.curve.basis(values) @ coef))],
+            " ".join(filter(None, [group.name, group.column.unit and f"({group.column.unit})"])),
+            "odds, against the median",
+            f"For ads that are otherwise alike. Below {words(knots[0])} and above "
+            f"{words(knots[-1])} the effect stays as it is there.",
+            is_y_percent=True,
+        )
 
 
 def _tables(what: str, effects: list[Effect], selected: Mapping[str, float]) -> Iterator[Table]:

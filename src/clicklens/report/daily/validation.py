@@ -39,8 +39,9 @@ def validation_section(cv: CrossValidation, jobs_kept: int) -> PageSection:
         f"In {count(len(rounds), 'round')}, a model learned on training jobs, chose its penalties "
         f"on validation jobs, and was judged once on test jobs. {_SPLITS[first.split]}"
     ) + (f" A round uses a sample of {used:,} of the {jobs_kept:,} jobs." if is_sample else "")
+    charts = _calibration_plot(cv), _penalty_path(first)
     return PageSection(
-        "Validation", [introduction, _round_table(cv), _calibration_plot(cv), _penalty_path(first)]
+        "Validation", [introduction, _round_table(cv), *cv.worth_of_records(), *charts]
     )
 
 
