@@ -6,7 +6,14 @@ from typing import Any, Literal
 from clicklens.flows.runtime.parameters import load_context
 from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.tasks.index import show_report
-from clicklens.tasks.pca import find_components, load_numbers, summarise, write_pca_report
+from clicklens.tasks.pca import (
+    PcaRequest,
+    find_components,
+    load_numbers,
+    project_rows,
+    summarise,
+    write_pca_report,
+)
 
 
 @pipeline("pca by {method}, K = {components}")
@@ -19,6 +26,9 @@ def pca(
     workspace: Path | None = None,
     config: Path | None = None,
     preset: Literal["classic"] | None = None,
+    learning_rate: float | None = None,
+    epochs: int | None = None,
+    project: Path | None = None,
 ) -> dict[str, Any]:
     """Find the principal components of a table of numbers.
 
@@ -31,10 +41,18 @@ def pca(
         workspace: The workspace's folder. If empty: $CLICKLENS_WORKSPACE, else ./data.
         config: A YAML file of settings, applied over the workspace's own.
         preset: A named set of settings. classic is the CTR method as first published.
+        learning_rate: Run the exercise sheet's plain algorithm with this rate, and compare others.
+        epochs: With a learning rate, exactly so many epochs (100 if empty); without, at most.
+        project: Another table with the same columns, whose rows are projected on the components.
     """
     context = load_context(workspace, preset, config, settings)
-    table = load_numbers(context, file)
-    result = find_components(context, table, components, method, center)
+    asked = PcaRequest(components, method, center, learning_rate, epochs)
+    table = load_numbers(context, file, keeps_gaps=method == "sgd")
+    result = find_components(context, table, asked)
+    projection = None
+    if project:
+        rows = load_numbers(context, project, keeps_gaps=True)
+        projection = project_rows(context, result, rows, project.name)
     report = write_pca_report(context, table, result, file.name)
     show_report(report)
-    return summarise(result, report).model_dump()
+    return summarise(result, report, projection).model_dump()

@@ -30,7 +30,7 @@ def optimum(values, components):
 
 def test_the_command_writes_tables_that_rebuild_the_file(clicklens, file, values, tmp_path):
     with file.open("a") as rows:
-        rows.write("a gap,1,2,,4,5\n")
+        rows.write("a typo,1,2,x,4,5\n")
     done = clicklens("pca", file, "--components", 3, "--method", "sgd", "--output", "out", "--json")
     result = json.loads(done.stdout)
     assert "Rejected 1 row" in done.stderr
@@ -88,3 +88,32 @@ def test_faults_name_their_cause(make_context, file):
         launch(make_context(), "pca", file=file, components=6)
     with pytest.raises(ClicklensError, match=r"missing\.csv is not a file"):
         launch(make_context(), "pca", file=file.with_name("missing.csv"))
+
+
+def test_the_plain_algorithm_runs_exactly_and_new_rows_are_projected(
+    clicklens, file, values, tmp_path
+):
+    new = pd.read_csv(file).head(3).iloc[:, ::-1]
+    new.to_csv(tmp_path / "new.csv", index=False)
+    options = "--learning-rate", 1e-5, "--epochs", 300, "--project", tmp_path / "new.csv"
+    result = json.loads(
+        clicklens("pca", file, "--method", "sgd", *options, "--output", "out", "--json").stdout
+    )
+    z, v, rates, scores, projected = (
+        pd.read_csv(tmp_path / "out" / f"{name}.csv")
+        for name in ("z", "v", "learning_rates", "scores", "projected")
+    )
+    errors = (
+        values - values.mean(axis=0) - z[["z1", "z2"]].to_numpy() @ v[["v1", "v2"]].T.to_numpy()
+    )
+    assert (result["epochs"], result["loss"]) == (300, pytest.approx(np.sum(errors**2)))
+    assert rates["learning_rate"].nunique() > 3
+    assert projected["pc1"].to_numpy() == pytest.approx(scores["pc1"][:3], abs=100)
+    assert "several learning rates" in Path(result["report"]).read_text()
+
+
+def test_sgd_keeps_a_row_with_a_gap_and_gd_rejects_it(make_context, file):
+    with file.open("a") as rows:
+        rows.write("a gap,1,2,,4,NA\n")
+    sgd, gd = (launch(make_context(), "pca", file=file, method=method) for method in ("sgd", "gd"))
+    assert (sgd["rows"], sgd["missing"], gd["rows"], gd["missing"]) == (41, 2, 40, 0)

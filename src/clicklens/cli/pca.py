@@ -20,6 +20,20 @@ def pca(
         Literal["sgd", "gd"], typer.Option(help="Stochastic or full gradient descent.")
     ] = "gd",
     center: Annotated[bool, typer.Option(help="Subtract each column's mean first.")] = True,
+    learning_rate: Annotated[
+        float | None,
+        typer.Option(metavar="ETA", help="Run the exercise sheet's plain algorithm at this rate."),
+    ] = None,
+    epochs: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="E", help="With --learning-rate exactly so many (100); else at most."
+        ),
+    ] = None,
+    project: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also project the rows of this table on the components."),
+    ] = None,
     output: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Also write the tables to this folder, as CSV."),
@@ -29,35 +43,43 @@ def pca(
 
     Writes the components, the scores, the explained variance, the loss by epoch and a report.
 
-    The settings pca.step_size, pca.max_epochs and pca.tolerance control the descent.
+    Without --learning-rate, the settings pca.step_size, pca.max_epochs and pca.tolerance control
+    the descent. The method sgd also fits rows with missing cells.
     """
     from clicklens.flows.runtime.launch import launch
     from clicklens.pca.results import PcaOutcome
     from clicklens.report.wording import count
 
     asked = {"components": components, "method": method, "center": center}
-    result = PcaOutcome(**launch(call.context, "pca", file=file.resolve(), **asked))
+    plain = {"learning_rate": learning_rate, "epochs": epochs}
+    files = {"file": file.resolve(), "project": project and project.resolve()}
+    result = PcaOutcome(**launch(call.context, "pca", **files, **asked, **plain))
     if output:
-        _export(result.tables, output, source=file)
+        tables = [*result.tables.glob("*.parquet"), *filter(None, [result.projected])]
+        _export(tables, output, sources=list(filter(None, [file, project])))
     call.emit(
         result.model_dump(),
         f"{count(components, 'component')} of {count(result.rows, 'row')} and "
         f"{count(result.columns, 'column')}: {result.explained:.1%} explained.",
         f"Loss {result.loss:,.6g} after {count(result.epochs, 'epoch')} of {method}.",
         f"Tables: {output or result.tables}",
+        *([f"Projected rows: {result.projected}"] if project and not output else []),
         f"Report: {result.report}",
     )
 
 
-def _export(tables: Path, output: Path, source: Path) -> None:
+def _export(tables: list[Path], output: Path, sources: list[Path]) -> None:
     import pyarrow.parquet as pq
 
     from clicklens.atomic import replacing
     from clicklens.report.csv_export import write_csv
 
-    targets = {table: output / f"{table.stem}.csv" for table in tables.glob("*.parquet")}
-    if any(target.exists() and target.samefile(source) for target in targets.values()):
-        raise ClicklensError(f"--output {output} would overwrite {source}. Name another folder.")
+    targets = {table: output / f"{table.stem}.csv" for table in tables}
+    for source in sources:
+        if any(target.exists() and target.samefile(source) for target in targets.values()):
+            raise ClicklensError(
+                f"--output {output} would overwrite {source}. Name another folder."
+            )
     for table, target in targets.items():
         with replacing(target) as draft:
             write_csv(pq.read_table(table), draft)

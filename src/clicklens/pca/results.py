@@ -28,6 +28,12 @@ class PcaSummary(Document):
     epochs: int
     step_size: float
     converged: bool
+    missing: int = 0
+    """The cells that have no number."""
+    learning_rate: float | None = None
+    """Set if the fit is that of the sheet's plain algorithm."""
+    optimum: float | None = None
+    """For the plain algorithm, the least loss possible."""
 
 
 class PcaOutcome(PcaSummary):
@@ -35,3 +41,4 @@ class PcaOutcome(PcaSummary):
 
     tables: Path
     report: Path
+    projected: Path | None = None

@@ -9,6 +9,9 @@ components learn as fast as strong ones, at any scale.
 Cells disagree even at the optimum, so plain steps end up circling it. From the first epoch that
 fails to lower the loss, each step leaves out its noise: how far that cell's gradient stood from
 the mean gradient when the epoch began (SVRG). This reaches the optimum without shrinking the step.
+
+A missing cell (NaN) gets no step. The means of the cells that are left do not centre the table
+exactly, so each column then has an offset, which is refitted after every epoch.
 """
 
 from collections.abc import Iterator
@@ -26,13 +29,19 @@ BLOW_UP, MAX_BOUNCES = 100.0, 30
 
 
 def descend(
-    table: Array, z: Array, v: Array, step_size: float | None, rng: np.random.Generator
+    table: Array,
+    z: Array,
+    v: Array,
+    step_size: float | None,
+    rng: np.random.Generator,
+    offsets: Array | None = None,
 ) -> Iterator[Epoch]:
-    """Yield epochs without end. The table must have a norm of 1."""
+    """Yield epochs without end. The table must have a norm of 1. `offsets` change in place."""
     step = step_size or DEFAULT_STEP_SIZE
-    cells = np.arange(table.size)
+    is_present = ~np.isnan(table)
+    cells = np.flatnonzero(is_present)
     u, strengths, w = singular_form(z, v)
-    errors = table - z @ v
+    errors = residuals(table, z, v)
     lowest, bounces, is_circling = squared_norm(errors), 0, False
     while True:
         z, vt = u * np.sqrt(strengths), w * np.sqrt(strengths)
@@ -41,7 +50,11 @@ def descend(
         step_on_cells(table, cells, z, vt, steps, errors if is_circling else np.zeros(table.shape))
 
         with np.errstate(over="ignore", invalid="ignore"):
-            errors = table - z @ vt.T
+            errors = residuals(table, z, vt.T)
+            if offsets is not None:
+                shifts = errors.mean(axis=0, where=is_present)
+                offsets += shifts
+                table, errors = table - shifts, errors - shifts * is_present
             loss = squared_norm(errors)
         is_circling |= loss >= lowest
         bounces = bounces + 1 if loss > lowest * 1.0001 + ROUNDING else 0
@@ -60,8 +73,8 @@ def step_on_cells(
 
     Noise is measured by `start_errors`; where they are all zero the steps are plain SGD.
     """
-    rows, columns = table.shape
-    z_mean, vt_mean = start_errors @ vt / columns, start_errors.T @ z / rows
+    per_column, per_row = (np.sum(~np.isnan(table), axis).clip(min=1)[:, None] for axis in (0, 1))
+    z_mean, vt_mean = start_errors @ vt / per_row, start_errors.T @ z / per_column
     _step_on_cells(table, cells, z, vt, steps, start_errors, z_mean, vt_mean)
 
 
@@ -88,6 +101,11 @@ def _step_on_cells(
             z_noise = start_error * vt_start[j, k] - z_mean[i, k]
             vt[j, k] += 2 * steps[k] * (error * z_ik - v_noise)
             z[i, k] += 2 * steps[k] * (error * v_kj - z_noise)
+
+
+def residuals(table: Array, z: Array, v: Array) -> Array:
+    """X - Z V, and 0 in the missing cells."""
+    return np.where(np.isnan(table), 0, table - z @ v)
 
 
 def singular_form(z: Array, v: Array) -> tuple[Array, Array, Array]:

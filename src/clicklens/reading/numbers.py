@@ -1,7 +1,8 @@
 """A table of numbers, for PCA.
 
 A column is numeric if most of its filled cells are numbers. The others, and ids, are left out, the
-first of them serving as the rows' labels. A row with a gap in a numeric column is rejected.
+first of them serving as the rows' labels. A row with a gap in a numeric column is rejected,
+unless the reader is asked to keep gaps, as NaN.
 """
 
 from __future__ import annotations
@@ -41,20 +42,24 @@ class Numbers:
     report: Report
 
 
-def read_numbers(path: Path, settings: Settings) -> Numbers:
+def read_numbers(path: Path, settings: Settings, keeps_gaps: bool = False) -> Numbers:
     rules = Rules.of(settings)
     with own_connection(settings) as connection:
         rules.prepare(connection)
         with open_table(connection, path, lambda _: 0, settings.encoding) as raw:
             cells = f"[{', '.join(raw.cells)}] as cells"
             raw.stage(connection, Projection(cells, "cells", {}))
-            numbers = _convert(connection, raw, rules)
+            numbers = _convert(connection, raw, rules, keeps_gaps)
             rules.check_rejects(numbers.report)
             numbers.report.check_has_rows()
     return numbers
 
 
-def _convert(connection: DuckDBPyConnection, raw: RawTable, rules: Rules) -> Numbers:
+def _convert(
+    connection: DuckDBPyConnection, raw: RawTable, rules: Rules, keeps_gaps: bool
+) -> Numbers:
+    import numpy as np
+
     numeric, label = _choose_columns(connection, raw)
     parameters = {
         "places": [place + 1 for place in numeric],
@@ -66,7 +71,7 @@ def _convert(connection: DuckDBPyConnection, raw: RawTable, rules: Rules) -> Num
     skipped = every.filter(every["is_aside"])["line"].to_pylist()
     table = every.filter(every["is_row"])
     names, chosen = [raw.header[place] for place in numeric], set(numeric)
-    values, problems, mark = _values(connection, table, names, raw, rules)
+    values, problems, mark = _values(connection, table, names, raw, rules, keeps_gaps)
 
     counts = Counter(
         loaded=table.num_rows - len(problems), rejected=len(problems), skipped=len(skipped)
@@ -85,6 +90,8 @@ def _convert(connection: DuckDBPyConnection, raw: RawTable, rules: Rules) -> Num
     if report.other_columns:
         left_out = ", ".join(map(repr, report.other_columns[:SHOWN]))
         report = report.noting(f"Columns of text or ids were left out: {left_out}.")
+    if keeps_gaps and (gaps := int(np.isnan(np.delete(values, list(problems), axis=0)).sum())):
+        report = report.noting(f"Cells without a number, which are passed over: {gaps:,}.")
     good = [row for row in range(table.num_rows) if row not in problems]
     labels = table["label"].to_pylist()
     return Numbers(
@@ -140,7 +147,12 @@ def _starts_with_numbering(rows: Sequence[Sequence[str]]) -> bool:
 
 
 def _values(
-    connection: DuckDBPyConnection, table: pa.Table, names: list[str], raw: RawTable, rules: Rules
+    connection: DuckDBPyConnection,
+    table: pa.Table,
+    names: list[str],
+    raw: RawTable,
+    rules: Rules,
+    keeps_gaps: bool,
 ) -> tuple[NDArray[np.float64], dict[int, Example], str]:
     """The matrix, the first problem of each bad row, and the decimal mark."""
     import numpy as np
@@ -160,6 +172,8 @@ def _values(
     spellings = pc.list_flatten(table["spellings"]).to_pylist()
     for row, place, text in zip(rows.tolist(), places.tolist(), spellings, strict=True):
         values[row, place], reason = readings.get(text, (None, "is missing"))
+        if keeps_gaps and is_missing(text) and not table["fault"][row].is_valid:
+            continue
         if reason and row not in problems:
             reason = table["fault"][row].as_py() or f"{names[place]} {reason}"
             line = table["line"][row].as_py()

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from clicklens.pca.plain import compared_rates
 from clicklens.pca.results import PcaSummary
 from clicklens.report.charts import Plot, Series
 from clicklens.report.page import Block, Callout, Fact, Page, PageSection
@@ -26,16 +27,21 @@ def pca_page(result: Artifact, file_name: str, notes: list[str]) -> Page:
     return Page(
         title=f"PCA of {file_name}",
         subtitle=f"{count(fit.rows, 'row')} and {count(fit.columns, 'column')}, "
-        f"{centring}, by {METHODS[fit.method]}",
+        f"{centring}, by {'plain ' if fit.learning_rate else ''}{METHODS[fit.method]}",
         verdict=_verdict(fit, notes),
         facts=[
             Fact("Explained", f"{fit.explained:.1%}", f"of the {_spread(fit)}"),
             Fact("Components", f"{fit.components:,}", f"of {count(fit.columns, 'column')}"),
             Fact("Loss", f"{fit.loss:,.7g}", "summed squared error"),
-            Fact("Epochs", f"{fit.epochs:,}", f"at step size {fit.step_size:g}"),
+            Fact(
+                "Epochs",
+                f"{fit.epochs:,}",
+                f"at {'learning rate' if fit.learning_rate else 'step size'} {fit.step_size:g}",
+            ),
         ],
         sections=[
-            PageSection("The fit", [_loss_plot(loss), *_variance_blocks(variance, fit)]),
+            PageSection("The fit", [_loss_plot(loss, fit), *_variance_blocks(variance, fit)]),
+            *([_learning_rates(result, fit)] if fit.learning_rate else []),
             PageSection("The components", [*_score_plot(scores), _loadings(components)]),
             PageSection("Files", [f"The full tables are Parquet files in artifacts/{result}."]),
         ],
@@ -51,21 +57,73 @@ def _verdict(fit: PcaSummary, notes: list[str]) -> list[Callout]:
     share = f"{fit.explained:.1%} of the {_spread(fit)}"
     text = f"{count(fit.components, 'component')} {verb} {share}."
     verdict = [Callout(text, "good" if fit.converged else "neutral", notes)]
-    if not fit.converged:
+    if fit.learning_rate:
+        least = "" if fit.optimum is None else f" The least possible is {fit.optimum:,.7g}."
+        ending = f"After exactly {count(fit.epochs, 'epoch')} the loss is {fit.loss:,.7g}.{least}"
+        verdict.append(Callout(ending, "neutral"))
+    elif not fit.converged:
         stopped = f"The descent had not converged after {count(fit.epochs, 'epoch')}."
         remedy = "Raise pca.max_epochs, or leave pca.step_size unset."
         verdict.append(Callout(stopped, "warning", [remedy]))
     return verdict
 
 
-def _loss_plot(loss: pa.Table) -> Plot:
+def _learning_rates(result: Artifact, fit: PcaSummary) -> PageSection:
+    """The sheet's question: how many epochs are needed, and does that depend on the rate?"""
+    points = pq.read_table(result.file("learning_rates.parquet")).to_pandas()
+    curves = {rate: own["loss"].to_numpy() for rate, own in points.groupby("learning_rate")}
+    whole = {rate: curve for rate, curve in curves.items() if len(curve) == fit.epochs}
+    lowest = min(curve.min() for curve in whole.values())
+    series = [Series(f"η = {r:g}", np.arange(1, len(c) + 1), c) for r, c in whole.items()]
+    if fit.optimum and fit.optimum > 1e-6 * lowest:
+        series.append(Series("optimum", [1, fit.epochs], [fit.optimum] * 2, style="reference"))
+    rows: list[list[object]] = []
+    for rate in compared_rates(fit.step_size):
+        if rate in whole:
+            near = np.flatnonzero(whole[rate] <= 1.01 * lowest)
+            rows.append(
+                [rate, whole[rate][-1], near[0] + 1 if len(near) else None, "ran to the end"]
+            )
+        else:
+            rows.append([rate, None, None, f"diverged in epoch {len(curves.get(rate, ())) + 1}"])
+    columns = [
+        Column("η", "g"),
+        Column("Last loss", ",.7g"),
+        Column("Epochs needed", ","),
+        Column("Outcome"),
+    ]
+    return PageSection(
+        "Epochs and the learning rate",
+        [
+            "Choose E where the curve turns flat. That depends on η: a tenth of the rate needs "
+            "about ten times the epochs, and too large a rate settles higher, or diverges.",
+            Plot(
+                "Loss by epoch, for several learning rates",
+                series,
+                "epoch",
+                "summed squared error",
+                "All from the same start. A rate that diverged is not drawn.",
+                is_y_log=bool(lowest > 0),
+            ),
+            Table(
+                "Learning rates",
+                columns,
+                rows,
+                "Needed: to come within 1% of the lowest loss of any rate.",
+            ),
+        ],
+    )
+
+
+def _loss_plot(loss: pa.Table, fit: PcaSummary) -> Plot:
     values = loss["loss"].to_numpy()
+    projecting = "Projecting the rows on the components at the end can lower it."
     return Plot(
         "Loss by epoch",
         [Series("", loss["epoch"].to_numpy(), values)],
         "epoch",
         "summed squared error",
-        "The descent's own loss. Projecting the rows on the components at the end can lower it.",
+        "" if fit.learning_rate else f"The descent's own loss. {projecting}",
         is_y_log=bool(values.min() > 0),
     )
 
