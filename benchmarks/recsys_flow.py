@@ -1,4 +1,4 @@
-"""`clicklens recsys` with all ten models on MovieLens 1M, against hpfrec's fit of one."""
+"""`clicklens recsys` with all models, tuned, on MovieLens 1M, against hpfrec's fit of one."""
 
 import argparse
 import json
@@ -39,14 +39,27 @@ def main() -> None:
             ],
         ],
     )
-    fits = json.loads(cost.stdout)["fit_seconds"]
-    print_table(["Model", "Fit s, with its trial"], [[n, f"{s:.1f}"] for n, s in fits.items()])
+    outcome = json.loads(cost.stdout)
+    print_table(
+        ["Model", "Trials", "Their estimated s", "Measured s, with the final fit", "Tuning"],
+        [
+            [
+                name,
+                str(t["trials"]),
+                f"{t['work_seconds']:.1f}",
+                f"{outcome['fit_seconds'][name]:.1f}",
+                t["state"],
+            ]
+            for name, t in outcome["tuning"].items()
+        ],
+    )
 
 
 def warm_up(folder: Path) -> None:
     """Compile the kernels, and create Prefect's database."""
     ratings = write_ratings(folder / "small", users=100, items=100, ratings=2000)
-    measure([*CLICKLENS, "recsys", ratings, "--workspace", folder / "workspace"])
+    untuned = "--set", "recsys.tuning.trials=1"
+    measure([*CLICKLENS, "recsys", ratings, "--workspace", folder / "workspace", *untuned])
 
 
 def cost_of_flow(ratings: Path, folder: Path, repeats: int, *options: str) -> Cost:

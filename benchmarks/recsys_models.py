@@ -8,6 +8,7 @@ import contextlib
 import io
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -16,15 +17,18 @@ from benchmarks.real_data import real_data
 from benchmarks.timing import median_seconds, print_table
 from clicklens.reading import read_ratings
 from clicklens.recsys.dataset import Dataset
+from clicklens.recsys.formulas import figure
 from clicklens.recsys.matrix import RatingMatrix
-from clicklens.recsys.metrics import Metric, per_user, pool
-from clicklens.recsys.models.base import Training, predict
+from clicklens.recsys.metrics import Metric
+from clicklens.recsys.models.base import Training
 from clicklens.recsys.models.ccd import Ccd
+from clicklens.recsys.models.factorization import predict
 from clicklens.recsys.models.hpf import Hpf
-from clicklens.recsys.ranking import Scorer, rank
+from clicklens.recsys.scorer import Scorer
 from clicklens.recsys.splits import RatingSplit
 from clicklens.recsys.turns import own_turn
 from clicklens.settings.loading import load_settings
+from clicklens.settings.recsys import HpfSettings, PenalisedSettings
 from clicklens.threads import cores
 
 FACTORS, SWEEPS, TARGET_RMSE = 50, 100, 0.855
@@ -51,8 +55,8 @@ def movielens_split() -> RatingSplit:
 
 def compare_hpf(split: RatingSplit, their_sweeps: int, repeats: int) -> None:
     """Our time includes the start and the bound; hpfrec's start is measured and taken off."""
-    settings = load_settings().recsys.hpf.model_copy(update={"factors": FACTORS, "sweeps": SWEEPS})
-    ours = Timed(lambda: Hpf.fit(Training(split.known), settings).model.scores, repeats)
+    settings = HpfSettings(factors=FACTORS, shape=0.3, sweeps=SWEEPS)
+    ours = Timed(lambda: Hpf.fit(Training(split.known), settings).model, repeats)
     our_sweep = ours.seconds / SWEEPS
     their_sweep, their_scores = time_hpfrec(split.known, their_sweeps, repeats)
     their_recall = f"{recall(their_scores, split):.3f}" if their_sweeps == SWEEPS else "-"
@@ -81,10 +85,11 @@ def compare_ccd(split: RatingSplit, repeats: int) -> None:
     """Ours runs the fewest passes that reach the target; Surprise stops short of it."""
     import surprise
 
-    defaults, test = load_settings().recsys.ccd, split.test
+    test = split.test.held_out
 
     def fit(sweeps: int) -> Ccd:
-        return Ccd.fit(Training(split.known), defaults.model_copy(update={"sweeps": sweeps})).model
+        settings = PenalisedSettings(factors=40, penalty=0.07, sweeps=sweeps)
+        return Ccd.fit(Training(split.known), settings).model
 
     def rmse(predictions: np.ndarray) -> float:
         return float(np.sqrt(np.mean((predictions - test.stars) ** 2)))
@@ -129,6 +134,15 @@ class Timed:
         self.compile_seconds = max(first - self.seconds, 0)
 
 
+@dataclass(frozen=True)
+class HpfrecFactors(Scorer):
+    theta: np.ndarray
+    beta: np.ndarray
+
+    def scores(self, users: np.ndarray) -> np.ndarray:
+        return self.theta[users] @ self.beta.T
+
+
 def time_hpfrec(ratings: RatingMatrix, sweeps: int, repeats: int) -> tuple[float, Scorer]:
     """Seconds a sweep, and the fitted scores."""
     from hpfrec import HPF
@@ -145,7 +159,7 @@ def time_hpfrec(ratings: RatingMatrix, sweeps: int, repeats: int) -> tuple[float
     whole = median_seconds(lambda: fit(sweeps), repeats)
     theta, beta = models[-1].Theta, np.zeros((ratings.shape[1], FACTORS), np.float32)
     beta[: len(models[-1].Beta)] = models[-1].Beta
-    return (whole - start) / (sweeps - 1), lambda users: theta[users] @ beta.T
+    return (whole - start) / (sweeps - 1), HpfrecFactors(theta, beta)
 
 
 def frame(ratings: RatingMatrix) -> pd.DataFrame:
@@ -153,9 +167,7 @@ def frame(ratings: RatingMatrix) -> pd.DataFrame:
 
 
 def recall(scorer: Scorer, split: RatingSplit) -> float:
-    return pool(
-        RECALL, per_user(RECALL, rank(scorer, split.known, split.test), split.test), split.test
-    )
+    return figure(scorer, split.test, RECALL)
 
 
 if __name__ == "__main__":

@@ -68,6 +68,8 @@ columns:
   item: null
   # The rating.
   rating: null
+  # How often the user used the item, in implicit feedback.
+  count: null
   # A recommender's score, in score files.
   score: null
 
@@ -301,48 +303,68 @@ dask:
 
 # The recommender evaluation, `clicklens recsys`.
 recsys:
-  # How the ratings are divided.
+  # What the numbers beside user and item are. ratings; implicit: counts of use; auto: told by the header, else by the values.
+  feedback: auto
+  # Which ratings take part.
+  filter:
+    # Keep the ratings from this one up, each as one interaction of implicit feedback. null keeps all, as they are.
+    min_rating: null
+    # Drop users with fewer ratings, again and again until none is left to drop.
+    min_per_user: 1
+    # Drop items likewise. With both at k, what remains is the k-core.
+    min_per_item: 1
+  # How the ratings are divided, unless --test gives the split.
   split:
-    # random: any rating may be held out; user: the same share of each user's; time: the latest.
+    # random: any rating may be held out; user: the same share of each user's; time: the latest; last: each user's latest.
     method: random
     # The share of the ratings that judges the models.
     test: 0.2
     # The share for stopping and tuning. The final fit learns from it too. 0 turns both off.
     validation: 0.1
+    # Unrated items to draw for each user as listed candidates, unless --candidates lists them.
+    negatives: 0
+  # The list lengths to judge.
+  cutoffs: [5, 10, 100]
+  # Ratings from this one up count as top ratings. null: only the highest in the file.
+  top_rating: null
+  # Items on each list of --top and --export-lists.
+  list_length: 10
   # Splits to average over, each with a seed of its own.
   repeats: 1
   # Bootstrap samples of the users, for intervals and paired tests.
   resamples: 1000
-  # The search for each model's settings, on the validation ratings.
+  # The search for each model's settings, on the validation ratings. It fills in those that are null below.
   tuning:
-    # Settings tried per model. The first trial is the settings below, so 1 searches nothing.
-    trials: 1
-    # ranking: NDCG at 10 over all items; order: NDCG over tested items; rmse; own: what each model is built for.
+    # The work that one model's trials may take, in seconds on two idle cores. It is estimated from the data's size, never timed.
+    budget: 20
+    # A number of trials for each model, in place of the budget. 1 searches nothing.
+    trials: null
+    # ranking: NDCG at 10 over all items, or the listed ones; order: NDCG over tested items; rmse; own: what each model is built for.
     goal: own
   # Hierarchical Poisson factorization.
   hpf:
     # Latent factors.
-    factors: 64
+    factors: null
     # The shape of the Gamma priors on the factors; smaller is sparser.
-    shape: 0.3
+    shape: null
     # The most sweeps; validation may stop it sooner.
     sweeps: 100
   # Bayesian nonparametric Poisson factorization.
   bnpf:
     # Where the stick-breaking is truncated.
-    factors: 200
+    factors: null
     # Larger values spread a user over more factors.
-    concentration: 1.1
+    concentration: null
     # The shape and rate of the Gamma prior on the items' factors.
-    shape: 0.3
+    shape: null
     # The most sweeps; validation may stop it sooner.
     sweeps: 100
   # Beta-negative-binomial process factor analysis.
   bnbp:
     # The most factors; the sampler switches off those it does not need.
-    factors: 100
+    factors: null
     # The Dirichlet prior on a factor's items; smaller is sparser.
-    shape: 0.05
+    shape: null
     # Gibbs sweeps; the first half is burn-in.
     sweeps: 150
     # Evenly spaced sweeps of the second half whose predictions are averaged.
@@ -350,43 +372,63 @@ recsys:
   # Gaussian factorization of the rated cells, by CCD++.
   ccd:
     # Latent factors.
-    factors: 40
+    factors: null
     # The L2 penalty on a user's or item's factors, per rating that it has.
-    penalty: 0.07
+    penalty: null
     # The most passes over the factors; validation may stop it sooner.
     sweeps: 10
+  # Bayesian Gaussian factorization with biases.
+  bmf:
+    # Latent factors, beside the biases.
+    factors: null
+    # Gibbs sweeps; the first fifth is burn-in.
+    sweeps: 150
   # Uncentred PCA of the ratings, with zeros in the unrated cells.
   pca:
     # Components.
-    factors: 20
-  # A shortlist of what the user would watch and love, ordered by how they would rate it.
+    factors: null
+  # A smooth blend of how a user would rate an item, and how likely they are to watch it.
   hybrid:
-    # Gaussian factors, for how a user rates. What they watch comes from the settings of hpf.
-    factors: 24
-    # Passes over the Gaussian factors.
-    sweeps: 16
-    # The most sweeps of its Poisson part; validation may stop it sooner.
-    watch_sweeps: 100
-    # Items on each user's shortlist.
-    shortlist: 100
-    # How much the expected rating counts in making the shortlist; null chooses on validation.
+    # Latent factors of its model of taste.
+    factors: 32
+    # Gibbs sweeps of its model of taste.
+    sweeps: 150
+    # The share of ease in the watch score; the rest is ials.
+    ease_share: null
+    # How much the watch score counts beside taste. More finds more items; less orders the rated ones better.
+    watch_weight: null
+    # Has no effect; it is accepted so that older settings files load.
+    watch_sweeps: null
+    # Has no effect, likewise.
+    shortlist: null
+    # Has no effect, likewise.
     tilt: null
-    # What the shortlist adds to a score, in deviations of the gain; null chooses on validation.
+    # Has no effect, likewise.
     lift: null
-  # Implicit-feedback alternating least squares, from the implicit library.
+  # Implicit-feedback alternating least squares.
   ials:
     # Latent factors.
-    factors: 64
-    # The L2 penalty on the factors.
-    penalty: 30
+    factors: null
+    # The L2 penalty on the factors of an average user or item; it grows with their ratings.
+    penalty: null
     # Alternations.
-    sweeps: 15
+    sweeps: 10
+    # A rated cell weighs 1 + confidence x its stars, and any other 1.
+    confidence: null
   # A linear item-to-item model.
   ease:
     # The L2 penalty on the weights.
-    penalty: 8000
+    penalty: null
     # Above this many items it steps aside: memory grows with their square, time with their cube.
     max_items: 15000
+  # Item-based nearest neighbours.
+  itemknn:
+    # The most similar items that speak for an item.
+    neighbours: null
+    # 0.5 is the cosine similarity; less favours popular items.
+    asymmetry: null
+    # Added to the similarity's denominator, to distrust items with few ratings.
+    shrinkage: null
 
 # The descent of `clicklens pca`.
 pca:

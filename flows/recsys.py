@@ -1,4 +1,4 @@
-"""The recommender evaluation: load, split, fit, evaluate, compare, report."""
+"""The recommender evaluation: load, split, tune and fit, evaluate, compare, report."""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -6,22 +6,30 @@ from typing import Any, Literal
 from clicklens.flows.runtime.parameters import load_context
 from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.flows.runtime.workers import workers
-from clicklens.recsys.lineup import Lineup
+from clicklens.recsys.lineup import Lineup, RatingFiles
 from clicklens.tasks.index import show_report, show_top_items
-from clicklens.tasks.recsys.ratings import export_parts, find_user, load_ratings, split_ratings
+from clicklens.tasks.recsys.exports import export_parts, export_top_lists, list_top_items
+from clicklens.tasks.recsys.ratings import find_user, load_clicks, load_ratings, split_ratings
 from clicklens.tasks.recsys.recommenders import (
+    announce_tuning,
     evaluate_model,
     fit_recommender,
-    list_top_items,
     load_scores,
     sort_out,
 )
 from clicklens.tasks.recsys.study import compare_models, summarise, write_recsys_report
 
 
-@pipeline("recsys {ratings.name}")
+def _run_name() -> str:
+    from prefect.runtime import flow_run
+
+    ratings = flow_run.parameters.get("ratings")
+    return f"recsys {Path(ratings).name if ratings else 'clicks'}"
+
+
+@pipeline(_run_name)
 def recsys(
-    ratings: Path,
+    ratings: Path | None = None,
     models: list[str] | None = None,
     scores: list[str] | None = None,
     export_split: Path | None = None,
@@ -30,12 +38,17 @@ def recsys(
     workspace: Path | None = None,
     config: Path | None = None,
     preset: Literal["classic"] | None = None,
+    test: Path | None = None,
+    validation: Path | None = None,
+    candidates: Path | None = None,
+    clicks: bool = False,
+    export_lists: Path | None = None,
 ) -> dict[str, Any]:
-    """Compare recommenders on a file of ratings.
+    """Compare recommenders on ratings, on implicit feedback, or on the board's own clicks.
 
     Args:
-        ratings: A file of user, item and rating, or a MovieLens folder or zip, by its full path.
-        models: The models to fit, such as hpf and ccd. Default: all.
+        ratings: A file of user, item and any rating, or a MovieLens folder or zip: its full path.
+        models: The models to fit, such as hpf and ccd, or your own as module:Class. Default: all.
         scores: Your own models, each as NAME=FILE, a table of user, item and score.
         export_split: A folder for train.csv, validation.csv and test.csv.
         top: A user whose best items are listed under each model.
@@ -43,27 +56,41 @@ def recsys(
         workspace: The workspace's folder. If empty: $CLICKLENS_WORKSPACE, else ./data.
         config: A YAML file of settings, applied over the workspace's own.
         preset: A named set of settings. classic is the CTR method as first published.
+        test: The test ratings of a given split. `ratings` then holds its training ratings.
+        validation: Its validation ratings. If empty, they are drawn from the training ratings.
+        candidates: Pairs of user and item to rank beside each user's test items.
+        clicks: Use the warehouse's own clicks, in place of a file.
+        export_lists: A folder for every user's best items, one file for each model.
     """
     context = load_context(workspace, preset, config, settings)
     repeats = context.settings.recsys.repeats
     lineup = Lineup.parse(models, scores or (), repeats)
+    files = RatingFiles.parse(ratings, test, validation, candidates, clicks)
 
-    dataset = load_ratings(context, ratings)
+    dataset = load_ratings(context, files) if files else load_clicks(context)
     user = None if top is None else find_user(dataset, top)
     splits = [split_ratings(context, dataset, repeat) for repeat in range(repeats)]
     if export_split:
-        export_parts(splits[0], export_split, ratings)
-    files = [load_scores(context, splits[0], *entry) for entry in lineup.score_files.items()]
+        export_parts(splits[0], export_split, files)
+    scored = [load_scores(context, splits[0], *entry) for entry in lineup.score_files.items()]
 
+    announce_tuning(context, lineup)
     with workers(context) as pool:
-        calls = [(context, split, name) for name in lineup.models for split in splits]
-        entrants, stepped_aside = sort_out([*pool.map("Models", fit_recommender, calls), *files])
-        evaluations = pool.map("Evaluations", evaluate_model, [(context, e) for e in entrants])
+        fits: list[Any] = []
+        for names in lineup.stages:
+            calls = [(context, split, name, tuple(fits)) for name in names for split in splits]
+            fits += pool.in_turn("Models", fit_recommender, calls)
+        entrants, stepped_aside = sort_out(lineup, [*fits, *scored])
+        evaluations = pool.in_turn("Evaluations", evaluate_model, [(context, e) for e in entrants])
 
     comparison = compare_models(context, splits, evaluations)
-    report = write_recsys_report(context, comparison, ratings.name, stepped_aside)
+    name = files.train.name if files else "the board's clicks"
+    report = write_recsys_report(context, comparison, name, stepped_aside)
     show_report(report)
-    lists = None if user is None else list_top_items(entrants, splits[0], user)
+    first = [entrant for entrant in entrants if entrant.split == splits[0]]
+    if export_lists:
+        export_top_lists(context, first, export_lists, files, lineup)
+    lists = None if user is None else list_top_items(context, first, user)
     if lists:
         show_top_items(str(top), lists)
     return summarise(comparison, report, stepped_aside, lists).as_dict()

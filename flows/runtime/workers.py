@@ -45,6 +45,10 @@ class Workers:
                     self._await_on_dask(runner, future)
             return [future.result() for future in futures]
 
+    def in_turn(self, text: str, task: Task[..., R], calls: Iterable[tuple[Any, ...]]) -> list[R]:
+        """For tasks that each fill the cores. Without Dask they run here, where Ctrl-C reaches."""
+        return self.map(text, task, calls) if self.dask_address else [task(*c) for c in calls]
+
     def _await_on_dask(self, runner: Any, future: Any) -> None:
         """Dask would wait for ever for a worker, and the run would hold the lock meanwhile."""
         last_worker_seen = time.monotonic()

@@ -1,6 +1,6 @@
 """Click-through rates for job ads, and fair recommender evaluation.
 
-The public Python surface is `load_model`, `load_ranker`, `ClicklensError` and
+The public Python surface is `load_model`, `load_ranker`, `load_recommender`, `ClicklensError` and
 `clicklens.optim.fit_logistic`.
 """
 
@@ -10,8 +10,9 @@ from clicklens.errors import ClicklensError
 
 if TYPE_CHECKING:
     from clicklens.serving.loading import load_model, load_ranker
+    from clicklens.serving.recommending import load_recommender
 
-__all__ = ["ClicklensError", "load_model", "load_ranker"]
+__all__ = ["ClicklensError", "load_model", "load_ranker", "load_recommender"]
 __version__ = "0.1.0"
 
 
@@ -21,4 +22,8 @@ def __getattr__(name: str) -> Any:
         from clicklens.serving import loading
 
         return getattr(loading, name)
+    if name == "load_recommender":
+        from clicklens.serving.recommending import load_recommender
+
+        return load_recommender
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,49 +1,81 @@
-"""From a file of ratings to a stored split."""
+"""From files of ratings, or the board's clicks, to a stored split."""
 
+import hashlib
 from pathlib import Path
 
-from clicklens.atomic import checksum, replacing
-from clicklens.console import note, warn
+import pyarrow as pa
+
+from clicklens.atomic import checksum
+from clicklens.console import warn
 from clicklens.context import Context
-from clicklens.errors import ClicklensError, UsageError
-from clicklens.reading import ratings_files, read_ratings
+from clicklens.errors import ClicklensError
+from clicklens.reading import ratings_files, read_pairs, read_ratings
+from clicklens.recsys.assembly import assemble
 from clicklens.recsys.dataset import Dataset
+from clicklens.recsys.holdout import SplitPart
+from clicklens.recsys.lineup import RatingFiles
 from clicklens.recsys.results import RatingsSummary
-from clicklens.recsys.splits import RatingSplit, SplitPart
-from clicklens.report.csv_export import write_csv
+from clicklens.recsys.splits import RatingSplit
+from clicklens.sql import query
 from clicklens.store.artifacts import Artifact, Recipe
 from clicklens.tasks.recsys.stored import StoredSplit
 from clicklens.tasks.step import step
+from clicklens.warehouse import Warehouse
 
 
 @step
-def load_ratings(context: Context, path: Path) -> Artifact:
-    """Read the file, and store its ratings, users and items."""
-    if not path.exists():
+def load_ratings(context: Context, files: RatingFiles) -> Artifact:
+    """Read the files, and store their ratings, users and items."""
+    settings, recsys = context.settings, context.settings.recsys
+
+    def write(folder: Path) -> None:
+        train = read_ratings(files.train, settings)
+        reads = {SplitPart.TRAIN: train}
+        for part, path in (SplitPart.VALIDATION, files.validation), (SplitPart.TEST, files.test):
+            if path:
+                reads[part] = read_ratings(path, settings, like=train)
+        listed = read_pairs(files.candidates, settings) if files.candidates else None
+        rows = {part: read.rows for part, read in reads.items()}
+        dataset, notes = assemble(rows, listed and listed.rows, train.titles, recsys.filter)
+        reports = {
+            f"{p.name.title()} file: " if p else "": read.report for p, read in reads.items()
+        }
+        reports |= {"Candidates: ": listed.report} if listed else {}
+        read_notes = [name + note for name, report in reports.items() for note in report.notes]
+        dataset.save(folder, [*read_notes, *notes], train.report.model_dump(mode="json"))
+
+    inputs = {
+        f"{role} {number}": checksum(file)
+        for role, path in files.by_role.items()
+        for number, file in enumerate(ratings_files(path), start=1)
+    }
+    options = {"feedback": recsys.feedback, "filter": recsys.filter.model_dump()}
+    recipe = Recipe("ratings", 2, inputs, {**settings.reading_options(), **options})
+    return _with_warnings(context.artifacts.produce(recipe, write), files.train.name)
+
+
+@step
+def load_clicks(context: Context) -> Artifact:
+    """Store who clicked which job how often, as implicit feedback."""
+    limits = context.settings.recsys.filter
+    with Warehouse.open(context).relations() as connection:
+        rows = connection.sql(query("warehouse/clicked_jobs")).to_arrow_table()
+    if not len(rows):
         raise ClicklensError(
-            f"{path} does not exist. Give a file of ratings, its folder or its zip."
+            "The warehouse has no click with a user id. Load logs that have a user_id column "
+            "with `clicklens ingest`."
         )
 
     def write(folder: Path) -> None:
-        read = read_ratings(path, context.settings)
-        dataset = Dataset.from_rows(read.rows, read.titles)
-        dataset.save(folder)
-        RatingsSummary(
-            ratings=len(dataset.ratings),
-            users=len(dataset.users),
-            items=len(dataset.items),
-            lowest=dataset.scale.lowest,
-            highest=dataset.scale.highest,
-            notes=[*read.report.notes, *dataset.scale.notes],
-            reading=read.report.model_dump(mode="json"),
-        ).write(folder)
+        titles = dict(zip(rows["item"].to_pylist(), rows["title"].to_pylist(), strict=True))
+        dataset, notes = assemble(
+            {SplitPart.TRAIN: rows.drop_columns("title")}, None, titles, limits
+        )
+        dataset.save(folder, notes, {})
 
-    files = {f"file {n}": checksum(file) for n, file in enumerate(ratings_files(path), start=1)}
-    recipe = Recipe("ratings", 1, files, context.settings.reading_options())
-    ratings = context.artifacts.produce(recipe, write)
-    for text in RatingsSummary.read(ratings).notes:
-        warn(f"{path.name}: {text}")
-    return ratings
+    # `forget` finds by this kind the artifacts that hold the board's user ids.
+    recipe = Recipe("clicked-jobs", 1, {"rows": _digest(rows)}, limits.model_dump())
+    return _with_warnings(context.artifacts.produce(recipe, write), "Clicks")
 
 
 @step
@@ -54,25 +86,23 @@ def find_user(ratings: Artifact, user: str) -> int:
 @step
 def split_ratings(context: Context, ratings: Artifact, repeat: int) -> StoredSplit:
     """Assign each rating to training, validation or test."""
-    settings, seed = context.settings.recsys.split, context.settings.seed + repeat
+    settings, seed = context.settings.recsys, context.settings.seed + repeat
 
     def write(folder: Path) -> None:
-        split = RatingSplit.draw(Dataset.load(ratings), settings, seed)
-        split.save(folder)
-        split.summary(settings.method).write(folder)
+        split = RatingSplit.draw(Dataset.load(ratings), settings.split, seed, settings.top_rating)
+        split.save(folder, settings.split.method)
 
-    recipe = Recipe("split", 1, {"ratings": ratings}, settings.model_dump(), seed)
+    options = {**settings.split.model_dump(), "top_rating": settings.top_rating}
+    recipe = Recipe("split", 2, {"ratings": ratings}, options, seed)
     return StoredSplit(ratings, context.artifacts.produce(recipe, write), seed)
 
 
-@step
-def export_parts(split: StoredSplit, folder: Path, source: Path) -> None:
-    """Write train.csv, validation.csv and test.csv, under the ids of the `source` file."""
-    paths = {part: folder / f"{part.name.lower()}.csv" for part in SplitPart}
-    if {path.resolve() for path in paths.values()} & {f.resolve() for f in ratings_files(source)}:
-        raise UsageError(f"Exporting to {folder} would overwrite {source}. Name another folder.")
-    stored = split.load()
-    for part, path in paths.items():
-        with replacing(path) as draft:
-            write_csv(stored.dataset.rows(stored.parts == part), draft)
-    note(f"Wrote {', '.join(path.name for path in paths.values())} to {folder}")
+def _with_warnings(ratings: Artifact, source: str) -> Artifact:
+    for text in RatingsSummary.read(ratings).notes:
+        warn(f"{source}: {text}")
+    return ratings
+
+
+def _digest(rows: pa.Table) -> str:
+    text = rows.to_pandas().to_csv(index=False)
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -2,20 +2,24 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from uuid import uuid4
 
 import pyarrow.parquet as pq
 
 from clicklens.atomic import checksum
-from clicklens.console import progress_bar, warn
+from clicklens.console import note, progress_bar, warn
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
 from clicklens.reading import read_scores
-from clicklens.recsys.evaluation import evaluate, top_items
+from clicklens.recsys.evaluation import evaluate
+from clicklens.recsys.lineup import Lineup
 from clicklens.recsys.models import MODELS
 from clicklens.recsys.models.base import StepsAside
-from clicklens.recsys.results import FitRecord, ListedItem
+from clicklens.recsys.own_model import OwnModel
+from clicklens.recsys.results import FitRecord
 from clicklens.recsys.score_file import ScoreFile
-from clicklens.recsys.training import Plan, save_model, train
+from clicklens.recsys.storage import save_model
+from clicklens.recsys.training import Plan, train
 from clicklens.store.artifacts import Artifact, Recipe
 from clicklens.tasks.recsys.stored import Entrant, StoredEvaluation, StoredSplit, Withdrawal
 from clicklens.tasks.step import step
@@ -23,10 +27,31 @@ from clicklens.tasks.step import step
 PER_USER = "users.parquet"
 
 
+def announce_tuning(context: Context, lineup: Lineup) -> None:
+    settings = context.settings.recsys
+    if "hybrid" in lineup.models:
+        for name in settings.hybrid.without_effect:
+            warn(f"recsys.hybrid.{name} has no effect: the hybrid has no shortlist. Remove it.")
+    if settings.tuning.trials is None and set(lineup.models) & set(MODELS):
+        note(
+            f"Tuning each model with work worth up to {settings.tuning.budget:g} s on two idle "
+            "cores (recsys.tuning.budget)."
+        )
+
+
 @step
-def fit_recommender(context: Context, split: StoredSplit, name: str) -> Entrant | Withdrawal:
-    """Tune and fit one model, and store its arrays."""
-    plan = Plan.of(name, context.settings.recsys)
+def fit_recommender(
+    context: Context, split: StoredSplit, name: str, earlier: Sequence[Entrant | Withdrawal]
+) -> Entrant | Withdrawal:
+    """Tune and fit one model, and store its arrays. It may build on the `earlier` ones."""
+    if name not in MODELS:
+        return _fit_own(context, split, name)
+    parts = {
+        fit.name: FitRecord.read(fit.artifact)
+        for fit in earlier
+        if isinstance(fit, Entrant) and fit.split == split and fit.name in MODELS[name].builds_on
+    }
+    plan = Plan.of(name, context.settings.recsys, parts)
 
     def write(folder: Path) -> None:
         with progress_bar(f"Fitting {name}") as progress:
@@ -39,8 +64,14 @@ def fit_recommender(context: Context, split: StoredSplit, name: str) -> Entrant 
     try:
         return Entrant(name, split, context.artifacts.produce(recipe, write))
     except StepsAside as reason:
-        warn(f"{name} steps aside: {reason}.")
         return Withdrawal(name, str(reason))
+
+
+def _fit_own(context: Context, split: StoredSplit, name: str) -> Entrant:
+    """Nothing tells whether the user's code has changed, so no earlier result is reused."""
+    model, record = OwnModel.train(name, split.load(), split.seed)
+    recipe = Recipe("own-model", 1, {"split": split.parts}, {"model": name, "run": uuid4().hex})
+    return Entrant(name, split, context.artifacts.produce(recipe, record.write), model)
 
 
 @step
@@ -62,21 +93,26 @@ def load_scores(context: Context, split: StoredSplit, name: str, path: Path) -> 
             summary="Scores from a file",
             predicts_stars=True,
             notes=notes,
-            pairs=len(scores),
         ).write(folder)
 
     inputs: dict[str, Artifact | str] = {"split": split.parts, "file": checksum(path)}
     recipe = Recipe("score-file", 1, inputs, context.settings.reading_options())
     stored = context.artifacts.produce(recipe, write)
-    for note in FitRecord.read(stored).notes:
-        warn(f"{path.name}: {note}")
-    return Entrant(name, split, stored, is_score_file=True)
+    for text in FitRecord.read(stored).notes:
+        warn(f"{path.name}: {text}")
+    return Entrant(name, split, stored)
 
 
-def sort_out(fits: Sequence[Entrant | Withdrawal]) -> tuple[list[Entrant], dict[str, str]]:
-    """The models that could be fitted on every split, and why the others stepped aside."""
-    reasons = {fit.name: fit.reason for fit in fits if isinstance(fit, Withdrawal)}
-    entrants = [fit for fit in fits if isinstance(fit, Entrant) and fit.name not in reasons]
+def sort_out(
+    lineup: Lineup, fits: Sequence[Entrant | Withdrawal]
+) -> tuple[list[Entrant], dict[str, str]]:
+    """The lineup's models that could be fitted on every split, and why the others stepped aside."""
+    names = [*lineup.models, *lineup.score_files]
+    asked = [fit for name in names for fit in fits if fit.name == name]
+    reasons = {fit.name: fit.reason for fit in asked if isinstance(fit, Withdrawal)}
+    for name, reason in reasons.items():
+        warn(f"{name} steps aside: {reason}.")
+    entrants = [fit for fit in asked if isinstance(fit, Entrant) and fit.name not in reasons]
     if not entrants:
         raise ClicklensError("Every model stepped aside, so none can be judged. Name others.")
     return entrants, reasons
@@ -85,21 +121,15 @@ def sort_out(fits: Sequence[Entrant | Withdrawal]) -> tuple[list[Entrant], dict[
 @step
 def evaluate_model(context: Context, entrant: Entrant) -> StoredEvaluation:
     """Store every metric for every user."""
+    cutoffs = context.settings.recsys.cutoffs
 
     def write(folder: Path) -> None:
         predicts_stars = FitRecord.read(entrant.artifact).predicts_stars
-        users, evaluation = evaluate(entrant.scorer(), entrant.split.load(), predicts_stars)
+        users, evaluation = evaluate(
+            entrant.scorer(), entrant.split.load(), cutoffs, predicts_stars
+        )
         pq.write_table(users, folder / PER_USER)
         evaluation.write(folder)
 
-    recipe = Recipe("evaluation", 1, {"model": entrant.artifact})
+    recipe = Recipe("evaluation", 2, {"model": entrant.artifact}, {"cutoffs": cutoffs})
     return StoredEvaluation(entrant, context.artifacts.produce(recipe, write))
-
-
-@step
-def list_top_items(
-    entrants: Sequence[Entrant], split: StoredSplit, user: int
-) -> dict[str, list[ListedItem]]:
-    """One user's best items under each model that was fitted on the split."""
-    ratings = split.load()
-    return {e.name: top_items(e.scorer(), ratings, user) for e in entrants if e.split == split}

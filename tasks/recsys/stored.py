@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from clicklens.recsys.dataset import Dataset
-from clicklens.recsys.ranking import Scorer
+from clicklens.recsys.own_model import OwnModel
 from clicklens.recsys.score_file import ScoreFile
+from clicklens.recsys.scorer import Scorer
 from clicklens.recsys.splits import RatingSplit
-from clicklens.recsys.training import load_model
+from clicklens.recsys.storage import load_model
 from clicklens.store.artifacts import Artifact
 
 
@@ -27,12 +28,13 @@ class Entrant:
     name: str
     split: StoredSplit
     artifact: Artifact
-    is_score_file: bool = False
+    own_model: OwnModel | None = None
+    """A user's class cannot be stored, so it travels as it is."""
 
     def scorer(self) -> Scorer:
-        if self.is_score_file:
-            return ScoreFile.load(self.artifact).scores
-        return load_model(self.name, self.artifact).scores
+        if self.artifact.kind == "score-file":
+            return ScoreFile.load(self.artifact)
+        return self.own_model or load_model(self.name, self.artifact)
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 
 import pyarrow.parquet as pq
 
 from clicklens.context import Context
 from clicklens.recsys.comparison import Bootstrap
+from clicklens.recsys.evaluation import blind_metrics, metrics_of
 from clicklens.recsys.results import (
     FitRecord,
     JudgedModel,
@@ -19,6 +21,7 @@ from clicklens.recsys.results import (
 )
 from clicklens.report.files import HTML, write_report
 from clicklens.report.index import RECSYS_KIND
+from clicklens.report.latex import write_latex
 from clicklens.report.recsys import recsys_page
 from clicklens.report.recsys.conclusion import conclusion
 from clicklens.report.recsys.results import Results
@@ -33,7 +36,7 @@ def compare_models(
     context: Context, splits: Sequence[StoredSplit], evaluations: Sequence[StoredEvaluation]
 ) -> Artifact:
     """Store the `Study`. Each model has one evaluation for each split, in their order."""
-    resamples, seed = context.settings.recsys.resamples, context.settings.seed
+    settings, seed = context.settings.recsys, context.settings.seed
     by_model: dict[str, list[StoredEvaluation]] = {}
     for evaluation in evaluations:
         by_model.setdefault(evaluation.entrant.name, []).append(evaluation)
@@ -43,16 +46,22 @@ def compare_models(
             name: [pq.read_table(repeat.artifact.file(PER_USER)) for repeat in repeats]
             for name, repeats in by_model.items()
         }
-        warm = Bootstrap(tables, cold=False, resamples=resamples, seed=seed)
-        cold = Bootstrap(tables, cold=True, resamples=resamples, seed=seed)
+        exam = splits[0].load().test
+        metrics = metrics_of(exam, settings.cutoffs)
+        blind = blind_metrics(exam, metrics)
+        warm = Bootstrap(tables, metrics, cold=False, resamples=settings.resamples, seed=seed)
+        cold = Bootstrap(tables, metrics, cold=True, resamples=settings.resamples, seed=seed)
         Study(
             ratings=RatingsSummary.read(splits[0].ratings),
             split=SplitSummary.read(splits[0].parts).model_copy(update={"repeats": len(splits)}),
-            resamples=resamples,
-            models={name: _judged(repeats[0]) for name, repeats in by_model.items()},
+            resamples=settings.resamples,
+            models={name: _judged(repeats) for name, repeats in by_model.items()},
             results=list(warm.results()),
             cold_results=list(cold.results()),
-            differences=list(warm.differences()),
+            differences=list(warm.differences(blind)),
+            metrics=metrics,
+            blind=blind,
+            tuning=settings.tuning,
         ).write(folder)
 
     inputs = {
@@ -60,8 +69,8 @@ def compare_models(
         for name, repeats in by_model.items()
         for number, repeat in enumerate(repeats, start=1)
     }
-    settings = {"models": list(by_model), "resamples": resamples}
-    return context.artifacts.produce(Recipe("comparison", 2, inputs, settings, seed), write)
+    options = {"models": list(by_model), "resamples": settings.resamples}
+    return context.artifacts.produce(Recipe("comparison", 3, inputs, options, seed), write)
 
 
 @step
@@ -69,10 +78,12 @@ def write_recsys_report(
     context: Context, comparison: Artifact, name: str, stepped_aside: Mapping[str, str]
 ) -> Artifact:
     def write(folder: Path) -> None:
-        write_report(recsys_page(Study.read(comparison), name, stepped_aside), folder)
+        page = recsys_page(Study.read(comparison), name, stepped_aside)
+        write_report(page, folder)
+        write_latex(page, folder)
 
     settings = {"file": name, "stepped_aside": dict(stepped_aside)}
-    recipe = Recipe(RECSYS_KIND, 1, {"comparison": comparison}, settings)
+    recipe = Recipe(RECSYS_KIND, 2, {"comparison": comparison}, settings)
     return context.artifacts.produce(recipe, write)
 
 
@@ -83,12 +94,16 @@ def summarise(
     top: Mapping[str, list[ListedItem]] | None,
 ) -> RecsysOutcome:
     study = Study.read(comparison)
-    models = study.models.items()
+    models, results = study.models.items(), Results(study)
     return RecsysOutcome(
-        conclusion=[callout.text for callout in conclusion(Results(study), stepped_aside)],
+        conclusion=[callout.text for callout in conclusion(results, stepped_aside)],
         report=str(report.path / HTML),
+        version=comparison.version,
+        headline=results.headline,
         split=study.split,
         fit_seconds={name: m.fit.seconds for name, m in models if m.fit.seconds is not None},
+        settings={name: model.fit.settings for name, model in models},
+        tuning={name: model.fit.tuning for name, model in models},
         coverage={name: model.evaluation.coverage for name, model in models},
         stepped_aside=dict(stepped_aside),
         results=study.results,
@@ -98,9 +113,13 @@ def summarise(
     )
 
 
-def _judged(evaluation: StoredEvaluation) -> JudgedModel:
+def _judged(repeats: Sequence[StoredEvaluation]) -> JudgedModel:
+    """As on the first split, but with its precision by list length averaged over all of them."""
+    figures = [ModelEvaluation.read(repeat.artifact) for repeat in repeats]
+    curves = filter(None, (one.precision_by_length for one in figures))
+    mean_curve = [fmean(values) for values in zip(*curves, strict=True)]
     return JudgedModel(
-        fit=FitRecord.read(evaluation.entrant.artifact),
-        evaluation=ModelEvaluation.read(evaluation.artifact),
-        per_user_file=f"artifacts/{evaluation.artifact}/{PER_USER}",
+        fit=FitRecord.read(repeats[0].entrant.artifact),
+        evaluation=figures[0].model_copy(update={"precision_by_length": mean_curve}),
+        per_user_file=f"artifacts/{repeats[0].artifact}/{PER_USER}",
     )

@@ -1,14 +1,18 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
+from clicklens import load_recommender
 from clicklens.errors import ClicklensError, UsageError
 from clicklens.flows.runtime.launch import launch
-from clicklens.recsys.metrics import NDCG, RMSE, TOP_PRECISION, Metric
+from clicklens.recsys.metrics import NDCG, RMSE, Metric
 from clicklens.recsys.results import RecsysOutcome
 from clicklens.recsys.simulator import write_ratings
+
+TOP_PRECISION = Metric("precision", "all", "top", 100)
 
 
 @pytest.fixture
@@ -27,9 +31,14 @@ def test_the_command_reports_results_bad_rows_and_top_titles(clicklens, ratings)
     outcome = json.loads(run.stdout)
     assert "line 4002" in run.stderr
     assert list(outcome["fit_seconds"]) == ["ccd", "random"]
-    assert len(outcome["results"]) == 21 + 20
+    assert len(outcome["results"]) == 53 + 52
     assert all(row["low"] <= row["value"] <= row["high"] for row in outcome["results"])
     assert [" film " in row["title"] for row in outcome["top"]["ccd"]] == [True] * 10
+    assert outcome["tuning"]["ccd"]["state"] == "tuned"
+    assert (
+        r"\toprule"
+        in Path(outcome["report"]).with_name("tables").joinpath("main-results.tex").read_text()
+    )
     assert "Paired tests" in Path(outcome["report"]).read_text()
 
 
@@ -64,6 +73,7 @@ def test_scores_from_a_file_are_judged_on_the_exported_split(make_context, ratin
     outcome = launch(context, "recsys", ratings=ratings, models=["popularity"], scores=scores)
     ndcg, precision = figures(outcome, NDCG), figures(outcome, TOP_PRECISION)
     assert (ndcg["truth"], figures(outcome, RMSE)["truth"]) == pytest.approx((1, 0))
+    assert "truth" not in precision
     assert ndcg["counts"] == pytest.approx(ndcg["popularity"], abs=1e-12)
     assert precision["counts"] == pytest.approx(precision["popularity"], abs=1e-12)
 
@@ -93,6 +103,82 @@ def test_a_time_cut_of_movielens_reports_cold_users_apart(make_context, shared_d
     assert warm < cold == outcome["split"]["cold_users"] == outcome["split"]["tested_users"] - warm
 
 
+OWN_MODEL = """
+import numpy as np
+
+class Counts:
+    def fit(self, ratings):
+        self.counts = ratings.getnnz(axis=0)
+
+    def scores(self, users):
+        return np.tile(self.counts, (len(users), 1))
+"""
+
+
+def test_a_given_split_of_pairs_with_candidates_and_a_model_of_ones_own(
+    clicklens, ratings, tmp_path
+):
+    pairs = pd.read_csv(ratings).iloc[:, :2].set_axis(["user", "item"], axis=1)
+    test = pairs.groupby("user").sample(1, random_state=0)
+    train = pairs.drop(test.index)
+    others = test[["user"]].merge(pd.DataFrame({"item": range(1, 40)}), "cross")
+    listed = pd.concat([others, pairs, pairs]).drop_duplicates(keep=False)
+    for name, frame in {"train": train, "test": test, "listed": listed}.items():
+        frame.to_csv(tmp_path / f"{name}.csv", index=False)
+    (tmp_path / "mine.py").write_text(OWN_MODEL)
+
+    run = clicklens(
+        *("recsys", "train.csv", "--test", "test.csv", "--candidates", "listed.csv"),
+        *("--models", "popularity,itemknn,ccd,mine:Counts", "--set", "recsys.cutoffs=[3]"),
+        *("--export-lists", "lists", "--workspace", "work", "--json"),
+    )
+    outcome = json.loads(run.stdout)
+    hit_rates, counts = (
+        figures(outcome, Metric("hit_rate", "listed", "any", 3)),
+        train["item"].value_counts(),
+    )
+
+    def chance_of_hit(user, item):
+        rivals = counts.reindex(listed["item"][listed["user"] == user], fill_value=0)
+        own = counts.get(item, 0)
+        return np.clip((3 - (rivals > own).sum()) / ((rivals == own).sum() + 1), 0, 1)
+
+    warm = test[test["user"].isin(train["user"])]
+    expected = np.mean([chance_of_hit(*pair) for pair in warm.to_numpy()])
+    assert hit_rates["popularity"] == hit_rates["mine:Counts"] == pytest.approx(expected)
+    assert hit_rates["itemknn"] > expected and list(outcome["stepped_aside"]) == ["ccd"]
+
+    exported = pd.read_csv(tmp_path / "lists" / "itemknn.csv", dtype=str).query("user == '3'")
+    recommender = load_recommender(tmp_path / "work")
+    assert recommender.name == "itemknn"
+    assert recommender.recommend(3)["item"].tolist() == exported["item"].tolist()
+    with pytest.raises(ClicklensError, match="It has: popularity, itemknn"):
+        load_recommender(tmp_path / "work", "hpf", outcome["version"])
+
+
+@pytest.mark.slow
+def test_the_split_of_he_et_al_gives_the_published_hit_rates(make_context, shared_data):
+    folder = shared_data / "ncf-ml-1m"
+    train, test, listed = (folder / f"{name}.csv.gz" for name in ("train", "test", "candidates"))
+    models = ["popularity", "ials"]
+    outcome = launch(
+        make_context(), "recsys", ratings=train, test=test, candidates=listed, models=models
+    )
+    hit_rates = figures(outcome, Metric("hit_rate", "listed", "any", 10))
+    assert hit_rates["popularity"] == pytest.approx(0.4531, abs=0.003)
+    assert hit_rates["ials"] >= 0.72
+
+
+@pytest.mark.slow
+def test_fold_u3_of_movielens_100k(make_context, shared_data, tmp_path):
+    lines = (shared_data / "ml-100k" / "u.data").read_text().splitlines(keepends=True)
+    train, test = tmp_path / "u3.base", tmp_path / "u3.test"
+    train.write_text("".join(lines[:40_000] + lines[60_000:]))
+    test.write_text("".join(lines[40_000:60_000]))
+    outcome = launch(make_context(), "recsys", ratings=train, test=test, models=["bmf"])
+    assert 0.86 < figures(outcome, RMSE)["bmf"] < 0.8944
+
+
 @pytest.mark.slow
 def test_movielens_1m_reaches_the_published_figures(make_context, shared_data):
     models = ["hpf", "bnpf", "bnbp", "ccd", "hybrid"]
@@ -115,3 +201,4 @@ def test_movielens_1m_reaches_the_published_figures(make_context, shared_data):
         assert top_recall[poisson] > top_recall["ccd"]
         assert tested["ccd"] > tested[poisson] and ndcg["ccd"] > ndcg[poisson]
     assert top_precision["hybrid"] > top_precision["hpf"] and ndcg["hybrid"] > ndcg["ccd"]
+    assert "at least hpf's at every list length" in " ".join(outcome["conclusion"])

@@ -4,7 +4,7 @@ import pyarrow.compute as pc
 import pytest
 
 from clicklens.errors import ClicklensError
-from clicklens.reading import ratings_files, read_ratings, read_scores
+from clicklens.reading import ratings_files, read_pairs, read_ratings, read_scores
 from clicklens.settings.loading import load_settings
 
 EDITIONS = {
@@ -84,7 +84,11 @@ def test_bad_rows_are_named_the_first_line_included(write):
     ("content", "cause"),
     [
         ("who,what,how\n1,2,3\n", "columns.user="),
-        ("1,2\n3,4\n", "no header"),
+        ("1,2,3,4,5\n3,4,5,6,7\n", "no header"),
+        ("ann,up\nbob,jaws\n", "may be a header or a pair"),
+        ("user,item,grade\n1,2,3\n", "columns.rating=grade or columns.count=grade"),
+        ("user,item,rating\n1,2,881250949\n", "look like times"),
+        ("user,item,count\n1,2,0\n", "no count is above 0"),
         ("user,item,rating\n", "no rows"),
         ("user,item,rating\n1,2,good\n", "every row is bad"),
     ],
@@ -124,3 +128,51 @@ def test_movielens(shared_data, duckdb_only, name, count, users, titles, undated
     assert (rows.num_rows, len(pc.unique(rows["user"]))) == (count, users)
     assert (len(ratings.titles), rows["timestamp"].null_count) == (titles, undated)
     assert ratings.titles["1"] == "Toy Story (1995)" and not ratings.report.notes
+
+
+@pytest.mark.parametrize(
+    ("content", "count", "is_timed"),
+    [
+        ("user,item\nu1,A\nu2,B\nu1,A\n", 2, False),
+        ("u1,A\nu2,B\nu1,A\n", 2, False),
+        ("u1\tA\t881250949\nu2\tB\t881250950\n", 1, True),
+        ("u1,A,2026-03-01\nu2,B,2026-03-02\n", 1, True),
+        ("u1,A,2026-03-01 10:00:00,3\nu2,B,2026-03-02 10:00:00,1\nu1,A,2026-03-03,1\n", 4, True),
+        ("u1;A;1700000000000\nu2;B;1700000000001\n", 1, True),
+        ("user,item,when,session_id\nu1,A,881250949,7\nu2,B,881250950,8\n", 1, True),
+        (",user,item,kind\n0,u1,A,play\n1,u2,B,play\n", 1, False),
+        ("userID\tartistID\tweight\nu1\tA\t13883\nu2\tB\t1\nu1\tA\t7\nu3\tA\t0\n", 13890, False),
+        ("u1,A,900\nu2,B,1\nu1,A,2\n", 902, False),
+    ],
+)
+def test_implicit_feedback_adds_up_and_a_time_is_no_rating(write, content, count, is_timed):
+    ratings = read_ratings(write("a.txt", content), load_settings())
+    assert ratings.rows.column_names == ["user", "item", "count", "timestamp"]
+    assert triples(ratings) == [("u1", "A", count), ("u2", "B", 1)]
+    assert ratings.rows["timestamp"].null_count == (0 if is_timed else 2)
+
+
+@pytest.mark.parametrize(
+    ("content", "setting", "value"),
+    [
+        ("1,2,90\n1,3,1\n1,4,2\n", "recsys.feedback=ratings", "rating"),
+        ("user,item,rating\n1,2,90\n", "recsys.feedback=implicit", "count"),
+        ("user,item,grade\n1,2,90\n", "columns.count=grade", "count"),
+        ("user,item,grade\n1,2,90\n", "columns.rating=grade", "rating"),
+        ("user,item,rating,count\n1,2,90,3\n", "recsys.feedback=auto", "rating"),
+    ],
+)
+def test_settings_say_what_the_numbers_are(write, content, setting, value):
+    rows = read_ratings(write("a.csv", content), load_settings(assignments=[setting])).rows
+    assert rows[value][0].as_py() == 90
+
+
+def test_a_test_file_is_read_like_its_training_file(write):
+    train = read_ratings(write("a.csv", "1,2,4\n1,3,5\n"), load_settings())
+    test = read_ratings(write("b.csv", "1,4,1\n1,5,1\n1,6,5\n"), load_settings(), like=train)
+    assert test.rows["rating"].to_pylist() == [1, 1, 5]
+
+
+def test_candidates_are_pairs_whatever_stands_beside_them(write):
+    pairs = read_pairs(write("a.csv", "user,item,label\n1,2,0\n1,3,1\n1,2,0\n"), load_settings())
+    assert pairs.rows.to_pydict() == {"user": ["1", "1"], "item": ["2", "3"]}

@@ -4,7 +4,9 @@ import pytest
 import scipy.stats
 
 from clicklens.recsys.comparison import Bootstrap, holm
-from clicklens.recsys.metrics import METRICS, NDCG, RMSE
+from clicklens.recsys.metrics import NDCG, RMSE
+
+METRICS = [NDCG, RMSE]
 
 
 def table(values, is_cold=False, ratings=1):
@@ -22,7 +24,7 @@ def only(rows, metric=NDCG):
 
 
 def bootstrap(cold=False, **tables):
-    return Bootstrap(tables, cold=cold, resamples=2000, seed=0)
+    return Bootstrap(tables, METRICS, cold=cold, resamples=2000, seed=0)
 
 
 def test_the_interval_is_that_of_the_mean():
@@ -69,3 +71,8 @@ def test_repeats_are_averaged_and_give_a_spread():
 
 def test_holm():
     assert holm([0.04, 0.01, 0.03, 0.5]) == pytest.approx([0.09, 0.04, 0.09, 0.5])
+
+
+def test_no_difference_is_sure_on_a_blind_metric():
+    differences = list(bootstrap(a=[table([0.1] * 9)], b=[table([0.9] * 9)]).differences([RMSE]))
+    assert (only(differences).is_sure, only(differences, RMSE).is_sure) == (True, False)

@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 
 from clicklens.errors import ClicklensError
+from clicklens.recsys.splits import RatingSplit
 
 
 @pytest.mark.parametrize(
@@ -26,3 +28,9 @@ def test_ids_stay_as_typed(dataset_of):
     assert [data.user_number(user) for user in ("7", "10", "007")] == [0, 1, 2]
     with pytest.raises(ClicklensError, match=r"no user '07'.*7, 10, 007"):
         data.user_number("07")
+
+
+def test_counts_are_damped_and_a_held_out_one_is_a_plain_hit(dataset_of):
+    data = dataset_of("aaa", "xyz", [1, 7, 1023], value="count")
+    assert (data.matrix.stars.tolist(), data.scale.notes) == ([1, 3, 10], [])
+    assert RatingSplit(data, np.array([0, 2, 2])).test.held_out.stars.tolist() == [1, 1]

@@ -1,10 +1,16 @@
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pytest
+import scipy.sparse
 
-from clicklens.recsys.evaluation import evaluate, top_items
+from clicklens.recsys.evaluation import blind_metrics, evaluate, metrics_of
+from clicklens.recsys.holdout import SplitPart
+from clicklens.recsys.lists import top_items, top_lists
+from clicklens.recsys.metrics import NDCG, RMSE, Metric
 from clicklens.recsys.score_file import ScoreFile
-from clicklens.recsys.splits import RatingSplit, SplitPart
+from clicklens.recsys.splits import RatingSplit
 
 
 @pytest.fixture
@@ -26,12 +32,12 @@ def score_file(split, user="@ann", **scores):
 
 
 def judged(split, **scores):
-    users, figures = evaluate(score_file(split, **scores).scores, split, predicts_stars=True)
+    users, figures = evaluate(score_file(split, **scores), split, [10], predicts_stars=True)
     return users.to_pylist()[1] | dict(figures)
 
 
 def test_the_truth_as_scores_is_perfect(ann):
-    row = judged(ann, b=5, c=2)
+    row = judged(ann, b=5, c=2, d=0)
     assert (row["ndcg_tested"], row["ndcg_all_10"], row["rmse_tested"]) == (1, 1, 0)
 
 
@@ -59,5 +65,62 @@ def test_unknown_ids_are_left_out_and_exported_ones_come_back(ann):
 
 
 def test_top_items_leave_out_what_is_known_and_show_the_test_rating(ann):
-    listed = top_items(score_file(ann, a=9, b=2, d=3).scores, ann, user=1)
+    listed = top_items(score_file(ann, a=9, b=2, d=3), ann, user=1, length=10)
     assert [(row.item, row.test_rating) for row in listed] == [("d", None), ("b", 5)]
+
+
+def test_every_user_gets_their_best_unrated_items_in_order(split, scorer_of):
+    scores = np.random.default_rng(0).integers(50, size=(300, 240))
+    lists = top_lists(scorer_of(scores), split, np.arange(300), 7)
+    unrated = np.where(split.known.csr.toarray() > 0, -1, scores)
+    best = np.argsort(-unrated, kind="stable")[:, :7].ravel()
+    assert lists["item"].to_pylist() == split.dataset.items["item"].take(best).to_pylist()
+    assert lists["rank"].to_pylist() == list(range(1, 8)) * 300
+
+
+@pytest.mark.parametrize(
+    ("tested", "others", "withheld"),
+    [(1, 0, ["all"]), (0.95, 0, ["all"]), (0.3, 0, ["all"]), (0.97, 0.1, ["all"]), (0.6, 0.1, []),
+     (1, 1, []), (0.97, 0.97, [])],
+)  # fmt: skip
+def test_a_file_whose_pairs_give_the_test_away_is_not_judged_over_all_items(
+    split, tested, others, withheld
+):
+    is_tested = split.test.held_out.csr.toarray() > 0
+    chances = np.random.default_rng(0).random(is_tested.shape)
+    scores = ScoreFile(
+        scipy.sparse.csr_matrix(chances * (chances < np.where(is_tested, tested, others)))
+    )
+    users, figures = evaluate(scores, split, [10], predicts_stars=True)
+    assert figures.withheld == withheld
+    assert (users["precision_all_top_10"].null_count == 300) == bool(withheld)
+    assert users["ndcg_tested"].null_count < 300
+
+
+def test_precision_by_length_agrees_with_the_cut_offs(split, scorer_of):
+    scorer = scorer_of(np.random.default_rng(0).random((300, 240)))
+    users, figures = evaluate(scorer, split, [17], predicts_stars=False)
+    warm = users.to_pandas().query("not is_cold")
+    assert figures.precision_by_length[16] == pytest.approx(warm["precision_all_top_17"].mean())
+
+
+def test_metrics_that_cannot_tell_models_apart_are_found(split, dataset_of):
+    def blind(split):
+        return blind_metrics(split.test, metrics_of(split.test, [5, 240]))
+
+    long_lists = {m.name for m in blind(split) if (m.candidates, m.k) == ("all", 240)}
+    assert long_lists == {"precision", "recall", "hit_rate", "popularity"}
+    assert not [metric for metric in blind(split) if metric.k != 240]
+    ratings = split.dataset.matrix
+    ones = RatingSplit(dataset_of(ratings.users, ratings.items, [1] * len(ratings)), split.parts)
+    assert {NDCG, RMSE} <= set(blind(ones))
+    assert Metric("precision", "all", "top", 5) not in blind(ones)
+
+
+def test_a_threshold_widens_the_top_ratings(ann, scorer_of):
+    def recall(top_rating):
+        split = replace(ann, top_rating=top_rating)
+        users, _ = evaluate(scorer_of([[0, 0, 1, 0]] * 2), split, [1], predicts_stars=False)
+        return users["recall_all_top_1"][1].as_py()
+
+    assert (recall(None), recall(2)) == (0, 0.5)

@@ -1,7 +1,7 @@
 import pytest
 
 from clicklens.errors import ClicklensError
-from clicklens.recsys.lineup import Lineup
+from clicklens.recsys.lineup import Lineup, RatingFiles
 from clicklens.recsys.models import MODELS
 
 
@@ -15,6 +15,9 @@ def test_names_are_forgiving_and_scores_may_stand_alone():
     ("models", "scores", "repeats", "message"),
     [
         (["svd"], [], 1, "no model 'svd'.*hpf, bnpf"),
+        (["no_such_module:Model"], [], 1, "No module named"),
+        (["pathlib:Path"], [], 1, r"fit\(ratings\) and scores"),
+        (["my/model.py:Model"], [], 1, "module:Class"),
         ([""], [], 1, "at least one"),
         (None, ["scores.csv"], 1, "NAME=FILE"),
         (None, [f"hpf={__file__}"], 1, "taken"),
@@ -26,3 +29,21 @@ def test_names_are_forgiving_and_scores_may_stand_alone():
 def test_faults_are_named(models, scores, repeats, message):
     with pytest.raises(ClicklensError, match=message):
         Lineup.parse(models, scores, repeats)
+
+
+def test_a_model_comes_after_those_that_it_builds_on():
+    stages = Lineup.parse(["hybrid", "ccd"], [], 1).stages
+    assert stages == (["ccd", "ease", "ials", "hpf"], ["hybrid"])
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ((0, 0, 0, 0, False), "or --clicks"),
+        ((1, 0, 0, 0, True), "takes no file"),
+        ((1, 0, 1, 0, False), "--test too"),
+    ],
+)
+def test_files_that_do_not_go_together_are_refused(tmp_path, given, message):
+    with pytest.raises(ClicklensError, match=message):
+        RatingFiles.parse(*(tmp_path if is_given else None for is_given in given[:4]), given[4])

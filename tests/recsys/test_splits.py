@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from clicklens.errors import ClicklensError, UsageError
-from clicklens.recsys.splits import RatingSplit, SplitPart
+from clicklens.recsys.holdout import SplitPart
+from clicklens.recsys.splits import RatingSplit
 
 
 @pytest.fixture
@@ -16,15 +17,15 @@ def draw(recsys_settings):
 def test_parts_have_their_shares_and_do_not_overlap(dataset, draw, method):
     split = draw(dataset, method)
     assert np.bincount(split.parts) / 12_000 == pytest.approx([0.7, 0.1, 0.2], abs=0.003)
-    assert split.known.csr.multiply(split.test.csr).nnz == 0
-    assert split.train.csr.multiply(split.validation.csr).nnz == 0
-    assert (split.known.csr + split.test.csr != dataset.matrix.csr).nnz == 0
+    assert split.known.csr.multiply(split.test.held_out.csr).nnz == 0
+    assert split.train.csr.multiply(split.validation.held_out.csr).nnz == 0
+    assert (split.known.csr + split.test.held_out.csr != dataset.matrix.csr).nnz == 0
 
 
 def test_each_user_gives_the_same_share_and_keeps_a_rating(dataset_of, draw):
     users = [0] + [1] * 10 + [2] * 50
     split = draw(dataset_of(users, range(61), np.ones(61)), "user")
-    assert split.test.per_user.tolist() == [0, 2, 10]
+    assert split.test.held_out.per_user.tolist() == [0, 2, 10]
     assert split.train.per_user.tolist() == [1, 7, 35]
 
 
@@ -59,3 +60,17 @@ def test_a_split_that_cannot_be_made_says_why(dataset_of, draw, recsys_settings)
         draw(dataset_of("abcdef", "111111", np.ones(6)), "random")
     with pytest.raises(UsageError, match="less than 1"):
         recsys_settings("split.test=0.9")
+
+
+def test_leave_last_out(dataset_of, draw):
+    data = dataset_of("aaaabbc", "1234121", np.ones(7), [30, 40, 10, 20, 2, 1, 5])
+    assert draw(data, "last").parts.tolist() == [1, 2, 0, 0, 2, 0, 0]
+
+
+def test_negatives_are_distinct_unrated_and_evenly_drawn(dataset, recsys_settings):
+    listed = RatingSplit.draw(dataset, recsys_settings("split.negatives=50").split, 0).listed
+    unrated = dataset.matrix.csr.toarray() == 0
+    assert listed.per_user.tolist() == np.minimum(50, unrated.sum(axis=1)).tolist()
+    assert unrated[listed.users, listed.items].all()
+    expected = (listed.per_user / unrated.sum(axis=1)) @ unrated
+    assert np.abs((listed.per_item - expected) / np.sqrt(expected + 1)).max() < 4

@@ -5,38 +5,52 @@ import pyarrow as pa
 import pytest
 
 from clicklens.recsys.comparison import Bootstrap
-from clicklens.recsys.metrics import METRICS
+from clicklens.recsys.metrics import NDCG, metrics_for
 from clicklens.recsys.models import MODELS
 from clicklens.recsys.results import SplitSummary, Study
+from clicklens.report.latex import table_latex
 from clicklens.report.recsys.conclusion import conclusion
 from clicklens.report.recsys.results import Results
+from clicklens.report.tables import Column, Table
+
+METRICS = metrics_for([10, 100], is_implicit=False, is_listed=False)
 
 
-def judged(name):
+def judged(name, curve=(0.1,), **fit):
     return {
-        "fit": {"family": MODELS[name].family, "summary": "", "predicts_stars": True},
-        "evaluation": {"coverage": 1, "unscored_ratings": 0},
+        "fit": {"family": MODELS[name].family, "summary": "", "predicts_stars": True, **fit},
+        "evaluation": {"coverage": 1, "unscored_ratings": 0, "precision_by_length": curve},
         "per_user_file": "",
     }
 
 
-def verdict(**levels):
+def verdict(blind=(), items=1000, models=None, **levels):
     """Each model has a level over all items and one over tested items, plus noise."""
     random, tables = np.random.default_rng(0), {}
     for name, (everything, tested) in levels.items():
         noise = random.permutation(np.linspace(0, 0.1, 200))
         values = {m.key: noise + (everything if m.candidates == "all" else tested) for m in METRICS}
         tables[name] = [pa.table({"is_cold": [False] * 200, "test_ratings": [1] * 200} | values)]
-    bootstrap = Bootstrap(tables, cold=False, resamples=200, seed=0)
+    bootstrap = Bootstrap(tables, METRICS, cold=False, resamples=200, seed=0)
     split = dict.fromkeys(SplitSummary.model_fields, 0) | {"method": "random", "tested_users": 200}
     study = Study(
-        ratings={"ratings": 0, "users": 200, "items": 0, "lowest": 1, "highest": 5, "notes": []},
+        ratings={
+            "ratings": 0,
+            "users": 200,
+            "items": items,
+            "lowest": 1,
+            "highest": 5,
+            "notes": [],
+        },
         split=split,
         resamples=200,
-        models={name: judged(name) for name in levels},
+        models={name: judged(name) for name in levels} | (models or {}),
         results=list(bootstrap.results()),
         cold_results=[],
-        differences=list(bootstrap.differences()),
+        differences=list(bootstrap.differences(blind)),
+        metrics=METRICS,
+        blind=blind,
+        tuning={"budget": 20, "trials": None, "goal": "own"},
     )
     return " ".join(callout.text for callout in conclusion(Results(study), {}))
 
@@ -73,3 +87,44 @@ def test_leaders_that_cannot_be_told_apart_are_named_together():
     assert "catalogue: ease and pca (too close to tell)." in text
     assert "rated items: ease." in text
     assert "the rating: pca." in text  # the lowest RMSE
+
+
+def test_a_metric_that_cannot_tell_models_apart_names_no_winner():
+    blind = [NDCG, *(m for m in METRICS if m.k == 100 and m.name in ("precision", "recall"))]
+    text = verdict(blind, items=60, hpf=(0.7, 0.3), ccd=(0.3, 0.7))
+    assert "Best at finding top-rated items for a list of 10: hpf." in text
+    assert "in the catalogue" not in text and "rated items: ccd" not in text
+    assert "name no winner: NDCG over tested items; Precision at 100" in text
+
+
+def test_equal_models_have_no_winner():
+    assert "Best at" not in verdict(pca=(0.5, 0.5), ease=(0.5, 0.5))
+
+
+def test_the_lengths_at_which_the_hybrid_loses_are_named():
+    curves = {"hybrid": [1, 1, 3, 2, 1], "hpf": [2] * 5}
+    models = {name: judged(name, curve) for name, curve in curves.items()}
+    text = verdict(models=models, hpf=(0.7, 0.3), ccd=(0.3, 0.7), hybrid=(0.8, 0.8))
+    assert "below hpf's for lists of 1 to 2, 5." in text
+
+
+def test_untuned_models_and_settings_at_an_edge_are_named():
+    models = {
+        "hpf": judged("hpf", tuning={"state": "not tuned"}),
+        "ccd": judged(
+            "ccd", tuning={"state": "cut short", "edges": ["factors"]}, settings={"factors": 160}
+        ),
+    }
+    text = verdict(models=models, hpf=(0.7, 0.3), ccd=(0.3, 0.7))
+    assert "Not tuned, and so perhaps underrated: hpf." in text
+    assert "ccd was cut short by the budget of 20 s" in text
+    assert "may lie beyond: ccd.factors = 160." in text
+
+
+def test_latex_keeps_text_as_text():
+    table = Table(
+        "A & B", [Column("Model"), Column("P_1", ".2f")], [[r"\input{x}%", 0.5], ["b", None]]
+    )
+    lines = table_latex(table).splitlines()
+    assert r"\caption{A \& B.}" in lines and r"\begin{tabular}{lr}" in lines
+    assert lines[-5:-3] == [r"\textbackslash{}input\{x\}\% & 0.50 \\", r"b & -- \\"]

@@ -1,5 +1,6 @@
 """`clicklens recsys`: compare recommenders on a file of ratings."""
 
+import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,19 +12,13 @@ from clicklens.cli.invocation import Invocation, command
 from clicklens.cli.printable import plain_table
 
 if TYPE_CHECKING:
+    from clicklens.recsys.metrics import Metric
     from clicklens.recsys.results import RecsysOutcome
 
-_HEADLINES = {
-    "P@100 top": "precision_all_top_100",
-    "R@100 top": "recall_all_top_100",
-    "P@100 any": "precision_all_any_100",
-    "R@100 any": "recall_all_any_100",
-    "NDCG": "ndcg_tested",
-    "RMSE": "rmse_tested",
-}
+_ABBREVIATIONS = {"precision": "P", "recall": "R", "hit_rate": "HR"}
 _LEGEND = (
-    "P is precision and R recall over all unrated items, with the top rating or any as relevant. "
-    "NDCG and RMSE are over the tested items. The report has the intervals."
+    "P is precision, R recall and HR hit rate. Ranked: all unrated items, the tested ones, or the "
+    "listed ones. Relevant: the top rating, or any. The report has the intervals."
 )
 
 
@@ -35,9 +30,30 @@ def _option(metavar: str, text: str) -> Any:
 def recsys(
     call: Invocation,
     ratings: Annotated[
-        Path, typer.Argument(help="A table of user, item and rating, or a MovieLens folder or zip.")
-    ],
-    models: Annotated[str | None, _option("A,B", "The models to fit. Default: all.")] = None,
+        Path | None,
+        typer.Argument(
+            help="A table of user, item and any rating or count, or a MovieLens folder or zip.",
+            show_default=False,
+        ),
+    ] = None,
+    test: Annotated[
+        Path | None, _option("FILE", "The test ratings of a given split. RATINGS then trains.")
+    ] = None,
+    validation: Annotated[
+        Path | None, _option("FILE", "Its validation ratings. Default: drawn from RATINGS.")
+    ] = None,
+    candidates: Annotated[
+        Path | None, _option("FILE", "Pairs of user and item to rank beside the test items.")
+    ] = None,
+    clicks: Annotated[
+        bool, typer.Option("--clicks", help="Use the warehouse's own clicks, in place of a file.")
+    ] = False,
+    models: Annotated[
+        str | None, _option("A,B", "The models to fit; your own as module:Class. Default: all.")
+    ] = None,
+    export_lists: Annotated[
+        Path | None, _option("DIR", "Write every user's best items to this folder, by model.")
+    ] = None,
     export_split: Annotated[
         Path | None, _option("DIR", "Write train.csv, validation.csv and test.csv to this folder.")
     ] = None,
@@ -49,25 +65,26 @@ def recsys(
         str | None, _option("USER", "List each model's best items for this user.")
     ] = None,
 ) -> None:
-    """Compare recommenders on a file of ratings.
+    """Compare recommenders on ratings, on implicit feedback, or on the board's own clicks.
 
-    The models are hpf, bnpf, bnbp, ccd, pca, hybrid, ials, ease, popularity and random. Those
-    already fitted on the same split are not fitted again.
+    The models are hpf, bnpf, bnbp, ccd, bmf, pca, hybrid, ials, ease, itemknn, popularity and
+    random. Each is tuned on validation ratings, within recsys.tuning.budget. Those already fitted
+    on the same split are not fitted again.
     """
     from clicklens.flows.runtime.launch import launch
-    from clicklens.recsys.lineup import Lineup
+    from clicklens.recsys.lineup import Lineup, RatingFiles
 
+    if ":" in (models or ""):
+        sys.path.append(str(Path.cwd()))  # the user's own module may lie here
     # Check the options first, so that a mistake is reported before a Prefect server starts.
     names = None if models is None else models.split(",")
     Lineup.parse(names, scores or (), call.context.settings.recsys.repeats)
+    RatingFiles.parse(ratings, test, validation, candidates, clicks)
+    files = {"ratings": ratings, "test": test, "validation": validation, "candidates": candidates}
+    folders = {"export_split": export_split, "export_lists": export_lists}
+    paths = {name: path and path.absolute() for name, path in (files | folders).items()}
     outcome = launch(
-        call.context,
-        "recsys",
-        ratings=ratings.absolute(),
-        models=names,
-        scores=scores,
-        export_split=export_split and export_split.absolute(),
-        top=top,
+        call.context, "recsys", **paths, clicks=clicks, models=names, scores=scores, top=top
     )
     show(call, outcome)
 
@@ -82,17 +99,24 @@ def show(call: Invocation, returned: Mapping[str, Any]) -> None:
 
 
 def _headlines(outcome: "RecsysOutcome") -> Table:
-    values = {(row.model, row.of.key): row.value for row in outcome.results}
-    numbers = [*_HEADLINES, "Fit (s)"]
+    values = {(row.model, row.of): row.value for row in outcome.results}
+    numbers = [*map(_heading, outcome.headline), "Fit (s)"]
     rows = (
         [
             model,
-            *(_shown(values.get((model, key)), ".4f") for key in _HEADLINES.values()),
+            *(_shown(values.get((model, metric)), ".4f") for metric in outcome.headline),
             _shown(outcome.fit_seconds.get(model), ".1f"),
         ]
         for model in outcome.coverage
     )
     return plain_table(["Model", *numbers], rows, numbers)
+
+
+def _heading(metric: "Metric") -> str:
+    """Such as `P@100 all top`."""
+    name = _ABBREVIATIONS.get(metric.name, metric.name.upper())
+    words = f"{name}@{metric.k}" if metric.k else name, metric.candidates, metric.relevant
+    return " ".join(filter(None, words))
 
 
 def _top_lists(outcome: "RecsysOutcome") -> Iterator[Table | str]:

@@ -13,7 +13,7 @@ from clicklens.reading.frames import jobs_from_frame
 from clicklens.reading.jobs import read_jobs
 from clicklens.reading.logs import Log, read_log
 from clicklens.reading.numbers import Numbers, read_numbers
-from clicklens.reading.ratings import Ratings, ratings_files, read_ratings, read_scores
+from clicklens.reading.ratings import Ratings, ratings_files, read_pairs, read_ratings, read_scores
 from clicklens.reading.refusal import StillWritten
 from clicklens.reading.report import LoadedTable, Report
 from clicklens.reading.schema.headers import PARTITION, names_of_columns, plain_name
@@ -47,6 +47,7 @@ __all__ = [
     "read_jobs",
     "read_log",
     "read_numbers",
+    "read_pairs",
     "read_ratings",
     "read_scores",
 ]

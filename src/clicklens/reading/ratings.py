@@ -1,22 +1,26 @@
-"""Ratings, as MovieLens ships them or as any table of user, item and rating; and score files."""
+"""Ratings, as MovieLens ships them or as any table of users and items; and files of scores."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
+from duckdb import DuckDBPyConnection
+
 from clicklens.errors import ClicklensError
+from clicklens.reading.feedback import FeedbackColumns, header_of_pairs
+from clicklens.reading.formats.header import Recogniser
 from clicklens.reading.formats.opening import open_table, scratch_folder, tables_in, unpack
 from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.formats.records import split_rows
 from clicklens.reading.formats.text import as_text
 from clicklens.reading.refusal import UnreadableFile
-from clicklens.reading.report import LoadedTable
+from clicklens.reading.report import LoadedTable, rows
 from clicklens.reading.rules import Rules, own_connection
-from clicklens.reading.schema.kinds import RATINGS, SCORES, TableKind
+from clicklens.reading.schema.kinds import RATINGS, SCORES
 from clicklens.reading.schema.mapping import ColumnMap, recogniser
 from clicklens.reading.schema.names import is_table, words_in
 from clicklens.reading.values.conversion import convert
@@ -34,11 +38,18 @@ _EDITIONS = {
     "ratings.dat": ("movies.dat", "::"),
     "ratings.csv": ("movies.csv", ","),
 }
+_TAKEN_FOR_COUNTS = (
+    "Its numbers have no header, and most are small, so they were taken for counts of use. "
+    "If they are ratings, set recsys.feedback=ratings."
+)
 
 
 @dataclass(frozen=True)
 class Ratings:
-    """`rows` has user, item, rating and timestamp (epoch seconds, or null): a pair's latest."""
+    """`rows` has a row for each pair: user, item, rating, timestamp (epoch seconds, or null).
+
+    A pair's latest rating stands. Implicit feedback has `count` for `rating`: the pair's sum.
+    """
 
     rows: pa.Table
     titles: dict[str, str]
@@ -51,11 +62,31 @@ class _Place:
     member: str | None = None  # of a zip
 
 
-def read_ratings(path: Path, settings: Settings) -> Ratings:
-    """`path` is the file, its folder or its zip."""
+def read_ratings(path: Path, settings: Settings, like: Ratings | None = None) -> Ratings:
+    """`path` is the file, its folder or its zip. Its numbers mean what those of `like` do."""
     ratings, titles = _locate(path)
-    table = _read_pairs(ratings, RATINGS, settings)
+    feedback = settings.recsys.feedback
+    if like:
+        feedback = "ratings" if "rating" in like.rows.column_names else "implicit"
+    with _opened(ratings, header_of_pairs(settings), settings) as (connection, raw):
+        columns = FeedbackColumns(connection, raw, settings, feedback).find()
+        report = _convert(connection, raw, columns, settings)
+        is_guess = feedback == "auto" and not raw.has_header
+        if columns.kind is not RATINGS:
+            table = _summed(connection, report)
+        elif _are_counts(connection) and is_guess:
+            table = _summed(connection, report.noting(_TAKEN_FOR_COUNTS, kind="feedback"))
+        else:
+            table = _latest(connection, report, "ratings")
     return Ratings(table.rows, _read_titles(titles) if titles else {}, table.report)
+
+
+def read_pairs(path: Path, settings: Settings) -> LoadedTable:
+    """The distinct pairs of user and item, whatever stands beside them."""
+    with _opened(_locate(path)[0], header_of_pairs(settings), settings) as (connection, raw):
+        columns = FeedbackColumns(connection, raw, settings, "implicit").pairs()
+        table = _summed(connection, _convert(connection, raw, columns, settings))
+    return LoadedTable(table.rows.select(["user", "item"]), table.report)
 
 
 def ratings_files(path: Path) -> list[Path]:
@@ -65,30 +96,59 @@ def ratings_files(path: Path) -> list[Path]:
 
 def read_scores(path: Path, settings: Settings) -> LoadedTable:
     """User, item and score: a pair's last."""
-    return _read_pairs(_Place(path), SCORES, settings)
+    with _opened(_Place(path), recogniser([SCORES], settings), settings) as (connection, raw):
+        if raw.has_header or len(raw.header) != len(SCORES.fields):
+            columns = ColumnMap.of(SCORES, raw, settings.columns_for(SCORES.name))
+        else:
+            columns = ColumnMap(SCORES, raw.header, {"user": 0, "item": 1, "score": 2})
+        return _latest(connection, _convert(connection, raw, columns, settings), "scores")
 
 
 def is_ratings_name(name: str) -> bool:
     return _bare(name) == "u.data" or bool({"rating", "ratings"} & set(words_in(_bare(name))))
 
 
-def _read_pairs(place: _Place, kind: TableKind, settings: Settings) -> LoadedTable:
-    rules, recognise = Rules.of(settings), recogniser([kind], settings)
+@contextmanager
+def _opened(
+    place: _Place, recognise: Recogniser, settings: Settings
+) -> Iterator[tuple[DuckDBPyConnection, RawTable]]:
     with own_connection(settings) as connection:
-        rules.prepare(connection)
+        Rules.of(settings).prepare(connection)
         with open_table(connection, place.path, recognise, settings.encoding, place.member) as raw:
-            report = convert(connection, raw, _columns(kind, raw, settings), rules)
-            report.check_has_rows()
-        pairs = connection.sql(query(f"reading/latest_{kind.name}")).to_arrow_table()
+            yield connection, raw
+
+
+def _convert(
+    connection: DuckDBPyConnection, raw: RawTable, columns: ColumnMap, settings: Settings
+) -> Report:
+    report = convert(connection, raw, columns, Rules.of(settings))
+    report.check_has_rows()
+    return report
+
+
+def _are_counts(connection: DuckDBPyConnection) -> bool:
+    are_counts, are_times = connection.execute(query("reading/rating_shape")).fetchall()[0]
+    if are_times:
+        raise UnreadableFile("its ratings look like times. Call that column timestamp.")
+    return bool(are_counts)
+
+
+def _latest(connection: DuckDBPyConnection, report: Report, kind: str) -> LoadedTable:
+    pairs = connection.sql(query(f"reading/latest_{kind}")).to_arrow_table()
     return LoadedTable(pairs, report.keeping(pairs.num_rows, "user and item"))
 
 
-def _columns(kind: TableKind, raw: RawTable, settings: Settings) -> ColumnMap:
-    """By the header; without one, in the order of MovieLens."""
-    if raw.has_header or not len(kind.required) <= len(raw.header) <= len(kind.fields):
-        return ColumnMap.of(kind, raw, settings.columns_for(kind.name))
-    names = [field.name for field in kind.fields][: len(raw.header)]
-    return ColumnMap(kind, raw.header, {name: at for at, name in enumerate(names)})
+def _summed(connection: DuckDBPyConnection, report: Report) -> LoadedTable:
+    pairs = connection.sql(query("reading/summed_interactions")).to_arrow_table()
+    used = int(pairs["row_count"].to_numpy().sum())
+    if not used:
+        raise UnreadableFile(
+            "no count is above 0. If they are ratings, set recsys.feedback=ratings."
+        )
+    if idle := report.loaded - used:
+        note = f"Left out {rows(idle)} with a count of 0 or less."
+        report = report.noting(note, loaded=used, filtered=report.filtered + idle)
+    return LoadedTable(pairs.drop_columns("row_count"), report)
 
 
 def _locate(path: Path) -> tuple[_Place, _Place | None]:
@@ -138,6 +198,6 @@ def _read_titles(place: _Place) -> dict[str, str]:
     with suppress(UnreadableFile, UnicodeError), scratch_folder() as scratch:
         plain, _ = unpack(place.path, scratch, place.member)
         lines = as_text(plain, scratch, "cp1252").each_line()
-        rows = (row.cells for row in split_rows(lines, separator))
-        return {row[0]: row[1].strip() for row in rows if len(row) > 1 and row[0].isdigit()}
+        cells = (row.cells for row in split_rows(lines, separator))
+        return {row[0]: row[1].strip() for row in cells if len(row) > 1 and row[0].isdigit()}
     return {}

@@ -7,7 +7,7 @@ models' own intervals overlap.
 
 import itertools
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ import pyarrow as pa
 from scipy.special import ndtr
 
 from clicklens.recsys.matrix import Floats
-from clicklens.recsys.metrics import HEADLINES, METRICS, RMSE, Metric
+from clicklens.recsys.metrics import RMSE, Metric
 from clicklens.recsys.results import LEVEL, MetricResult, PairedDifference
 
 _RESAMPLES_AT_ONCE = 100
@@ -25,10 +25,16 @@ class Bootstrap:
     """`tables` holds each model's per-user values, a table for each repeat."""
 
     def __init__(
-        self, tables: Mapping[str, Sequence[pa.Table]], *, cold: bool, resamples: int, seed: int
+        self,
+        tables: Mapping[str, Sequence[pa.Table]],
+        metrics: Sequence[Metric],
+        *,
+        cold: bool,
+        resamples: int,
+        seed: int,
     ) -> None:
-        self.models = list(tables)
-        repeats = [_Sums(repeat, cold) for repeat in zip(*tables.values(), strict=True)]
+        self.models, self.metrics = list(tables), metrics
+        repeats = [_Sums(repeat, metrics, cold) for repeat in zip(*tables.values(), strict=True)]
         self._tested, self._judged = repeats[0].tested, repeats[0].judged
         self._by_repeat = np.array([sums.pooled(np.ones((1, sums.users)))[0] for sums in repeats])
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # nobody judged
@@ -38,7 +44,7 @@ class Bootstrap:
     def results(self) -> Iterator[MetricResult]:
         """The counts of users are those of the first repeat."""
         for (m, model), (n, metric) in itertools.product(
-            enumerate(self.models), enumerate(METRICS)
+            enumerate(self.models), enumerate(self.metrics)
         ):
             if np.isnan(self._values[m, n]):
                 continue
@@ -52,39 +58,40 @@ class Bootstrap:
                 skipped=self._tested - judged,
             )
 
-    def differences(self) -> Iterator[PairedDifference]:
-        """Each model minus each later one."""
-        for metric in HEADLINES:
-            pairs = list(self._pairs(metric))
+    def differences(self, blind: Collection[Metric] = ()) -> Iterator[PairedDifference]:
+        """Each model minus each later one. No difference on a `blind` metric is significant."""
+        for n, metric in enumerate(self.metrics):
+            pairs = list(self._pairs(n, is_blind=metric in blind))
             for pair, p in zip(pairs, holm([pair.p for pair in pairs]), strict=True):
                 yield pair.model_copy(update={"p": p})
 
-    def _pairs(self, metric: Metric) -> Iterator[PairedDifference]:
-        n = METRICS.index(metric)
+    def _pairs(self, n: int, is_blind: bool) -> Iterator[PairedDifference]:
         for (a, model), (b, other) in itertools.combinations(enumerate(self.models), 2):
             value = self._values[a, n] - self._values[b, n]
             if np.isnan(value):
                 continue
             draws = _defined(self._draws[:, a, n] - self._draws[:, b, n])
-            is_testable = self._judged[a, n] > 1 and abs(value) > 1e-12
+            is_testable = self._judged[a, n] > 1 and abs(value) > 1e-12 and not is_blind
             p = 2 * ndtr(-abs(value) / max(draws.std(), 1e-15)) if is_testable else 1.0
-            yield PairedDifference(model=model, other=other, p=p, **_estimate(metric, value, draws))
+            estimate = _estimate(self.metrics[n], value, draws)
+            yield PairedDifference(model=model, other=other, p=p, **estimate)
 
 
 class _Sums:
     """One repeat. A metric is a ratio of two sums over users; this holds each user's terms."""
 
-    def __init__(self, tables: Sequence[pa.Table], cold: bool) -> None:
+    def __init__(self, tables: Sequence[pa.Table], metrics: Sequence[Metric], cold: bool) -> None:
         ratings = tables[0]["test_ratings"].to_numpy()
         is_member = (tables[0]["is_cold"].to_numpy() == cold) & (ratings > 0)
         self.users, self.tested = len(ratings), int(is_member.sum())
         self._members = np.flatnonzero(is_member)
         values = np.array(
-            [[table[m.key].to_numpy()[is_member] for m in METRICS] for table in tables]
+            [[table[m.key].to_numpy()[is_member] for m in metrics] for table in tables]
         )
         self._weights = (~np.isnan(values)).astype(float)
         self.judged = self._weights.sum(axis=2)
-        self._terms, rmse = np.nan_to_num(values, copy=False), METRICS.index(RMSE)
+        self._terms = np.nan_to_num(values, copy=False)
+        self._is_rmse = rmse = np.array([metric == RMSE for metric in metrics])
         self._weights[:, rmse] *= ratings[is_member]
         self._terms[:, rmse] *= self._terms[:, rmse] * self._weights[:, rmse]
 
@@ -93,7 +100,7 @@ class _Sums:
         members = copies[:, self._members]
         terms, weights = (np.tensordot(members, x, (1, 2)) for x in (self._terms, self._weights))
         means: Floats = np.divide(terms, weights, np.full_like(terms, np.nan), where=weights > 0)
-        means[..., METRICS.index(RMSE)] **= 0.5
+        means[..., self._is_rmse] **= 0.5
         return means
 
     def resampled(self, resamples: int, seed: int) -> Floats:

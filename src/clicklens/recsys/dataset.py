@@ -3,10 +3,11 @@
 Rows are sorted by id, so a split depends on the ratings alone, and not on the order of the file.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,8 +17,9 @@ import pyarrow.parquet as pq
 from clicklens.documents import StoredFiles
 from clicklens.errors import ClicklensError
 from clicklens.recsys.matrix import Floats, Integers, Mask, RatingMatrix
+from clicklens.recsys.results import RatingsSummary
 
-_TABLES = ("ratings", "users", "items")
+_TABLES = ("ratings", "users", "items", "candidates")
 
 
 @dataclass(frozen=True)
@@ -25,14 +27,16 @@ class Scale:
     """How ratings become stars. Those within 0 to 10 are kept; others are mapped onto 1 to 5.
 
     A count cannot be negative, and a gain of 2^rating makes no sense of a rating of 100.
+    Counts of use become log₂(1 + count), so that a few large ones do not flatten the rest.
     """
 
     lowest: float
     highest: float
+    is_implicit: bool = False
 
     @property
     def is_mapped(self) -> bool:
-        return not (self.lowest >= 0 and 1 <= self.highest <= 10)
+        return not self.is_implicit and not (self.lowest >= 0 and 1 <= self.highest <= 10)
 
     @property
     def star(self) -> float:
@@ -43,57 +47,104 @@ class Scale:
     def notes(self) -> list[str]:
         mapped = (
             f"The ratings run from {self.lowest:g} to {self.highest:g}. The models and NDCG see "
-            "them as 1 to 5 stars; RMSE is in the file's units."
+            "them as 1 to 5 stars; RMSE is in the file's units. If they count uses, set "
+            "recsys.feedback=implicit."
         )
         return [mapped] if self.is_mapped else []
 
     def to_stars(self, ratings: Floats) -> Floats:
+        if self.is_implicit:
+            return np.log2(1 + ratings)
         return 1 + (ratings - self.lowest) / self.star if self.is_mapped else ratings
 
 
 @dataclass(frozen=True)
 class Dataset:
     ratings: pa.Table
-    """user and item (row numbers of the tables below), rating, timestamp."""
+    """user and item (row numbers of the tables below), timestamp, and `value`.
+
+    If the split is given, also each rating's `part`.
+    """
     users: pa.Table
     items: pa.Table
+    candidates: pa.Table | None = None
+    """user and item, numbered alike: the pairs that a protocol lists."""
 
     @classmethod
-    def from_rows(cls, rows: pa.Table, titles: Mapping[str, str]) -> "Dataset":
-        """`rows` has user, item, rating and timestamp, one row to a pair."""
+    def from_rows(
+        cls, rows: pa.Table, titles: Mapping[str, str], candidates: pa.Table | None = None
+    ) -> "Dataset":
+        """`rows` has one row to a pair. An item that only `candidates` has joins the catalogue."""
         user_ids, item_ids = _sorted_ids(rows["user"]), _sorted_ids(rows["item"])
-        users, items = _numbers(rows["user"], user_ids), _numbers(rows["item"], item_ids)
-        ratings = pa.table(
-            {"user": users, "item": items, "rating": rows["rating"], "timestamp": rows["timestamp"]}
-        )
+        if candidates is not None:
+            candidates = candidates.filter(pc.is_in(candidates["user"], user_ids))
+            listed = _sorted_ids(candidates["item"])
+            item_ids = _sorted_ids(pa.chunked_array([item_ids, listed]))
+
+        def numbered(pairs: pa.Table) -> pa.Table:
+            users, items = _numbers(pairs["user"], user_ids), _numbers(pairs["item"], item_ids)
+            others = {name: pairs[name] for name in pairs.column_names}
+            table = pa.table(others | {"user": users, "item": items})
+            return table.take(np.argsort(users.astype(np.int64) * len(item_ids) + items))
+
         item_titles = pa.array([titles.get(item) for item in item_ids.to_pylist()], pa.string())
         return cls(
-            ratings.take(np.argsort(users.astype(np.int64) * len(item_ids) + items)),
+            numbered(rows),
             pa.table({"user": user_ids}),
             pa.table({"item": item_ids, "title": item_titles}),
+            None if candidates is None else numbered(candidates.select(["user", "item"])),
         )
 
     @classmethod
     def load(cls, stored: StoredFiles) -> "Dataset":
-        return cls(*(pq.read_table(stored.file(f"{name}.parquet")) for name in _TABLES))
+        names = _TABLES if RatingsSummary.read(stored).has_candidates else _TABLES[:-1]
+        return cls(*(pq.read_table(stored.file(f"{name}.parquet")) for name in names))
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, notes: Sequence[str], reading: dict[str, Any]) -> None:
         for name in _TABLES:
-            pq.write_table(getattr(self, name), folder / f"{name}.parquet")
+            if (table := getattr(self, name)) is not None:
+                pq.write_table(table, folder / f"{name}.parquet")
+        RatingsSummary(
+            ratings=len(self.ratings),
+            users=len(self.users),
+            items=len(self.items),
+            lowest=self.scale.lowest,
+            highest=self.scale.highest,
+            notes=[*notes, *self.scale.notes],
+            reading=reading,
+            is_implicit=self.scale.is_implicit,
+            has_candidates=self.candidates is not None,
+        ).write(folder)
+
+    @property
+    def value(self) -> str:
+        """The column beside user and item: `rating`, or `count` for implicit feedback."""
+        return "count" if "count" in self.ratings.column_names else "rating"
+
+    @property
+    def is_split(self) -> bool:
+        return "part" in self.ratings.column_names
 
     @cached_property
     def scale(self) -> Scale:
-        extremes = pc.min_max(self.ratings["rating"]).as_py()
-        return Scale(extremes["min"], extremes["max"])
+        extremes = pc.min_max(self.ratings[self.value]).as_py()
+        return Scale(extremes["min"], extremes["max"], is_implicit=self.value == "count")
 
     @cached_property
     def matrix(self) -> RatingMatrix:
-        users, items, ratings = (
-            self.ratings[name].to_numpy() for name in ("user", "item", "rating")
-        )
-        stars, shape = self.scale.to_stars(ratings), (len(self.users), len(self.items))
-        counts_per_star = 1 if np.array_equal(stars, np.rint(stars)) else 2
-        return RatingMatrix(users, items, stars, shape, float(stars.max()), counts_per_star)
+        users, items, values = (self.ratings[n].to_numpy() for n in ("user", "item", self.value))
+        stars, shape = self.scale.to_stars(values), (len(self.users), len(self.items))
+        is_implicit = self.scale.is_implicit
+        per_star = 1 if is_implicit or np.array_equal(stars, np.rint(stars)) else 2
+        return RatingMatrix(users, items, stars, shape, float(stars.max()), per_star, is_implicit)
+
+    @cached_property
+    def listed(self) -> RatingMatrix | None:
+        """The candidates that their user has not rated."""
+        if self.candidates is None:
+            return None
+        users, items = (self.candidates[name].to_numpy() for name in ("user", "item"))
+        return RatingMatrix.of_pairs(users, items, self.matrix.shape).without(self.matrix)
 
     def user_number(self, user: str) -> int:
         number = int(self.user_numbers(pa.array([user]))[0])
@@ -117,7 +168,7 @@ class Dataset:
         columns = {
             "user": self.users["user"].take(kept["user"]),
             "item": self.items["item"].take(kept["item"]),
-            "rating": kept["rating"],
+            self.value: kept[self.value],
         }
         is_timed = self.ratings["timestamp"].null_count < len(self.ratings)
         return pa.table(columns | ({"timestamp": kept["timestamp"]} if is_timed else {}))

@@ -1,48 +1,86 @@
-"""One model on one split: every metric for every tested user, and one user's best items."""
+"""One model on one split: every metric for every tested user."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
-from clicklens.recsys.metrics import METRICS, RMSE, per_user
-from clicklens.recsys.ranking import Scorer, rank, unrated_scores
-from clicklens.recsys.results import ListedItem, ModelEvaluation
-from clicklens.recsys.score_file import UNSCORED
+from clicklens.recsys.formulas import RelevantItems, per_user
+from clicklens.recsys.metrics import RMSE, Metric, metrics_for
+from clicklens.recsys.ranking import Candidates, Exam, Placement, Places, place_among, rank
+from clicklens.recsys.results import ModelEvaluation
+from clicklens.recsys.score_file import UNSCORED, ScoreFile
+from clicklens.recsys.scorer import Scorer
 from clicklens.recsys.splits import RatingSplit
+
+LONGEST_CHARTED_LIST = 250
+
+
+def metrics_of(exam: Exam, cutoffs: Sequence[int]) -> list[Metric]:
+    is_listed = exam.listed is not None
+    return metrics_for(cutoffs, is_implicit=exam.known.is_implicit, is_listed=is_listed)
 
 
 def evaluate(
-    scorer: Scorer, split: RatingSplit, predicts_stars: bool
+    scorer: Scorer, split: RatingSplit, cutoffs: Sequence[int], predicts_stars: bool
 ) -> tuple[pa.Table, ModelEvaluation]:
     """A row per user of the data set, null where a metric skips them; and figures for the whole.
 
     RMSE is given only where no test rating of the group, warm users or cold, lacks a score.
     """
-    test, is_cold = split.test, split.known.per_user == 0
-    ranking = rank(scorer, split.known, test)
-    is_unscored = ranking.scores == UNSCORED
+    exam = split.test
+    test, is_cold = exam.held_out, exam.known.per_user == 0
+    placement = rank(scorer, exam, max(*cutoffs, LONGEST_CHARTED_LIST), cutoffs)
+    is_unscored = placement.scores == UNSCORED
     has_gaps = np.isin(is_cold[test.users], is_cold[test.users[is_unscored]])
-    ranking = replace(
-        ranking, scores=np.where(has_gaps | (not predicts_stars), np.nan, ranking.scores)
-    )
-    values = {metric: per_user(metric, ranking, test) for metric in METRICS}
-    values[RMSE] *= split.dataset.scale.star
+    predictions = np.where(has_gaps | (not predicts_stars), np.nan, placement.scores)
+    placement = replace(placement, scores=predictions)
+    withheld = scorer.gives_away(exam) if isinstance(scorer, ScoreFile) else []
+
     users = {"user": split.dataset.users["user"], "is_cold": is_cold, "test_ratings": test.per_user}
-    columns = {metric.key: pa.array(value, from_pandas=True) for metric, value in values.items()}
-    figures = ModelEvaluation(coverage=ranking.coverage, unscored_ratings=int(is_unscored.sum()))
-    return pa.table(users | columns), figures
+    for metric in metrics_of(exam, cutoffs):
+        values = per_user(metric, placement, exam) * (
+            split.dataset.scale.star if metric == RMSE else 1
+        )
+        users[metric.key] = pa.array(
+            values, mask=np.isnan(values) | (metric.candidates in withheld)
+        )
+    return pa.table(users), ModelEvaluation(
+        coverage=placement.coverage,
+        unscored_ratings=int(is_unscored.sum()),
+        withheld=withheld,
+        precision_by_length=[] if "all" in withheld else _precision_by_length(placement, exam),
+    )
 
 
-def top_items(scorer: Scorer, split: RatingSplit, user: int, length: int = 10) -> list[ListedItem]:
-    """The best of the items that the model has not seen the user rate, with any test rating."""
-    scores = unrated_scores(scorer, split.known, np.array([user]))[0].astype(float)
-    best = [item for item in np.argsort(-scores, kind="stable")[:length] if scores[item] > UNSCORED]
-    is_own = split.dataset.matrix.users == user
-    ratings = split.dataset.rows(is_own)
-    rated = dict(zip(ratings["item"].to_pylist(), ratings["rating"].to_pylist(), strict=True))
-    rows = split.dataset.items.take(np.array(best, int)).to_pylist()
-    return [
-        ListedItem(**row, score=scores[item], test_rating=rated.get(row["item"]))
-        for item, row in zip(best, rows, strict=True)
-    ]
+def blind_metrics(exam: Exam, metrics: Sequence[Metric]) -> list[Metric]:
+    """The metrics that cannot tell models apart: the best order scores as the worst one does."""
+    test = exam.held_out
+    best, worst = place_among(test.stars, test.users), place_among(-test.stars, test.users)
+    first: dict[Candidates, Places] = {}
+    last: dict[Candidates, Places] = {}
+    for candidates in {metric.candidates for metric in metrics}:
+        others = np.maximum(exam.candidates(candidates) - test.per_user, 0)[test.users]
+        first[candidates], last[candidates] = best, Places(worst.above + others, worst.tied)
+
+    def is_blind(metric: Metric) -> bool:
+        if metric.name == "rmse":
+            return not exam.known.is_graded and not test.is_graded
+        if metric.name == "popularity":
+            return bool(exam.candidates("all")[test.users].max() <= (metric.k or 0))
+        high, low = (
+            per_user(metric, Placement(test.stars, end, {}, 0), exam) for end in (first, last)
+        )
+        return bool(np.allclose(high, low, rtol=0, atol=1e-12, equal_nan=True))
+
+    return list(filter(is_blind, metrics))
+
+
+def _precision_by_length(placement: Placement, exam: Exam) -> list[float]:
+    """The warm users' mean precision for top ratings over all items, at lengths 1, 2, and so on."""
+    hits, is_warm = RelevantItems(placement, exam, "all", "top"), exam.known.per_user > 0
+    if np.isnan(hits.precision(1)[is_warm]).all():
+        return []
+    lengths = range(1, min(LONGEST_CHARTED_LIST, exam.known.shape[1]) + 1)
+    return [float(np.nanmean(hits.precision(k)[is_warm])) for k in lengths]

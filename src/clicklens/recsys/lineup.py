@@ -1,4 +1,4 @@
-"""The models to compare: ours by name, and the user's own as files of scores."""
+"""What a run is asked to compare, and on which files. Checked before any work starts."""
 
 import difflib
 import re
@@ -8,18 +8,60 @@ from pathlib import Path
 
 from clicklens.errors import ClicklensError, UsageError
 from clicklens.recsys.models import MODELS
+from clicklens.recsys.own_model import find_class
+
+
+@dataclass(frozen=True)
+class RatingFiles:
+    train: Path
+    """All the ratings, unless `test` is given."""
+    test: Path | None = None
+    validation: Path | None = None
+    candidates: Path | None = None
+
+    @classmethod
+    def parse(
+        cls,
+        train: Path | None,
+        test: Path | None,
+        validation: Path | None,
+        candidates: Path | None,
+        clicks: bool,
+    ) -> "RatingFiles | None":
+        """None stands for the board's own clicks."""
+        if clicks:
+            if train or test or validation or candidates:
+                raise UsageError("--clicks reads the warehouse, and takes no file of ratings.")
+            return None
+        if train is None:
+            raise UsageError("Give a file of ratings, or --clicks for the board's own clicks.")
+        if validation and not test:
+            raise UsageError("--validation belongs to a given split. Give --test too.")
+        files = cls(train, test, validation, candidates)
+        for path in files.by_role.values():
+            if not path.exists():
+                raise ClicklensError(
+                    f"{path} does not exist. Give a file of ratings, its folder or its zip."
+                )
+        return files
+
+    @property
+    def by_role(self) -> dict[str, Path]:
+        return {role: path for role, path in vars(self).items() if path}
 
 
 @dataclass(frozen=True)
 class Lineup:
+    """Our models by name, and the user's own as classes or as files of scores."""
+
     models: list[str]
     score_files: dict[str, Path]
 
     @classmethod
     def parse(cls, models: Sequence[str] | None, scores: Sequence[str], repeats: int) -> "Lineup":
         """None is every model. Each of `scores` is NAME=FILE."""
-        names = MODELS if models is None else (name.strip().lower() for name in models)
-        lineup = cls([_known(name) for name in dict.fromkeys(names) if name], {})
+        names = MODELS if models is None else map(str.strip, models)
+        lineup = cls(list(dict.fromkeys(_known(name) for name in names if name)), {})
         for entry in scores:
             lineup._add_scores(entry)
         if not lineup.models and not scores:
@@ -30,6 +72,13 @@ class Lineup:
                 "learned from. Set recsys.repeats=1."
             )
         return lineup
+
+    @property
+    def stages(self) -> tuple[list[str], list[str]]:
+        """The models that stand alone, with any that others build on; and those others."""
+        later = [name for name in self.models if name in MODELS and MODELS[name].builds_on]
+        needed = (other for name in later for other in MODELS[name].builds_on)
+        return [name for name in dict.fromkeys([*self.models, *needed]) if name not in later], later
 
     def _add_scores(self, entry: str) -> None:
         name, _, file = entry.partition("=")
@@ -44,8 +93,13 @@ class Lineup:
 
 
 def _known(name: str) -> str:
-    if name in MODELS:
+    if ":" in name:
+        find_class(name)
         return name
-    nearest = difflib.get_close_matches(name, MODELS, n=1)
+    if name.lower() in MODELS:
+        return name.lower()
+    nearest = difflib.get_close_matches(name.lower(), MODELS, n=1)
     hint = f" Did you mean {nearest[0]}?" if nearest else ""
-    raise UsageError(f"There is no model {name!r}.{hint} The models: {', '.join(MODELS)}.")
+    raise UsageError(
+        f"There is no model {name!r}.{hint} The models: {', '.join(MODELS)}, or module:Class."
+    )

@@ -1,6 +1,6 @@
 """Ratings as a sparse users x items matrix, laid out for the kernels from either side."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -38,15 +38,42 @@ class RatingMatrix:
     stars: Floats
     shape: tuple[int, int]
     top: float
-    """The highest rating of the scale."""
+    """Ratings from this one up are top ratings."""
     counts_per_star: int = 1
+    is_implicit: bool = False
+    """The stars are the strengths of interactions, and say nothing about liking."""
+
+    @classmethod
+    def of_pairs(cls, users: Integers, items: Integers, shape: tuple[int, int]) -> "RatingMatrix":
+        """A 1 for each distinct pair."""
+        users, items = np.divmod(np.unique(users.astype(np.int64) * shape[1] + items), shape[1])
+        cells = users.astype(np.int32), items.astype(np.int32), np.ones(len(users))
+        return cls(*cells, shape, top=1, is_implicit=True)
 
     def __len__(self) -> int:
         return len(self.stars)
 
     def where(self, keep: Mask) -> "RatingMatrix":
-        cells = self.users[keep], self.items[keep], self.stars[keep]
-        return RatingMatrix(*cells, self.shape, self.top, self.counts_per_star)
+        return replace(self, users=self.users[keep], items=self.items[keep], stars=self.stars[keep])
+
+    def without(self, other: "RatingMatrix") -> "RatingMatrix":
+        return self.where(~np.isin(self._keys, other._keys, assume_unique=True))
+
+    def cells_of(self, users: Integers) -> Integers:
+        """The positions of these users' cells."""
+        lengths = self.per_user[users]
+        shifts = self.csr.indptr[users] - (np.cumsum(lengths) - lengths)
+        return np.asarray(np.arange(lengths.sum()) + np.repeat(shifts, lengths))
+
+    @property
+    def is_graded(self) -> bool:
+        """Whether the ratings tell what a user liked more, and what less."""
+        return not self.is_implicit and len(self) > 0 and bool(np.ptp(self.stars) > 0)
+
+    @cached_property
+    def ones(self) -> "RatingMatrix":
+        """Which cells are rated, whatever the rating."""
+        return replace(self, stars=np.ones(len(self)), top=1)
 
     @cached_property
     def counts(self) -> "RatingMatrix":
@@ -77,6 +104,10 @@ class RatingMatrix:
     @cached_property
     def per_item(self) -> Integers:
         return np.bincount(self.items, minlength=self.shape[1])
+
+    @property
+    def _keys(self) -> Integers:
+        return self.users.astype(np.int64) * self.shape[1] + self.items
 
 
 def _rows(compressed: Any) -> Rows:

@@ -2,34 +2,52 @@
 
 A place is two numbers: how many candidates score higher, and how many score the same, the item
 itself included. Every ranking metric follows from those, as its expectation over the orders of
-the ties. Users are scored a block at a time, so memory does not grow with users x items.
+the ties.
 """
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from clicklens.recsys.matrix import Floats, Integers, Mask, RatingMatrix
-from clicklens.recsys.turns import own_turn
-from clicklens.threads import cores
+from clicklens.recsys.blocks import ScoreBlock, map_blocks
+from clicklens.recsys.matrix import Floats, Integers, RatingMatrix
+from clicklens.recsys.scorer import Scorer
 
-Scorer = Callable[[Integers], Floats]
-
-DEPTH = 100
-"""Places over all items are exact down to here."""
+Candidates = Literal["all", "tested", "listed"]
 COVERAGE_DEPTH = 10
-_BLOCK_CELLS = 1_000_000
-_MIN_BLOCK = 32
+
+
+@dataclass(frozen=True)
+class Exam:
+    """Ratings that a model has not seen, and the items that they compete with."""
+
+    known: RatingMatrix
+    """What the model learned from. These items do not compete."""
+    held_out: RatingMatrix
+    listed: RatingMatrix | None = None
+    """The other items of each user's list, under a protocol that lists its candidates."""
+
+    @property
+    def work(self) -> float:
+        """Of one ranking, in the unit of `Recommender.work`."""
+        cells = int(np.count_nonzero(self.held_out.per_user)) * self.known.shape[1]
+        return 4 * cells + 300 * (len(self.held_out) + len(self.listed or ())) + 1e7
+
+    def candidates(self, which: Candidates) -> Integers:
+        """The length of each user's full list. It is 0 if the protocol lists nothing for them."""
+        if which == "all":
+            return self.known.shape[1] - self.known.per_user
+        if which == "tested" or self.listed is None:
+            return self.held_out.per_user
+        return np.where(self.listed.per_user > 0, self.listed.per_user + self.held_out.per_user, 0)
 
 
 @dataclass(frozen=True)
 class Places:
     above: Integers
     tied: Integers
-    candidates: Integers
-    """For each user, the length of the full list."""
 
 
 @dataclass(frozen=True)
@@ -37,67 +55,64 @@ class Placement:
     """The scores and places of the held-out ratings, in their order."""
 
     scores: Floats
-    among_all: Places
-    among_tested: Places
+    among: Mapping[Candidates, Places]
+    popularity: Mapping[int, Floats]
+    """By list length, for each user: the share of the users who rated an item on their list."""
     coverage: float
     """The expected share of all items that are in the top ten of some tested, warm user."""
 
 
-def rank(scorer: Scorer, known: RatingMatrix, held_out: RatingMatrix) -> Placement:
-    """Place the held-out items among all that their user has not rated, and among themselves."""
-    scores = np.empty(len(held_out))
+def rank(scorer: Scorer, exam: Exam, depth: int, list_lengths: Sequence[int] = ()) -> Placement:
+    """Places over all items are exact down to `depth`, and left out if it is 0.
+
+    Popularity and coverage are measured only if `list_lengths` are given.
+    """
+    known, held_out, listed = exam.known, exam.held_out, exam.listed
+    wanted = [held_out] if listed is None else [held_out, listed]
+    depth = min(max(depth, COVERAGE_DEPTH, *list_lengths) if depth else 0, known.shape[1])
+    scores = [np.zeros(len(cells)) for cells in wanted]
     above, tied = np.empty((2, len(held_out)), np.int64)
+    popularity = {length: np.full(known.shape[0], np.nan) for length in list_lengths}
 
-    def place(users: Integers) -> Floats:
-        block = unrated_scores(scorer, known, users)
-        leaders = _leaders(block)
-        cells = slice(*held_out.csr.indptr[[users[0], users[-1] + 1]])
-        rows = np.searchsorted(users, held_out.users[cells])
-        scores[cells] = own = block[rows, held_out.items[cells]]
-        above[cells], tied[cells] = _place_among_all(block, leaders, rows, own)
-        return _log_unseen(block, leaders, known.per_user[users] > 0)
+    def place(users: Integers) -> Floats | float:
+        block = ScoreBlock.of(scorer, known, users, depth, *wanted)
+        for cells, store in zip(wanted, scores, strict=True):
+            store[cells.cells_of(users)] = block.at(cells)[1]
+        if not depth:
+            return 0.0
+        leaders, own = block.leaders(depth), held_out.cells_of(users)
+        above[own], tied[own] = _place_among_all(block.values, leaders, *block.at(held_out))
+        if not list_lengths:
+            return 0.0
+        lists = _TopLists(block, leaders, known)
+        for length, values in popularity.items():
+            values[users] = lists.popularity(length)
+        return lists.log_chance_unlisted(COVERAGE_DEPTH)
 
-    log_unseen = sum(map_blocks(place, np.flatnonzero(held_out.per_user), known.shape[1]))
-    among_all = Places(above, tied, known.shape[1] - known.per_user)
-    coverage = float(np.mean(-np.expm1(log_unseen)))
-    return Placement(scores, among_all, place_among_tested(scores, held_out), coverage)
-
-
-def map_blocks(work: Callable[[Integers], Floats], users: Integers, items: int) -> Iterator[Floats]:
-    """Do the work on every core, for as many users at a time as keep their scores in the cache."""
-    size = max(_MIN_BLOCK, _BLOCK_CELLS // items)
-    with own_turn(), ThreadPoolExecutor(cores()) as pool:
-        yield from pool.map(work, np.split(users, range(size, len(users), size)))
-
-
-def unrated_scores(scorer: Scorer, known: RatingMatrix, users: Integers) -> Floats:
-    """The users' scores, with minus infinity for what they have already rated."""
-    block = scorer(users)
-    if not np.isfinite(block).all():
-        raise FloatingPointError("some scores are not finite")
-    rated = known.csr[users]
-    block[np.repeat(np.arange(len(users)), np.diff(rated.indptr)), rated.indices] = -np.inf
-    return block
+    log_unlisted = sum(map_blocks(place, np.flatnonzero(held_out.per_user), known.shape[1]))
+    among: dict[Candidates, Places] = {"tested": place_among(scores[0], held_out.users)}
+    if depth:
+        among["all"] = Places(above, tied)
+    if listed is not None:
+        together = place_among(np.concatenate(scores), np.append(held_out.users, listed.users))
+        among["listed"] = Places(together.above[: len(held_out)], together.tied[: len(held_out)])
+    return Placement(scores[0], among, popularity, float(np.mean(-np.expm1(log_unlisted))))
 
 
-def place_among_tested(scores: Floats, held_out: RatingMatrix) -> Places:
+def place_among(scores: Floats | Integers, users: Integers) -> Places:
+    """The place of each score among those of the same user."""
     levels = np.unique(-scores, return_inverse=True)[1]
-    keys = held_out.users.astype(np.int64) * len(scores) + levels
+    keys = users.astype(np.int64) * len(scores) + levels
     _, group, tied = np.unique(keys, return_inverse=True, return_counts=True)
-    earlier = (np.cumsum(tied) - tied)[group]
-    return Places(earlier - held_out.csr.indptr[held_out.users], tied[group], held_out.per_user)
-
-
-def _leaders(block: Floats) -> Floats:
-    """Each row's highest scores, in falling order."""
-    depth = min(DEPTH, block.shape[1])
-    return np.sort(np.partition(block, -depth, axis=1)[:, -depth:], axis=1)[:, ::-1]
+    per_user = np.bincount(users)
+    above = (np.cumsum(tied) - tied)[group] - (np.cumsum(per_user) - per_user)[users]
+    return Places(above, tied[group])
 
 
 def _place_among_all(
     block: Floats, leaders: Floats, rows: Integers, scores: Floats
 ) -> tuple[Integers, Integers]:
-    above, tied = np.full(len(rows), DEPTH), np.ones(len(rows), np.int64)
+    above, tied = np.full(len(rows), leaders.shape[1]), np.ones(len(rows), np.int64)
     last = leaders[:, -1]
     leads = np.flatnonzero(scores >= last[rows])
     rivals, own = leaders[rows[leads]], scores[leads, None]
@@ -109,15 +124,31 @@ def _place_among_all(
     return above, tied
 
 
-def _log_unseen(block: Floats, leaders: Floats, is_counted: Mask) -> Floats:
-    """For each item, the log of the chance that it is in none of these users' top ten."""
-    depth = min(COVERAGE_DEPTH, block.shape[1])
-    cut = np.maximum(leaders[:, depth - 1], np.finfo(block.dtype).min)
-    reaches = block >= np.where(is_counted, cut, np.inf)[:, None]
-    rows, items = np.divmod(np.flatnonzero(reaches), block.shape[1])
-    is_tied = block[rows, items] == cut[rows]
-    free = depth - np.bincount(rows[~is_tied], minlength=len(block))
-    ties = np.maximum(np.bincount(rows[is_tied], minlength=len(block)), 1)
-    chance = np.where(is_tied, np.minimum(free / ties, 1)[rows], 1)
-    with np.errstate(divide="ignore"):
-        return np.bincount(items, np.log1p(-chance), block.shape[1]).astype(float)
+class _TopLists:
+    """What is on some users' lists. Items tied at the end of a list share its free places."""
+
+    def __init__(self, block: ScoreBlock, leaders: Floats, known: RatingMatrix) -> None:
+        self._leaders, self._known = leaders, known
+        self._rows, self._items, self._scores = block.reaching(leaders[:, -1])
+        self._is_warm = known.per_user[block.users] > 0
+
+    def popularity(self, length: int) -> Floats:
+        shares = self._known.per_item[self._items] / np.count_nonzero(self._known.per_user)
+        chances = self._chances(length)
+        return self._by_row(chances * shares) / self._by_row(chances)
+
+    def log_chance_unlisted(self, length: int) -> Floats:
+        """For each item, the log of the chance that it is on no warm user's list."""
+        with np.errstate(divide="ignore"):
+            logs = np.log1p(-self._chances(length) * self._is_warm[self._rows])
+        return np.bincount(self._items, logs, self._known.shape[1]).astype(float)
+
+    def _chances(self, length: int) -> Floats:
+        length = min(length, self._leaders.shape[1])
+        cut = self._leaders[self._rows, length - 1]
+        is_above, is_tied = self._scores > cut, self._scores == cut
+        share = (length - self._by_row(is_above)) / np.maximum(self._by_row(is_tied), 1)
+        return np.where(is_tied, np.minimum(share, 1)[self._rows], is_above)
+
+    def _by_row(self, values: Floats) -> Floats:
+        return np.bincount(self._rows, values, len(self._leaders)).astype(float)

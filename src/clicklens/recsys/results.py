@@ -1,12 +1,14 @@
 """What a comparison of recommenders finds. These are stored as JSON, and the report reads them."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field
 
 from clicklens.documents import Document, Figures
-from clicklens.recsys.metrics import Candidates, Metric, MetricName, Relevant
+from clicklens.recsys.metrics import Metric, MetricName, Relevant
 from clicklens.recsys.models.base import Curve
+from clicklens.recsys.ranking import Candidates
+from clicklens.settings.recsys import TuningSettings
 
 LEVEL = 0.95
 Setting = int | float | None
@@ -23,6 +25,8 @@ class RatingsSummary(Document):
     notes: list[str]
     reading: dict[str, Any] = Field(default_factory=dict)
     """How the file was read, kept for people to look up."""
+    is_implicit: bool = False
+    has_candidates: bool = False
 
 
 class SplitSummary(Document):
@@ -40,12 +44,30 @@ class SplitSummary(Document):
     cold_items: int
     cold_item_ratings: int
     repeats: int = 1
+    listed: int = 0
+    """The candidates that compete with the held-out items under a protocol that lists them."""
+    top_rating: float | None = None
 
 
 class TrialResult(Figures):
     settings: dict[str, Setting]
     goal: str
     value: float
+
+
+TuningState = Literal["tuned", "cut short", "not tuned", "fixed"]
+
+
+class TuningOutcome(Figures):
+    state: TuningState = "fixed"
+    """cut short: a step from the best settings is untried. fixed: nothing was left to tuning."""
+    trials: int = 0
+    work_seconds: float = 0
+    """What the trials counted against the budget."""
+    edges: list[str] = Field(default_factory=list)
+    """The settings whose best value lies at an end of their grid."""
+    ranking: float | None = None
+    """The best trial's NDCG at 10 on validation, if that was the goal."""
 
 
 class FitRecord(Document):
@@ -60,11 +82,10 @@ class FitRecord(Document):
     """The time of the trials and the final fit."""
     settings: dict[str, Setting] = Field(default_factory=dict)
     trials: list[TrialResult] = Field(default_factory=list)
+    tuning: TuningOutcome = Field(default_factory=TuningOutcome)
     curves: dict[str, Curve] = Field(default_factory=dict)
     facts: dict[str, float] = Field(default_factory=dict)
     notes: list[str] = Field(default_factory=list)
-    pairs: int | None = None
-    """The number of pairs that a file of scores covers."""
 
 
 class ModelEvaluation(Document):
@@ -74,6 +95,9 @@ class ModelEvaluation(Document):
 
     coverage: float
     unscored_ratings: int
+    withheld: list[Candidates] = Field(default_factory=list)
+    """Where a file of scores is not judged, because its choice of pairs gives the test away."""
+    precision_by_length: list[float] = Field(default_factory=list)
 
 
 class JudgedModel(Figures):
@@ -136,6 +160,10 @@ class Study(Document):
     results: list[MetricResult]
     cold_results: list[MetricResult]
     differences: list[PairedDifference]
+    metrics: list[Metric]
+    blind: list[Metric]
+    """The metrics on which every order of these test ratings scores alike."""
+    tuning: TuningSettings
 
 
 class ListedItem(Figures):
@@ -150,8 +178,13 @@ class RecsysOutcome(Figures):
 
     conclusion: list[str]
     report: str
+    version: str
+    """Of the comparison, for `load_recommender`."""
+    headline: list[Metric]
     split: SplitSummary
     fit_seconds: dict[str, float]
+    settings: dict[str, dict[str, Setting]]
+    tuning: dict[str, TuningOutcome]
     coverage: dict[str, float]
     stepped_aside: dict[str, str]
     results: list[MetricResult]

@@ -11,13 +11,15 @@ import scipy.sparse
 
 from clicklens.documents import StoredFiles
 from clicklens.recsys.dataset import Dataset
-from clicklens.recsys.matrix import Floats, Integers
+from clicklens.recsys.matrix import Floats, Integers, RatingMatrix
+from clicklens.recsys.ranking import Candidates, Exam
+from clicklens.recsys.scorer import Scorer
 
 UNSCORED = float(np.finfo(float).min)
 """Below every score, so that missing pairs tie for the last place."""
 
 
-class ScoreFile:
+class ScoreFile(Scorer):
     def __init__(self, given: Any) -> None:
         self._given = given
 
@@ -35,7 +37,9 @@ class ScoreFile:
                 "no row has a user and an item of the ratings. "
                 "Use the ids as --export-split writes them."
             )
-        scores = dataset.scale.to_stars(rows["score"].to_numpy()[is_known])
+        scores = rows["score"].to_numpy()[is_known]
+        if dataset.scale.is_mapped:
+            scores = dataset.scale.to_stars(scores)
         cells = np.maximum(scores, np.nextafter(UNSCORED, 0)), (users[is_known], items[is_known])
         return cls(scipy.sparse.csr_matrix(cells, dataset.matrix.shape))
 
@@ -51,6 +55,38 @@ class ScoreFile:
         block = np.full(given.shape, UNSCORED)
         block[given.row, given.col] = given.data
         return block
+
+    def gives_away(self, exam: Exam) -> list[Candidates]:
+        """The candidates among which the file's choice of pairs shows which ones are tested.
+
+        Missing pairs rank last, so such a file would win whatever its scores. It leaves most of
+        the other candidates out; and it either holds more test pairs than others, or nearly all
+        test pairs with a small part of the others. An honest top-N list does neither.
+        """
+        tested, is_tested = self._count(exam.held_out), exam.held_out.per_user > 0
+
+        def is_telling(scored: int, which: Candidates) -> bool:
+            rivals = np.maximum(exam.candidates(which) - exam.held_out.per_user, 0)[is_tested].sum()
+            has_nearly_all = tested > 0.9 * len(exam.held_out)
+            return bool(
+                scored < rivals / 2
+                and (tested > scored or (has_nearly_all and scored < rivals / 5))
+            )
+
+        known = exam.known.where(is_tested[exam.known.users])
+        unrated = int(np.diff(self._given.indptr)[is_tested].sum()) - self._count(known) - tested
+        scored: dict[Candidates, int] = {"all": unrated}
+        if exam.listed is not None:
+            scored["listed"] = self._count(exam.listed.where(is_tested[exam.listed.users]))
+        return [which for which, count in scored.items() if is_telling(count, which)]
+
+    def _count(self, cells: RatingMatrix) -> int:
+        """How many of the cells have a score."""
+        given = self._given
+        is_given = scipy.sparse.csr_matrix(
+            (np.ones(given.nnz, bool), given.indices, given.indptr), given.shape
+        )
+        return int(is_given.multiply(cells.ones.csr).count_nonzero())
 
 
 def _look_up(ids: pa.Array, numbers_of: Callable[[pa.Array], Integers]) -> Integers:

@@ -1,7 +1,6 @@
 """Which ratings train a model, which stop and tune it, and which judge it."""
 
-from dataclasses import dataclass
-from enum import IntEnum
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -10,15 +9,14 @@ import numpy as np
 from clicklens.documents import StoredFiles
 from clicklens.errors import ClicklensError
 from clicklens.recsys.dataset import Dataset
+from clicklens.recsys.holdout import SplitPart, divide, draw_negatives
 from clicklens.recsys.matrix import Integers, RatingMatrix
+from clicklens.recsys.ranking import Exam
 from clicklens.recsys.results import SplitSummary
 from clicklens.settings.recsys import SplitSettings
 
-
-class SplitPart(IntEnum):
-    TRAIN = 0
-    VALIDATION = 1
-    TEST = 2
+# Judging a trial scores users x items cells, so a large catalogue gets a sample of the users.
+_VALIDATION_CELLS, _FEWEST_VALIDATION_USERS = 200_000_000, 2000
 
 
 @dataclass(frozen=True)
@@ -26,37 +24,49 @@ class RatingSplit:
     dataset: Dataset
     parts: Integers
     """The `SplitPart` of each rating."""
+    listed: RatingMatrix | None = None
+    """The unrated items that compete with each user's held-out ones, if the protocol lists any."""
+    top_rating: float | None = None
+    """In the file's units. None is the highest."""
 
     @classmethod
-    def draw(cls, dataset: Dataset, settings: SplitSettings, seed: int) -> "RatingSplit":
-        divide = {"random": _at_random, "user": _within_users, "time": _by_time}[settings.method]
-        parts = divide(dataset, settings, np.random.default_rng(seed))
-        split = cls(dataset, parts.astype(np.uint8))
-        if not len(split.train) or not split.known.per_user[split.test.users].any():
+    def draw(
+        cls, dataset: Dataset, settings: SplitSettings, seed: int, top_rating: float | None = None
+    ) -> "RatingSplit":
+        random = np.random.default_rng(seed)
+        parts, listed = divide(dataset, settings, random).astype(np.uint8), dataset.listed
+        if listed is None and settings.negatives:
+            listed = draw_negatives(dataset.matrix, settings.negatives, random)
+        split = cls(dataset, parts, listed, top_rating)
+        if not len(split.train) or not split.known.per_user[split.test.held_out.users].any():
             raise ClicklensError(
-                f"The {settings.method} split of {len(parts):,} ratings leaves no user with both "
-                "training and test ratings. Give more ratings per user, or change recsys.split."
+                "No user of the test file is in the training file. Do they spell their ids alike?"
+                if dataset.is_split
+                else f"The {settings.method} split of {len(parts):,} ratings leaves no user with "
+                "both training and test ratings. Give more per user, or change recsys.split."
             )
         return split
 
     @classmethod
     def load(cls, dataset: Dataset, stored: StoredFiles) -> "RatingSplit":
+        listed = None
         with np.load(stored.file("parts.npz")) as arrays:
-            return cls(dataset, arrays["parts"])
+            if "listed" in arrays:
+                users, items = arrays["listed"]
+                listed = RatingMatrix.of_pairs(users, items, dataset.matrix.shape)
+            return cls(dataset, arrays["parts"], listed, SplitSummary.read(stored).top_rating)
 
-    def save(self, folder: Path) -> None:
-        np.savez(folder / "parts.npz", parts=self.parts)
+    def save(self, folder: Path, method: str) -> None:
+        if self.listed is None:
+            np.savez(folder / "parts.npz", parts=self.parts)
+        else:
+            listed = np.array([self.listed.users, self.listed.items])
+            np.savez(folder / "parts.npz", parts=self.parts, listed=listed)
+        self.summary(method).write(folder)
 
     @cached_property
     def train(self) -> RatingMatrix:
         return self.dataset.matrix.where(self.parts == SplitPart.TRAIN)
-
-    @cached_property
-    def validation(self) -> RatingMatrix:
-        """Without cold users: their scores do not depend much on the settings being tuned."""
-        ratings = self.dataset.matrix
-        is_warm = self.train.per_user[ratings.users] > 0
-        return ratings.where((self.parts == SplitPart.VALIDATION) & is_warm)
 
     @cached_property
     def known(self) -> RatingMatrix:
@@ -64,57 +74,42 @@ class RatingSplit:
         return self.dataset.matrix.where(self.parts != SplitPart.TEST)
 
     @cached_property
-    def test(self) -> RatingMatrix:
-        return self.dataset.matrix.where(self.parts == SplitPart.TEST)
+    def validation(self) -> Exam:
+        """Without cold users: their scores do not depend much on the settings being tuned."""
+        held_out = self._held_out(SplitPart.VALIDATION)
+        users = np.flatnonzero((held_out.per_user > 0) & (self.train.per_user > 0))
+        most = max(_VALIDATION_CELLS // held_out.shape[1], _FEWEST_VALIDATION_USERS)
+        judges = np.random.default_rng(0).permutation(users)[:most]
+        listed = self.listed and self.listed.where(np.isin(self.listed.users, judges))
+        return Exam(self.train, held_out.where(np.isin(held_out.users, judges)), listed or None)
+
+    @cached_property
+    def test(self) -> Exam:
+        return Exam(self.known, self._held_out(SplitPart.TEST), self.listed)
 
     def summary(self, method: str) -> SplitSummary:
-        known, test = self.known, self.test
+        known, test = self.known, self.test.held_out
         is_cold_user, is_cold_item = known.per_user == 0, known.per_item == 0
         train, validation, _ = np.bincount(self.parts, minlength=len(SplitPart)).tolist()
         return SplitSummary(
-            method=method,
+            method="given" if self.dataset.is_split else method,
             train=train,
             validation=validation,
             test=len(test),
             tested_users=int(np.count_nonzero(test.per_user)),
-            cold_users=int(is_cold_user.sum()),
+            cold_users=int(np.count_nonzero(test.per_user[is_cold_user])),
             cold_user_ratings=int(test.per_user[is_cold_user].sum()),
-            cold_items=int(is_cold_item.sum()),
+            cold_items=int(np.count_nonzero(test.per_item[is_cold_item])),
             cold_item_ratings=int(test.per_item[is_cold_item].sum()),
+            listed=0 if self.listed is None else len(self.listed),
+            top_rating=self.top_rating,
         )
 
-
-def _at_random(dataset: Dataset, shares: SplitSettings, random: np.random.Generator) -> Integers:
-    size = len(dataset.ratings)
-    return _parts_by_place(random.permutation(size), np.array(size), shares)
-
-
-def _within_users(dataset: Dataset, shares: SplitSettings, random: np.random.Generator) -> Integers:
-    ratings = dataset.matrix
-    shuffled = np.argsort(ratings.users + random.random(len(ratings)) / 2)
-    places = shuffled - ratings.csr.indptr[ratings.users]
-    return _parts_by_place(places, ratings.per_user[ratings.users], shares)
-
-
-def _by_time(dataset: Dataset, shares: SplitSettings, _: np.random.Generator) -> Integers:
-    """Ratings with the same timestamp stay together, in the later part."""
-    stamps = dataset.ratings["timestamp"]
-    if stamps.null_count:
-        raise ClicklensError(
-            f"A time split needs a timestamp on every rating, and {stamps.null_count:,} of "
-            f"{len(stamps):,} have none. Set recsys.split.method to random or user."
-        )
-    times = stamps.to_numpy()
-    later = len(times) - np.searchsorted(np.sort(times), times, side="right")
-    return _parts_by_place(later, np.array(len(times)), shares)
-
-
-def _parts_by_place(places: Integers, size: Integers, shares: SplitSettings) -> Integers:
-    """A group's first places go to test and the next to validation. One always trains."""
-    tested = np.minimum(np.rint(shares.test * size), size - 1)
-    held_out = np.minimum(tested + np.rint(shares.validation * size), size - 1)
-    return np.select(
-        [places < tested, places < held_out],
-        [SplitPart.TEST, SplitPart.VALIDATION],
-        SplitPart.TRAIN,
-    )
+    def _held_out(self, part: SplitPart) -> RatingMatrix:
+        """An interaction is a hit, however often it was repeated."""
+        ratings = self.dataset.matrix.where(self.parts == part)
+        if ratings.is_implicit:
+            return ratings.ones
+        if self.top_rating is None:
+            return ratings
+        return replace(ratings, top=float(self.dataset.scale.to_stars(np.array(self.top_rating))))

@@ -2,29 +2,31 @@
 
 A trial learns from the training ratings alone. The final fit takes the best trial's settings,
 and learns from training and validation together. Nothing here reads a test rating.
+
+The trials' budget is counted in work that each model estimates from the sizes of the data. No
+clock is read, so a busy machine makes the same trials as an idle one.
 """
 
-import itertools
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from clicklens.documents import StoredFiles
 from clicklens.progress import Progress, no_progress
-from clicklens.recsys.metrics import NDCG, NDCG_AT_10, RMSE, Metric, per_user, pool
+from clicklens.recsys.formulas import figure
+from clicklens.recsys.grid import Climb, Point
+from clicklens.recsys.metrics import NDCG, RMSE, Metric, ranking_goal
 from clicklens.recsys.models import MODELS
-from clicklens.recsys.models.base import Curve, Recommender, Training
-from clicklens.recsys.ranking import rank
-from clicklens.recsys.results import FitRecord, TrialResult
+from clicklens.recsys.models.base import Fit, Recommender, Training
+from clicklens.recsys.ranking import Exam
+from clicklens.recsys.results import FitRecord, TrialResult, TuningOutcome, TuningState
 from clicklens.recsys.splits import RatingSplit
 from clicklens.recsys.turns import own_turn
-from clicklens.settings.recsys import Recsys
+from clicklens.settings.recsys import Recsys, TuningSettings
 
-GOALS = {"ranking": NDCG_AT_10, "order": NDCG, "rmse": RMSE}
+WORK_PER_SECOND = 1e9
 
 
 @dataclass(frozen=True)
@@ -33,101 +35,138 @@ class Plan:
 
     name: str
     own: Any
-    settings_of: Mapping[str, Any]
-    trials: int
-    goal: Metric
+    """The model's section of the settings. What is None there is left to tuning."""
+    tuning: TuningSettings
+    settings_of: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, name: str, settings: Recsys) -> "Plan":
-        kind, tuning = MODELS[name], settings.tuning
-        others = {other: getattr(settings, other) for other in kind.builds_on}
-        trials = tuning.trials if kind.search else 1
-        is_own = tuning.goal == "own" or (tuning.goal == "rmse" and not kind.predicts_stars)
-        goal = GOALS[kind.goal if is_own or trials == 1 else tuning.goal]
-        return cls(name, getattr(settings, name, None), others, trials, goal)
+    def of(
+        cls, name: str, settings: Recsys, fitted: Mapping[str, FitRecord] | None = None
+    ) -> "Plan":
+        """`fitted` has the records of the models that this one builds on."""
+        others = {
+            other: getattr(settings, other).model_copy(update=record.settings)
+            for other, record in (fitted or {}).items()
+        }
+        return cls(name, getattr(settings, name, None), settings.tuning, others)
+
+    @property
+    def kind(self) -> type[Recommender]:
+        return MODELS[self.name]
+
+    def goal(self, exam: Exam) -> Metric:
+        """What the trials are judged by. Ratings that do not differ can only be ranked."""
+        goal = self.tuning.goal
+        if goal == "own" or (goal == "rmse" and not self.kind.predicts_stars):
+            goal = self.kind.goal
+        if goal == "ranking" or not exam.known.is_graded:
+            return ranking_goal(exam)
+        return NDCG if goal == "order" else RMSE
 
     def describe(self) -> dict[str, Any]:
-        sections = {self.name: self.own, **self.settings_of}
+        sections = {"tuning": self.tuning, self.name: self.own, **self.settings_of}
         return {
             "model": self.name,
-            "trials": self.trials,
-            "goal": self.goal.key,
             "builds_on": {name: MODELS[name].code_version for name in self.settings_of},
             **{name: _as_dict(section) for name, section in sections.items()},
         }
-
-    def candidates(self, seed: int) -> list[Any]:
-        """Its own settings first, then others from its grid, drawn without replacement."""
-        if self.trials == 1:
-            return [self.own]
-        search = MODELS[self.name].search
-        points = (
-            dict(zip(search, point, strict=True)) for point in itertools.product(*search.values())
-        )
-        grid = [self.own.model_copy(update=point) for point in points]
-        shuffled = (grid[n] for n in np.random.default_rng(seed).permutation(len(grid)))
-        return [self.own, *(other for other in shuffled if other != self.own)][: self.trials]
-
-
-@dataclass(frozen=True)
-class TuningTrial:
-    settings: Any
-    """The candidate's, with what the model itself chose on validation."""
-    value: float
-    curves: dict[str, Curve]
 
 
 def train(
     plan: Plan, split: RatingSplit, seed: int, progress: Progress = no_progress
 ) -> tuple[Recommender, FitRecord]:
     """The final model, and a record of how it was fitted."""
-    kind = MODELS[plan.name]
+    kind = plan.kind
     with own_turn():
         started = time.perf_counter()
-        final, trials = Training(split.known, None, seed, progress, plan.settings_of), []
-        if (kind.validates or plan.trials > 1) and len(split.validation):
-            training = replace(final, ratings=split.train, validation=split.validation)
-            trials = [_try(plan, candidate, training, split) for candidate in plan.candidates(seed)]
-        best = max(
-            trials, key=lambda t: plan.goal.sign * t.value, default=TuningTrial(plan.own, 0, {})
-        )
-        fit = kind.fit(final, best.settings)
+        final = Training(split.known, None, seed, progress, plan.settings_of)
+        search = SettingsSearch(plan, final, split.validation)
+        search.run()
+        fit = kind.fit(final, search.best_settings)
         seconds = time.perf_counter() - started
-    searched = [
-        TrialResult(settings=_as_dict(trial.settings), goal=plan.goal.key, value=trial.value)
-        for trial in trials
-        if plan.trials > 1
-    ]
     return fit.model, FitRecord(
         family=kind.family,
         summary=kind.summary,
         predicts_stars=kind.predicts_stars,
         seconds=seconds,
-        settings=_as_dict(best.settings),
-        trials=searched,
-        curves=best.curves | fit.curves,
+        settings=_as_dict(search.best_settings),
+        trials=search.trials if len(search.trials) > 1 else [],
+        tuning=search.outcome(),
+        curves=(search.best.curves if search.best else {}) | fit.curves,
         facts=fit.facts,
     )
 
 
-def save_model(model: Recommender, folder: Path) -> None:
-    np.savez(folder / "model.npz", **vars(model))
+class SettingsSearch:
+    """One model's trials. It climbs the model's grid until no step helps, or the budget ends."""
 
+    def __init__(self, plan: Plan, final: Training, exam: Exam) -> None:
+        self._plan, self._exam, self._goal = plan, exam, plan.goal(exam)
+        self._training = replace(final, ratings=exam.known, validation=exam)
+        grid = plan.kind.grid(exam.known)
+        self._open = {name: grid[name] for name in grid if getattr(plan.own, name) is None}
+        self._climb = Climb(self._open)
+        self._spent, self._best_value = 0.0, 0.0
+        self.trials: list[TrialResult] = []
+        self.best: Fit[Any] | None = None
 
-def load_model(name: str, stored: StoredFiles) -> Recommender:
-    with np.load(stored.file("model.npz")) as arrays:
-        return MODELS[name](**arrays)
+    def run(self) -> None:
+        while len(self._exam.held_out) and (point := self._next()) is not None:
+            self._try(point)
 
+    @property
+    def best_settings(self) -> Any:
+        return self._settings(self._climb.best, self.best.chosen if self.best else {})
 
-def _try(plan: Plan, candidate: Any, training: Training, split: RatingSplit) -> TuningTrial:
-    """Fit one candidate. Its value on validation is needed only if there are others."""
-    fit, value = MODELS[plan.name].fit(training, candidate), 0.0
-    if plan.trials > 1:
-        ranking = rank(fit.model.scores, split.train, split.validation)
-        value = pool(plan.goal, per_user(plan.goal, ranking, split.validation), split.validation)
-    return TuningTrial(
-        candidate.model_copy(update=fit.chosen), float(np.nan_to_num(value)), fit.curves
-    )
+    def outcome(self) -> TuningOutcome:
+        climb, best, trials = self._climb, self.best, len(self.trials)
+        state: TuningState
+        if not self._open and not self._plan.kind.validates:
+            state = "fixed"
+        elif not trials or (self._open and trials == 1):
+            state = "not tuned"
+        else:
+            state = "cut short" if climb.neighbours() else "tuned"
+        is_ranked = best and self._goal == ranking_goal(self._exam)
+        return TuningOutcome(
+            state=state,
+            trials=trials,
+            work_seconds=self._spent,
+            edges=[*(climb.edges() if trials > 1 else ()), *(best.edges if best else ())],
+            ranking=self._best_value if is_ranked else None,
+        )
+
+    def _next(self) -> Point | None:
+        tuning, climb = self._plan.tuning, self._climb
+        if not self.trials:
+            # A lone trial has nothing to be compared with. Only a model that validates needs it.
+            is_lone = tuning.trials == 1 or (
+                tuning.trials is None and 2 * self._cost(climb.best) > tuning.budget
+            )
+            return None if is_lone and not self._plan.kind.validates else climb.best
+        if tuning.trials is not None:
+            return next(climb.untried(), None) if len(self.trials) < tuning.trials else None
+        left = tuning.budget - self._spent
+        return next((point for point in climb.neighbours() if self._cost(point) <= left), None)
+
+    def _try(self, point: Point) -> None:
+        fit = self._plan.kind.fit(self._training, self._settings(point, {}))
+        value = float(np.nan_to_num(figure(fit.model, self._exam, self._goal)))
+        self._spent += self._cost(point)
+        self._climb.record(point, self._goal.sign * value)
+        if self._climb.best == point:
+            self.best, self._best_value = fit, value
+        settings = _as_dict(self._settings(point, fit.chosen))
+        self.trials.append(TrialResult(settings=settings, goal=self._goal.key, value=value))
+
+    def _settings(self, point: Point, chosen: Mapping[str, Any]) -> Any:
+        own = self._plan.own
+        return own and own.model_copy(update={**self._climb.settings(point), **chosen})
+
+    def _cost(self, point: Point) -> float:
+        """Of the fit and of its judging, in seconds on two idle cores."""
+        fitting = self._plan.kind.work(self._exam.known, self._settings(point, {}))
+        return float(fitting + self._exam.work) / WORK_PER_SECOND
 
 
 def _as_dict(section: Any) -> dict[str, Any]:

@@ -5,15 +5,35 @@ meanwhile: its idle threads would spin against ours, and its sums would depend o
 """
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
+from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+import scipy.linalg  # noqa: F401  # It brings its own BLAS, which the controller must find.
+from threadpoolctl import ThreadpoolController
+
+from clicklens.threads import cores
+
+Piece = TypeVar("Piece")
+Done = TypeVar("Done")
 
 _turn = threading.RLock()
+_controller = cache(ThreadpoolController)
 
 
 @contextmanager
 def own_turn() -> Iterator[None]:
-    with _turn, threadpool_limits(1, "blas"):
+    with _turn, _controller().limit(limits=1, user_api="blas"):
         yield
+
+
+def on_every_core(work: Callable[[Piece], Done], pieces: Iterable[Piece]) -> Iterator[Done]:
+    """The results in order. Keep the pieces small: Ctrl-C waits for those that have begun."""
+    with own_turn():
+        pool = ThreadPoolExecutor(cores())
+        try:
+            yield from pool.map(work, pieces)
+        finally:
+            pool.shutdown(cancel_futures=True)

@@ -1,5 +1,7 @@
 """Numbers in sentences."""
 
+from collections.abc import Sequence
+
 
 def count(number: int, noun: str) -> str:
     """`1 row`, `1,200 rows`."""
@@ -8,3 +10,8 @@ def count(number: int, noun: str) -> str:
 
 def needing_attention(number: int) -> str:
     return f"{count(number, 'thing')} {'needs' if number == 1 else 'need'} attention."
+
+
+def listed(names: Sequence[str]) -> str:
+    """`a`, `a and b`, `a, b and c`."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -43,6 +43,7 @@ class Columns(Section):
     user: str | None = None
     item: str | None = None
     rating: str | None = None
+    count: str | None = None
     score: str | None = None
 
 

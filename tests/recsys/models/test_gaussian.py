@@ -3,23 +3,22 @@
 import numpy as np
 import pytest
 
-from clicklens.reading import read_ratings
-from clicklens.recsys.dataset import Dataset
-from clicklens.recsys.metrics import NDCG, TOP_PRECISION, per_user
-from clicklens.recsys.models import ccd
+from clicklens.recsys.formulas import figure
+from clicklens.recsys.metrics import NDCG, RMSE, Metric
+from clicklens.recsys.models import ccd, ease, ials
 from clicklens.recsys.models.base import StepsAside, Training
 from clicklens.recsys.models.ease import Ease
 from clicklens.recsys.models.pca import Pca
-from clicklens.recsys.ranking import rank
 from clicklens.recsys.splits import RatingSplit
-from clicklens.recsys.training import Plan, train
 
 EVERYBODY = np.arange(300)
 
 
 @pytest.mark.parametrize("factors", [1, 3])
 def test_ccd_sweeps_follow_their_formulas(split, recsys_settings, factors):
-    descent = ccd.Descent(split.known, recsys_settings(f"ccd.factors={factors}").ccd, seed=0)
+    descent = ccd.Descent(
+        split.known, recsys_settings(f"ccd.factors={factors}", "ccd.penalty=0.07").ccd, seed=0
+    )
     stars = split.known.csr.toarray().astype(float)
     rated, w, h = stars > 0, descent.users.astype(float), descent.items.astype(float)
     for _ in range(2):
@@ -32,7 +31,8 @@ def test_ccd_sweeps_follow_their_formulas(split, recsys_settings, factors):
     assert descent.users.T @ descent.items == pytest.approx(w.T @ h, abs=2e-3)
 
 
-def test_ease_is_a_ridge_regression_of_each_item_on_the_others(split, recsys_settings):
+def test_ease_is_a_ridge_regression_of_each_item_on_the_others(split, recsys_settings, monkeypatch):
+    monkeypatch.setattr(ease, "_BAND", 70)
     model = Ease.fit(Training(split.known), recsys_settings("ease.penalty=300").ease).model
     stars = split.known.csr.toarray().astype(float)
     others = np.delete(stars, 17, axis=1)
@@ -53,23 +53,57 @@ def test_pca_is_the_truncated_svd(split, recsys_settings):
     assert np.sum((stars - model.scores(EVERYBODY)) ** 2) == pytest.approx(optimum, rel=1e-3)
 
 
-def test_hybrid_keeps_up_with_hpf_and_beats_ccd(shared_data, recsys_settings, make_context):
-    rows = read_ratings(shared_data / "ml-100k", make_context().settings).rows
-    split = RatingSplit.draw(Dataset.from_rows(rows, {}), recsys_settings().split, seed=0)
-    plans = [Plan.of(name, recsys_settings()) for name in ("hybrid", "hpf", "ccd")]
-    models = {plan.name: train(plan, split, seed=0)[0] for plan in plans}
+def test_ials_reaches_the_weighted_ridge_solution_of_each_row(split):
+    ratings, random = split.known, np.random.default_rng(0)
+    users, items = (random.normal(0, 0.3, (n, 6)).astype(np.float32) for n in ratings.shape)
+    weights = 1 + 0.7 * ratings.csr.toarray()
+    for _ in range(15):
+        users, items = ials.refit(
+            users, items, ratings.by_user, 0.7, ials.row_weights(ratings, 0.7)[0], 20
+        )
+    for user in (0, 17, 299):
+        penalty = 20 * weights[user].sum() / weights.sum(axis=1).mean()
+        curvature = (items.T * weights[user]) @ items + penalty * np.eye(6)
+        exact = np.linalg.solve(curvature, (weights[user] * (weights[user] > 1)) @ items)
+        assert users[user] == pytest.approx(exact, abs=1e-4)
 
-    def mean(name, metric):
-        model = models[name]
-        return np.nanmean(per_user(metric, rank(model.scores, split.known, split.test), split.test))
 
-    assert mean("hybrid", TOP_PRECISION) > 0.97 * mean("hpf", TOP_PRECISION)
-    assert mean("hybrid", NDCG) > mean("ccd", NDCG)
+def test_itemknn_follows_its_formula(split, fit_model):
+    settings = "itemknn.neighbours=12", "itemknn.asymmetry=0.3", "itemknn.shrinkage=4"
+    model, stars = (
+        fit_model("itemknn", split, *settings)[0],
+        split.known.csr.toarray().astype(float),
+    )
+    columns = stars / np.sqrt(np.mean(split.known.stars**2))
+    squares, item = np.sum(columns**2, axis=0), split.known.per_item.argmax()
+    similar = columns.T @ columns[:, item] / (squares**0.7 * squares[item] ** 0.3 + 4)
+    similar[item] = 0
+    similar[np.argsort(-similar)[12:]] = 0
+    assert model.scores(EVERYBODY)[:, item] == pytest.approx(stars @ similar, abs=1e-4)
 
 
-def test_hybrid_lifts_as_many_unrated_items_as_it_is_told(split, recsys_settings):
-    settings = recsys_settings("hybrid.shortlist=7", "hybrid.lift=50", "hybrid.tilt=1")
-    model, record = train(Plan.of("hybrid", settings), split, seed=0)
-    is_lifted = (model.scores(EVERYBODY) > 25) & (split.known.csr.toarray() == 0)
-    assert set(is_lifted.sum(axis=1)) == {7}
-    assert (record.settings["tilt"], record.settings["lift"]) == (1, 50)
+def test_bmf_comes_near_the_noise_of_planted_ratings(dataset_of, fit_model):
+    random = np.random.default_rng(0)
+    biases = random.normal(0, 0.5, (200, 1)) + random.normal(0, 0.5, 150)
+    truth = 5 + biases + random.normal(0, 0.6, (200, 3)) @ random.normal(0, 0.6, (3, 150))
+    users, items = np.nonzero(random.random(truth.shape) < 0.5)
+    data = dataset_of(users, items, random.normal(truth[users, items], 0.4).clip(0, 10))
+    split = RatingSplit(data, random.choice([0, 2], len(users), p=[0.8, 0.2]))
+    assert 0.39 < figure(fit_model("bmf", split)[0], split.test, RMSE) < 0.44
+
+
+def test_the_watch_weight_trades_ordering_for_finding(split, fit_model):
+    light, heavy = (
+        fit_model("hybrid", split, "hybrid.sweeps=30", f"hybrid.watch_weight={weight}")[0]
+        for weight in (0.05, 3)
+    )
+    finding = Metric("precision", "all", "top", 10)
+    assert figure(heavy, split.test, finding) > figure(light, split.test, finding)
+    assert figure(heavy, split.test, NDCG) < figure(light, split.test, NDCG)
+
+
+def test_the_hybrid_accepts_its_former_settings_and_does_without_ease(split, fit_model):
+    former = "hybrid.shortlist=7", "hybrid.lift=50", "hybrid.tilt=1", "hybrid.watch_sweeps=5"
+    small = "hybrid.sweeps=10", "ease.max_items=5"
+    old, new = (fit_model("hybrid", split, *small, *more)[0] for more in (former, ()))
+    assert np.array_equal(old.scores(EVERYBODY), new.scores(EVERYBODY))

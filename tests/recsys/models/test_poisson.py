@@ -9,6 +9,8 @@ from clicklens.recsys.models import bnbp, bnpf, hpf
 from clicklens.recsys.models.base import Training
 from clicklens.recsys.models.poisson import MIN_SWEEPS, PATIENCE, exp_digamma, held_out_likelihood
 
+PRIORS = "hpf.shape=0.3", "bnpf.shape=0.3", "bnpf.concentration=1.1", "bnbp.shape=0.05"
+
 
 def test_exp_digamma():
     x = np.geomspace(0.05, 1e6, 200, dtype=np.float32)
@@ -16,7 +18,9 @@ def test_exp_digamma():
 
 
 def test_an_hpf_half_step_follows_its_formulas(split, recsys_settings):
-    posterior = hpf.HpfPosterior(split.known.counts, recsys_settings("hpf.factors=5").hpf, seed=0)
+    posterior = hpf.HpfPosterior(
+        split.known.counts, recsys_settings("hpf.factors=5", *PRIORS).hpf, seed=0
+    )
     for _ in range(15):
         posterior.sweep()
     users, items = posterior.users, posterior.items
@@ -32,7 +36,7 @@ def test_an_hpf_half_step_follows_its_formulas(split, recsys_settings):
 @pytest.mark.parametrize("factors", [1, 12, 50])
 def test_the_hpf_bound_never_falls(split, recsys_settings, factors):
     posterior = hpf.HpfPosterior(
-        split.known.counts, recsys_settings(f"hpf.factors={factors}").hpf, 0
+        split.known.counts, recsys_settings(f"hpf.factors={factors}", *PRIORS).hpf, 0
     )
     bounds = []
     for _ in range(100):
@@ -44,7 +48,7 @@ def test_the_hpf_bound_never_falls(split, recsys_settings, factors):
 
 @pytest.mark.parametrize(("name", "kind"), [("hpf", hpf.Hpf), ("bnpf", bnpf.Bnpf)])
 def test_the_best_sweep_is_kept(split, recsys_settings, name, kind):
-    settings = getattr(recsys_settings(f"{name}.sweeps=1000"), name)
+    settings = getattr(recsys_settings(f"{name}.sweeps=1000", f"{name}.factors=60", *PRIORS), name)
     trial = kind.fit(Training(split.train, split.validation), settings)
     curve, best = dict(trial.curves["validation log-likelihood"]), trial.chosen["sweeps"]
     assert best == max(range(MIN_SWEEPS, len(curve) + 1), key=curve.get) == len(curve) - PATIENCE
@@ -55,7 +59,7 @@ def test_the_best_sweep_is_kept(split, recsys_settings, name, kind):
 def test_a_bnpf_sweep_follows_its_formulas(split, recsys_settings):
     alpha, y = 1.1, split.known.csr.toarray().astype(float)
     posterior = bnpf.BnpfPosterior(
-        split.known.counts, recsys_settings("bnpf.factors=4").bnpf, seed=0
+        split.known.counts, recsys_settings("bnpf.factors=4", *PRIORS).bnpf, seed=0
     )
     posterior.sweep()
     tau, budget, beta = (
@@ -107,7 +111,9 @@ def test_effective_factors_are_those_that_some_user_needs():
 
 
 def test_the_sampler_splits_a_count_in_proportion(matrix_of, recsys_settings):
-    sampler = bnbp.Sampler(matrix_of([[200_000]]), recsys_settings("bnbp.factors=3").bnbp, seed=0)
+    sampler = bnbp.Sampler(
+        matrix_of([[200_000]]), recsys_settings("bnbp.factors=3", *PRIORS).bnbp, seed=0
+    )
     sampler.theta[0, :3], sampler.phi[0, :3] = [1, 6, 2], [5, 0.5, 1]
     sampler.sweep()
     assert sampler.shares() == pytest.approx([0.5, 0.3, 0.2], abs=0.005)
@@ -120,7 +126,7 @@ def test_the_sampler_recovers_planted_factors_and_switches_off_spare_ones(
     planted = np.kron(np.eye(4), np.full(10, 0.1))
     counts = random.poisson(random.gamma(0.4, 25, (150, 4)) @ planted)
     ratings = matrix_of(np.where(counts > 0, counts, np.nan))
-    sampler = bnbp.Sampler(ratings, recsys_settings("bnbp.factors=12").bnbp, seed=0)
+    sampler = bnbp.Sampler(ratings, recsys_settings("bnbp.factors=12", *PRIORS).bnbp, seed=0)
     for _ in range(500):
         sampler.sweep()
     largest = np.argsort(-sampler.shares())

@@ -15,6 +15,7 @@ HEAD_ROWS = 60
 # How many fields a row would name, were it the header, plus `COMPLETE` if it lacks none.
 COMPLETE = 100
 Recogniser = Callable[[Sequence[str]], int]
+IS_DATA = -1  # its answer for a row that cannot be the header
 
 
 class Merit(NamedTuple):
@@ -81,6 +82,8 @@ def find_start(head: Sequence[RawRow], recognise: Recogniser) -> TableStart:
     fullest = max(range(first), key=lambda at: _filled(rows[at]), default=None)
     if fullest is None or _filled(rows[fullest]) < max(width - 1, min(width, 2)):
         return TableStart(None, rows[:first], rows[first:], merit)
+    if known[fullest] == IS_DATA:
+        return TableStart(None, rows[:fullest], rows[fullest:], merit)
     return TableStart(rows[fullest], rows[:fullest], rows[fullest + 1 :], merit)
 
 

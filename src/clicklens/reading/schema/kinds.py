@@ -134,7 +134,10 @@ _QUERY = SchemaField(
 )
 _USER = SchemaField("user", FieldType.ID, "user_id uid customer_id customer reviewer_id member_id")
 _ITEM = SchemaField(
-    "item", FieldType.ID, "item_id iid movie_id movie product_id product book_id isbn asin job_id"
+    "item",
+    FieldType.ID,
+    "item_id iid movie_id movie product_id product book_id isbn asin job_id artist_id artist "
+    "song_id track_id business_id",
 )
 
 
@@ -206,6 +209,18 @@ RATINGS = TableKind(
         SchemaField("rating", FieldType.NUMBER, "ratings stars book_rating score value"),
     ),
     (_timestamp("rated_at", FieldType.TICK),),
+)
+INTERACTIONS = TableKind(
+    "feedback",
+    (_USER, _ITEM),
+    (
+        SchemaField(
+            "count",
+            FieldType.NUMBER,
+            "counts plays play_count clicks views weight strength freq frequency quantity",
+        ),
+        *RATINGS.optional,
+    ),
 )
 SCORES = TableKind(
     "scores",

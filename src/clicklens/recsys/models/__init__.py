@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from clicklens.recsys.models import (
+    bmf,
     bnbp,
     bnpf,
     ccd,
@@ -10,6 +11,7 @@ from clicklens.recsys.models import (
     hpf,
     hybrid,
     ials,
+    itemknn,
     pca,
     popularity,
     random,
@@ -21,10 +23,12 @@ MODELS: Mapping[str, type[Recommender]] = {
     "bnpf": bnpf.Bnpf,
     "bnbp": bnbp.Bnbp,
     "ccd": ccd.Ccd,
+    "bmf": bmf.Bmf,
     "pca": pca.Pca,
     "hybrid": hybrid.Hybrid,
     "ials": ials.Ials,
     "ease": ease.Ease,
+    "itemknn": itemknn.ItemKnn,
     "popularity": popularity.Popularity,
     "random": random.Random,
 }

@@ -9,14 +9,16 @@ side in one wide factorization.
 """
 
 from concurrent.futures import ThreadPoolExecutor
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from numba import prange
 
+from clicklens.recsys.grid import Grid, Ladder
 from clicklens.recsys.matrix import Floats, Integers, RatingMatrix, Rows
-from clicklens.recsys.models.base import Curve, Factorization, Fit, Training, predict
-from clicklens.recsys.models.poisson import in_stars, padded
+from clicklens.recsys.models.base import Curve, Fit, Training
+from clicklens.recsys.models.factorization import predict
+from clicklens.recsys.models.poisson import PoissonFactorization, in_stars, padded
 from clicklens.settings.recsys import BnbpSettings
 from clicklens.threads import cores, kernel, parallel_kernel
 
@@ -25,13 +27,20 @@ _STREAMS = 8
 _TINY = 1e-18  # Gamma draws of a tiny shape underflow; this floor keeps their products normal
 
 
-class Bnbp(Factorization):
+class Bnbp(PoissonFactorization):
     summary = "Beta-negative-binomial process factor analysis"
-    family = "Poisson"
-    search: ClassVar = {
-        "factors": (25, 50, 100, 200),
-        "shape": (0.02, 0.05, 0.2, 0.5),
-    }
+
+    @classmethod
+    def grid(cls, ratings: RatingMatrix) -> Grid:
+        return {
+            "factors": Ladder((6, 12, 25, 50, 100, 200, 400), 100 if len(ratings) > 3e5 else 25),
+            "shape": Ladder((0.005, 0.02, 0.05, 0.2, 0.5, 1.5), 0.05),
+        }
+
+    @classmethod
+    def work(cls, ratings: RatingMatrix, settings: BnbpSettings) -> float:
+        tokens, draws = float(ratings.counts.stars.sum()), settings.factors * sum(ratings.shape)
+        return settings.sweeps * ((15 + 0.1 * settings.factors) * tokens + 30 * draws + 1e6)
 
     @classmethod
     def fit(cls, training: Training, settings: BnbpSettings) -> Fit[Self]:

@@ -6,15 +6,24 @@ The posterior holds each break as a point up to a truncation, and the prior beyo
 takes its share of every count as one more column of the factors.
 """
 
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from numba import prange
 from scipy.special import digamma
 
+from clicklens.recsys.grid import Grid, Ladder
 from clicklens.recsys.matrix import Floats, RatingMatrix
-from clicklens.recsys.models.base import Factorization, Fit, Training
-from clicklens.recsys.models.poisson import JITTER, Ascent, exp_digamma, expect_counts, padded
+from clicklens.recsys.models.base import Fit, Training
+from clicklens.recsys.models.poisson import (
+    JITTER,
+    Ascent,
+    PoissonFactorization,
+    exp_digamma,
+    expect_counts,
+    padded,
+    sweep_work,
+)
 from clicklens.settings.recsys import BnpfSettings
 from clicklens.threads import inlined, parallel_kernel
 
@@ -23,15 +32,21 @@ FIRST_BREAK = 0.001
 _TINY = 1e-12  # a floor on weights, which keeps single-precision products normal and fast
 
 
-class Bnpf(Factorization):
+class Bnpf(PoissonFactorization):
     summary = "Bayesian nonparametric Poisson factorization"
-    family = "Poisson"
     validates = True
-    search: ClassVar = {
-        "factors": (30, 60, 120, 200),
-        "concentration": (1.1, 2.0, 5.0),
-        "shape": (0.1, 0.3, 1.0),
-    }
+
+    @classmethod
+    def grid(cls, ratings: RatingMatrix) -> Grid:
+        return {
+            "shape": Ladder((0.05, 0.1, 0.3, 1.0, 3.0), 0.3),
+            "factors": Ladder((7, 15, 30, 60, 120, 200, 400), 200 if len(ratings) > 3e5 else 60),
+            "concentration": Ladder((1.01, 1.1, 2.0, 5.0, 12.0, 30.0), 1.1),
+        }
+
+    @classmethod
+    def work(cls, ratings: RatingMatrix, settings: BnpfSettings) -> float:
+        return 0.6 * settings.sweeps * sweep_work(ratings, settings.factors + 1)  # it stops early
 
     @classmethod
     def fit(cls, training: Training, settings: BnpfSettings) -> Fit[Self]:

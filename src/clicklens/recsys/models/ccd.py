@@ -5,17 +5,17 @@ ratings. One factor at a time is added back to the residual, refitted in closed 
 side in turn, and taken out again.
 """
 
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
+from clicklens.recsys.grid import Grid, Ladder
 from clicklens.recsys.matrix import Floats, RatingMatrix
-from clicklens.recsys.models.base import (
-    Curve,
-    Factorization,
-    Fit,
-    Training,
+from clicklens.recsys.models.base import Curve, Fit, Training, require_ratings
+from clicklens.recsys.models.factorization import (
+    RatingFactorization,
     average_if_cold,
+    noise_of,
     predict,
 )
 from clicklens.recsys.models.residual import Residual
@@ -25,19 +25,32 @@ ALTERNATIONS = 3
 PATIENCE = 3
 
 
-class Ccd(Factorization):
+class Ccd(RatingFactorization):
     summary = "Gaussian factorization of the rated cells, by CCD++"
     family = "Gaussian"
+    code_version = 2
     validates = True
     goal = "rmse"
-    search: ClassVar = {
-        "factors": (10, 20, 40, 80),
-        "penalty": (0.04, 0.055, 0.07, 0.1, 0.14, 0.2),
-    }
+
+    @classmethod
+    def grid(cls, ratings: RatingMatrix) -> Grid:
+        """The penalty starts higher where the ratings vary more, and where rows have fewer."""
+        per_row = len(ratings) / sum(ratings.shape)
+        penalty = 0.2 * (float(ratings.stars.std()) or 1) / per_row**0.25
+        return {
+            "penalty": Ladder.around(penalty, 1.3, steps=8),
+            "factors": Ladder((2, 5, 10, 20, 40, 80, 160), 40),
+        }
+
+    @classmethod
+    def work(cls, ratings: RatingMatrix, settings: PenalisedSettings) -> float:
+        return settings.sweeps * settings.factors * (4 * len(ratings) + 2e5)
 
     @classmethod
     def fit(cls, training: Training, settings: PenalisedSettings) -> Fit[Self]:
-        descent = Descent(training.ratings, settings, training.seed)
+        ratings = training.ratings
+        require_ratings(ratings)
+        descent = Descent(ratings, settings, training.seed)
         errors: Curve = []
         best_sweep, best = 0, None
         for sweep in range(1, settings.sweeps + 1):
@@ -45,16 +58,18 @@ class Ccd(Factorization):
             training.progress(sweep, settings.sweeps)
             if training.validation is None:
                 continue
-            factors = descent.factors()
-            misses = predict(training.validation, *factors) - training.validation.stars
+            factors, held_out = descent.factors(), training.validation.held_out
+            misses = predict(held_out, *factors) - held_out.stars
             errors.append((sweep, float(np.sqrt(np.mean(misses**2)))))
             if errors[-1][1] == min(error for _, error in errors):
                 best_sweep, best = sweep, factors
             elif sweep - best_sweep >= PATIENCE:
                 break
-        if best is None:
-            return Fit(cls(*descent.factors()))
-        return Fit(cls(*best), {"sweeps": best_sweep}, {"validation RMSE": errors})
+        factors = best or descent.factors()
+        model = cls(*factors, noise_of(ratings, *factors))
+        return (
+            Fit(model, {"sweeps": best_sweep}, {"validation RMSE": errors}) if best else Fit(model)
+        )
 
 
 class Descent:

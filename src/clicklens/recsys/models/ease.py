@@ -5,30 +5,44 @@ fitted on every cell, and in closed form.
 """
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
-import scipy.sparse
-from scipy.linalg import lapack
 
+from clicklens.progress import Progress
+from clicklens.recsys.grid import Grid, Ladder
 from clicklens.recsys.matrix import Floats, Integers, RatingMatrix
 from clicklens.recsys.models.base import Fit, Recommender, StepsAside, Training
+from clicklens.recsys.turns import on_every_core
 from clicklens.settings.recsys import EaseSettings
 
-_COLUMNS_AT_ONCE = 512
+_BAND = 384
 
 
 @dataclass(frozen=True)
 class Ease(Recommender):
     summary = "A linear item-to-item model, on all cells"
     family = "control"
-    search: ClassVar = {"penalty": (250, 500, 1000, 2000, 4000, 8000, 16000, 32000)}
+    code_version = 2
 
     weights: Floats
     cold_scores: Floats
-    stars: Floats
-    items: Integers
-    starts: Integers
+    history: Any
+    """Sparse, users x items."""
+
+    @classmethod
+    def grid(cls, ratings: RatingMatrix) -> Grid:
+        scale = float(np.mean(ratings.stars**2)) or 1.0
+        per_user = len(ratings) / ratings.shape[0]
+        return {"penalty": Ladder.around(35 * scale * np.sqrt(per_user), 2, steps=7)}
+
+    @classmethod
+    def work(cls, ratings: RatingMatrix, settings: EaseSettings) -> float:
+        items = ratings.shape[1]
+        return (
+            0.01 * items**3 + 2 * float(np.sum(ratings.per_user**2)) + 0.15 * len(ratings) * items
+        )
 
     @classmethod
     def fit(cls, training: Training, settings: EaseSettings) -> Fit[Self]:
@@ -38,39 +52,64 @@ class Ease(Recommender):
                 f"it needs a table of items x items, and {ratings.shape[1]:,} items are more "
                 f"than recsys.ease.max_items ({settings.max_items:,})"
             )
-        weights = _invert(_gram(ratings, settings.penalty))
+        weights = _gram(ratings, settings.penalty)
+        _negate_inverse(weights, training.progress)
         weights /= -np.diag(weights)
         np.fill_diagonal(weights, 0)
         history = ratings.csr
         mean_history = np.asarray(history.sum(axis=0)).ravel() / np.count_nonzero(ratings.per_user)
         cold_scores = mean_history.astype(np.float32) @ weights
-        return Fit(cls(weights, cold_scores, history.data, history.indices, history.indptr))
+        return Fit(cls(weights, cold_scores, history))
 
     def scores(self, users: Integers) -> Floats:
-        shape = len(self.starts) - 1, len(self.weights)
-        history = scipy.sparse.csr_matrix((self.stars, self.items, self.starts), shape)[users]
+        history = self.history[users]
         scores: Floats = history @ self.weights
         scores[np.diff(history.indptr) == 0] = self.cold_scores
         return scores
 
+    def scores_of_new_user(self, items: Integers, stars: Floats) -> Floats:
+        return stars @ self.weights[items]
+
+
+def _bands(size: int) -> list[slice]:
+    return [slice(start, min(start + _BAND, size)) for start in range(0, size, _BAND)]
+
 
 def _gram(ratings: RatingMatrix, penalty: float) -> Floats:
-    """XᵀX + λI, a band at a time so that no sparse product of that size is ever held."""
+    """The upper triangle of XᵀX + λI, by bands, so that no sparse product of that size is held."""
     size = ratings.shape[1]
-    gram, by_item = np.empty((size, size), np.float32), ratings.csr.T.tocsr()
-    for start in range(0, size, _COLUMNS_AT_ONCE):
-        band = slice(start, start + _COLUMNS_AT_ONCE)
-        (by_item[band] @ ratings.csr).toarray(out=gram[band])
+    gram, by_item = np.zeros((size, size), np.float32), ratings.csr.T.tocsr()
+
+    def fill(band: slice) -> None:
+        gram[band, band.start :] = (by_item[band] @ ratings.csr[:, band.start :]).toarray()
+
+    list(on_every_core(fill, _bands(size)))
     gram[np.diag_indices(size)] += penalty
     return gram
 
 
-def _invert(symmetric: Floats) -> Floats:
-    """By Cholesky, in place. LAPACK fills one triangle of the inverse."""
-    factor, failed = lapack.spotrf(symmetric.T, overwrite_a=True)
-    if failed:
-        raise StepsAside("its equations are singular; raise recsys.ease.penalty")
-    inverse: Floats = lapack.spotri(factor, overwrite_c=True)[0].T
-    for row in range(len(inverse)):
-        inverse[row, row + 1 :] = inverse[row + 1 :, row]
-    return inverse
+def _negate_inverse(matrix: Floats, progress: Progress) -> None:
+    """Turn the upper triangle of a positive definite matrix into minus its whole inverse.
+
+    This is the sweep operator, a band at a time. LAPACK would need the same number of operations,
+    but in one call, which can neither be interrupted nor give equal sums on any number of cores.
+    """
+    bands = _bands(len(matrix))
+    for done, pivot in enumerate(bands, start=1):
+        column = np.vstack([matrix[: pivot.start, pivot], matrix[pivot, pivot.start :].T])
+        try:
+            root = np.linalg.inv(np.linalg.cholesky(column[pivot].astype(float))).astype(np.float32)
+        except np.linalg.LinAlgError:
+            raise StepsAside("its equations are singular; raise recsys.ease.penalty") from None
+        half = column @ root.T
+        list(on_every_core(partial(_subtract_square, matrix, half), bands))
+        swept = half @ root
+        matrix[:, pivot], matrix[pivot] = swept, swept.T
+        matrix[pivot, pivot] = -root.T @ root
+        progress(done, len(bands))
+    for band in bands:
+        matrix[band.stop :, band] = matrix[band, band.stop :].T
+
+
+def _subtract_square(matrix: Any, half: Floats, band: slice) -> None:
+    matrix[band, band.start :] -= half[band] @ half[band.start :].T

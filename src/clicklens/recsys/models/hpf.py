@@ -7,27 +7,43 @@ Gamma takes a rate, and an unrated cell is a count of 0. Users and items are sym
 sweep is one half-step, called twice with the roles swapped.
 """
 
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from scipy.special import digamma, gammaln
 
+from clicklens.recsys.grid import Grid, Ladder
 from clicklens.recsys.matrix import Floats, RatingMatrix, Rows
-from clicklens.recsys.models.base import Factorization, Fit, Training, predict
-from clicklens.recsys.models.poisson import JITTER, Ascent, exp_digamma, expect_counts, padded
+from clicklens.recsys.models.base import Fit, Training
+from clicklens.recsys.models.factorization import predict
+from clicklens.recsys.models.poisson import (
+    JITTER,
+    Ascent,
+    PoissonFactorization,
+    exp_digamma,
+    expect_counts,
+    padded,
+    sweep_work,
+)
 from clicklens.settings.recsys import HpfSettings
 
 ACTIVITY_SHAPE = ACTIVITY_RATE = 0.3
 
 
-class Hpf(Factorization):
+class Hpf(PoissonFactorization):
     summary = "Hierarchical Poisson factorization"
-    family = "Poisson"
     validates = True
-    search: ClassVar = {
-        "factors": (10, 20, 30, 50, 75, 100),
-        "shape": (0.1, 0.3, 0.6, 1.0),
-    }
+
+    @classmethod
+    def grid(cls, ratings: RatingMatrix) -> Grid:
+        return {
+            "factors": Ladder((4, 8, 16, 32, 64, 128, 256, 512), 64 if len(ratings) > 3e5 else 16),
+            "shape": Ladder((0.05, 0.1, 0.3, 0.6, 1.0, 2.0), 0.3),
+        }
+
+    @classmethod
+    def work(cls, ratings: RatingMatrix, settings: HpfSettings) -> float:
+        return settings.sweeps * sweep_work(ratings, settings.factors)
 
     @classmethod
     def fit(cls, training: Training, settings: HpfSettings) -> Fit[Self]:

@@ -1,149 +1,149 @@
-"""One score from what a user would watch, and how they would rate it.
+"""One score from how a user would rate an item, and how likely they are to watch it.
 
-Finding top ratings in the whole catalogue asks for the chance of watching times the chance of
-loving. Ordering what was watched asks for the expected gain alone, and a weighted sum of the two
-gives up one task for the other. But the first task needs the watch rate only to decide which items
-make the list, and hardly their order. So, with g the expected gain (`taste`, standardised):
+    score = taste + watch_weight x log(max(watch, 0) + FLOOR)
+    watch = ease_share x ease + (1 − ease_share) x ials        each with a root mean square of 1
 
-    appeal = log(watch rate) + tilt · g            the watch rate is that of `hpf`
-    margin = appeal − the user's cut               `shortlist` unrated items lie above the cut
-    score  = g + (lift + SLOPE · margin, if the margin is positive)
+Taste is the rating that `bmf` expects, in standard deviations of all ratings. Ordering the items
+that a user did watch asks for taste alone. Finding top ratings in the whole catalogue asks for the
+watch score too. The logarithm serves both: it falls steeply for items that the user will hardly
+watch, whose order is seldom tested, and is nearly flat among the likely ones.
 
-On the shortlist and off it, the order is nearly that of g. Tilt and lift are chosen on validation,
-to make the smaller of its two leads, over `hpf` and over `ccd`, as sure as can be.
+Both weights are chosen on validation. The share ranks best. The watch weight makes the smallest
+of the hybrid's leads as sure as can be: over `hpf` at each of several list lengths, and over `ccd`
+on the tested items. Where the ratings say nothing of liking, the score is the watch score alone.
 """
 
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
 from clicklens.progress import no_progress
-from clicklens.recsys.matrix import Floats, Integers, RatingMatrix
-from clicklens.recsys.metrics import NDCG, TOP_PRECISION, per_user
-from clicklens.recsys.models.base import Factorization, Fit, Recommender, Training
+from clicklens.recsys.formulas import figure, measure
+from clicklens.recsys.grid import Climb, Ladder
+from clicklens.recsys.matrix import Floats, Integers
+from clicklens.recsys.metrics import NDCG, Metric, ranking_goal
+from clicklens.recsys.models.base import Fit, Recommender, StepsAside, Training
+from clicklens.recsys.models.bmf import Bmf
 from clicklens.recsys.models.ccd import Ccd
+from clicklens.recsys.models.ease import Ease
 from clicklens.recsys.models.hpf import Hpf
-from clicklens.recsys.models.taste import Taste
-from clicklens.recsys.ranking import map_blocks, rank, unrated_scores
-from clicklens.settings.recsys import HybridSettings
+from clicklens.recsys.models.ials import Ials
+from clicklens.recsys.ranking import Exam
+from clicklens.settings.recsys import BmfSettings, HybridSettings
 
-SLOPE = 0.15
-# The first of each stands in where there is nothing to validate on.
-TILTS, LIFTS = (2.0, 1.25, 3.0, 5.0), (1.0, 0.5, 2.0)
-MOST_VALIDATION_USERS = 8000
+FLOOR = 0.25
+LADDERS = {
+    "ease_share": Ladder((0, 0.25, 0.5, 0.75, 1), 0.5, is_whole_range=True),
+    "watch_weight": Ladder.around(0.35, 1.15, steps=12),
+}
+CONTEST_LENGTHS = (5, 10, 30, 100, 250)
+_SAMPLED_USERS = 256
 
 
 @dataclass(frozen=True)
 class Hybrid(Recommender):
-    summary = "A Poisson shortlist, ordered by a Gaussian model of taste"
+    summary = "A smooth blend of taste and of what is watched"
     family = "hybrid"
+    code_version = 2
     predicts_stars = False
     validates = True
-    builds_on = ("hpf", "ccd")
-    search: ClassVar = {"factors": (8, 16, 24, 40, 64)}
+    builds_on = ("ease", "ials", "hpf", "ccd")
 
-    watch_users: Floats
-    watch_items: Floats
-    taste_users: Floats
-    taste_items: Floats
-    tilt_and_lift: Floats
-    cuts: Floats
+    ials: Ials
+    ease: Ease | None
+    taste: Bmf | None
+    scales: Floats
+    """The root mean squares of the scores of `ials` and `ease`, and the ratings' deviation."""
+    ease_share: float
+    watch_weight: float
 
     @classmethod
     def fit(cls, training: Training, settings: HybridSettings) -> Fit[Self]:
-        quiet = replace(training, progress=no_progress)
-        hpf = training.settings_of["hpf"].model_copy(update={"sweeps": settings.watch_sweeps})
-        watch = Hpf.fit(quiet, hpf)
-        parts = watch.model.user_factors, watch.model.item_factors
-        parts_and_taste = *parts, *_fit_taste(training, watch.model, settings)
-        unblended = cls(*parts_and_taste, np.zeros(2), np.zeros(0))
-        tilts = TILTS if settings.tilt is None else (settings.tilt,)
-        lifts = LIFTS if settings.lift is None else (settings.lift,)
-        blends = unblended._blends(training.ratings, settings.shortlist, tilts, lifts)
-        if training.validation is None:
-            return Fit(next(blends))
-        rival = Ccd.fit(quiet, training.settings_of["ccd"]).model
-        contest = Contest(training.ratings, training.validation, watch.model, rival)
-        best = max(blends, key=contest.smaller_lead)
-        tilt, lift = best.tilt_and_lift.tolist()
-        return Fit(best, {"watch_sweeps": watch.chosen["sweeps"], "tilt": tilt, "lift": lift})
+        model, exam = cls._of_parts(training, settings), training.validation
+        if exam is None:
+            return Fit(model)
+        chosen: dict[str, float] = {}
+        if model.ease is not None and settings.ease_share is None:
+            watch, goal = replace(model, taste=None), ranking_goal(exam)
+            chosen |= _choose(watch, "ease_share", lambda blend: figure(blend, exam, goal))
+            model = replace(model, ease_share=chosen["ease_share"])
+        if model.taste is not None and settings.watch_weight is None:
+            chosen |= _choose(model, "watch_weight", Contest(training, exam).smallest_lead)
+            model = replace(model, watch_weight=chosen["watch_weight"])
+        edges = [name for name, value in chosen.items() if LADDERS[name].is_edge(value)]
+        return Fit(model, chosen, edges=edges)
+
+    @classmethod
+    def _of_parts(cls, training: Training, settings: HybridSettings) -> Self:
+        ratings, tuned = training.ratings, training.settings_of
+        if "ease" not in tuned and not ratings.is_graded:
+            raise StepsAside("without ease, and without ratings that differ, it would be ials")
+        ials = Ials.fit(training, tuned["ials"]).model
+        ease = Ease.fit(training, tuned["ease"]).model if "ease" in tuned else None
+        sizes = BmfSettings(factors=settings.factors, sweeps=settings.sweeps)
+        taste = Bmf.fit(training, sizes).model if ratings.is_graded else None
+        some = np.arange(0, ratings.shape[0], max(1, ratings.shape[0] // _SAMPLED_USERS))
+        scales = [np.sqrt(np.mean(part.scores(some) ** 2)) or 1 for part in (ials, ease or ials)]
+        share = LADDERS["ease_share"].start if settings.ease_share is None else settings.ease_share
+        weight = settings.watch_weight or LADDERS["watch_weight"].start
+        return cls(ials, ease, taste, np.array([*scales, ratings.stars.std()]), share, weight)
 
     def scores(self, users: Integers) -> Floats:
-        gain, margin = self._gain_and_appeal(users)
-        margin -= self.cuts[users, None]
-        gain += (margin > 0) * (float(self.tilt_and_lift[1]) + SLOPE * margin)
-        return gain
+        return self._blend(lambda part: part.scores(users))
 
-    def _gain_and_appeal(self, users: Integers) -> tuple[Floats, Floats]:
-        gain = self.taste_users[users] @ self.taste_items.T
-        appeal = np.log(self.watch_users[users] @ self.watch_items.T)
-        appeal += float(self.tilt_and_lift[0]) * gain
-        return gain, appeal
+    def scores_of(self, users: Integers, items: Integers) -> Floats:
+        return self._blend(lambda part: part.scores_of(users, items))
 
-    def _blends(
-        self, known: RatingMatrix, shortlist: int, tilts: Sequence[float], lifts: Sequence[float]
-    ) -> Iterator[Self]:
-        for tilt in tilts:
-            cuts = replace(self, tilt_and_lift=np.array([tilt, 0]))._find_cuts(known, shortlist)
-            for lift in lifts:
-                yield replace(self, tilt_and_lift=np.array([tilt, lift]), cuts=cuts)
+    def scores_of_new_user(self, items: Integers, stars: Floats) -> Floats:
+        return self._blend(lambda part: part.scores_of_new_user(items, stars))
 
-    def _find_cuts(self, known: RatingMatrix, shortlist: int) -> Floats:
-        """For each user, an appeal between the last item on the shortlist and the first off it."""
-        users, items = known.shape
-        first_on = max(items - shortlist, 0)
+    def _blend(self, scores_by: Callable[[Recommender], Floats]) -> Floats:
+        share = 0.0 if self.ease is None else float(self.ease_share)
+        watch = scores_by(self.ials)
+        watch *= (1 - share) / float(self.scales[0])
+        if self.ease is not None:
+            watch += share / float(self.scales[1]) * scores_by(self.ease)
+        if self.taste is None:
+            return watch
+        taste = scores_by(self.taste) / float(self.scales[2])
+        blend: Floats = taste + float(self.watch_weight) * np.log(np.maximum(watch, 0) + FLOOR)
+        return blend
 
-        def cut(block: Integers) -> Floats:
-            appeal = unrated_scores(lambda some: self._gain_and_appeal(some)[1], known, block)
-            appeal.partition(first_on, axis=1)
-            on = appeal[:, first_on:]
-            lowest_on = on.min(axis=1, where=on > -np.inf, initial=on.max(initial=0))
-            highest_off = appeal[:, :first_on].max(axis=1, initial=-np.inf)
-            return np.asarray((lowest_on + np.maximum(highest_off, lowest_on - 1)) / 2)
 
-        return np.concatenate(list(map_blocks(cut, np.arange(users), items)))
+def _choose(model: Hybrid, name: str, merit: Callable[[Hybrid], float]) -> dict[str, float]:
+    climb = Climb({name: LADDERS[name]})
+    while points := climb.neighbours():
+        change: dict[str, Any] = climb.settings(points[0])
+        climb.record(points[0], merit(replace(model, **change)))
+    return climb.settings(climb.best)
 
 
 class Contest:
-    """The two comparisons that a blend must win, on the validation ratings."""
+    """The comparisons that a blend should win, on the validation ratings."""
 
-    def __init__(
-        self, known: RatingMatrix, validation: RatingMatrix, hpf: Recommender, ccd: Recommender
-    ) -> None:
-        stride = -(-np.count_nonzero(validation.per_user) // MOST_VALIDATION_USERS)
-        judges = np.flatnonzero(validation.per_user)[::stride]
-        self._known, self._validation = known, validation.where(np.isin(validation.users, judges))
-        self._to_beat = self._judge(hpf)[0], self._judge(ccd)[1]
+    def __init__(self, training: Training, exam: Exam) -> None:
+        quiet, tuned = (
+            replace(training, validation=None, progress=no_progress),
+            training.settings_of,
+        )
+        self._exam = exam
+        self._precisions = [Metric("precision", "all", "top", k) for k in CONTEST_LENGTHS]
+        self._to_beat = [
+            *measure(Hpf.fit(quiet, tuned["hpf"]).model, exam, self._precisions),
+            *measure(Ccd.fit(quiet, tuned["ccd"]).model, exam, [NDCG]),
+        ]
 
-    def smaller_lead(self, model: Recommender) -> float:
+    def smallest_lead(self, model: Recommender) -> float:
         """In standard errors of the users' paired differences."""
-        pairs = zip(self._judge(model), self._to_beat, strict=True)
-        return min(itertools.starmap(_lead, pairs))
-
-    def _judge(self, model: Recommender) -> list[Floats]:
-        ranking = rank(model.scores, self._known, self._validation)
-        return [per_user(metric, ranking, self._validation) for metric in (TOP_PRECISION, NDCG)]
+        ours = measure(model, self._exam, [*self._precisions, NDCG])
+        return min(map(_lead, ours, self._to_beat))
 
 
 def _lead(ours: Floats, theirs: Floats) -> float:
-    """Infinite where no user can tell them apart, so that the other comparison decides."""
+    """Infinite where no user can tell them apart, so that the other comparisons decide."""
     differences = (ours - theirs)[~np.isnan(ours)]
     if not differences.any():
         return np.inf
     return float(differences.mean() * np.sqrt(len(differences)) / (differences.std() + 1e-12))
-
-
-def _fit_taste(
-    training: Training, watch: Factorization, settings: HybridSettings
-) -> tuple[Floats, Floats]:
-    gains = np.exp2(training.ratings.stars)
-    standardised = (gains - gains.mean()) / (gains.std() or 1)
-    ratings = replace(training.ratings, stars=standardised)
-    taste = Taste(ratings, watch, settings.factors, training.seed)
-    for sweep in range(1, settings.sweeps + 1):
-        taste.sweep()
-        training.progress(sweep, settings.sweeps)
-    return taste.factors()

@@ -13,13 +13,30 @@ import numpy as np
 from numba import prange
 
 from clicklens.recsys.matrix import Floats, Integers, RatingMatrix, Rows
-from clicklens.recsys.models.base import Curve, Training, average_if_cold, predict
+from clicklens.recsys.models.base import Curve, Training
+from clicklens.recsys.models.factorization import Factorization, average_if_cold, predict
 from clicklens.threads import kernel, parallel_kernel
 
 MIN_SWEEPS = 20  # the validation likelihood is flat, or dips, until the factors come apart
 PATIENCE = 10
 JITTER = 0.01  # breaks the symmetry of the factors at the start
 _LANES = 32
+_NEW_USER_STEPS = 30
+
+
+class PoissonFactorization(Factorization):
+    family = "Poisson"
+
+    def scores_of_new_user(self, items: Integers, stars: Floats) -> Floats:
+        """By EM with the items fixed, from a prior of one star spent as the average user does."""
+        supply = self.item_factors.sum(axis=0, dtype=float)
+        prior = self.user_factors.mean(axis=0, dtype=float) * supply
+        prior /= prior.sum()
+        rated, spending = self.item_factors[items] / supply, prior
+        for _ in range(_NEW_USER_STEPS):
+            spending = prior + spending * ((stars / (rated @ spending)) @ rated)
+        scores: Floats = self.item_factors @ (spending / supply)
+        return scores
 
 
 class PoissonPosterior(Protocol):
@@ -49,7 +66,7 @@ class Ascent:
             if validation is None:
                 continue
             means = self._posterior.means()
-            likelihood = held_out_likelihood(self._training.ratings, validation, *means)
+            likelihood = held_out_likelihood(validation.known, validation.held_out, *means)
             self._likelihoods.append((sweep, likelihood))
             if sweep <= MIN_SWEEPS or likelihood > highest:
                 highest, self._best, self.best_sweep = likelihood, means, sweep
@@ -90,6 +107,11 @@ def held_out_likelihood(
     unspent = users @ items.sum(axis=0, dtype=float) - spent
     chances = rates / np.maximum(unspent[held_out.users], rates)
     return float(held_out.stars @ np.log(chances) / (held_out.stars.sum() or 1))
+
+
+def sweep_work(ratings: RatingMatrix, factors: int) -> float:
+    """See `Recommender.work`."""
+    return (8 + 0.3 * factors) * len(ratings) + 8 * factors * sum(ratings.shape) + 3e5
 
 
 def padded(rows: int, factors: int) -> Floats:

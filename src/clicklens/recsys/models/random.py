@@ -28,3 +28,6 @@ class Random(Recommender):
         """Seeded by user, so that a list does not depend on who else is scored with it."""
         items = int(self.item_count)
         return np.array([np.random.default_rng(seed).random(items) for seed in self.seeds[users]])
+
+    def scores_of_new_user(self, items: Integers, stars: Floats) -> Floats:
+        return np.random.default_rng([self.seeds[0], *items]).random(int(self.item_count))

@@ -20,7 +20,7 @@ def recsys_page(study: Study, name: str, stepped_aside: Mapping[str, str]) -> Pa
         subtitle=f"{count(len(results.models), 'model')}, {background.split_in_words(results)}",
         verdict=conclusion(results, stepped_aside),
         facts=[
-            Fact("Ratings", f"{ratings.ratings:,}", sizes),
+            Fact("Pairs" if ratings.is_implicit else "Ratings", f"{ratings.ratings:,}", sizes),
             Fact("Tested", f"{split.test:,}", f"ratings of {count(split.tested_users, 'user')}"),
             Fact("Cold users", f"{split.cold_users:,}", "have no training rating; judged apart"),
             Fact(

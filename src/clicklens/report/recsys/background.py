@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-from clicklens.recsys.metrics import NDCG, NDCG_AT_10, RMSE, TOP_PRECISION
 from clicklens.recsys.results import LEVEL
 from clicklens.report.charts import Plot, Series
 from clicklens.report.page import Block, PageSection
-from clicklens.report.recsys.comparisons import results_table
+from clicklens.report.recsys.comparisons import headline_table, results_table
 from clicklens.report.recsys.results import Results
 from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count
@@ -15,6 +14,8 @@ _SPLITS = {
     "random": "a random {:.0%} of the ratings",
     "user": "a random {:.0%} of each user's ratings",
     "time": "the latest {:.0%} of the ratings",
+    "last": "each user's latest rating",
+    "given": "a given {:.0%} of the ratings",
 }
 
 
@@ -34,16 +35,7 @@ def split_in_words(results: Results) -> str:
 
 
 def _cold_users(results: Results) -> PageSection:
-    metrics = TOP_PRECISION, NDCG_AT_10, NDCG, RMSE
-    columns = [results.on(metric, cold=True) for metric in metrics]
-    table = Table(
-        "Cold users, in brief",
-        [Column("Model"), *(Column(results.label(metric), ".4f") for metric in metrics)],
-        [
-            [name, *(c[name].value if name in c else None for c in columns)]
-            for name in results.models
-        ],
-    )
+    table = headline_table(results, "Cold users, in brief", cold=True)
     text = (
         f"Tested without any training rating: {count(results.split.cold_users, 'user')}. "
         "A fitted model gives them the scores of its average user. They are in no figure above."
@@ -66,10 +58,12 @@ def _convergence(results: Results) -> Iterator[Plot]:
 
 
 def _models(results: Results) -> Table:
-    columns = [*map(Column, ("Model", "What it is", "Final settings")), Column("Fit (s)", ".1f")]
+    names = "Model", "What it is", "Final settings", "Tuning"
+    columns = [*map(Column, names), Column("Trials", "d"), Column("Fit (s)", ".1f")]
+    fits = {name: model.fit for name, model in results.models.items()}
     rows = [
-        [name, m.fit.summary, _listed(m.fit.settings | m.fit.facts), m.fit.seconds]
-        for name, m in results.models.items()
+        [name, f.summary, _listed(f.settings | f.facts), f.tuning.state, f.tuning.trials, f.seconds]
+        for name, f in fits.items()
     ]
     note = "The time covers the trials and the final fit, and any first compilation."
     return Table("Settings and fitting times", columns, rows, note)
@@ -92,6 +86,13 @@ def _protocol(results: Results) -> Iterator[Block]:
         f"The models were {split_in_words(results)}. Trials learned from {split.train:,} "
         f"ratings, and were stopped and tuned on {split.validation:,} more; the final fit "
         f"learned from both. No fit saw the {split.test:,} test ratings."
+    )
+    tuning = results.study.tuning
+    yield (
+        f"Each model's trials could take work worth {tuning.budget:g} seconds on two idle cores, "
+        "as estimated from the size of the data."
+        if tuning.trials is None
+        else f"Each model could take {count(tuning.trials, 'trial')}."
     )
     yield (
         "Precision divides the hits by the length of the list, and recall by the relevant "

@@ -1,12 +1,13 @@
 """The sections that compare the models: charts with intervals, and the paired tests."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
-from clicklens.recsys.metrics import HEADLINES, METRICS, NDCG, NDCG_AT_10, RMSE, Metric
+from clicklens.recsys.metrics import HIT_METRICS, NDCG, RMSE, Metric, Relevant
 from clicklens.recsys.results import LEVEL
 from clicklens.report.charts import Comparison, PointRange
 from clicklens.report.page import Block, PageSection
+from clicklens.report.recsys import lengths
 from clicklens.report.recsys.results import Results, short_label
 from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count
@@ -15,31 +16,47 @@ _FAMILIES = ("Poisson", "Gaussian", "hybrid", "control", "yours")
 _CANDIDATES = {
     "all": "Ranked: every item that the user has not rated in training.",
     "tested": "Ranked: the user's test items only.",
+    "listed": "Ranked: the user's test items and listed candidates.",
 }
 _ESTIMATE = [Column("Value", "z.4f"), Column("Low", "z.4f"), Column("High", "z.4f")]
 
 
 def sections(results: Results) -> Iterator[PageSection]:
+    pair, long, short = results.precision_and_recall, results.long, results.short
+    yield PageSection("Results", [headline_table(results, "Main results")])
+    if results.split.listed:
+        yield _section(
+            "Over listed candidates",
+            "Does a model put a user's test items above the other items listed for them? This is "
+            "far easier than ranking the whole catalogue, and may order the models differently.",
+            *_charts(results, *(m for m in results.headline if m.candidates == "listed")),
+            *_cuts(results, "listed"),
+        )
     yield _section(
         "Over all items",
         "Can a model find, in the whole catalogue, what a user went on to rate? An unrated item "
         "counts as a miss, so this rewards knowing what people watch.",
-        *_charts(results, *_pair("all", "top", 100), *_pair("all", "any", 100)),
-        *_cuts(results, "all", "top"),
-        *_cuts(results, "all", "any"),
+        *_charts(results, *pair("all", "top", long), *pair("all", "any", long)),
+        *_charts(results, Metric("ndcg", "all", k=short)),
+        *_cuts(results, "all"),
     )
+    yield from lengths.sections(results)
+    if not results.ratings.is_implicit:
+        lists = dict.fromkeys([long, results.cutoffs[0]])
+        yield _section(
+            "Over tested items",
+            "Given what a user watched, does a model put their favourites first? A long list holds "
+            "all the test items of most users, whatever the model, so a short one says more. NDCG "
+            "weighs each place in the list by the rating there. RMSE asks for the rating itself, "
+            "which a model that takes unrated cells for zeros does not try to predict.",
+            *_charts(results, *(m for k in lists for m in pair("tested", "top", k)), NDCG, RMSE),
+            *_cuts(results, "tested"),
+        )
     yield _section(
-        "Over tested items",
-        "Given what a user watched, does a model put their favourites first? A list of 100 holds "
-        "all the test items of most users, whatever the model, so the list of 5 says more.",
-        *_charts(results, *_pair("tested", "top", 100), *_pair("tested", "top", 5)),
-        *_cuts(results, "tested", "top"),
-    )
-    yield _section(
-        "NDCG and RMSE",
-        "NDCG weighs each place in the list by the rating there. RMSE asks for the rating itself, "
-        "which a model that takes unrated cells for zeros does not try to predict.",
-        *_charts(results, NDCG, NDCG_AT_10, RMSE),
+        "Popularity bias and coverage",
+        "Does a model recommend only what everybody knows? A random list is best by both "
+        "measures, so read them beside the accuracy.",
+        *_charts(results, Metric("popularity", "all", k=short)),
         _coverage(results),
     )
     if results.study.differences:
@@ -47,9 +64,20 @@ def sections(results: Results) -> Iterator[PageSection]:
             "Paired tests",
             "Each difference is taken user by user, so it can be sure even where two intervals "
             "above overlap. p is corrected, by Holm's method, for all pairs of models.",
-            _tests(results, "The best model against the next", among=2),
-            _tests(results, "All pairs of models"),
+            _tests(results, "The best model against the next", results.headline, among=2),
+            _tests(
+                results,
+                "The best against the next, on every metric",
+                results.study.metrics,
+                among=2,
+            ),
+            _tests(results, "All pairs of models", results.headline),
         )
+
+
+def headline_table(results: Results, title: str, *, cold: bool = False) -> Table:
+    labels = {metric: results.label(metric) for metric in results.headline}
+    return _by_model(results, title, labels, cold=cold)
 
 
 def results_table(results: Results, title: str, *, cold: bool = False) -> Table:
@@ -59,7 +87,7 @@ def results_table(results: Results, title: str, *, cold: bool = False) -> Table:
     keys = ("model", "metric", "candidates", "relevant", "k", "value", "low", "high")
     rows = [
         [getattr(row, key) for key in (*keys, "spread", "users", "skipped")]
-        for metric in METRICS
+        for metric in results.study.metrics
         for row in results.on(metric, cold=cold).values()
     ]
     note = "The spread is the standard deviation between repeated splits."
@@ -72,13 +100,9 @@ def _section(title: str, *blocks: Block) -> PageSection:
     return PageSection(title, blocks)
 
 
-def _pair(candidates: str, relevant: str, k: int) -> list[Metric]:
-    return [m for m in METRICS if (m.candidates, m.relevant, m.k) == (candidates, relevant, k)]
-
-
 def _charts(results: Results, *metrics: Metric) -> Iterator[Comparison]:
     for metric in metrics:
-        if rows := results.on(metric):
+        if (rows := results.on(metric)) and not results.is_blind(metric):
             estimates = [
                 PointRange(name, row.value, row.low, row.high, results.models[name].fit.family)
                 for name, row in rows.items()
@@ -96,23 +120,41 @@ def _protocol(results: Results, metric: Metric) -> str:
     users = count(row.users, "user")
     if metric == RMSE:
         return f"Pooled over the test ratings of {users}, for models that predict ratings."
-    relevant = (
-        f"Relevant: {results.relevance(metric)}." if metric.relevant else "Gain: 2^rating − 1."
-    )
+    if metric.name == "popularity":
+        return f"The share of the users who have rated an item on the list. Mean of {users}."
+    gain = "Gain: 1." if results.ratings.is_implicit else "Gain: 2^rating − 1."
+    relevant = f"Relevant: {results.relevance(metric.relevant)}." if metric.relevant else gain
     skipped = f"; {row.skipped:,} with nothing relevant are skipped" if row.skipped else ""
     return f"{_CANDIDATES[metric.candidates]} {relevant} Mean of {users}{skipped}."
 
 
-def _cuts(results: Results, candidates: str, relevant: str) -> Iterator[Table]:
-    metrics = [m for m in METRICS if (m.candidates, m.relevant) == (candidates, relevant)]
-    columns = [results.on(metric) for metric in metrics]
-    if columns[0]:
-        yield Table(
-            f"Precision and recall over {candidates} items ({results.relevance(metrics[0])})",
-            [Column("Model"), *(Column(short_label(metric), ".4f") for metric in metrics)],
-            [[name, *(column[name].value for column in columns)] for name in results.models],
-            _protocol(results, metrics[0]),
-        )
+def _cuts(results: Results, candidates: str) -> Iterator[Table]:
+    """The metrics that count hits, at every cut-off."""
+    grades: tuple[Relevant, ...] = ("top", "any")
+    groups = {"Precision and recall": HIT_METRICS[:2], "Hit rate, MAP and MRR": HIT_METRICS[2:]}
+    for relevant, (group, names) in itertools.product(grades, groups.items()):
+        metrics = [
+            metric
+            for metric in results.study.metrics
+            if metric.name in names
+            and (metric.candidates, metric.relevant) == (candidates, relevant)
+        ]
+        if metrics and results.on(metrics[0]):
+            title = f"{group} over {candidates} items ({results.relevance(relevant)})"
+            labels = {metric: short_label(metric) for metric in metrics}
+            yield _by_model(results, title, labels, _protocol(results, metrics[0]))
+
+
+def _by_model(
+    results: Results, title: str, labels: Mapping[Metric, str], note: str = "", cold: bool = False
+) -> Table:
+    columns = [results.on(metric, cold=cold) for metric in labels]
+    return Table(
+        title,
+        [Column("Model"), *(Column(label, ".4f") for label in labels.values())],
+        [[m, *(c[m].value if m in c else None for c in columns)] for m in results.models],
+        note,
+    )
 
 
 def _coverage(results: Results) -> Comparison:
@@ -129,14 +171,17 @@ def _coverage(results: Results) -> Comparison:
     )
 
 
-def _tests(results: Results, title: str, among: int | None = None) -> Table:
+def _tests(
+    results: Results, title: str, metrics: Sequence[Metric], among: int | None = None
+) -> Table:
     """Every pair of the best so many models on each metric."""
     rows = [
         [results.label(metric), a, b, d.value, d.low, d.high, d.p, "yes" if d.is_sure else "no"]
-        for metric in HEADLINES
+        for metric in metrics
+        if not results.is_blind(metric)
         for a, b in itertools.combinations(list(results.on(metric))[:among], 2)
         if (d := results.difference(metric, a, b))
     ]
     names = [Column("Metric"), Column("Model"), Column("Against")]
     figures = [Column("Difference", "+z.4f"), *_ESTIMATE[1:], Column("p", ".4f")]
-    return Table(title, [*names, *figures, Column("Sure")], rows, is_folded=among is None)
+    return Table(title, [*names, *figures, Column("Sure")], rows, is_folded=len(rows) > 10)

@@ -1,9 +1,18 @@
 """A comparison's figures, looked up by model and metric, and the metrics in words."""
 
-from clicklens.recsys.metrics import Metric
+from clicklens.recsys.metrics import NDCG, RMSE, Metric, Relevant
 from clicklens.recsys.results import MetricResult, PairedDifference, Study
 
-_METRICS = {"precision": "Precision", "recall": "Recall", "ndcg": "NDCG", "rmse": "RMSE"}
+_METRICS = {
+    "precision": "Precision",
+    "recall": "Recall",
+    "hit_rate": "Hit rate",
+    "map": "MAP",
+    "mrr": "MRR",
+    "ndcg": "NDCG",
+    "popularity": "Popularity bias",
+    "rmse": "RMSE",
+}
 
 
 class Results:
@@ -12,12 +21,48 @@ class Results:
         self.ratings, self.split, self.models = study.ratings, study.split, study.models
         both_ways = (way for row in study.differences for way in (row, -row))
         self._differences = {(row.of, row.model, row.other): row for row in both_ways}
+        self.cutoffs = sorted({metric.k for metric in study.metrics if metric.k})
+        self.long = max(
+            (k for k in self.cutoffs if 2 * k <= self.ratings.items), default=self.cutoffs[0]
+        )
+        """The longest judged list that leaves out at least half of the catalogue."""
+        self.short = min(self.cutoffs, key=lambda k: abs(k - 10))
+        self.liked: Relevant = "any" if self.ratings.is_implicit else "top"
+        self.finding = Metric("precision", "all", self.liked, self.long)
+
+    @property
+    def headline(self) -> list[Metric]:
+        """The few metrics that the command prints, and the report opens with."""
+        listed = (
+            Metric("hit_rate", "listed", "any", self.short),
+            Metric("ndcg", "listed", k=self.short),
+        )
+        grades: tuple[Relevant, ...] = ("top", "any")
+        wanted = [
+            *listed,
+            *(m for grade in grades for m in self.precision_and_recall("all", grade, self.long)),
+            Metric("ndcg", "all", k=self.short),
+            NDCG,
+            RMSE,
+        ]
+        return [metric for metric in wanted if metric in self.study.metrics]
+
+    def precision_and_recall(self, candidates: str, relevant: str, k: int) -> list[Metric]:
+        same = (
+            m
+            for m in self.study.metrics
+            if (m.candidates, m.relevant, m.k) == (candidates, relevant, k)
+        )
+        return [metric for metric in same if metric.name in ("precision", "recall")]
 
     def on(self, metric: Metric, *, cold: bool = False) -> dict[str, MetricResult]:
         """The result of each model that has the metric, the best first."""
         rows = self.study.cold_results if cold else self.study.results
-        matching = (row for row in rows if row.of == metric)
+        matching = (row for row in rows if row.metric == metric.name and row.of == metric)
         return {row.model: row for row in sorted(matching, key=lambda r: -metric.sign * r.value)}
+
+    def is_blind(self, metric: Metric) -> bool:
+        return metric in self.study.blind
 
     def difference(self, metric: Metric, model: str, other: str) -> PairedDifference | None:
         return self._differences.get((metric, model, other))
@@ -26,12 +71,16 @@ class Results:
         difference = self.difference(metric, model, other)
         return bool(difference and difference.is_sure and metric.sign * difference.value > 0)
 
-    def relevance(self, metric: Metric) -> str:
-        return f"rated {self.ratings.highest:g}" if metric.relevant == "top" else "any rating"
+    def relevance(self, relevant: Relevant | None) -> str:
+        if relevant != "top":
+            return "any interaction" if self.ratings.is_implicit else "any rating"
+        lowest = self.split.top_rating
+        return f"rated {self.ratings.highest:g}" if lowest is None else f"rated {lowest:g} or more"
 
     def label(self, metric: Metric) -> str:
         """Such as `Precision at 100 over all items (rated 5)`."""
-        relevant = f" ({self.relevance(metric)})" if metric.relevant else ""
+        is_graded = metric.relevant and not self.ratings.is_implicit
+        relevant = f" ({self.relevance(metric.relevant)})" if is_graded else ""
         return f"{short_label(metric)} over {metric.candidates} items{relevant}"
 
 

@@ -1,0 +1,76 @@
+"""What an evaluation hands out beside its report: the split, and users' best items."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from clicklens.atomic import replacing
+from clicklens.console import note
+from clicklens.context import Context
+from clicklens.errors import UsageError
+from clicklens.reading import ratings_files
+from clicklens.recsys.holdout import SplitPart
+from clicklens.recsys.lineup import Lineup, RatingFiles
+from clicklens.recsys.lists import top_items, top_lists
+from clicklens.recsys.results import ListedItem
+from clicklens.report.csv_export import write_csv
+from clicklens.tasks.recsys.stored import Entrant, StoredSplit
+from clicklens.tasks.step import step
+
+
+@step
+def export_parts(stored: StoredSplit, folder: Path, files: RatingFiles | None) -> None:
+    """Write train.csv, validation.csv, test.csv and any candidates.csv, under the given ids."""
+    split = stored.load()
+    tables = {part.name.lower(): split.dataset.rows(split.parts == part) for part in SplitPart}
+    if split.listed is not None:
+        users = split.dataset.users["user"].take(split.listed.users)
+        items = split.dataset.items["item"].take(split.listed.items)
+        tables["candidates"] = pa.table({"user": users, "item": items})
+    _write(folder, list(tables), tables.values(), _paths_of(files))
+
+
+@step
+def export_top_lists(
+    context: Context,
+    entrants: Sequence[Entrant],
+    folder: Path,
+    files: RatingFiles | None,
+    lineup: Lineup,
+) -> None:
+    """Write MODEL.csv for each model, with every user's best items."""
+    split, length = entrants[0].split.load(), context.settings.recsys.list_length
+    everybody = np.arange(len(split.dataset.users))
+    names = [re.sub(r"[^\w.+ -]", "-", entrant.name) for entrant in entrants]
+    tables = (top_lists(entrant.scorer(), split, everybody, length) for entrant in entrants)
+    _write(folder, names, tables, [*_paths_of(files), *lineup.score_files.values()])
+
+
+@step
+def list_top_items(
+    context: Context, entrants: Sequence[Entrant], user: int
+) -> dict[str, list[ListedItem]]:
+    """One user's best items under each model."""
+    split, length = entrants[0].split.load(), context.settings.recsys.list_length
+    return {entrant.name: top_items(entrant.scorer(), split, user, length) for entrant in entrants}
+
+
+def _paths_of(files: RatingFiles | None) -> list[Path]:
+    return (
+        [file for path in files.by_role.values() for file in ratings_files(path)] if files else []
+    )
+
+
+def _write(folder: Path, names: list[str], tables: Iterable[pa.Table], inputs: list[Path]) -> None:
+    paths = [folder / f"{name}.csv" for name in names]
+    if clashes := {path.resolve() for path in paths} & {path.resolve() for path in inputs}:
+        raise UsageError(
+            f"Exporting to {folder} would overwrite {min(clashes)}. Name another folder."
+        )
+    for path, table in zip(paths, tables, strict=True):
+        with replacing(path) as draft:
+            write_csv(table, draft)
+    note(f"Wrote {', '.join(path.name for path in paths)} to {folder}")
