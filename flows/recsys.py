@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any, Literal
 
+from prefect.runtime import flow_run
+
 from clicklens.flows.runtime.parameters import load_context
 from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.flows.runtime.workers import workers
@@ -21,8 +23,6 @@ from clicklens.tasks.recsys.study import compare_models, summarise, write_recsys
 
 
 def _run_name() -> str:
-    from prefect.runtime import flow_run
-
     ratings = flow_run.parameters.get("ratings")
     return f"recsys {Path(ratings).name if ratings else 'clicks'}"
 

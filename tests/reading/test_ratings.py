@@ -176,3 +176,8 @@ def test_a_test_file_is_read_like_its_training_file(write):
 def test_candidates_are_pairs_whatever_stands_beside_them(write):
     pairs = read_pairs(write("a.csv", "user,item,label\n1,2,0\n1,3,1\n1,2,0\n"), load_settings())
     assert pairs.rows.to_pydict() == {"user": ["1", "1"], "item": ["2", "3"]}
+
+
+def test_words_that_may_be_ratings_are_not_passed_over_in_silence(write):
+    ratings = read_ratings(write("a.csv", "user,item,liked\n1,2,yes\n1,3,no\n"), load_settings())
+    assert "whatever stands under 'liked'" in ratings.report.notes[0]

@@ -89,6 +89,11 @@ class FeedbackColumns:
                     f"what they are, with --set columns.rating={name} or columns.count={name}, "
                     "or pass them over with recsys.feedback=implicit."
                 )
+        if unread := [self.raw.header[place] for place in others if place not in places.values()]:
+            self.raw.layout.notes.append(
+                "It has no rating, so each row counts as one use of an item, whatever stands under "
+                f"{', '.join(map(repr, unread))}."
+            )
         return places
 
     def _by_place(self) -> dict[str, int]:

@@ -70,6 +70,11 @@ class RatingMatrix:
         """Whether the ratings tell what a user liked more, and what less."""
         return not self.is_implicit and len(self) > 0 and bool(np.ptp(self.stars) > 0)
 
+    @property
+    def is_plentiful(self) -> bool:
+        """Whether there are ratings enough, in all and per user and item, for many factors."""
+        return len(self) > max(300_000, 20 * sum(self.shape))
+
     @cached_property
     def ones(self) -> "RatingMatrix":
         """Which cells are rated, whatever the rating."""

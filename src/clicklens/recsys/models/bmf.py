@@ -37,7 +37,7 @@ class Bmf(RatingFactorization):
 
     @classmethod
     def grid(cls, ratings: RatingMatrix) -> Grid:
-        return {"factors": Ladder((2, 4, 8, 16, 32, 64, 128), 32 if len(ratings) > 3e5 else 16)}
+        return {"factors": Ladder((2, 4, 8, 16, 32, 64, 128), 32 if ratings.is_plentiful else 16)}
 
     @classmethod
     def work(cls, ratings: RatingMatrix, settings: BmfSettings) -> float:

@@ -33,7 +33,7 @@ class Bnbp(PoissonFactorization):
     @classmethod
     def grid(cls, ratings: RatingMatrix) -> Grid:
         return {
-            "factors": Ladder((6, 12, 25, 50, 100, 200, 400), 100 if len(ratings) > 3e5 else 25),
+            "factors": Ladder((6, 12, 25, 50, 100, 200, 400), 100 if ratings.is_plentiful else 25),
             "shape": Ladder((0.005, 0.02, 0.05, 0.2, 0.5, 1.5), 0.05),
         }
 

@@ -40,7 +40,7 @@ class Bnpf(PoissonFactorization):
     def grid(cls, ratings: RatingMatrix) -> Grid:
         return {
             "shape": Ladder((0.05, 0.1, 0.3, 1.0, 3.0), 0.3),
-            "factors": Ladder((7, 15, 30, 60, 120, 200, 400), 200 if len(ratings) > 3e5 else 60),
+            "factors": Ladder((7, 15, 30, 60, 120, 200, 400), 200 if ratings.is_plentiful else 60),
             "concentration": Ladder((1.01, 1.1, 2.0, 5.0, 12.0, 30.0), 1.1),
         }
 

@@ -37,7 +37,9 @@ class Hpf(PoissonFactorization):
     @classmethod
     def grid(cls, ratings: RatingMatrix) -> Grid:
         return {
-            "factors": Ladder((4, 8, 16, 32, 64, 128, 256, 512), 64 if len(ratings) > 3e5 else 16),
+            "factors": Ladder(
+                (4, 8, 16, 32, 64, 128, 256, 512), 64 if ratings.is_plentiful else 16
+            ),
             "shape": Ladder((0.05, 0.1, 0.3, 0.6, 1.0, 2.0), 0.3),
         }
 
