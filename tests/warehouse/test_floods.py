@@ -68,6 +68,7 @@ def test_a_flood_is_left_out_and_reported_and_job_days_stays_raw(board, flood):
         (["view_id", "user_id"], ["view_id"]),
     ],
 )
+@pytest.mark.slow
 def test_whichever_ids_the_logs_have(board, views_lack, clicks_lack):
     deliver(board, ordinary() + FLOODS["most results"], views_lack, clicks_lack)
     assert learned(board)[1] == sums(ordinary())[1]

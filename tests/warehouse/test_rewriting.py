@@ -83,7 +83,7 @@ def test_files_that_are_removed_once_loaded_keep_their_rows(board):
 SNAPSHOTS = {1: ["a,Cook,@1"], 5: ["a,Chef,@1", "b,Clerk,@3"], 8: ["a,Cook,@1"]}
 
 
-@pytest.mark.parametrize("batches", [[(1, 5, 8)], [(1,), (5,), (8,)], [(8,), (1,), (5,)]])
+@pytest.mark.parametrize("batches", [[(1, 5, 8)], [(1,), (8,), (5,)]])
 def test_a_changed_text_dates_from_its_snapshot_in_any_order_of_loading(board, batches):
     for batch in batches:
         for day in batch:

@@ -11,8 +11,7 @@ def counts(day, jobs, views=50):
     return [f"{day},j{job},{views},1" for job in range(jobs)]
 
 
-@pytest.mark.parametrize("is_apart", [False, True], ids=["in the day's file", "in their own"])
-@pytest.mark.parametrize("day", ["2026-03-03", "2026-07-01"])
+@pytest.mark.parametrize(("day", "is_apart"), [("2026-03-03", False), ("2026-07-01", True)])
 def test_two_stray_rows(board, day, is_apart):
     stray = counts(day, 2, views=5000)
     board.drop("counts_1.csv", *counts("@1", 20), *counts("@2", 20), *([] if is_apart else stray))

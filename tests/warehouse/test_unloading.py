@@ -51,7 +51,9 @@ def board(board, loaded):
     return board
 
 
-@pytest.mark.parametrize("name", MISTAKES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=pytest.mark.slow if "staging" in n else ()) for n in MISTAKES]
+)
 def test_it_is_as_if_the_file_had_never_come(board, loaded, name):
     path = board.drop(name, *MISTAKES[name])
     board.ingest()

@@ -1,6 +1,6 @@
 """Days that hold only a few stray rows: a wrong clock, a mistyped date, a spill past midnight.
 
-Their rows count like any others. But such a day is not the newest day, and delivers nothing.
+Their rows count like any others. But such a day is not taken for the newest day.
 """
 
 from datetime import date, datetime, timedelta
@@ -24,7 +24,7 @@ class DaySize(NamedTuple):
     views: float
 
 
-def find_strays(catalog: Catalog, timezone: str) -> set[date]:
+def find_newest_day(catalog: Catalog, timezone: str) -> date | None:
     sizes = {
         day: DaySize(built.exposures.rows, built.totals.views)
         for day, built in catalog.days.items()
@@ -45,7 +45,7 @@ def find_strays(catalog: Catalog, timezone: str) -> set[date]:
             real += reversed(run)
         elif not real or (day in delivered and not _is_small(day, real, sizes)):
             real.append(day)
-    return sizes.keys() - real
+    return max(real, default=None)
 
 
 def _is_small(day: date, real: list[date], sizes: dict[date, DaySize]) -> bool:

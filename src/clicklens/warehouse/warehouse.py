@@ -23,7 +23,7 @@ from clicklens.warehouse.entries import BuiltDay, DayTotals
 from clicklens.warehouse.events import judge_events
 from clicklens.warehouse.relations import create_relations, refresh_analyst_database
 from clicklens.warehouse.session import Session
-from clicklens.warehouse.strays import find_strays
+from clicklens.warehouse.strays import find_newest_day
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Warehouse:
 
     def newest_day(self) -> date | None:
         """The newest day that has more than a few stray rows."""
-        return max(set(self.days()) - self._strays, default=None)
+        return self._newest_day
 
     def stray_days(self) -> list[date]:
         """The loaded days after the newest day."""
@@ -150,11 +150,11 @@ class Warehouse:
 
     @cached_property
     def _deliveries(self) -> Deliveries:
-        return Deliveries.of(self.catalog, self.days(), self._strays)
+        return Deliveries.of(self.catalog, self.days(), set(self.stray_days()))
 
     @cached_property
-    def _strays(self) -> set[date]:
-        return find_strays(self.catalog, self.timezone)
+    def _newest_day(self) -> date | None:
+        return find_newest_day(self.catalog, self.timezone)
 
     @cached_property
     def _job_changes(self) -> list[tuple[date, int]]:
