@@ -15,6 +15,7 @@ from clicklens.atomic import to_json
 from clicklens.console import warn
 from clicklens.context import Context
 from clicklens.errors import UsageError
+from clicklens.printable import printable
 
 Event = Literal["failure", "alert"]
 
@@ -29,7 +30,12 @@ def notify(context: Context, event: Event, text: str, **details: Any) -> None:
     day = f", {details['day']}" if "day" in details else ""
     for number, url in enumerate(settings.notify, 1):
         try:
-            _send(_service(url, number), event, f"clicklens {event}: {root.name}{day}", text)
+            _send(
+                _service(url, number),
+                event,
+                f"clicklens {event}: {root.name}{day}",
+                printable(text),
+            )
         except UsageError as error:
             warn(str(error))
 

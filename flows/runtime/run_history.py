@@ -1,7 +1,6 @@
 """Prefect's own record of old runs, which holds a copy of each report."""
 
 import os
-from datetime import UTC, datetime
 
 from prefect.client.orchestration import get_client
 from prefect.client.schemas import filters
@@ -16,7 +15,7 @@ def forget_old_runs(context: Context) -> None:
     if os.environ.get(SERVER_OF) != str(context.workspace.root):
         return
     cutoff = retention_cutoff(context, context.settings.upkeep.report_days)
-    ended = filters.FlowRunFilterEndTime(before_=datetime.fromtimestamp(cutoff, UTC))
+    ended = filters.FlowRunFilterEndTime.model_validate({"before_": cutoff})
     with get_client(sync_client=True) as client:
         # One page of runs at a time: what is left goes on the following nights.
         for run in client.read_flow_runs(flow_run_filter=filters.FlowRunFilter(end_time=ended)):

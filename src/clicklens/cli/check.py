@@ -12,7 +12,7 @@ from rich import box
 from rich.table import Table
 
 from clicklens.cli.invocation import Invocation, command
-from clicklens.cli.printable import printable
+from clicklens.cli.printable import one_line
 
 if TYPE_CHECKING:
     from clicklens.reading import Report
@@ -87,7 +87,7 @@ def _facts(file: Path, report: Report) -> Table:
     grid.add_column(overflow="fold")
     for name, value in facts.items():
         if value:
-            grid.add_row(name, printable(str(value)))
+            grid.add_row(name, one_line(str(value)))
     return grid
 
 
@@ -95,14 +95,14 @@ def _table(title: str, rows: list[dict[str, Any]]) -> Table:
     table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False)
     names = list(rows[0])[:_MOST_COLUMNS]
     for name in names:
-        table.add_column(printable(name), overflow="fold")
+        table.add_column(one_line(name), overflow="fold")
     for row in rows:
         table.add_row(*(_cell(row[name], is_whole=name == "reason") for name in names))
     return table
 
 
 def _cell(value: object, *, is_whole: bool) -> str:
-    text = "" if value is None else printable(str(value))
+    text = "" if value is None else one_line(str(value))
     return text if is_whole or len(text) <= _MOST_LETTERS else f"{text[: _MOST_LETTERS - 3]}..."
 
 

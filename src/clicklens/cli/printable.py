@@ -1,13 +1,12 @@
-"""Text and tables for the terminal, safe whatever users' files hold."""
+"""Tables for the terminal, with one line for each cell."""
 
 from collections.abc import Collection, Iterable
 
 from rich.table import Column, Table
 
 
-def printable(text: str) -> str:
-    """The text without its control characters, which a terminal would obey."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+def one_line(text: str) -> str:
+    return " ".join(text.splitlines())
 
 
 def plain_table(
@@ -15,10 +14,10 @@ def plain_table(
 ) -> Table:
     """A table without rules. The columns named in `numbers` are aligned to the right."""
     columns = (
-        Column(printable(name), justify="right" if name in numbers else "left", overflow="fold")
+        Column(one_line(name), justify="right" if name in numbers else "left", overflow="fold")
         for name in header
     )
     table = Table(*columns, box=None, pad_edge=False)
     for row in rows:
-        table.add_row(*("" if cell is None else printable(str(cell)) for cell in row))
+        table.add_row(*("" if cell is None else one_line(str(cell)) for cell in row))
     return table

@@ -96,6 +96,8 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
     search = SearchSummary.read(model) if model and has_search_model(model) else None
     if night.excluded:
         notes.append(f"Kept out of training: {spans(night.excluded)}. See `clicklens status`.")
+    if night.is_trial:
+        notes.append("This run was a trial, so it published nothing.")
     return {
         "day": night.day,
         "model": night.model,

@@ -97,7 +97,7 @@ def _about_days(context: Context, status: Status) -> Iterator[Concern]:
     if status.stale:
         text = f"The logs have changed since these days were run: {spans(status.stale)}."
         yield Concern("stale", text, _backfill(status.stale))
-    if not_run := [day for day in status.not_run if day not in failed]:
+    if not_run := [day for day in status.not_run if day not in {*failed, *status.stale}]:
         text = f"These days are loaded, but have not been run: {spans(not_run)}."
         yield Concern("not run", text, _backfill(not_run))
 

@@ -58,7 +58,7 @@ def up_to_date(
     digest = settings_digest(context)
 
     def is_current(night: Night) -> bool:
-        if night.settings != digest or night.is_bad:
+        if night.settings != digest or night.is_bad or night.is_held_back:
             return False
         if night.outcome == "scored" and night.day in to_train and night.day not in night.excluded:
             return False

@@ -82,6 +82,10 @@ class Night(Section):
     def is_bad(self) -> bool:
         return self.outcome in ("not ready", "failed")
 
+    @property
+    def is_held_back(self) -> bool:
+        return any(alert.kind == HELD_BACK for alert in self.alerts)
+
 
 def settings_digest(context: Context) -> str:
     """A digest of everything but the data that could change a day's result."""

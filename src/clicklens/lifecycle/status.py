@@ -39,7 +39,7 @@ def read_status(context: Context) -> Status:
         scores_model=published.model if published else None,
         scores_jobs=published.jobs if published else None,
         scores_written_at=published.written_at if published else None,
-        scores_age_days=(today - published.day).days if published else None,
+        scores_age_days=max((today - published.day).days, 0) if published else None,
         held_back=held_back.day if held_back else None,
         days=warehouse.days(),
         newest_day=newest,
@@ -61,7 +61,7 @@ def held_back_night(warehouse: Warehouse) -> Night | None:
     """The newest night whose scores were held back, unless they or later ones are out by now."""
     published = read_publication(warehouse.context.workspace)
     nights = read_nights(warehouse.context.workspace)
-    held = [night for night in nights if any(alert.kind == HELD_BACK for alert in night.alerts)]
+    held = [night for night in nights if night.is_held_back]
     if not held or not published or published.features == held[-1].features:
         return None
     return None if is_overtaken(warehouse, held[-1].day, published.day) else held[-1]

@@ -157,7 +157,7 @@ def _warnings(warehouse: Warehouse, days: Collection[date]) -> list[str]:
     if strays and (strays != [next_day] or has_own_rows):
         warnings.append(
             f"The newest day is {newest}. The few rows dated {', '.join(map(str, strays[:5]))} are "
-            "taken for strays. If they are a whole day's, run it with --date."
+            "taken for strays. If they are a whole day's, run it with --day."
         )
     return warnings
 
