@@ -32,7 +32,7 @@ def test_run_on_a_temporary_server_prints_only_its_document(board, clicklens, mo
         tasks = history.execute("select name, state_name from task_run").fetchall()
     assert flows == [("daily (newest day)", "Completed")]
     assert {state for _, state in tasks} == {"Completed"}
-    assert any(name.startswith("update index") for name, _ in tasks)
+    assert any(name.startswith("tidy up") for name, _ in tasks)
 
 
 def test_a_second_run_recomputes_nothing(running_board):

@@ -8,6 +8,7 @@ import pytest
 
 from clicklens.errors import UsageError
 from clicklens.lifecycle.published import DAY_KEY, SOURCES_KEY, read_publication
+from clicklens.lifecycle.rankers import model_version
 from clicklens.lifecycle.registry import Registry
 from clicklens.warehouse import Warehouse
 
@@ -127,6 +128,17 @@ def test_repeating_a_killed_rollback_goes_back_one_model(running_board, between)
     assert board.command("models", "rollback")["live_model"] == second.model
     assert board.published() == (second.model, 3)
     assert board.command("models", "rollback")["live_model"] == first.model
+
+
+def test_the_ranker_follows_a_rollback_and_keeps_the_runs_settings(running_board):
+    board = running_board
+    board.deliver(4).run("ranking.formula=relevance")
+
+    board.command("models", "rollback")
+
+    ranker = board.context().artifacts.get("ranker", read_publication(board.workspace).ranker)
+    assert model_version(ranker) == board.live() == board.night(3).model
+    assert ranker.manifest["settings"]["ranking"] == {"formula": "relevance"}
 
 
 def test_lost_scores_are_published_again(running_board):

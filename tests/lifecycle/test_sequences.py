@@ -14,7 +14,8 @@ import pytest
 
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle import by_hand
-from clicklens.lifecycle.published import is_live_model_published
+from clicklens.lifecycle.published import is_live_model_published, read_publication
+from clicklens.lifecycle.rankers import model_version
 from clicklens.lifecycle.stored import load_ad_model, load_window
 from clicklens.lifecycle.windows import WindowBounds
 from clicklens.tasks.ctr.prepare import prepare_window
@@ -77,6 +78,8 @@ def check_scores(board):
     """The published rates, computed anew from the live model and a real run's window."""
     context, (version, day) = board.context(), board.published()
     assert version == board.live()
+    ranker = context.artifacts.get("ranker", read_publication(board.workspace).ranker)
+    assert model_version(ranker) == version
     window = load_window(context, prepare_window(context, WindowBounds(board.day(day), 7)).features)
     expected = load_ad_model(context.artifacts.get("model", version)).predict(window.jobs)
     published = pq.read_table(board.workspace.latest_scores)

@@ -6,15 +6,18 @@ ends in one rename of scores/latest.parquet. The caller holds the lock.
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 import pyarrow.parquet as pq
 
 from clicklens.atomic import replacing
 from clicklens.context import Context
 from clicklens.ctr.data.funnel import Funnel
+from clicklens.errors import ClicklensError
 from clicklens.lifecycle.nights import HELD_BACK, Alert, Night, read_nights
 from clicklens.lifecycle.published import (
     DAY_KEY,
@@ -37,6 +40,8 @@ class ServedWindow:
     day: date
     window_days: int
     features: Artifact
+    ranker_settings: Mapping[str, Any] | None = None
+    """Those of the run that published it. A change of model keeps them, whoever makes it."""
 
     @classmethod
     def of(cls, context: Context, features: Artifact) -> "ServedWindow":
@@ -89,11 +94,12 @@ def publish(
     `commit` makes the model live. It is called once all is ready, so a failure changes nothing.
     """
     scores = score_jobs(context, model, window.features, window.day)
+    ranker = RankerInputs(model, window.features, window.ranker_settings).build(context)
     sources = {
         "model": model.version,
         "features": window.features.version,
         "window_days": window.window_days,
-        "ranker": RankerInputs(model, window.features).build(context).version,
+        "ranker": ranker.version,
     }
     names = {SCORES_KEY: scores.version, DAY_KEY: str(window.day), SOURCES_KEY: json.dumps(sources)}
     table = pq.read_table(scores.file("scores.parquet")).replace_schema_metadata(names)
@@ -108,8 +114,10 @@ def standing_window(context: Context, model: Artifact) -> ServedWindow:
     """The published window. If that file is lost: the last that a run published, or the model's."""
     store = context.artifacts
     if published := read_publication(context.workspace):
-        features = store.get("features", published.features)
-        return ServedWindow(published.day, published.window_days, features)
+        features, settings = store.get("features", published.features), None
+        with suppress(ClicklensError):  # the first release had no ranker, or it is damaged
+            settings = store.get("ranker", str(published.ranker)).manifest["settings"]
+        return ServedWindow(published.day, published.window_days, features, settings)
     versions = [night.features for night in read_nights(context.workspace) if night.scores]
     if versions and versions[-1]:
         return ServedWindow.of(context, store.get("features", versions[-1]))

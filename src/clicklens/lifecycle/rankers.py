@@ -4,8 +4,10 @@ It refers to nothing outside its folder, and holds the settings that reading a r
 copy of the folder can stand in for the workspace.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from clicklens.atomic import write_json
 from clicklens.context import Context
@@ -28,6 +30,8 @@ _SETTINGS = {
 class RankerInputs:
     model: Artifact
     features: Artifact
+    settings: Mapping[str, Any] | None = None
+    """Those of an earlier ranker, to be kept in place of the context's."""
 
     def assemble(self, context: Context) -> AdRanker:
         models = load_ad_model(self.model), load_search_model(self.model)
@@ -36,7 +40,7 @@ class RankerInputs:
 
     def build(self, context: Context, store: ArtifactStore | None = None) -> Artifact:
         """The artifact, in the workspace's store or in another."""
-        settings = context.settings.model_dump(mode="json", include=_SETTINGS)
+        settings = self.settings or context.settings.model_dump(mode="json", include=_SETTINGS)
 
         def write(folder: Path) -> None:
             pack_for_mapping(self.assemble(context), folder, _KIND)
