@@ -37,7 +37,7 @@ class EffectKind:
     @property
     def first_sigma(self) -> float:
         """Where the search for its deviation starts. Most pairs of traits do not matter."""
-        is_rare = self.traits == ["job"] or (len(self.traits) > 1 and "ad" not in self.traits)
+        is_rare = self.traits == ["job"] or (len(self.traits) > 1 and self.part != RECORD_FOR_QUERY)
         return 0.06 if is_rare else 0.2
 
     def lies_within(self, wider: "EffectKind") -> bool:
@@ -85,6 +85,7 @@ def effect_kinds(features: SearchFeatures) -> list[EffectKind]:
     columns = [name for name in dict.fromkeys(features.categories) if name != "employer"]
     numbers = [(traits.column(number.name), number.name) for number in features.numbers]
     kinds = [
+        EffectKind(["ad", "position"], POSITION),
         EffectKind(["ad", "query"], RECORD_FOR_QUERY),
         EffectKind(["job"], RECORD, "ad"),
         EffectKind(["ad"], RECORD, "ad"),
