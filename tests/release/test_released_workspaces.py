@@ -55,6 +55,7 @@ def test_it_ranks_as_it_did(released, clicklens):
     pd.testing.assert_frame_equal(ads_now[ads_then.columns], ads_then, rtol=1e-6)
 
 
+@pytest.mark.parametrize("released", [Path(__file__).with_name("format-1.zip")], indirect=True)
 def test_its_life_goes_on(released, clicklens):
     """A new day is run, rolled back and backfilled. One test, as each flow takes seconds."""
     command, workspace = documents(clicklens), released / "workspace"

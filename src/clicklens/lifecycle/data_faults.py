@@ -1,5 +1,6 @@
 """Faults of the logs that no single row shows, and that would give a wrong model in silence."""
 
+import shlex
 from dataclasses import dataclass
 from datetime import date
 
@@ -36,7 +37,7 @@ def refusal_alerts(warehouse: Warehouse) -> list[Alert]:
         Alert(
             kind=REFUSED_FILE,
             message=f"A file is refused, so its rows are missing. {file.message} Mend the file, "
-            f"remove it, or ignore it with `clicklens unload {file.path}`.",
+            f"remove it, or ignore it with `clicklens unload {shlex.quote(file.path)}`.",
         )
         for file in warehouse.refused_files()
     ]
