@@ -138,6 +138,7 @@ CHANGES: dict[str, Callable[[AdSet], AdSet]] = {
     "no-employer": _without("employer"),
     "no-salary": lambda whole: replace(whole, numbers=()),
     "no-categories": lambda whole: replace(whole, categories=()),
+    "no-tags": lambda whole: replace(whole, categories=("industry",)),
     "500": _sample(500),
     "1000": _sample(1000),
     "fewer-views": _with_fewer_views,

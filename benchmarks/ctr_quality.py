@@ -105,7 +105,7 @@ def changed(*assignments: str) -> Method:
 
 
 HARDER = [
-    "djinni/no-categories",
+    "djinni/no-tags",
     "djinni/no-description",
     "djinni/no-employer/no-categories/no-salary",
     "djinni/500",

@@ -140,7 +140,7 @@ def test_validation_says_what_the_records_are_worth(rounds):
 def test_rounds_that_each_show_too_little_move_the_penalties_together(rounds):
     path = [
         PathPoint(sparsity=s, nonzero_weights=1, valid_loss_mean=m)
-        for s, m in ((1, 9), (0.1, 0), (0.01, 0.5))
+        for s, m in ((1, 9), (0.1, 0), (0.01, 1))
     ]
     losses = tuple(np.log(np.divide(SCALES, 2)) ** 2)
     faint = rounds[0].model_copy(

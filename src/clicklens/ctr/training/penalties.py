@@ -19,7 +19,8 @@ SCALES = (0.25, 0.5, 1.0, 2.0, 4.0)
 LIGHT_SPARSITY = 0.01  # drops the weights that the data hardly touch
 _CLASSIC_SPARSITY = 0.15
 _SCALE_SPREAD = 0.35  # prior deviation of the scale's logarithm
-_CLEAR_GAIN = 2.0  # log-likelihood by which a choice must beat the usual one
+# The log-likelihood by which a choice must beat the usual one. The path has ten tries at it.
+_CLEAR_GAIN = 5.0
 _PATH_STEP = 3.0
 _TOLERANCE = 3e-3
 
