@@ -22,7 +22,7 @@ from clicklens.optim import Design, TruncatedBinomial, fit
 from clicklens.settings.loading import load_settings
 
 INNER_FOLDS = 3
-RIDGE_PENALTIES = 2.0 ** np.arange(1, -7, -1)  # times the mean curvature of an ad's loss x 16
+RIDGE_PENALTIES = 2.0 ** np.arange(5, -3, -1)  # times the mean curvature of an ad's loss
 TREE_LEAVES = (4, 16)
 
 
@@ -114,7 +114,7 @@ def _ridge_path(columns: sp.csr_matrix, task: Task, steps: int | None = None) ->
     views, clicks = data.ads.views.to_numpy()[rows], data.ads.clicks.to_numpy()[rows]
     loss = TruncatedBinomial(views, clicks, data.weights[rows] / views, task.min_clicks)
     design, fitted, rate = Design.of(columns[rows]), None, data.rates[rows].mean()
-    unit = 16 * data.weights[rows].mean() * rate * (1 - rate)
+    unit = data.weights[rows].mean() * rate * (1 - rate)
     for penalty in RIDGE_PENALTIES[:steps]:
         fitted = fit(design, loss, l2=unit * penalty, start=fitted, tol=1e-3)
         yield columns @ fitted.coef + fitted.intercept

@@ -79,7 +79,9 @@ def _compare(
     window, incumbent = load_window(context, candidate.window.features), load_ad_model(rival)
     with np.load(candidate.first_round.file("held_out.npz")) as rows:
         held_out = np.union1d(rows["valid"], rows["test"])
-    unseen = held_out[window.is_kept[held_out] & ~incumbent.has_seen(window.jobs.take(held_out))]
+    # The round held a repost out with its original, whose record would favour the incumbent.
+    is_new = ~incumbent.has_seen_text(window.jobs.take(held_out))
+    unseen = held_out[window.is_kept[held_out] & is_new]
     if len(unseen) < settings.gate.min_jobs:
         return findings
     # A round that learned from a sample would lose to any model of all jobs, night after night.

@@ -97,6 +97,9 @@ def test_a_draft_inherits_from_its_original_and_a_new_employer_has_no_record(mod
     attributes = jobs.attributes.drop_columns("job_id")
     drafts = replace(jobs, attributes=attributes)
     assert np.std(logit(model.predict(drafts)) - logit(rates)) < 0.2
+    assert model.has_seen_text(
+        replace(jobs, attributes=attributes.append_column("job_id", pa.repeat("x", JOBS)))
+    ).all()
     reasons = "".join(explain(model, drafts.take(slice(0, 50)))["raises"].to_pylist())
     assert EMPLOYER in reasons and REPOST in reasons
     strangers = attributes.drop_columns("employer").append_column(

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from scipy.special import expit
 
 from clicklens.ctr.arrays import Floats, Mask, ratio
+from clicklens.ctr.data.copies import repost_keys
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.record import Counts
 from clicklens.ctr.data.window import Window
@@ -67,6 +68,11 @@ class CtrModel:
         """Combine predictions with each job's own views and clicks."""
         views, clicks = self.effective_views(by_position), by_position.clicks.sum(axis=1)
         return Posterior.of(ctr, self.strength, views, clicks)
+
+    def has_seen_text(self, jobs: Jobs) -> Mask:
+        """Whether it holds the record of each job, or of one with the same employer and text."""
+        records, is_known = self.features.records, self.has_seen(jobs)
+        return is_known | (records.texts.find(repost_keys(jobs)) >= 0) if records else is_known
 
     def has_seen(self, jobs: Jobs) -> Mask:
         is_known = pc.is_in(jobs.ids, self.trained_on["job_id"].combine_chunks())

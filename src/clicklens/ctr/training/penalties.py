@@ -73,22 +73,23 @@ class Search:
         self.path: list[PenaltyTrial] = []
 
     def run(self) -> PenaltyTrial:
-        options, has_groups = self._trainer.settings.training, bool(self._trainer.features.groups)
+        options = self._trainer.settings.training
         is_measured = options.sigma is None
         usual = LIGHT_SPARSITY if is_measured else _CLASSIC_SPARSITY
         sparsity = usual if options.sparsity is None else options.sparsity
-        best = self._walk_scales(sparsity) if is_measured else self._try(1.0, sparsity, None)
-        if options.sparsity is not None or not has_groups:
-            return best
-        self._walk_path(
-            best.penalties.scale, usual * _PATH_STEP if is_measured else usual / _PATH_STEP
-        )
-        if not is_measured or not self.path:
-            return min([best, *self.path], key=lambda trial: trial.valid_loss)
-        tried = [*self.path, best]
-        chosen = best_sparsity(*np.array([[t.penalties.sparsity, t.valid_loss] for t in tried]).T)
-        self.path = tried
-        return next(trial for trial in tried if trial.penalties.sparsity == chosen)
+        first = self._walk_scales(sparsity) if is_measured else self._try(1.0, sparsity, None)
+        if options.sparsity is not None or not self._trainer.features.groups:
+            return first
+        scale = first.penalties.scale
+        top = self._zeroing_sparsity(scale)
+        if not is_measured:
+            self._walk_path(scale, top, min(top / 300, usual / _PATH_STEP))
+            return min([first, *self.path], key=lambda trial: trial.valid_loss)
+        self._walk_path(scale, top, usual * _PATH_STEP)
+        self.path.append(first)
+        trials = {trial.penalties.sparsity: trial for trial in self.path}
+        losses = np.array([trial.valid_loss for trial in trials.values()])
+        return trials[best_sparsity(np.array(list(trials)), losses)]
 
     def _walk_scales(self, sparsity: float) -> PenaltyTrial:
         """Fit at the middle three scales, and at an outer one only if the loss points that way."""
@@ -97,6 +98,7 @@ class Search:
             trials.append(self._try(scale, sparsity, trials[-1]))
         half, one, double = (trial.valid_loss for trial in trials)
         bend = max(half + double - 2 * one, 0)
+        # Until they are fitted, the outer losses continue the parabola.
         self.by_scale = [2 * half - one + bend, half, one, double, 2 * double - one + bend]
         for outer, inner in ((0, trials[0]), (-1, trials[-1])):
             if inner.valid_loss < one - _CLEAR_GAIN:
@@ -106,14 +108,13 @@ class Search:
         nearest = min(trials, key=lambda trial: abs(np.log(trial.penalties.scale / scale)))
         return self._try(scale, sparsity, nearest)
 
-    def _walk_path(self, scale: float, lowest: float) -> None:
-        """Down from the penalty that zeroes every weight."""
-        train = self._train
+    def _zeroing_sparsity(self, scale: float) -> float:
+        """The least L1 penalty that zeroes every weight."""
+        train, sigmas = self._train, self._trainer.sigmas_by_column(scale)
         steepest = max_penalty(train.design, train.loss, train.offset)
-        sigmas = self._trainer.sigmas_by_column(scale)
-        sparsity = float((steepest[: len(sigmas)] * sigmas).max())
-        if self._trainer.settings.training.sigma is not None:
-            lowest = min(sparsity / 300, lowest)
+        return float((steepest[: len(sigmas)] * sigmas).max())
+
+    def _walk_path(self, scale: float, sparsity: float, lowest: float) -> None:
         while sparsity > lowest:
             self.path.append(self._try(scale, sparsity, self.path[-1] if self.path else None))
             sparsity /= _PATH_STEP

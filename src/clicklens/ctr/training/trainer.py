@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from clicklens.ctr.arrays import Floats, Ints, ratio
+from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.data.copies import copy_numbers
 from clicklens.ctr.data.folds import Folds
 from clicklens.ctr.data.jobs import Jobs
@@ -22,6 +22,7 @@ from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.model.level import Level, flat_level, learn_level
 from clicklens.ctr.model.position import PositionCurve, learn_position_curve
 from clicklens.ctr.model.posterior import fit_strength
+from clicklens.ctr.training.calibration import calibrated_intercept, tempered
 from clicklens.ctr.training.variation import Variation
 from clicklens.optim import Binomial, CrossEntropy, Design, Loss, Result, TruncatedBinomial, fit
 from clicklens.settings import Settings
@@ -81,7 +82,7 @@ class Trainer:
         overdispersion = options.overdispersion
         if overdispersion is None:
             overdispersion = 1 / (1 + fit_strength(np.full(len(views), rate), views, record.clicks))
-        weights = _tempered(views, overdispersion)
+        weights = tempered(views, overdispersion)
         level, shifts = (
             learn_level(record, exposure, weights, folds) if options.level else flat_level(record)
         )
@@ -102,6 +103,8 @@ class Trainer:
 
     def sigmas(self, scale: float) -> dict[str, float]:
         fixed, measured = self.settings.training.sigma, self.variation.sigmas
+        if self.settings.training.loss == "cross_entropy":  # it counts each job as a single view
+            scale *= float(np.sqrt(np.mean(self.training.weights * self.training.exposure)))
         return {group.name: fixed or scale * measured[group.name] for group in self.features.groups}
 
     def sigmas_by_column(self, scale: float) -> Floats:
@@ -136,17 +139,18 @@ class Trainer:
         groups = [replace(g, sigma=sigmas[g.name]) for g in self.features.groups]  # type: ignore[type-var]
         refit, has_records = self.settings.training.refit_intercept, self.settings.features.records
         if refit or has_records:
+            of_all = window.record, self.position, self.training.overdispersion
             logits, dropped = self.shifts.copy(), np.flatnonzero(~window.is_kept)
             logits[window.is_kept] += kept_logits
             folds = self.training.folds.of_job[dropped]
             logits[dropped] += self.features.logits(window.jobs.take(dropped), coef, folds)
             if has_records:
-                ctr = expit(logits + self._calibrated_intercept(logits))
+                ctr = expit(logits + calibrated_intercept(logits, *of_all))
                 records = self.records(window, ctr)
                 logits += records.lifts(window.jobs).sum(axis=1)
                 groups, coef = [records, *groups], np.append([1.0, 1.0], coef)
             if refit:
-                intercept = self._calibrated_intercept(logits)
+                intercept = calibrated_intercept(logits, *of_all)
         return CtrModel(
             replace(self.features, groups=groups),
             coef,
@@ -161,7 +165,7 @@ class Trainer:
     def records(self, window: Window, ctr: Floats) -> Records:
         """These jobs' clicks, against those that the rates `ctr` predict."""
         views, variation = self._views(window.record), self.variation
-        weights = _tempered(views, self._correlation(variation.own))
+        weights = tempered(views, self._correlation(variation.own))
         counts = np.column_stack([views, window.record.clicks, views * ctr]) * weights[:, None]
         return Records.learn(window.jobs, counts, variation.employer, variation.reposts)
 
@@ -195,30 +199,7 @@ class Trainer:
             shared = np.maximum(np.bincount(text, views)[text] - 1, 0)
             weights: Floats = 1 / (1 + own + self._correlation(self.variation.reposts) * shared)
         else:
-            weights = _tempered(views, options.overdispersion)
+            weights = tempered(views, options.overdispersion)
         if options.loss == "binomial":
             return Binomial(views, record.clicks, weights)
         return TruncatedBinomial(views, record.clicks, weights, self.settings.filter.min_clicks)
-
-    def _calibrated_intercept(self, logits: Floats) -> float:
-        """The intercept at which the unfiltered jobs' predicted clicks equal their clicks.
-
-        Truncation alone still overestimates where the features leave variation unexplained.
-        Jobs are weighted by raw views, because good jobs get good positions and seen views would
-        favour them. The views are tempered, so that a few much-viewed jobs do not dominate.
-        """
-        record = self.training.window.record
-        views = _tempered(record.views, self.training.overdispersion) * record.views
-        rates = ratio(record.clicks, self.position.exposure(record.by_position))
-        target = np.average(rates, weights=views).clip(1e-9, 1 - 1e-9)
-
-        def excess(intercept: float) -> float:
-            return float(np.average(expit(intercept + logits), weights=views) - target)
-
-        reach = 30 + np.abs(logits).max()
-        return float(brentq(excess, -reach, reach))
-
-
-def _tempered(views: Floats, overdispersion: float) -> Floats:
-    """The weight of one view. Jobs vary more than a binomial allows, so further views add less."""
-    return 1 / (1 + np.maximum(views - 1, 0) * overdispersion)
