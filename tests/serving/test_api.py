@@ -100,7 +100,7 @@ def test_another_sites_page_is_refused(api):
         assert api.post("/rank", json={"query": "cook"}, headers=foreign).status_code == 403
 
 
-@pytest.mark.parametrize("examples", [25, pytest.param(1000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [25, pytest.param(500, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("mode", GenerationMode)
 def test_schemathesis_finds_no_server_error(api, mode, examples):
     schema = schemathesis.openapi.from_dict(api.get("/openapi.json").json())

@@ -23,8 +23,8 @@ BLOCK_ROWS = 25_000
 
 def ratio(top: Any, bottom: Any) -> Floats:
     """`top / bottom`, and 0 where `bottom` is 0."""
-    top, bottom = np.broadcast_arrays(top, bottom)
-    result: Floats = np.divide(top, bottom, out=np.zeros(top.shape), where=bottom != 0)
+    zeros = np.zeros(np.broadcast(top, bottom).shape)
+    result: Floats = np.divide(top, bottom, out=zeros, where=np.not_equal(bottom, 0))
     return result
 
 

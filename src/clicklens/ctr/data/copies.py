@@ -5,6 +5,7 @@ them. Case, punctuation, markup and the order of words make no difference to a t
 """
 
 import re
+from decimal import Decimal
 
 import numpy as np
 from scipy import sparse
@@ -16,12 +17,15 @@ from clicklens.ctr.text.words import Keys, fingerprints
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _NUMBER = re.compile(r"(-?)0*(\d+)(?:\.0*|(\.\d*[1-9])0*)?")
+_WITH_EXPONENT = re.compile(r"-?\d+(\.\d*)?e[-+]?\d\d?")
 _TRUTH = {"true": "1", "false": "0"}
 
 
 def plain_value(value: str) -> str:
     """One spelling for all that pandas or Excel make of a label: 02134 is 2134.0, True is 1."""
     value = value.lower()
+    if value[:1] <= "9" and _WITH_EXPONENT.fullmatch(value):
+        value = format(Decimal(value), "f")
     if value[:1] <= "9" and (number := _NUMBER.fullmatch(value)):
         return "".join(number.groups(""))
     return _TRUTH.get(value, value)
@@ -48,8 +52,8 @@ def repost_keys(jobs: Jobs, employers: Keys | None = None) -> Keys:
 
 def job_keys(jobs: Jobs, owners: Keys) -> Keys:
     """Tells apart, by their ids, the jobs that share a key in `owners`."""
-    ids = jobs.column("job_id").cast("string").to_pylist()
-    return _joined(owners, fingerprints([job_id or "" for job_id in ids]))
+    ids = jobs.column("job_id").to_pylist()
+    return _joined(owners, fingerprints(["" if job_id is None else str(job_id) for job_id in ids]))
 
 
 def copy_numbers(jobs: Jobs) -> Ints:

@@ -148,14 +148,17 @@ def attributes_of(table: pa.Table) -> pa.Table:
 
 def _category(column: pa.ChunkedArray) -> tuple[Ints, list[str]]:
     texts = column if column.type == pa.string() else column.cast(pa.string())
-    encoded = texts.combine_chunks().dictionary_encode(null_encoding="encode")
-    spellings = encoded.dictionary.to_pylist()
+    if len(texts) <= 100:  # too few to repay a call to Arrow
+        spellings, rows = texts.to_pylist(), slice(None)
+    else:
+        encoded = texts.combine_chunks().dictionary_encode(null_encoding="encode")
+        spellings, rows = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
     firsts: dict[str, str] = {}
     for spelling in sorted(one for one in spellings if one is not None):
         firsts.setdefault(spelling.lower(), spelling)
     numbers = {folded: number for number, folded in enumerate(firsts)}
     of_spelling = [-1 if one is None else numbers[one.lower()] for one in spellings]
-    return np.array(of_spelling, np.int32)[encoded.indices.to_numpy()], list(firsts.values())
+    return np.array(of_spelling, np.int32)[rows], list(firsts.values())
 
 
 def _written(table: pa.Table) -> pa.Table:

@@ -23,7 +23,13 @@ from clicklens.ctr.features import (
     term_expectation,
     terms,
 )
-from clicklens.ctr.features.group import Contributions, Group, MissingDataError, TrainingJobs
+from clicklens.ctr.features.group import (
+    Contributions,
+    Group,
+    MissingDataError,
+    SparseGroup,
+    TrainingJobs,
+)
 from clicklens.ctr.features.records import Records
 from clicklens.ctr.packing import storable
 from clicklens.settings import Settings
@@ -116,7 +122,10 @@ class FeatureSet:
         def score(rows: slice) -> Floats:
             block, total = jobs.take(rows), np.zeros((rows.stop - rows.start, *coef.shape[1:]))
             for group, weights in weighted:
-                total += group.transform(block, of_job[rows]) @ weights
+                if isinstance(group, SparseGroup):
+                    total += group.entries(block) @ weights
+                else:
+                    total += group.transform(block, of_job[rows]) @ weights
             return total
 
         return np.concatenate(in_threads(score, blocks(len(jobs))))

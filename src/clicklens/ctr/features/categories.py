@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy import sparse
 
-from clicklens.ctr.arrays import Floats, Ints, Sparse
+from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.data.copies import plain_value
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.group import EVEN_SIGMA, Contributions, MissingDataError
+from clicklens.ctr.entries import Entries
+from clicklens.ctr.features.group import EVEN_SIGMA, Contributions, MissingDataError, SparseGroup
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.tokeniser import words
 from clicklens.ctr.text.words import Text, Vocabulary
@@ -38,7 +38,7 @@ class KnownValues:
 
 @storable("category_group", alias="Category")
 @dataclass(frozen=True)
-class Category:
+class Category(SparseGroup):
     name: str
     sigma: float
     values: list[str]
@@ -50,7 +50,7 @@ class Category:
         labels = [f"{self.name} is “{value}”" for value in self.values]
         return labels + [f"{self.name} is not given"] * self.flags_none
 
-    def transform(self, jobs: Jobs, folds: Ints) -> Sparse:
+    def entries(self, jobs: Jobs) -> Entries:
         places = self._known.places(jobs, of_none=len(self.values) if self.flags_none else -1)
         return one_hot(places, len(self.values) + self.flags_none)
 
@@ -64,7 +64,7 @@ class Category:
 
 @storable("category_words")
 @dataclass(frozen=True)
-class CategoryWords:
+class CategoryWords(SparseGroup):
     name: str
     sigma: float
     column: str
@@ -74,20 +74,18 @@ class CategoryWords:
     def columns(self) -> list[str]:
         return [f"{self.column} has “{word}”" for word in self.words.words]
 
-    def transform(self, jobs: Jobs, folds: Ints) -> Sparse:
+    def entries(self, jobs: Jobs) -> Entries:
         numbers, values = jobs.category(self.column)
-        return Text.of([*map(_words_of, values), []]).take(numbers).counts(self.words)
+        return Text.of([*map(_words_of, values), []]).take(numbers).entries(self.words)
 
     def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:
         return Contributions.by_column(self.columns, self.transform(jobs, folds), coef)
 
 
-def one_hot(places: Ints, width: int) -> Sparse:
+def one_hot(places: Ints, width: int) -> Entries:
     """A 1 at each row's place. A place of -1 gives an empty row."""
-    has_one = places >= 0
-    ends = np.append(0, np.cumsum(has_one)).astype(np.int32)
-    cells = np.ones(ends[-1], np.float32), places[has_one].astype(np.int32), ends
-    return sparse.csr_array(cells, shape=(len(places), width))
+    [rows] = (places >= 0).nonzero()
+    return Entries(rows, places[rows], np.ones(len(rows), np.float32), (len(places), width))
 
 
 def known_values(jobs: Jobs, column: str) -> list[str]:

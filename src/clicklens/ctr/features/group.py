@@ -1,5 +1,6 @@
 """What a feature group is, and what it may learn from."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -11,6 +12,7 @@ from clicklens.ctr.arrays import Floats, Ints, Sparse
 from clicklens.ctr.data.folds import Folds
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.window import Window
+from clicklens.ctr.entries import Entries
 
 EVEN_SIGMA = 0.15
 """How far each group moves an ad's logit until the data say otherwise. Only a starting point."""
@@ -81,3 +83,13 @@ class Group(Protocol):
 
     def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:
         """`transform(...) @ coef`, split into parts that a person can name."""
+
+
+class SparseGroup(ABC):
+    """A group whose columns are nearly all zero for any one job."""
+
+    @abstractmethod
+    def entries(self, jobs: Jobs) -> Entries: ...
+
+    def transform(self, jobs: Jobs, folds: Ints) -> Sparse:
+        return self.entries(jobs).matrix()

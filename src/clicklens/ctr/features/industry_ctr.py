@@ -46,7 +46,7 @@ class IndustryCtr:
 def industry_ctr(training: TrainingJobs) -> IndustryCtr:
     jobs = training.window.jobs
     industries = known_values(jobs, "industry")
-    member = one_hot(jobs.category("industry")[0], len(industries))
+    member = one_hot(jobs.category("industry")[0], len(industries)).matrix()
     member_or_any = sparse.hstack([member, np.ones((len(jobs), 1))], format="csr")
     rates = ratio(training.window.record.clicks, training.exposure)
     sums, sizes = training.folds.totals(member_or_any, rates), training.folds.totals(member_or_any)

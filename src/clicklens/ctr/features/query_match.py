@@ -6,17 +6,19 @@ query words that are absent from a field have a closed-form sum, so only those p
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from clicklens.ctr.arrays import Floats, Ints, Sparse, ratio
+from clicklens.ctr.arrays import Floats, Ints, Mask, Sparse, ratio
 from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.entries import Entries
 from clicklens.ctr.features.continuous import Continuous
 from clicklens.ctr.features.group import MissingDataError, TrainingJobs, require_text
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.tokeniser import Field, words
-from clicklens.ctr.text.words import Text
+from clicklens.ctr.text.words import Text, Vocabulary
 from clicklens.settings.ctr import FeatureSettings
 
 LAMBDA = 0.5  # Jelinek-Mercer: the collection's share
@@ -42,14 +44,14 @@ class Collection:
         idf = np.log((len(text) + 1) / (jobs_with + 1))
         return cls(field, probability, idf, float(text.lengths.mean()))
 
-    def measure(self, field: Field, query_words: list[str], demand: Sparse) -> list[Floats]:
+    def measure(self, field: Field, query_words: Vocabulary, demand: "Demand") -> list[Floats]:
         """The five `_MEASURES`. An empty field has the collection's probabilities."""
         text = field.text
-        counts = text.counts(query_words).tocoo()
-        share = demand[counts.row, counts.col] if counts.nnz else np.zeros(0)
+        held = text.entries(query_words)
+        share = demand.at(held.rows, held.columns)
         is_asked = share > 0
-        row, word, c = (cells[is_asked] for cells in (counts.row, counts.col, counts.data))
-        share = share[is_asked]
+        row, word, c, share = (one[is_asked] for one in (*held[:3], share))
+        background = demand.mean(self._log_probability)
         length, distinct = text.lengths, field.distinct_words
         p, mu, is_empty = self.probability[word], self.mean_length, text.lengths == 0
 
@@ -59,7 +61,6 @@ class Collection:
         def log_probability(collection_weight: Floats, own_over_collection: Floats) -> Floats:
             """The mean of log(w p (1 + r)), where r is 0 for a word that the field lacks."""
             log_weight = np.log(np.where(is_empty, 1, collection_weight))
-            background: Floats = demand @ np.log(self.probability)
             return background + log_weight + expect(np.log1p(own_over_collection))
 
         return [
@@ -71,6 +72,31 @@ class Collection:
                 ratio(DELTA * distinct, length), (c - DELTA) / (DELTA * distinct[row] * p)
             ),
         ]
+
+    @cached_property
+    def _log_probability(self) -> Floats:
+        return np.log(self.probability)
+
+
+class Demand:
+    """Each job's distribution over the query words. It is kept once for each distinct title."""
+
+    def __init__(self, traffic: Sparse, title_of_job: Ints) -> None:
+        traffic.sort_indices()
+        asked = Entries.of(traffic)
+        totals = asked.sums(asked.values)
+        self._shares = asked._replace(values=asked.values / totals[asked.rows])
+        self._title, self._width = title_of_job, np.int64(asked.shape[1])
+        self._cells = np.append(asked.rows * self._width + asked.columns, -1)
+        self.is_any: Mask = totals[title_of_job] > 0
+
+    def at(self, jobs: Ints, words: Ints) -> Floats:
+        cells = self._title[jobs] * self._width + words
+        places = self._cells[:-1].searchsorted(cells)
+        return np.append(self._shares.values, 0)[places] * (self._cells[places] == cells)
+
+    def mean(self, per_word: Floats) -> Floats:
+        return (self._shares @ per_word)[self._title]
 
 
 @storable("query_match", alias="QueryMatch")
@@ -96,20 +122,28 @@ class QueryMatch:
 
     def _measure(self, jobs: Jobs) -> tuple[Floats, np.ndarray]:
         # Boards repeat titles heavily, and a job's demand depends on its title alone.
-        titles = jobs.titles.fill_null("").combine_chunks().dictionary_encode().indices.to_numpy()
-        _, firsts = np.unique(titles, return_index=True)
-        in_title = jobs.field("title").text.take(firsts).counts(self.words)
-        shares_a_word = in_title @ self.traffic.T.tocsr()
+        titles = jobs.titles.combine_chunks().dictionary_encode(null_encoding="encode")
+        title_of_job = titles.indices.to_numpy()
+        one_of_each = np.empty(len(titles.dictionary), int)
+        one_of_each[title_of_job] = np.arange(len(jobs))
+        in_title = jobs.field("title").text.take(one_of_each).counts(self._vocabulary)
+        shares_a_word = in_title @ self._queries_of_word
         shares_a_word.data[:] = 1
-        asked = shares_a_word @ self.traffic
-        total = asked.sum(axis=1)
-        demand = (sparse.diags_array(ratio(1, total)) @ asked).sorted_indices()[titles]
+        demand = Demand(shares_a_word @ self.traffic, title_of_job)
         columns = [
             column
             for collection in self.collections
-            for column in collection.measure(jobs.field(collection.field), self.words, demand)
+            for column in collection.measure(jobs.field(collection.field), self._vocabulary, demand)
         ]
-        return np.vstack(columns).T, total[titles] > 0
+        return np.array(columns).T, demand.is_any
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.words)
+
+    @cached_property
+    def _queries_of_word(self) -> Sparse:
+        return self.traffic.T.tocsr()
 
 
 def query_match(training: TrainingJobs, most_queries: int) -> QueryMatch:

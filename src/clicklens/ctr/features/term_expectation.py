@@ -43,11 +43,10 @@ class TermExpectation:
 
     def values(self, jobs: Jobs, folds: Ints) -> Floats:
         title = jobs.field("title")
-        holds, size = title.text.counts(self._vocabulary).sign(), title.distinct_words
-        own = np.arange(len(jobs)), folds
+        held, size = title.text.entries(self._vocabulary), title.distinct_words
+        own = folds[held.rows], held.columns
         # An unknown term has a lift of 1, like a known one that a fold has not seen.
-        lift = size + (holds @ (self.lifts - 1).T)[own]
-        share = (holds @ self.shares.T)[own]
+        lift, share = size + held.sums(self.lifts[own] - 1), held.sums(self.shares[own])
         return np.vstack([lift, share, np.where(size, ratio(lift, size), 1), ratio(share, size)]).T
 
 

@@ -4,14 +4,22 @@ Parts and stems let "nurse", "nurses" and "nursing" learn from each other, in an
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
-from clicklens.ctr.arrays import Floats, Ints, Sparse, ratio
+from clicklens.ctr.arrays import Floats, Ints, ratio
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.group import EVEN_SIGMA, Contributions, MissingDataError, require_text
+from clicklens.ctr.entries import Entries
+from clicklens.ctr.features.group import (
+    EVEN_SIGMA,
+    Contributions,
+    MissingDataError,
+    SparseGroup,
+    require_text,
+)
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.words import Text, Vocabulary
 from clicklens.settings.ctr import FeatureSettings
@@ -28,7 +36,7 @@ _SMALL_BOARD = 5_000
 
 @storable("term_group", alias="Terms")
 @dataclass(frozen=True)
-class TermGroup:
+class TermGroup(SparseGroup):
     """One column for each term.
 
     With `weights`, a term that is present has its weight, and each row is scaled to unit length.
@@ -48,17 +56,15 @@ class TermGroup:
     def columns(self) -> list[str]:
         return [_label(self.name, term) for term in self.terms]
 
-    def transform(self, jobs: Jobs, folds: Ints) -> Sparse:
-        text = self.terms_of(jobs)
-        matrix = text.counts(self._vocabulary)
+    def entries(self, jobs: Jobs) -> Entries:
+        lengths, columns = self._uses(jobs)
+        held = Entries.counting(lengths, columns, len(self.terms))
         if self.weights is None:
-            matrix.data[:] = 1
-            return matrix
-        unknown = text.lengths - matrix @ np.ones(len(self.terms), np.float32)
-        matrix.data = self.weights[matrix.indices]
-        lengths = np.sqrt(matrix @ self.weights + (unknown * self.unknown_weight**2).astype("f4"))
-        matrix.data /= np.repeat(lengths, np.diff(matrix.indptr))
-        return matrix
+            return held._replace(values=np.ones_like(held.values))
+        weights, unknown = self.weights[held.columns], lengths - held.sums(held.values)
+        # In double precision, the order of the terms leaves no trace in the result.
+        squares = held.sums(np.square(weights, dtype=float)) + unknown * self.unknown_weight**2
+        return held._replace(values=(weights / np.sqrt(squares)[held.rows]).astype(np.float32))
 
     def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:
         parts = Contributions.by_column(self.columns, self.transform(jobs, folds), coef)
@@ -80,6 +86,33 @@ class TermGroup:
             return jobs.field(field).text
         text = self._words(jobs)
         return _pairs(text) if kind == "pairs" else text.substitute(self._spelling(text.vocabulary))
+
+    def _uses(self, jobs: Jobs) -> tuple[Ints, Ints]:
+        """`terms_of`, without spelling the terms out: how many each job has, and their columns."""
+        field, kind = self.name.split()
+        if kind == "words":
+            text = jobs.field(field).text
+            return text.lengths, text.numbers_in(self._vocabulary)
+        text = self._words(jobs)
+        if kind == "stems":
+            stems = [word[:_STEM_LENGTH] for word in text.vocabulary.words]
+            return text.lengths, self._vocabulary.find(stems)[text.tokens]
+        if kind == "pairs":
+            return self._known_pairs.find(text)
+        by_word = list(map(self._columns_of_parts, text.vocabulary.words))
+        offsets = np.cumsum([0, *map(len, by_word)])
+        columns = np.concatenate([np.zeros(0, np.int32), *by_word])
+        parts = text.substitute(Text(self._vocabulary, offsets, columns))
+        return parts.lengths, parts.tokens
+
+    @cached_property
+    def _columns_of_parts(self) -> Callable[[str], Ints]:
+        known, lengths = self._vocabulary, (self.shortest_part, self.longest_part)
+        return lru_cache(2**14)(lambda word: known.find(_parts(word, *lengths)))
+
+    @cached_property
+    def _known_pairs(self) -> "_KnownPairs":
+        return _KnownPairs(self.terms)
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:
@@ -134,18 +167,44 @@ def _label(group: str, term: str) -> str:
     return f"{field} has “{term}”"
 
 
+class _KnownPairs:
+    """Finds pairs among the known ones by the numbers of their two words."""
+
+    def __init__(self, pairs: list[str]) -> None:
+        spelled = Text.of([pair.split(" ") for pair in pairs])
+        self._words = spelled.vocabulary
+        keys = np.append(self._keys(spelled.tokens[::2], spelled.tokens[1::2]), -1)
+        self._columns = keys.argsort()
+        self._sorted = keys[self._columns]
+
+    def find(self, text: Text) -> tuple[Ints, Ints]:
+        """How many pairs each row has, and the place of each among the known ones, or -1."""
+        numbers, edge = text.numbers_in(self._words), self._words.number(_EDGE)
+        lengths, left, right = _neighbours(text.lengths, numbers, edge)
+        keys = self._keys(left, right)
+        places = self._sorted[:-1].searchsorted(keys)
+        return lengths, np.where(self._sorted[places] == keys, self._columns[places], -1)
+
+    def _keys(self, left: Ints, right: Ints) -> Ints:
+        return (left + np.int64(1)) * (len(self._words) + 1) + (right + 1)
+
+
 def _pairs(text: Text) -> Text:
-    """Neighbouring words, and the first and the last word beside an edge."""
     words = [*text.vocabulary.words, _EDGE]
-    edge, has_words = len(words) - 1, text.lengths > 0
-    tokens = text.tokens.astype(np.int64)
-    left = np.insert(tokens, text.offsets[:-1][has_words], edge)
-    right = np.insert(tokens, text.offsets[1:][has_words], edge)
+    lengths, left, right = _neighbours(text.lengths, text.tokens, len(words) - 1)
     distinct, numbers = np.unique(left * len(words) + right, return_inverse=True)
     firsts, seconds = (side.tolist() for side in np.divmod(distinct, len(words)))
     pairs = [f"{words[a]} {words[b]}" for a, b in zip(firsts, seconds, strict=True)]
-    offsets = text.offsets + np.concatenate([[0], np.cumsum(has_words)])
-    return Text(Vocabulary(pairs), offsets, numbers)
+    return Text(Vocabulary(pairs), np.append(0, lengths.cumsum()), numbers)
+
+
+def _neighbours(lengths: Ints, tokens: Ints, edge: int) -> tuple[Ints, Ints, Ints]:
+    """Each row's number of pairs, and their two sides. The first and last word meet an `edge`."""
+    has_words = lengths > 0
+    places = np.arange(len(tokens)) + (has_words.cumsum() - 1).repeat(lengths)
+    left, right = np.full((2, len(tokens) + np.count_nonzero(has_words)), edge)
+    left[places + 1], right[places] = tokens, tokens
+    return lengths + has_words, left, right
 
 
 @lru_cache(maxsize=2**16)

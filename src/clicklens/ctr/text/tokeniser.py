@@ -10,7 +10,7 @@ import struct
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
@@ -33,15 +33,21 @@ MARKS = (
     "words in capitals",
     "capitalised words",
 )
-_EMPTY = pa.scalar("", pa.large_string())
 _COUNTS = struct.Struct(f"{len(MARKS)}f")
 
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff"  # Thai, Lao, kana, ideographs
-_LETTER = rf"(?:[^\W_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0980-\u0dff])"
+_COMBINING = "\u0300-\u036f\u0900-\u0963\u0980-\u0dff"  # accents, and Indic scripts
+_LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_COMBINING}])"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|\.net\b|{_LETTER}+(?:'{_LETTER}+)*(?:\+\+|#)?")
+# Without those scripts, combining marks and underscores, a far simpler pattern finds the same.
+_RARE = re.compile(rf"[{_UNSPACED}{_COMBINING}_]")
+_PLAIN_WORD = re.compile(r"\.net\b|\w+(?:'\w+)*(?:\+\+|#)?")
 _MARKUP = (
     r"(?is)<(script|style)\b.*?</(script|style)>|<!--.*?-->|</?[a-z][^<>]*>|&lt;/?[a-z][^&]*&gt;"
 )
+
+Reading = tuple[tuple[str, ...], bytes]
+"""A piece's words, and its counts of `MARKS` as `_COUNTS` packs them."""
 
 
 @storable("text_field", alias="Field")
@@ -66,6 +72,8 @@ class Field:
 def words(text: str) -> list[str]:
     """Lower-case words. `C++`, `C#` and `.NET` stay whole; unspaced scripts give letter pairs."""
     folded = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    if not _RARE.search(folded):
+        return _PLAIN_WORD.findall(folded)
     found: list[str] = []
     for match in _WORD.finditer(folded):
         run = match[1] or ""
@@ -75,27 +83,32 @@ def words(text: str) -> list[str]:
 
 def cut(column: pa.ChunkedArray, *, has_markup: bool = False) -> Text:
     """The pieces between white space, as written. A null is an empty text."""
-    texts = column.cast(_EMPTY.type).combine_chunks()
-    texts = pc.coalesce(texts, _EMPTY) if texts.null_count else texts
+    is_ready = column.num_chunks == 1 and column.type == pa.string() and not column.null_count
+    texts = (
+        column.chunk(0)
+        if is_ready
+        else column.cast(pa.large_string()).combine_chunks().fill_null("")
+    )
     if has_markup and _may_hold_markup(texts):
         texts = pc.replace_substring_regex(texts, _MARKUP, " ")
     # Other kinds of white space stay inside a piece, where `words` splits at them.
     split = pc.ascii_split_whitespace(texts)
-    encoded = split.values.dictionary_encode()
-    pieces = Vocabulary(encoded.dictionary.to_numpy(zero_copy_only=False).tolist())
+    encoded = split.flatten().dictionary_encode()
+    pieces = Vocabulary(encoded.dictionary.to_pylist())
     return Text(pieces, split.offsets.to_numpy(), encoded.indices.to_numpy())
 
 
 def read(pieces: Text) -> Field:
     """Turn the pieces that `cut` gave into words and counts."""
-    readings = [(_recall if len(one) < 40 else _read)(one) for one in pieces.vocabulary.words]
-    spelling = Text.of([found for found, _ in readings])
-    marks = np.frombuffer(b"".join([marks for _, marks in readings]), (np.float32, len(MARKS)))
+    readings = list(map(_READINGS.__getitem__, pieces.vocabulary.words))
+    spelling = Text.of(list(map(itemgetter(0), readings)))
+    marks = np.frombuffer(b"".join(map(itemgetter(1), readings)), (np.float32, len(MARKS)))
 
     def read_block(rows: slice) -> tuple[Text, Ints, Ints]:
         block = pieces.take(rows)
         text, counts = block.substitute(spelling), block.total(marks)
-        return text, np.diff(text.bag().indptr), np.minimum(counts, 2**16 - 1).astype(np.uint16)
+        distinct = np.bincount(text.entries().rows, minlength=len(text)).astype(np.int32)
+        return text, distinct, np.minimum(counts, 2**16 - 1).astype(np.uint16)
 
     texts, distinct, counts = zip(*in_threads(read_block, blocks(len(pieces))), strict=True)
     return Field(Text.concatenate(texts), np.concatenate(distinct), np.concatenate(counts))
@@ -107,18 +120,19 @@ def _may_hold_markup(texts: pa.Array) -> bool:
     return held is not None and any(map(held.to_pybytes().__contains__, (b"<", b"&lt;")))
 
 
-def _read(piece: str) -> tuple[list[str], bytes]:
-    """The piece's words, and its counts of `MARKS`."""
-    if piece.isascii() and piece.isalpha():  # most pieces are one plain word
+def _read(piece: str) -> Reading:
+    if piece.isalpha():  # most pieces are one plain word
         capitals = 0 if piece.islower() else sum(map(str.isupper, piece))
-        cases = 1 < len(piece) == capitals, piece[0].isupper()
-        return [piece.lower()], _COUNTS.pack(len(piece), capitals, 0, 0, 0, 0, *cases)
+        cases = len(piece) > 1 and piece.isupper(), piece[0].isupper()
+        found = [piece.lower()] if piece.isascii() else words(piece)
+        return tuple(found), _COUNTS.pack(len(piece), capitals, 0, 0, 0, 0, *cases)
     plain = html.unescape(piece)
     signs, capital_words, capitalised = plain.translate(_SIGNS), 0, 0
     for word in plain.split():
         capital_words += len(word) > 1 and word.isupper()
         capitalised += word[0].isupper()
-    return words(plain), _COUNTS.pack(*map(signs.count, "aA0!?."), capital_words, capitalised)
+    counts = *map(signs.count, "aA0!?."), capital_words, capitalised
+    return tuple(words(plain)), _COUNTS.pack(*counts)
 
 
 class _Signs(dict[int, str]):
@@ -133,6 +147,16 @@ class _Signs(dict[int, str]):
         return signs
 
 
-_SIGNS = _Signs()
-# A server meets the same short pieces in call after call.
-_recall = lru_cache(maxsize=2**16)(_read)
+class _Readings(dict[str, Reading]):
+    """A server meets the same short pieces in call after call."""
+
+    def __missing__(self, piece: str) -> Reading:
+        reading = _read(piece)
+        if len(self) > 2**17:
+            self.clear()
+        if len(piece) < 40:
+            self[piece] = reading
+        return reading
+
+
+_SIGNS, _READINGS = _Signs(), _Readings()

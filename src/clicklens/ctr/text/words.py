@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse, blocks
+from clicklens.ctr.entries import Entries
 from clicklens.ctr.packing import storable
 
 Keys: TypeAlias = NDArray[np.uint64]
@@ -144,7 +145,7 @@ class Text:
         tokens = np.empty(offsets[-1], np.int32)
         for block in blocks(len(rows)):  # an index per token is too large to build at once
             first, last = offsets[block.start], offsets[block.stop]
-            shifts = np.repeat(starts[block] - offsets[block], lengths[block])
+            shifts = (starts[block] - offsets[block]).repeat(lengths[block])
             tokens[first:last] = self.tokens[shifts + np.arange(first, last)]
         return Text(self.vocabulary, offsets, tokens)
 
@@ -165,7 +166,9 @@ class Text:
         """The same rows, without the words that none of them holds."""
         is_used = np.zeros(len(self.vocabulary), bool)
         is_used[self.tokens] = True
-        vocabulary = Vocabulary([self.vocabulary.words[n] for n in np.flatnonzero(is_used)])
+        if is_used.all():
+            return self
+        vocabulary = Vocabulary([self.vocabulary.words[n] for n in is_used.nonzero()[0].tolist()])
         renumbered = np.cumsum(is_used, dtype=np.int32) - 1
         return Text(vocabulary, self.offsets, renumbered[self.tokens])
 
@@ -176,27 +179,26 @@ class Text:
 
     def bag(self) -> Sparse:
         """Rows x word numbers: how often each word occurs."""
-        # A sparse product adds up repeated entries in one pass, where `sum_duplicates` sorts.
-        size = len(self.vocabulary)
-        diagonal = np.arange(size + 1, dtype=np.int32)
-        identity = np.ones(size, np.float32), diagonal[:-1], diagonal
-        return self._repeats() @ sparse.csr_array(identity, shape=(size, size))
+        return self.entries().matrix()
 
     def counts(self, words: Sequence[str] | Vocabulary) -> Sparse:
-        """Rows x `words`: how often each occurs. A `Vocabulary` is quicker for a few rows."""
-        if isinstance(words, Vocabulary) and len(self.vocabulary) < len(words):
-            slots = words.find(self.vocabulary.words)
-            numbers: Ints = np.flatnonzero(slots >= 0).astype(np.int32)
-            known = slots[numbers]
-        else:
-            found = self.vocabulary.find(words.words if isinstance(words, Vocabulary) else words)
-            known = np.flatnonzero(found >= 0).astype(np.int32)
-            numbers = found[known]
-        columns = sparse.csr_array(
-            (np.ones(len(known), np.float32), (numbers, known)),
-            shape=(len(self.vocabulary), len(words)),
-        )
-        return self._repeats() @ columns
+        """Rows x `words`: how often each occurs."""
+        known = words if isinstance(words, Vocabulary) else Vocabulary(list(words))
+        return self.entries(known).matrix()
+
+    def entries(self, known: Vocabulary | None = None) -> Entries:
+        """How often each row holds each of the `known` words, or each of its own vocabulary."""
+        if known is None:
+            return Entries.counting(self.lengths, self.tokens, len(self.vocabulary))
+        return Entries.counting(self.lengths, self.numbers_in(known), len(known))
+
+    def numbers_in(self, known: Vocabulary) -> Ints:
+        """Each token's number in another vocabulary, or -1. It looks up the shorter of the two."""
+        if len(self.vocabulary) <= len(known):
+            return known.find(self.vocabulary.words)[self.tokens]
+        numbers = np.full(len(self.vocabulary) + 1, -1, np.int32)
+        numbers[self.vocabulary.find(known.words)] = np.arange(len(known))
+        return numbers[self.tokens]
 
     def commonest(self, most: int | None, least_rows: int = 1) -> list[str]:
         """Words by the number of rows that hold them; ties go by the alphabet."""

@@ -177,7 +177,9 @@ class Trainer:
         dense, rest = self.features.matrices(jobs, folds)
         if self._employers:
             places = KnownValues("employer", self._employers).places(jobs)
-            rest = sparse.hstack([rest, one_hot(places, len(self._employers))], format="csr")
+            rest = sparse.hstack(
+                [rest, one_hot(places, len(self._employers)).matrix()], format="csr"
+            )
         return Examples(Design(dense, rest), self._loss(jobs, record), offset)
 
     def _views(self, record: Record) -> Floats:

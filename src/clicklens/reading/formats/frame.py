@@ -47,7 +47,10 @@ class Frame:
 
 def _of_pandas(frame: pd.DataFrame) -> Frame:
     """Each named level of the index is a column too, unless it repeats one."""
+    import pandas as pd
+
     labels = frame.columns.tolist()
+    is_plain = frame.columns.nlevels == 1 and frame.columns.is_unique
     header = [_innermost(label) for label in labels]
     width = len(header)
     names = list(frame.index.names)
@@ -57,11 +60,12 @@ def _of_pandas(frame: pd.DataFrame) -> Frame:
         if place >= width:
             values = frame.index.get_level_values(levels[place - width]).array
         else:  # by label, which is the quicker way, unless that is ambiguous
-            is_plain = frame.columns.nlevels == 1 and frame.columns.is_unique
             values = (frame[labels[place]] if is_plain else frame.iloc[:, place]).array
-        if values.dtype.name in ("float32", "Float32"):
+        if isinstance(values, pd.arrays.ArrowExtensionArray):  # as text is, by default
+            return _arrow_cells(pa.array(values))
+        if getattr(values.dtype, "numpy_dtype", None) == np.float32:
             return _as_written(values.to_numpy(np.float32, na_value=np.nan))
-        return list(np.asarray(values.astype(object)))
+        return list(values.tolist())
 
     return Frame([*header, *(str(names[at]) for at in levels)], len(frame), cells)
 
@@ -76,13 +80,13 @@ def _innermost(label: object) -> str:
 def _of_arrow(table: pa.Table) -> Frame:
     while any(map(pa.types.is_struct, table.schema.types)):
         table = table.flatten()
+    return Frame(table.column_names, len(table), lambda place: _arrow_cells(table.column(place)))
 
-    def cells(place: int) -> Cells:
-        column = table.column(place)
-        is_single = pa.types.is_float32(column.type)
-        return _as_written(column.to_numpy()) if is_single else list(column.to_pylist())
 
-    return Frame(table.column_names, len(table), cells)
+def _arrow_cells(column: pa.Array | pa.ChunkedArray) -> Cells:
+    if pa.types.is_float32(column.type):
+        return _as_written(column.to_numpy(zero_copy_only=False))
+    return list(column.to_pylist())
 
 
 def _of_records(records: Sequence[Mapping[Any, Any]]) -> Frame:

@@ -39,6 +39,8 @@ class UnreadableCell(ValueError):
 
 def as_text(value: object) -> str | None:
     """The value as a file would spell it, tidied; None if it is missing."""
+    if value is None:
+        return None
     text = value if isinstance(value, str) else _spelling(value)
     if not text.isascii():
         try:
@@ -148,7 +150,7 @@ def _filled(value: object) -> str | None:
 
 def _spelling(value: object) -> str:
     match value:
-        case bool() | np.bool_():
+        case int() | np.bool_():
             return str(value).lower()
         case float() | np.floating() | Decimal():
             if math.isnan(value):
