@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clicklens.recsys.matrix import Floats, Integers, RatingMatrix
+from clicklens.recsys.matrix import Floats, Integers, Mask, RatingMatrix
 from clicklens.recsys.scorer import Scorer
 from clicklens.recsys.turns import Done, on_every_core
 
 _BLOCK_CELLS = 1_000_000
-_MIN_BLOCK = 48
+_MIN_BLOCK = 40
+_NARROWED_FROM = 64  # columns per place on the list
 
 
 @dataclass(frozen=True)
@@ -29,19 +30,24 @@ class ScoreBlock:
         """It holds at least each user's best `depth` unrated items, and their `wanted` cells."""
         length = depth + int(known.per_user[users].max())
         items = scorer.contenders(users, length) if depth else np.zeros(0, int)
+        is_wanted = np.zeros(known.shape[1], bool)
+        for cells in wanted:
+            is_wanted[cells.csr[users].indices] = True
         if items is None:
             items, values = np.arange(known.shape[1]), scorer.scores(users)
         else:
-            is_held = np.zeros(known.shape[1], bool)
-            for some in (items, *(cells.csr[users].indices for cells in wanted)):
-                is_held[some] = True
+            is_held = is_wanted.copy()
+            is_held[items] = True
             items = np.flatnonzero(is_held)
             values = scorer.scores_of(users, items)
         if not np.isfinite([values.min(), values.max()]).all():
             raise FloatingPointError("some scores are not finite")
         block = cls(users, items, values)
         values[block._locate(known)] = -np.inf
-        return block
+        if not depth or len(items) < _NARROWED_FROM * depth:
+            return block
+        columns = np.flatnonzero(_may_lead(values, depth) | is_wanted[items])
+        return cls(users, items[columns], values.take(columns, axis=1))
 
     def at(self, cells: RatingMatrix) -> tuple[Integers, Floats]:
         """The rows and scores of these users' cells, which must have been `wanted`."""
@@ -67,6 +73,17 @@ class ScoreBlock:
         columns = np.searchsorted(self.items, own.indices).clip(max=len(self.items) - 1)
         is_held = self.items[columns] == own.indices
         return rows[is_held], columns[is_held]
+
+
+def _may_lead(values: Floats, depth: int) -> Mask:
+    """The columns that may be among some row's best, found without sorting any row.
+
+    If `depth` groups of columns each hold a score of at least x, no lower score is among the best.
+    """
+    groups = 8 * depth
+    grouped = values[:, : values.shape[1] // groups * groups].reshape(len(values), -1, groups)
+    floors = np.partition(grouped.max(axis=1), -depth)[:, -depth]
+    return np.asarray((values >= floors[:, None]).any(axis=0))
 
 
 def map_blocks(work: Callable[[Integers], Done], users: Integers, items: int) -> Iterator[Done]:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from clicklens import threads
+from clicklens.recsys import blocks
 from clicklens.recsys.formulas import figure, measure
 from clicklens.recsys.holdout import SplitPart
 from clicklens.recsys.metrics import NDCG_AT_10, RMSE, metrics_for
@@ -65,7 +66,9 @@ def test_leaving_out_the_long_tail_changes_no_figure(fit, dataset_of, scorer_of,
     split = RatingSplit(data, random.choice([0, 2], len(users), p=[0.8, 0.2]))
     model, metrics = fit(split), metrics_for([10], is_implicit=True, is_listed=False)
     whole = scorer_of(model.scores(np.arange(len(data.users))))
-    quick, slow = (np.nanmean(measure(s, split.test, metrics), axis=1) for s in (model, whole))
+    quick = np.nanmean(measure(model, split.test, metrics), axis=1)
+    monkeypatch.setattr(blocks, "_NARROWED_FROM", np.inf)
+    slow = np.nanmean(measure(whole, split.test, metrics), axis=1)
     assert quick == pytest.approx(slow, abs=1e-4)
 
 

@@ -44,7 +44,8 @@ class Ccd(RatingFactorization):
 
     @classmethod
     def work(cls, ratings: RatingMatrix, settings: PenalisedSettings) -> float:
-        return settings.sweeps * settings.factors * (4 * len(ratings) + 2e5)
+        per_factor = 3.5 * len(ratings) + 40 * sum(ratings.shape) + 2e5
+        return settings.sweeps * settings.factors * per_factor
 
     @classmethod
     def fit(cls, training: Training, settings: PenalisedSettings) -> Fit[Self]:

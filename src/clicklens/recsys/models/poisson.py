@@ -111,7 +111,7 @@ def held_out_likelihood(
 
 def sweep_work(ratings: RatingMatrix, factors: int) -> float:
     """See `Recommender.work`."""
-    return (8 + 0.3 * factors) * len(ratings) + 8 * factors * sum(ratings.shape) + 3e5
+    return (4.5 + 0.3 * factors) * len(ratings) + (250 + 8 * factors) * sum(ratings.shape) + 3e5
 
 
 def padded(rows: int, factors: int) -> Floats:
