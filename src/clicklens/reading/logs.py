@@ -79,12 +79,6 @@ def add_partitions(raw: RawTable, path: Path) -> None:
     raw.constants = {f"{name}{PARTITION}": value for name, value in found if name not in own}
 
 
-def define_rows(connection: DuckDBPyConnection, kind: TableKind, path: Path) -> None:
-    named = f"'{day}'" if (day := date_in_name(path)) else "null"
-    connection.execute(f"create or replace temp macro date_in_name() as {named}::timestamptz")
-    connection.execute(f"create or replace temp view {ROWS} as {query(f'reading/{kind.name}')}")
-
-
 def _read_table(
     connection: DuckDBPyConnection,
     raw: RawTable,
@@ -97,7 +91,9 @@ def _read_table(
     report = convert(connection, raw, columns, Rules.of(settings))
     if kind is COUNTS:
         report = settle_counts(connection, report)
-    define_rows(connection, kind, path)
+    named = f"'{day}'" if (day := date_in_name(path)) else "null"
+    connection.execute(f"create or replace temp macro date_in_name() as {named}::timestamptz")
+    connection.execute(f"create or replace temp view {ROWS} as {query(f'reading/{kind.name}')}")
     return report
 
 

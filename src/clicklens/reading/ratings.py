@@ -155,8 +155,8 @@ def _locate(path: Path) -> tuple[_Place, _Place | None]:
     """The ratings, and the titles if they lie beside them."""
     if path.is_dir():
         found = [file for pattern in ("*", "*/*") for file in sorted(path.glob(pattern))]
-        names = [file.relative_to(path).as_posix() for file in found if _is_table_file(file)]
-        chosen = _choose(names, path)
+        tables = [file for file in found if file.is_file() and is_table(file)]
+        chosen = _choose([file.relative_to(path).as_posix() for file in tables], path)
         return _locate(path / chosen)
     if (members := tables_in(path)) is not None:
         chosen = _choose(members, path)
@@ -164,10 +164,6 @@ def _locate(path: Path) -> tuple[_Place, _Place | None]:
         return _Place(path, chosen), _Place(path, titles) if titles else None
     titles = _titles_for(path.name, (file.name for file in path.parent.glob("*")))
     return _Place(path), _Place(path.with_name(titles)) if titles else None
-
-
-def _is_table_file(path: Path) -> bool:
-    return path.is_file() and is_table(path)
 
 
 def _choose(names: list[str], path: Path) -> str:

@@ -46,13 +46,6 @@ def check_columns(count: int) -> None:
         )
 
 
-def row_too_long(line: int) -> UnreadableFile:
-    return UnreadableFile(
-        f"line {line:,} is longer than the limit of {MAX_ROW_BYTES // 10**6} MB a row. "
-        "Shorten it, or check that the file has line ends."
-    )
-
-
 def second_header(line: int) -> UnreadableFile:
     return UnreadableFile(
         f"line {line} is a second header, with other columns or another order. Split it there."

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ConfigDict
 
+from clicklens.documents import Figures
 from clicklens.reading.refusal import UnreadableFile
 
 if TYPE_CHECKING:
@@ -29,10 +30,8 @@ class Layout:
     notes: list[str] = field(default_factory=list)
 
 
-class Example(BaseModel):
+class Example(Figures):
     """A rejected row. The value at fault is withheld for a file with user ids."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
 
     line: int
     reason: str
@@ -42,10 +41,8 @@ class Example(BaseModel):
         return f"line {self.line}: {self.reason}" + (f" ({self.value!r})" if self.value else "")
 
 
-class EventCount(BaseModel):
+class EventCount(Figures):
     """The records of a stream that have one name, and what they were read as, if anything."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
 
     name: str
     kind: str | None

@@ -40,10 +40,8 @@ class TableStart:
         return self.header.line + self.header.span if self.header else self.body[0].line
 
     def layout(self, format_: str, separator: str | None = None) -> Layout:
-        header_line, skipped = (
-            self.header.line if self.header else None,
-            [row.line for row in self.above],
-        )
+        header_line = self.header.line if self.header else None
+        skipped = [row.line for row in self.above]
         return Layout(format_, separator=separator, header_line=header_line, skipped_lines=skipped)
 
     @property

@@ -8,7 +8,7 @@ from pathlib import Path
 import chardet
 
 from clicklens.reading.formats.unpacking import BLOCK_BYTES, blocks, first_bytes, save
-from clicklens.reading.refusal import MAX_ROW_BYTES, row_too_long
+from clicklens.reading.refusal import MAX_ROW_BYTES, UnreadableFile
 
 HEAD_LETTERS = 1 << 17
 
@@ -36,7 +36,10 @@ class TextFile:
         with self.path.open(encoding="utf-8") as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_ROW_BYTES), ""), 1):
                 if len(line) == MAX_ROW_BYTES:
-                    raise row_too_long(number)
+                    raise UnreadableFile(
+                        f"line {number:,} is longer than the limit of {MAX_ROW_BYTES // 10**6} MB "
+                        "a row. Shorten it, or check that the file has line ends."
+                    )
                 yield line
 
 

@@ -71,29 +71,26 @@ def _content(path: Path) -> bytes:
     """The workbook with each error, such as #DIV/0!, as text. Calamine would leave it empty."""
     if not zipfile.is_zipfile(path):
         return path.read_bytes()
-    _check_extent(path)
     copy = io.BytesIO()
     with open_zip(path) as archive, zipfile.ZipFile(copy, "w") as uncompressed:
         for name in archive.namelist():
             content = b"".join(member_blocks(path, name))
-            is_sheet = name.startswith("xl/worksheets/")
-            uncompressed.writestr(name, _ERROR.sub(rb'\1"str"', content) if is_sheet else content)
+            if name.startswith("xl/worksheets/"):
+                _check_extent(content)
+                content = _ERROR.sub(rb'\1"str"', content)
+            uncompressed.writestr(name, content)
     return copy.getvalue()
 
 
-def _check_extent(path: Path) -> None:
+def _check_extent(sheet: bytes) -> None:
     """A sheet is held in memory up to its last used cell, however empty it is before that."""
-    with open_zip(path) as archive:
-        for name in archive.namelist():
-            if not name.startswith("xl/worksheets/"):
-                continue
-            if extent := _EXTENT.search(next(member_blocks(path, name), b"")):
-                columns = reduce(lambda total, letter: 26 * total + letter - 64, extent[1], 0)
-                if columns * int(extent[2]) > MAX_SHEET_CELLS:
-                    raise UnreadableFile(
-                        f"a sheet spans more than the limit of {MAX_SHEET_CELLS:,} cells. "
-                        "Delete the stray cells around the table, or save it as CSV."
-                    )
+    if extent := _EXTENT.search(sheet):
+        columns = reduce(lambda total, letter: 26 * total + letter - 64, extent[1], 0)
+        if columns * int(extent[2]) > MAX_SHEET_CELLS:
+            raise UnreadableFile(
+                f"a sheet spans more than the limit of {MAX_SHEET_CELLS:,} cells. "
+                "Delete the stray cells around the table, or save it as CSV."
+            )
 
 
 def _records(sheet: CalamineSheet) -> Iterator[RawRow]:

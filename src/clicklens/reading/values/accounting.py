@@ -12,12 +12,6 @@ from clicklens.reading.schema.kinds import FRACTIONS, MOMENTS, FieldType
 from clicklens.reading.schema.mapping import ColumnMap
 from clicklens.sql import query
 
-_WARNINGS = {
-    "float_ids": "Some ids end in .0, as ids do that were saved as numbers. "
-    "They are kept as typed: 7.0 is not 7.",
-    "untitled": "No job has a title. If another column holds them, set `columns.title`.",
-}
-
 
 @dataclass(frozen=True)
 class Conventions:
@@ -75,9 +69,14 @@ def account(
     for note in gaps:
         report = report.noting(note)
     if plain["float_ids"]:
-        report = report.noting(_WARNINGS["float_ids"])
+        report = report.noting(
+            "Some ids end in .0, as ids do that were saved as numbers. "
+            "They are kept as typed: 7.0 is not 7."
+        )
     if "title" in columns.places and report.loaded and not plain["titled"]:
-        report = report.noting(_WARNINGS["untitled"])
+        report = report.noting(
+            "No job has a title. If another column holds them, set `columns.title`."
+        )
     return report
 
 

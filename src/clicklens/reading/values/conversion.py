@@ -133,11 +133,7 @@ def _is_gap(field: SchemaField, columns: ColumnMap, readings: str) -> str:
         return f"{readings}.reason is null"
     if field.type is FieldType.PRICE:
         return "true"
-    if field in columns.kind.optional and field.type in (
-        FieldType.POSITION,
-        FieldType.MOMENT,
-        FieldType.PRICE,
-    ):
+    if field in columns.kind.optional and field.type in (FieldType.POSITION, FieldType.MOMENT):
         return f"coalesce(is_sheet_error({readings}.spelling), false)"
     return "false"
 

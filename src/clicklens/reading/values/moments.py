@@ -18,24 +18,23 @@ _REMEDY = 'Set `date_format`, for example to "%d/%m/%Y" or "%m/%d/%Y" (%y for a 
 
 
 def read_moments(
-    connection: DuckDBPyConnection, date_format: str | None, zones: Mapping[str, str] | None = None
+    connection: DuckDBPyConnection, date_format: str | None, zones: Mapping[str, str]
 ) -> set[str]:
     """Read the dates in `spellings` into `moments`, and name the ways in which they are written.
 
-    `zones` has each field's zone for times without an offset, if it is not the connection's.
+    `zones` has each field's zone for times without an offset.
     """
     date_format = date_format or ""
     parameters = {"format": date_format or None, "missing": MISSING}
     connection.execute(query("reading/moment_parts"), parameters)
     told = re.match(r"[^%]*(?:%[aA][^%]*)?%([dm])[-/.]%[dm]", date_format)
-    orders = {
+    conventions = {
+        "format": date_format,
+        "zones": json.dumps(zones),
         "is_day_first": told[1] == "d" if told else _is_day_first(connection),
         "is_dotted_day_first": "%m.%d" not in date_format,
     }
-    connection.execute(
-        query("reading/moments"),
-        {"format": date_format, "zones": json.dumps(zones or {}), **orders},
-    )
+    connection.execute(query("reading/moments"), conventions)
     styles = connection.execute("select distinct style from moments where reason is null")
     return {style for (style,) in styles.fetchall() if style}
 
