@@ -14,96 +14,45 @@ if TYPE_CHECKING:
 _last_writes: dict[Path, float] = {}
 
 
-@dataclass(frozen=True)
+@dataclass(unsafe_hash=True)
 class Workspace:
     """A folder of logs, warehouse and artifacts. Nothing is created until the first write."""
 
     root: Path
+
+    def __post_init__(self) -> None:
+        root = self.root
+        self.settings_file = root / "clicklens.yaml"
+        self.logs = root / "logs"
+        self.warehouse = root / "warehouse"
+        self.catalog = self.warehouse / "catalog.json"
+        self.analyst_database = root / "warehouse.duckdb"
+        self.artifacts = root / "artifacts"
+        self.registry = root / "registry.json"
+        self.rollback_mark = root / ".rollback"
+        """Exists while a rollback is under way, and after one that was killed."""
+        self.nights = root / "nights"
+        """A record of what the daily flow did, one file for each day."""
+        self.trials = self.nights / "trials"
+        """The records of trial runs, which no real run reads."""
+        self.monitoring = root / "monitoring.parquet"
+        self.latest_scores = root / "scores" / "latest.parquet"
+        self.index_page = root / "index.html"
+        self.prefect_home = root / "prefect"
+        self.cache = root / "cache"
+        """What can be deleted at any time, at the cost of computing it again."""
+        self.scratch = root / "tmp"
+        """Unfinished artifacts and DuckDB's spill files."""
+        self.fetched = self.scratch / "sources"
+        """The sources' files, while they are being loaded."""
+        self.receipts = root / "sources"
+        """A small file for each that was fetched from a source."""
 
     @classmethod
     def locate(cls, folder: str | os.PathLike[str] | None = None) -> "Workspace":
         """The given folder, else `CLICKLENS_WORKSPACE`, else `./data`."""
         chosen = folder or os.environ.get("CLICKLENS_WORKSPACE") or "data"
         return cls(Path(chosen).expanduser().resolve())
-
-    @property
-    def settings_file(self) -> Path:
-        return self.root / "clicklens.yaml"
-
-    @property
-    def logs(self) -> Path:
-        return self.root / "logs"
-
-    @property
-    def warehouse(self) -> Path:
-        return self.root / "warehouse"
-
-    @property
-    def catalog(self) -> Path:
-        return self.warehouse / "catalog.json"
-
-    @property
-    def analyst_database(self) -> Path:
-        return self.root / "warehouse.duckdb"
-
-    @property
-    def artifacts(self) -> Path:
-        return self.root / "artifacts"
-
-    @property
-    def registry(self) -> Path:
-        return self.root / "registry.json"
-
-    @property
-    def rollback_mark(self) -> Path:
-        """Exists while a rollback is under way, and after one that was killed."""
-        return self.root / ".rollback"
-
-    @property
-    def nights(self) -> Path:
-        """A record of what the daily flow did, one file for each day."""
-        return self.root / "nights"
-
-    @property
-    def trials(self) -> Path:
-        """The records of trial runs, which no real run reads."""
-        return self.nights / "trials"
-
-    @property
-    def monitoring(self) -> Path:
-        return self.root / "monitoring.parquet"
-
-    @property
-    def latest_scores(self) -> Path:
-        return self.root / "scores" / "latest.parquet"
-
-    @property
-    def index_page(self) -> Path:
-        return self.root / "index.html"
-
-    @property
-    def prefect_home(self) -> Path:
-        return self.root / "prefect"
-
-    @property
-    def cache(self) -> Path:
-        """What can be deleted at any time, at the cost of computing it again."""
-        return self.root / "cache"
-
-    @property
-    def scratch(self) -> Path:
-        """Unfinished artifacts and DuckDB's spill files."""
-        return self.root / "tmp"
-
-    @property
-    def fetched(self) -> Path:
-        """The sources' files, while they are being loaded."""
-        return self.scratch / "sources"
-
-    @property
-    def receipts(self) -> Path:
-        """A small file for each that was fetched from a source."""
-        return self.root / "sources"
 
     @property
     def outputs(self) -> set[Path]:
