@@ -11,10 +11,8 @@ from clicklens.errors import ClicklensError
 from clicklens.reading import load_as_it_is
 from clicklens.settings import Settings
 from clicklens.sources.address import DAY
-from clicklens.store.database import connect
+from clicklens.store.database import confine, connect
 from clicklens.store.workspace import Workspace
-
-_CLOSED = ("python_enable_replacements", "autoload_known_extensions", "enable_external_access")
 
 
 def select_from_file(
@@ -27,9 +25,7 @@ def select_from_file(
     """Write the result to each target as Parquet, with the target's day as `$day`."""
     with connect(workspace, settings) as connection:
         load_as_it_is(connection, path, settings, "source")
-        for option in _CLOSED:
-            connection.execute(f"set {option} = false")
-        connection.execute("set lock_configuration = true")
+        confine(connection)
         try:
             statements = connection.extract_statements(DAY.sub("$day", select))
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:

@@ -27,3 +27,11 @@ def connect(workspace: Workspace, settings: Settings) -> duckdb.DuckDBPyConnecti
     connection.execute("set enable_progress_bar = false")
     connection.execute("set TimeZone = $zone", {"zone": settings.timezone})
     return connection
+
+
+def confine(connection: duckdb.DuckDBPyConnection, **allowed: object) -> None:
+    """Apply these settings, and then shut out for good any other file, network or extension."""
+    closed = ("autoload_known_extensions", "python_enable_replacements", "enable_external_access")
+    for name, value in (allowed | dict.fromkeys(closed, False)).items():
+        connection.execute(f"set {name} = $value", {"value": value})
+    connection.execute("set lock_configuration = true")

@@ -18,6 +18,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from clicklens.errors import ClicklensError
+from clicklens.store.database import confine
 from clicklens.warehouse.parts import verify
 from clicklens.warehouse.relations import RELATIONS
 from clicklens.warehouse.warehouse import Warehouse
@@ -47,8 +48,14 @@ class Answer:
 
 def answer(warehouse: Warehouse, sql: str, limit: int | None = None) -> Answer:
     """The result of one SELECT, or its first `limit` rows."""
+    workspace = warehouse.context.workspace
     with tempfile.TemporaryDirectory() as spill, warehouse.relations() as connection:
-        _confine(connection, warehouse, spill)
+        confine(
+            connection,
+            temp_directory=spill,
+            allowed_directories=_spellings(workspace.warehouse),
+            allowed_paths=_spellings(workspace.monitoring),
+        )
         try:
             result = connection.execute(_reading_statement(connection, sql))
             columns = [column[0] for column in result.description]
@@ -63,23 +70,8 @@ def answer(warehouse: Warehouse, sql: str, limit: int | None = None) -> Answer:
             if not isinstance(
                 error, duckdb.ProgrammingError | duckdb.DataError
             ) or ".parquet" in str(error):
-                verify(warehouse.context.workspace, warehouse.catalog.parts())
+                verify(workspace, warehouse.catalog.parts())
             raise ClicklensError(str(error)) from error
-
-
-def _confine(connection: DuckDBPyConnection, warehouse: Warehouse, spill: str) -> None:
-    workspace = warehouse.context.workspace
-    options = {
-        "temp_directory": spill,
-        "allowed_directories": _spellings(workspace.warehouse),
-        "allowed_paths": _spellings(workspace.monitoring),
-        "autoload_known_extensions": False,
-        "python_enable_replacements": False,
-        "enable_external_access": False,
-        "lock_configuration": True,
-    }
-    for name, value in options.items():
-        connection.execute(f"set {name} = $value", {"value": value})
 
 
 def _spellings(path: Path) -> list[str]:
