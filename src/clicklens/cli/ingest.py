@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,6 +10,7 @@ from rich.console import RenderableType
 
 from clicklens.cli.invocation import Invocation, command
 from clicklens.cli.printable import plain_table
+from clicklens.cli.run import LogsOption
 from clicklens.errors import ClicklensError
 
 if TYPE_CHECKING:
@@ -23,14 +23,7 @@ FILES_SHOWN = 20
 @command
 def ingest(
     call: Invocation,
-    logs: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="PATH",
-            help="The folder of logs to load, or one log file.",
-            show_default="WORKSPACE/logs",
-        ),
-    ] = None,
+    logs: LogsOption = None,
     reload: Annotated[
         bool,
         typer.Option(

@@ -8,6 +8,7 @@ import typer
 
 from clicklens.cli.invocation import Invocation, command
 from clicklens.cli.printable import plain_table
+from clicklens.cli.run import ModelOption
 from clicklens.errors import UsageError
 
 if TYPE_CHECKING:
@@ -42,12 +43,7 @@ def rank(
         bool,
         typer.Option("--explore", help="Draw each ad's chance at random, so new ads get tried."),
     ] = False,
-    model: Annotated[
-        str | None,
-        typer.Option(
-            metavar="VERSION", help="The version of a stored model. Default: the live one."
-        ),
-    ] = None,
+    model: ModelOption = None,
 ) -> None:
     """List the ads to show for a query, by the chance of a click x bid, and say why."""
     from clicklens.console import warn

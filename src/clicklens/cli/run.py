@@ -31,7 +31,12 @@ def _parse_day(text: str) -> date:
 
 
 LogsOption = Annotated[
-    Path | None, typer.Option(metavar="PATH", help="The logs to load. Default: WORKSPACE/logs.")
+    Path | None,
+    typer.Option(metavar="PATH", help="A folder of logs, or one file. Default: WORKSPACE/logs."),
+]
+ModelOption = Annotated[
+    str | None,
+    typer.Option(metavar="VERSION", help="The version of a stored model. Default: the live one."),
 ]
 NoPromoteOption = Annotated[
     bool, typer.Option("--no-promote", help="A trial: train and report, but publish nothing.")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from clicklens.cli.invocation import Invocation, command
+from clicklens.cli.run import ModelOption
 from clicklens.errors import UsageError
 
 _FORMATS = (".csv", ".parquet")
@@ -18,12 +19,7 @@ def score(
     output: Annotated[
         Path, typer.Option(metavar="FILE", help="The .csv or .parquet file to write.")
     ],
-    model: Annotated[
-        str | None,
-        typer.Option(
-            metavar="VERSION", help="The version of a stored model. Default: the live one."
-        ),
-    ] = None,
+    model: ModelOption = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Say what raises and lowers each job's CTR.")
     ] = False,
