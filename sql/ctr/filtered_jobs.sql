@@ -6,23 +6,6 @@ with totals as (
         sum(clicks)::bigint as clicks
     from exposures
     group by job_id
-),
-
-counted as (
-    select
-        window_jobs.job_id,
-        window_jobs.text_id,
-        window_jobs.industry,
-        window_jobs.state,
-        window_jobs.employer,
-        window_jobs.posted_at,
-        window_jobs.bid,
-        window_jobs.extras,
-        window_jobs.is_active,
-        coalesce(totals.views, 0) as views,
-        coalesce(totals.clicks, 0) as clicks
-    from window_jobs
-    left join totals using (job_id)
 )
 
 select
@@ -36,8 +19,9 @@ select
     bid,
     extras,
     is_active,
-    views,
-    clicks,
-    views >= $min_views and clicks >= $min_clicks as is_kept
-from counted
+    coalesce(totals.views, 0) as views,
+    coalesce(totals.clicks, 0) as clicks,
+    coalesce(totals.views >= $min_views and totals.clicks >= $min_clicks, false) as is_kept
+from window_jobs
+left join totals using (job_id)
 order by job

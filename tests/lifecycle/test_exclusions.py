@@ -2,7 +2,12 @@
 
 from datetime import date
 
-from clicklens.lifecycle.exclusions import excluded_days, exclusions
+from clicklens.lifecycle.exclusions import exclusions
+from clicklens.warehouse import Warehouse
+
+
+def excluded_days(context, day=None):
+    return set(exclusions(Warehouse.open(context), day))
 
 
 def march(day):

@@ -8,17 +8,12 @@ day was sound, or that it was broken, so a run sees only what was known at the e
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from clicklens.context import Context
 from clicklens.ctr.monitoring.tracking import TrackingFault, Traffic, judge_days
 from clicklens.lifecycle.registry import Registry
 from clicklens.settings import Settings
 from clicklens.warehouse import Warehouse
 
 _LEAST_VIEWS = 20  # fewer could all be clicked by chance
-
-
-def excluded_days(context: Context, day: date | None = None) -> set[date]:
-    return set(exclusions(Warehouse.open(context), day))
 
 
 def exclusions(

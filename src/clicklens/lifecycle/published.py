@@ -51,11 +51,6 @@ def read_publication(workspace: Workspace) -> Publication | None:
     return Publication(day, footer.num_rows, written_at, scores, **sources)
 
 
-def published_scores(context: Context) -> Artifact | None:
-    published = read_publication(context.workspace)
-    return context.artifacts.get("scores", published.scores) if published else None
-
-
 def is_live_model_published(workspace: Workspace) -> bool:
     """Also true while no model is live."""
     live, published = Registry(workspace).live(), read_publication(workspace)

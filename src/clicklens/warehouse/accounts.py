@@ -3,10 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
-from clicklens.context import Context
-from clicklens.reading import is_ignored
 from clicklens.warehouse.catalog import Catalog
 from clicklens.warehouse.entries import Accounting
 
@@ -59,12 +56,3 @@ def file_accounts(catalog: Catalog) -> list[FileAccount]:
             )
         )
     return accounts
-
-
-def refused_files(context: Context, catalog: Catalog) -> list[RefusedFile]:
-    return [
-        RefusedFile(name, seen.refusal.message)
-        for name, seen in catalog.files.items()
-        if seen.refusal and not seen.is_gone and (context.workspace.root / name).exists()
-        if not is_ignored(Path(name), context.settings.ignore)
-    ]

@@ -6,16 +6,18 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from duckdb import DuckDBPyConnection
 
 from clicklens.atomic import write_json
 from clicklens.context import Context
+from clicklens.reading import is_ignored
 from clicklens.store.artifacts import digest
 from clicklens.store.database import connect
 from clicklens.store.faults import explaining_faults
-from clicklens.warehouse.accounts import FileAccount, RefusedFile, file_accounts, refused_files
+from clicklens.warehouse.accounts import FileAccount, RefusedFile, file_accounts
 from clicklens.warehouse.catalog import Catalog
 from clicklens.warehouse.context_columns import context_names
 from clicklens.warehouse.deliveries import Deliveries
@@ -54,7 +56,12 @@ class Warehouse:
 
     def refused_files(self) -> list[RefusedFile]:
         """The files that were refused, and have been neither mended, removed nor unloaded."""
-        return refused_files(self.context, self.catalog)
+        return [
+            RefusedFile(name, seen.refusal.message)
+            for name, seen in self.catalog.files.items()
+            if seen.refusal and not seen.is_gone and (self.context.workspace.root / name).exists()
+            if not is_ignored(Path(name), self.context.settings.ignore)
+        ]
 
     def totals(self, day: date) -> DayTotals:
         return self.catalog.days[day].totals if day in self.catalog.days else DayTotals()
@@ -126,11 +133,9 @@ class Warehouse:
             yield session.connection
 
     @contextmanager
-    def pages(
-        self, first: date, last: date, excluded: Iterable[date] = ()
-    ) -> Iterator[DuckDBPyConnection]:
+    def pages(self, first: date, last: date) -> Iterator[DuckDBPyConnection]:
         """The view `pages`: each job on each page of results, as it stood at the end of `last`."""
-        days = {day for day in self.days() if first <= day <= last}.difference(excluded)
+        days = {day for day in self.days() if first <= day <= last}
         with self._session(first, last) as session:
             judge_events(session, self.catalog, days, self.context.settings.floods)
             session.define("pages")

@@ -28,7 +28,8 @@ def measures(query, ad):
 
 
 def test_the_index_counts_a_word_in_each_field():
-    ads, counts = INDEX.holders("nurse")
+    ads = INDEX.ads_with("nurse")
+    counts = INDEX.counts("nurse", ads)
     assert ads.tolist() == [0, 2]
     assert counts.tolist() == [[1, 1, 0, 0, 0], [2, 0, 0, 0, 0]]
     assert INDEX.counts("york", np.array([3, 2, 0])).tolist() == [[0] * 5, [0, 0, 0, 1, 0], [0] * 5]
@@ -37,7 +38,7 @@ def test_the_index_counts_a_word_in_each_field():
 
 def test_a_huge_count_is_capped_and_stays_in_its_field():
     jobs = Jobs.of(pa.table({"title": ["go " * 500], "description": ["go " * 20_000]}))
-    assert WordIndex.of(jobs).holders("go")[1].tolist() == [[63, 16_383, 0, 0, 0]]
+    assert WordIndex.of(jobs).counts("go", np.array([0])).tolist() == [[63, 16_383, 0, 0, 0]]
 
 
 def test_measures_follow_their_formulas():

@@ -14,7 +14,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.special import expit, logit
 
-from clicklens.ctr.arrays import Floats
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.monitoring.measure import RISK, Measure, arrivals, as_factor, departs, sample
@@ -65,7 +64,7 @@ def pool(outcomes: pa.Table, settings: MonitorSettings) -> pa.Table:
     for day in sorted(pc.unique(outcomes["day"]).to_pylist(), reverse=True):
         pooled = outcomes.filter(pc.field("day") >= day)
         is_varied = pc.count_distinct(pooled[_CLUSTER]).as_py() >= _ENOUGH_EMPLOYERS
-        if is_varied and _column(pooled, "predicted").sum() >= settings.min_clicks:
+        if is_varied and pooled["predicted"].to_numpy().sum() >= settings.min_clicks:
             return pooled
     return outcomes
 
@@ -95,7 +94,7 @@ def _gain(outcomes: pa.Table) -> list[Measure]:
     if not len(kept):
         return []
     share = ratio_of_sums(
-        _column(kept, "kl"), _column(kept, "baseline_kl"), numbered(kept[_CLUSTER])
+        kept["kl"].to_numpy(), kept["baseline_kl"].to_numpy(), numbered(kept[_CLUSTER])
     )
     gain = replace(share, value=1 - share.value)
     low, high = gain.interval(RISK)
@@ -105,19 +104,14 @@ def _gain(outcomes: pa.Table) -> list[Measure]:
 
 def _log_calibration(outcomes: pa.Table) -> Estimate:
     """The log of predicted over observed clicks."""
-    clicks, predicted = _column(outcomes, "clicks"), _column(outcomes, "predicted")
+    clicks, predicted = outcomes["clicks"].to_numpy(), outcomes["predicted"].to_numpy()
     found = log_click_rate(clicks, predicted, numbered(outcomes[_CLUSTER]))
     return replace(found, value=-found.value)
 
 
 def _calibration_alert(outcomes: pa.Table, whose: str) -> str:
-    clicks, predicted = (_column(outcomes, name).sum() for name in ("clicks", "predicted"))
+    clicks, predicted = (outcomes[name].to_numpy().sum() for name in ("clicks", "predicted"))
     return (
         f"The model predicted {predicted:,.0f} clicks for {len(outcomes):,} {whose} since "
         f"{pc.min(outcomes['day']).as_py()}, and they got {clicks:,.0f}."
     )
-
-
-def _column(outcomes: pa.Table, name: str) -> Floats:
-    values: Floats = outcomes[name].to_numpy()
-    return values

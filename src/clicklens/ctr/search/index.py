@@ -66,11 +66,6 @@ class WordIndex:
     def ads_with(self, word: str) -> Ints:
         return self.ads[self._span(word)]
 
-    def holders(self, word: str) -> tuple[Ints, Ints]:
-        """The ads that hold a word, and those ads x `FIELDS`: how often."""
-        span = self._span(word)
-        return self.ads[span], _unpacked(self.packed_counts[span])
-
     def counts(self, word: str, ads: Ints) -> Ints:
         """`ads` x `FIELDS`: how often each holds the word."""
         span = self._span(word)
