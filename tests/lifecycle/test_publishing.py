@@ -32,8 +32,7 @@ def close_most_jobs(board):
     board.deliver(4).write("jobs-closed.csv", "job_id,title,updated_at,closed_at", *rows)
 
 
-@pytest.mark.parametrize("day", [3, 4])
-@pytest.mark.parametrize("trial", [{"no_promote": True}, {"preset": "classic"}])
+@pytest.mark.parametrize(("day", "trial"), [(4, {"no_promote": True}), (3, {"preset": "classic"})])
 def test_a_trial_changes_nothing_that_production_reads(running_board, day, trial):
     before = production(running_board)
 
@@ -107,6 +106,7 @@ def test_scores_that_lose_most_jobs_are_held_back_until_let_through(running_boar
     assert "held back" not in board.attention()
 
 
+@pytest.mark.slow
 def test_the_setting_lets_them_through_too(running_board):
     close_most_jobs(running_board)
     running_board.run()

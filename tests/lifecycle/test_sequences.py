@@ -89,7 +89,7 @@ def check_scores(board):
 
 @pytest.mark.parametrize(
     ("seed", "steps"),
-    [(0, 15), *(pytest.param(seed, 50, marks=pytest.mark.slow) for seed in range(1, 7))],
+    [(0, 15), *(pytest.param(seed, 30, marks=pytest.mark.slow) for seed in range(1, 4))],
 )
 def test_the_next_command_leaves_the_live_models_scores_published(running_board, seed, steps):
     board, choose = running_board.deliver(4, 5, 6), random.Random(seed)

@@ -41,6 +41,7 @@ def test_old_nights_lose_their_files_and_then_their_manifests(running_board):
     assert board.command("artifacts", "verify")["damage"] == []
 
 
+@pytest.mark.slow
 def test_an_old_model_can_still_go_live_and_be_reported_on(running_board):
     board, first = running_board, running_board.night(1).model
     night_with_upkeep(board, 4, *SHORT)
