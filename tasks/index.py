@@ -34,7 +34,8 @@ def show_backfill(result: RangeResult) -> None:
         if night.day in result.up_to_date:
             done = "Skipped: up to date from an earlier run"
         alerts = " ".join(alert.message for alert in night.alerts)
-        return [night.day, done, night.model, alerts or None, night.reason]
+        why = night.decision.reason if night.decision else night.reason
+        return [night.day, done, night.model, alerts or None, why]
 
     title = f"Backfill, {result.nights[0].day} to {result.nights[-1].day}"
     columns = [Column(name) for name in ("Day", "Result", "Model", "Alerts", "Why")]

@@ -42,9 +42,11 @@ class DeploymentRunner:
                 asyncio.get_running_loop().add_signal_handler(number, stop.set)
             on_ready(schedules)
             polling = asyncio.create_task(self._poll(runner))
-            while not (stop.is_set() or self._has_lost_its_server()):
-                await asyncio.sleep(0.2)
-            polling.cancel()
+            try:
+                while not (stop.is_set() or self._has_lost_its_server()):
+                    await asyncio.sleep(0.2)
+            finally:
+                polling.cancel()
             await runner.astop()
         if self.server and not stop.is_set():
             text = f"The Prefect server has stopped, and so has `serve`: see {self.server.log}."

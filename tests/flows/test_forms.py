@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from prefect.client.orchestration import get_client
-from prefect.client.schemas.filters import LogFilter
+from prefect.client.schemas.filters import ArtifactFilter, LogFilter
 from prefect.flow_engine import load_flow_and_flow_run, run_flow
 from prefect.states import Pending
 
@@ -14,6 +14,9 @@ from clicklens.flows.runtime.forms import as_meant, in_form_terms
 from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.flows.runtime.prefect_internals import flush_events_and_logs
 from clicklens.flows.server.deployments import FLOWS, deployments
+from clicklens.lifecycle.backfills import RangeResult
+from clicklens.lifecycle.nights import Alert, Decision, Night
+from clicklens.tasks.index import show_backfill
 from clicklens.tasks.step import step
 
 SAMPLE = Path(__file__).parents[2] / "data" / "sample"
@@ -78,6 +81,23 @@ def test_notes_and_warnings_reach_the_runs_logs_and_the_terminal_once(capsys):
 
     assert {(20, "Loaded 5 rows."), (30, "100% of a file was guessed")} <= set(logs)
     assert capsys.readouterr().err == "Loaded 5 rows.\nWarning: 100% of a file was guessed\n"
+
+
+def test_a_backfills_table_tells_skipped_days_from_trained_ones_and_shows_alerts():
+    decision = Decision(action="promoted", reason="It gains.")
+    old, new = (Night(day=date(2026, 3, d), outcome="trained", decision=decision) for d in (1, 2))
+    new = new.having(alerts=[Alert(kind="volume", message="Views fell by half.")])
+
+    @pipeline("table")
+    def table():
+        show_backfill(RangeResult([old, new], {old.day}, []))
+
+    run = table(return_state=True).state_details.flow_run_id
+
+    with get_client(sync_client=True) as client:
+        [shown] = client.read_artifacts(artifact_filter=ArtifactFilter(flow_run_id={"any_": [run]}))
+    assert "| 2026-03-01 | Skipped: up to date from an earlier run |" in shown.data
+    assert "| 2026-03-02 | Trained, promoted | – | Views fell by half. | It gains. |" in shown.data
 
 
 MARCH = {"start": "2026-03-01", "end": "2026-03-02"}
