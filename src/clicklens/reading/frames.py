@@ -14,7 +14,7 @@ import pyarrow as pa
 from clicklens.errors import InvalidField
 from clicklens.reading.formats.frame import Frame
 from clicklens.reading.refusal import UnreadableFile
-from clicklens.reading.rules import Rules
+from clicklens.reading.rules import zone_of
 from clicklens.reading.schema.headers import keys_of
 from clicklens.reading.schema.kinds import JOBS, VIEWS, FieldType, TableKind
 from clicklens.reading.values import cells
@@ -144,17 +144,19 @@ class FrameReader:
         """A column of prices, or the days of a column of moments."""
         if not (places := self.places.get(_key(name))):
             return [None] * self.frame.length
-        rules, is_date = Rules.of(self.settings), name != "timestamp"
-        zone = rules.zone_of(self.frame.header[places[0]])
+        settings, is_date = self.settings, name != "timestamp"
+        zone = zone_of(self.frame.header[places[0]], settings)
         values: list[Any]
         if type_ is FieldType.PRICE:
-            values = self.read(name, lambda cell: cells.as_price(cell, rules))
+            values = self.read(name, lambda cell: cells.as_price(cell, settings))
         else:
-            values = self.read(name, lambda cell: cells.as_day(cell, rules, zone, is_date=is_date))
+            values = self.read(
+                name, lambda cell: cells.as_day(cell, settings, zone, is_date=is_date)
+            )
         if not (texts := {text for text in values if isinstance(text, str)}):
             return values
         try:
-            spelled = cells.second_look(texts, type_, rules, zone, is_date=is_date)
+            spelled = cells.second_look(texts, type_, settings, zone, is_date=is_date)
         except UnreadableFile as cause:
             raise InvalidField((self.kind.name, name), f"is unclear: {cause}") from None
         values = [spelled.get(cell) if isinstance(cell, str) else cell for cell in values]

@@ -5,12 +5,12 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from clicklens.reading.formats.opening import open_table, tables_in
+from clicklens.reading.formats.opening import tables_in
 from clicklens.reading.logs import add_partitions, read_log
 from clicklens.reading.numbers import read_numbers
 from clicklens.reading.ratings import is_ratings_name, read_ratings, read_scores
 from clicklens.reading.report import Report
-from clicklens.reading.rules import Rules, own_connection
+from clicklens.reading.rules import own_connection, own_table
 from clicklens.reading.schema.kinds import LOGS, RATINGS, SCORES
 from clicklens.reading.schema.log_kind import may_be_stream
 from clicklens.reading.schema.mapping import recogniser
@@ -69,12 +69,10 @@ def _kind_of(path: Path, settings: Settings) -> str:
     if path.is_dir() or len(tables_in(path) or ()) > 1 or is_ratings_name(path.name):
         return "ratings"
     kinds = (*LOGS, RATINGS, SCORES)
-    with own_connection(settings) as connection:
-        Rules.of(settings).prepare(connection)
-        with open_table(connection, path, recogniser(kinds, settings), settings.encoding) as raw:
-            add_partitions(raw, path)
-            header = raw.names
-            is_log = raw.layout.format == "xml" or may_be_stream(raw, path, settings)
+    with own_table(path, recogniser(kinds, settings), settings) as (_, raw):
+        add_partitions(raw, path)
+        header = raw.names
+        is_log = raw.layout.format == "xml" or may_be_stream(raw, path, settings)
     places = {kind: kind.match(header, settings.columns_for(kind.name)) for kind in kinds}
     fits = {kind for kind in kinds if not kind.missing(places[kind])}
     is_named_log = bool(kind_in_name(path) or {"jobs", "counts"} & set(words_in(path.name)))

@@ -10,7 +10,7 @@ from clicklens.reading.counts import allow_omitted_clicks, settle_counts
 from clicklens.reading.formats.opening import open_table
 from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.report import Report
-from clicklens.reading.rules import Rules
+from clicklens.reading.rules import prepare
 from clicklens.reading.schema.events import chosen_for_stream, in_stream
 from clicklens.reading.schema.headers import PARTITION, plain_name
 from clicklens.reading.schema.kinds import CLICKS, COUNTS, LOGS, VIEWS, TableKind
@@ -55,7 +55,7 @@ def read_log(
     """Read one file, as the `kind` that its columns and name show unless one is given."""
     if isinstance(kind, str):  # a stream of events is known by its columns
         kind = {one.name: one for one in LOGS}.get(kind)
-    Rules.of(settings).prepare(connection)
+    prepare(connection, settings)
     recognise = recogniser([kind] if kind else _ANY_LOG, settings)
     with open_table(connection, path, recognise, settings.encoding) as raw:
         add_partitions(raw, path)
@@ -88,7 +88,7 @@ def _read_table(
     settings: Settings,
 ) -> Report:
     columns = ColumnMap.of(kind, raw, chosen, settings.context_columns)
-    report = convert(connection, raw, columns, Rules.of(settings))
+    report = convert(connection, raw, columns, settings)
     if kind is COUNTS:
         report = settle_counts(connection, report)
     named = f"'{day}'" if (day := date_in_name(path)) else "null"

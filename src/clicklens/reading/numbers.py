@@ -15,11 +15,10 @@ from typing import TYPE_CHECKING
 
 from duckdb import DuckDBPyConnection
 
-from clicklens.reading.formats.opening import open_table
 from clicklens.reading.formats.raw_table import Projection, RawTable
 from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.report import SHOWN, Example, Report
-from clicklens.reading.rules import Rules, own_connection
+from clicklens.reading.rules import check_rejects, own_table
 from clicklens.reading.schema.headers import plain_name
 from clicklens.reading.values.numerals import is_missing, is_number, read_numerals
 from clicklens.settings import Settings
@@ -43,20 +42,17 @@ class Numbers:
 
 
 def read_numbers(path: Path, settings: Settings, keeps_gaps: bool = False) -> Numbers:
-    rules = Rules.of(settings)
-    with own_connection(settings) as connection:
-        rules.prepare(connection)
-        with open_table(connection, path, lambda _: 0, settings.encoding) as raw:
-            cells = f"[{', '.join(raw.cells)}] as cells"
-            raw.stage(connection, Projection(cells, "cells", {}))
-            numbers = _convert(connection, raw, rules, keeps_gaps)
-            rules.check_rejects(numbers.report)
-            numbers.report.check_has_rows()
+    with own_table(path, lambda _: 0, settings) as (connection, raw):
+        cells = f"[{', '.join(raw.cells)}] as cells"
+        raw.stage(connection, Projection(cells, "cells", {}))
+        numbers = _convert(connection, raw, settings, keeps_gaps)
+        check_rejects(numbers.report, settings)
+        numbers.report.check_has_rows()
     return numbers
 
 
 def _convert(
-    connection: DuckDBPyConnection, raw: RawTable, rules: Rules, keeps_gaps: bool
+    connection: DuckDBPyConnection, raw: RawTable, settings: Settings, keeps_gaps: bool
 ) -> Numbers:
     import numpy as np
 
@@ -71,7 +67,7 @@ def _convert(
     skipped = every.filter(every["is_aside"])["line"].to_pylist()
     table = every.filter(every["is_row"])
     names, chosen = [raw.header[place] for place in numeric], set(numeric)
-    values, problems, mark = _values(connection, table, names, raw, rules, keeps_gaps)
+    values, problems, mark = _values(connection, table, names, raw, settings, keeps_gaps)
 
     counts = Counter(
         loaded=table.num_rows - len(problems), rejected=len(problems), skipped=len(skipped)
@@ -151,7 +147,7 @@ def _values(
     table: pa.Table,
     names: list[str],
     raw: RawTable,
-    rules: Rules,
+    settings: Settings,
     keeps_gaps: bool,
 ) -> tuple[NDArray[np.float64], dict[int, Example], str]:
     """The matrix, the first problem of each bad row, and the decimal mark."""
@@ -165,7 +161,7 @@ def _values(
         """create temp table spellings as
         select distinct '' as field, 'number' as type, unnest(spellings) as spelling from odd"""
     )
-    mark = read_numerals(connection, raw.layout, rules.decimal_mark, int(np.sum(values % 1 > 0)))
+    mark = read_numerals(connection, raw.layout, settings.decimal_mark, int(np.sum(values % 1 > 0)))
     found = connection.execute("select spelling, value, reason from readings").fetchall()
     readings = {spelling: (value, reason) for spelling, value, reason in found}
     problems: dict[int, Example] = {}

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
@@ -12,14 +12,13 @@ from duckdb import DuckDBPyConnection
 
 from clicklens.errors import ClicklensError
 from clicklens.reading.feedback import FeedbackColumns, header_of_pairs
-from clicklens.reading.formats.header import Recogniser
-from clicklens.reading.formats.opening import open_table, scratch_folder, tables_in, unpack
+from clicklens.reading.formats.opening import scratch_folder, tables_in, unpack
 from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.formats.records import split_rows
 from clicklens.reading.formats.text import as_text
 from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.report import LoadedTable, rows
-from clicklens.reading.rules import Rules, own_connection
+from clicklens.reading.rules import own_table
 from clicklens.reading.schema.kinds import RATINGS, SCORES
 from clicklens.reading.schema.mapping import ColumnMap, recogniser
 from clicklens.reading.schema.names import is_table, words_in
@@ -68,7 +67,10 @@ def read_ratings(path: Path, settings: Settings, like: Ratings | None = None) ->
     feedback = settings.recsys.feedback
     if like:
         feedback = "ratings" if "rating" in like.rows.column_names else "implicit"
-    with _opened(ratings, header_of_pairs(settings), settings) as (connection, raw):
+    with own_table(ratings.path, header_of_pairs(settings), settings, ratings.member) as (
+        connection,
+        raw,
+    ):
         columns = FeedbackColumns(connection, raw, settings, feedback).find()
         report = _convert(connection, raw, columns, settings)
         is_guess = feedback == "auto" and not raw.has_header
@@ -83,7 +85,11 @@ def read_ratings(path: Path, settings: Settings, like: Ratings | None = None) ->
 
 def read_pairs(path: Path, settings: Settings) -> LoadedTable:
     """The distinct pairs of user and item, whatever stands beside them."""
-    with _opened(_locate(path)[0], header_of_pairs(settings), settings) as (connection, raw):
+    pairs, _ = _locate(path)
+    with own_table(pairs.path, header_of_pairs(settings), settings, pairs.member) as (
+        connection,
+        raw,
+    ):
         columns = FeedbackColumns(connection, raw, settings, "implicit").pairs()
         table = _summed(connection, _convert(connection, raw, columns, settings))
     return LoadedTable(table.rows.select(["user", "item"]), table.report)
@@ -96,7 +102,7 @@ def ratings_files(path: Path) -> list[Path]:
 
 def read_scores(path: Path, settings: Settings) -> LoadedTable:
     """User, item and score: a pair's last."""
-    with _opened(_Place(path), recogniser([SCORES], settings), settings) as (connection, raw):
+    with own_table(path, recogniser([SCORES], settings), settings) as (connection, raw):
         if raw.has_header or len(raw.header) != len(SCORES.fields):
             columns = ColumnMap.of(SCORES, raw, settings.columns_for(SCORES.name))
         else:
@@ -108,20 +114,10 @@ def is_ratings_name(name: str) -> bool:
     return _bare(name) == "u.data" or bool({"rating", "ratings"} & set(words_in(_bare(name))))
 
 
-@contextmanager
-def _opened(
-    place: _Place, recognise: Recogniser, settings: Settings
-) -> Iterator[tuple[DuckDBPyConnection, RawTable]]:
-    with own_connection(settings) as connection:
-        Rules.of(settings).prepare(connection)
-        with open_table(connection, place.path, recognise, settings.encoding, place.member) as raw:
-            yield connection, raw
-
-
 def _convert(
     connection: DuckDBPyConnection, raw: RawTable, columns: ColumnMap, settings: Settings
 ) -> Report:
-    report = convert(connection, raw, columns, Rules.of(settings))
+    report = convert(connection, raw, columns, settings)
     report.check_has_rows()
     return report
 

@@ -16,13 +16,15 @@ from decimal import Decimal
 from functools import cache
 from typing import Any
 
+import duckdb
 import numpy as np
 
 from clicklens.reading.report import Layout
-from clicklens.reading.rules import Rules, own_connection
+from clicklens.reading.rules import own_connection
 from clicklens.reading.schema.kinds import FieldType
 from clicklens.reading.values.moments import read_moments
 from clicklens.reading.values.numerals import is_missing, read_numerals
+from clicklens.settings import Settings
 
 _PADDING = " \t\n\r\u200b\u3000"
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.]*(Z|[-+]\d\d:\d\d)?)?", re.ASCII)
@@ -69,50 +71,49 @@ def as_position(value: object, first: int) -> int | None:
     return int(text) + 1 - first
 
 
-def as_price(value: object, rules: Rules) -> float | str | None:
+def as_price(value: object, settings: Settings) -> float | str | None:
     text = _filled(value)
-    has_point = rules.decimal_mark != "," or not isinstance(value, str)
+    has_point = settings.decimal_mark != "," or not isinstance(value, str)
     return float(text) if text and has_point and _PLAIN_PRICE.fullmatch(text) else text
 
 
-def as_day(value: object, rules: Rules, zone: str, *, is_date: bool) -> date | str | None:
+def as_day(value: object, settings: Settings, zone: str, *, is_date: bool) -> date | str | None:
     """The board's day. `zone` is that of a time without an offset.
 
     Exports write a date as midnight UTC, which in a column that `is_date` is therefore that day.
     """
-    moment = _plain_moment(value, rules.date_format)
+    moment = _plain_moment(value, settings.date_format)
     if moment is None or not 1971 <= moment.year <= 2099:
         return _filled(value)
     if not isinstance(moment, datetime):
         return moment
     if moment.tzinfo is None:
-        if zone == rules.timezone or (is_date and moment.time() == time()):
+        if zone == settings.timezone or (is_date and moment.time() == time()):
             return moment.date()
         if zone != "UTC":
             return moment.isoformat()
         moment = moment.replace(tzinfo=UTC)
     seconds = moment.timestamp()
-    if rules.timezone == "UTC" or (is_date and seconds % _DAY_SECONDS == 0):
+    if settings.timezone == "UTC" or (is_date and seconds % _DAY_SECONDS == 0):
         return _EPOCH + timedelta(seconds // _DAY_SECONDS)
-    return _EPOCH + timedelta(bisect_right(_day_starts(rules.timezone), seconds) - 1)
+    return _EPOCH + timedelta(bisect_right(_day_starts(settings.timezone), seconds) - 1)
 
 
 def second_look(
-    texts: Collection[str], type_: FieldType, rules: Rules, zone: str, *, is_date: bool
+    texts: Collection[str], type_: FieldType, settings: Settings, zone: str, *, is_date: bool
 ) -> dict[str, Any]:
     """Each text's price or day, or an `UnreadableCell`. Words for "none" are left out."""
-    with own_connection() as connection:
-        rules.prepare(connection)
+    with own_connection(settings) as connection:
         connection.execute(
             """create temp table spellings as
             select 'cell' as field, $type as type, unnest($texts) as spelling""",
             {"type": str(type_), "texts": list(texts)},
         )
         if type_ is FieldType.PRICE:
-            read_numerals(connection, Layout("csv"), rules.decimal_mark)
+            read_numerals(connection, Layout("csv"), settings.decimal_mark)
             connection.execute("select spelling, value, reason from readings")
         else:
-            read_moments(connection, rules.date_format, {"cell": zone})
+            read_moments(connection, settings.date_format, {"cell": zone})
             day = "calendar_day(value)" if is_date else "local_day(value)"
             connection.execute(f"select spelling, {day}, reason from moments")
         found = connection.fetchall()
@@ -137,7 +138,7 @@ def _plain_moment(value: object, date_format: str | None) -> date | None:
 @cache
 def _day_starts(zone: str) -> list[float]:
     """When each day from 1970 on begins, by the same zone database that the logs are read with."""
-    with own_connection() as connection:
+    with duckdb.connect(config={"autoinstall_known_extensions": False}) as connection:
         days = "range(timestamp '1970-01-01', timestamp '2100-01-03', interval 1 day)"
         connection.execute(f"select epoch(timezone(?, range)) from {days} order by range", [zone])
         return [seconds for (seconds,) in connection.fetchall()]

@@ -9,13 +9,14 @@ from duckdb import DuckDBPyConnection
 from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.refusal import UnreadableFile, second_header
 from clicklens.reading.report import Report
-from clicklens.reading.rules import Rules
+from clicklens.reading.rules import check_rejects, zone_of
 from clicklens.reading.schema.kinds import FRACTIONS, MOMENTS, FieldType, SchemaField
 from clicklens.reading.schema.mapping import SQL_TYPES, ColumnMap
 from clicklens.reading.values.accounting import Conventions, account
 from clicklens.reading.values.moments import read_moments
 from clicklens.reading.values.numerals import read_numerals
 from clicklens.reading.values.projection import plain_values
+from clicklens.settings import Settings
 from clicklens.sql import query
 
 REJECTS = "log_rejects"
@@ -23,16 +24,16 @@ _NO_FINDING = "null::struct(reason text, cell text)"
 
 
 def convert(
-    connection: DuckDBPyConnection, raw: RawTable, columns: ColumnMap, rules: Rules
+    connection: DuckDBPyConnection, raw: RawTable, columns: ColumnMap, settings: Settings
 ) -> Report:
     """Define `typed_rows`, with `line` and each field of the kind, and `log_rejects`."""
-    raw.stage(connection, plain_values(columns, raw, rules))
+    raw.stage(connection, plain_values(columns, raw, settings))
     select = f"select {', '.join(_output(columns))}"
     rows = f"{select} from staged where not is_doubtful and not is_crawler"
     rejects = "select line, fault as reason, text from staged limit 0"
     conventions = None
     if connection.execute("select 1 from staged where is_doubtful limit 1").fetchall():
-        conventions = _respell(connection, raw, columns, rules)
+        conventions = _respell(connection, raw, columns, settings)
         parameters = {
             "header": raw.header,
             "separator": raw.layout.separator or ",",
@@ -46,7 +47,7 @@ def convert(
     connection.execute(f"create or replace temp view {REJECTS} as {rejects}")
     report = account(connection, raw, columns, conventions)
     _check_first_position(connection, report)
-    rules.check_rejects(report, [field.name for field in columns.kind.optional])
+    check_rejects(report, settings, [field.name for field in columns.kind.optional])
     return report
 
 
@@ -81,7 +82,7 @@ def _output(columns: ColumnMap) -> list[str]:
 
 
 def _respell(
-    connection: DuckDBPyConnection, raw: RawTable, columns: ColumnMap, rules: Rules
+    connection: DuckDBPyConnection, raw: RawTable, columns: ColumnMap, settings: Settings
 ) -> Conventions:
     """Define `respelled`: the doubtful rows with their values filled in.
 
@@ -92,8 +93,8 @@ def _respell(
         for field in columns.fields
         if field.type is not FieldType.TEXT
     }
-    zones = {name: rules.zone_of(header) for name, header in columns.headers.items()}
-    conventions = _read_spellings(connection, cells, raw, rules, zones)
+    zones = {name: zone_of(header, settings) for name, header in columns.headers.items()}
+    conventions = _read_spellings(connection, cells, raw, settings, zones)
     values, joins, problems, gaps = [], [], [], []
     for field, cell in cells.items():
         plain, table = f"staged.{field.sql}", f"spelled_{field.name}"
@@ -142,7 +143,7 @@ def _read_spellings(
     connection: DuckDBPyConnection,
     cells: dict[SchemaField, str],
     raw: RawTable,
-    rules: Rules,
+    settings: Settings,
     zones: dict[str, str],
 ) -> Conventions:
     """Read each distinct cell that was not plain: dates into `moments`, others into `readings`."""
@@ -156,5 +157,5 @@ def _read_spellings(
     for name in (field.sql for field in cells if field.type in FRACTIONS):
         select = f"select count(distinct {name}) from staged where {name} <> trunc({name})"
         points += connection.execute(select).fetchall()[0][0]
-    mark = read_numerals(connection, raw.layout, rules.decimal_mark, points)
-    return Conventions(mark, read_moments(connection, rules.date_format, zones))
+    mark = read_numerals(connection, raw.layout, settings.decimal_mark, points)
+    return Conventions(mark, read_moments(connection, settings.date_format, zones))

@@ -1,20 +1,23 @@
 """The SQL that gives each field its plain value during the one pass over a file."""
 
+import re
+
 from clicklens.reading.formats.raw_table import Projection, RawTable, literal
-from clicklens.reading.rules import Rules
+from clicklens.reading.rules import zone_of
 from clicklens.reading.schema.kinds import MOMENTS, FieldType, SchemaField
 from clicklens.reading.schema.mapping import ColumnMap
+from clicklens.settings import Settings
 
 
-def plain_values(columns: ColumnMap, raw: RawTable, rules: Rules) -> Projection:
+def plain_values(columns: ColumnMap, raw: RawTable, settings: Settings) -> Projection:
     """A row with any value that is not plain is doubtful, and keeps its `cells`."""
     parameters: dict[str, object] = {}
-    values = {field.sql: _plain(field, columns, raw, rules) for field in columns.fields}
+    values = {field.sql: _plain(field, columns, raw, settings) for field in columns.fields}
     values.pop('"user_agent"', None)
     values["is_crawler"] = "false"
-    if "user_agent" in columns.places and rules.crawlers:
+    if "user_agent" in columns.places and settings.crawlers:
         values["is_crawler"] = f"is_crawler({columns.at(columns.places['user_agent'])}, $crawlers)"
-        parameters["crawlers"] = rules.crawler_pattern
+        parameters["crawlers"] = "(?i)" + "|".join(map(re.escape, settings.crawlers))
     moments = [columns.cell(field) for field in columns.fields if field.type in MOMENTS]
     values["is_epoch"] = " and ".join([f"is_epoch({cell})" for cell in moments] or ["false"])
     for name, places in columns.maps.items():
@@ -37,15 +40,15 @@ def plain_values(columns: ColumnMap, raw: RawTable, rules: Rules) -> Projection:
     return Projection(computed, kept, parameters)
 
 
-def _plain(field: SchemaField, columns: ColumnMap, raw: RawTable, rules: Rules) -> str:
+def _plain(field: SchemaField, columns: ColumnMap, raw: RawTable, settings: Settings) -> str:
     cell = columns.cell(field)
     if field.type in (FieldType.TEXT, FieldType.ID):
         return f"plain_{field.type}({cell}, {raw.is_simple})"
     if field.type not in MOMENTS:
         return f"plain_{field.type}({cell})"
-    if _mimics_plain(rules.date_format):
+    if _mimics_plain(settings.date_format):
         return "null::timestamptz"
-    return f"plain_{field.type}({cell}, {literal(rules.zone_of(columns.headers[field.name]))})"
+    return f"plain_{field.type}({cell}, {literal(zone_of(columns.headers[field.name], settings))})"
 
 
 def _doubt(field: SchemaField, columns: ColumnMap) -> str:
