@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from clicklens.context import Context
 from clicklens.ctr.monitoring.drift import measure_drift
+from clicklens.ctr.monitoring.losses import without_needless_alerts
 from clicklens.ctr.monitoring.measure import DayMonitoring, Measure
 from clicklens.ctr.monitoring.outcomes import measure_outcomes, pool, predict_new_jobs
 from clicklens.ctr.monitoring.traffic import measure_level
@@ -63,7 +64,7 @@ def monitor_day(context: Context, prepared: PreparedWindow, model: Artifact | No
             model=model.version if model else None,
             first_day=first_day,
             jobs=jobs,
-            measures=[*of_log, *measures],
+            measures=[*of_log, *without_needless_alerts(measures)],
             replay=replay,
         ).write(folder)
 

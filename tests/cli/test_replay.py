@@ -1,10 +1,13 @@
 import shutil
 
 import pandas as pd
+import pyarrow.compute as pc
 import pytest
+from sklearn.metrics import log_loss
 
+from clicklens import load_ranker
 from clicklens.ctr.monitoring import samples
-from clicklens.ctr.simulator import PageScenario, simulate_pages, write_logs
+from clicklens.ctr.simulator import PageScenario, simulate_pages, true_lift, write_logs
 from clicklens.lifecycle.history import recent_history
 from tests.simulated_board import PlainBoard
 
@@ -41,6 +44,18 @@ def restate(board, change):
     path = board.workspace.logs / "views-2026-03-09.csv"
     change(pd.read_csv(path)).to_csv(path, index=False)
     board.command("ingest")
+
+
+def test_the_interval_holds_the_true_lift(trained):
+    found = trained.command("replay", "--start", "2026-03-08", "--model", trained.night(7).model)
+    simulation = simulate_pages(SCENARIO)
+    views = simulation.views.filter(pc.field("day") >= trained.day(8))
+    asked = views.select(["job_id", "query", "timestamp", "device"]).to_pandas()
+    ranker = load_ranker(trained.root, trained.night(7).model)
+    truth = true_lift(views, ranker.predict(asked, jobs=simulation.jobs.to_pandas()), SCENARIO)
+    assert 0 < found["low"] < truth < found["high"] < 0.4
+    assert found["pages"] == (views.to_pandas().groupby("search_id").size() > 1).sum()
+    assert found["with_bids"]["lift"] != found["lift"] and len(found["summary"]) == 2
 
 
 def test_each_day_meets_the_model_that_was_live_before_it(trained):
@@ -141,6 +156,13 @@ def test_the_search_model_is_judged_on_the_next_views(trained):
     assert calibration.low < 1 < calibration.high and ("search_calibration", "new ads") in found
     assert found["search_gain", None].value > 0.01
     assert not any(measure.alert for measure in found.values())
+
+    simulation = simulate_pages(SCENARIO)
+    views = simulation.views.filter(pc.field("day") == trained.day(9)).to_pandas()
+    asked = views[["job_id", "query", "timestamp", "device", "position"]]
+    ranker = load_ranker(trained.root, trained.night(7).model)
+    chance = ranker.predict(asked, jobs=simulation.jobs.to_pandas())
+    assert found["search_log_loss", None].value == pytest.approx(log_loss(views.clicked, chance))
 
 
 def test_two_models_are_compared_on_days_that_neither_learned_from(trained):

@@ -17,7 +17,7 @@ CODE_VERSIONS = {
     "filtered": 2,
     "tokens": tokeniser.VERSION,
     "features": 3,
-    "monitoring": 2,
+    "monitoring": 3,
     "round": _LEARNING,
     "cv": 2,
     "search": 1,

@@ -5,8 +5,13 @@ import pyarrow as pa
 import pytest
 
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.monitoring.losses import losses_by_job, measure_search, pair_losses
-from clicklens.ctr.monitoring.measure import DatedMeasure
+from clicklens.ctr.monitoring.losses import (
+    losses_by_job,
+    measure_search,
+    pair_losses,
+    without_needless_alerts,
+)
+from clicklens.ctr.monitoring.measure import DatedMeasure, Measure
 from clicklens.ctr.monitoring.samples import ShownAds
 from clicklens.ctr.monitoring.wording import comparison_sentence, lift_sentence
 from clicklens.settings.loading import load_settings
@@ -40,6 +45,21 @@ def test_a_search_model_that_has_gone_wrong_raises_one_alert(spoil, alerts):
     constant, limits = np.full(JOBS, ctr.mean()), load_settings().monitoring
     measures = measure_search(shown, spoil(ctr), constant, BEFORE, limits)
     assert [(measure.metric, measure.segment) for measure in measures if measure.alert] == alerts
+
+
+@pytest.mark.parametrize(
+    ("alerts", "kept"),
+    [
+        (["ads"], ["ads"]),
+        (["ads", None], []),
+        (["ads", "search"], ["ads"]),
+        ([None, "search"], ["search"]),
+    ],
+)
+def test_the_ad_models_calibration_is_no_alert_while_the_search_model_is_right(alerts, kept):
+    metrics = zip(["calibration", "search_calibration"], alerts, strict=False)
+    measures = [Measure(metric, None, 0.7, alert=alert) for metric, alert in metrics]
+    assert [each.alert for each in without_needless_alerts(measures) if each.alert] == kept
 
 
 def test_equally_good_models_are_seldom_told_apart():

@@ -71,6 +71,20 @@ def measure_search(
     return measures
 
 
+def without_needless_alerts(measures: list[Measure]) -> list[Measure]:
+    """Where there is a search model, it decides whether the ad model's calibration is an alert.
+
+    The ad model knows nothing of age, so where new ads click more it is always low on them. If
+    both models are off, one alert says so.
+    """
+    of_search = [measure for measure in measures if measure.metric == "search_calibration"]
+    of_ads = [m for m in measures if m.metric == "calibration" and m.alert and not m.segment]
+    if not (of_search and of_ads):
+        return measures
+    needless = of_search if any(measure.alert for measure in of_search) else of_ads
+    return [replace(m, alert=None) if m in needless else m for m in measures]
+
+
 def losses_by_job(shown: ShownAds, chance_a: Floats, chance_b: Floats) -> pa.Table:
     logged = shown.logged()
     totals = {

@@ -29,8 +29,8 @@ from clicklens.ctr.simulator.stock import given_stock, made_up_stock
 DAY_SECONDS = 24 * 60 * 60
 DEVICES = {"mobile": (0.6, -0.3), "desktop": (0.33, 0.15), "tablet": (0.07, 0.0)}  # share, log-odds
 PHONE_TITLE_LETTERS, CUT_TITLE_APPEAL = 28, -0.35
-NOVELTY, NOVELTY_DAYS = 0.7, 5.0  # the log-odds that a new ad gains, and how fast they fade
-FRESHNESS_BOOST, FRESHNESS_DAYS = 0.05, 7.0  # the same for the engine's score
+NOVELTY_DAYS = 5.0  # how fast a new ad's appeal fades
+FRESHNESS_BOOST, FRESHNESS_DAYS = 0.05, 7.0  # what it gains in the engine's score, and for how long
 
 
 @dataclass(frozen=True)
@@ -159,9 +159,10 @@ class _Board:
         text = engine.texts[pair]
 
         score = scores[pair] + random.normal(0, scenario.shuffle, len(search))
+        age = ages[text] + seconds[search] / DAY_SECONDS
         logit = (
             engine.appeal[pair]
-            + NOVELTY * np.exp(-(ages[text] + seconds[search] / DAY_SECONDS) / NOVELTY_DAYS)
+            + scenario.novelty * np.exp(-age / NOVELTY_DAYS)
             + device_appeal[device]
             + CUT_TITLE_APPEAL * (self._is_long[text] & (device == list(DEVICES).index("mobile")))
         )

@@ -90,6 +90,8 @@ class PageScenario(Scenario):
     """The most distinct queries. The first are the broadest, and have the most rival ads."""
     reposts: float = Field(default=0.25, ge=0, le=1)
     """The share of new jobs that repeat the text of a closed one."""
+    novelty: float = 0.7
+    """The log-odds that an ad gains from being new."""
     shuffle: float = Field(default=0.1, ge=0)
     """The deviation of the noise in the engine's scores, which run to about 1, on each search.
     At 0 a query's order changes only as ads open, age and close."""
