@@ -36,6 +36,7 @@ from clicklens.ctr.simulator import PageScenario, write_logs
 from clicklens.lifecycle.published import read_publication
 from clicklens.lifecycle.rankers import RankerInputs
 from clicklens.lifecycle.stored import load_window
+from clicklens.serving.scoring import Model
 from clicklens.settings.overrides import Overrides
 from clicklens.store.artifacts import Recipe
 from clicklens.store.workspace import Workspace
@@ -102,31 +103,31 @@ def large_ranker(context: Context, size: int) -> Path:
 
 
 def time_predict(root: Path) -> None:
-    """Each batch is new to both sides. scikit-learn is handed its texts ready-made."""
-    model = load_model(root)
-    for name, ads in new_ads().items():
-        texts = ads.title + " " + ads.description
-        peer = make_pipeline(TfidfVectorizer(), LogisticRegression())
-        peer.fit(texts[:500], np.arange(500) % 2)
-        rows = [slice(at, at + NEW_ADS) for at in range(500, len(ads) - NEW_ADS, NEW_ADS)]
-        frames, lists = [ads[own] for own in rows], [texts[own].tolist() for own in rows]
-        calls = {
-            "scikit-learn": lambda n, peer=peer, lists=lists: peer.predict_proba(lists[n]),
-            "predict": lambda n, frames=frames: model.predict(frames[n]),
-        }
-        print_times(f"{NEW_ADS} new ads, {name}", calls, len(rows))
+    """Each batch is new to every side. scikit-learn is handed its texts ready-made."""
+    model, real = load_model(root), nyc_texts().to_pandas()
+    short = pd.read_csv(real_data("djinni") / "jobs.csv.gz", nrows=len(real))
+    salaries = RANDOM.integers(30, 200, len(real)) * 1_000
+    for ads in (real, real.assign(title=short.title, description=short.description)):
+        compare_on(ads.fillna({"title": "", "description": ""}).assign(salary=salaries), model)
 
 
-def new_ads() -> dict[str, pd.DataFrame]:
-    long = nyc_texts().to_pandas()
-    short = pd.read_csv(real_data("djinni") / "jobs.csv.gz").assign(state="NY")[: len(long)]
-    described = {"nyc-jobs": long, "djinni": short}
-    return {
-        f"{name} ({ads.description.str.split().str.len().mean():.0f} words)": ads.fillna(
-            {"title": "", "description": ""}
+def compare_on(ads: pd.DataFrame, model: Model) -> None:
+    texts, known = ads.title + " " + ads.description, 500
+    words, pairs = (
+        make_pipeline(TfidfVectorizer(ngram_range=(1, longest)), LogisticRegression()).fit(
+            texts[:known], np.arange(known) % 2
         )
-        for name, ads in described.items()
+        for longest in (1, 2)
+    )
+    rows = [slice(at, at + NEW_ADS) for at in range(known, len(ads) - NEW_ADS, NEW_ADS)]
+    frames, lists = [ads[own] for own in rows], [texts[own].tolist() for own in rows]
+    calls = {
+        "scikit-learn, words": lambda n: words.predict_proba(lists[n]),
+        "scikit-learn, words and pairs": lambda n: pairs.predict_proba(lists[n]),
+        "predict": lambda n: model.predict(frames[n]),
     }
+    length = texts.str.split().str.len().mean()
+    print_times(f"{NEW_ADS} new ads of {length:.0f} words", calls, len(rows))
 
 
 def time_api(workspace: Path, ids: list[str], queries: list[str]) -> None:
@@ -134,7 +135,7 @@ def time_api(workspace: Path, ids: list[str], queries: list[str]) -> None:
         search = {"query": queries[number % len(queries)], "context": {"device": "mobile"}}
         return json.dumps(search | more).encode()
 
-    picks = [RANDOM.choice(len(ids), CANDIDATES, replace=False) for _ in range(2_000)]
+    picks = [RANDOM.choice(len(ids), CANDIDATES, replace=False) for _ in range(1_000)]
     known = [body(n, job_ids=[ids[at] for at in own]) for n, own in enumerate(picks)]
     with api(workspace) as (ask, process):
         calls = {

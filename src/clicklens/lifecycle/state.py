@@ -49,6 +49,7 @@ class Status:
     """The model that a rollback took out, for as long as the one that it restored is live."""
     scores_day: date | None
     scores_model: str | None
+    scores_ranker: str | None
     scores_jobs: int | None
     scores_written_at: datetime | None
     scores_age_days: int | None

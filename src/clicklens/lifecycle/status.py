@@ -37,6 +37,7 @@ def read_status(context: Context) -> Status:
         rolled_back_from=registry.rolled_back_from(),
         scores_day=published.day if published else None,
         scores_model=published.model if published else None,
+        scores_ranker=published.ranker if published else None,
         scores_jobs=published.jobs if published else None,
         scores_written_at=published.written_at if published else None,
         scores_age_days=max((today - published.day).days, 0) if published else None,

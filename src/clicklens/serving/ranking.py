@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from clicklens.context import Context
 from clicklens.ctr.arrays import Floats
 from clicklens.ctr.search.ads import RatedAds
+from clicklens.ctr.search.index import FIELDS
 from clicklens.ctr.search.ranker import AdRanker
 from clicklens.ctr.search.ranking import EXPLAINED, Ranking, Search
 from clicklens.ctr.search.views import query_words
@@ -23,7 +24,10 @@ from clicklens.serving.scoring import Scorer, Warn, python_warnings
 if TYPE_CHECKING:
     import pandas as pd
 
-_RANKING_COLUMNS = ("employer", "state", "industry", "closed_at")
+_NONE_KNOWN = (
+    "None of these job ids is known, so all get one score. Check their spelling, or pass the ads "
+    "as `jobs`."
+)
 
 
 class Ranker:
@@ -105,7 +109,7 @@ class Ranker:
         search = Search(
             query,
             None if job_ids is None else ids_from_list(job_ids, self.scorer.repair_id),
-            self._rate(jobs, warn, "bid"),
+            self._rate(jobs, warn, "bid", *(["closed_at"] if job_ids is None else [])),
             values,
             top,
             np.random.default_rng(random) if explore else None,
@@ -131,16 +135,11 @@ class Ranker:
         if frame is None:
             return None
         model = self._ranker.search_model
-        columns = [*_RANKING_COLUMNS, *more_columns, *(model.columns_read if model else ())]
+        columns = [*FIELDS[2:], *more_columns, *(model.columns_read if model else ())]
         jobs = self.scorer.read(frame, warn, columns)
         if jobs.ids.null_count:
             row = pc.index(jobs.ids.is_null(), True).as_py()
             raise InvalidField(("jobs", row, "job_id"), "is missing")
-        is_closed = pc.less(jobs.column("closed_at"), self._ranker.next_day).fill_null(False)
-        return self._ranker.rate(jobs, ~is_closed.to_numpy()) if len(jobs) else None
-
-
-_NONE_KNOWN = (
-    "None of these job ids is known, so all get one score. Check their spelling, or pass the ads "
-    "as `jobs`."
-)
+        day, closings = self._ranker.next_day, jobs.column("closed_at").to_pylist()
+        is_active = np.array([closed is None or closed >= day for closed in closings])
+        return self._ranker.rate(jobs, is_active) if len(jobs) else None
