@@ -128,6 +128,12 @@ def test_a_curve_from_the_settings_is_scaled_and_extended():
     assert curve.exposure(seen_twice.by_position) == pytest.approx([20])
 
 
+def test_a_curve_from_the_settings_may_peak_below_the_top():
+    rising = PositionSettings(enabled=True, curve=[0.4, 0.8, 0.6])
+    curve = learn_position_curve(record(*ranked_by_fit(0.001, queries=1, jobs=30)), rising)
+    assert curve.seen == pytest.approx([0.5, 1, 0.75])
+
+
 def test_effective_views_count_a_click_in_full():
     curve = PositionCurve(np.array([1, 0.5]), "settings")
     views = curve.effective_views(counts([[4, 10]], [[1, 2]]), rate=0.1)

@@ -50,7 +50,8 @@ class Collection:
         held = text.entries(query_words)
         share = demand.at(held.rows, held.columns)
         is_asked = share > 0
-        row, word, c, share = (one[is_asked] for one in (*held[:3], share))
+        row, word = held.rows[is_asked], held.columns[is_asked]
+        c, share = held.values[is_asked], share[is_asked]
         background = demand.mean(self._log_probability)
         length, distinct = text.lengths, field.distinct_words
         p, mu, is_empty = self.probability[word], self.mean_length, text.lengths == 0
@@ -93,7 +94,7 @@ class Demand:
     def at(self, jobs: Ints, words: Ints) -> Floats:
         cells = self._title[jobs] * self._width + words
         places = self._cells[:-1].searchsorted(cells)
-        return np.append(self._shares.values, 0)[places] * (self._cells[places] == cells)
+        return np.where(self._cells[places] == cells, np.append(self._shares.values, 0)[places], 0)
 
     def mean(self, per_word: Floats) -> Floats:
         return (self._shares @ per_word)[self._title]

@@ -47,7 +47,7 @@ class PositionCurve:
 def learn_position_curve(record: Record, settings: PositionSettings) -> PositionCurve:
     effects = position_effects(record.placements, settings)
     if effects and settings.curve:
-        return PositionCurve(np.array(settings.curve) / settings.curve[0], "settings")
+        return PositionCurve(np.array(settings.curve) / max(settings.curve), "settings")
     if effects:
         return PositionCurve(np.exp(effects.log_seen).clip(max=1), "logs")
     if not settings.enabled:
