@@ -59,7 +59,7 @@ def test_rank_lists_the_open_matches_by_their_published_scores(trained, clicklen
 
     shown = clicklens("rank", "astronaut", "zzz").stdout
     assert "No active job has every word" in shown
-    assert "[bold]Astronaut [2J" in shown
+    assert r"[bold]Astronaut\x1b[2J" in shown
     assert "No active job matches" in clicklens("rank", "zzz").stdout
 
 

@@ -131,7 +131,7 @@ def test_prune_shows_first_and_keeps_manifests_models_active_parts_and_recent_wo
     assert offered() == [f"artifacts/{old}", "tmp/stopped"]  # the parts were only just replaced
     age(2, *board.workspace.warehouse.rglob("*.parquet"))
     shown = offered()
-    assert len(shown) == 4
+    assert len(shown) == 3  # the replaced counts stay, for `unload` to bring back
     assert "Nothing was removed" in board.command("artifacts", "prune").stdout
     assert old.is_whole()
 

@@ -17,7 +17,8 @@ from clicklens.ctr.search.loss import SeenBinomial
 from clicklens.ctr.search.model import SearchModel, averaging_shift, chance_seen
 from clicklens.ctr.search.shrinkage import EffectColumns, likeliest_priors
 from clicklens.ctr.search.views import LoggedViews
-from clicklens.ctr.search.wording import AdTotals, Wording, learn_wording
+from clicklens.ctr.search.wording import Wording
+from clicklens.ctr.search.wording_fit import AdTotals, learn_wording
 from clicklens.optim import Result, fit
 from clicklens.settings import Settings
 

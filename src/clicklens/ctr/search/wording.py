@@ -1,8 +1,5 @@
 """What an ad's wording is worth in a search, which tells most about an ad that has no record.
 
-Thousands of word columns would be slow to fit on every view. So they are fitted on a row for each
-ad, to the clicks that the rest of the model leaves unexplained.
-
 The ads are dealt into folds by their key, and every ad, old or new, is scored by the weights that
 were fitted without its fold. An ad's own clicks thus reach its score once, through its record.
 """
@@ -10,7 +7,6 @@ were fitted without its fold. An ad's own clicks thus reach its score once, thro
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit
 
 from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.data.folds import FOLDS
@@ -18,12 +14,6 @@ from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features import FeatureSet
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.words import Keys
-from clicklens.optim import Binomial, Design, Result, fit
-from clicklens.settings import Settings
-
-_MOST_ADS, _LEAST_ADS = 20_000, 50
-_SCALES = (0.125, 0.25, 0.5, 1, 2, 4, 8)  # of the groups' prior deviations
-_TOL = 1e-3
 
 
 @storable("search_wording")
@@ -39,60 +29,9 @@ class Wording:
         """0 for an ad without text."""
         has_text = jobs.field("title").text.lengths + jobs.field("body").text.lengths > 0
         by_fold = self.features.logits(jobs, self.coef) - self.centre
-        logits: Floats = by_fold[np.arange(len(jobs)), _folds(ad_keys)] * has_text
+        logits: Floats = by_fold[np.arange(len(jobs)), fold_of(ad_keys)] * has_text
         return logits
 
 
-@dataclass(frozen=True)
-class AdTotals:
-    """For each distinct ad: one of its jobs, and its totals over the views that were seen."""
-
-    job: Ints
-    key: Keys
-    views: Floats
-    clicks: Floats
-    expected: Floats
-    """The clicks that the model expects if it knows neither the ad's record nor its wording."""
-
-
-def learn_wording(jobs: Jobs, totals: AdTotals, sigma: float, settings: Settings) -> Wording | None:
-    """None unless the wording predicts held-out ads. `sigma` is how much ads differ."""
-    ads = np.sort(np.argsort(-totals.expected, kind="stable")[:_MOST_ADS])
-    folds = _folds(totals.key[ads])
-    if len(ads) < _LEAST_ADS or len(np.unique(folds)) < FOLDS:
-        return None
-    texts_only = settings.features.model_copy(update={"numbers": [], "categories": []})
-    sample = jobs.take(totals.job[ads])
-    features = FeatureSet.of_wording(sample, settings.model_copy(update={"features": texts_only}))
-    if not features.groups:
-        return None
-
-    views = np.maximum(totals.views[ads], totals.clicks[ads])
-    rate = totals.expected[ads] / views
-    # An ad's many views count for less, since they share the ad's own effect.
-    weights = 1 / (1 + sigma**2 * views * rate * (1 - rate))
-    design, offset = Design(*features.matrices(sample)), logit(rate)
-    loss = Binomial(views, totals.clicks[ads], weights)
-    by_fold = [Binomial(views, loss.clicks, weights * (folds != fold)) for fold in range(FOLDS)]
-    sigmas = np.array([group.sigma for group in features.groups])[features.column_groups()]
-
-    def fit_folds(scale: float, starts: list[Result] | list[None]) -> tuple[list[Result], float]:
-        l2, pairs = (scale * sigmas) ** -2.0, zip(by_fold, starts, strict=True)
-        fits = [fit(design, part, l2=l2, offset=offset, start=at, tol=_TOL) for part, at in pairs]
-        logits = np.array([design.logits(one.coef, one.intercept) for one in fits])
-        return fits, float(loss.values(offset + logits[folds, np.arange(len(ads))]).sum())
-
-    best, least = fit_folds(_SCALES[0], [None] * FOLDS)
-    for scale in _SCALES[1:]:
-        fits, held_out = fit_folds(scale, best)
-        if held_out >= least:
-            break
-        best, least = fits, held_out
-    if scale == _SCALES[1]:
-        return None
-    centre = [np.average(design.logits(one.coef), weights=weights * views) for one in best]
-    return Wording(features, np.column_stack([one.coef for one in best]), np.array(centre))
-
-
-def _folds(ad_keys: Keys) -> Ints:
+def fold_of(ad_keys: Keys) -> Ints:
     return (ad_keys % FOLDS).astype(np.int64)
