@@ -51,9 +51,10 @@ class ShownAds:
         return chance_seen(curve, self.rows["position"].fill_null(0).to_numpy())
 
     def chances(self, model: SearchModel | CtrModel) -> Floats:
-        """Each row's chance of a click where it stood, by the model's own position curve."""
+        """Each row's chance of a click at the position where it stood."""
         if isinstance(model, SearchModel):
-            return self.chances_if_seen(model) * self.seen(model.position)
+            views = Views.of_table(self.rows, self.ad, model.context_columns)
+            return chances_of(model, self.jobs, views)
         return model.predict(self.jobs)[self.ad] * self.seen(model.position)
 
     def chances_if_seen(self, model: SearchModel) -> Floats:
