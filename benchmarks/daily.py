@@ -1,6 +1,6 @@
-"""The daily flow as whole commands: its cost at scale, on later days, and when first compiled.
+"""The daily flow as whole commands: its cost at scale, after a month, and when first compiled.
 
-    python -m benchmarks.daily [--only scale later quick] [--scale 1] [--repeats 1]
+    python -m benchmarks.daily [--only scale month demo quick] [--scale 1] [--repeats 1]
 
 `run` starts a temporary Prefect server unless PREFECT_API_URL names one. Its time and memory count.
 """
@@ -8,7 +8,6 @@
 import argparse
 import json
 import shutil
-import statistics
 import tempfile
 from itertools import islice
 from pathlib import Path
@@ -21,8 +20,7 @@ from clicklens.ctr.simulator import Scenario
 from clicklens.store.workspace import Workspace
 
 TINY = 0.002
-LATER_DAYS_SCALE = 0.01
-LATER_DAYS = (29, 91)
+WINDOW_DAYS = 28
 QUICK_REPEATS = 5
 
 
@@ -60,31 +58,43 @@ def compare_scales(folder: Path, largest: float, repeats: int) -> None:
     print_table(["One day", "CSV", "DuckDB copy", "`run`", "Ratio", "Peak memory", "`rank`"], rows)
 
 
-def compare_later_days(folder: Path, repeats: int) -> None:
-    """Time the nightly run after 28 days and after 90. Repeats are the nights that follow."""
-    scenario = Scenario(days=max(LATER_DAYS) + repeats - 1)
-    source, workspace = large_day(LATER_DAYS_SCALE, scenario.days), folder / "later"
-    logs = Workspace(workspace).logs
+def compare_month(folder: Path, scale: float) -> None:
+    """The first night, and the first with a whole window. The night before it is off the clock."""
+    source, workspace = large_day(scale, WINDOW_DAYS), folder / "month"
+    logs, dates = Workspace(workspace).logs, Scenario(days=WINDOW_DAYS).dates
     logs.mkdir(parents=True)
 
     def night(number: int) -> Cost:
-        for day in scenario.dates[:number]:
+        for day in dates[:number]:
             for path in source.glob(f"*-{day}.csv"):
                 if not (logs / path.name).exists():
-                    shutil.copy(path, logs)
+                    (logs / path.name).symlink_to(path)
         cost = measure(run_command(workspace, logs))
-        if (day := json.loads(cost.stdout)["day"]) != str(scenario.dates[number - 1]):
+        if (day := json.loads(cost.stdout)["day"]) != str(dates[number - 1]):
             raise SystemExit(f"Night {number} ran for {day}.")
         return cost
 
-    rows = []
-    for number in LATER_DAYS:
-        night(number - 1)
-        costs = [night(number + later) for later in range(repeats)]
-        seconds = statistics.median(cost.seconds for cost in costs)
-        peak = statistics.median(cost.peak_gb for cost in costs)
-        rows.append([f"Day {number}", f"{seconds:.1f} s", f"{peak:.2f} GB"])
-    print_table([f"{JOBS * LATER_DAYS_SCALE:,.0f} open jobs", "`run`", "Peak memory"], rows)
+    costs = {number: night(number) for number in (1, WINDOW_DAYS - 1, WINDOW_DAYS)}
+    del costs[WINDOW_DAYS - 1]
+    print_costs(f"{JOBS * scale:,.0f} open jobs", {f"Day {n}": cost for n, cost in costs.items()})
+
+
+def compare_demo_board(folder: Path, repeats: int) -> None:
+    source, workspace = folder / "demo-source", folder / "demo"
+    measure([*CLICKLENS, "simulate", "--pages", "--workspace", source])
+    command = [*run_command(workspace, source / "logs"), "--config", source / "clicklens.yaml"]
+    first = median_cost(command, repeats, lambda: shutil.rmtree(workspace, ignore_errors=True))
+    costs = {"Nothing to do": median_cost(command, repeats), "From raw files": first}
+    print_costs("The demo board", costs)
+
+
+def print_costs(title: str, costs: dict[str, Cost]) -> None:
+    base = next(iter(costs.values())).seconds
+    rows = [
+        [name, f"{cost.seconds:.1f} s", f"{cost.seconds / base:.1f}x", f"{cost.peak_gb:.2f} GB"]
+        for name, cost in costs.items()
+    ]
+    print_table([title, "`run`", "Ratio", "Peak memory"], rows)
 
 
 def time_quick_commands(folder: Path, repeats: int) -> None:
@@ -104,7 +114,7 @@ def time_quick_commands(folder: Path, repeats: int) -> None:
 
 
 def main() -> None:
-    parts = ["scale", "later", "quick"]
+    parts = ["scale", "month", "demo", "quick"]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--scale", type=float, default=1.0, help="1 is a million jobs")
@@ -115,8 +125,10 @@ def main() -> None:
         first_run(large_day(TINY), folder / "warm-up", 1)  # fills the cache of compiled kernels
         if "scale" in options.only:
             compare_scales(folder, options.scale, options.repeats)
-        if "later" in options.only:
-            compare_later_days(folder, options.repeats)
+        if "month" in options.only:
+            compare_month(folder, options.scale)
+        if "demo" in options.only:
+            compare_demo_board(folder, options.repeats)
         if "quick" in options.only:
             time_quick_commands(folder, options.repeats)
 
