@@ -20,3 +20,9 @@ def test_version(clicklens):
 
 def test_scoring_needs_neither_prefect_nor_the_compiler():
     assert imported_by("from clicklens import load_model") & {"prefect", "numba"} == set()
+
+
+def test_windows_is_refused_and_pointed_to_wsl():
+    program = "import os; from clicklens.cli.app import main; os.name = 'nt'; main()"
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.returncode == 1 and "WSL" in done.stderr

@@ -7,6 +7,7 @@ Each is defined in the module of its name. It imports the library inside its fun
 import atexit
 import gc
 import io
+import os
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -54,6 +55,8 @@ for panel, names in COMMANDS.items():
 
 
 def main() -> None:
+    if os.name == "nt":  # its files cannot be replaced while they are read, nor its folders synced
+        sys.exit("clicklens does not run on Windows itself. Use it inside WSL: `wsl --install`.")
     # Imports create many objects and little garbage. Running the garbage collector less often,
     # and not at exit, saves 0.3 s.
     gc.set_threshold(50_000)
