@@ -152,3 +152,16 @@ def test_rounds_that_each_show_too_little_move_the_penalties_together(rounds):
     one, many = summarise([faint]).penalties, summarise([faint] * 30).penalties
     assert (one.scale, one.sparsity) == (pytest.approx(1.15, abs=0.05), LIGHT_SPARSITY)
     assert (many.scale, many.sparsity) == (pytest.approx(1.57, abs=0.05), 0.1)
+
+
+@pytest.mark.parametrize(("validated", "used"), [(0.5, 1), (1, 1), (1.5, 1.5), (9, 3)])
+def test_the_final_model_is_not_scaled_for_what_it_has_measured_itself(
+    window, settings, model, validated, used
+):
+    def sigmas(of):
+        return {g.name: g.sigma for g in of.features.groups if not isinstance(g, Records)}
+
+    measured = sigmas(model)
+    chosen = Penalties({n: validated * s for n, s in measured.items()}, LIGHT_SPARSITY, scale=3)
+    final = fit_final(window, chosen, 50, settings)
+    assert sigmas(final) == pytest.approx({name: used * s for name, s in measured.items()})

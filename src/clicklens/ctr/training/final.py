@@ -1,4 +1,6 @@
-"""The final model: every job, at the scale and the sparsity that the rounds chose."""
+"""The final model: every job, with the penalties that it measures and the rounds correct."""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,9 +18,24 @@ def fit_final(
     window: Window, penalties: Penalties, strength: float, settings: Settings
 ) -> CtrModel:
     random = np.random.default_rng(settings.seed)
-    trainer = Trainer.learn(window.viewed(), settings, random, _SAMPLE)
+    trainer = _corrected(Trainer.learn(window.viewed(), settings, random, _SAMPLE), penalties)
     examples = trainer.training_examples()
-    fitted = trainer.fit(examples, penalties.scale, penalties.sparsity, _TOLERANCE)
+    fitted = trainer.fit(examples, 1.0, penalties.sparsity, _TOLERANCE)
     logits = trainer.kept_logits(examples, fitted)
     del examples  # at a million jobs, the design is most of the memory
-    return trainer.model(fitted, logits, penalties.scale, strength)
+    return trainer.model(fitted, logits, 1.0, strength)
+
+
+def _corrected(trainer: Trainer, validated: Penalties) -> Trainer:
+    """Move each sigma towards the validated one, but no further than the rounds moved their own.
+
+    The scale made up for what a round's small sample missed. Our larger one may have found that
+    already, and must not be scaled for it again.
+    """
+    low, high = sorted([1.0, validated.scale])
+    factors = {
+        name: float(np.clip(validated.sigmas.get(name, sigma) / sigma, low, high))
+        for name, sigma in trainer.sigmas(1.0).items()
+    }
+    sigmas = {name: sigma * factors[name] for name, sigma in trainer.variation.sigmas.items()}
+    return replace(trainer, variation=replace(trainer.variation, sigmas=sigmas))

@@ -28,7 +28,7 @@ _TOLERANCE = 3e-3
 @dataclass(frozen=True)
 class Penalties:
     sigmas: dict[str, float]
-    """As used in a round. The final model measures its own, on all jobs."""
+    """With the scale applied. The final model measures its own, and moves them towards these."""
     sparsity: float
     scale: float = 1.0
     """The factor by which validation widened the measured sigmas."""

@@ -28,6 +28,7 @@ from clicklens.optim import Binomial, CrossEntropy, Design, Loss, Result, Trunca
 from clicklens.settings import Settings
 
 _ROUND_SAMPLE = 750  # jobs on which a round measures the variation
+_COLUMN_SHARE = 0.5  # of the variance between employers
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class Trainer:
 
     The fit has a column for each employer after those of the features, so that an employer's pull
     is not put down to its words. Those weights are then dropped: `Records` takes their place.
+    But wording also foretells a new employer's pull, and columns that took all of it would hide
+    that. So they take a share, and the rest counts as each ad's own luck.
     """
 
     settings: Settings
@@ -99,7 +102,17 @@ class Trainer:
         return self._examples(training.kept, training.kept_folds, record, self.shifts[is_kept])
 
     def held_out_examples(self, kept: Window) -> Examples:
-        return self._examples(kept.jobs, None, kept.record, self.level.over(kept.record))
+        """The jobs of an employer that training never saw share its unknown pull.
+
+        So together they are little evidence, and their mean rate is nearer one half than that of
+        the median employer's.
+        """
+        jobs, record, deviation = kept.jobs, kept.record, self._column_sigma
+        employer = jobs.category("employer")[0] + 1
+        is_new = (employer > 0) & (self._employer_places(jobs) < 0)
+        fellow_views = is_new * np.bincount(employer, self._views(record))[employer]
+        offset = self.level.over(record) + is_new * (0.5 - self.overall_rate) * deviation**2
+        return self._examples(jobs, None, record, offset, fellow_views)
 
     def sigmas(self, scale: float) -> dict[str, float]:
         fixed, measured = self.settings.training.sigma, self.variation.sigmas
@@ -120,7 +133,7 @@ class Trainer:
     ) -> Result:
         sigmas, employers = self.sigmas_by_column(scale), np.ones(len(self._employers))
         l1 = np.append(sparsity / sigmas, 0 * employers)
-        l2 = np.append(sigmas, self.variation.employer * employers) ** -2.0
+        l2 = np.append(sigmas, self._column_sigma * employers) ** -2.0
         return fit(
             train.design, train.loss, l1=l1, l2=l2, offset=train.offset, start=start, tol=tol
         )
@@ -173,14 +186,27 @@ class Trainer:
     def _employers(self) -> list[str]:
         return self.training.kept.category("employer")[1] if self.settings.features.records else []
 
-    def _examples(self, jobs: Jobs, folds: Ints | None, record: Record, offset: Floats) -> Examples:
+    @property
+    def _column_sigma(self) -> float:
+        return float(self.variation.employer * np.sqrt(_COLUMN_SHARE * bool(self._employers)))
+
+    def _employer_places(self, jobs: Jobs) -> Ints:
+        return KnownValues("employer", self._employers).places(jobs)
+
+    def _examples(
+        self,
+        jobs: Jobs,
+        folds: Ints | None,
+        record: Record,
+        offset: Floats,
+        fellow_views: Floats | float = 0.0,
+    ) -> Examples:
+        """`fellow_views` are those with which a job shares an employer that has no column."""
         dense, rest = self.features.matrices(jobs, folds)
         if self._employers:
-            places = KnownValues("employer", self._employers).places(jobs)
-            rest = sparse.hstack(
-                [rest, one_hot(places, len(self._employers)).matrix()], format="csr"
-            )
-        return Examples(Design(dense, rest), self._loss(jobs, record), offset)
+            employers = one_hot(self._employer_places(jobs), len(self._employers))
+            rest = sparse.hstack([rest, employers.matrix()], format="csr")
+        return Examples(Design(dense, rest), self._loss(jobs, record, fellow_views), offset)
 
     def _views(self, record: Record) -> Floats:
         views = self.position.effective_views(record.by_position, self.overall_rate)
@@ -190,16 +216,20 @@ class Trainer:
         """Between two views that share luck of this deviation in the logit."""
         return min(deviation**2 * self.overall_rate * (1 - self.overall_rate), 1)
 
-    def _loss(self, jobs: Jobs, record: Record) -> Loss:
+    def _loss(self, jobs: Jobs, record: Record, fellow_views: Floats | float) -> Loss:
         views, options = self._views(record), self.settings.training
         if options.loss == "cross_entropy":
             return CrossEntropy(record.clicks / views)
         if options.overdispersion is None:
             # A view counts for less, the more views share its luck: the job's, and its reposts'.
-            text = copy_numbers(jobs)
-            own = self._correlation(self.variation.own) * np.maximum(views - 1, 0)
-            shared = np.maximum(np.bincount(text, views)[text] - 1, 0)
-            weights: Floats = 1 / (1 + own + self._correlation(self.variation.reposts) * shared)
+            text, has_employer = copy_numbers(jobs), jobs.category("employer")[0] >= 0
+            of_column = self._correlation(self._column_sigma)
+            left_over = (self._correlation(self.variation.employer) - of_column) * has_employer
+            own = (self._correlation(self.variation.own) + left_over) * np.maximum(views - 1, 0)
+            copy_views = np.maximum(np.bincount(text, views)[text] - 1, 0)
+            of_copies = self._correlation(self.variation.reposts)
+            shared = of_copies * copy_views + of_column * fellow_views
+            weights: Floats = 1 / (1 + own + shared)
         else:
             weights = tempered(views, options.overdispersion)
         if options.loss == "binomial":

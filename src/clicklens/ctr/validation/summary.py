@@ -50,7 +50,10 @@ def _pooled_penalties(rounds: Sequence[RoundResult]) -> Penalties:
     """What has the least validation loss over all rounds; with a fixed sigma, their mean choice."""
     choices = [one.penalties for one in rounds]
     names = dict.fromkeys(name for choice in choices for name in choice.sigmas)
-    sigmas = {n: geometric_mean([c.sigmas[n] for c in choices if n in c.sigmas]) for n in names}
+    sigmas = {
+        name: geometric_mean([c.sigmas[name] / c.scale for c in choices if name in c.sigmas])
+        for name in names
+    }
     sparsity = geometric_mean([choice.sparsity for choice in choices])
     if not all(one.valid_loss_by_scale for one in rounds):
         return Penalties(sigmas, sparsity)
@@ -63,7 +66,7 @@ def _pooled_penalties(rounds: Sequence[RoundResult]) -> Penalties:
             steps = [(np.log(point.sparsity), point.valid_loss_mean) for point in one.path[::-1]]
             losses += one.valid_jobs * np.interp(np.log(sparsities), *np.transpose(steps))
         sparsity = best_sparsity(sparsities, np.divide(losses, overlap))
-    return Penalties(sigmas, sparsity, scale)
+    return Penalties({name: scale * sigma for name, sigma in sigmas.items()}, sparsity, scale)
 
 
 def _total(parts: Sequence[RecordsWorth]) -> RecordsWorth:
