@@ -22,7 +22,8 @@ WORDS = st.sampled_from(
     ]
 )
 TEXT = st.lists(WORDS, max_size=8).map(" ".join)
-QUERY = TEXT.filter(query_words)
+ANY_QUERY = TEXT.filter(lambda text: len(text) < 990)  # the API takes 1,000 characters
+QUERY = ANY_QUERY.filter(query_words)
 DEVICE = st.sampled_from(["mobile", "Desktop", " tablet ", "watch", "", "0"])
 CELLS = {
     "title": TEXT.map("Clerk ".__add__),
@@ -65,9 +66,10 @@ def test_on_new_and_changed_ads(trained, ranker, jobs, api, tmp_path, count):
     model, file, output = load_model(trained.root), tmp_path / "ads.csv", tmp_path / "out.parquet"
     ids = st.sampled_from([*jobs.job_id[:5], "new", "Ünï", "a b", "=2+2", "x" * 200])
     an_ad = st.fixed_dictionaries({"job_id": ids, **CELLS})
+    some_ads = st.lists(an_ad, min_size=1, max_size=8, unique_by=lambda ad: ad["job_id"])
 
     @searching(count)
-    @given(st.lists(an_ad, min_size=1, max_size=8, unique_by=lambda ad: ad["job_id"]), TEXT, DEVICE)
+    @given(some_ads, ANY_QUERY, DEVICE)
     def check(ads, query, device):
         note(repr((ads, query, device)))
         text = io.StringIO()
@@ -94,6 +96,12 @@ def test_on_new_and_changed_ads(trained, ranker, jobs, api, tmp_path, count):
         same(scores.adjusted_ctr, ranked.set_index("job_id").adjusted_ctr[scores.job_id])
 
     check()
+
+
+@pytest.mark.parametrize("query", ["\u200b", "NULL", " \u00a0", "!!!\r\n!"])
+def test_a_query_without_words_is_read_as_in_the_logs(ranker, jobs, query):
+    ranked = ranker.rank(query, jobs.job_id[:5])
+    same(ranked.click_chance, ranker.predict(ranked[["job_id"]].assign(query=query)))
 
 
 @examples(10)

@@ -72,6 +72,16 @@ def ids_from_list(ids: Iterable[object], repair: IdRepair) -> dict[str, str | No
     return read
 
 
+def query_as_logged(query: object) -> str:
+    """The query as a file's cell of it is read, which is how the model learned it."""
+    if not isinstance(query, str):
+        raise InvalidField(("query",), "must be text")
+    try:
+        return cells.as_text(query) or ""
+    except UnreadableCell as cause:
+        raise InvalidField(("query",), str(cause)) from None
+
+
 def context_from_mapping(
     context: Mapping[str, object], columns: Iterable[str]
 ) -> tuple[dict[str, str | None], list[str]]:

@@ -18,7 +18,12 @@ from clicklens.ctr.search.ranker import AdRanker
 from clicklens.ctr.search.ranking import EXPLAINED, Ranking, Search
 from clicklens.ctr.search.views import query_words
 from clicklens.errors import InvalidField
-from clicklens.reading.frames import context_from_mapping, ids_from_list, views_from_frame
+from clicklens.reading.frames import (
+    context_from_mapping,
+    ids_from_list,
+    query_as_logged,
+    views_from_frame,
+)
 from clicklens.serving.scoring import Scorer, Warn, python_warnings
 
 if TYPE_CHECKING:
@@ -95,8 +100,7 @@ class Ranker:
         explore: bool | np.random.Generator,
         warn: Warn,
     ) -> Ranking:
-        if not isinstance(query, str):
-            raise InvalidField(("query",), "must be text")
+        query = query_as_logged(query)
         if job_ids is None and not query_words(query):
             raise InvalidField(("query",), "has no words, so no ad can match it")
         if top is not None and not (isinstance(top, Integral) and top >= 1):
