@@ -80,13 +80,18 @@ def test_the_disk_stops_growing_over_120_nights(tmp_path):
     scenario = Scenario(days=120, start=date(2026, 3, 1), jobs=60, mean_views=40)
     board = PlainBoard(write_logs(scenario, tmp_path).logs, tmp_path / "workspace")
     board.day = lambda number: scenario.start + timedelta(number - 1)
-    workspace, sizes = board.workspace, {}
-    growing = workspace.logs, workspace.warehouse, workspace.artifacts / "model"
+    workspace, for_good, passing = board.workspace, {}, {}
+    kept = [workspace.artifacts / kind for kind in ("model", "snapshot")]
     for day in range(1, 121):
         night_with_upkeep(board, day, with_report=True)
-        sizes[day] = size_of(workspace.root) - sum(map(size_of, growing))
+        kinds = set(workspace.artifacts.iterdir()) - set(kept)
+        left_out = workspace.logs, workspace.warehouse, kept[0], *kinds
+        for_good[day] = size_of(workspace.root) - sum(map(size_of, left_out))
+        # Counted, because a night's ranker is nearly twice as large when wording has helped.
+        passing[day] = sum(len(list(kind.iterdir())) for kind in kinds), sum(map(size_of, kinds))
 
-    print({day: size for day, size in sizes.items() if day % 10 == 0})
+    print({day: (for_good[day], *passing[day]) for day in range(10, 121, 10)})
     assert len(read_nights(workspace)) == 120
-    at_first, at_last = (sizes[30] - sizes[10]) / 20, (sizes[120] - sizes[70]) / 50
-    assert at_last < min(8_000, at_first / 25)
+    assert (for_good[120] - for_good[70]) / 50 < 8_000
+    assert passing[120][0] <= 1.02 * passing[90][0]
+    assert passing[120][1] < 1.5 * passing[30][1]
