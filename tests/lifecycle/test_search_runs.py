@@ -8,6 +8,7 @@ import pytest
 
 from clicklens.ctr.search.logs import gather_searches
 from clicklens.ctr.search.results import ForwardValidation, SearchSummary
+from clicklens.ctr.search.training import train_search_model
 from clicklens.ctr.simulator import PageScenario, write_logs
 from clicklens.ctr.validation.estimates import Estimate
 from clicklens.lifecycle.gate import GateFindings, RunOptions, decide
@@ -91,6 +92,11 @@ def test_a_sample_keeps_every_click_and_nearly_each_jobs_views(two_days):
     views, clicks = (np.bincount(rows["job"], rows[n], len(window)) for n in ("shown", "clicks"))
     np.testing.assert_array_equal(clicks, window.record.clicks)
     assert np.abs(views - window.record.views).max() < 10
+
+    # The simulator has no effect of an ad at a position. A sample must not invent one.
+    model = train_search_model(window, rows, ["device"], context.settings).model
+    pairs = {one.kind.name: one.sigma for one in model.effects if one.kind.name.startswith("ad ×")}
+    assert "ad × position" not in pairs and max(pairs.values(), default=0) < 0.4
 
 
 def validation(low, high):

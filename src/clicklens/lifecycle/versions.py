@@ -20,7 +20,7 @@ CODE_VERSIONS = {
     "monitoring": 3,
     "round": _LEARNING,
     "cv": 2,
-    "search": 1,
+    "search": 2,
     "model": _LEARNING,
     "scores": 1,
     "ranker": 1,

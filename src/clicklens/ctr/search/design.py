@@ -20,6 +20,7 @@ from clicklens.optim import Design
 # Weak priors: the deviation of the weight for one deviation of a match measure, and for any other
 # column, which is a step of a curve or a flag.
 _MATCH_SIGMA, _STEP_SIGMA = 0.1, 0.25
+_LEAST_SAMPLED_ROWS = 3  # for each pair of ad and query, on average
 
 
 @dataclass(frozen=True)
@@ -73,5 +74,18 @@ def search_columns(
         keys = np.concatenate([block[at] for block in by_block])
         return EffectColumns.of(kinds[at], sigmas[kinds[at].name], keys)
 
-    effects = [one for one in in_threads(columns, range(len(kinds))) if len(one.known)]
+    effects = [one for one in in_threads(columns, range(len(kinds))) if _can_learn(one, logged)]
     return MeasureColumns.of(values, logged.shown), effects
+
+
+def _can_learn(columns: EffectColumns, logged: LoggedViews) -> bool:
+    """A sample keeps every click and few other views, so a narrow effect would learn the draw.
+
+    The sample is even over each ad's queries, but not over its positions.
+    """
+    traits, values = columns.kind.traits, len(columns.known)
+    if logged.is_sample and traits == ["ad", "position"]:
+        return False
+    if logged.is_sample and traits == ["ad", "query"]:
+        return 0 < values <= len(logged) / _LEAST_SAMPLED_ROWS
+    return values > 0

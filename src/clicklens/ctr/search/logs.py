@@ -39,4 +39,5 @@ def gather_searches(
 def logged_views(rows: pa.Table, context_columns: list[str]) -> LoggedViews:
     """From the rows that `gather_searches` gave."""
     views = Views.of_table(rows, rows["job"].to_numpy(), context_columns)
-    return LoggedViews(views, rows["shown"].to_numpy(), rows["clicks"].to_numpy())
+    shown, clicks = (rows[name].to_numpy() for name in ("shown", "clicks"))
+    return LoggedViews(views, shown, clicks, is_sample=rows["is_sample"][0].as_py())

@@ -110,12 +110,15 @@ class LoggedViews:
     views: Views
     shown: Floats
     clicks: Floats
+    is_sample: bool = False
 
     def __len__(self) -> int:
         return len(self.views)
 
     def take(self, rows: Ints) -> "LoggedViews":
-        return LoggedViews(self.views.take(rows), self.shown[rows], self.clicks[rows])
+        return LoggedViews(
+            self.views.take(rows), self.shown[rows], self.clicks[rows], self.is_sample
+        )
 
 
 def query_words(query: str) -> list[str]:
