@@ -1,17 +1,21 @@
 """Check the product as a user gets it: the wheel, in a new environment, away from the checkout.
 
-The wheel must hold every tracked source, SQL and config file, and the README's commands must
-work with it from an empty folder.
+The wheel must hold every tracked source, SQL and config file. From an empty folder, the demo must
+run, its API must rank, and the commands of the README and the guide must work.
 """
 
+import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
+import time
 import zipfile
 from pathlib import Path
+from urllib.request import ProxyHandler, Request, build_opener
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGED = {
@@ -20,7 +24,7 @@ PACKAGED = {
 }
 # Stand-ins for the files that the README's commands expect a user to have.
 STAND_INS = f"""
-clicklens simulate --workspace made --start 2026-03-01 --days 4 --jobs 600
+clicklens simulate --workspace made --start 2026-03-01 --days 4 --jobs 600 --pages
 mv made/logs my-logs
 cp my-logs/jobs-2026-03-04.csv new-jobs.csv
 cp data/ratings/ratings.csv ratings.csv
@@ -65,12 +69,47 @@ def install(wheel: Path, environment: Path) -> None:
     subprocess.run([*pip, "--constraint", ROOT / "constraints.txt", wheel], check=True)
 
 
-def readme_scripts() -> list[str]:
-    """Each `clicklens` command and Python block. `serve` never ends, and has its own tests."""
-    readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    commands = re.findall(r"^clicklens (?!serve).*", readme, re.MULTILINE)
-    programs = re.findall(r"^```python\n(.*?)^```", readme, re.MULTILINE | re.DOTALL)
-    return [*commands, *(f"python - <<'END'\n{program}END" for program in programs)]
+def scripts_of(page: str) -> list[str]:
+    """Each block of commands or of Python, and each block of settings, which is saved."""
+    forms = {
+        "sh": "{}",
+        "python": "python - <<'END'\n{}END",
+        "yaml": "cat > data/clicklens.yaml <<'END'\n{}END",
+    }
+    text = (ROOT / page).read_text(encoding="utf-8")
+    blocks = re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    return [forms[kind].format(code) for kind, code in blocks if not code.startswith("make ")]
+
+
+def check_api(environment: Path, folder: Path) -> None:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    search = Request(
+        f"http://127.0.0.1:{port}/rank",
+        json.dumps({"query": "nurse", "top": 3}).encode(),
+        {"Content-Type": "application/json"},
+    )
+    command = [environment / "bin" / "clicklens", "api", "--port", str(port), "--workspace", "data"]
+    with subprocess.Popen(command, cwd=folder) as server:
+        try:
+            ads = answer_to(search)["ads"]
+        finally:
+            server.terminate()
+    if len(ads) != 3:
+        sys.exit(f"/rank gave {ads}.")
+    print("The API ranks.")
+
+
+def answer_to(request: Request) -> dict[str, list[object]]:
+    """Waits up to a minute for the server to start."""
+    deadline = time.monotonic() + 60
+    while True:
+        try:
+            return json.load(build_opener(ProxyHandler({})).open(request))
+        except OSError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.5)
 
 
 def run_as_a_user(script: str, environment: Path, folder: Path) -> str:
@@ -97,7 +136,8 @@ def main() -> None:
         output = run_as_a_user("clicklens demo", environment, empty)
         if "warning" in output.lower():
             sys.exit(output)
-        for script in (STAND_INS, *readme_scripts()):
+        check_api(environment, empty)
+        for script in (STAND_INS, *scripts_of("docs/guide.md"), *scripts_of("README.md")):
             run_as_a_user(script, environment, empty)
 
 
