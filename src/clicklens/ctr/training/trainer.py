@@ -110,7 +110,7 @@ class Trainer:
         jobs, record, deviation = kept.jobs, kept.record, self._column_sigma
         employer = jobs.category("employer")[0] + 1
         is_new = (employer > 0) & (self._employer_places(jobs) < 0)
-        fellow_views = is_new * np.bincount(employer, self._views(record))[employer]
+        fellow_views = is_new * np.bincount(employer, self._views(record)).astype(float)[employer]
         offset = self.level.over(record) + is_new * (0.5 - self.overall_rate) * deviation**2
         return self._examples(jobs, None, record, offset, fellow_views)
 
