@@ -56,7 +56,21 @@ def one_blas_thread() -> Iterator[None]:
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a serial kernel, which other kernels may call. The machine code is kept on disk."""
-    return _compile(function, parallel=False)
+    return _compile(function, fastmath=_FAST_MATH)
+
+
+def lazy_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """A serial kernel for code that quick commands import: numba is loaded on its first call.
+
+    Its indices are checked and its sums taken in the order written. No kernel can call it.
+    """
+    compiled = functools.cache(lambda: _compile(function, boundscheck=True))
+
+    @functools.wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        return compiled()(*args, **kwargs)
+
+    return call
 
 
 def inlined(function: Callable[P, R]) -> Callable[P, R]:
@@ -71,9 +85,9 @@ def parallel_kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a kernel with `prange` loops, safe to call from any number of Python threads."""
     import numba
 
-    compiled = _compile(function, parallel=True)
+    compiled = _compile(function, fastmath=_FAST_MATH, parallel=True)
     # Not kept on disk, where numba would not tell it from the parallel version.
-    serial = functools.cache(lambda: _compile(function, parallel=False, cache=False))
+    serial = functools.cache(lambda: _compile(function, fastmath=_FAST_MATH, cache=False))
 
     @functools.wraps(function)
     def in_turn(*args: P.args, **kwargs: P.kwargs) -> R:
@@ -86,11 +100,10 @@ def parallel_kernel(function: Callable[P, R]) -> Callable[P, R]:
     return in_turn
 
 
-def _compile(function: Callable[P, R], *, parallel: bool, cache: bool = True) -> Callable[P, R]:
+def _compile(function: Callable[P, R], *, cache: bool = True, **options: Any) -> Callable[P, R]:
     import numba
 
-    jit = numba.njit(nogil=True, parallel=parallel, fastmath=_FAST_MATH, error_model="numpy")
-    compiled = jit(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     if cache:
         # With no folder to write to, each process compiles for itself.
         with contextlib.suppress(RuntimeError):

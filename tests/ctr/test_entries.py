@@ -4,7 +4,7 @@ import pytest
 from clicklens.ctr.entries import Entries
 
 
-@pytest.mark.parametrize("longest", [1, 5, 4_000], ids=["none", "by sorting", "by a product"])
+@pytest.mark.parametrize("longest", [1, 5, 4_000])
 def test_counting_against_a_dense_matrix(longest):
     random = np.random.default_rng(0)
     lengths = random.integers(longest, size=40)
@@ -12,7 +12,7 @@ def test_counting_against_a_dense_matrix(longest):
     dense = np.zeros((40, 8))
     np.add.at(dense, (np.arange(40).repeat(lengths), columns), 1)
     entries, dense, weights = (
-        Entries.counting(lengths, columns, 7),
+        Entries.counting(np.append(0, lengths.cumsum()), columns, 7),
         dense[:, :7],
         random.random((7, 2)),
     )

@@ -1,4 +1,4 @@
-"""A sparse matrix as a plain list of its entries.
+"""A sparse matrix as three plain arrays, in the layout of CSR.
 
 Making one of SciPy's takes longer than all the arithmetic for twenty ads. So the features are
 computed as `Entries`, which become a SciPy matrix only for training.
@@ -10,52 +10,63 @@ import numpy as np
 from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse
-
-_MOST_SORTED = 50_000  # beyond this many, a sparse product counts repeats faster than a sort
+from clicklens.threads import lazy_kernel
 
 
 class Entries(NamedTuple):
-    """They are in the order of their rows."""
+    """Row i has those from `starts[i]` to `starts[i + 1]`, one to a column, in any order."""
 
-    rows: Ints
+    starts: Ints
     columns: Ints
     values: Floats
-    shape: tuple[int, int]
+    width: int
 
     @classmethod
-    def counting(cls, lengths: Ints, columns: Ints, width: int) -> "Entries":
-        """How often each row names each column. Row i has the next `lengths[i]`; -1 is none."""
-        shape, is_named = (len(lengths), width), columns >= 0
-        rows = np.arange(len(lengths), dtype=np.int32).repeat(lengths)[is_named]
-        columns = columns[is_named]
-        if len(columns) > _MOST_SORTED:
-            uses = cls(rows, columns, np.ones(len(columns), np.float32), shape).matrix()
-            return cls.of(uses @ sparse.eye_array(width, dtype=np.float32, format="csr"))
-        cells = rows * np.int64(width) + columns
-        cells.sort()
-        is_edge = np.ones(len(cells) + 1, bool)
-        is_edge[1:-1] = cells[1:] != cells[:-1]
-        [edges] = is_edge.nonzero()
-        counts = (edges[1:] - edges[:-1]).astype(np.float32)
-        return cls(*np.divmod(cells[edges[:-1]], max(width, 1)), counts, shape)
+    def counting(cls, starts: Ints, columns: Ints, width: int) -> "Entries":
+        """How often each row names each column. A column of -1 is none."""
+        return cls(*_counted(starts, columns, width), width)
 
     @classmethod
     def of(cls, matrix: Sparse) -> "Entries":
-        lengths = matrix.indptr[1:] - matrix.indptr[:-1]
-        rows = np.arange(len(lengths), dtype=np.int32).repeat(lengths)
-        return cls(rows, matrix.indices, matrix.data, matrix.shape)
+        starts, columns = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32)
+        return cls(starts, columns, matrix.data, matrix.shape[1])
 
-    def sums(self, values: Floats) -> Floats:
-        """Each row's sum of a value that is given for each entry."""
-        return np.bincount(self.rows, values, self.shape[0]).astype(float, copy=False)
+    @property
+    def lengths(self) -> Ints:
+        return self.starts[1:] - self.starts[:-1]
 
     def __matmul__(self, weights: Floats) -> Floats:
-        if weights.ndim == 1:
-            return self.sums(self.values * weights[self.columns])
-        product: Floats = self.matrix() @ weights
-        return product
+        """For a vector of weights, or a matrix."""
+        by_column = np.ascontiguousarray(weights if weights.ndim > 1 else weights[:, None], float)
+        product = _product(self.starts, self.columns, self.values, by_column)
+        return product if weights.ndim > 1 else product[:, 0]
 
     def matrix(self) -> Sparse:
-        starts = self.rows.searchsorted(np.arange(self.shape[0] + 1, dtype=self.rows.dtype))
-        parts = self.values, self.columns.astype(np.int32, copy=False), starts.astype(np.int32)
-        return sparse.csr_array(parts, shape=self.shape)
+        parts = self.values, self.columns, self.starts.astype(np.int32)
+        return sparse.csr_array(parts, shape=(len(self.starts) - 1, self.width))
+
+
+@lazy_kernel
+def _counted(starts: Ints, columns: Ints, width: int) -> tuple[Ints, Ints, Floats]:
+    ends, size = np.zeros(len(starts), np.int64), 0
+    distinct, counts = np.empty(len(columns), np.int32), np.zeros(len(columns), np.float32)
+    latest = np.full(width, -1)  # the last entry that was made for each column
+    for row in range(len(starts) - 1):
+        for column in columns[starts[row] : starts[row + 1]]:
+            if column >= 0:
+                if latest[column] < ends[row]:
+                    latest[column], distinct[size] = size, column
+                    size += 1
+                counts[latest[column]] += 1
+        ends[row + 1] = size
+    return ends, distinct[:size], counts[:size]
+
+
+@lazy_kernel
+def _product(starts: Ints, columns: Ints, values: Floats, weights: Floats) -> Floats:
+    product = np.zeros((len(starts) - 1, weights.shape[1]))
+    for row in range(len(product)):
+        for entry in range(starts[row], starts[row + 1]):
+            for k in range(weights.shape[1]):
+                product[row, k] += values[entry] * weights[columns[entry], k]
+    return product

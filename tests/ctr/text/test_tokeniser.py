@@ -1,15 +1,25 @@
+import sys
+import unicodedata
+
 import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clicklens.ctr.text.tokeniser import MARKS, cut, read, words
+from clicklens.ctr.text import tokeniser
+from clicklens.ctr.text.marks import MARKS, count_marks
+from clicklens.ctr.text.tokeniser import cut, read, words
 from clicklens.ctr.text.words import Text
 
 
 def tokenise(texts, **options):
-    return read(cut(pa.chunked_array([texts]), **options))
+    """A few texts are read whole, and many piece by piece. Both ways must agree."""
+    column = pa.chunked_array([texts])
+    whole, by_piece = tokeniser.tokenise(column, **options), read(cut(column, **options))
+    assert rows_of(whole.text) == rows_of(by_piece.text)
+    assert whole.marks.tolist() == by_piece.marks.tolist()
+    return whole
 
 
 def rows_of(text):
@@ -58,6 +68,24 @@ def test_marks_are_counted():
         "words in capitals": 1,
         "capitalised words": 2,
     }
+
+
+def test_every_character_is_counted_as_python_classes_it():
+    codes = [
+        c for c in range(sys.maxunicode) if unicodedata.category(chr(c)) not in ("Cs", "Cn", "Co")
+    ]
+    texts = [f"{chr(code)}A" for code in codes[:20_000]] + [chr(code) for code in codes[20_000::7]]
+    expected = [
+        [
+            *(sum(map(test, text)) for test in (str.isalpha, str.isupper, str.isdigit)),
+            *map(text.count, "!?"),
+            sum(unicodedata.category(one)[0] in "PS" and one not in "!?" for one in text),
+            sum(len(word) > 1 and word.isupper() for word in text.split()),
+            sum(word[0].isupper() for word in text.split()),
+        ]
+        for text in texts
+    ]
+    assert count_marks(texts).tolist() == expected
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

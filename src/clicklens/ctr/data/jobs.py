@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from clicklens.ctr.arrays import BLOCK_ROWS, Ints, blocks, in_threads
 from clicklens.ctr.packing import storable
-from clicklens.ctr.text.tokeniser import Field, cut, read
+from clicklens.ctr.text.tokeniser import Field, cut, read, tokenise
 from clicklens.ctr.text.words import Text
 
 ATTRIBUTES = ("job_id", "industry", "state", "employer", "posted_at", "bid", "extras")
@@ -32,8 +32,8 @@ class Texts:
         """Tokenise the `title` and `description` columns."""
         if len(table) > BLOCK_ROWS:
             return cls.of_batches([table])
-        title, body = cut(table["title"]), cut(table["description"], has_markup=True)
-        return cls(_written(table), read(title), read(body))
+        title, body = tokenise(table["title"]), tokenise(table["description"], has_markup=True)
+        return cls(_written(table), title, body)
 
     @classmethod
     def of_batches(cls, tables: Iterable[pa.Table]) -> "Texts":

@@ -6,6 +6,7 @@ To add a group, write a module with a `learn` function and name it among the lea
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import accumulate, pairwise
 
 import numpy as np
 from scipy import sparse
@@ -162,12 +163,16 @@ class FeatureSet:
 
     def _weighted(self, coef: Floats) -> list[tuple[Group, Floats]]:
         """Each group with its coefficients, unless they are all zero."""
-        pairs = zip(self.groups, np.split(coef, np.cumsum(self._widths, dtype=int)), strict=False)
-        return [(group, weights) for group, weights in pairs if weights.any()]
+        pairs = zip(self.groups, map(coef.__getitem__, self._spans), strict=True)
+        return [(group, weights) for group, weights in pairs if np.count_nonzero(weights)]
 
     @cached_property
     def _widths(self) -> list[int]:
         return [len(group.columns) for group in self.groups]
+
+    @cached_property
+    def _spans(self) -> list[slice]:
+        return [slice(*ends) for ends in pairwise(accumulate(self._widths, initial=0))]
 
 
 def _unseen(jobs: Jobs) -> Ints:

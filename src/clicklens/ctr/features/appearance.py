@@ -9,10 +9,16 @@ from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.continuous import Continuous
 from clicklens.ctr.features.group import require_text
 from clicklens.ctr.packing import storable
-from clicklens.ctr.text.tokeniser import MARKS
+from clicklens.ctr.text.marks import MARKS
 from clicklens.settings.ctr import FeatureSettings
 
-_RATIOS = ("word length", "share of capitals", "share of capitalised words")
+_COUNTS = ("length in words", *MARKS)
+_RATIOS = {
+    "word length": ("letters", "length in words"),
+    "share of capitals": ("capitals", "letters"),
+    "share of capitalised words": ("capitalised words", "length in words"),
+}
+_PARTS, _WHOLES = np.array([list(map(_COUNTS.index, pair)) for pair in _RATIOS.values()]).T
 
 
 @storable("appearance", alias="Appearance")
@@ -22,17 +28,12 @@ class Appearance:
 
     @property
     def names(self) -> list[str]:
-        return [f"{self.field} {name}" for name in ("length in words", *MARKS, *_RATIOS)]
+        return [f"{self.field} {name}" for name in (*_COUNTS, *_RATIOS)]
 
     def values(self, jobs: Jobs, folds: Ints) -> Floats:
         field = jobs.field(self.field)
-        words, marks = field.text.lengths, dict(zip(MARKS, field.marks.T, strict=True))
-        ratios = (
-            ratio(marks["letters"], words),
-            ratio(marks["capitals"], marks["letters"]),
-            ratio(marks["capitalised words"], words),
-        )
-        return np.vstack([words, *marks.values(), *ratios]).T
+        counts = np.column_stack([field.text.lengths, field.marks])
+        return np.hstack([counts, ratio(counts[:, _PARTS], counts[:, _WHOLES])])
 
 
 def learn(field: str, jobs: Jobs, settings: FeatureSettings) -> Continuous | None:

@@ -84,8 +84,7 @@ class CategoryWords(SparseGroup):
 
 def one_hot(places: Ints, width: int) -> Entries:
     """A 1 at each row's place. A place of -1 gives an empty row."""
-    [rows] = (places >= 0).nonzero()
-    return Entries(rows, places[rows], np.ones(len(rows), np.float32), (len(places), width))
+    return Entries.counting(np.arange(len(places) + 1), places, width)
 
 
 def known_values(jobs: Jobs, column: str) -> list[str]:

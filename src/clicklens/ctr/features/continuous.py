@@ -1,5 +1,6 @@
 """Continuous measures as a group: each f enters as f, sign(f) log(1 + |f|) and f squared."""
 
+import math
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,6 +12,7 @@ from clicklens.ctr.data.folds import EVERY_FOLD
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.group import EVEN_SIGMA, Contributions, MissingDataError
 from clicklens.ctr.packing import storable
+from clicklens.threads import lazy_kernel
 
 _FORMS = ("", " (log)", " (squared)")
 _CLIP = 5.0
@@ -46,7 +48,9 @@ class Continuous:
         folds = np.full(len(jobs), EVERY_FOLD) if folds is None else folds
         rows = np.arange(0, len(jobs), max(1, len(jobs) // BLOCK_ROWS))
         sample = jobs if len(rows) == len(jobs) else jobs.take(rows)
-        expanded = _expand(measures.values(sample, folds[rows]))
+        values = np.ascontiguousarray(measures.values(sample, folds[rows]), float)
+        every = np.arange(len(_FORMS) * values.shape[1])
+        expanded = _expand(values, every, np.zeros(len(every)), np.ones(len(every)), math.inf)
         chosen = _independent_columns(expanded)
         if not len(chosen):
             raise MissingDataError("it is the same for every job")
@@ -59,10 +63,8 @@ class Continuous:
         return [every[column] for column in self.chosen]
 
     def transform(self, jobs: Jobs, folds: Ints) -> Floats:
-        scaled = _expand(self.measures.values(jobs, folds))[:, self.chosen]
-        scaled -= self.mean
-        scaled /= self.deviation
-        return scaled.clip(-_CLIP, _CLIP, out=scaled).astype(np.float32)
+        values = np.ascontiguousarray(self.measures.values(jobs, folds), float)
+        return _expand(values, self.chosen, self.mean, self.deviation, _CLIP).astype(np.float32)
 
     def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:
         names = self.measures.names
@@ -71,10 +73,17 @@ class Continuous:
         return Contributions(names, sparse.csr_array(parts))
 
 
-def _expand(values: Floats) -> Floats:
-    """The three forms of each measure, in column-major order, which makes selection fast."""
-    f = np.ascontiguousarray(values.T, np.float64)
-    return np.concatenate([f, np.copysign(np.log1p(np.abs(f)), f), f * f]).T
+@lazy_kernel
+def _expand(values: Floats, columns: Ints, mean: Floats, deviation: Floats, most: float) -> Floats:
+    """These columns of [f, sign(f) log(1 + |f|), f²], standardised, in column-major order."""
+    expanded = np.empty((len(columns), len(values)))
+    for at, column in enumerate(columns):
+        form, measure = divmod(column, values.shape[1])
+        for row, f in enumerate(values[:, measure]):
+            if form:
+                f = math.copysign(math.log1p(abs(f)), f) if form == 1 else f * f
+            expanded[at, row] = min(max((f - mean[at]) / deviation[at], -most), most)
+    return expanded.T
 
 
 def _independent_columns(matrix: Floats) -> Ints:

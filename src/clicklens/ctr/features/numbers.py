@@ -55,10 +55,10 @@ class NumberColumn:
         values, per_year = self._as_written(jobs)
         is_bare = np.isnan(per_year)
         values = np.where(is_bare, values, values * per_year)
-        is_other = is_bare == self.is_yearly
-        options = values[is_other, None] * _USUAL_PERIODS ** (1 if self.is_yearly else -1)
-        nearest = np.abs(np.arcsinh(options) - math.asinh(self.median)).argmin(axis=1)
-        values[is_other] = options[np.arange(len(options)), nearest]
+        if len(other := np.flatnonzero((is_bare == self.is_yearly) & ~np.isnan(values))):
+            options = values[other, None] * _USUAL_PERIODS ** (1 if self.is_yearly else -1)
+            nearest = np.abs(np.arcsinh(options) - math.asinh(self.median)).argmin(axis=1)
+            values[other] = options[np.arange(len(options)), nearest]
         return values
 
     @property

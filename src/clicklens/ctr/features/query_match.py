@@ -5,13 +5,14 @@ That amounts to an expectation under one distribution of query words per job, it
 query words that are absent from a field have a closed-form sum, so only those present cost time.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
-from clicklens.ctr.arrays import Floats, Ints, Mask, Sparse, ratio
+from clicklens.ctr.arrays import Floats, Ints, Mask, Sparse
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.entries import Entries
 from clicklens.ctr.features.continuous import Continuous
@@ -20,6 +21,7 @@ from clicklens.ctr.packing import storable
 from clicklens.ctr.text.tokeniser import Field, words
 from clicklens.ctr.text.words import Text, Vocabulary
 from clicklens.settings.ctr import FeatureSettings
+from clicklens.threads import lazy_kernel
 
 LAMBDA = 0.5  # Jelinek-Mercer: the collection's share
 DELTA = 0.7  # absolute discount
@@ -44,60 +46,72 @@ class Collection:
         idf = np.log((len(text) + 1) / (jobs_with + 1))
         return cls(field, probability, idf, float(text.lengths.mean()))
 
-    def measure(self, field: Field, query_words: Vocabulary, demand: "Demand") -> list[Floats]:
-        """The five `_MEASURES`. An empty field has the collection's probabilities."""
-        text = field.text
-        held = text.entries(query_words)
-        share = demand.at(held.rows, held.columns)
-        is_asked = share > 0
-        row, word = held.rows[is_asked], held.columns[is_asked]
-        c, share = held.values[is_asked], share[is_asked]
-        background = demand.mean(self._log_probability)
-        length, distinct = text.lengths, field.distinct_words
-        p, mu, is_empty = self.probability[word], self.mean_length, text.lengths == 0
+    def measure(self, field: Field, held: Entries, shares: Floats) -> Floats:
+        """`_MEASURES` x jobs. The language models are log ratios to the collection's probability.
 
-        def expect(per_match: Floats) -> Floats:
-            return np.bincount(row, share * per_match, len(text)).astype(float)
-
-        def log_probability(collection_weight: Floats, own_over_collection: Floats) -> Floats:
-            """The mean of log(w p (1 + r)), where r is 0 for a word that the field lacks."""
-            log_weight = np.log(np.where(is_empty, 1, collection_weight))
-            return background + log_weight + expect(np.log1p(own_over_collection))
-
-        return [
-            expect(c),
-            expect(c * self.idf[word]),
-            log_probability(np.array(LAMBDA), (1 - LAMBDA) * c / (length[row] * LAMBDA * p)),
-            log_probability(mu / (length + mu), c / (mu * p)),
-            log_probability(
-                ratio(DELTA * distinct, length), (c - DELTA) / (DELTA * distinct[row] * p)
-            ),
-        ]
+        `held` counts the field's query words, and `shares` is the job's demand for each of those.
+        """
+        sizes = field.text.offsets, field.distinct_words
+        return _measured(held, shares, *sizes, self.probability, self.idf, self.mean_length)
 
     @cached_property
-    def _log_probability(self) -> Floats:
+    def log_probability(self) -> Floats:
         return np.log(self.probability)
 
 
-class Demand:
-    """Each job's distribution over the query words. It is kept once for each distinct title."""
+@lazy_kernel
+def _measured(
+    held: Entries, shares: Floats, offsets: Ints, distinct: Ints, p: Floats, idf: Floats, mu: float
+) -> Floats:
+    """A model gives a word the probability w p (1 + r), where r is 0 if the field lacks it."""
+    measures = np.zeros((5, len(distinct)))
+    for job in range(len(distinct)):
+        length = offsets[job + 1] - offsets[job]
+        if not length:
+            continue  # an empty field has the collection's probabilities
+        discounted = DELTA * distinct[job]
+        measures[2, job] = math.log(LAMBDA)
+        measures[3, job] = math.log(mu / (length + mu))
+        measures[4, job] = math.log(discounted / length)
+        for entry in range(held.starts[job], held.starts[job + 1]):
+            word, c, share = held.columns[entry], held.values[entry], shares[entry]
+            if share:
+                frequency, kept = c / p[word], c - np.float32(DELTA)
+                measures[0, job] += share * c
+                measures[1, job] += share * c * idf[word]
+                measures[2, job] += share * math.log1p((1 / LAMBDA - 1) * frequency / length)
+                measures[3, job] += share * math.log1p(frequency / mu)
+                measures[4, job] += share * math.log1p(kept / (discounted * p[word]))
+    return measures
 
-    def __init__(self, traffic: Sparse, title_of_job: Ints) -> None:
-        traffic.sort_indices()
-        asked = Entries.of(traffic)
-        totals = asked.sums(asked.values)
-        self._shares = asked._replace(values=asked.values / totals[asked.rows])
-        self._title, self._width = title_of_job, np.int64(asked.shape[1])
-        self._cells = np.append(asked.rows * self._width + asked.columns, -1)
-        self.is_any: Mask = totals[title_of_job] > 0
 
-    def at(self, jobs: Ints, words: Ints) -> Floats:
-        cells = self._title[jobs] * self._width + words
-        places = self._cells[:-1].searchsorted(cells)
-        return np.where(self._cells[places] == cells, np.append(self._shares.values, 0)[places], 0)
+@lazy_kernel
+def _demand(
+    in_title: Entries, queries_of_word: Entries, traffic: Entries, held: Entries, per_word: Floats
+) -> tuple[Floats, Floats]:
+    """Each job's demand for each word that it has `held`, and its mean of `per_word`.
 
-    def mean(self, per_word: Floats) -> Floats:
-        return (self._shares @ per_word)[self._title]
+    The mean is NaN for a job that shares no word with a query.
+    """
+    shares, means = np.zeros(len(held.columns)), np.empty(len(held.starts) - 1)
+    demand, last_job = np.zeros(traffic.width), np.full(queries_of_word.width, -1)
+    for job in range(len(means)):
+        own, total, weighted = range(held.starts[job], held.starts[job + 1]), 0.0, 0.0
+        for entry in own:
+            demand[held.columns[entry]] = 0
+        for word in in_title.columns[in_title.starts[job] : in_title.starts[job + 1]]:
+            for at in range(queries_of_word.starts[word], queries_of_word.starts[word + 1]):
+                query = queries_of_word.columns[at]
+                if last_job[query] != job:
+                    last_job[query] = job
+                    for entry in range(traffic.starts[query], traffic.starts[query + 1]):
+                        asked, views = traffic.columns[entry], traffic.values[entry]
+                        demand[asked] += views
+                        total, weighted = total + views, weighted + views * per_word[asked]
+        means[job] = weighted / total
+        for entry in own:
+            shares[entry] = demand[held.columns[entry]] / total
+    return shares, means
 
 
 @storable("query_match", alias="QueryMatch")
@@ -121,30 +135,24 @@ class QueryMatch:
         values[~is_matched] = self.unmatched
         return values
 
-    def _measure(self, jobs: Jobs) -> tuple[Floats, np.ndarray]:
-        # Boards repeat titles heavily, and a job's demand depends on its title alone.
-        titles = jobs.titles.combine_chunks().dictionary_encode(null_encoding="encode")
-        title_of_job = titles.indices.to_numpy()
-        one_of_each = np.empty(len(titles.dictionary), int)
-        one_of_each[title_of_job] = np.arange(len(jobs))
-        in_title = jobs.field("title").text.take(one_of_each).counts(self._vocabulary)
-        shares_a_word = in_title @ self._queries_of_word
-        shares_a_word.data[:] = 1
-        demand = Demand(shares_a_word @ self.traffic, title_of_job)
-        columns = [
-            column
-            for collection in self.collections
-            for column in collection.measure(jobs.field(collection.field), self._vocabulary, demand)
-        ]
-        return np.array(columns).T, demand.is_any
+    def _measure(self, jobs: Jobs) -> tuple[Floats, Mask]:
+        in_title, by_field = jobs.field("title").text.entries(self._vocabulary), []
+        for collection in self.collections:
+            field = jobs.field(collection.field)
+            held = in_title if collection.field == "title" else field.text.entries(self._vocabulary)
+            shares, background = _demand(in_title, *self._queries, held, collection.log_probability)
+            by_field.append(collection.measure(field, held, shares))
+            by_field[-1][2:] += background
+        return np.concatenate(by_field).T, ~np.isnan(background)
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:
         return Vocabulary(self.words)
 
     @cached_property
-    def _queries_of_word(self) -> Sparse:
-        return self.traffic.T.tocsr()
+    def _queries(self) -> tuple[Entries, Entries]:
+        """By word, and by query."""
+        return Entries.of(self.traffic.T.tocsr()), Entries.of(self.traffic)
 
 
 def query_match(training: TrainingJobs, most_queries: int) -> QueryMatch:

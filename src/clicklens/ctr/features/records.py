@@ -8,11 +8,11 @@ moves little, and an unknown employer nothing.
 The employer's record leaves out the job and its reposts. That of the reposts leaves out the job.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit, logit
 
 from clicklens.ctr.arrays import Floats, Ints, ratio
 from clicklens.ctr.data.copies import employer_keys, job_keys, repost_keys
@@ -20,6 +20,7 @@ from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.group import Contributions
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.words import Keys
+from clicklens.threads import lazy_kernel
 
 EMPLOYER, REPOST = "the employer's other ads", "other postings of this ad"
 
@@ -40,11 +41,11 @@ class Tally:
 
     def find(self, keys: Keys) -> Ints:
         """Each key's place, or -1."""
-        places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
+        places = self.keys[:-1].searchsorted(keys)
         return np.where(self.keys[places] == keys, places, -1)
 
     def at(self, places: Ints) -> Floats:
-        return np.where(places[:, None] >= 0, self.sums[places].astype(float), 0)
+        return np.multiply(self.sums.take(places, axis=0), places[:, None] >= 0, dtype=float)
 
 
 @storable("records")
@@ -95,9 +96,9 @@ class Records:
         of_text = self.texts.at(text)
         of_employer = self.employers.at(self.employers.find(employers))
         others = (of_employer - _as_one_ad(of_text, self.repost_sigma)) * (employers != 0)[:, None]
-        employer_lift = _lift(others, self.sigma)
+        employer_lift = _lift(others, self.sigma, np.zeros(len(others)))
         repost_lift = _lift(of_text - self.jobs.at(job), self.repost_sigma, employer_lift)
-        return np.column_stack([employer_lift, repost_lift])
+        return np.array([employer_lift, repost_lift]).T
 
     def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:
         return Contributions(self.columns, sparse.csr_array(self.lifts(jobs) * coef))
@@ -111,11 +112,15 @@ def _as_one_ad(sums: Floats, repost_sigma: float) -> Floats:
     return tempered
 
 
-def _lift(sums: Floats, sigma: float, known_lift: Floats | float = 0.0) -> Floats:
-    # Where nothing is left after a subtraction but rounding, there is no record.
-    views, clicks, expected = (sums.clip(min=0) * (sums[:, :1] > 1e-3)).T
-    prior = expit(logit(ratio(expected, views).clip(1e-9, 1 - 1e-9)) + known_lift)
-    # Beta(a, b) has 1/a + 1/b = sigma², and its mean's logit is log(a) - log(b).
-    misses = (views - clicks).clip(min=0)
-    lifts: Floats = np.log1p(sigma**2 * (1 - prior) * clicks) - np.log1p(sigma**2 * prior * misses)
+@lazy_kernel
+def _lift(sums: Floats, sigma: float, known_lifts: Floats) -> Floats:
+    lifts = np.zeros(len(sums))
+    for job in range(len(sums)):
+        views, clicks, expected = sums[job, 0], max(sums[job, 1], 0), sums[job, 2]
+        if views > 1e-3:  # where a subtraction has left nothing but rounding, there is no record
+            rate = min(max(expected / views, 1e-9), 1 - 1e-9)
+            prior = rate / (rate + (1 - rate) * math.exp(-known_lifts[job]))
+            # Beta(a, b) has 1/a + 1/b = sigma², and its mean's logit is log(a) - log(b).
+            lifts[job] = math.log1p(sigma**2 * (1 - prior) * clicks)
+            lifts[job] -= math.log1p(sigma**2 * prior * max(views - clicks, 0))
     return lifts

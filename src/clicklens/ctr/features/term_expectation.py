@@ -41,13 +41,19 @@ class TermExpectation:
     def _vocabulary(self) -> Vocabulary:
         return Vocabulary(self.terms)
 
+    @cached_property
+    def _by_cell(self) -> Floats:
+        return np.column_stack([self.lifts.ravel() - 1, self.shares.ravel()])
+
     def values(self, jobs: Jobs, folds: Ints) -> Floats:
         title = jobs.field("title")
         held, size = title.text.entries(self._vocabulary), title.distinct_words
-        own = folds[held.rows], held.columns
-        # An unknown term has a lift of 1, like a known one that a fold has not seen.
-        lift, share = size + held.sums(self.lifts[own] - 1), held.sums(self.shares[own])
-        return np.vstack([lift, share, np.where(size, ratio(lift, size), 1), ratio(share, size)]).T
+        # A column for each pair of fold and term.
+        cells = folds.repeat(held.lengths) * len(self.terms) + held.columns
+        own = held._replace(columns=cells.astype(np.int32), values=np.ones_like(held.values))
+        excess, share = (own @ self._by_cell).T
+        lift = size + excess  # an unknown term has a lift of 1, like one that a fold has not seen
+        return np.array([lift, share, np.where(size, ratio(lift, size), 1), ratio(share, size)]).T
 
 
 def term_expectation(training: TrainingJobs) -> TermExpectation:

@@ -21,8 +21,9 @@ from clicklens.ctr.features.group import (
     require_text,
 )
 from clicklens.ctr.packing import storable
-from clicklens.ctr.text.words import Text, Vocabulary
+from clicklens.ctr.text.words import Text, Vocabulary, offsets_of
 from clicklens.settings.ctr import FeatureSettings
+from clicklens.threads import lazy_kernel
 
 GROUPS = ("title words", "title pairs", "title parts", "body words", "body pairs", "body stems")
 _OPENING = 100  # words of a description in which pairs and stems are looked for
@@ -57,14 +58,11 @@ class TermGroup(SparseGroup):
         return [_label(self.name, term) for term in self.terms]
 
     def entries(self, jobs: Jobs) -> Entries:
-        lengths, columns = self._uses(jobs)
-        held = Entries.counting(lengths, columns, len(self.terms))
+        starts, columns = self._uses(jobs)
+        held = Entries.counting(starts, columns, len(self.terms))
         if self.weights is None:
             return held._replace(values=np.ones_like(held.values))
-        weights, unknown = self.weights[held.columns], lengths - held.sums(held.values)
-        # In double precision, the order of the terms leaves no trace in the result.
-        squares = held.sums(np.square(weights, dtype=float)) + unknown * self.unknown_weight**2
-        return held._replace(values=(weights / np.sqrt(squares)[held.rows]).astype(np.float32))
+        return held._replace(values=_unit_rows(held, self.weights, starts, self.unknown_weight))
 
     def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:
         parts = Contributions.by_column(self.columns, self.transform(jobs, folds), coef)
@@ -72,7 +70,7 @@ class TermGroup(SparseGroup):
         if kind in ("words", "pairs"):
             return parts
         # Nobody thinks in parts of words: share each among the words that hold it.
-        text = self._words(jobs)
+        text = self._words(jobs).compact()
         parts_of_word = self._spelling(text.vocabulary).counts(self._vocabulary)
         uses = text.bag() @ parts_of_word
         per_use = parts.values.multiply(uses.astype(float).power(-1))
@@ -84,26 +82,25 @@ class TermGroup(SparseGroup):
         field, kind = self.name.split()
         if kind == "words":
             return jobs.field(field).text
-        text = self._words(jobs)
+        text = self._words(jobs).compact()
         return _pairs(text) if kind == "pairs" else text.substitute(self._spelling(text.vocabulary))
 
     def _uses(self, jobs: Jobs) -> tuple[Ints, Ints]:
-        """`terms_of`, without spelling the terms out: how many each job has, and their columns."""
+        """`terms_of`, without spelling the terms out: where each row starts, and their columns."""
         field, kind = self.name.split()
         if kind == "words":
             text = jobs.field(field).text
-            return text.lengths, text.numbers_in(self._vocabulary)
-        text = self._words(jobs)
+            return text.offsets, text.numbers_in(self._vocabulary)
+        if kind == "pairs":
+            return self._known_pairs.find(self._words(jobs))
+        text = self._words(jobs).compact()
         if kind == "stems":
             stems = [word[:_STEM_LENGTH] for word in text.vocabulary.words]
-            return text.lengths, self._vocabulary.find(stems)[text.tokens]
-        if kind == "pairs":
-            return self._known_pairs.find(text)
+            return text.offsets, self._vocabulary.find(stems)[text.tokens]
         by_word = list(map(self._columns_of_parts, text.vocabulary.words))
-        offsets = np.cumsum([0, *map(len, by_word)])
-        columns = np.concatenate([np.zeros(0, np.int32), *by_word])
-        parts = text.substitute(Text(self._vocabulary, offsets, columns))
-        return parts.lengths, parts.tokens
+        columns = np.frombuffer(bytearray().join(by_word), np.int32)
+        parts = text.substitute(Text(self._vocabulary, offsets_of(by_word), columns))
+        return parts.offsets, parts.tokens
 
     @cached_property
     def _columns_of_parts(self) -> Callable[[str], Ints]:
@@ -120,8 +117,8 @@ class TermGroup(SparseGroup):
 
     def _words(self, jobs: Jobs) -> Text:
         if self.name.startswith("title"):
-            return jobs.field("title").text.compact()
-        return jobs.field("body").text.opening(_OPENING).compact()
+            return jobs.field("title").text
+        return jobs.field("body").text.opening(_OPENING)
 
     def _spelling(self, vocabulary: Vocabulary) -> Text:
         """Row n holds the parts, or the stem, of word number n."""
@@ -167,44 +164,69 @@ def _label(group: str, term: str) -> str:
     return f"{field} has “{term}”"
 
 
+@lazy_kernel
+def _unit_rows(held: Entries, weights: Floats, uses: Ints, unknown_weight: float) -> Floats:
+    """Each entry's weight over its row's length. `uses` are the rows' starts among all terms."""
+    starts, columns, counts, _ = held
+    values = np.empty(len(columns), np.float32)
+    for row in range(len(starts) - 1):
+        # In double precision, the order of the terms leaves no trace in the result.
+        squares, unknown = 0.0, float(uses[row + 1] - uses[row])
+        for entry in range(starts[row], starts[row + 1]):
+            squares += np.float64(weights[columns[entry]]) ** 2
+            unknown -= counts[entry]
+        length = math.sqrt(squares + unknown * unknown_weight**2)
+        for entry in range(starts[row], starts[row + 1]):
+            values[entry] = weights[columns[entry]] / length
+    return values
+
+
 class _KnownPairs:
     """Finds pairs among the known ones by the numbers of their two words."""
 
     def __init__(self, pairs: list[str]) -> None:
         spelled = Text.of([pair.split(" ") for pair in pairs])
         self._words = spelled.vocabulary
-        keys = np.append(self._keys(spelled.tokens[::2], spelled.tokens[1::2]), -1)
-        self._columns = keys.argsort()
-        self._sorted = keys[self._columns]
+        keys = spelled.tokens[::2].astype(np.int64) << 32 | spelled.tokens[1::2]
+        self._columns = np.append(keys.argsort(), -1).astype(np.int32)
+        self._sorted = np.append(np.sort(keys), np.iinfo(np.int64).max)
 
     def find(self, text: Text) -> tuple[Ints, Ints]:
-        """How many pairs each row has, and the place of each among the known ones, or -1."""
+        """Where each row's pairs start, and the place of each among the known ones, or -1."""
         numbers, edge = text.numbers_in(self._words), self._words.number(_EDGE)
-        lengths, left, right = _neighbours(text.lengths, numbers, edge)
-        keys = self._keys(left, right)
-        places = self._sorted[:-1].searchsorted(keys)
-        return lengths, np.where(self._sorted[places] == keys, self._columns[places], -1)
-
-    def _keys(self, left: Ints, right: Ints) -> Ints:
-        return (left + np.int64(1)) * (len(self._words) + 1) + (right + 1)
+        starts, keys = _neighbours(text.offsets, numbers, edge)
+        places = self._sorted.searchsorted(keys)
+        places[self._sorted[places] != keys] = -1
+        return starts, self._columns[places]
 
 
 def _pairs(text: Text) -> Text:
     words = [*text.vocabulary.words, _EDGE]
-    lengths, left, right = _neighbours(text.lengths, text.tokens, len(words) - 1)
-    distinct, numbers = np.unique(left * len(words) + right, return_inverse=True)
-    firsts, seconds = (side.tolist() for side in np.divmod(distinct, len(words)))
+    starts, keys = _neighbours(text.offsets, text.tokens, len(words) - 1)
+    distinct, numbers = np.unique(keys, return_inverse=True)
+    firsts, seconds = (side.tolist() for side in np.divmod(distinct, 2**32))
     pairs = [f"{words[a]} {words[b]}" for a, b in zip(firsts, seconds, strict=True)]
-    return Text(Vocabulary(pairs), np.append(0, lengths.cumsum()), numbers)
+    return Text(Vocabulary(pairs), starts, numbers.astype(np.int32))
 
 
-def _neighbours(lengths: Ints, tokens: Ints, edge: int) -> tuple[Ints, Ints, Ints]:
-    """Each row's number of pairs, and their two sides. The first and last word meet an `edge`."""
-    has_words = lengths > 0
-    places = np.arange(len(tokens)) + (has_words.cumsum() - 1).repeat(lengths)
-    left, right = np.full((2, len(tokens) + np.count_nonzero(has_words)), edge)
-    left[places + 1], right[places] = tokens, tokens
-    return lengths + has_words, left, right
+@lazy_kernel
+def _neighbours(offsets: Ints, tokens: Ints, edge: int) -> tuple[Ints, Ints]:
+    """Where each row's pairs start, and each pair as one number, negative if a word's is.
+
+    The first and the last word of a row meet an `edge`.
+    """
+    starts, size = np.zeros(len(offsets), np.int64), 0
+    keys = np.empty(len(tokens) + len(offsets), np.int64)
+    for row in range(len(offsets) - 1):
+        left = edge
+        for word in tokens[offsets[row] : offsets[row + 1]]:
+            keys[size], left = left << 32 | word, word
+            size += 1
+        if size > starts[row]:
+            keys[size] = left << 32 | edge
+            size += 1
+        starts[row + 1] = size
+    return starts, keys[:size]
 
 
 @lru_cache(maxsize=2**16)

@@ -90,7 +90,7 @@ def _unfamiliar_words(jobs: Jobs, is_new: Mask, groups: Ints) -> Floats:
     is_reference = ~is_new & (groups % 2 == 0)
     is_unfamiliar = np.ones(len(titles.vocabulary))
     is_unfamiliar[titles.take(np.flatnonzero(is_reference)).tokens] = 0
-    return np.where(is_reference, np.nan, ratio(titles.total(is_unfamiliar), titles.lengths))
+    return np.where(is_reference, np.nan, ratio(titles.total(1.0 * is_unfamiliar), titles.lengths))
 
 
 def _effect_size(values: Floats, is_new: Mask, groups: Ints) -> Estimate | None:

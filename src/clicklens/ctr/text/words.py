@@ -1,56 +1,65 @@
 """One text field of many jobs, as numbered words."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, repeat
-from typing import TypeAlias
+from itertools import chain, count, repeat
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from clicklens.ctr.arrays import Floats, Ints, Sparse, blocks
+from clicklens.ctr.arrays import Ints, Sparse
 from clicklens.ctr.entries import Entries
 from clicklens.ctr.packing import storable
+from clicklens.threads import lazy_kernel
 
 Keys: TypeAlias = NDArray[np.uint64]
+A = TypeVar("A", bound=NDArray[Any])
+
+
+def code_points(texts: Sequence[str]) -> tuple[Ints, Ints]:
+    """Where each text starts, and the characters of all of them in a row."""
+    return offsets_of(texts), np.frombuffer("".join(texts).encode("utf-32-le"), "<u4")
+
+
+def offsets_of(rows: Sequence[Sized]) -> Ints:
+    """Where each row would start if they were joined, and where the last would end."""
+    return np.fromiter(chain([0], map(len, rows)), np.int64, len(rows) + 1).cumsum()
 
 
 def fingerprints(texts: Sequence[str]) -> Keys:
     """64 bits for each text, the same on every machine: a sum over its letters and their places."""
-    keys = np.empty(len(texts), np.uint64)
-    for rows in blocks(len(texts)):
-        letters = np.frombuffer("".join(texts[rows]).encode("utf-32-le"), "<u4")
-        offsets = _offsets(np.fromiter(map(len, texts[rows]), np.int64))
-        places = np.arange(len(letters)) - np.repeat(offsets[:-1], np.diff(offsets))
-        keys[rows] = _row_sums(_mixed((places << 32 | letters).astype(np.uint64)), offsets)
-    return _mixed(keys)
+    return _fingerprints(*code_points(texts))
 
 
-def _mixed(keys: Keys) -> Keys:
-    """SplitMix64's output function, which spreads every bit over all 64."""
-    keys = keys + np.uint64(0x9E3779B97F4A7C15)
-    keys = (keys ^ keys >> 30) * np.uint64(0xBF58476D1CE4E5B9)
-    keys = (keys ^ keys >> 27) * np.uint64(0x94D049BB133111EB)
-    return (keys ^ keys >> 31).astype(np.uint64, copy=False)
+@lazy_kernel
+def _fingerprints(offsets: Ints, letters: Ints) -> Keys:
+    def mixed(key: np.uint64) -> np.uint64:
+        """SplitMix64's output function, which spreads every bit over all 64."""
+        key += np.uint64(0x9E3779B97F4A7C15)
+        key = (key ^ key >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+        key = (key ^ key >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+        return key ^ key >> np.uint64(31)
+
+    keys = np.empty(len(offsets) - 1, np.uint64)
+    for row in range(len(keys)):
+        total = np.uint64(0)
+        for place, letter in enumerate(letters[offsets[row] : offsets[row + 1]]):
+            total += mixed(np.uint64(place << 32) | np.uint64(letter))
+        keys[row] = mixed(total)
+    return keys
 
 
-def _row_sums(keys: Keys, offsets: Ints) -> Keys:
-    running = np.zeros(len(keys) + 1, np.uint64)
-    np.cumsum(keys, out=running[1:])
-    return running[offsets[1:]] - running[offsets[:-1]]
-
-
-class Numbering(dict[str, int]):
+class Numbering(defaultdict[str, int]):
     """Numbers words in the order in which it meets them."""
 
-    def __missing__(self, word: str) -> int:
-        self[word] = number = len(self)
-        return number
+    def __init__(self) -> None:
+        super().__init__(count().__next__)
 
-    def of(self, words: Sequence[str]) -> Ints:
-        return np.fromiter(map(self.__getitem__, words), np.int32, len(words))
+    def of(self, words: Iterable[str]) -> Ints:
+        return np.fromiter(map(self.__getitem__, words), np.int32)
 
 
 @storable("vocabulary", alias="Vocabulary")
@@ -92,15 +101,15 @@ class Text:
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[str]]) -> "Text":
-        words = list(chain.from_iterable(rows))
-        vocabulary = Vocabulary(list(dict.fromkeys(words)))
-        return cls(vocabulary, _offsets(list(map(len, rows))), vocabulary.find(words))
+        numbers = Numbering()
+        tokens = numbers.of(chain.from_iterable(rows))
+        return cls(Vocabulary(list(numbers)), offsets_of(rows), tokens)
 
     @classmethod
     def concatenate(cls, parts: Sequence["Text"]) -> "Text":
         if len(parts) == 1:
             return parts[0]
-        offsets = _offsets(np.concatenate([part.lengths for part in parts]))
+        offsets = np.concatenate([[0], *(part.lengths for part in parts)]).cumsum()
         if all(part.vocabulary is parts[0].vocabulary for part in parts):
             return cls(parts[0].vocabulary, offsets, np.concatenate([p.tokens for p in parts]))
         numbers, tokens, at = Numbering(), np.empty(offsets[-1], np.int32), 0
@@ -119,35 +128,20 @@ class Text:
     @cached_property
     def keys(self) -> Keys:
         """For each row, the sum of its words' fingerprints: 0 if it has none."""
-        return self._sums(self.vocabulary.keys)
+        return self.total(self.vocabulary.keys)
 
     @cached_property
     def shared_keys(self) -> Keys:
         """The same without the words that are used only once, such as reference numbers."""
         is_shared = np.bincount(self.tokens, minlength=len(self.vocabulary)) > 1
-        return self._sums(np.where(is_shared, self.vocabulary.keys, np.uint64(0)))
-
-    def _sums(self, word_keys: Keys) -> Keys:
-        keys = np.empty(len(self), np.uint64)
-        for rows in blocks(len(self)):
-            block = self.take(rows)
-            keys[rows] = _row_sums(word_keys[block.tokens], block.offsets)
-        return keys
+        return self.total(self.vocabulary.keys * is_shared)
 
     def take(self, rows: Ints | slice) -> "Text":
         if isinstance(rows, slice):
             offsets = self.offsets[rows.start : rows.stop + 1]
             tokens = self.tokens[offsets[0] : offsets[-1]]
             return Text(self.vocabulary, offsets - offsets[0], tokens)
-        starts = self.offsets[rows]
-        lengths = self.offsets[1:][rows] - starts
-        offsets = _offsets(lengths)
-        tokens = np.empty(offsets[-1], np.int32)
-        for block in blocks(len(rows)):  # an index per token is too large to build at once
-            first, last = offsets[block.start], offsets[block.stop]
-            shifts = (starts[block] - offsets[block]).repeat(lengths[block])
-            tokens[first:last] = self.tokens[shifts + np.arange(first, last)]
-        return Text(self.vocabulary, offsets, tokens)
+        return self._spans(self.offsets[:-1][rows], self.offsets[1:][rows])
 
     def substitute(self, replacements: "Text") -> "Text":
         """Replace each use of word number n by the words in row n of `replacements`."""
@@ -156,26 +150,24 @@ class Text:
 
     def opening(self, most: int) -> "Text":
         """The first words of each row."""
-        if self.lengths.max(initial=0) <= most:
-            return self
-        places = np.arange(len(self.tokens)) - np.repeat(self.offsets[:-1], self.lengths)
-        offsets = _offsets(np.minimum(self.lengths, most))
-        return Text(self.vocabulary, offsets, self.tokens[places < most])
+        starts, ends = self.offsets[:-1], self.offsets[1:]
+        return self._spans(starts, np.minimum(ends, starts + most))
 
     def compact(self) -> "Text":
         """The same rows, without the words that none of them holds."""
         is_used = np.zeros(len(self.vocabulary), bool)
         is_used[self.tokens] = True
-        if is_used.all():
+        if np.count_nonzero(is_used) == len(is_used):
             return self
         vocabulary = Vocabulary([self.vocabulary.words[n] for n in is_used.nonzero()[0].tolist()])
         renumbered = np.cumsum(is_used, dtype=np.int32) - 1
         return Text(vocabulary, self.offsets, renumbered[self.tokens])
 
-    def total(self, per_word: Floats) -> Floats:
+    def total(self, per_word: A) -> A:
         """Each row's sum of a value, or a row of values, given for each word number."""
-        totals: Floats = self._repeats() @ per_word
-        return totals
+        by_word = per_word if per_word.ndim > 1 else per_word[:, None]
+        totals = _totals(self.offsets, self.tokens, np.ascontiguousarray(by_word))
+        return totals if per_word.ndim > 1 else totals[:, 0]  # type: ignore[return-value]
 
     def bag(self) -> Sparse:
         """Rows x word numbers: how often each word occurs."""
@@ -189,8 +181,8 @@ class Text:
     def entries(self, known: Vocabulary | None = None) -> Entries:
         """How often each row holds each of the `known` words, or each of its own vocabulary."""
         if known is None:
-            return Entries.counting(self.lengths, self.tokens, len(self.vocabulary))
-        return Entries.counting(self.lengths, self.numbers_in(known), len(known))
+            return Entries.counting(self.offsets, self.tokens, len(self.vocabulary))
+        return Entries.counting(self.offsets, self.numbers_in(known), len(known))
 
     def numbers_in(self, known: Vocabulary) -> Ints:
         """Each token's number in another vocabulary, or -1. It looks up the shorter of the two."""
@@ -207,15 +199,27 @@ class Text:
         ranked = sorted((-int(rows[n]), words[n]) for n in np.flatnonzero(rows >= least_rows))
         return [word for _, word in ranked[:most]]
 
-    def _repeats(self) -> Sparse:
-        """Rows x word numbers, with an entry of 1 for each use of a word."""
-        values = np.ones(len(self.tokens), np.float32)
-        index = np.int32 if len(values) < 2**31 else np.int64
-        parts = (values, self.tokens.astype(index, copy=False), self.offsets.astype(index))
-        return sparse.csr_array(parts, shape=(len(self), len(self.vocabulary)))
+    def _spans(self, starts: Ints, ends: Ints) -> "Text":
+        return Text(self.vocabulary, *_copied(self.tokens, starts, ends))
 
 
-def _offsets(lengths: Sequence[int] | Ints) -> Ints:
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.add.accumulate(np.asarray(lengths, np.int64), out=offsets[1:])
-    return offsets
+@lazy_kernel
+def _copied(tokens: Ints, starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    offsets = np.zeros(len(starts) + 1, np.int64)
+    for row in range(len(starts)):
+        offsets[row + 1] = offsets[row] + ends[row] - starts[row]
+    copy = np.empty(offsets[-1], np.int32)
+    for row in range(len(starts)):
+        for place in range(ends[row] - starts[row]):
+            copy[offsets[row] + place] = tokens[starts[row] + place]
+    return offsets, copy
+
+
+@lazy_kernel
+def _totals(offsets: Ints, tokens: Ints, by_word: NDArray[Any]) -> NDArray[Any]:
+    totals = np.zeros((len(offsets) - 1, by_word.shape[1]), by_word.dtype)
+    for row in range(len(totals)):
+        for word in tokens[offsets[row] : offsets[row + 1]]:
+            for k in range(by_word.shape[1]):
+                totals[row, k] += by_word[word, k]
+    return totals
