@@ -1,6 +1,6 @@
 """What every step needs to know: where the workspace is, and the settings."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 from clicklens.settings import Settings
 from clicklens.settings.loading import chosen_layers, load_settings
@@ -21,20 +21,13 @@ class Context:
     @classmethod
     def load(cls, workspace: Workspace, overrides: Overrides) -> "Context":
         """Read the workspace's settings under the overrides, and apply their limit on cores."""
-        settings = load_settings(
-            workspace.settings_file,
-            preset=overrides.preset,
-            config=overrides.config,
-            assignments=overrides.assignments,
-        )
+        settings = load_settings(workspace.settings_file, **asdict(overrides))
         limit_cores(settings.threads)
         return cls(workspace, settings, overrides)
 
     def is_chosen(self, setting: str) -> bool:
         """Whether the user gave this setting, even if at its default value."""
-        given = self.overrides
-        file = self.workspace.settings_file
-        layers = chosen_layers(file, given.preset, given.config, given.assignments)
+        layers = chosen_layers(self.workspace.settings_file, **asdict(self.overrides))
         return any(setting in layer.values for layer in layers)
 
     @property

@@ -7,7 +7,7 @@ from clicklens.cli.invocation import Invocation, command
 def init(call: Invocation) -> None:
     """Create a workspace, with a commented clicklens.yaml and a folder for logs."""
     from clicklens.atomic import replacing
-    from clicklens.settings.template import settings_template
+    from clicklens.settings.loading import settings_template
 
     workspace = call.context.workspace
     workspace.logs.mkdir(parents=True, exist_ok=True)

@@ -15,8 +15,6 @@ from clicklens.lifecycle.registry import Action
 from clicklens.lifecycle.versions import CODE_VERSIONS
 from clicklens.settings.inputs import InputSettings
 from clicklens.settings.operations import OperationSettings
-from clicklens.settings.pca import PcaSettings
-from clicklens.settings.recsys import RecsysSettings
 from clicklens.settings.section import Section
 from clicklens.settings.warehouse import WarehouseSettings
 from clicklens.store.artifacts import Artifact, digest
@@ -27,7 +25,7 @@ FORMAT_VERSION = 1
 HELD_BACK, REFUSED_FILE = "held back", "refused file"
 """The kinds of alert that stand for as long as their cause does, and no longer."""
 
-_UNRELATED_SETTINGS = {"memory_limit", "retention_days", "threads"}
+_UNRELATED_SETTINGS = {"memory_limit", "retention_days", "threads", "recsys", "pca"}
 
 Outcome = Literal["trained", "scored", "too few jobs", "empty", "not ready", "failed"]
 Part = Literal["snapshot", "filtered", "features", "monitoring", "cv", "model", "scores", "report"]
@@ -90,7 +88,7 @@ class Night(Section):
 def settings_digest(context: Context) -> str:
     """A digest of everything but the data that could change a day's result."""
     # The loading settings act through the data. Any setting that is not named here counts.
-    unrelated = (InputSettings, WarehouseSettings, OperationSettings, RecsysSettings, PcaSettings)
+    unrelated = (InputSettings, WarehouseSettings, OperationSettings)
     names = {name for section in unrelated for name in section.model_fields}
     chosen = context.settings.model_dump(exclude=names | _UNRELATED_SETTINGS)
     return digest([__version__, CODE_VERSIONS, chosen])

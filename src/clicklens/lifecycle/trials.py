@@ -1,6 +1,6 @@
 """All that a trial shares with real runs is the warehouse, into which it loads new files."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from clicklens.console import warn
 from clicklens.context import Context
@@ -43,7 +43,5 @@ def loading_context(context: Context, options: RunOptions) -> Context:
 
 
 def _under(context: Context, overrides: Overrides) -> Context:
-    settings = load_settings(
-        context.workspace.settings_file, config=overrides.config, assignments=overrides.assignments
-    )
+    settings = load_settings(context.workspace.settings_file, **asdict(overrides))
     return Context(context.workspace, settings, overrides)

@@ -1,44 +1,41 @@
 """Every setting, validated once. `loading.load_settings` builds them from their layers."""
 
-from typing import Annotated
-from zoneinfo import ZoneInfo
+from datetime import date
+from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from clicklens.settings.ctr import CtrSettings
-from clicklens.settings.inputs import InputSettings
-from clicklens.settings.monitoring import MonitoringSettings
+from clicklens.settings.inputs import InputSettings, Zone
+from clicklens.settings.monitoring import GateSettings, MonitorSettings
 from clicklens.settings.operations import OperationSettings
-from clicklens.settings.pca import PcaSettings
-from clicklens.settings.recsys import RecsysSettings
-from clicklens.settings.serving import ServingSettings
-from clicklens.settings.sources import SourceSettings
+from clicklens.settings.recsys import Recsys
+from clicklens.settings.section import Section
+from clicklens.settings.sources import Sources
 from clicklens.settings.warehouse import WarehouseSettings
 
 
-class Settings(
-    InputSettings,
-    WarehouseSettings,
-    CtrSettings,
-    MonitoringSettings,
-    OperationSettings,
-    RecsysSettings,
-    PcaSettings,
-    SourceSettings,
-    ServingSettings,
-):
+class PcaSettings(Section):
+    step_size: PositiveFloat | None
+    max_epochs: PositiveInt
+    tolerance: Annotated[float, Field(ge=0, lt=1)]
+
+
+class RankingSettings(Section):
+    formula: Literal["click_chance", "relevance"]
+
+
+class Settings(InputSettings, WarehouseSettings, CtrSettings, OperationSettings):
     seed: NonNegativeInt
-    timezone: str
+    timezone: Zone
     window_days: Annotated[int, Field(ge=1, le=36_500)]
+    exclude_days: list[date]
     memory_limit: Annotated[str, Field(pattern=r"(?i)^\d+(\.\d+)? ?[MGT]i?B$")]
     retention_days: PositiveInt
     threads: PositiveInt | None
-
-    @field_validator("timezone", "log_timezone")
-    @classmethod
-    def _is_known_zone(cls, name: str | None) -> str | None:
-        try:
-            ZoneInfo("UTC" if name is None else name)
-        except (KeyError, ValueError, OSError):
-            raise ValueError("is not a time zone; use a name such as Europe/Berlin") from None
-        return name
+    sources: Sources
+    gate: GateSettings
+    monitoring: MonitorSettings
+    ranking: RankingSettings
+    recsys: Recsys
+    pca: PcaSettings

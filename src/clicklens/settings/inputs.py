@@ -3,12 +3,42 @@
 import codecs
 import re
 from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
 
-from pydantic import ConfigDict, Field, NonNegativeInt, field_validator
+from pydantic import AfterValidator, ConfigDict, Field, NonNegativeInt
 
 from clicklens.settings.section import Section
 
 _SPELLED_OUT = {"YYYY": "%Y", "YY": "%y", "MMM": "%b", "MM": "%m", "DD": "%d", "M": "%m", "D": "%d"}
+
+
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError("is not a time zone; use a name such as Europe/Berlin") from None
+    return name
+
+
+def _date_format(pattern: str) -> str:
+    if "%" not in pattern:
+        pattern = re.sub("|".join(_SPELLED_OUT), lambda m: _SPELLED_OUT[m[0]], pattern.upper())
+    codes = re.findall("%-?(.?)", pattern)
+    has_date = all(set(part) & set(codes) for part in ("Yy", "mbB", "d"))
+    if not has_date or len(set(codes)) < len(codes) or set(codes) - set("YymbBdaAHIMSfpz"):
+        raise ValueError("needs a day, a month and a year, as in %d/%m/%Y or %m/%d/%y %H:%M")
+    return pattern.replace("%-", "%")
+
+
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise ValueError("is not an encoding; use a name such as cp1252 or shift_jis") from None
+    return codecs.lookup(name).name
+
+
+Zone = Annotated[str, AfterValidator(_known_zone)]
 
 
 class Columns(Section):
@@ -75,10 +105,10 @@ class InputSettings(Section):
     events: EventNames
     first_position: Annotated[int, Field(ge=0, le=1)]
     ignore: tuple[Annotated[str, Field(min_length=1)], ...]
-    log_timezone: str | None
-    date_format: str | None
+    log_timezone: Zone | None
+    date_format: Annotated[str, AfterValidator(_date_format)] | None
     decimal_mark: Literal[".", ","] | None
-    encoding: str | None
+    encoding: Annotated[str, AfterValidator(_encoding)] | None
     crawlers: tuple[Annotated[str, Field(min_length=1)], ...]
     rejects: Rejects
 
@@ -91,27 +121,3 @@ class InputSettings(Section):
         """Every setting that changes how a file's fields are read."""
         names = {*InputSettings.model_fields, "timezone"} - {"context_columns", "ignore"}
         return self.model_dump(mode="json", include=names, exclude_none=True)
-
-    @field_validator("date_format")
-    @classmethod
-    def _is_date_format(cls, pattern: str | None) -> str | None:
-        if pattern is None:
-            return None
-        if "%" not in pattern:
-            pattern = re.sub("|".join(_SPELLED_OUT), lambda m: _SPELLED_OUT[m[0]], pattern.upper())
-        codes = re.findall("%-?(.?)", pattern)
-        has_date = all(set(part) & set(codes) for part in ("Yy", "mbB", "d"))
-        if not has_date or len(set(codes)) < len(codes) or set(codes) - set("YymbBdaAHIMSfpz"):
-            raise ValueError("needs a day, a month and a year, as in %d/%m/%Y or %m/%d/%y %H:%M")
-        return pattern.replace("%-", "%")
-
-    @field_validator("encoding")
-    @classmethod
-    def _is_encoding(cls, name: str | None) -> str | None:
-        if name is None:
-            return None
-        try:
-            "a".encode(name)
-        except LookupError:
-            raise ValueError("is not an encoding; use a name such as cp1252 or shift_jis") from None
-        return codecs.lookup(name).name

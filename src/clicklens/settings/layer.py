@@ -88,10 +88,9 @@ class Layer:
             if name not in value:
                 return None
             value = value[name]
-        line = next(
-            filter(None, (self.lines.get(key[:end]) for end in range(len(key), 0, -1))), None
-        )
-        return f"{self.source}, line {line}" if line and self.source != "--set" else self.source
+        while key and key not in self.lines:
+            key = key[:-1]
+        return self._place(self.lines.get(key))
 
     def _add(self, key: Key, node: Node) -> None:
         if not isinstance(node, MappingNode):
@@ -148,10 +147,11 @@ class Layer:
         if depth > _MAX_DEPTH:
             raise self._error(node, "no setting is nested this deep")
 
+    def _place(self, line: int | None) -> str:
+        return f"{self.source}, line {line}" if line and self.source != "--set" else self.source
+
     def _error(self, node: Node | None, cause: str) -> UsageError:
-        has_line = node is not None and self.source != "--set"
-        line = f", line {node.start_mark.line + 1}" if node and has_line else ""
-        return UsageError(f"{self.source}{line}: {cause}.")
+        return UsageError(f"{self._place(node.start_mark.line + 1 if node else None)}: {cause}.")
 
     def _syntax_error(self, error: MarkedYAMLError, lines: list[str]) -> UsageError:
         is_unfinished = "simple key" in (error.context or "") or "end of stream" in str(

@@ -1,6 +1,7 @@
 """Settings from their layers: defaults, preset, the workspace's file, `--config`, `--set`."""
 
 import difflib
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, reduce
 from importlib.resources import files
@@ -15,6 +16,11 @@ from clicklens.settings.layer import Layer
 from clicklens.settings.sources import PASSWORD
 
 PRESETS = ("classic",)
+_PACKAGED = files("clicklens.config")
+_PREFACE = """\
+## The settings of this workspace, all at their defaults. To change one, take the "# " off its
+## line and off the lines of the sections that hold it.
+"""
 
 
 def load_settings(
@@ -64,9 +70,20 @@ def chosen_layers(
     return [*layers, *map(Layer.from_assignment, assignments)]
 
 
+def settings_template() -> str:
+    """The clicklens.yaml of a new workspace: every default, commented out.
+
+    An explanation gets "##" and a setting "# ", so that the two are easy to tell apart.
+    """
+    explained = re.sub(
+        r"(?m)^( *)#", r"\1##", _PACKAGED.joinpath("default.yaml").read_text("utf-8")
+    )
+    return _PREFACE + re.sub(r"(?m)^(?! *#)(?=.)", "# ", explained)
+
+
 @cache
 def _packaged(name: str) -> Layer:
-    return Layer.from_text(files("clicklens.config").joinpath(name).read_text("utf-8"), name)
+    return Layer.from_text(_PACKAGED.joinpath(name).read_text("utf-8"), name)
 
 
 def _merge(lower: dict[str, Any], upper: dict[str, Any]) -> dict[str, Any]:

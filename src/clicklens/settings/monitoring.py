@@ -1,6 +1,5 @@
-"""Settings of monitoring, of the days kept out of training, and of the gate."""
+"""Settings of monitoring and of the gate."""
 
-from datetime import date
 from typing import Annotated
 
 from pydantic import Field, PositiveFloat, PositiveInt
@@ -26,9 +25,3 @@ class MonitorSettings(Section):
     click_rate: Factor
     tracking: Annotated[float, Field(gt=2)] | None
     outage_days: PositiveInt
-
-
-class MonitoringSettings(Section):
-    exclude_days: list[date]
-    gate: GateSettings
-    monitoring: MonitorSettings

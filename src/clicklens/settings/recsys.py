@@ -141,7 +141,3 @@ class Recsys(Section):
     ials: IalsSettings
     ease: EaseSettings
     itemknn: ItemKnnSettings
-
-
-class RecsysSettings(Section):
-    recsys: Recsys

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from clicklens.settings.section import Section
 
@@ -25,12 +25,10 @@ class LogSource(Section):
         return self
 
 
-class SourceSettings(Section):
-    sources: tuple[LogSource, ...]
+def _named_apart(sources: tuple[LogSource, ...]) -> tuple[LogSource, ...]:
+    if len({source.name.casefold() for source in sources}) < len(sources):
+        raise ValueError("each source needs a name of its own")
+    return sources
 
-    @field_validator("sources")
-    @classmethod
-    def _names_differ(cls, sources: tuple[LogSource, ...]) -> tuple[LogSource, ...]:
-        if len({source.name.casefold() for source in sources}) < len(sources):
-            raise ValueError("each source needs a name of its own")
-        return sources
+
+Sources = Annotated[tuple[LogSource, ...], AfterValidator(_named_apart)]
