@@ -50,7 +50,7 @@ def _delete(store: ArtifactStore, doomed: list[Artifact]) -> int:
     if not doomed:
         return 0
     made_from: dict[str, list[Artifact]] = {}
-    for artifact in (each for kind in store.kinds() for each in store.of_kind(kind)):
+    for artifact in store.of_every_kind():
         with suppress(ClicklensError):  # a damaged manifest tells nothing
             for source in artifact.manifest["inputs"].values():
                 made_from.setdefault(source, []).append(artifact)

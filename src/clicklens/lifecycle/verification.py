@@ -20,8 +20,7 @@ class Verification:
 
 def verify(context: Context, progress: Progress = no_progress) -> Verification:
     """Compare every artifact and every part of the warehouse with its checksums."""
-    store, damage = context.artifacts, []
-    artifacts = [artifact for kind in store.kinds() for artifact in store.of_kind(kind)]
+    artifacts, damage = context.artifacts.of_every_kind(), []
     try:
         parts = Catalog.read(context.workspace).parts()
     except ClicklensError as error:

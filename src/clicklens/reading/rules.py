@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import duckdb
 from duckdb import DuckDBPyConnection
 
 from clicklens.reading.formats.header import Recogniser
@@ -16,6 +15,7 @@ from clicklens.reading.schema.headers import says_utc
 from clicklens.reading.schema.kinds import NO_COLUMN
 from clicklens.settings import Settings
 from clicklens.sql import query
+from clicklens.store.database import connect_spilling_to
 
 
 def zone_of(header: str, settings: Settings) -> str:
@@ -52,18 +52,9 @@ def prepare(connection: DuckDBPyConnection, settings: Settings) -> None:
 @contextmanager
 def own_connection(settings: Settings) -> Iterator[DuckDBPyConnection]:
     """For readers that hand back arrays. It spills outside the workspace, which stays untouched."""
-    with scratch_folder() as scratch:
-        config: dict[str, str | bool | int | float | list[str]] = {
-            "autoinstall_known_extensions": False,
-            "memory_limit": settings.memory_limit,
-            "temp_directory": str(scratch),
-        }
-        if settings.threads:
-            config["threads"] = settings.threads
-        with duckdb.connect(config=config) as connection:
-            connection.execute("set enable_progress_bar = false")
-            prepare(connection, settings)
-            yield connection
+    with scratch_folder() as scratch, connect_spilling_to(scratch, settings) as connection:
+        prepare(connection, settings)
+        yield connection
 
 
 @contextmanager

@@ -61,7 +61,7 @@ class Artifact:
 
     @property
     def manifest(self) -> dict[str, Any]:
-        try:
+        with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
             manifest: dict[str, Any] = json.loads((self.path / MANIFEST).read_bytes())
             if manifest["format_version"] > FORMAT_VERSION:
                 raise ClicklensError(
@@ -69,13 +69,10 @@ class Artifact:
                     f"clicklens wrote it, and this one reads up to {FORMAT_VERSION}. Upgrade."
                 )
             # The version is a digest of the recipe, so it serves as the manifest's own checksum.
-            is_sound = digest({key: manifest[key] for key in _RECIPE_KEYS}) == self.version
-            is_sound &= isinstance(manifest["files"], dict)
-        except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
-            raise self._damaged(MANIFEST) from error
-        if not is_sound:
-            raise self._damaged(MANIFEST)
-        return manifest
+            recipe = {key: manifest[key] for key in _RECIPE_KEYS}
+            if digest(recipe) == self.version and isinstance(manifest["files"], dict):
+                return manifest
+        raise self._damaged(MANIFEST)
 
     @property
     def is_pruned(self) -> bool:
@@ -124,13 +121,8 @@ class Recipe:
     seed: int | None = None
 
     def describe(self) -> dict[str, Any]:
-        return {
-            "kind": self.kind,
-            "code_version": self.code_version,
-            "inputs": {name: str(source) for name, source in self.inputs.items()},
-            "settings": dict(self.settings),
-            "seed": self.seed,
-        }
+        inputs = {name: str(source) for name, source in self.inputs.items()}
+        return vars(self) | {"inputs": inputs, "settings": dict(self.settings)}
 
     @property
     def version(self) -> str:
@@ -170,6 +162,9 @@ class ArtifactStore:
 
     def kinds(self) -> list[str]:
         return sorted(path.name for path in self.workspace.artifacts.glob("*/"))
+
+    def of_every_kind(self) -> list[Artifact]:
+        return [artifact for kind in self.kinds() for artifact in self.of_kind(kind)]
 
     def touch(self, artifact: Artifact) -> None:
         """Record a use, which keeps the artifact from being pruned."""

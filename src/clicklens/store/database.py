@@ -3,6 +3,7 @@
 import os
 import tempfile
 import uuid
+from pathlib import Path
 
 import duckdb
 
@@ -15,13 +16,17 @@ def connect(workspace: Workspace, settings: Settings) -> duckdb.DuckDBPyConnecti
     """A connection for one thread. Past `memory_limit` it spills into the workspace."""
     # A reader must not create folders. Until a writer has made tmp/, it spills to the system's.
     folder = workspace.scratch if os.access(workspace.scratch, os.W_OK) else tempfile.gettempdir()
+    return connect_spilling_to(Path(folder), settings)
+
+
+def connect_spilling_to(folder: Path, settings: Settings) -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
             "enable_external_file_cache": False,
             "memory_limit": settings.memory_limit,
             "temp_directory": f"{folder}/spill-{uuid.uuid4().hex}",
-            "threads": cores(),
+            "threads": min(cores(), settings.threads or cores()),
         }
     )
     connection.execute("set enable_progress_bar = false")

@@ -32,18 +32,14 @@ def inventory(store: ArtifactStore, kind: str | None = None) -> list[ListedArtif
     kinds = store.kinds()
     if kind and kinds and kind not in kinds:
         raise ClicklensError(f"There is no artifact of kind {kind}. There are: {', '.join(kinds)}.")
-    artifacts = (one for each in ([kind] if kind else kinds) for one in store.of_kind(each))
+    artifacts = store.of_kind(kind) if kind else store.of_every_kind()
     return sorted(map(ListedArtifact.of, artifacts), key=lambda listed: listed.created_at or "")
 
 
 def find_artifact(store: ArtifactStore, name: str) -> Artifact:
     """The one artifact whose version, or KIND/VERSION, starts with `name`."""
-    matches = [
-        artifact
-        for kind in store.kinds()
-        for artifact in store.of_kind(kind)
-        if artifact.version.startswith(name) or str(artifact).startswith(name)
-    ]
+    stored = store.of_every_kind()
+    matches = [one for one in stored if one.version.startswith(name) or str(one).startswith(name)]
     if len(matches) != 1:
         found = f"{len(matches)} artifacts match" if matches else "No artifact matches"
         raise ClicklensError(f"{found} {name}. `clicklens artifacts list` gives their names.")

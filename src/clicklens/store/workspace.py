@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
+from filelock import BaseFileLock, FileLock, Timeout
+
+from clicklens.console import note
 
 _last_writes: dict[Path, float] = {}
 
@@ -74,8 +74,6 @@ class Workspace:
     @contextmanager
     def lock(self) -> Iterator[None]:
         """Be the only writer, waiting for another if need be. A thread may nest this."""
-        from clicklens.console import note
-
         with self.lock_if_free() as is_held:
             if not is_held:
                 note(f"Waiting for another clicklens command that is writing to {self.root}")
@@ -89,8 +87,6 @@ class Workspace:
     @contextmanager
     def lock_if_free(self) -> Iterator[bool]:
         """Be the only writer if no other is at work, and yield whether that is so."""
-        from filelock import Timeout
-
         self.scratch.mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
             stack.callback(lambda: _last_writes.update({self.root: time.time()}))
@@ -101,7 +97,5 @@ class Workspace:
                 is_held = False
             yield is_held
 
-    def _file_lock(self) -> "BaseFileLock":
-        from filelock import FileLock
-
+    def _file_lock(self) -> BaseFileLock:
         return FileLock(self.root / ".lock", is_singleton=True)
