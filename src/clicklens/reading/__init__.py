@@ -12,10 +12,10 @@ from clicklens.reading.formats.unpacking import decompressed
 from clicklens.reading.frames import jobs_from_frame
 from clicklens.reading.jobs import read_jobs
 from clicklens.reading.logs import Log, read_log
-from clicklens.reading.numbers import Numbers, read_numbers
-from clicklens.reading.ratings import Ratings, ratings_files, read_pairs, read_ratings, read_scores
+from clicklens.reading.numbers import read_numbers
+from clicklens.reading.ratings import ratings_files, read_pairs, read_ratings, read_scores
 from clicklens.reading.refusal import StillWritten
-from clicklens.reading.report import LoadedTable, Report
+from clicklens.reading.report import Report
 from clicklens.reading.schema.headers import PARTITION, names_of_columns, plain_name
 from clicklens.reading.schema.names import (
     date_in_name,
@@ -27,10 +27,7 @@ from clicklens.reading.schema.names import (
 
 __all__ = [
     "PARTITION",
-    "LoadedTable",
     "Log",
-    "Numbers",
-    "Ratings",
     "Report",
     "StillWritten",
     "date_in_name",

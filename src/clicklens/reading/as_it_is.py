@@ -5,6 +5,7 @@ from pathlib import Path
 import duckdb
 from duckdb import DuckDBPyConnection
 
+from clicklens.reading.formats.columnar import columns_in_utc
 from clicklens.reading.formats.opening import open_table, scratch_folder, unpack
 from clicklens.reading.formats.raw_table import Projection, literal, literal_path
 from clicklens.reading.formats.text import as_text
@@ -49,10 +50,7 @@ def load_as_it_is(
 
 
 def _load_parquet(connection: DuckDBPyConnection, path: Path, name: str) -> None:
-    """Spark's INT96 times are in UTC, though they do not say so."""
-    given = {"path": literal_path(path)}
-    schema = "select name from parquet_schema($path) where type = 'INT96'"
-    in_utc = {column for (column,) in connection.execute(schema, given).fetchall()}
+    given, in_utc = {"path": literal_path(path)}, columns_in_utc(connection, path)
     rows = connection.sql("from read_parquet($path, hive_partitioning = false)", params=given)
     columns = (
         f"timezone('UTC', {_quoted(one)}) as {_quoted(one)}" if one in in_utc else _quoted(one)

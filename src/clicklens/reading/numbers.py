@@ -5,15 +5,15 @@ first of them serving as the rows' labels. A row with a gap in a numeric column 
 unless the reader is asked to keep gaps, as NaN.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import numpy as np
+import pyarrow as pa
 from duckdb import DuckDBPyConnection
+from numpy.typing import NDArray
 
 from clicklens.reading.formats.raw_table import Projection, RawTable
 from clicklens.reading.refusal import UnreadableFile
@@ -23,11 +23,6 @@ from clicklens.reading.schema.headers import plain_name
 from clicklens.reading.values.numerals import is_missing, is_number, read_numerals
 from clicklens.settings import Settings
 from clicklens.sql import query
-
-if TYPE_CHECKING:
-    import numpy as np
-    import pyarrow as pa
-    from numpy.typing import NDArray
 
 _SAMPLE_CELLS = 30_000
 
@@ -54,8 +49,6 @@ def read_numbers(path: Path, settings: Settings, keeps_gaps: bool = False) -> Nu
 def _convert(
     connection: DuckDBPyConnection, raw: RawTable, settings: Settings, keeps_gaps: bool
 ) -> Numbers:
-    import numpy as np
-
     numeric, label = _choose_columns(connection, raw)
     parameters = {
         "places": [place + 1 for place in numeric],
@@ -151,7 +144,6 @@ def _values(
     keeps_gaps: bool,
 ) -> tuple[NDArray[np.float64], dict[int, Example], str]:
     """The matrix, the first problem of each bad row, and the decimal mark."""
-    import numpy as np
     import pyarrow.compute as pc
 
     values = np.array(pc.list_flatten(table["plain"]).to_numpy()).reshape(-1, len(names))

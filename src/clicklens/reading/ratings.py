@@ -1,12 +1,9 @@
 """Ratings, as MovieLens ships them or as any table of users and items; and files of scores."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
 
 from duckdb import DuckDBPyConnection
 
@@ -17,7 +14,7 @@ from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.formats.records import split_rows
 from clicklens.reading.formats.text import as_text
 from clicklens.reading.refusal import UnreadableFile
-from clicklens.reading.report import LoadedTable, rows
+from clicklens.reading.report import LoadedTable, Report, rows
 from clicklens.reading.rules import own_table
 from clicklens.reading.schema.kinds import RATINGS, SCORES
 from clicklens.reading.schema.mapping import ColumnMap, recogniser
@@ -25,11 +22,6 @@ from clicklens.reading.schema.names import is_table, words_in
 from clicklens.reading.values.conversion import convert
 from clicklens.settings import Settings
 from clicklens.sql import query
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from clicklens.reading.report import Report
 
 # Each edition's ratings, the file of its titles, and that file's separator.
 _EDITIONS = {
@@ -44,15 +36,13 @@ _TAKEN_FOR_COUNTS = (
 
 
 @dataclass(frozen=True)
-class Ratings:
+class Ratings(LoadedTable):
     """`rows` has a row for each pair: user, item, rating, timestamp (epoch seconds, or null).
 
     A pair's latest rating stands. Implicit feedback has `count` for `rating`: the pair's sum.
     """
 
-    rows: pa.Table
     titles: dict[str, str]
-    report: Report
 
 
 @dataclass(frozen=True)
@@ -67,10 +57,8 @@ def read_ratings(path: Path, settings: Settings, like: Ratings | None = None) ->
     feedback = settings.recsys.feedback
     if like:
         feedback = "ratings" if "rating" in like.rows.column_names else "implicit"
-    with own_table(ratings.path, header_of_pairs(settings), settings, ratings.member) as (
-        connection,
-        raw,
-    ):
+    recognise = header_of_pairs(settings)
+    with own_table(ratings.path, recognise, settings, ratings.member) as (connection, raw):
         columns = FeedbackColumns(connection, raw, settings, feedback).find()
         report = _convert(connection, raw, columns, settings)
         is_guess = feedback == "auto" and not raw.has_header
@@ -80,16 +68,14 @@ def read_ratings(path: Path, settings: Settings, like: Ratings | None = None) ->
             table = _summed(connection, report.noting(_TAKEN_FOR_COUNTS, kind="feedback"))
         else:
             table = _latest(connection, report, "ratings")
-    return Ratings(table.rows, _read_titles(titles) if titles else {}, table.report)
+    return Ratings(table.rows, table.report, _read_titles(titles) if titles else {})
 
 
 def read_pairs(path: Path, settings: Settings) -> LoadedTable:
     """The distinct pairs of user and item, whatever stands beside them."""
     pairs, _ = _locate(path)
-    with own_table(pairs.path, header_of_pairs(settings), settings, pairs.member) as (
-        connection,
-        raw,
-    ):
+    recognise = header_of_pairs(settings)
+    with own_table(pairs.path, recognise, settings, pairs.member) as (connection, raw):
         columns = FeedbackColumns(connection, raw, settings, "implicit").pairs()
         table = _summed(connection, _convert(connection, raw, columns, settings))
     return LoadedTable(table.rows.select(["user", "item"]), table.report)
@@ -187,7 +173,7 @@ def _bare(name: str) -> str:
 def _read_titles(place: _Place) -> dict[str, str]:
     """Titles only decorate, so a file of them that cannot be read stops nothing."""
     separator = dict(_EDITIONS.values())[_bare(place.member or place.path.name)]
-    with suppress(UnreadableFile, UnicodeError), scratch_folder() as scratch:
+    with suppress(ClicklensError, UnicodeError), scratch_folder() as scratch:
         plain, _ = unpack(place.path, scratch, place.member)
         lines = as_text(plain, scratch, "cp1252").each_line()
         cells = (row.cells for row in split_rows(lines, separator))

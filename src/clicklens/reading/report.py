@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pyarrow as pa
 from pydantic import BaseModel, ConfigDict
 
 from clicklens.documents import Figures
 from clicklens.reading.refusal import UnreadableFile
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 SHOWN = 10  # examples and line numbers
 

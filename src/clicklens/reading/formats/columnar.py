@@ -22,11 +22,7 @@ class Parquet(RawTable):
         relation = "read_parquet($path, hive_partitioning = false)"
         self._parameters = {"path": literal_path(path)}
         try:
-            # The times of Spark, Hive and Impala are in UTC, though their type does not say so.
-            connection.execute(
-                "select name from parquet_schema($path) where type = 'INT96'", self._parameters
-            )
-            in_utc = {name for (name,) in connection.fetchall()}
+            in_utc = columns_in_utc(connection, path)
             described = connection.execute(f"describe from {relation}", self._parameters).fetchall()
             leaves = [
                 leaf
@@ -47,6 +43,12 @@ class Parquet(RawTable):
             return scan_in_order(connection, projection, self._select, self._parameters)
         except duckdb.Error as error:
             raise _damaged(error) from None
+
+
+def columns_in_utc(connection: DuckDBPyConnection, path: Path) -> set[str]:
+    """The times of Spark, Hive and Impala are in UTC, though their type does not say so."""
+    schema = "select name from parquet_schema(?) where type = 'INT96'"
+    return {name for (name,) in connection.execute(schema, [literal_path(path)]).fetchall()}
 
 
 def _leaves(

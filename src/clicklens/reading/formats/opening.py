@@ -83,21 +83,17 @@ def unpack(path: Path, scratch: Path, member: str | None = None) -> tuple[Path, 
 def tables_in(path: Path) -> list[str] | None:
     """The tables in a zip. None for any other file, and for a workbook, which is a zip too."""
     with watching(path):
-        return _tables_in(path)
-
-
-def _tables_in(path: Path) -> list[str] | None:
-    if not (path.is_file() and first_bytes(path).startswith(_ZIP)):
-        return None
-    with open_zip(path) as archive:
-        names = [member.filename for member in archive.infolist() if not member.is_dir()]
+        if not (path.is_file() and first_bytes(path).startswith(_ZIP)):
+            return None
+        with open_zip(path) as archive:
+            names = [member.filename for member in archive.infolist() if not member.is_dir()]
     if {"[Content_Types].xml", "mimetype"} & set(names):
         return None
     return [name for name in names if is_table(Path(PurePosixPath(name).name))]
 
 
 def _only_table(path: Path) -> str | None:
-    tables = _tables_in(path)
+    tables = tables_in(path)
     if tables is not None and len(tables) != 1:
         raise UnreadableFile(f"the zip holds {len(tables)} tables, not one. Unpack it first.")
     return tables[0] if tables else None

@@ -82,15 +82,12 @@ class TableKind:
     def also_called(self, synonyms: Mapping[str, str]) -> "TableKind":
         """The kind with further names for some fields, which are tried after the usual ones."""
 
-        def extended(fields: Sequence[SchemaField]) -> tuple[SchemaField, ...]:
-            return tuple(
-                replace(field, synonyms=f"{field.synonyms} {synonyms[field.name]}")
-                if field.name in synonyms
-                else field
-                for field in fields
-            )
+        def extended(field: SchemaField) -> SchemaField:
+            more = synonyms.get(field.name)
+            return replace(field, synonyms=f"{field.synonyms} {more}") if more else field
 
-        return replace(self, required=extended(self.required), optional=extended(self.optional))
+        required, optional = (tuple(map(extended, own)) for own in (self.required, self.optional))
+        return replace(self, required=required, optional=optional)
 
     def missing(self, places: Mapping[str, int]) -> list[str]:
         return [field.name for field in self.required if field.name not in places]
