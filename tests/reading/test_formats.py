@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from clicklens.errors import ClicklensError
-from clicklens.reading import StillWritten, decompressed, logs, read_log
+from clicklens.reading import decompressed, logs, read_log
 from clicklens.settings.loading import load_settings
 
 CLEAN = """\
@@ -284,7 +284,7 @@ def test_a_file_that_grows_while_it_is_read_is_left_alone(write, read_file, monk
         return kind_of_log(*arguments)
 
     monkeypatch.setattr(logs, "kind_of_log", append_meanwhile)
-    with pytest.raises(StillWritten, match="still being written"):
+    with pytest.raises(ClicklensError, match="still being written"):
         read_file(path)
 
 

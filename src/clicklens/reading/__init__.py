@@ -14,7 +14,6 @@ from clicklens.reading.jobs import read_jobs
 from clicklens.reading.logs import Log, read_log
 from clicklens.reading.numbers import read_numbers
 from clicklens.reading.ratings import ratings_files, read_pairs, read_ratings, read_scores
-from clicklens.reading.refusal import StillWritten
 from clicklens.reading.report import Report
 from clicklens.reading.schema.headers import PARTITION, names_of_columns, plain_name
 from clicklens.reading.schema.names import (
@@ -29,7 +28,6 @@ __all__ = [
     "PARTITION",
     "Log",
     "Report",
-    "StillWritten",
     "date_in_name",
     "decompressed",
     "is_ignored",

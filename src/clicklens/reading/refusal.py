@@ -19,10 +19,6 @@ class UnreadableFile(ClicklensError):
     """The message gives the cause and the remedy. `watching` puts the file's name in front."""
 
 
-class StillWritten(ClicklensError):
-    """The file changed while it was read."""
-
-
 @contextmanager
 def watching(path: Path) -> Iterator[None]:
     """Name `path` in any refusal of the block, and fail if the file changes meanwhile.
@@ -36,7 +32,9 @@ def watching(path: Path) -> Iterator[None]:
         raise ClicklensError(f"{path}: {refusal}") from None
     finally:
         if _stamp(path) != before:
-            raise StillWritten(f"{path}: it is still being written. Try again when it is complete.")
+            raise ClicklensError(
+                f"{path}: it is still being written. Try again when it is complete."
+            )
 
 
 def check_columns(count: int) -> None:

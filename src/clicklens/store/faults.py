@@ -17,20 +17,16 @@ _REMEDIES = {
 }
 
 
-class StorageError(ClicklensError):
-    """The disk or the memory failed. No input is at fault, and nothing was lost."""
-
-
 @contextmanager
 def explaining_faults(workspace: Workspace) -> Iterator[None]:
-    """Turn what Python, Arrow and DuckDB raise for such faults into a `StorageError`."""
+    """Turn what Python, Arrow and DuckDB raise for such faults into a `ClicklensError`."""
     try:
         yield
     except ClicklensError:
         raise
     except Exception as error:
         if message := _explain(workspace, error):
-            raise StorageError(message) from error
+            raise ClicklensError(message) from error
         raise
 
 
