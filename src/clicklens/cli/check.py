@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from enum import StrEnum
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from rich import box
@@ -20,16 +19,7 @@ if TYPE_CHECKING:
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "spaces"}
 _MOST_COLUMNS = 12
 _MOST_LETTERS = 40
-
-
-class Kind(StrEnum):
-    views = "views"
-    clicks = "clicks"
-    counts = "counts"
-    jobs = "jobs"
-    ratings = "ratings"
-    scores = "scores"
-    numbers = "numbers"
+Kind = Literal["views", "clicks", "counts", "jobs", "ratings", "scores", "numbers"]
 
 
 @command
@@ -46,7 +36,7 @@ def check(
     """Say how a file would be read, and show its first rows. Writes nothing."""
     from clicklens.reading.inspection import inspect_file
 
-    found = inspect_file(file, call.context.settings, kind and kind.value, rows)
+    found = inspect_file(file, call.context.settings, kind, rows)
     report = found.report
     parts: list[Table | str] = [_facts(file, report)]
     for name, first in groupby(found.rows, lambda row: report.events and row.get("kind")):

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Concatenate, NoReturn, TextIO
 import typer
 from rich.console import RenderableType
 
+from clicklens.atomic import to_json
 from clicklens.errors import ClicklensError, explain
 from clicklens.printable import PlainConsole, printable
 
@@ -24,40 +25,33 @@ if TYPE_CHECKING:
     from clicklens.context import Context
 
 
-def _common(*names: str, **details: Any) -> Any:
-    return typer.Option(*names, rich_help_panel="Common options", show_default=False, **details)
-
-
-WorkspaceOption = Annotated[
-    Path | None,
-    _common(
-        metavar="DIR",
-        help="The folder of logs and results. Default: $CLICKLENS_WORKSPACE, else ./data.",
-    ),
-]
-ConfigOption = Annotated[Path | None, _common(metavar="FILE", help="A YAML file of settings.")]
-PresetOption = Annotated[
-    str | None,
-    _common(
-        metavar="NAME", help="A named set of settings. 'classic' is the CTR method as published."
-    ),
-]
-SetOption = Annotated[
-    list[str] | None,
-    _common("--set", metavar="KEY=VALUE", help="Override one setting. May be repeated."),
-]
-JsonOption = Annotated[bool, _common("--json", help="Print the result as one JSON document.")]
+def _common(usage: str, text: str) -> Any:
+    name, _, value = usage.partition(" ")
+    return typer.Option(name, metavar=value or None, help=text, rich_help_panel="Common options")
 
 
 @dataclass
 class Invocation:
     """One call of a command, with the options that all commands take."""
 
-    workspace: WorkspaceOption = None
-    config: ConfigOption = None
-    preset: PresetOption = None
-    assignments: SetOption = None
-    as_json: JsonOption = False
+    workspace: Annotated[
+        Path | None,
+        _common(
+            "--workspace DIR",
+            "The folder of logs and results. Default: $CLICKLENS_WORKSPACE, else ./data.",
+        ),
+    ] = None
+    config: Annotated[Path | None, _common("--config FILE", "A YAML file of settings.")] = None
+    preset: Annotated[
+        str | None,
+        _common(
+            "--preset NAME", "A named set of settings. 'classic' is the CTR method as published."
+        ),
+    ] = None
+    assignments: Annotated[
+        list[str] | None, _common("--set KEY=VALUE", "Override one setting. May be repeated.")
+    ] = None
+    as_json: Annotated[bool, _common("--json", "Print the result as one JSON document.")] = False
 
     def __post_init__(self) -> None:
         self._stdout: TextIO = sys.stdout
@@ -81,8 +75,6 @@ class Invocation:
 
     def emit(self, document: Any, *for_people: RenderableType) -> None:
         """Print the result: `document` under `--json`, else text and tables."""
-
-        from clicklens.atomic import to_json
 
         self._has_emitted = True
         if self.as_json:
@@ -114,11 +106,12 @@ class Invocation:
 
             refresh_index(self.context)
 
-    def fail(self, message: str, exit_status: int) -> NoReturn:
+    def fail(self, error: ClicklensError | OSError) -> NoReturn:
+        message = explain(error)
         typer.secho(f"Error: {printable(message)}", err=True, fg="red")
         if self.as_json and not self._has_emitted:
             self.emit({"error": message})
-        raise typer.Exit(exit_status)
+        raise typer.Exit(getattr(error, "exit_status", 1))
 
 
 def command(function: Callable[Concatenate[Invocation, ...], None]) -> Callable[..., None]:
@@ -135,10 +128,8 @@ def command(function: Callable[Concatenate[Invocation, ...], None]) -> Callable[
         try:
             with redirect_stdout(sys.stderr):
                 function(call, **arguments)
-        except ClicklensError as error:
-            call.fail(str(error), error.exit_status)
-        except OSError as error:
-            call.fail(explain(error), 1)
+        except (ClicklensError, OSError) as error:
+            call.fail(error)
         finally:
             call.update_front_page()
 
