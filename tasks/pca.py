@@ -1,6 +1,6 @@
 """From a file of numbers to principal components and their report."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -74,11 +74,7 @@ def find_components(context: Context, table: Artifact, asked: PcaRequest) -> Art
         fit, plain = _fit(context, values, asked)
         _write_tables(fit, plain, table, folder)
         PcaSummary(
-            components=asked.components,
-            method=asked.method,
-            center=asked.center,
-            learning_rate=asked.learning_rate,
-            epochs=fit.epochs,
+            **asdict(replace(asked, epochs=fit.epochs)),
             rows=values.shape[0],
             columns=values.shape[1],
             missing=int(np.isnan(values).sum()),
@@ -135,22 +131,15 @@ def summarise(result: Artifact, report: Artifact, projection: Artifact | None) -
 
 
 def _fit(context: Context, values: Array, asked: PcaRequest) -> tuple[PcaFit, PlainFit | None]:
-    settings = context.settings.pca
+    settings, rate = context.settings.pca, asked.learning_rate
     with progress_bar("Epochs") as progress:
         shared: dict[str, Any] = {"method": asked.method, "center": asked.center}
-        shared |= {
-            "tolerance": settings.tolerance,
-            "seed": context.settings.seed,
-            "progress": progress,
-        }
-        if asked.learning_rate is not None:
-            shared |= {"learning_rate": asked.learning_rate, "epochs": asked.epochs or PLAIN_EPOCHS}
+        shared.update(tolerance=settings.tolerance, seed=context.settings.seed, progress=progress)
+        if rate is not None:
+            shared.update(learning_rate=rate, epochs=asked.epochs or PLAIN_EPOCHS)
             plain = fit_plain_pca(values, asked.components, **shared)
             return plain.pca, plain
-        shared |= {
-            "step_size": settings.step_size,
-            "max_epochs": asked.epochs or settings.max_epochs,
-        }
+        shared.update(step_size=settings.step_size, max_epochs=asked.epochs or settings.max_epochs)
         try:
             return fit_pca(values, asked.components, **shared), None
         except DivergenceError as error:

@@ -4,19 +4,17 @@ The table is centred and scaled to a norm of 1, so that neither descent depends 
 descent finds the subspace; a QR and a small SVD then turn it into components.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from clicklens.pca import gd, sgd
-from clicklens.pca.epoch import Array, Epoch, squared_norm
+from clicklens.pca.epoch import Array, squared_norm
 from clicklens.pca.table import AnyTable, prepare, project
-from clicklens.progress import Progress
+from clicklens.progress import Progress, no_progress
 
 Method = Literal["sgd", "gd"]
 
@@ -70,7 +68,7 @@ def fit_pca(
     max_epochs: int = 5000,
     tolerance: float = 1e-7,
     seed: int = 0,
-    progress: Progress | None = None,
+    progress: Progress = no_progress,
 ) -> PcaFit:
     """Minimise |X - Z V|² over Z and V of rank `components`.
 
@@ -90,11 +88,20 @@ def fit_pca(
     has_gaps = is_sgd and bool(np.isnan(unit).any())
     offsets = np.zeros(len(mean)) if has_gaps and center else None
 
+    # Start from small random factors: at zero, both gradients are zero.
+    rng, (rows, columns) = np.random.default_rng(seed), unit.shape
+    z = rng.normal(scale=0.3 / np.sqrt(rows * components), size=(rows, components))
+    v = rng.normal(scale=0.3 / np.sqrt(columns), size=(components, columns))
+    step = step_size or (sgd if is_sgd else gd).DEFAULT_STEP_SIZE
+    if is_sgd:
+        descent = sgd.descend(np.asarray(unit), z, v, step, rng, offsets)
+    else:
+        descent = gd.descend(unit, z, v, step)
+
     losses = []
-    for epoch in islice(_descend(unit, components, method, step_size, seed, offsets), max_epochs):
+    for epoch in islice(descent, max_epochs):
         losses.append(epoch.loss)
-        if progress:
-            progress(len(losses), max_epochs)
+        progress(len(losses), max_epochs)
         if epoch.is_on_plateau(tolerance):
             break
 
@@ -117,27 +124,9 @@ def fit_pca(
         loss=loss * norm**2,
         loss_by_epoch=np.array(losses) * norm**2,
         total=norm**2,
-        step_size=step_size or (sgd if method == "sgd" else gd).DEFAULT_STEP_SIZE,
+        step_size=step,
         converged=epoch.is_on_plateau(tolerance),
     )
-
-
-def _descend(
-    table: Array | sparse.csr_array,
-    rank: int,
-    method: Method,
-    step_size: float | None,
-    seed: int,
-    offsets: Array | None,
-) -> Iterator[Epoch]:
-    """Start from small random factors: at zero, both gradients are zero."""
-    rng = np.random.default_rng(seed)
-    rows, columns = table.shape
-    z = rng.normal(scale=0.3 / np.sqrt(rows * rank), size=(rows, rank))
-    v = rng.normal(scale=0.3 / np.sqrt(columns), size=(rank, columns))
-    if method == "sgd":
-        return sgd.descend(np.asarray(table), z, v, step_size, rng, offsets)
-    return gd.descend(table, z, v, step_size)
 
 
 def in_principal_form(scores: Array, basis: Array) -> tuple[Array, Array]:

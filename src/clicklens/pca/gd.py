@@ -20,11 +20,8 @@ from clicklens.pca.epoch import Array, DivergenceError, Epoch, squared_norm
 DEFAULT_STEP_SIZE = 0.75
 
 
-def descend(
-    table: Array | sparse.csr_array, z: Array, v: Array, step_size: float | None
-) -> Iterator[Epoch]:
+def descend(table: Array | sparse.csr_array, z: Array, v: Array, step: float) -> Iterator[Epoch]:
     """Yield epochs without end. The table must have a norm of 1."""
-    step = step_size or DEFAULT_STEP_SIZE
     if step >= 1:  # A step multiplies the distance to the best factor by |1 - 2 step|.
         raise DivergenceError(step, DEFAULT_STEP_SIZE)
     transposed = table.T

@@ -29,15 +29,9 @@ BLOW_UP, MAX_BOUNCES = 100.0, 30
 
 
 def descend(
-    table: Array,
-    z: Array,
-    v: Array,
-    step_size: float | None,
-    rng: np.random.Generator,
-    offsets: Array | None = None,
+    table: Array, z: Array, v: Array, step: float, rng: np.random.Generator, offsets: Array | None
 ) -> Iterator[Epoch]:
     """Yield epochs without end. The table must have a norm of 1. `offsets` change in place."""
-    step = step_size or DEFAULT_STEP_SIZE
     is_present = ~np.isnan(table)
     cells = np.flatnonzero(is_present)
     u, strengths, w = singular_form(z, v)
