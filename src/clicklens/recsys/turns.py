@@ -31,9 +31,5 @@ def own_turn() -> Iterator[None]:
 
 def on_every_core(work: Callable[[Piece], Done], pieces: Iterable[Piece]) -> Iterator[Done]:
     """The results in order. Keep the pieces small: Ctrl-C waits for those that have begun."""
-    with own_turn():
-        pool = ThreadPoolExecutor(cores())
-        try:
-            yield from pool.map(work, pieces)
-        finally:
-            pool.shutdown(cancel_futures=True)
+    with own_turn(), ThreadPoolExecutor(cores()) as pool:
+        yield from pool.map(work, pieces)

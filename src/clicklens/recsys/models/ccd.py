@@ -8,9 +8,10 @@ side in turn, and taken out again.
 from typing import Self
 
 import numpy as np
+from numba import prange
 
 from clicklens.recsys.grid import Grid, Ladder
-from clicklens.recsys.matrix import Floats, RatingMatrix
+from clicklens.recsys.matrix import Floats, Integers, RatingMatrix, Rows
 from clicklens.recsys.models.base import Curve, Fit, Training, require_ratings
 from clicklens.recsys.models.factorization import (
     RatingFactorization,
@@ -18,8 +19,8 @@ from clicklens.recsys.models.factorization import (
     noise_of,
     predict,
 )
-from clicklens.recsys.models.residual import Residual
 from clicklens.settings.recsys import PenalisedSettings
+from clicklens.threads import kernel, parallel_kernel
 
 ALTERNATIONS = 3
 PATIENCE = 3
@@ -91,13 +92,76 @@ class Descent:
         for w, h in zip(self.users, self.items, strict=True):
             self._residual.release(w, h)
             for _ in range(ALTERNATIONS):
-                correlation, energy = self._residual.by_item.project(w)
-                h[:] = correlation / (self._item_penalty + energy)
-                correlation, energy = self._residual.by_user.project(h)
-                w[:] = correlation / (self._user_penalty + energy)
+                h[:] = _best_factor(self._residual.by_item, w, self._item_penalty)
+                w[:] = _best_factor(self._residual.by_user, h, self._user_penalty)
 
     def factors(self) -> tuple[Floats, Floats]:
         return (
             average_if_cold(self.users.T, self.ratings.per_user),
             average_if_cold(self.items.T, self.ratings.per_item),
         )
+
+
+class Residual:
+    """The ratings less every factor but the one that is being refitted.
+
+    It is kept twice, in the users' order and the items', so that either side reads it in sequence.
+    """
+
+    def __init__(self, ratings: RatingMatrix) -> None:
+        sides = ratings.by_user, ratings.by_item
+        self.by_user, self.by_item = (rows._replace(values=rows.values.copy()) for rows in sides)
+        users, items = (np.zeros(size, np.float32) for size in ratings.shape)
+        self._released = users, items
+
+    def release(self, users: Floats, items: Floats) -> None:
+        """Add this factor back. The one released before is subtracted, as it stands now."""
+        last_users, last_items = self._released
+        if np.shares_memory(users, last_users):
+            return
+        _exchange(self.by_user, users, items, last_users, last_items)
+        _exchange(self.by_item, items, users, last_items, last_users)
+        self._released = users, items
+
+
+def _best_factor(residual: Rows, other: Floats, penalties: Floats) -> Floats:
+    """For each row, Σ residual x other / (penalty + Σ other²), over its rated cells."""
+    correlation, energy = np.empty((2, len(penalties)), np.float32)
+    _project(residual, other, correlation, energy)
+    return np.asarray(correlation / (penalties + energy))
+
+
+@parallel_kernel
+def _exchange(rows: Rows, own: Floats, other: Floats, own_out: Floats, other_out: Floats) -> None:
+    starts, columns, residual, blocks = rows
+    for block in prange(len(blocks) - 1):
+        for row in range(blocks[block], blocks[block + 1]):
+            cells = slice(starts[row], starts[row + 1])
+            _exchange_row(residual[cells], columns[cells], own[row], other, own_out[row], other_out)
+
+
+@kernel
+def _exchange_row(
+    residual: Floats,
+    columns: Integers,
+    own: float,
+    other: Floats,
+    own_out: float,
+    other_out: Floats,
+) -> None:
+    """As a separate function this loop is not vectorised, which is faster than two gathers."""
+    for n in range(len(columns)):
+        residual[n] += own * other[columns[n]] - own_out * other_out[columns[n]]
+
+
+@parallel_kernel
+def _project(rows: Rows, other: Floats, correlation: Floats, energy: Floats) -> None:
+    starts, columns, residual, blocks = rows
+    for block in prange(len(blocks) - 1):
+        for row in range(blocks[block], blocks[block + 1]):
+            products = squares = np.float32(0)
+            for cell in range(starts[row], starts[row + 1]):
+                value = other[columns[cell]]
+                products += residual[cell] * value
+                squares += value * value
+            correlation[row], energy[row] = products, squares

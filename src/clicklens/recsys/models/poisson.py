@@ -52,9 +52,9 @@ class Ascent:
 
     def __init__(self, posterior: PoissonPosterior, training: Training) -> None:
         self._posterior, self._training = posterior, training
-        self._likelihoods: Curve = []
         self._best: tuple[Floats, Floats] | None = None
-        self.best_sweep = 0
+        self.chosen: dict[str, int] = {}
+        self.curves: dict[str, Curve] = {}
 
     def run(self, sweeps: int) -> Iterator[int]:
         """Yield after each sweep, with its number."""
@@ -67,24 +67,16 @@ class Ascent:
                 continue
             means = self._posterior.means()
             likelihood = held_out_likelihood(validation.known, validation.held_out, *means)
-            self._likelihoods.append((sweep, likelihood))
+            self.curves.setdefault("validation log-likelihood", []).append((sweep, likelihood))
             if sweep <= MIN_SWEEPS or likelihood > highest:
-                highest, self._best, self.best_sweep = likelihood, means, sweep
-            elif sweep - self.best_sweep >= PATIENCE:
+                highest, self._best, self.chosen = likelihood, means, {"sweeps": sweep}
+            elif sweep - self.chosen["sweeps"] >= PATIENCE:
                 return
 
     def factors(self) -> tuple[Floats, Floats]:
         """Those of the best sweep, scaled to predict stars."""
         users, items = self._best or self._posterior.means()
         return in_stars(users, items, self._training.ratings)
-
-    @property
-    def chosen(self) -> dict[str, int]:
-        return {"sweeps": self.best_sweep} if self.best_sweep else {}
-
-    @property
-    def curves(self) -> dict[str, Curve]:
-        return {"validation log-likelihood": self._likelihoods} if self._likelihoods else {}
 
 
 def in_stars(users: Floats, items: Floats, ratings: RatingMatrix) -> tuple[Floats, Floats]:
