@@ -85,19 +85,16 @@ def _old_artifacts(context: Context) -> Iterator[Surplus]:
 
 
 def _old_files(context: Context) -> Iterator[Surplus]:
-    workspace, settings = context.workspace, context.settings
-    for paths, days, reason in (
-        (
-            workspace.trials.glob("*.json"),
-            settings.upkeep.report_days,
-            "the record of an old trial",
-        ),
-        (workspace.cache.glob("embeddings/*/*.parquet"), settings.retention_days, "unused vectors"),
-    ):
+    def older(paths: Iterator[Path], days: int, reason: str) -> list[Surplus]:
         cutoff = retention_cutoff(context, days)
-        for path in sorted(paths):
-            if path.stat().st_mtime < cutoff:
-                yield Surplus(path, size_of(path), reason)
+        old = sorted(path for path in paths if path.stat().st_mtime < cutoff)
+        return [Surplus(path, size_of(path), reason) for path in old]
+
+    workspace, settings = context.workspace, context.settings
+    trials = workspace.trials.glob("*.json")
+    vectors = workspace.cache.glob("embeddings/*/*.parquet")
+    yield from older(trials, settings.upkeep.report_days, "the record of an old trial")
+    yield from older(vectors, settings.retention_days, "unused vectors")
 
 
 def _retired_parts(context: Context) -> Iterator[Surplus]:

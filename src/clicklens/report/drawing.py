@@ -40,7 +40,7 @@ _STYLE: dict[Any, Any] = {
     "axes.labelcolor": MUTED,
     "axes.axisbelow": True,
     "axes.titley": 1,
-    "axes.formatter.useoffset": False,
+    "axes.unicode_minus": False,
     **{f"axes.spines.{side}": False for side in ("top", "right", "left")},
     **{f"{axis}tick.color": MUTED for axis in "xy"},
     **{f"{axis}tick.{kind}.size": 0 for axis in "xy" for kind in ("major", "minor")},
@@ -189,10 +189,7 @@ def _tick_label(value: float, is_percent: bool) -> str:
     """Ticks stand at round values, so they need no fixed number of decimals."""
     if is_percent:
         return f"{round(value * 100, 10) + 0:g}%"
-    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if 1e4 <= abs(value) < 1e12 and abs(value) >= size:
-            return f"{value / size:g}{suffix}"
-    return f"{value:g}"
+    return ticker.EngFormatter(sep="")(value) if 1e4 <= abs(value) < 1e12 else f"{value:g}"
 
 
 def _tick_days(axes: Axes, first: date, last: date) -> None:

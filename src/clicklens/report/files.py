@@ -1,7 +1,6 @@
 """The files of a report artifact."""
 
 import re
-from collections import Counter
 from pathlib import Path
 
 from clicklens.documents import Document
@@ -61,9 +60,6 @@ def standalone_markdown(report: Artifact) -> str:
 
 def _paths(pattern: str, titles: list[str]) -> list[str]:
     """A file for each title, numbered where titles repeat."""
-    seen: Counter[str] = Counter()
-    paths = []
-    for name in map(slug, titles):
-        seen[name] += 1
-        paths.append(pattern.format(name if seen[name] == 1 else f"{name}_{seen[name]}"))
-    return paths
+    names = [slug(title) for title in titles]
+    copies = ((name, names[:end].count(name)) for end, name in enumerate(names, 1))
+    return [pattern.format(name if copy == 1 else f"{name}_{copy}") for name, copy in copies]

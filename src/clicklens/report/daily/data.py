@@ -79,24 +79,16 @@ def _accounts(intake: Intake) -> Table:
     rows = []
     for kind in sorted({file.kind for file in intake.files}):
         files = [file for file in intake.files if file.kind == kind]
-        rows.append(
-            [
-                kind,
-                len(files),
-                *(sum(getattr(file, name) for file in files) for name in _ROW_COUNTS),
-            ]
-        )
+        sums = (sum(getattr(file, name) for file in files) for name in _ROW_COUNTS)
+        rows.append([kind, len(files), *sums])
     note = "The files that reach into the window. Filtered rows come from crawlers."
     uncounted = {what: sum(day[key] for day in intake.totals) for key, what in _UNCOUNTED.items()}
     if listed := [f"{what} ({number:,})" for what, number in uncounted.items() if number]:
         note += f" Not counted: {', '.join(listed)}."
     if capped := sum(file.capped for file in intake.files):
         note += f" Clicks were capped at views in {count(capped, 'row')}."
-    columns = [
-        Column("Kind"),
-        *(Column(name.capitalize(), ",") for name in ("files", *_ROW_COUNTS)),
-    ]
-    return Table("Rows of the logs", columns, rows, note)
+    counts = (Column(name.capitalize(), ",") for name in ("files", *_ROW_COUNTS))
+    return Table("Rows of the logs", [Column("Kind"), *counts], rows, note)
 
 
 def _rejects(intake: Intake) -> Iterator[Block]:

@@ -1,6 +1,7 @@
 """A comparison's figures, looked up by model and metric, and the metrics in words."""
 
-from clicklens.recsys.metrics import NDCG, RMSE, Metric, Relevant
+from clicklens.recsys.metrics import HIT_METRICS, NDCG, RMSE, Metric, Relevant
+from clicklens.recsys.ranking import Candidates
 from clicklens.recsys.results import MetricResult, PairedDifference, Study
 
 _METRICS = {
@@ -47,13 +48,9 @@ class Results:
         ]
         return [metric for metric in wanted if metric in self.study.metrics]
 
-    def precision_and_recall(self, candidates: str, relevant: str, k: int) -> list[Metric]:
-        same = (
-            m
-            for m in self.study.metrics
-            if (m.candidates, m.relevant, m.k) == (candidates, relevant, k)
-        )
-        return [metric for metric in same if metric.name in ("precision", "recall")]
+    def precision_and_recall(self, among: Candidates, relevant: Relevant, k: int) -> list[Metric]:
+        pair = (Metric(name, among, relevant, k) for name in HIT_METRICS[:2])
+        return [metric for metric in pair if metric in self.study.metrics]
 
     def on(self, metric: Metric, *, cold: bool = False) -> dict[str, MetricResult]:
         """The result of each model that has the metric, the best first."""
