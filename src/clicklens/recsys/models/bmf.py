@@ -20,7 +20,7 @@ from numba import prange
 from clicklens.recsys.grid import Grid, Ladder
 from clicklens.recsys.matrix import Floats, Integers, RatingMatrix, Rows
 from clicklens.recsys.models.base import Fit, Training, require_ratings
-from clicklens.recsys.models.factorization import RatingFactorization, average_if_cold, noise_of
+from clicklens.recsys.models.factorization import RatingFactorization, average_if_cold
 from clicklens.recsys.models.viewing import FactorPrior, viewing_traits
 from clicklens.settings.recsys import BmfSettings
 from clicklens.threads import kernel, parallel_kernel
@@ -57,8 +57,7 @@ class Bmf(RatingFactorization):
         # A run's first item factor is 1, so the first user factor can carry the overall mean.
         users *= deviation
         users[:, 0] += mean
-        users = average_if_cold(users, ratings.per_user)
-        return Fit(cls(users, items, noise_of(ratings, users, items)))
+        return Fit(cls.of(ratings, average_if_cold(users, ratings.per_user), items))
 
 
 def _sample(training: Training, settings: BmfSettings) -> tuple[Floats, Floats]:

@@ -18,7 +18,7 @@ from clicklens.recsys.grid import Grid, Ladder
 from clicklens.recsys.matrix import Floats, Integers, RatingMatrix, Rows
 from clicklens.recsys.models.base import Curve, Fit, Training
 from clicklens.recsys.models.factorization import predict
-from clicklens.recsys.models.poisson import PoissonFactorization, in_stars, padded
+from clicklens.recsys.models.poisson import PoissonFactorization, padded
 from clicklens.settings.recsys import BnbpSettings
 from clicklens.threads import cores, kernel, parallel_kernel
 
@@ -60,7 +60,7 @@ class Bnbp(PoissonFactorization):
         users, items = (np.hstack(side) for side in zip(*samples, strict=True))
         users /= len(samples)
         return Fit(
-            cls(*in_stars(users, items, training.ratings)),
+            cls.of(training.ratings, users, items),
             curves={"training log-likelihood": likelihoods},
             facts={"effective factors": int((sampler.shares() >= ACTIVE_SHARE).sum())},
         )

@@ -6,6 +6,7 @@ The posterior holds each break as a point up to a truncation, and the prior beyo
 takes its share of every count as one more column of the factors.
 """
 
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -17,7 +18,6 @@ from clicklens.recsys.matrix import Floats, RatingMatrix
 from clicklens.recsys.models.base import Fit, Training
 from clicklens.recsys.models.poisson import (
     JITTER,
-    Ascent,
     PoissonFactorization,
     exp_digamma,
     expect_counts,
@@ -51,13 +51,9 @@ class Bnpf(PoissonFactorization):
     @classmethod
     def fit(cls, training: Training, settings: BnpfSettings) -> Fit[Self]:
         posterior = BnpfPosterior(training.ratings.counts, settings, training.seed)
-        ascent = Ascent(posterior, training)
-        for _ in ascent.run(settings.sweeps):
-            pass
-        users, items = ascent.factors()
-        spending = users[:, :-1] * items[:, :-1].sum(axis=0)
-        facts = {"effective factors": float(effective_factors(spending))}
-        return Fit(cls(users, items), ascent.chosen, ascent.curves, facts)
+        fit = cls.ascend(posterior, training, settings.sweeps)
+        spending = fit.model.user_factors[:, :-1] * fit.model.item_factors[:, :-1].sum(axis=0)
+        return replace(fit, facts={"effective factors": float(effective_factors(spending))})
 
 
 class BnpfPosterior:

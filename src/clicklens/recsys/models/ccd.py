@@ -16,8 +16,7 @@ from clicklens.recsys.models.base import Curve, Fit, Training, require_ratings
 from clicklens.recsys.models.factorization import (
     RatingFactorization,
     average_if_cold,
-    noise_of,
-    predict,
+    squared_error,
 )
 from clicklens.settings.recsys import PenalisedSettings
 from clicklens.threads import kernel, parallel_kernel
@@ -60,18 +59,15 @@ class Ccd(RatingFactorization):
             training.progress(sweep, settings.sweeps)
             if training.validation is None:
                 continue
-            factors, held_out = descent.factors(), training.validation.held_out
-            misses = predict(held_out, *factors) - held_out.stars
-            errors.append((sweep, float(np.sqrt(np.mean(misses**2)))))
+            factors = descent.factors()
+            errors.append((sweep, squared_error(training.validation.held_out, *factors) ** 0.5))
             if errors[-1][1] == min(error for _, error in errors):
                 best_sweep, best = sweep, factors
             elif sweep - best_sweep >= PATIENCE:
                 break
-        factors = best or descent.factors()
-        model = cls(*factors, noise_of(ratings, *factors))
-        return (
-            Fit(model, {"sweeps": best_sweep}, {"validation RMSE": errors}) if best else Fit(model)
-        )
+        model = cls.of(ratings, *(best or descent.factors()))
+        curves = {"validation RMSE": errors}
+        return Fit(model, {"sweeps": best_sweep}, curves) if best else Fit(model)
 
 
 class Descent:
@@ -92,8 +88,8 @@ class Descent:
         for w, h in zip(self.users, self.items, strict=True):
             self._residual.release(w, h)
             for _ in range(ALTERNATIONS):
-                h[:] = _best_factor(self._residual.by_item, w, self._item_penalty)
-                w[:] = _best_factor(self._residual.by_user, h, self._user_penalty)
+                _refit(self._residual.by_item, h, w, self._item_penalty)
+                _refit(self._residual.by_user, w, h, self._user_penalty)
 
     def factors(self) -> tuple[Floats, Floats]:
         return (
@@ -124,13 +120,6 @@ class Residual:
         self._released = users, items
 
 
-def _best_factor(residual: Rows, other: Floats, penalties: Floats) -> Floats:
-    """For each row, Σ residual x other / (penalty + Σ other²), over its rated cells."""
-    correlation, energy = np.empty((2, len(penalties)), np.float32)
-    _project(residual, other, correlation, energy)
-    return np.asarray(correlation / (penalties + energy))
-
-
 @parallel_kernel
 def _exchange(rows: Rows, own: Floats, other: Floats, own_out: Floats, other_out: Floats) -> None:
     starts, columns, residual, blocks = rows
@@ -155,7 +144,8 @@ def _exchange_row(
 
 
 @parallel_kernel
-def _project(rows: Rows, other: Floats, correlation: Floats, energy: Floats) -> None:
+def _refit(rows: Rows, own: Floats, other: Floats, penalties: Floats) -> None:
+    """Set each row's factor to Σ residual x other / (penalty + Σ other²), over its rated cells."""
     starts, columns, residual, blocks = rows
     for block in prange(len(blocks) - 1):
         for row in range(blocks[block], blocks[block + 1]):
@@ -164,4 +154,4 @@ def _project(rows: Rows, other: Floats, correlation: Floats, energy: Floats) -> 
                 value = other[columns[cell]]
                 products += residual[cell] * value
                 squares += value * value
-            correlation[row], energy[row] = products, squares
+            own[row] = products / (penalties[row] + squares)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 from numba import prange
@@ -53,6 +54,11 @@ class RatingFactorization(Factorization):
     noise: Floats
     """The variance of a rating about its prediction."""
 
+    @classmethod
+    def of(cls, ratings: RatingMatrix, users: Floats, items: Floats) -> Self:
+        """Its noise is the mean squared error on the ratings, kept above 0."""
+        return cls(users, items, np.array(squared_error(ratings, users, items) + 1e-3))
+
     def scores_of_new_user(self, items: Integers, stars: Floats) -> Floats:
         """The posterior mean, under a Gaussian prior with the known users' mean and covariance."""
         mean, covariance = self._prior
@@ -69,10 +75,8 @@ class RatingFactorization(Factorization):
         return mean, centred.T @ centred / len(centred)
 
 
-def noise_of(ratings: RatingMatrix, user_factors: Floats, item_factors: Floats) -> Floats:
-    """The mean squared error on the ratings, kept above 0."""
-    misses = predict(ratings, user_factors, item_factors) - ratings.stars
-    return np.array(np.mean(misses**2) + 1e-3)
+def squared_error(ratings: RatingMatrix, users: Floats, items: Floats) -> float:
+    return float(np.mean((predict(ratings, users, items) - ratings.stars) ** 2))
 
 
 def average_if_cold(factors: Floats, ratings_per_row: Integers) -> Floats:

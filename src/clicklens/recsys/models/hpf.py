@@ -18,7 +18,6 @@ from clicklens.recsys.models.base import Fit, Training
 from clicklens.recsys.models.factorization import predict
 from clicklens.recsys.models.poisson import (
     JITTER,
-    Ascent,
     PoissonFactorization,
     exp_digamma,
     expect_counts,
@@ -50,15 +49,17 @@ class Hpf(PoissonFactorization):
     @classmethod
     def fit(cls, training: Training, settings: HpfSettings) -> Fit[Self]:
         posterior = HpfPosterior(training.ratings.counts, settings, training.seed)
-        ascent = Ascent(posterior, training)
-        # The bound costs several sweeps, so it is taken ever more rarely, and not in trials.
-        bounds = [
-            (sweep, posterior.bound() / len(training.ratings))
-            for sweep in ascent.run(settings.sweeps)
-            if training.validation is None and (sweep.bit_count() == 1 or sweep == settings.sweeps)
-        ]
-        curves = ascent.curves or {"bound per rating": bounds}
-        return Fit(cls(*ascent.factors()), ascent.chosen, curves)
+        if training.validation is not None:
+            return cls.ascend(posterior, training, settings.sweeps)
+        bounds = []
+        for sweep in range(1, settings.sweeps + 1):
+            posterior.sweep()
+            training.progress(sweep, settings.sweeps)
+            # The bound costs several sweeps, so it is taken ever more rarely, and not in trials.
+            if sweep.bit_count() == 1 or sweep == settings.sweeps:
+                bounds.append((sweep, posterior.bound() / len(training.ratings)))
+        model = cls.of(training.ratings, *posterior.means())
+        return Fit(model, curves={"bound per rating": bounds})
 
 
 class GammaFactors:
@@ -91,20 +92,10 @@ class GammaFactors:
         """The expected log of this side's posterior over its prior."""
         activity = self.activity_shape / self.activity_rate[:, None]
         log_activity = digamma(self.activity_shape) - np.log(self.activity_rate[:, None])
-        factors = _gamma_divergence(
-            self.shape.astype(float),
-            self.rate.astype(float),
-            self.prior_shape,
-            activity,
-            log_activity,
-        )
-        return factors + _gamma_divergence(
-            self.activity_shape,
-            self.activity_rate,
-            ACTIVITY_SHAPE,
-            ACTIVITY_RATE,
-            np.log(ACTIVITY_RATE),
-        )
+        shape, rate = self.shape.astype(float), self.rate.astype(float)
+        of_factors = _gamma_divergence(shape, rate, self.prior_shape, activity, log_activity)
+        prior = ACTIVITY_SHAPE, ACTIVITY_RATE, np.log(ACTIVITY_RATE)
+        return of_factors + _gamma_divergence(self.activity_shape, self.activity_rate, *prior)
 
 
 class HpfPosterior:

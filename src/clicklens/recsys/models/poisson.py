@@ -6,14 +6,13 @@ A ∘ (W B) and an item's are B ∘ (Wᵀ A): one kernel with the roles swapped,
 ratings x factors.
 """
 
-from collections.abc import Iterator
-from typing import Protocol
+from typing import Protocol, Self
 
 import numpy as np
 from numba import prange
 
 from clicklens.recsys.matrix import Floats, Integers, RatingMatrix, Rows
-from clicklens.recsys.models.base import Curve, Training
+from clicklens.recsys.models.base import Fit, Training
 from clicklens.recsys.models.factorization import Factorization, average_if_cold, predict
 from clicklens.threads import kernel, parallel_kernel
 
@@ -24,8 +23,42 @@ _LANES = 32
 _NEW_USER_STEPS = 30
 
 
+class PoissonPosterior(Protocol):
+    def sweep(self) -> None: ...
+
+    def means(self) -> tuple[Floats, Floats]:
+        """The users' and the items' factors, whose inner products are the Poisson rates."""
+        ...
+
+
 class PoissonFactorization(Factorization):
     family = "Poisson"
+
+    @classmethod
+    def of(cls, ratings: RatingMatrix, users: Floats, items: Floats) -> Self:
+        """From factors of counts, scaled to predict stars. A cold item keeps its low prior."""
+        filled = average_if_cold(users, ratings.per_user)
+        return cls(filled / np.float32(ratings.counts_per_star), items.astype(np.float32))
+
+    @classmethod
+    def ascend(cls, posterior: PoissonPosterior, training: Training, sweeps: int) -> Fit[Self]:
+        """Sweep until the likelihood on the validation ratings stops rising, and keep the best."""
+        exam, best_sweep, best = training.validation, 0, None
+        likelihoods: dict[int, float] = {}
+        for sweep in range(1, sweeps + 1):
+            posterior.sweep()
+            training.progress(sweep, sweeps)
+            if exam is None:
+                continue
+            means = posterior.means()
+            likelihoods[sweep] = held_out_likelihood(exam.known, exam.held_out, *means)
+            if sweep <= MIN_SWEEPS or likelihoods[sweep] > likelihoods[best_sweep]:
+                best_sweep, best = sweep, means
+            elif sweep - best_sweep >= PATIENCE:
+                break
+        model = cls.of(training.ratings, *(best or posterior.means()))
+        curves = {"validation log-likelihood": list(likelihoods.items())}
+        return Fit(model, {"sweeps": best_sweep}, curves) if best else Fit(model)
 
     def scores_of_new_user(self, items: Integers, stars: Floats) -> Floats:
         """By EM with the items fixed, from a prior of one star spent as the average user does."""
@@ -37,52 +70,6 @@ class PoissonFactorization(Factorization):
             spending = prior + spending * ((stars / (rated @ spending)) @ rated)
         scores: Floats = self.item_factors @ (spending / supply)
         return scores
-
-
-class PoissonPosterior(Protocol):
-    def sweep(self) -> None: ...
-
-    def means(self) -> tuple[Floats, Floats]:
-        """The users' and the items' factors, whose inner products are the Poisson rates."""
-        ...
-
-
-class Ascent:
-    """Sweeps of a posterior, until its likelihood on the validation ratings stops rising."""
-
-    def __init__(self, posterior: PoissonPosterior, training: Training) -> None:
-        self._posterior, self._training = posterior, training
-        self._best: tuple[Floats, Floats] | None = None
-        self.chosen: dict[str, int] = {}
-        self.curves: dict[str, Curve] = {}
-
-    def run(self, sweeps: int) -> Iterator[int]:
-        """Yield after each sweep, with its number."""
-        validation, highest = self._training.validation, -np.inf
-        for sweep in range(1, sweeps + 1):
-            self._posterior.sweep()
-            self._training.progress(sweep, sweeps)
-            yield sweep
-            if validation is None:
-                continue
-            means = self._posterior.means()
-            likelihood = held_out_likelihood(validation.known, validation.held_out, *means)
-            self.curves.setdefault("validation log-likelihood", []).append((sweep, likelihood))
-            if sweep <= MIN_SWEEPS or likelihood > highest:
-                highest, self._best, self.chosen = likelihood, means, {"sweeps": sweep}
-            elif sweep - self.chosen["sweeps"] >= PATIENCE:
-                return
-
-    def factors(self) -> tuple[Floats, Floats]:
-        """Those of the best sweep, scaled to predict stars."""
-        users, items = self._best or self._posterior.means()
-        return in_stars(users, items, self._training.ratings)
-
-
-def in_stars(users: Floats, items: Floats, ratings: RatingMatrix) -> tuple[Floats, Floats]:
-    """Factors of counts as factors of stars. A cold item keeps its prior, and ranks low."""
-    filled = average_if_cold(users, ratings.per_user)
-    return filled / np.float32(ratings.counts_per_star), items.astype(np.float32)
 
 
 def held_out_likelihood(
