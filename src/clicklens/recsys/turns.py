@@ -8,24 +8,21 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
 from typing import TypeVar
 
-import scipy.linalg  # noqa: F401  # It brings its own BLAS, which the controller must find.
-from threadpoolctl import ThreadpoolController
+import scipy.linalg  # noqa: F401  # It brings its own BLAS, which the limit must cover.
 
-from clicklens.threads import cores
+from clicklens.threads import cores, one_blas_thread
 
 Piece = TypeVar("Piece")
 Done = TypeVar("Done")
 
 _turn = threading.RLock()
-_controller = cache(ThreadpoolController)
 
 
 @contextmanager
 def own_turn() -> Iterator[None]:
-    with _turn, _controller().limit(limits=1, user_api="blas"):
+    with _turn, one_blas_thread():
         yield
 
 
