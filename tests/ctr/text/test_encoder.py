@@ -1,12 +1,13 @@
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 
 from clicklens.ctr.text import encoder
-from clicklens.ctr.text.encoder import embed, load_encoder
+from clicklens.ctr.text.encoder import Encoder, embed, load_encoder
 from clicklens.errors import ClicklensError
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -27,8 +28,9 @@ def model_folder():
 
 def count_encoded(titles, cache, model=MODEL):
     """The vectors, and how many texts had to go through the network."""
-    totals = [0]
-    return embed(titles, model, cache, lambda done, total: totals.append(total)), totals[-1]
+    with patch.object(Encoder, "encode", autospec=True, side_effect=Encoder.encode) as encode:
+        vectors = embed(titles, model, cache)
+    return vectors, sum(len(call.args[1]) for call in encode.call_args_list)
 
 
 def test_vectors_are_the_masked_mean_of_a_padded_batch(model_folder):
@@ -77,13 +79,14 @@ def test_another_model_does_not_read_this_one_s_vectors(model_folder, tmp_path):
 
 
 def test_an_interrupted_run_keeps_what_it_finished(model_folder, tmp_path, monkeypatch):
-    def interrupt(done, total):
-        if done > 2:
+    def interrupt(self, texts, encode=Encoder.encode):
+        if TITLES[2] in texts:
             raise KeyboardInterrupt
+        return encode(self, texts)
 
     monkeypatch.setattr(encoder, "TEXTS_PER_FILE", 2)
-    with pytest.raises(KeyboardInterrupt):
-        embed(TITLES, MODEL, tmp_path, interrupt)
+    with patch.object(Encoder, "encode", interrupt), pytest.raises(KeyboardInterrupt):
+        embed(TITLES, MODEL, tmp_path)
     assert count_encoded(TITLES, tmp_path)[1] == 2
 
 

@@ -9,6 +9,7 @@ from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.group import EVEN_SIGMA, Contributions, require_text
 from clicklens.ctr.packing import storable
+from clicklens.ctr.text.encoder import embed, load_encoder
 from clicklens.errors import ClicklensError
 from clicklens.settings.ctr import FeatureSettings
 
@@ -27,7 +28,7 @@ class Embedding:
         return [f"title meaning, dimension {n}" for n in range(len(self.mean))]
 
     def require_encoder(self) -> None:
-        if _fingerprint(self.encoder) != self.fingerprint:
+        if load_encoder(self.encoder).fingerprint != self.fingerprint:
             raise ClicklensError(
                 f"The encoder {self.encoder} is not the one that this model was trained with. "
                 "Put the earlier one back, or train a new model with `clicklens run`."
@@ -48,17 +49,9 @@ def learn(jobs: Jobs, settings: FeatureSettings) -> Embedding | None:
     require_text(jobs, "title")
     encoder = settings.embeddings.model
     mean = _vectors(jobs, encoder).mean(axis=0, dtype=float).astype(np.float32)
-    return Embedding("title meaning", EVEN_SIGMA, encoder, _fingerprint(encoder), mean)
+    return Embedding("title meaning", EVEN_SIGMA, encoder, load_encoder(encoder).fingerprint, mean)
 
 
 def _vectors(jobs: Jobs, encoder: str) -> Floats:
-    from clicklens.ctr.text.encoder import embed
-
     cache = jobs.cache and jobs.cache / "embeddings"
-    return embed(jobs.titles.fill_null("").to_pylist(), encoder, cache)
-
-
-def _fingerprint(encoder: str) -> str:
-    from clicklens.ctr.text.encoder import load_encoder
-
-    return load_encoder(encoder).fingerprint
+    return embed(jobs.titles.to_pylist(), encoder, cache)

@@ -18,7 +18,6 @@ import pyarrow as pa
 from clicklens.ctr.text.encoder_files import EncoderFiles, import_extra
 from clicklens.ctr.text.vector_cache import VectorCache, Vectors
 from clicklens.errors import ClicklensError
-from clicklens.progress import Progress, no_progress
 from clicklens.threads import cores
 
 VERSION = 1  # of how a text becomes a vector
@@ -37,12 +36,7 @@ _POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {
 }
 
 
-def embed(
-    titles: Sequence[str | None],
-    model: str,
-    cache_folder: Path | None = None,
-    progress: Progress = no_progress,
-) -> Vectors:
+def embed(titles: Sequence[str | None], model: str, cache_folder: Path | None = None) -> Vectors:
     """One unit vector for each title; a missing title counts as an empty one.
 
     `model` is a name on the Hugging Face hub, or a folder with tokenizer.json and model.onnx.
@@ -59,11 +53,8 @@ def embed(
     missing = np.flatnonzero(is_missing)
     for start in range(0, len(missing), TEXTS_PER_FILE):
         rows = missing[start : start + TEXTS_PER_FILE]
-        done = start
         for batch, encoded in encoder.encode(texts.take(rows).to_pylist()):
             vectors[rows[batch]] = encoded
-            done += len(batch)
-            progress(done, len(missing))
         if cache:
             with suppress(OSError):  # scoring works on a read-only workspace too
                 cache.add(texts.take(rows), vectors[rows])

@@ -4,7 +4,6 @@ import json
 import mmap
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
@@ -85,12 +84,9 @@ def _find(folder: Path, name: str) -> Path:
 
 
 def _weight_files(network: Path) -> list[str]:
-    def names(content: mmap.mmap) -> Iterator[str]:
-        for found in _LOCATION.finditer(content):
-            yield content[found.end() : found.end() + ord(found[1])].decode()
-
     with network.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as bytes_:
-        return sorted(set(names(bytes_)))
+        spans = [(found.end(), ord(found[1])) for found in _LOCATION.finditer(bytes_)]
+        return sorted({bytes_[start : start + length].decode() for start, length in spans})
 
 
 def _download(model: str) -> Path:
