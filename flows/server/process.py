@@ -4,7 +4,6 @@ import os
 import socket
 import subprocess
 import sys
-import time
 import urllib.request
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -33,16 +32,15 @@ class Server:
         return f"{self.url}/api"
 
     def wait_until_ready(self) -> None:
+        """The port is open already, so one request waits until the server answers it, or ends."""
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        deadline = time.monotonic() + _START_SECONDS
-        while self.process.poll() is None and time.monotonic() < deadline:
-            with suppress(OSError), direct.open(f"{self.api_url}/health", timeout=5):
-                return
-            time.sleep(0.05)
-        raise ClicklensError(
-            f"The Prefect server did not start: see {self.log}. Its database holds only the "
-            "history of runs, and may be moved away if it is damaged."
-        )
+        try:
+            direct.open(f"{self.api_url}/health", timeout=_START_SECONDS).close()
+        except OSError:
+            raise ClicklensError(
+                f"The Prefect server did not start: see {self.log}. Its database holds only the "
+                "history of runs, and may be moved away if it is damaged."
+            ) from None
 
 
 @contextmanager

@@ -76,6 +76,14 @@ def test_a_server_that_is_down_is_explained(board, monkeypatch, closed_port):
         pass
 
 
+def test_a_server_that_cannot_start_is_explained(fresh_user, board):
+    board.workspace.prefect_home.mkdir(parents=True)
+    (board.workspace.prefect_home / "prefect.db").write_text("no database")
+
+    with pytest.raises(ClicklensError, match="did not start"), prefect_api(board.workspace):
+        pass
+
+
 @pytest.mark.parametrize(
     ("variable", "scheme"),
     [("ALL_PROXY", "socks5"), ("https_proxy", "socks5h"), ("all_proxy", "socks")],
