@@ -33,19 +33,13 @@ def as_meant(value: Any, annotation: Any) -> Any:
     An optional field that was left blank is None: as a path, it would be the working directory.
     """
     if isinstance(value, list):
-        return [as_meant(item, str) for item in value if not _is_blank(item)]
+        return [meant for item in value if (meant := as_meant(item, str)) is not None]
     if not isinstance(value, str):
         return value
-    kinds = get_args(annotation) or (annotation,)
-    if _is_blank(value):
+    if not (text := value.strip()):
         return None
-    text = value.strip()
-    if Path not in kinds:
+    if Path not in (get_args(annotation) or (annotation,)):
         return text
     if text[0] + text[-1] in _QUOTES:
         text = text[1:-1]
     return value if text != value and Path(value).exists() else Path(text).expanduser()
-
-
-def _is_blank(value: Any) -> bool:
-    return isinstance(value, str) and not value.strip()

@@ -1,12 +1,13 @@
 """`clicklens simulate`: logs of a made-up job board."""
 
 from dataclasses import asdict
-from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any
+from datetime import date
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from clicklens.cli.invocation import Invocation, command
+from clicklens.cli.run import day_option
 from clicklens.errors import UsageError
 
 if TYPE_CHECKING:
@@ -20,10 +21,6 @@ features:
 """
 
 
-def _date_option(text: str) -> Any:
-    return typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help=text, show_default=False)
-
-
 @command
 def simulate(
     call: Invocation,
@@ -31,7 +28,7 @@ def simulate(
         int,
         typer.Option(min=1, help="How many days to simulate. To add days, run again with more."),
     ] = 14,
-    start: Annotated[datetime | None, _date_option("The first day. Default: 2026-03-01.")] = None,
+    start: Annotated[date | None, day_option("The first day. Default: 2026-03-01.")] = None,
     jobs: Annotated[int, typer.Option(min=1, help="How many jobs are open on any day.")] = 2000,
     mean_views: Annotated[
         float, typer.Option(help="The mean number of views of a job in a day.")
@@ -43,7 +40,7 @@ def simulate(
         float, typer.Option(help="How much every job's log-odds of a click rise each day.")
     ] = 0,
     broken_day: Annotated[
-        list[datetime] | None, _date_option("A day on which clicks go unlogged. May be repeated.")
+        list[date] | None, day_option("A day on which clicks go unlogged. May be repeated.")
     ] = None,
     pages: Annotated[
         bool | None,
@@ -70,12 +67,12 @@ def simulate(
     try:
         scenario = (PageScenario if pages else Scenario)(
             days=days,
-            start=start.date() if start else Scenario().start,
+            start=start or Scenario().start,
             jobs=jobs,
             mean_views=mean_views,
             positions=positions,
             drift=drift,
-            broken_days=tuple(moment.date() for moment in broken_day or ()),
+            broken_days=tuple(broken_day or ()),
             seed=call.context.settings.seed,
         )
     except ValidationError as error:

@@ -60,8 +60,6 @@ def judge_days(days: Sequence[Traffic], settings: MonitorSettings) -> dict[date,
 def _judge(traffic: Traffic, around: Sequence[Traffic], factor: float) -> TrackingFault | None:
     # A tie goes to the higher rate: clicks are lost far more often than they are made up.
     usual = median_high(other.rate for other in around)
-    if usual / factor <= traffic.rate <= usual * factor:
-        return None
     distances = [abs(math.log(other.rate / usual)) for other in around]
     # A board whose rate jumps about from day to day gets more room.
     by_spread = _REAL_SHIFT * math.exp(_DEVIATIONS * _MAD_TO_DEVIATION * median_low(distances))
