@@ -1,8 +1,19 @@
 -- One row per job, kind of search, day and position, for the jobs that can show what a position is
 -- worth: those with a click and more than one position. Whole jobs are sampled, up to $most_rows.
-with placed as (
+with candidates as (
+    -- By their views, these have twice the rows that are needed. That spares reading all the rest.
+    select job, job_id, posted_at
+    from filtered_jobs
+    where clicks > 0
+    qualify sum(views) over (order by md5(job_id)) - views
+        <= 2 * $most_rows * (select avg(views) from exposures)
+),
+
+placed as (
     select
+        job,
         job_id,
+        posted_at,
         query,
         context::varchar as context,
         day,
@@ -10,6 +21,7 @@ with placed as (
         views,
         clicks
     from context_exposures
+    inner join candidates using (job_id)
     where position is not null
 ),
 
@@ -25,17 +37,15 @@ sampled_jobs as (
 
 cells as (
     select
-        numbered_jobs.job,
+        placed.job,
         placed.query,
         placed.context,
-        (placed.day - coalesce(window_jobs.posted_at, sampled_jobs.first_day))::integer as age,
+        (placed.day - coalesce(placed.posted_at, sampled_jobs.first_day))::integer as age,
         placed.position,
         sum(placed.views)::double as views,
         sum(placed.clicks)::double as clicks
     from placed
     inner join sampled_jobs using (job_id)
-    inner join numbered_jobs using (job_id)
-    inner join window_jobs using (job_id)
     group by all
 )
 

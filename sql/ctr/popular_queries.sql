@@ -1,9 +1,7 @@
--- One row per logged query among the most viewed, numbered from the most viewed down.
-select
-    (row_number() over (order by sum(views) desc, query) - 1)::integer as query_number,
-    query
+-- One row per logged query among the most viewed, from the most viewed down.
+select query
 from exposures
 where query is not null
 group by query
-order by query_number
+order by sum(views) desc, query
 limit $max_queries

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import expit
 
-from clicklens.optim import Design
+from clicklens.optim import Design, fit_logistic
 
 LAYOUTS = {
     "blocks": lambda ads: Design(ads.dense, ads.sparse),
@@ -36,6 +37,31 @@ def test_kernels_equal_plain_products(make_ads, random, layout, binary):
 
     rows = np.flatnonzero(weights < 0.1)
     assert_array_equal(design.sample(rows, 30)[:, :-1], stored[rows, :30].T)
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc"])
+def test_columns_too_rare_for_tiles_give_the_same_products_and_fit(random, layout):
+    rows, width = 140_000, 200_000
+    columns = np.column_stack([random.integers(5, size=rows), random.integers(5, width, size=rows)])
+    parts = random.random(2 * rows).astype(np.float32), columns.ravel(), 2 * np.arange(rows + 1)
+    sparse = scipy.sparse.csr_array(parts, shape=(rows, width))
+    dense, weights = random.random((rows, 2), np.float32), random.random(rows)
+    design = Design(dense, sparse.asformat(layout))
+    matrix = scipy.sparse.hstack([dense, sparse], "csc", float)
+    stored, coef = matrix[:, design.order], random.normal(size=width + 2)
+    assert design.tiles.starts.size < width
+
+    assert_allclose(design.logits(coef), matrix @ coef, atol=1e-12)
+    some = np.flatnonzero(coef > 0)
+    assert_allclose(design.column_sums(some, weights), weights @ stored[:, some])
+    means, spreads = design.moments(weights)
+    assert_allclose(means, weights @ stored / weights.sum())
+    assert_allclose(spreads, weights @ stored.power(2) - means**2 * weights.sum())
+
+    labels = random.random(rows) < 0.3
+    found = fit_logistic(design, labels, l2=1.0, tol=1e-8)
+    errors = expit(matrix @ found.coef + found.intercept) - labels
+    assert_allclose(errors @ matrix + found.coef, 0, atol=1e-3)
 
 
 @pytest.mark.parametrize(("dense_columns", "sparse_columns"), [(0, 60), (9, 0), (0, 0)])

@@ -14,7 +14,7 @@ from clicklens.context import Context
 from clicklens.ctr.model.summary import ModelSummary
 from clicklens.ctr.packing import pack_for_mapping, unpack_mapped
 from clicklens.ctr.search.ranker import AdRanker
-from clicklens.lifecycle.stored import load_ad_model, load_search_model, load_window
+from clicklens.lifecycle.stored import load_ad_model, load_search_model, load_window, predict_window
 from clicklens.lifecycle.versions import recipe_of
 from clicklens.store.artifacts import Artifact, ArtifactStore
 from clicklens.store.workspace import Workspace
@@ -36,7 +36,8 @@ class RankerInputs:
     def assemble(self, context: Context) -> AdRanker:
         models = load_ad_model(self.model), load_search_model(self.model)
         day = ModelSummary.read(self.model).day
-        return AdRanker.of(*models, day, load_window(context, self.features))
+        window = load_window(context, self.features)
+        return AdRanker.of(*models, day, window, predict_window(context, self.model, self.features))
 
     def build(self, context: Context, store: ArtifactStore | None = None) -> Artifact:
         """The artifact, in the workspace's store or in another."""

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from clicklens.context import Context
 from clicklens.ctr.arrays import Floats
-from clicklens.ctr.data.aggregates import counts_by_position, gather_placements
+from clicklens.ctr.data.aggregates import apply_filter, counts_by_position, gather_placements
 from clicklens.ctr.model.position import position_effects
 from clicklens.ctr.model.position_effects import PositionEffects
 from clicklens.ctr.model.summary import ModelSummary
@@ -121,8 +121,8 @@ def curve_for_replay(warehouse: Warehouse, first: date, last: date) -> PositionE
     settings = warehouse.context.settings
     days = max(settings.window_days, (last - first).days + 1)
     with warehouse.window(last, days, exclusions(warehouse, last, days)) as connection:
-        jobs = connection.sql("select job_id from window_jobs order by job_id").to_arrow_table()
-        placements = gather_placements(connection, _numbered(jobs["job_id"]), _CURVE_ROWS)
+        jobs = apply_filter(connection, settings.filter)
+        placements = gather_placements(connection, jobs, _CURVE_ROWS)
     return position_effects(placements, settings.position)
 
 

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 
 from clicklens.console import warn
 from clicklens.context import Context
+from clicklens.ctr.arrays import Floats
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.features.embeddings import Embedding
 from clicklens.ctr.model.ad_model import CtrModel
@@ -76,8 +77,12 @@ def stored_cv(context: Context, model: Artifact) -> Artifact | None:
 def load_window(context: Context, features: Artifact) -> Window:
     """The features in memory. The tasks of a process share one copy of the last that was read."""
     with _loading:
-        window = _unpacked(features)
-    return replace(window, jobs=replace(window.jobs, cache=context.workspace.cache))
+        return _unpacked(features, context.workspace.cache)
+
+
+def predict_window(context: Context, model: Artifact, features: Artifact) -> Floats:
+    """The ad model's CTR for each job. The scores and the ranker share one computation."""
+    return _predicted(model, features, context.workspace.cache)
 
 
 def score_jobs(context: Context, model: Artifact, features: Artifact, day: date) -> Artifact:
@@ -85,7 +90,7 @@ def score_jobs(context: Context, model: Artifact, features: Artifact, day: date)
 
     def write(folder: Path) -> None:
         window, loaded = load_window(context, features), load_ad_model(model)
-        ctr, record = loaded.predict(window.jobs), window.record
+        ctr, record = predict_window(context, model, features), window.record
         scores = {
             "job_id": window.jobs.ids,
             "ctr": ctr,
@@ -102,6 +107,11 @@ def score_jobs(context: Context, model: Artifact, features: Artifact, day: date)
 
 
 @lru_cache(maxsize=1)
-def _unpacked(features: Artifact) -> Window:
+def _unpacked(features: Artifact, cache: Path) -> Window:
     window: Window = unpack(features.file, "window")
-    return window
+    return replace(window, jobs=replace(window.jobs, cache=cache))
+
+
+@lru_cache(maxsize=1)
+def _predicted(model: Artifact, features: Artifact, cache: Path) -> Floats:
+    return load_ad_model(model).predict(_unpacked(features, cache).jobs)

@@ -39,7 +39,8 @@ class Design:
     def _arrange(self, dense: Array, sparse: Any, dtype: type) -> None:
         if sparse.shape[0] != len(dense):
             raise ValueError(f"{len(dense)} dense rows do not match {sparse.shape[0]} sparse ones")
-        self.tiles, self.order = tiling.arrange(_transposed(dense, dtype), sparse)
+        self.tiles, self._rare, self.order = tiling.arrange(_transposed(dense, dtype), sparse)
+        self._tiled = len(self.order) - (0 if self._rare is None else self._rare.shape[1])
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -60,17 +61,25 @@ class Design:
 
     def add_product(self, columns: Indices, coef: Floats, logits: Floats) -> None:
         """logits += X[:, columns] @ coef, for ascending columns"""
-        used = np.flatnonzero(coef)
-        if len(used):
+        tiled = np.searchsorted(columns, self._tiled)
+        if tiled < len(columns):
+            of_rare = np.zeros(self._rare.shape[1])
+            of_rare[columns[tiled:] - self._tiled] = coef[tiled:]
+            logits += self._rare @ of_rare
+        if len(used := np.flatnonzero(coef[:tiled])):
             columns = columns[used]
             dense_count = int(np.searchsorted(columns, len(self.tiles.dense)))
             tiles.add_product(self.tiles, columns, dense_count, coef[used], logits)
 
     def column_sums(self, columns: Indices, weights: Floats) -> Floats:
-        """weights @ X[:, columns]"""
-        sums = np.empty((len(self.tiles.starts), len(columns)))
-        tiles.fill_column_sums(self.tiles, columns, weights, sums)
-        return np.asarray(sums.sum(axis=0))
+        """weights @ X[:, columns], for ascending columns"""
+        tiled = np.searchsorted(columns, self._tiled)
+        by_tile = np.empty((len(self.tiles.starts), tiled))
+        tiles.fill_column_sums(self.tiles, columns[:tiled], weights, by_tile)
+        sums: Floats = by_tile.sum(axis=0)
+        if tiled < len(columns):
+            return np.append(sums, (weights @ self._rare)[columns[tiled:] - self._tiled])
+        return sums
 
     def sample(self, rows: Indices, width: int) -> Floats:
         """X[rows, :width].T, and then a column of zeros"""
@@ -86,9 +95,12 @@ class Design:
         # Measured from one of its own values, a column far from zero keeps its digits.
         origin = np.zeros(self.shape[1])
         origin[: len(self.tiles.dense)] = self.tiles.dense[:, weights.argmax()]
-        moments = np.empty((len(self.tiles.starts), 2, self.shape[1]))
+        moments = np.empty((len(self.tiles.starts), 2, self._tiled))
         tiles.fill_moments(self.tiles, origin, weights, moments)
         first, second = moments.sum(axis=0)
+        if self._rare is not None:
+            first = np.append(first, weights @ self._rare)
+            second = np.append(second, weights @ self._rare.power(2))
         if not (is_finite := np.isfinite(second)).all():
             raise ValueError(
                 f"column {self.order[~is_finite].min()} of X holds NaN, infinity or a number too"

@@ -22,10 +22,10 @@ class Memory:
     def solve(self, vector: Floats, is_free: Mask) -> Floats:
         """H @ vector by the two-loop recursion, where H is the inverse of the free Hessian."""
         vector = masked(vector, is_free)
-        used = []
-        for step, whole_change in self._pairs:
-            # Remove the part of the change that came from coordinates that are now fixed.
-            change = self._preconditioner.add_coupling(whole_change, -1, step, is_free)
+        used, is_any_fixed = [], not is_free.all()
+        for step, change in self._pairs:
+            if is_any_fixed:  # remove the part of the change that came from those coordinates
+                change = self._preconditioner.add_coupling(change, -1, step, is_free)
             curvature = dot(step, change)
             if curvature > 0:
                 share = dot(step, vector) / curvature

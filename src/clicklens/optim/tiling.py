@@ -15,15 +15,29 @@ _ENTRIES_PER_RUN = 64
 _DENSE_SHARE = 0.5
 
 
-def arrange(dense: Array, sparse: Any) -> tuple[Tiles, Indices]:
-    """The tiles of [dense | sparse], and which of those columns stands at each of their places.
+def arrange(dense: Array, sparse: Any) -> tuple[Tiles, Any, Indices]:
+    """[dense | sparse] as tiles and then a CSR matrix, and which column stands at each place.
 
-    `dense` has a row for each column. The sparse columns are put in order of falling length, and
-    if there is no dense block, the fullest of them become one.
+    `dense` has a row for each column. The matrix takes the columns that most tiles would hold
+    nothing of, where there are so many that passing them by would cost more than all the entries.
     """
     sparse = _canonical(sparse, dense.dtype)
     rows, columns = sparse.shape
     height = _height(rows, columns, sparse.nnz)
+    if rows // height * columns <= sparse.nnz:
+        tiles, order = _tile(dense, sparse, height)
+        return tiles, None, order
+    sparse = sparse.tocsr()
+    is_rare = np.bincount(sparse.indices, minlength=columns) < rows // height
+    common, rare = np.flatnonzero(~is_rare), np.flatnonzero(is_rare)
+    tiles, order = _tile(dense, sparse[:, common], height)
+    tiled = np.append(np.arange(len(dense)), len(dense) + common)[order]
+    return tiles, sparse[:, rare].astype(float), np.append(tiled, len(dense) + rare)
+
+
+def _tile(dense: Array, sparse: Any, height: int) -> tuple[Tiles, Indices]:
+    """The sparse columns go by falling length. Without a dense block, the fullest become one."""
+    rows, columns = sparse.shape
     matrix = (sparse.indptr, sparse.indices, sparse.data)
     count, place = (_count_csr, _place_csr) if sparse.format == "csr" else (_count_csc, _place_csc)
 

@@ -128,7 +128,11 @@ class Warehouse:
         with self._versions(day, window_days, set(excluded)) as session:
             session.show("window_texts", "texts", self.catalog.texts)
             span = self._span(day, window_days)
-            session.set(days_with_context=[each for each in span if span[each].context_digests])
+            named = set(context_names(self.context.settings))
+            session.set(
+                days_with_context=[each for each in span if span[each].context_digests],
+                days_with_other_context=[d for d in span if span[d].context_digests.keys() - named],
+            )
             session.define("window_rows", "exposures", "context_exposures", "window_jobs")
             yield session.connection
 

@@ -42,7 +42,8 @@ def ranked(query, *ads, top=10):
     table, none = pa.Table.from_pylist(rows), sparse.csr_array((len(rows), 1))
     record = SimpleNamespace(by_position=Counts(none, none))
     window = Window(Jobs.of(table), record, None, np.array(table["is_active"]))
-    ranker = AdRanker.of(GivenRates(np.array(table["ctr"])), None, date(2026, 3, 1), window)
+    ctr = np.array(table["ctr"])
+    ranker = AdRanker.of(GivenRates(ctr), None, date(2026, 3, 1), window, ctr)
     ranking = Ranking(ranker, Search(query, top=top))
     ranking.ads = [SimpleNamespace(**ad) for ad in ranking.rows(EXPLAINED)]
     return ranking

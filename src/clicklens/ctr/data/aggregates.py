@@ -4,13 +4,16 @@ The connection must offer the warehouse window's relations, `exposures`, `contex
 `window_jobs`.
 """
 
+from collections.abc import Sequence
 from datetime import date
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from scipy import sparse
 
+from clicklens.ctr.arrays import in_threads
 from clicklens.ctr.data.funnel import Funnel
 from clicklens.ctr.data.jobs import Jobs, Texts, attributes_of
 from clicklens.ctr.data.placements import Placements
@@ -24,6 +27,9 @@ MAX_QUERIES = 20_000
 
 MAX_PLACEMENTS = 250_000
 """A model's position curve learns from a sample of the jobs that has about this many rows."""
+
+_POSITIONS = DEEPEST_POSITION + 1
+_BATCH = 4_000_000  # rows
 
 
 def apply_filter(connection: DuckDBPyConnection, rules: FilterSettings) -> pa.Table:
@@ -44,29 +50,27 @@ def gather_record(connection: DuckDBPyConnection, filtered: pa.Table) -> Record:
     """The record of the jobs in `filtered`, which numbers them from 0 in its column `job`."""
     [(first, last)] = connection.execute("select min(day), max(day) from exposures").fetchall()
     first, last = first or date.min, last or date.min
-    queries = connection.sql(query("ctr/popular_queries"), params={"max_queries": MAX_QUERIES})
-    popular = queries.to_arrow_table()
-    connection.register("popular_queries", popular)
+    popular = connection.execute(query("ctr/popular_queries"), {"max_queries": MAX_QUERIES})
+    queries = [text for (text,) in popular.fetchall()]
+    widths = {"day": (last - first).days + 1, "position": _POSITIONS, "query": len(queries)}
     return Record(
-        by_day=_counts(connection, "by_day", filtered, (last - first).days + 1, first_day=first),
-        by_position=counts_by_position(connection, filtered),
-        by_query=_counts(connection, "by_query", filtered, len(popular)),
+        *_counts(connection, filtered, widths, first, queries),
         first_day=first.toordinal(),
-        queries=popular["query"].to_pylist(),
+        queries=queries,
         placements=gather_placements(connection, filtered, MAX_PLACEMENTS),
     )
 
 
-def gather_placements(connection: DuckDBPyConnection, jobs: pa.Table, most: int) -> Placements:
-    connection.register("numbered_jobs", jobs.select(["job", "job_id"]))
+def gather_placements(connection: DuckDBPyConnection, filtered: pa.Table, most: int) -> Placements:
+    connection.register("filtered_jobs", filtered)
     limits = {"deepest_position": DEEPEST_POSITION, "most_rows": most}
     rows = connection.sql(query("ctr/placements"), params=limits).to_arrow_table()
-    return Placements(rows.combine_chunks(), np.arange(len(jobs)))
+    return Placements(rows.combine_chunks(), np.arange(len(filtered)))
 
 
 def counts_by_position(connection: DuckDBPyConnection, jobs: pa.Table) -> Counts:
-    slots = DEEPEST_POSITION + 1
-    return _counts(connection, "by_position", jobs, slots, deepest_position=DEEPEST_POSITION)
+    [counts] = _counts(connection, jobs, {"position": _POSITIONS})
+    return counts
 
 
 def assemble(filtered: pa.Table, texts: Texts, record: Record) -> Window:
@@ -95,17 +99,36 @@ def window_of_tables(jobs: pa.Table, exposures: pa.Table, rules: FilterSettings)
 
 
 def _counts(
-    connection: DuckDBPyConnection, name: str, jobs: pa.Table, slots: int, **parameters: object
-) -> Counts:
+    connection: DuckDBPyConnection,
+    jobs: pa.Table,
+    widths: dict[str, int],
+    first_day: date = date.min,
+    queries: Sequence[str] = (),
+) -> list[Counts]:
+    """The jobs' counts by each of the columns that `widths` names, from one pass over the rows.
+
+    SciPy sums them several times faster than a `group by` does, with nearly a group to a row.
+    """
+    numbers = np.arange(len(queries), dtype=np.int32)
     connection.register("numbered_jobs", jobs.select(["job", "job_id"]))
-    cells = connection.execute(query(f"ctr/{name}"), parameters).fetchnumpy()
-    shape = len(jobs), slots
-    # DuckDB returns rows in any order; SciPy sorts them, so that sums are repeatable.
-    is_clicked = cells["clicks"] > 0
-    job, slot = cells["job"], cells["slot"]
-    return Counts(
-        sparse.csr_array((cells["views"], (job, slot)), shape=shape),
-        sparse.csr_array(
-            (cells["clicks"][is_clicked], (job[is_clicked], slot[is_clicked])), shape=shape
-        ),
+    connection.register(
+        "numbered_queries", pa.table({"number": numbers, "query": pa.array(queries, pa.string())})
     )
+    limits = {"first_day": first_day, "deepest_position": DEEPEST_POSITION}
+    totals = {
+        (by, what): sparse.csr_array((len(jobs), width))
+        for by, width in widths.items()
+        for what in ("views", "clicks")
+    }
+
+    def add(rows: pa.RecordBatch, key: tuple[str, str]) -> None:
+        job, slot, count = (rows[name].to_numpy() for name in ("job", *key))
+        if not (is_counted := (slot >= 0) & (count > 0)).all():
+            job, slot, count = job[is_counted], slot[is_counted], count[is_counted]
+        totals[key] += sparse.csr_array((count, (job, slot)), shape=totals[key].shape)
+
+    for rows in connection.sql(query("ctr/numbered_exposures"), params=limits).to_arrow_reader(
+        _BATCH
+    ):
+        in_threads(partial(add, rows), list(totals))
+    return [Counts(totals[by, "views"], totals[by, "clicks"]) for by in widths]

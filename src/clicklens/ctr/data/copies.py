@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from clicklens.ctr.arrays import Ints, Mask
-from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.data.jobs import Jobs, once_per_job
 from clicklens.ctr.text.words import Keys, fingerprints
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -31,29 +31,35 @@ def plain_value(value: str) -> str:
     return _TRUTH.get(value, value)
 
 
+@once_per_job
 def employer_keys(jobs: Jobs) -> Keys:
     """0 for a job without an employer."""
     numbers, employers = jobs.category("employer")
     return np.append(fingerprints(list(map(plain_value, employers))), np.uint64(0))[numbers]
 
 
-def repost_keys(jobs: Jobs, employers: Keys | None = None) -> Keys:
+@once_per_job
+def repost_keys(jobs: Jobs) -> Keys:
     """Equal for ads with the same employer (or none), title and description.
 
-    A job without any text is nobody's repost: its key comes from its id. Pass the `employer_keys`
-    if they are at hand.
+    A job without any text is nobody's repost: its key comes from its id.
     """
     title, body = (jobs.field(name).text.keys for name in ("title", "body"))
-    keys = _joined(employer_keys(jobs) if employers is None else employers, title, body)
-    if len(blank := np.flatnonzero((title == 0) & (body == 0))):
-        keys[blank] = job_keys(jobs.take(blank), keys[blank])
+    keys = _joined(employer_keys(jobs), title, body)
+    if (is_blank := (title == 0) & (body == 0)).any():
+        return np.where(is_blank, _joined(keys, _id_keys(jobs)), keys)
     return keys
 
 
-def job_keys(jobs: Jobs, owners: Keys) -> Keys:
-    """Tells apart, by their ids, the jobs that share a key in `owners`."""
+def job_keys(jobs: Jobs) -> Keys:
+    """Tells apart, by their ids, the jobs of an employer."""
+    return _joined(employer_keys(jobs), _id_keys(jobs))
+
+
+@once_per_job
+def _id_keys(jobs: Jobs) -> Keys:
     ids = jobs.column("job_id").to_pylist()
-    return _joined(owners, fingerprints(["" if job_id is None else str(job_id) for job_id in ids]))
+    return fingerprints(["" if job_id is None else str(job_id) for job_id in ids])
 
 
 def copy_numbers(jobs: Jobs) -> Ints:

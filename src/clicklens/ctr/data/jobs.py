@@ -1,8 +1,9 @@
 """Job ads as the model sees them: tokenised texts beside their attributes."""
 
-from collections.abc import Iterable, Sequence
+import threading
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,12 @@ import pyarrow.compute as pc
 from clicklens.ctr.arrays import BLOCK_ROWS, Ints, blocks, in_threads
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.tokeniser import Field, cut, read, tokenise
-from clicklens.ctr.text.words import Text
+from clicklens.ctr.text.words import Keys, Text
 
 ATTRIBUTES = ("job_id", "industry", "state", "employer", "posted_at", "bid", "extras")
 LEAST_EMPLOYERS = 5
+
+_computing = threading.RLock()
 
 
 @storable("job_texts", alias="Texts")
@@ -95,7 +98,9 @@ class Jobs:
     def take(self, rows: Ints | slice) -> "Jobs":
         if isinstance(rows, slice) and rows == slice(0, len(self)):
             return self
-        return replace(self, attributes=_take(self.attributes, rows), texts=self.texts.take(rows))
+        taken = replace(self, attributes=_take(self.attributes, rows), texts=self.texts.take(rows))
+        taken._origin.append((self, rows))
+        return taken
 
     def category(self, name: str) -> tuple[Ints, list[str]]:
         """Each job's value of a column as a number (-1 for none), and the values in order.
@@ -108,6 +113,15 @@ class Jobs:
 
     @cached_property
     def _categories(self) -> dict[str, tuple[Ints, list[str]]]:
+        return {}
+
+    @cached_property
+    def _origin(self) -> list[tuple["Jobs", Ints | slice]]:
+        """The jobs from which these were taken, if any, and at which rows."""
+        return []
+
+    @cached_property
+    def _keys(self) -> dict[Callable[["Jobs"], Keys], Keys]:
         return {}
 
     def column(self, name: str) -> pa.ChunkedArray:
@@ -140,6 +154,21 @@ class Jobs:
         titles = np.where(titles == 0, np.arange(len(self), dtype=np.uint64), titles)
         alike = np.unique(titles, return_inverse=True)[1]
         return alike if has_few else np.where(numbers < 0, len(employers) + alike, numbers)
+
+
+def once_per_job(compute: Callable[[Jobs], Keys]) -> Callable[[Jobs], Keys]:
+    """For a key that a job has whatever the others: every part of a window looks it up there."""
+
+    @wraps(compute)
+    def keys_of(jobs: Jobs) -> Keys:
+        for whole, rows in jobs._origin:
+            return keys_of(whole)[rows]
+        with _computing:
+            if compute not in jobs._keys:
+                jobs._keys[compute] = compute(jobs)
+            return jobs._keys[compute]
+
+    return keys_of
 
 
 def attributes_of(table: pa.Table) -> pa.Table:

@@ -67,7 +67,7 @@ class Records:
     def learn(cls, jobs: Jobs, counts: Floats, sigma: float, repost_sigma: float) -> "Records":
         """`counts` holds each job's views, clicks and expected clicks, all tempered alike."""
         employers = employer_keys(jobs)
-        texts, ids = repost_keys(jobs, employers), job_keys(jobs, employers)
+        texts, ids = repost_keys(jobs), job_keys(jobs)
         by_text, by_job = Tally.of(texts, counts), Tally.of(ids, counts)
         text_places, text_of_job = by_text.find(texts), np.empty(len(by_job.keys), np.int32)
         text_of_job[by_job.find(ids)] = text_places
@@ -89,10 +89,10 @@ class Records:
 
     def lifts(self, jobs: Jobs) -> Floats:
         employers = employer_keys(jobs)
-        job = self.jobs.find(job_keys(jobs, employers))
+        job = self.jobs.find(job_keys(jobs))
         text = self.text_of_job[job]
         if (job < 0).any():
-            text = np.where(job < 0, self.texts.find(repost_keys(jobs, employers)), text)
+            text = np.where(job < 0, self.texts.find(repost_keys(jobs)), text)
         of_text = self.texts.at(text)
         of_employer = self.employers.at(self.employers.find(employers))
         others = (of_employer - _as_one_ad(of_text, self.repost_sigma)) * (employers != 0)[:, None]

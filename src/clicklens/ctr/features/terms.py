@@ -98,7 +98,7 @@ class TermGroup(SparseGroup):
             stems = [word[:_STEM_LENGTH] for word in text.vocabulary.words]
             return text.offsets, self._vocabulary.find(stems)[text.tokens]
         by_word = list(map(self._columns_of_parts, text.vocabulary.words))
-        columns = np.frombuffer(bytearray().join(by_word), np.int32)
+        columns = np.concatenate([np.zeros(0, np.int32), *by_word])
         parts = text.substitute(Text(self._vocabulary, offsets_of(by_word), columns))
         return parts.offsets, parts.tokens
 

@@ -35,13 +35,14 @@ class RatedAds:
     def of(
         cls,
         jobs: Jobs,
+        ctr: Floats,
         record: Counts,
         is_active: Mask,
         lowest_bid: float,
         models: tuple[CtrModel, SearchModel | None],
     ) -> "RatedAds":
         ad_model, search_model = models
-        posterior, bids = ad_model.update(ad_model.predict(jobs), record), bids_of(jobs)
+        posterior, bids = ad_model.update(ctr, record), bids_of(jobs)
         return cls(
             pa.table({"job_id": jobs.ids, "title": jobs.titles}).combine_chunks(),
             np.where(np.isnan(bids), lowest_bid, bids),

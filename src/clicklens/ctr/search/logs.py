@@ -3,6 +3,8 @@
 The connection must offer the warehouse window's relation `context_exposures`.
 """
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
@@ -10,6 +12,8 @@ from duckdb import DuckDBPyConnection
 from clicklens.ctr.search.views import LoggedViews, Views
 from clicklens.settings.ctr import SearchSettings
 from clicklens.sql import query
+
+_BATCH = 500_000  # rows
 
 
 def gather_searches(
@@ -32,8 +36,25 @@ def gather_searches(
         step = max(int(np.ceil(days["unclicked_views"][:kept].sum() / room)), 1)
     numbered = pa.table({"job": np.arange(len(job_ids), dtype=np.int32), "job_id": job_ids})
     connection.register("numbered_jobs", numbered)
-    limits = {"first_day": by_day["day"][:kept][-1].as_py(), "step": step}
-    return connection.sql(query("ctr/search_rows"), params=limits).to_arrow_table()
+    first_day = by_day["day"][:kept][-1].as_py()
+    rows = connection.sql(query("ctr/search_rows"), params={"first_day": first_day})
+    return pa.Table.from_batches(_sampled(rows.to_arrow_reader(_BATCH), step))
+
+
+def _sampled(batches: Iterable[pa.RecordBatch], step: int) -> Iterator[pa.RecordBatch]:
+    """Rows with a click are all kept. Of the other views, every `step`-th, which counts as many.
+
+    The rows come by job and query, so each such pair keeps nearly its number of views.
+    """
+    before = 0
+    for rows in batches:
+        views, clicks = rows["views"].to_numpy(), rows["clicks"].to_numpy()
+        passed = before + np.cumsum(views * (clicks == 0))
+        shown = np.where(clicks > 0, views, (passed // step - (passed - views) // step) * step)
+        before, is_sample = passed[-1], np.full(len(rows), step > 1)
+        columns = {name: rows[name] for name in ("job", "day", "position", "query", "context")}
+        counts = {"shown": 1.0 * shown, "clicks": 1.0 * clicks, "is_sample": is_sample}
+        yield pa.record_batch(columns | counts).filter(shown > 0)
 
 
 def logged_views(rows: pa.Table, context_columns: list[str]) -> LoggedViews:

@@ -1,10 +1,11 @@
 """The loss of clicks on views that may not have been seen."""
 
 import numpy as np
-from scipy.special import expit
 
 from clicklens.ctr.arrays import Floats
+from clicklens.optim.elementary import exp_and_expm1, log
 from clicklens.optim.losses import Loss, LossTerms
+from clicklens.threads import kernel
 
 _WIDEST_LOGIT = 30.0
 
@@ -17,14 +18,28 @@ class SeenBinomial(Loss):
 
     def __init__(self, views: Floats, clicks: Floats, seen: Floats) -> None:
         super().__init__(views, clicks, None, min_clicks=0)
-        self.seen = seen
-        self._clicked = np.flatnonzero(self.clicks)
-        self._unclicked = self.views - self.clicks
+        self.seen = np.array(seen, float)
 
     def terms(self, logits: Floats) -> LossTerms:
-        p = expit(logits.clip(-_WIDEST_LOGIT, _WIDEST_LOGIT))
-        chance, rows = self.seen * p, self._clicked
-        values = -self._unclicked * np.log1p(-chance)
-        values[rows] -= self.clicks[rows] * np.log(chance[rows])
-        scale, expected = (1 - p) / (1 - chance), self.views * chance
-        return LossTerms(values, scale * (expected - self.clicks), scale * expected * (1 - p))
+        terms = np.empty((3, len(self)))
+        _fill_terms(logits, self.views, self.clicks, self.seen, *terms)
+        return LossTerms(*terms)
+
+
+@kernel
+def _fill_terms(
+    logits: Floats,
+    views: Floats,
+    clicks: Floats,
+    seen: Floats,
+    values: Floats,
+    slopes: Floats,
+    curvatures: Floats,
+) -> None:
+    for i in range(len(logits)):
+        odds, _ = exp_and_expm1(-min(abs(logits[i]), _WIDEST_LOGIT))
+        p = (1.0 if logits[i] >= 0 else odds) / (1 + odds)
+        chance = seen[i] * p
+        values[i] = -(views[i] - clicks[i]) * log(1 - chance) - clicks[i] * log(chance)
+        scale, expected = (1 - p) / (1 - chance), views[i] * chance
+        slopes[i], curvatures[i] = scale * (expected - clicks[i]), scale * expected * (1 - p)

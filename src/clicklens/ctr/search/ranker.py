@@ -52,22 +52,32 @@ class AdRanker:
 
     @classmethod
     def of(
-        cls, ad_model: CtrModel, search_model: SearchModel | None, day: date, window: Window
+        cls,
+        ad_model: CtrModel,
+        search_model: SearchModel | None,
+        day: date,
+        window: Window,
+        ctr: Floats,
     ) -> "AdRanker":
+        """`ctr` is the ad model's prediction for each of the window's jobs."""
         jobs, counts, models = window.jobs, window.record.by_position, (ad_model, search_model)
         bids = bids_of(jobs)
         going = bids[window.is_active & (bids > 0)]
         lowest_bid = float(going.min()) if len(going) else 1.0
-        board = RatedAds.of(jobs, counts, window.is_active, lowest_bid, models)
+        board = RatedAds.of(jobs, ctr, counts, window.is_active, lowest_bid, models)
         none = sparse.csr_array((1, counts.views.shape[1]), dtype=counts.views.dtype)
         empty = dict.fromkeys(["job_id", "title", "description"], pa.nulls(1, pa.string()))
         blank = Jobs.of(pa.table(empty), jobs.cache)
+        no_record, is_active = Counts(none, none), np.ones(1, bool)
+        unknown = RatedAds.of(
+            blank, ad_model.predict(blank), no_record, is_active, lowest_bid, models
+        )
         return cls(
             ad_model,
             search_model,
             day.toordinal(),
             board,
-            RatedAds.of(blank, Counts(none, none), np.ones(1, bool), lowest_bid, models),
+            unknown,
             IdIndex.of(jobs.ids.to_pylist()),
             Counts(
                 *(sparse.vstack([m, none], format="csr") for m in (counts.views, counts.clicks))
@@ -90,8 +100,8 @@ class AdRanker:
 
     def rate(self, jobs: Jobs, is_active: Mask) -> RatedAds:
         """New or changed ads. A changed one keeps the record of its id."""
-        models = self.ad_model, self.search_model
-        return RatedAds.of(jobs, self.record_of(jobs), is_active, self.lowest_bid, models)
+        models, ctr = (self.ad_model, self.search_model), self.ad_model.predict(jobs)
+        return RatedAds.of(jobs, ctr, self.record_of(jobs), is_active, self.lowest_bid, models)
 
     def select(self, ids: Sequence[str | None], given: RatedAds | None) -> list[Selection]:
         rows, found = self.ids.find(ids), []

@@ -43,6 +43,7 @@ class EffectColumns:
         starts = np.concatenate([[0], has_value.sum(axis=1).cumsum()]).astype(np.int32)
         cells = np.ones(len(columns), np.float32), columns, starts
         matrix = sparse.csr_array(cells, shape=(len(keys), len(known)))
+        matrix.sort_indices()
         return cls(kind, sigma, known[order], matrix)
 
     def variances(self, curvatures: Floats) -> Floats:

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.data.copies import plain_value, repost_keys
-from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.data.jobs import Jobs, once_per_job
 from clicklens.ctr.search.keys import keys_of, level_keys, odd
 from clicklens.ctr.search.views import Labels, Views, query_words
 from clicklens.ctr.text.words import Keys
@@ -33,6 +33,7 @@ def context(name: str) -> str:
     return f"context {name}"
 
 
+@once_per_job
 def job_keys(jobs: Jobs) -> Keys:
     ids = jobs.column("job_id").cast(pa.string()).fill_null("").to_pylist()
     return keys_of("job", [f"id {one}" for one in ids])

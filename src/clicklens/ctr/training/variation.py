@@ -93,8 +93,7 @@ def _kernels(groups: list[Group], jobs: Jobs, folds: Ints) -> Floats:
     kernels = np.empty((len(groups) + 4, len(jobs), len(jobs)), np.float32)
     for kernel, group in zip(kernels, groups, strict=False):
         kernel[:] = _gram(group.transform(jobs, folds)) * (group.sigma / EVEN_SIGMA) ** 2
-    employers = employer_keys(jobs)
-    reposts = repost_keys(jobs, employers)
+    employers, reposts = employer_keys(jobs), repost_keys(jobs)
     plain = [
         kernel
         for kernel, group in zip(kernels, groups, strict=False)
