@@ -25,7 +25,7 @@ from benchmarks import ctr_peers
 from benchmarks.ad_sets import FOLDS, REAL, Rates, load
 from benchmarks.large_day import CACHE
 from benchmarks.timing import print_table
-from clicklens.ctr.data.aggregates import window_of_tables
+from benchmarks.windows import window_of_tables
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.training.final import fit_final
 from clicklens.ctr.validation.estimates import ratio_of_sums

@@ -24,7 +24,7 @@ import pyarrow as pa
 from benchmarks.real_data import nyc_texts
 from benchmarks.simulated_searches import as_views, simulated_jobs
 from benchmarks.timing import print_table
-from clicklens.ctr.data.aggregates import window_of_tables
+from benchmarks.windows import window_of_tables
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.model.position import learn_position_curve
 from clicklens.ctr.search.fitting import fit_search_model

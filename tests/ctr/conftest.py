@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from clicklens.ctr.data.aggregates import window_of_tables
+from benchmarks.windows import window_of_tables
 from clicklens.ctr.data.folds import Folds
 from clicklens.ctr.features.group import TrainingJobs
 from clicklens.ctr.simulator import Scenario, simulate

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from clicklens.ctr.data.aggregates import window_of_tables
+from benchmarks.windows import window_of_tables
 from clicklens.ctr.simulator import Scenario, simulate
 from clicklens.ctr.training.final import fit_final
 from clicklens.ctr.training.penalties import Penalties

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 
+from benchmarks.windows import window_of_tables
 from clicklens.ctr.data import aggregates
 from clicklens.ctr.data.record import DEEPEST_POSITION, Counts
 from clicklens.ctr.model.position import PositionCurve, learn_position_curve, position_effects
@@ -36,7 +37,7 @@ def record(views, clicks):
         "clicks": clicks[cells],
     }
     rules = FilterSettings(min_views=1, min_clicks=0, min_jobs=10)
-    return aggregates.window_of_tables(pa.table(jobs), pa.table(exposures), rules).record
+    return window_of_tables(pa.table(jobs), pa.table(exposures), rules).record
 
 
 def show(ctr, usual, spread, random, views=60):

@@ -9,7 +9,7 @@ import pytest
 from scipy import sparse
 from scipy.special import logit
 
-from clicklens.ctr.data.aggregates import window_of_tables
+from benchmarks.windows import window_of_tables
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.record import Counts
 from clicklens.ctr.features.industry_ctr import industry_ctr

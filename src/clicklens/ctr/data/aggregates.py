@@ -82,22 +82,6 @@ def assemble(filtered: pa.Table, texts: Texts, record: Record) -> Window:
     )
 
 
-def window_of_tables(jobs: pa.Table, exposures: pa.Table, rules: FilterSettings) -> Window:
-    """A window from tables in memory, for simulations and benchmarks."""
-    import duckdb
-
-    with duckdb.connect() as connection:
-        connection.register("exposures", exposures)
-        connection.execute(
-            "create view context_exposures as select *, '' as context from exposures"
-        )
-        connection.register("given_jobs", jobs.append_column("text_id", [np.arange(len(jobs))]))
-        connection.execute(f"create view window_jobs as {query('ctr/given_jobs')}")
-        filtered = apply_filter(connection, rules)
-        texts = Texts.of(jobs).take(filtered["text_id"].to_numpy())
-        return assemble(filtered, texts, gather_record(connection, filtered))
-
-
 def _counts(
     connection: DuckDBPyConnection,
     jobs: pa.Table,
