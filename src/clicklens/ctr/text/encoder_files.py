@@ -4,8 +4,8 @@ import json
 import mmap
 import os
 import re
-from contextlib import suppress
 from dataclasses import dataclass
+from http import HTTPStatus
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -100,8 +100,13 @@ def _download(model: str) -> Path:
         for name in _weight_files(network):
             hub.hf_hub_download(model, f"onnx/{name}")
         for name in (_POOLING, _MODULES):
-            with suppress(hub.errors.RemoteEntryNotFoundError):
+            try:
                 hub.hf_hub_download(model, name)
+            except hub.errors.EntryNotFoundError as error:
+                # A model may lack it. A mirror's plain 404 comes wrapped, as an outage does.
+                answer = getattr(error, "response", getattr(error.__cause__, "response", None))
+                if answer is None or answer.status_code != HTTPStatus.NOT_FOUND:
+                    raise
         return Path(hub.hf_hub_download(model, _TOKENIZER)).parent  # last: it marks the set whole
     except Exception as error:  # a bad name, a refusal, or any fault of the HTTP client
         cause = str(error).strip().partition("\n")[0].rstrip(".")
