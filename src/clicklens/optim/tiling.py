@@ -38,7 +38,12 @@ def arrange(dense: Array, sparse: Any) -> tuple[Tiles, Any, Indices]:
 def _tile(dense: Array, sparse: Any, height: int) -> tuple[Tiles, Indices]:
     """The sparse columns go by falling length. Without a dense block, the fullest become one."""
     rows, columns = sparse.shape
-    matrix = (sparse.indptr, sparse.indices, sparse.data)
+    # One type of index, so that the kernels are compiled once.
+    matrix = (
+        sparse.indptr.astype(np.int64),
+        sparse.indices.astype(np.int32, copy=False),
+        sparse.data,
+    )
     count, place = (_count_csr, _place_csr) if sparse.format == "csr" else (_count_csc, _place_csc)
 
     counts = np.zeros((-(-rows // height), columns), np.int64)
