@@ -2,8 +2,8 @@
 -- Position 0 holds the views whose position was not logged, and a query that is not popular is -1.
 select
     numbered_jobs.job,
-    (exposures.day - $first_day::date)::integer as day,
-    least(coalesce(exposures.position, 0), $deepest_position)::integer as position,
+    (exposures.day - getvariable('day_zero'))::integer as day,
+    least(coalesce(exposures.position, 0), getvariable('deepest'))::integer as position,
     coalesce(numbered_queries.number, -1) as query,
     exposures.views::double as views,
     exposures.clicks::double as clicks

@@ -20,7 +20,7 @@ from clicklens.ctr.data.placements import Placements
 from clicklens.ctr.data.record import DEEPEST_POSITION, Counts, Record
 from clicklens.ctr.data.window import Window
 from clicklens.settings.ctr import FilterSettings
-from clicklens.sql import query
+from clicklens.sql import batches, query
 
 MAX_QUERIES = 20_000
 """Views under rarer queries count for their job, but not for the statistics of query terms."""
@@ -98,7 +98,6 @@ def _counts(
     connection.register(
         "numbered_queries", pa.table({"number": numbers, "query": pa.array(queries, pa.string())})
     )
-    limits = {"first_day": first_day, "deepest_position": DEEPEST_POSITION}
     totals = {
         (by, what): sparse.csr_array((len(jobs), width))
         for by, width in widths.items()
@@ -111,8 +110,8 @@ def _counts(
             job, slot, count = job[is_counted], slot[is_counted], count[is_counted]
         totals[key] += sparse.csr_array((count, (job, slot)), shape=totals[key].shape)
 
-    for rows in connection.sql(query("ctr/numbered_exposures"), params=limits).to_arrow_reader(
-        _BATCH
+    for rows in batches(
+        connection, "ctr/numbered_exposures", _BATCH, day_zero=first_day, deepest=DEEPEST_POSITION
     ):
         in_threads(partial(add, rows), list(totals))
     return [Counts(totals[by, "views"], totals[by, "clicks"]) for by in widths]

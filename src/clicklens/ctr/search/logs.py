@@ -11,7 +11,7 @@ from duckdb import DuckDBPyConnection
 
 from clicklens.ctr.search.views import LoggedViews, Views
 from clicklens.settings.ctr import SearchSettings
-from clicklens.sql import query
+from clicklens.sql import batches, query
 
 _BATCH = 500_000  # rows
 
@@ -31,23 +31,24 @@ def gather_searches(
     kept, step = len(days["day"]), 1
     if days["all_rows"].sum() > settings.max_rows:
         fits = days["clicked_rows"].cumsum() <= settings.max_rows // 2
-        kept = max(int(fits.sum()), 2)  # one day to learn from, and one to be judged on
+        kept = min(max(int(fits.sum()), 2), kept)  # one day to learn from, and one to be judged on
         room = max(settings.max_rows - days["clicked_rows"][:kept].sum(), settings.max_rows // 2)
         step = max(int(np.ceil(days["unclicked_views"][:kept].sum() / room)), 1)
     numbered = pa.table({"job": np.arange(len(job_ids), dtype=np.int32), "job_id": job_ids})
     connection.register("numbered_jobs", numbered)
-    first_day = by_day["day"][:kept][-1].as_py()
-    rows = connection.sql(query("ctr/search_rows"), params={"first_day": first_day})
-    return pa.Table.from_batches(_sampled(rows.to_arrow_reader(_BATCH), step))
+    rows = batches(
+        connection, "ctr/search_rows", _BATCH, oldest_day=by_day["day"][kept - 1].as_py()
+    )
+    return pa.Table.from_batches(_sampled(rows, step))
 
 
-def _sampled(batches: Iterable[pa.RecordBatch], step: int) -> Iterator[pa.RecordBatch]:
+def _sampled(stream: Iterable[pa.RecordBatch], step: int) -> Iterator[pa.RecordBatch]:
     """Rows with a click are all kept. Of the other views, every `step`-th, which counts as many.
 
     The rows come by job and query, so each such pair keeps nearly its number of views.
     """
     before = 0
-    for rows in batches:
+    for rows in stream:
         views, clicks = rows["views"].to_numpy(), rows["clicks"].to_numpy()
         passed = before + np.cumsum(views * (clicks == 0))
         shown = np.where(clicks > 0, views, (passed // step - (passed - views) // step) * step)
