@@ -16,6 +16,7 @@ from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.flows.runtime.workers import Workers, workers
 from clicklens.lifecycle.backfills import BadDaysError, RangeResult, days_to_train, up_to_date
 from clicklens.lifecycle.gate import RunOptions
+from clicklens.lifecycle.nights import Night
 from clicklens.lifecycle.staleness import days_between
 from clicklens.report.nights import what_happened
 from clicklens.tasks.ctr.load import ingest_logs
@@ -60,27 +61,34 @@ def backfill(
     context = load_context(workspace, preset, config, settings)
     options = RunOptions(no_promote, bool(context.overrides.preset))
     days = days_between(start, end)
-    refused = ingest_logs(context, logs, options, days)
-    warehouse = Warehouse.open(context)
-    to_train = days_to_train(warehouse, days, every, last_only)
-
-    done = up_to_date(warehouse, options, days, to_train)
-    nights = dict(done)
-    with workers(context) as pool, progress_bar("Days") as progress:
+    with workers(context) as pool:
+        refused = ingest_logs(context, logs, options, days, pool.for_loading)
+        warehouse = Warehouse.open(context)
+        to_train = days_to_train(warehouse, days, every, last_only)
+        done = up_to_date(warehouse, options, days, to_train)
         pending = [day for day in days if day not in done]
-        for at, day in enumerate(pending):
-            progress(len(nights), len(days))
-            if context.settings.dask.enabled and at % _DAYS_AHEAD == 0:
-                _train_side_by_side(context, pool, to_train & {*pending[at : at + _DAYS_AHEAD]})
-            run_day = partial(process_day, context, pool.map, options, should_train=day in to_train)
-            nights[day] = night = attempt(context, options, day, run_day)
-            note(f"{day}: {what_happened(night)}")
+        nights = done | _run_days(context, pool, options, pending, to_train)
 
     result = RangeResult([nights[day] for day in days], set(done), refused)
     show_backfill(result)
     if result.faults:
         raise BadDaysError(result)
     return result
+
+
+def _run_days(
+    context: Context, pool: Workers, options: RunOptions, days: list[date], to_train: set[date]
+) -> dict[date, Night]:
+    nights = {}
+    with progress_bar("Days") as progress:
+        for at, day in enumerate(days):
+            progress(at, len(days))
+            if context.settings.dask.enabled and at % _DAYS_AHEAD == 0:
+                _train_side_by_side(context, pool, to_train & {*days[at : at + _DAYS_AHEAD]})
+            run_day = partial(process_day, context, pool.map, options, should_train=day in to_train)
+            nights[day] = night = attempt(context, options, day, run_day)
+            note(f"{day}: {what_happened(night)}")
+    return nights
 
 
 def _train_side_by_side(context: Context, pool: Workers, days: Collection[date]) -> None:

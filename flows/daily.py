@@ -57,9 +57,10 @@ def daily(
     with workers(context) as pool:
         run_day = partial(process_day, context, pool.map, options)
         if day is None and (due := scheduled_day(context)):
-            night = run_on_schedule(context, options, due, logs, run_day)
+            night = run_on_schedule(context, options, due, logs, run_day, pool.for_loading)
         else:
-            runs.require_accepted(ingest_logs(context, logs, options, [day] if day else []))
+            refused = ingest_logs(context, logs, options, [day] if day else [], pool.for_loading)
+            runs.require_accepted(refused)
             night = run_day(day or runs.newest_day(context, logs))
     if is_upkeep_due(context, night):
         tidy_up(context)

@@ -22,7 +22,7 @@ from clicklens.report.index import refresh_index
 from clicklens.sources import SourceUnavailableError
 from clicklens.tasks.ctr.load import await_day, ingest_logs
 from clicklens.tasks.step import TransientError
-from clicklens.warehouse import Warehouse
+from clicklens.warehouse import Warehouse, WorkerMap
 
 _IMMEDIATE = timedelta(minutes=1)  # a manual run due within this time counts as "run now"
 
@@ -48,12 +48,17 @@ def daily_run_name() -> str:
 
 
 def run_on_schedule(
-    context: Context, options: RunOptions, day: date, logs: Path | None, run_day: RunDay
+    context: Context,
+    options: RunOptions,
+    day: date,
+    logs: Path | None,
+    run_day: RunDay,
+    on_workers: WorkerMap | None = None,
 ) -> Night:
     """Catch up, wait for the day's files, and run it. A refused file fails the run at its end."""
     refused: list[str] = []
     with suppress(SourceUnavailableError):  # `await_day` waits for it
-        refused += ingest_logs(context, logs, options, [day])
+        refused += ingest_logs(context, logs, options, [day], on_workers)
     for missed in missed_days(Warehouse.open(context), before=day):
         night = attempt(context, options, missed, run_day)
         if night.outcome == "failed":
@@ -67,7 +72,7 @@ def run_on_schedule(
     try:
         await_day.with_options(
             retries=schedule.retries, retry_delay_seconds=60 * schedule.retry_minutes
-        )(context, options, day, logs, refused.append)
+        )(context, options, day, logs, refused.append, on_workers)
     except TransientError as error:
         Obstacle("not ready", str(error)).record(context, day, options)
         raise ClicklensError("\n".join([str(error), *refused])) from None

@@ -10,16 +10,21 @@ from clicklens.lifecycle.gate import RunOptions
 from clicklens.lifecycle.trials import loading_context
 from clicklens.sources import SourceUnavailableError
 from clicklens.tasks.step import TransientError, step
-from clicklens.warehouse import Warehouse, ingest
+from clicklens.warehouse import Warehouse, WorkerMap, ingest
 
 
 @step
 def ingest_logs(
-    context: Context, logs: Path | None, options: RunOptions, days: Sequence[date] = ()
+    context: Context,
+    logs: Path | None,
+    options: RunOptions,
+    days: Sequence[date] = (),
+    on_workers: WorkerMap | None = None,
 ) -> list[str]:
     """Returns the messages of the files that have been refused for the first time."""
     with context.workspace.lock(), progress_bar("Loading logs") as progress:
-        summary = ingest(loading_context(context, options), logs, progress=progress, days=days)
+        loading = loading_context(context, options)
+        summary = ingest(loading, logs, progress=progress, days=days, on_workers=on_workers)
     if loaded := summary.loaded:
         rows = sum(file.loaded for file in loaded)
         note(f"Loaded {rows:,} rows from {len(loaded):,} file{'s' * (len(loaded) > 1)}.")
@@ -36,10 +41,11 @@ def await_day(
     day: date,
     logs: Path | None,
     on_refusal: Callable[[str], None],
+    on_workers: WorkerMap | None = None,
 ) -> None:
     """Fails, in a way that Prefect retries, until each usual kind of file has arrived."""
     try:
-        for message in ingest_logs(context, logs, options, [day]):
+        for message in ingest_logs(context, logs, options, [day], on_workers):
             on_refusal(message)
     except SourceUnavailableError as error:
         raise TransientError(f"{day} is not ready. {error}") from None

@@ -35,9 +35,16 @@ def ingest(
     """Load new log files into the warehouse."""
     from clicklens import warehouse
     from clicklens.console import progress_bar, warn
+    from clicklens.flows.runtime.cluster import Cluster
 
+    # A local cluster is not started: that would take longer than most ingests.
+    cluster = (
+        Cluster.named_in(call.context.settings) if call.context.settings.dask.address else None
+    )
     with call.context.workspace.lock(), progress_bar("Loading logs") as progress:
-        summary = warehouse.ingest(call.context, logs, reload, progress)
+        summary = warehouse.ingest(
+            call.context, logs, reload, progress, on_workers=cluster.map if cluster else None
+        )
     for warning in summary.warnings:
         warn(warning)
     if summary.files:

@@ -8,6 +8,7 @@ out in the same way. `Warehouse` reads what one catalog describes, and needs no 
 from clicklens.warehouse.accounts import FileAccount, RefusedFile
 from clicklens.warehouse.entries import DayTotals
 from clicklens.warehouse.erasing import forget
+from clicklens.warehouse.handover import WorkerMap
 from clicklens.warehouse.loading import ingest
 from clicklens.warehouse.summary import IngestSummary
 from clicklens.warehouse.unloading import unload
@@ -19,6 +20,7 @@ __all__ = [
     "IngestSummary",
     "RefusedFile",
     "Warehouse",
+    "WorkerMap",
     "forget",
     "ingest",
     "unload",

@@ -79,4 +79,5 @@ class Builder(Session):
         )
 
     def _verify(self, parts: list[ParquetPart]) -> None:
-        super()._verify([part for part in parts if not part.file.startswith(self.folder.name)])
+        own = self.folder.relative_to(self.workspace.warehouse).as_posix()
+        super()._verify([part for part in parts if not part.file.startswith(own)])

@@ -8,6 +8,7 @@ depends on the day before and the day after, and on no other.
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date
+from functools import partial
 from typing import Any
 
 from clicklens.settings.warehouse import FloodSettings
@@ -16,6 +17,7 @@ from clicklens.warehouse.catalog import Catalog
 from clicklens.warehouse.counts import judge_counts
 from clicklens.warehouse.entries import BuiltDay, DayTotals
 from clicklens.warehouse.events import judge_events, shifted
+from clicklens.warehouse.handover import Handover
 from clicklens.warehouse.parts import is_whole
 from clicklens.warehouse.session import Session
 
@@ -24,7 +26,11 @@ BATCH_ROWS = 4_000_000
 
 
 def rebuild_days(
-    builder: Builder, catalog: Catalog, touched: set[date], floods: FloodSettings
+    builder: Builder,
+    catalog: Catalog,
+    touched: set[date],
+    floods: FloodSettings,
+    handover: Handover | None = None,
 ) -> None:
     """Bring `catalog.days` up to date with a change to the parts of the touched days."""
     sizes: Counter[date] = Counter()
@@ -37,8 +43,14 @@ def rebuild_days(
     affected -= catalog.expired_days()
     for day in affected:
         catalog.days.pop(day, None)
-    for batch in _batches(sorted(affected & sizes.keys()), sizes):
-        catalog.days.update(_build(builder, catalog, batch, floods))
+    batches = _batches(sorted(affected & sizes.keys()), sizes)
+    works = [partial(_build, batch, floods) for batch in batches]
+    if handover:
+        results = handover.run("Building days", builder, catalog, works)
+    else:
+        results = [work(builder, catalog) for work in works]
+    for built in results:
+        catalog.days.update(built)
     catalog.days = dict(sorted(catalog.days.items()))
 
 
@@ -73,8 +85,9 @@ def _batches(days: list[date], rows: Counter[date]) -> Iterator[list[date]]:
 
 
 def _build(
-    builder: Builder, catalog: Catalog, days: list[date], floods: FloodSettings
+    days: list[date], floods: FloodSettings, builder: Builder, catalog: Catalog
 ) -> dict[date, BuiltDay]:
+    builder.connection.execute("set preserve_insertion_order = false")
     judge_events(builder, catalog, days, floods)
     judge_counts(builder, catalog, days)
     builder.define("day_exposures")

@@ -46,6 +46,22 @@ class JobStore:
             )
 
 
+def adopt_texts(builder: Builder, catalog: Catalog, parts: list[ParquetPart]) -> None:
+    """Add the texts that workers stored, each unaware of the others, less those that repeat."""
+    known = len(catalog.texts)
+    for part in parts:
+        builder.show("offered_texts", "texts", [part])
+        builder.show("stored_texts", "texts", catalog.texts[known:])
+        builder.view("repeated_texts", "from offered_texts semi join stored_texts using (text_id)")
+        if not builder.has_rows("repeated_texts"):
+            catalog.texts.append(part)
+            continue
+        rest = "offered_texts anti join stored_texts using (text_id)"
+        if smaller := builder.write(rest, "texts", f"{builder.subfolder(part.sha256)}/texts"):
+            catalog.texts.append(smaller)
+        (builder.workspace.warehouse / part.file).unlink()
+
+
 def extend_history(builder: Builder, catalog: Catalog, orders: set[int]) -> None:
     """Merge the jobs of the sources with these load orders into the history."""
     sources = {order: source for order, source in enumerate(catalog.sources) if source.jobs}

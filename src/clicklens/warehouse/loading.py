@@ -25,6 +25,7 @@ from clicklens.warehouse.dispatch import parse_all
 from clicklens.warehouse.erasing import expire_events
 from clicklens.warehouse.exports import regrouped_days
 from clicklens.warehouse.finding import find_arrivals, find_vanished, with_delivery
+from clicklens.warehouse.handover import Handover, WorkerMap
 from clicklens.warehouse.jobs import extend_history, rebuild_history, require_texts
 from clicklens.warehouse.parts import is_whole
 from clicklens.warehouse.replacing import Replacer
@@ -41,12 +42,14 @@ def ingest(
     reload: bool = False,
     progress: Progress | None = None,
     days: Collection[date] = (),
+    on_workers: WorkerMap | None = None,
 ) -> IngestSummary:
     """Load the new files at `path`, or else those of the logs folder and of every source.
 
     The caller holds the lock. A refused file raises nothing: the others load, and the summary
     names it. `reload` parses known files again, with today's settings, and keeps their place in
-    the load order. `days` are those being run, for which the sources are asked.
+    the load order. `days` are those being run, for which the sources are asked. With
+    `on_workers`, other processes parse the files and build the days.
     """
     workspace = context.workspace
     fetch = nullcontext(Delivery()) if path else fetching(workspace, context.settings, days, reload)
@@ -64,7 +67,10 @@ def ingest(
         changed = [arrival for arrival in arrivals if arrival.status == "pending"]
         notes: list[str] = []
         if changed or vanished or reload or _has_new_flood_rules(before, context.settings):
-            notes = _load(context, settings, changed, vanished, reload, progress or no_progress)
+            handover = Handover(on_workers, context.settings) if on_workers else None
+            notes = _load(
+                context, settings, changed, vanished, reload, progress or no_progress, handover
+            )
         else:
             finish_commit(workspace, before)
         delivery.confirm({each.path for each in arrivals if each.status in ("refused", "growing")})
@@ -81,6 +87,7 @@ def _load(
     vanished: list[str],
     reload: bool,
     progress: Progress,
+    handover: Handover | None,
 ) -> list[str]:
     """Returns any warnings. A reload is one commit, as it may change the time zone."""
 
@@ -95,8 +102,8 @@ def _load(
             admission = Admission(context.workspace, catalog, share)
             if reload:
                 admission.touched_days |= _drop_damaged(builder, catalog)
-            parse_all(builder, catalog, admission, reading, report_progress)
-            warnings += _settle(context, builder, catalog, admission, vanished)
+            parse_all(builder, catalog, admission, reading, report_progress, handover)
+            warnings += _settle(context, builder, catalog, admission, vanished, handover)
             if reload:
                 require_texts(builder, catalog)
     return warnings
@@ -116,7 +123,12 @@ def _shares(catalog: Catalog, changed: list[Arrival]) -> list[list[Arrival]]:
 
 
 def _settle(
-    context: Context, builder: Builder, catalog: Catalog, admission: Admission, vanished: list[str]
+    context: Context,
+    builder: Builder,
+    catalog: Catalog,
+    admission: Admission,
+    vanished: list[str],
+    handover: Handover | None,
 ) -> list[str]:
     """Record the files, and bring all that depends on them up to date. Returns any warnings."""
     settings, tried_with = context.settings, _reading_digest(context)
@@ -140,7 +152,7 @@ def _settle(
         rebuild_history(builder, catalog)
     else:
         extend_history(builder, catalog, admission.parsed)
-    rebuild_days(builder, catalog, touched, settings.floods)
+    rebuild_days(builder, catalog, touched, settings.floods, handover)
     return replacer.warnings
 
 

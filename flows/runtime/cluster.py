@@ -1,0 +1,109 @@
+"""A Dask scheduler and its workers. This module needs no Prefect, so `ingest` can use it too."""
+
+import time
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Any, TypeVar
+
+from clicklens.console import progress_bar
+from clicklens.errors import ClicklensError
+from clicklens.settings import Settings
+from clicklens.threads import limit_cores
+
+R = TypeVar("R")
+
+CONNECT_SECONDS = 15
+
+
+@dataclass(frozen=True)
+class Cluster:
+    """An address and not a connection: Prefect pickles a flow's arguments for each Dask task."""
+
+    address: str
+    cores_per_worker: int | None
+    wait_seconds: float
+    """How long Dask may be without a worker."""
+
+    @classmethod
+    def named_in(cls, settings: Settings) -> "Cluster | None":
+        """The cluster at `dask.address`, if Dask is enabled and there is one."""
+        dask = settings.dask
+        if dask.enabled and find_spec("prefect_dask") is None:
+            raise ClicklensError("dask.enabled needs: pip install 'clicklens[dask]'")
+        if dask.enabled and dask.address:
+            return cls(dask.address, settings.threads, dask.wait_seconds)
+        return None
+
+    def map(self, text: str, calls: Sequence[Callable[[], R]]) -> list[R]:
+        """Make each call on a worker, under a progress bar named `text`."""
+        from distributed import Client
+
+        with self.connecting():
+            client = Client(self.address, timeout=CONNECT_SECONDS, set_as_default=False)
+        with client, progress_bar(text) as progress:
+            self.share_cores(client)
+            futures = [client.submit(call, key=f"{text}-{uuid.uuid4().hex}") for call in calls]
+            results: list[R] = []
+            for future in futures:
+                progress(len(results), len(futures))
+                results.append(self.result(client, future))
+            return results
+
+    @contextmanager
+    def connecting(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError):
+            raise ClicklensError(
+                f"No Dask scheduler answers at {self.address}. Start it, or change dask.address."
+            ) from None
+
+    def share_cores(self, client: Any) -> None:
+        """The scheduler may still list a worker that has died, which must not fail the run."""
+        client.run(limit_cores, self.cores_per_worker, on_error="ignore")
+
+    def result(self, client: Any, future: Any) -> Any:
+        """What the call returned. Dask repeats a call whose worker dies."""
+        from distributed import KilledWorker
+        from distributed.client import FutureCancelledError
+
+        try:
+            return self._await(client, future)
+        except KilledWorker:
+            raise ClicklensError(
+                f"Several workers of {self.address} died on one task, perhaps for lack of memory. "
+                "Nothing was lost. See their logs, and give them more or lower `memory_limit`."
+            ) from None
+        except FutureCancelledError:
+            raise self._lost() from None
+
+    def _await(self, client: Any, future: Any) -> Any:
+        """Dask would wait for ever for a worker, and the run would hold the lock meanwhile."""
+        last_worker_seen = time.monotonic()
+        while future.status not in ("error", "cancelled"):
+            with suppress(TimeoutError):  # even a finished result can be lost with its worker
+                return future.result(timeout=CONNECT_SECONDS if future.done() else 1)
+            if self._has_workers(client):
+                last_worker_seen = time.monotonic()
+            elif time.monotonic() - last_worker_seen > self.wait_seconds:
+                raise ClicklensError(
+                    f"The Dask scheduler at {self.address} has had no worker for "
+                    f"{self.wait_seconds:g} seconds. Start one with `dask worker "
+                    f"{self.address}`, or raise dask.wait_seconds."
+                )
+        return future.result()
+
+    def _has_workers(self, client: Any) -> bool:
+        try:
+            return bool(client.nthreads())
+        except (OSError, RuntimeError):
+            raise self._lost() from None
+
+    def _lost(self) -> ClicklensError:
+        return ClicklensError(
+            f"The Dask scheduler at {self.address} has stopped answering. Nothing was lost. "
+            "Start it, and run this again."
+        )
