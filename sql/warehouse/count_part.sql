@@ -22,6 +22,6 @@ with split as (
 
 select
     * exclude (segment_cells, label_cells, period),
-    md5_number_lower(concat(to_json(segment_cells), period, getvariable('named_devices'))) as segment,
-    if(len(label_cells) > 0, md5_number_lower(to_json(label_cells)::varchar), null) as labels
+    md5_64(concat(to_json(segment_cells), period, getvariable('named_devices'))) as segment,
+    if(len(label_cells) > 0, md5_64(to_json(label_cells)::varchar), null) as labels
 from split

@@ -1,7 +1,7 @@
 -- One row per rebuilt day, and one per day and context column: digests with and without late clicks.
 -- They are sums of counts weighted by MD5, so neither the order of the rows matters, nor how finely
 -- other columns split them, nor the version of DuckDB.
-with counted as (
+with counted as not materialized (
     select day, concat(job_id, chr(31), position, chr(31), query) as key, context, views, clicks, same_day_clicks
     from built_exposures
     where views > 0 and left_out is null
@@ -19,7 +19,7 @@ keyed as (
 ),
 
 weighted as (
-    select *, (md5_number_lower(key) >> 2)::hugeint as weight from keyed
+    select *, (md5_number(key) >> 66)::hugeint as weight from keyed
 )
 
 select

@@ -1,5 +1,5 @@
 -- A digest of all that a version says of a job, but its closing date.
-create or replace temp macro fingerprint_of(job) as md5_number_lower(
+create or replace temp macro fingerprint_of(job) as md5_64(
     concat_ws(
         chr(31), job.text_id, coalesce(job.industry, ''), coalesce(job.state, ''),
         coalesce(job.employer, ''), coalesce(job.posted_at - date '1970-01-01', -1),

@@ -3,7 +3,7 @@
 with identified as (
     select
         * exclude (title, description),
-        md5_number_lower(concat(title, chr(31), description)) as text_id
+        md5_64(concat(title, chr(31), description)) as text_id
     from read_jobs
 ),
 

@@ -53,6 +53,7 @@ def define_counts(session: Session, log: Log, path: Path, settings: Settings) ->
         named_devices=" ".join(devices),
     )
     session.view("log_counts", f"from {log.rows}")
+    session.run("md5_64")
     session.define("count_part")
     return digest([sorted(log.report.columns), segments, labels, bool(devices)])
 

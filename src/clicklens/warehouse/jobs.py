@@ -24,6 +24,7 @@ class JobStore:
         """Store the jobs in the relation `rows`, and note them on their source."""
         builder.view("read_jobs", f"from {rows}")
         builder.show("earlier_history", "job_history", self.catalog.history())
+        builder.run("md5_64")
         builder.run("fingerprint")
         builder.define("job_part")
         source.jobs = builder.write("job_part", "jobs", f"{folder}/jobs")
