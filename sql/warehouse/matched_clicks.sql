@@ -1,7 +1,7 @@
 -- One row per logged click, with the view that it names: by view_id and job, else by search_id and
 -- job, else by a view_id that only one job has. The view is of the click's day, else of the day before.
 with candidates as (
-    select day, timestamp, job_id, view_id, search_id, position,
+    select day, timestamp, job_id, view_id, search_id, user_id, position,
         {'day': day, 'source': source, 'part_row': part_row} as view
     from nearby_views
     where view_id in (select view_id from logged_clicks)
@@ -59,6 +59,9 @@ best as (
     group by day, source, part_row
 )
 
-select day, timestamp, job_id, user_id, view_id, search_id, best.view
-from logged_clicks
+select
+    clicks.day, clicks.timestamp, clicks.job_id, clicks.user_id, clicks.view_id, clicks.search_id,
+    best.view, candidates.user_id as viewer, candidates.job_id as viewed_job
+from logged_clicks as clicks
 left join best using (day, source, part_row)
+left join candidates on candidates.view = best.view

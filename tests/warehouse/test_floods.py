@@ -5,6 +5,10 @@ from datetime import date
 
 import pytest
 
+from clicklens.store.database import connect
+from clicklens.warehouse.events import judge_events
+from clicklens.warehouse.session import Session
+
 DAY = date(2026, 3, 1)
 EVENT = ["timestamp", "job_id", "view_id", "user_id"]
 
@@ -92,3 +96,52 @@ def test_the_settings_apply_to_days_that_are_already_loaded(make_board):
         assert learned(board) == sums(expected)
     assert board.warehouse.totals(DAY).blocked_views == 5
     assert b"u7" not in board.workspace.catalog.read_bytes()
+
+
+PLAIN_HEAVY_USE = """
+    with by_job as (
+        select day, actor, job_id, count(*) as views, count_if(is_clicked_same_day) as clicks
+        from credited_views
+        where actor <> 'guest'
+        group by all
+    )
+    select day, actor, job_id, views, clicks from by_job where clicks > $on_a_job or views > $views
+    union all
+    select day, actor, null, sum(views), sum(clicks) from by_job group by all
+    having sum(clicks) > $in_a_day
+    order by all"""
+
+
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 20))]
+)
+def test_the_cheap_counts_that_name_suspects_miss_no_heavy_use(board, seed):
+    """Clicks come by flag, by id and loose, from the viewer, another user or nobody."""
+    draw, views, clicks = random.Random(seed), [], []
+    users = ["", "guest", *(f"u{number}" for number in range(12))]
+    for number in range(300):
+        day, job, user = draw.choice("12"), draw.choice("abc"), draw.choice(users)
+        views.append(f"@{day}T10:00:00,{job},v{number},{user},{int(draw.random() < 0.05)}")
+        for _ in range(draw.choice([0, 0, 0, 1, 2])):
+            named = draw.choice([f"{job},v{number}", f"elsewhere,v{number}", f"{job},"])
+            clicker = draw.choice([user, "", "only clicks", draw.choice(users)])
+            clicks.append(f"@{draw.choice([day, day, '2'])}T11:00:00,{named},{clicker}")
+    board.drop("views.csv", *views, *views[:9], header=",".join([*EVENT, "clicked"]))
+    board.drop("clicks.csv", *clicks, header=",".join(EVENT))
+    board.ingest()
+
+    warehouse = board.warehouse
+    for on_a_job, in_a_day, of_a_job in [(2, 99, 99), (99, 4, 99), (99, 99, 5)]:
+        limits = {
+            "max_clicks_per_job": on_a_job,
+            "max_clicks_per_day": in_a_day,
+            "max_views_per_job": of_a_job,
+        }
+        floods = board.context.settings.floods.model_copy(update=limits)
+        with connect(board.workspace, board.context.settings) as connection:
+            session = Session(board.workspace, connection)
+            judge_events(session, warehouse.catalog, warehouse.days(), floods)
+            found = "select day, actor, job_id, views, clicks from heavy_use order by all"
+            plain = {"on_a_job": on_a_job, "in_a_day": in_a_day, "views": of_a_job}
+            expected = connection.execute(PLAIN_HEAVY_USE, plain).fetchall()
+            assert connection.execute(found).fetchall() == expected != []

@@ -28,10 +28,25 @@ def judge_events(
     )
     session.define("credited_views")
 
-    session.set(**floods.model_dump(mode="json"))
-    session.compute("heavy_use", only_if=views and floods.enabled)
+    _find_heavy_use(session, sum(rows.rows for _, rows in views), floods)
     session.compute("floods", only_if=session.has_rows("heavy_use"))
     session.define("judged_views")
+
+
+def _find_heavy_use(session: Session, views: int, floods: FloodSettings) -> None:
+    """Two cheap counts name the suspects, so that only their views need an exact one."""
+    # An ordinary bucket then holds a quarter of the limit.
+    buckets = 1 + 4 * views // floods.max_views_per_job
+    session.set(**floods.model_dump(mode="json"), buckets=buckets)
+    session.run("bucket_of")
+    session.define("click_credits")
+    session.compute("busy_users", only_if=views and floods.enabled)
+    # Up to four million buckets are counted in an array, with no hash table.
+    session.connection.execute("set perfect_ht_threshold = 22")
+    session.compute("busy_buckets", only_if=views and floods.enabled)
+    session.connection.execute("reset perfect_ht_threshold")
+    has_suspects = session.has_rows("busy_users") or session.has_rows("busy_buckets")
+    session.compute("heavy_use", only_if=has_suspects)
 
 
 def shifted(days: Iterable[date], by: int) -> set[date]:
