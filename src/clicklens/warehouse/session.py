@@ -37,13 +37,22 @@ class Session:
         """Adds `source`, the load order. With `day` and `part_row` it identifies a row."""
         parts = list(dict.fromkeys(rows.part for _, rows in logged if rows.part))
         places: dict[ParquetPart | None, int] = {part: at for at, part in enumerate(parts)}
-        members = ((places[rows.part], rows.member, order) for order, rows in logged)
-        self.numbers(f"{name}_members", ["part", "member", "source"], members)
+        members = [(places[rows.part], rows.member, order) for order, rows in logged]
         self._verify(parts)
+        stored = scan(self.workspace, kind, parts, numbered=True)
+        if len(members) == len(parts) and all(r.part and r.rows == r.part.rows for _, r in logged):
+            # Each part is all of one file's, as for any large file. That needs no join.
+            source = f"{[order for order, _ in logged]}::bigint[]"
+            self.view(
+                name,
+                f"select * exclude (part, member), ({source})[part + 1] as source from ({stored})",
+            )
+            return
+        self.numbers(f"{name}_members", ["part", "member", "source"], members)
         self.view(
             name,
             f"""select stored.* exclude (part, member), members.source
-            from ({scan(self.workspace, kind, parts, numbered=True)}) as stored
+            from ({stored}) as stored
             join {name}_members as members
                 on members.part = stored.part and members.member = coalesce(stored.member, 0)""",
         )
