@@ -16,7 +16,7 @@ from clicklens.warehouse.session import Session
 _PARQUET = (
     "format parquet, parquet_version v2",
     # Ids hardly repeat within a row group, so a large dictionary or a Bloom filter only costs time.
-    "dictionary_size_limit 2048, write_bloom_filter false",
+    "dictionary_size_limit 8192, write_bloom_filter false",
     # A row group is held in memory, so its size is limited in bytes for the sake of long texts.
     "row_group_size_bytes '16MB'",
 )
