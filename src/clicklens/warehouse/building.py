@@ -2,6 +2,7 @@
 
 import itertools
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -72,11 +73,11 @@ class Builder(Session):
         return self.connection.execute(copy, {"path": str(path)}).fetchall()
 
     def _seal(self, path: Path, rows: int) -> ParquetPart:
-        sync(path)
+        with ThreadPoolExecutor(1) as pool:  # one waits for the disk while the other computes
+            synced, sha256 = pool.submit(sync, path), checksum(path)
+            synced.result()
         file = path.relative_to(self.workspace.warehouse).as_posix()
-        return ParquetPart(
-            file=file, rows=rows, sha256=checksum(path), format_version=FORMAT_VERSION
-        )
+        return ParquetPart(file=file, rows=rows, sha256=sha256, format_version=FORMAT_VERSION)
 
     def _verify(self, parts: list[ParquetPart]) -> None:
         own = self.folder.relative_to(self.workspace.warehouse).as_posix()
