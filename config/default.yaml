@@ -292,7 +292,7 @@ schedule:
   catch_up_days: 28
 
 dask:
-  # Run days, validation rounds and recommender models on Dask. Needs the `dask` extra.
+  # Load logs, and run days, rounds and recommender models, on Dask. Needs the `dask` extra.
   enabled: false
   # A scheduler whose workers see the workspace at the same path; null for a local cluster.
   address: null
