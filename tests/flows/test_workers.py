@@ -3,6 +3,7 @@ from distributed import Client, LocalCluster
 from filelock import FileLock
 
 from clicklens.errors import ClicklensError
+from clicklens.flows.runtime.cluster import Cluster
 
 
 @pytest.fixture(scope="module")
@@ -13,18 +14,52 @@ def cluster():
         yield running
 
 
+def tasks_run(cluster):
+    with Client(cluster, set_as_default=False) as client:
+        return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+
 def test_two_worker_processes_give_the_local_results(cluster, three_nights, board):
     on_dask = ("dask.enabled=true", f"dask.address={cluster.scheduler_address}")
+    before = tasks_run(cluster)
 
     board.deliver(1, 2).backfill(1, 2, *on_dask)
     board.deliver(3).run(*on_dask)
 
     assert [board.weights(day) for day in (1, 2, 3)] == [three_nights.weights(d) for d in (1, 2, 3)]
     assert board.published() == three_nights.published()
-    with Client(cluster, set_as_default=False) as client:
-        tasks_run = client.run(lambda dask_worker: dask_worker.state.executed_count)
-    assert len(tasks_run) == 2
-    assert sum(tasks_run.values()) == 2 + 2 + 2 + 2  # two days, and each of three days' rounds
+    loading, days, rounds = 2 * 2, 2, 3 * 2  # each of two ingests parses, and builds days
+    assert tasks_run(cluster) - before == loading + days + rounds
+
+
+def test_the_ingest_command_loads_on_the_workers(cluster, board):
+    address = f"dask.address={cluster.scheduler_address}"
+    before = tasks_run(cluster)
+
+    summary = board.deliver(1).command("ingest", "--set", "dask.enabled=true", "--set", address)
+
+    assert [file["status"] for file in summary["files"]] == ["loaded"] * 3
+    assert tasks_run(cluster) == before + 2
+
+
+def test_a_timeout_within_a_call_is_raised_and_not_waited_out(cluster):
+    def times_out():
+        raise TimeoutError("the file system")
+
+    with pytest.raises(TimeoutError, match="the file system"):
+        Cluster(cluster.scheduler_address, None, 60).map("Failing", [times_out])
+
+
+def test_a_scheduler_that_stops_is_explained():
+    quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=0, host="127.0.0.1", scheduler_kwargs=quiet) as empty:
+        address = empty.scheduler_address
+        with Client(address, set_as_default=False, timeout=1) as client:
+            future = client.submit(int)
+            empty.close()
+
+            with pytest.raises(ClicklensError, match="has stopped answering"):
+                Cluster(address, None, 60).result(client, future)
 
 
 def test_a_scheduler_without_workers_fails_the_run_and_frees_the_lock(board):

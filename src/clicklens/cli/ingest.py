@@ -37,19 +37,17 @@ def ingest(
     from clicklens.console import progress_bar, warn
     from clicklens.flows.runtime.cluster import Cluster
 
+    settings, on_workers = call.context.settings, None
     # A local cluster is not started: that would take longer than most ingests.
-    cluster = (
-        Cluster.named_in(call.context.settings) if call.context.settings.dask.address else None
-    )
+    if settings.dask.address and (cluster := Cluster.named_in(settings)):
+        on_workers = cluster.map
     with call.context.workspace.lock(), progress_bar("Loading logs") as progress:
-        summary = warehouse.ingest(
-            call.context, logs, reload, progress, on_workers=cluster.map if cluster else None
-        )
+        summary = warehouse.ingest(call.context, logs, reload, progress, on_workers=on_workers)
     for warning in summary.warnings:
         warn(warning)
     if summary.files:
         call.emit(summary.to_json(), *_tables(summary), *_sentences(summary))
-    elif call.context.settings.sources and not logs:
+    elif settings.sources and not logs:
         call.emit(summary.to_json(), "The sources have nothing new.")
     else:
         call.emit(
