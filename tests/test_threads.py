@@ -38,6 +38,13 @@ def test_the_setting_lowers_the_number_of_cores_and_never_raises_it():
         threads.limit_cores(None)
 
 
+def test_tasks_side_by_side_divide_the_cores():
+    available = threads.cores()
+    with threads.dividing_cores(2):
+        assert threads.cores() == max(available // 2, 1)
+    assert threads.cores() == available
+
+
 @pytest.mark.parametrize(("text", "quota"), [("150000 100000\n", 2), ("max 100000\n", None)])
 def test_a_containers_quota_is_read(tmp_path, text, quota):
     (tmp_path / "cpu.max").write_text(text)

@@ -13,12 +13,12 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from clicklens.console import progress_bar
 from clicklens.context import Context
 from clicklens.flows.runtime.cluster import CONNECT_SECONDS, Cluster
-from clicklens.threads import cores
+from clicklens.threads import cores, dividing_cores
 from clicklens.warehouse import WorkerMap
 
 R = TypeVar("R")
 
-_MAX_THREADS = 4  # one kernel fills all cores, so more tasks at once would only use more memory
+_MAX_THREADS = 4  # each task fills its share of the cores, so more would only use more memory
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Workers:
 
     def map(self, text: str, task: Task[..., R], calls: Iterable[tuple[Any, ...]]) -> list[R]:
         """Call the task once for each tuple of arguments, under a progress bar named `text`."""
-        bind = inspect.signature(task.fn).bind
-        with self._runner() as runner, progress_bar(text) as progress:
+        bind, calls = inspect.signature(task.fn).bind, list(calls)
+        with self._runner(len(calls)) as runner, progress_bar(text) as progress:
             futures = [runner.submit(task, dict(bind(*call).arguments)) for call in calls]
             ended = []
             for done, future in enumerate(futures):
@@ -53,10 +53,11 @@ class Workers:
         return future
 
     @contextmanager
-    def _runner(self) -> Iterator[TaskRunner[Any]]:
+    def _runner(self, tasks: int) -> Iterator[TaskRunner[Any]]:
         if self.cluster is None:
-            threads: TaskRunner[Any] = ThreadPoolTaskRunner(min(cores(), _MAX_THREADS))
-            with threads:
+            at_once = max(min(cores(), tasks, _MAX_THREADS), 1)
+            threads: TaskRunner[Any] = ThreadPoolTaskRunner(at_once)
+            with threads, dividing_cores(at_once):
                 yield threads
             return
         from prefect_dask import DaskTaskRunner

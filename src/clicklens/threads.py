@@ -1,7 +1,7 @@
 """Compiled kernels, and how they share the cores.
 
-A parallel kernel already fills every core, so two at once only slow each other, and numba's
-fallback thread pool aborts when entered twice. One lock lets them take turns.
+A parallel kernel already fills every core, so two at once only slow each other. One lock lets them
+take turns, unless their tasks have divided the cores among themselves.
 """
 
 import contextlib
@@ -11,6 +11,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -21,6 +22,7 @@ R = TypeVar("R")
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 _turn = threading.RLock()
 _limit: int | None = None
+_sharers = ContextVar("sharers", default=1)
 _lost_threads = False
 _blas_lock = threading.Lock()
 _blas_users: list[Any] = []
@@ -29,13 +31,23 @@ _blas_users: list[Any] = []
 def cores() -> int:
     """The number of threads that one computation may use."""
     available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(filter(None, (available or 1, _quota(), _limit)))
+    return max(1, min(filter(None, (available or 1, _quota(), _limit))) // _sharers.get())
 
 
 def limit_cores(threads: int | None) -> None:
     """Apply the `threads` setting to this process; None lifts the limit."""
     global _limit
     _limit = threads
+
+
+@contextlib.contextmanager
+def dividing_cores(tasks: int) -> Iterator[None]:
+    """Tasks that are started in the block, and inherit its context, each get their share."""
+    token = _sharers.set(tasks)
+    try:
+        yield
+    finally:
+        _sharers.reset(token)
 
 
 @contextlib.contextmanager
@@ -91,8 +103,10 @@ def parallel_kernel(function: Callable[P, R]) -> Callable[P, R]:
     def in_turn(*args: P.args, **kwargs: P.kwargs) -> R:
         if _lost_threads:
             return serial()(*args, **kwargs)
-        with _turn:
-            numba.set_num_threads(min(cores(), numba.config.NUMBA_NUM_THREADS))
+        numba.set_num_threads(min(cores(), numba.config.NUMBA_NUM_THREADS))  # for this thread
+        # numba's fallback thread pool aborts when it is entered twice.
+        has_own_cores = _sharers.get() > 1 and numba.threading_layer() != "workqueue"
+        with contextlib.nullcontext() if has_own_cores else _turn:
             return compiled(*args, **kwargs)
 
     return in_turn

@@ -35,7 +35,7 @@ def blocks(rows: int) -> list[slice]:
 
 def in_threads(work: Callable[[S], T], items: Sequence[S]) -> list[T]:
     """Map in order over the cores. NumPy, SciPy and Arrow release the interpreter's lock."""
-    if len(items) == 1:  # starting a thread would take longer than a few ads do
-        return [work(items[0])]
+    if len(items) == 1 or cores() == 1:  # starting a thread takes longer than a few ads do
+        return list(map(work, items))
     with ThreadPoolExecutor(cores()) as pool:
         return list(pool.map(work, items))

@@ -28,6 +28,8 @@ from scipy import sparse
 from scipy.linalg import block_diag
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse, ratio
+from clicklens.ctr.entries import Entries
+from clicklens.threads import lazy_kernel
 
 
 class _Comparison(NamedTuple):
@@ -157,16 +159,22 @@ def _scores(
         shares = ratio(exposure, np.repeat(set_exposure, np.diff(bounds)))
         expected = shares * np.repeat(set_clicks, np.diff(bounds))
         means = sparse.csr_array((shares, np.arange(len(shares)), bounds)) @ design
-        information = _gram(design, expected) - _gram(means, set_clicks)
+        information = _gram(Entries.of(design), expected) - _gram(Entries.of(means), set_clicks)
         scores.append(((clicks - expected) @ design, information))
         design, exposure, clicks = means, set_exposure, set_clicks
     return scores
 
 
-def _gram(design: Sparse, weights: Floats) -> Floats:
+@lazy_kernel
+def _gram(design: Entries, weights: Floats) -> Floats:
     """X' diag(weights) X, where most weights are 0."""
-    rows = design[np.flatnonzero(weights)]
-    gram: Floats = (rows.T @ (sparse.diags_array(weights[weights != 0]) @ rows)).toarray()
+    starts, columns, values, width = design
+    gram = np.zeros((width, width))
+    for row, weight in enumerate(weights):
+        if weight:
+            for one in range(starts[row], starts[row + 1]):
+                for other in range(starts[row], starts[row + 1]):
+                    gram[columns[one], columns[other]] += weight * values[one] * values[other]
     return gram
 
 
