@@ -4,18 +4,22 @@ BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 # An editable install has no bytecode, and Python may be told not to write any.
 COMPILE := $(BIN)/python -m compileall -q src flows tasks
+# Two files at a time. Idle kernel threads sleep, or they would spin on the other's core.
+TEST := OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*.py)))
 
-.PHONY: install demo test test-slow lint bench constraints
+.PHONY: install demo test test-system test-slow lint bench constraints
 
 install: $(VENV)/.installed
 
 demo: install
 	$(BIN)/clicklens demo --workspace data/demo
 
-# Two files at a time. Idle kernel threads sleep, or they would spin on the other's core.
 test: $(VENV)/.dev
-	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(TEST) -m 'not system and not slow'
+
+test-system: $(VENV)/.dev
+	$(TEST) -m 'system and not slow'
 
 test-slow: $(VENV)/.dev
 	$(BIN)/pytest -m slow

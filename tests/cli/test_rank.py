@@ -13,6 +13,8 @@ from clicklens.tasks.ctr.prepare import prepare_window
 from clicklens.tasks.ctr.train import train_candidate
 from clicklens.warehouse import ingest
 
+pytestmark = pytest.mark.system
+
 SCENARIO = Scenario(days=2, jobs=400, turnover=0.3)
 
 

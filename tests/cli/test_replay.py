@@ -11,6 +11,8 @@ from clicklens.ctr.simulator import PageScenario, simulate_pages, true_lift, wri
 from clicklens.lifecycle.history import recent_history
 from tests.simulated_board import PlainBoard
 
+pytestmark = pytest.mark.system
+
 SCENARIO = PageScenario(days=9, jobs=150, mean_views=60)
 
 

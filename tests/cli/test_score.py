@@ -12,6 +12,8 @@ from scipy.special import logit
 from clicklens import ClicklensError, load_model
 from clicklens.ctr.simulator import Scenario, write_logs
 
+pytestmark = pytest.mark.system
+
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.system
+
 
 def test_simulate_writes_logs_and_says_where(clicklens):
     options = ["--days", 2, "--jobs", 50, "--start", "2025-12-31", "--no-positions"]

@@ -4,6 +4,8 @@ import sys
 import duckdb
 import pytest
 
+pytestmark = pytest.mark.system
+
 
 def start(board, *arguments):
     command = [sys.executable, "-m", "clicklens", *arguments, "--workspace", board.root]

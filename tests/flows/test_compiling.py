@@ -1,4 +1,8 @@
+import pytest
+
 from clicklens.flows.runtime.compiling import compiling_ahead
+
+pytestmark = pytest.mark.system
 
 
 def test_the_second_process_fits_every_model():

@@ -12,6 +12,8 @@ from clicklens.errors import ClicklensError
 from clicklens.flows.runtime.connection import prefect_api, ui_url
 from clicklens.flows.runtime.pipeline import pipeline
 
+pytestmark = pytest.mark.system
+
 PROFILE = 'active = "team"\n[profiles.team]\nPREFECT_API_URL = "{url}"\n'
 
 

@@ -13,6 +13,7 @@ def stored(board):
     return {(path.parts[-3], path.parts[-2], path.stat().st_mtime_ns) for path in manifests}
 
 
+@pytest.mark.system
 def test_run_on_a_temporary_server_prints_only_its_document(board, clicklens, monkeypatch):
     monkeypatch.delenv("PREFECT_API_URL")
     monkeypatch.delenv("PREFECT_HOME")
@@ -55,6 +56,7 @@ def test_a_training_setting_redoes_only_what_follows_the_features(running_board)
     assert not redone & {"snapshot", "filtered", "tokens", "features", "monitoring"}
 
 
+@pytest.mark.system
 def test_the_summary_has_a_row_for_each_round(running_board, clicklens):
     lines = clicklens("run", "--preset", "classic", "--set", "cv.repeats=10").stdout.splitlines()
 
@@ -74,6 +76,7 @@ def test_no_promote_publishes_nothing(running_board):
     assert running_board.published() == (live, 3)
 
 
+@pytest.mark.system
 def test_too_few_jobs_fail_the_run_but_the_live_model_scores(running_board, webhook):
     live = running_board.deliver(4).live()
 
@@ -86,6 +89,7 @@ def test_too_few_jobs_fail_the_run_but_the_live_model_scores(running_board, webh
     assert "failed: Too few jobs" in message["text"]
 
 
+@pytest.mark.system
 def test_a_broken_day_alerts_once_and_trains_nothing(running_board, webhook):
     live = running_board.deliver(4).live()
     clicks = running_board.workspace.logs / "clicks-2026-03-04.csv"
@@ -104,6 +108,7 @@ def test_a_broken_day_alerts_once_and_trains_nothing(running_board, webhook):
     assert running_board.run().outcome == "trained"
 
 
+@pytest.mark.system
 def test_views_without_their_clicks_are_not_run(running_board):
     running_board.deliver(4, kinds=("jobs", "views"))
 
@@ -111,6 +116,7 @@ def test_views_without_their_clicks_are_not_run(running_board):
     assert running_board.published()[1] == 3
 
 
+@pytest.mark.system
 def test_faults_get_a_message_and_no_traceback(board, clicklens):
     assert "no views or counts in" in clicklens("run", status=1).stderr
 

@@ -14,6 +14,8 @@ from clicklens.flows.server import runner
 from clicklens.flows.server.deployments import deployments
 from clicklens.flows.server.registration import register
 
+pytestmark = pytest.mark.system
+
 NIGHTLY = "The daily flow runs at '0 3 * * *' (UTC)."
 
 

@@ -8,6 +8,8 @@ import pytest
 from clicklens.errors import ClicklensError
 from tests.simulated_board import SimulatedBoard
 
+pytestmark = pytest.mark.system
+
 EVENTS = ["promotion", "trial", "rollback", "failed day", "refused file", "recovery"]
 BAD_FILE = "views-<b>2026-03-05.csv"
 

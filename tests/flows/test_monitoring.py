@@ -10,6 +10,8 @@ from clicklens.flows.runtime.launch import launch
 from clicklens.lifecycle.stored import load_ad_model
 from clicklens.warehouse import Warehouse
 
+pytestmark = pytest.mark.system
+
 
 def backfill(context, scenario, **options):
     write_logs(scenario, context.workspace.root)

@@ -9,6 +9,8 @@ from prefect.artifacts import Artifact as PrefectArtifact
 from clicklens.errors import ClicklensError
 from clicklens.flows.runtime.launch import launch
 
+pytestmark = pytest.mark.system
+
 
 @pytest.fixture
 def values():

@@ -12,6 +12,8 @@ from clicklens.recsys.metrics import NDCG, RMSE, Metric
 from clicklens.recsys.results import RecsysOutcome
 from clicklens.recsys.simulator import write_ratings
 
+pytestmark = pytest.mark.system
+
 TOP_PRECISION = Metric("precision", "all", "top", 100)
 
 

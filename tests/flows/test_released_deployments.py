@@ -8,6 +8,8 @@ from prefect.client.orchestration import get_client
 from prefect.flow_engine import load_flow_and_flow_run, run_flow
 from prefect.states import Pending
 
+pytestmark = pytest.mark.system
+
 CTR_OPTIONS = {"no_promote": False, "logs": None, "preset": None, "settings": ["cv.repeats=1"]}
 RELEASED = {
     "clicklens.flows.daily.daily": {"day": "2026-03-01", **CTR_OPTIONS},

@@ -15,6 +15,8 @@ from clicklens.progress import no_progress
 from clicklens.settings.overrides import Overrides
 from clicklens.store.workspace import Workspace
 
+pytestmark = pytest.mark.system
+
 HOSTILE = "=<script>alert(1)</script><img src=x>"
 USER_ID = "user-7f3a9c"
 FIRST, SECOND, THIRD = (date(2026, 3, day) for day in (1, 2, 3))

@@ -14,6 +14,8 @@ from clicklens.flows.runtime.parameters import as_variables, secrets_of
 from clicklens.flows.server.deployments import deployments
 from clicklens.tasks.ctr import load
 
+pytestmark = pytest.mark.system
+
 
 def run_due_at(moment, context):
     """Start now the run that was due at a moment long past."""

@@ -29,6 +29,8 @@ from clicklens.recsys.models import MODELS
 from clicklens.report.tables import slug
 from clicklens.store.workspace import Workspace
 
+pytestmark = pytest.mark.system
+
 SAMPLE = Path(__file__).parents[2] / "data" / "sample"
 
 

@@ -5,6 +5,8 @@ from filelock import FileLock
 from clicklens.errors import ClicklensError
 from clicklens.flows.runtime.cluster import Cluster
 
+pytestmark = pytest.mark.system
+
 
 @pytest.fixture(scope="module")
 def cluster():

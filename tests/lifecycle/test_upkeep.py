@@ -11,6 +11,8 @@ from clicklens.lifecycle.nights import read_nights
 from clicklens.lifecycle.upkeep import is_upkeep_due, size_of, tidy_up
 from tests.simulated_board import PlainBoard
 
+pytestmark = pytest.mark.system
+
 SHORT = "retention_days=1", "upkeep.report_days=1"
 
 

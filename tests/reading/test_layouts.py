@@ -10,6 +10,8 @@ from clicklens.ctr.simulator import PageScenario, write_logs
 from tests.board import Board
 from tests.simulated_board import PlainBoard
 
+pytestmark = pytest.mark.system
+
 
 class SearchBoard(PlainBoard):
     SETTINGS = f"{PlainBoard.SETTINGS}context_columns: [device]\n"

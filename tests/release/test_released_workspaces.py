@@ -56,6 +56,7 @@ def test_it_ranks_as_it_did(released, clicklens):
 
 
 @pytest.mark.parametrize("released", [Path(__file__).with_name("format-1.zip")], indirect=True)
+@pytest.mark.system
 def test_its_life_goes_on(released, clicklens):
     """A new day is run, rolled back and backfilled. One test, as each flow takes seconds."""
     command, workspace = documents(clicklens), released / "workspace"

@@ -16,6 +16,8 @@ from clicklens import ClicklensError, load_ranker
 from clicklens.lifecycle.published import read_publication
 from clicklens.serving.api.server import TOKEN_VARIABLE, token_for
 
+pytestmark = pytest.mark.system
+
 BRIEF = ["job_id", "click_chance", "bid", "score"]
 
 

@@ -10,6 +10,8 @@ from clicklens.sources import SourceUnavailableError
 from clicklens.tasks.ctr.load import await_day
 from clicklens.tasks.step import TransientError
 
+pytestmark = pytest.mark.system
+
 BY_DAY = "select day as date, ad as job_id, views, clicks from stats where day = $day::date"
 
 

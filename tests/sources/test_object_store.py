@@ -7,6 +7,8 @@ import pytest
 from clicklens.sources import SourceUnavailableError
 from clicklens.warehouse import unload
 
+pytestmark = pytest.mark.system
+
 HEADER = b"timestamp,job_id,clicked\n"
 
 

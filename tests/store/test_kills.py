@@ -17,6 +17,8 @@ from clicklens.lifecycle.verification import verify
 from clicklens.warehouse import Warehouse, ingest
 from tests.store import mortal
 
+pytestmark = pytest.mark.system
+
 POINTS = 20
 STAGES = {"first ingest": "ingest", "later ingest": "ingest", "training": "train"}
 QUICK = {("later ingest", 7), ("later ingest", 16), ("training", 12)}

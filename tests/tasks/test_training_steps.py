@@ -14,6 +14,8 @@ from clicklens.tasks.ctr.prepare import prepare_window
 from clicklens.tasks.ctr.train import run_round, train_candidate
 from clicklens.warehouse import ingest
 
+pytestmark = pytest.mark.system
+
 SCENARIO = Scenario(days=5, jobs=300, turnover=0.2)
 
 

@@ -14,6 +14,8 @@ import pytest
 from clicklens.errors import ClicklensError
 from clicklens.warehouse import parsing
 
+pytestmark = pytest.mark.system
+
 OLD = [(1, "a", 1, 1)]
 NEW = [*OLD, (2, "b", 2, 0)]
 

@@ -150,6 +150,7 @@ def test_a_later_day_reads_no_old_part_and_unchanged_jobs_add_nothing(board):
     assert (after.texts, after.job_history.rows) == (catalog.texts, 3)
 
 
+@pytest.mark.system
 def test_upworthy_loads_whole(board, shared_data):
     summary = board.ingest(shared_data / "upworthy")
     assert len(summary["days"]) == 691
@@ -160,6 +161,7 @@ def test_upworthy_loads_whole(board, shared_data):
     assert (totals, titles) == ([(64_125_828, 976_018)], [(17_973,)])
 
 
+@pytest.mark.system
 def test_adwords_loads_whole(board, shared_data):
     arguments = ("--logs", shared_data / "adwords", "--set", "columns.job_id=id")
     summary = board.document("ingest", *arguments)
