@@ -53,12 +53,9 @@ def gather_record(connection: DuckDBPyConnection, filtered: pa.Table) -> Record:
     popular = connection.execute(query("ctr/popular_queries"), {"max_queries": MAX_QUERIES})
     queries = [text for (text,) in popular.fetchall()]
     widths = {"day": (last - first).days + 1, "position": _POSITIONS, "query": len(queries)}
-    return Record(
-        *_counts(connection, filtered, widths, first, queries),
-        first_day=first.toordinal(),
-        queries=queries,
-        placements=gather_placements(connection, filtered, MAX_PLACEMENTS),
-    )
+    by_day, by_position, by_query = _counts(connection, filtered, widths, first, queries)
+    placements = gather_placements(connection, filtered, MAX_PLACEMENTS)
+    return Record(by_day, by_position, by_query, first.toordinal(), queries, placements)
 
 
 def gather_placements(connection: DuckDBPyConnection, filtered: pa.Table, most: int) -> Placements:
