@@ -53,8 +53,10 @@ def dividing_cores(tasks: int) -> Iterator[None]:
 @contextlib.contextmanager
 def one_blas_thread() -> Iterator[None]:
     """For linear algebra in tasks that run side by side. The last to leave lifts the limit."""
+    from threadpoolctl import threadpool_limits
+
     with _blas_lock:
-        _blas_users.append(_blas_users[0] if _blas_users else _blas().limit(limits=1))
+        _blas_users.append(_blas_users[0] if _blas_users else threadpool_limits(1, "blas"))
     try:
         yield
     finally:
@@ -121,15 +123,6 @@ def _compile(function: Callable[P, R], *, cache: bool = True, **options: Any) ->
         with contextlib.suppress(RuntimeError):
             compiled.enable_caching()
     return cast(Callable[P, R], compiled)
-
-
-@functools.cache
-def _blas() -> Any:
-    """NumPy's and SciPy's. Finding them takes longer than a small product does."""
-    import scipy.linalg  # noqa: F401
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas")
 
 
 @functools.cache

@@ -1,9 +1,10 @@
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import nnls
 
 from clicklens.optim import Design
-from clicklens.optim.algebra import descend_in_orthant
+from clicklens.optim.algebra import descend_in_orthant, gram
 from clicklens.optim.cholesky import Cholesky
 from clicklens.optim.curvature import Curvature
 from clicklens.optim.lbfgs import Memory
@@ -25,6 +26,12 @@ def preconditioner_of(block):
 def least_non_negative(matrix, slope_at_zero):
     factor = np.linalg.cholesky(matrix)
     return nnls(factor.T, -np.linalg.solve(factor, slope_at_zero))[0]
+
+
+@pytest.mark.parametrize("count", [0, 1, 4, 7, 130])
+def test_gram(random, count):
+    vectors = random.normal(size=(count, 1001))
+    assert_allclose(gram(vectors), vectors @ vectors.T, atol=1e-10)
 
 
 def test_cholesky_follows_its_members(random):

@@ -11,9 +11,9 @@ from typing import Self
 
 import numpy as np
 
+from clicklens.optim import algebra
 from clicklens.optim.arrays import Floats, Indices
 from clicklens.optim.design import Design
-from clicklens.threads import one_blas_thread
 
 _BLOCK_WITH_SPARSE, _MAX_BLOCK = 80, 1024
 _SAMPLE_SHARE, _SAMPLE_RANGE, _SAMPLE_PER_COLUMN = 0.2, (2048, 4096), 16
@@ -44,8 +44,7 @@ class Curvature:
         sample = design.sample(rows, width)
         sample -= means[:width, None]
         sample *= np.sqrt(np.append(weights, 0.0))
-        with one_blas_thread():  # its rounding changes with the number of threads
-            block = sample @ sample.T
+        block = algebra.gram(sample)
         # A column whose few large values the sample missed would look flat.
         np.fill_diagonal(block, np.maximum(block.diagonal(), diagonal[:width] / 2))
         return cls(by_row, float(by_row.sum()), means, diagonal, block)
