@@ -126,8 +126,8 @@ class Jobs:
 
     def column(self, name: str) -> pa.ChunkedArray:
         """An attribute, or a further column of the jobs file. All null if there is none such."""
-        if name in self.attributes.column_names:
-            return self.attributes[name]
+        if (place := self.attributes.schema.get_field_index(name)) >= 0:
+            return self.attributes.column(place)
         if "extras" in self.attributes.column_names:
             extras = self.attributes["extras"].combine_chunks()
             for header in pc.unique(extras.keys).to_pylist():

@@ -32,8 +32,9 @@ class Appearance:
 
     def values(self, jobs: Jobs, folds: Ints) -> Floats:
         field = jobs.field(self.field)
-        counts = np.column_stack([field.text.lengths, field.marks])
-        return np.hstack([counts, ratio(counts[:, _PARTS], counts[:, _WHOLES])])
+        counts = np.concatenate([field.text.lengths[:, None], field.marks], axis=1, dtype=float)
+        ratios = ratio(counts.take(_PARTS, axis=1), counts.take(_WHOLES, axis=1))
+        return np.concatenate([counts, ratios], axis=1)
 
 
 def learn(field: str, jobs: Jobs, settings: FeatureSettings) -> Continuous | None:

@@ -32,8 +32,11 @@ class KnownValues:
     def places(self, jobs: Jobs, *, of_none: int = -1) -> Ints:
         """Each job's place in the values, or -1 for another value."""
         numbers, values = jobs.category(self._column)
-        found = [self._exact.get(v.lower(), self._plain.get(plain_value(v), -1)) for v in values]
-        return np.array([*found, of_none], np.int32)[numbers]
+        return np.array([*map(self._place, values), of_none], np.int32)[numbers]
+
+    def _place(self, value: str) -> int:
+        place = self._exact.get(value.lower())
+        return self._plain.get(plain_value(value), -1) if place is None else place
 
 
 @storable("category_group", alias="Category")

@@ -15,6 +15,8 @@ from clicklens.ctr.text.amounts import HOURS, MONTHS, Amount, read_amount
 
 _QUANTILES = (0.01, 0.04, 0.12, 0.28, 0.5, 0.72, 0.88, 0.96, 0.99)  # about even in a bell curve
 _WAVES = np.arange(2, 7)
+_ANGLES = np.pi * _WAVES
+_AT_MEDIAN = np.cos(_ANGLES / 2)
 _USUAL_PERIODS = np.array([1.0, MONTHS, HOURS])
 
 
@@ -100,8 +102,10 @@ class Curve:
         """Values x 7. The last column flags NaN. The others are 0 for it, and at the median."""
         is_missing = np.isnan(values)
         place = np.where(is_missing, 0.5, np.interp(values, self.knots, self.places))
-        waves = np.cos(np.pi * _WAVES * place[:, None]) - np.cos(np.pi * _WAVES / 2)
-        return np.column_stack([4 * (place - 0.5), waves / _WAVES, is_missing])
+        columns = np.empty((len(values), len(_WAVES) + 2))
+        columns[:, 0], columns[:, -1] = 4 * (place - 0.5), is_missing
+        columns[:, 1:-1] = (np.cos(_ANGLES * place[:, None]) - _AT_MEDIAN) / _WAVES
+        return columns
 
 
 @storable("number_group")

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from operator import itemgetter
 
 import numpy as np
 
@@ -27,7 +28,7 @@ from clicklens.threads import lazy_kernel
 
 GROUPS = ("title words", "title pairs", "title parts", "body words", "body pairs", "body stems")
 _OPENING = 100  # words of a description in which pairs and stems are looked for
-_STEM_LENGTH = 5
+_stem: Callable[[str], str] = itemgetter(slice(5))
 _EDGE = "|"  # stands for the start and the end of a text or a word
 _JOBS_PER_USE = 5_000  # a term must occur in at least two jobs, and in one job out of this many
 # More jobs than this teach enough about whole words. The description's pairs and stems, and parts
@@ -62,7 +63,8 @@ class TermGroup(SparseGroup):
         held = Entries.counting(starts, columns, len(self.terms))
         if self.weights is None:
             return held._replace(values=np.ones_like(held.values))
-        return held._replace(values=_unit_rows(held, self.weights, starts, self.unknown_weight))
+        _weigh(held, self.weights, starts, self.unknown_weight)
+        return held
 
     def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:
         parts = Contributions.by_column(self.columns, self.transform(jobs, folds), coef)
@@ -95,8 +97,8 @@ class TermGroup(SparseGroup):
             return self._known_pairs.find(self._words(jobs))
         text = self._words(jobs).compact()
         if kind == "stems":
-            stems = [word[:_STEM_LENGTH] for word in text.vocabulary.words]
-            return text.offsets, self._vocabulary.find(stems)[text.tokens]
+            stems = list(map(_stem, text.vocabulary.words))
+            return text.offsets, self._vocabulary.find(stems).take(text.tokens)
         by_word = list(map(self._columns_of_parts, text.vocabulary.words))
         columns = np.concatenate([np.zeros(0, np.int32), *by_word])
         parts = text.substitute(Text(self._vocabulary, offsets_of(by_word), columns))
@@ -123,7 +125,7 @@ class TermGroup(SparseGroup):
     def _spelling(self, vocabulary: Vocabulary) -> Text:
         """Row n holds the parts, or the stem, of word number n."""
         if self.name.endswith("stems"):
-            return Text.of([[word[:_STEM_LENGTH]] for word in vocabulary.words])
+            return Text.of([[_stem(word)] for word in vocabulary.words])
         return Text.of([_parts(w, self.shortest_part, self.longest_part) for w in vocabulary.words])
 
 
@@ -165,20 +167,18 @@ def _label(group: str, term: str) -> str:
 
 
 @lazy_kernel
-def _unit_rows(held: Entries, weights: Floats, uses: Ints, unknown_weight: float) -> Floats:
-    """Each entry's weight over its row's length. `uses` are the rows' starts among all terms."""
-    starts, columns, counts, _ = held
-    values = np.empty(len(columns), np.float32)
+def _weigh(held: Entries, weights: Floats, uses: Ints, unknown_weight: float) -> None:
+    """Replace each count by its weight over the row's length. `uses` bound all of a row's terms."""
+    starts, columns, values, _ = held
     for row in range(len(starts) - 1):
         # In double precision, the order of the terms leaves no trace in the result.
         squares, unknown = 0.0, float(uses[row + 1] - uses[row])
         for entry in range(starts[row], starts[row + 1]):
             squares += np.float64(weights[columns[entry]]) ** 2
-            unknown -= counts[entry]
+            unknown -= values[entry]
         length = math.sqrt(squares + unknown * unknown_weight**2)
         for entry in range(starts[row], starts[row + 1]):
             values[entry] = weights[columns[entry]] / length
-    return values
 
 
 class _KnownPairs:

@@ -63,7 +63,7 @@ def words(text: str) -> list[str]:
     """Lower-case words. `C++`, `C#` and `.NET` stay whole; unspaced scripts give letter pairs."""
     folded = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
     found: list[str] = []
-    if not _RARE.search(folded):
+    if (folded.isascii() and "_" not in folded) or not _RARE.search(folded):
         for piece in folded.split():
             if piece.isalpha():
                 found.append(piece)

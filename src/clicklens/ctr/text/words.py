@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count, repeat
+from itertools import accumulate, chain, count, repeat
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -26,7 +26,7 @@ def code_points(texts: Sequence[str]) -> tuple[Ints, Ints]:
 
 def offsets_of(rows: Sequence[Sized]) -> Ints:
     """Where each row would start if they were joined, and where the last would end."""
-    return np.fromiter(chain([0], map(len, rows)), np.int64, len(rows) + 1).cumsum()
+    return np.fromiter(accumulate(map(len, rows), initial=0), np.int64, len(rows) + 1)
 
 
 def fingerprints(texts: Sequence[str]) -> Keys:
@@ -58,8 +58,8 @@ class Numbering(defaultdict[str, int]):
     def __init__(self) -> None:
         super().__init__(count().__next__)
 
-    def of(self, words: Iterable[str]) -> Ints:
-        return np.fromiter(map(self.__getitem__, words), np.int32)
+    def of(self, words: Iterable[str], size: int = -1) -> Ints:
+        return np.fromiter(map(self.__getitem__, words), np.int32, size)
 
 
 @storable("vocabulary", alias="Vocabulary")
@@ -101,9 +101,9 @@ class Text:
 
     @classmethod
     def of(cls, rows: Sequence[Sequence[str]]) -> "Text":
-        numbers = Numbering()
-        tokens = numbers.of(chain.from_iterable(rows))
-        return cls(Vocabulary(list(numbers)), offsets_of(rows), tokens)
+        numbers, offsets = Numbering(), offsets_of(rows)
+        tokens = numbers.of(chain.from_iterable(rows), int(offsets[-1]))
+        return cls(Vocabulary(list(numbers)), offsets, tokens)
 
     @classmethod
     def concatenate(cls, parts: Sequence["Text"]) -> "Text":
@@ -150,6 +150,8 @@ class Text:
 
     def opening(self, most: int) -> "Text":
         """The first words of each row."""
+        if self.lengths.max(initial=0) <= most:
+            return self
         starts, ends = self.offsets[:-1], self.offsets[1:]
         return self._spans(starts, np.minimum(ends, starts + most))
 
@@ -187,10 +189,10 @@ class Text:
     def numbers_in(self, known: Vocabulary) -> Ints:
         """Each token's number in another vocabulary, or -1. It looks up the shorter of the two."""
         if len(self.vocabulary) <= len(known):
-            return known.find(self.vocabulary.words)[self.tokens]
+            return known.find(self.vocabulary.words).take(self.tokens)
         numbers = np.full(len(self.vocabulary) + 1, -1, np.int32)
         numbers[self.vocabulary.find(known.words)] = np.arange(len(known))
-        return numbers[self.tokens]
+        return numbers.take(self.tokens)
 
     def commonest(self, most: int | None, least_rows: int = 1) -> list[str]:
         """Words by the number of rows that hold them; ties go by the alphabet."""
