@@ -22,6 +22,10 @@ def test_scoring_needs_neither_prefect_nor_the_compiler():
     assert imported_by("from clicklens import load_model") & {"prefect", "numba"} == set()
 
 
+def test_the_front_page_needs_no_compiler():
+    assert "numba" not in imported_by("import clicklens.report.index")
+
+
 def test_windows_is_refused_and_pointed_to_wsl():
     program = "import os; from clicklens.cli.app import main; os.name = 'nt'; main()"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

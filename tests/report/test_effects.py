@@ -7,7 +7,7 @@ import pytest
 from benchmarks.windows import window_of_tables
 from clicklens.ctr.simulator import Scenario, simulate
 from clicklens.ctr.training.final import fit_final
-from clicklens.ctr.training.penalties import Penalties
+from clicklens.ctr.validation.results import Penalties
 from clicklens.report.daily.effects import measure_effects
 from clicklens.settings.loading import load_settings
 

@@ -183,6 +183,7 @@ class Warehouse:
 
     def _digest_jobs(self, day: date, window_days: int, excluded: set[date]) -> str:
         with self._versions(day, window_days, excluded) as session:
+            session.run("md5_64")
             return str(session.fetch("window_digest")[0][0])
 
     def _cached(self, key: str, compute: Callable[[], str]) -> str:

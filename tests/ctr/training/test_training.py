@@ -17,8 +17,8 @@ from clicklens.ctr.features.term_expectation import term_expectation
 from clicklens.ctr.model.explanation import contributions, explain
 from clicklens.ctr.simulator import Scenario, simulate, unseen_jobs
 from clicklens.ctr.training.final import fit_final
-from clicklens.ctr.training.penalties import Penalties
 from clicklens.ctr.training.trainer import Trainer
+from clicklens.ctr.validation.results import Penalties
 from clicklens.ctr.validation.splits import reshuffled_split
 from clicklens.ctr.validation.summary import summarise
 from clicklens.settings.loading import load_settings

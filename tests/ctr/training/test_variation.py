@@ -13,9 +13,9 @@ from clicklens.ctr.features.records import EMPLOYER, REPOST, Records
 from clicklens.ctr.model.explanation import explain
 from clicklens.ctr.training.evidence import GaussianBlock, likeliest_variances
 from clicklens.ctr.training.final import fit_final
-from clicklens.ctr.training.penalties import LIGHT_SPARSITY, SCALES, Penalties
+from clicklens.ctr.training.penalties import LIGHT_SPARSITY, SCALES
 from clicklens.ctr.training.trainer import Trainer
-from clicklens.ctr.validation.results import PathPoint
+from clicklens.ctr.validation.results import PathPoint, Penalties
 from clicklens.ctr.validation.summary import summarise
 from clicklens.report.daily.effects import number_curves
 from clicklens.settings.loading import load_settings

@@ -6,8 +6,8 @@ import numpy as np
 
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.model.ad_model import CtrModel
-from clicklens.ctr.training.penalties import Penalties
 from clicklens.ctr.training.trainer import Trainer
+from clicklens.ctr.validation.results import Penalties
 from clicklens.settings import Settings
 
 _TOLERANCE = 1e-3

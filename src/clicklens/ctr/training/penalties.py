@@ -13,6 +13,7 @@ import numpy as np
 
 from clicklens.ctr.arrays import Floats
 from clicklens.ctr.training.trainer import Examples, Trainer
+from clicklens.ctr.validation.results import Penalties
 from clicklens.optim import Result, max_penalty
 
 SCALES = (0.25, 0.5, 1.0, 2.0, 4.0)
@@ -23,15 +24,6 @@ _SCALE_SPREAD = 0.35  # prior deviation of the scale's logarithm
 _CLEAR_GAIN = 5.0
 _PATH_STEP = 3.0
 _TOLERANCE = 3e-3
-
-
-@dataclass(frozen=True)
-class Penalties:
-    sigmas: dict[str, float]
-    """With the scale applied. The final model measures its own, and moves them towards these."""
-    sparsity: float
-    scale: float = 1.0
-    """The factor by which validation widened the measured sigmas."""
 
 
 @dataclass(frozen=True)

@@ -20,11 +20,6 @@ def kl_divergence(observed: Floats, predicted: Floats) -> Floats:
     return divergence
 
 
-def gain_over(baseline: float, divergence: float) -> float:
-    """The share of the baseline's divergence that a model removes; 0 if there is none."""
-    return 1 - divergence / baseline if baseline > 1e-9 else 0.0
-
-
 @dataclass(frozen=True)
 class Observed:
     """The clicks of the jobs that passed the filter, to compare predicted CTRs with.

@@ -3,11 +3,25 @@
 A gain is the share of the best constant's KL divergence that the model removes.
 """
 
-from clicklens.ctr.training.penalties import Penalties
-from clicklens.ctr.validation.divergence import gain_over
+from dataclasses import dataclass
+
 from clicklens.documents import Document, Figures
 
 _FEWEST_JOBS = 30  # with fewer, what a record is worth is left unsaid
+
+
+def gain_over(baseline: float, divergence: float) -> float:
+    """The share of the baseline's divergence that a model removes; 0 if there is none."""
+    return 1 - divergence / baseline if baseline > 1e-9 else 0.0
+
+
+@dataclass(frozen=True)
+class Penalties:
+    sigmas: dict[str, float]
+    """With the scale applied. The final model measures its own, and moves them towards these."""
+    sparsity: float
+    scale: float = 1.0
+    """The factor by which validation widened the measured sigmas."""
 
 
 class PathPoint(Figures):

@@ -12,8 +12,14 @@ from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.model.posterior import fit_strength
 from clicklens.ctr.training.penalties import PenaltyTrial, Search
 from clicklens.ctr.training.trainer import Trainer
-from clicklens.ctr.validation.divergence import Observed, gain_over
-from clicklens.ctr.validation.results import CalibrationBins, PathPoint, RecordsWorth, RoundResult
+from clicklens.ctr.validation.divergence import Observed
+from clicklens.ctr.validation.results import (
+    CalibrationBins,
+    PathPoint,
+    RecordsWorth,
+    RoundResult,
+    gain_over,
+)
 from clicklens.settings import Settings
 
 CALIBRATION_BINS = 10

@@ -8,13 +8,14 @@ import numpy as np
 import pyarrow as pa
 
 from clicklens.ctr.model.ad_model import CtrModel
-from clicklens.ctr.training.penalties import Penalties, best_scale, best_sparsity, geometric_mean
-from clicklens.ctr.validation.divergence import gain_over
+from clicklens.ctr.training.penalties import best_scale, best_sparsity, geometric_mean
 from clicklens.ctr.validation.results import (
     CalibrationBins,
     CrossValidation,
+    Penalties,
     RecordsWorth,
     RoundResult,
+    gain_over,
 )
 
 WEIGHTS = pa.schema({"group": pa.string(), "feature": pa.string(), "weight": pa.float64()})
