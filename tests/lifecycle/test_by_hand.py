@@ -1,6 +1,10 @@
 import subprocess
 import sys
 
+import pytest
+
+pytestmark = pytest.mark.system
+
 
 def test_a_rollback_rescores_at_once_and_holds_until_released(running_board):
     board = running_board

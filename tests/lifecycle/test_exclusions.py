@@ -2,6 +2,8 @@
 
 from datetime import date
 
+import pytest
+
 from clicklens.lifecycle.exclusions import exclusions
 from clicklens.warehouse import Warehouse
 
@@ -52,6 +54,7 @@ def test_views_without_their_clicks_file_are_out_until_it_comes(board):
     assert exclusions(board.warehouse) == {}
 
 
+@pytest.mark.system
 def test_later_rows_never_change_what_a_run_keeps_out(make_board):
     clicks = [3, *[200] * 10, 3, 200, *[20] * 7]
     whole, nightly = load(make_board(name="whole"), clicks), make_board(name="nightly")

@@ -20,6 +20,8 @@ from clicklens.lifecycle.stored import load_ad_model, load_window
 from clicklens.lifecycle.windows import WindowBounds
 from clicklens.tasks.ctr.prepare import prepare_window
 
+pytestmark = pytest.mark.system
+
 NEXT_COMMANDS = [
     ["status"],
     ["models", "list"],

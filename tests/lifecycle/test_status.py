@@ -2,7 +2,11 @@ import os
 import time
 from datetime import UTC, datetime
 
+import pytest
+
 from clicklens.ctr.validation.results import CrossValidation
+
+pytestmark = pytest.mark.system
 
 
 def test_status_shows_gaps_and_days_not_run(running_board):

@@ -11,6 +11,8 @@ from schemathesis import GenerationMode, checks
 
 from clicklens.serving.api.schema import MAX_ADS, MAX_BODY_BYTES, MAX_QUERY_LETTERS
 
+pytestmark = pytest.mark.system
+
 JSON = {"Content-Type": "application/json"}
 COOK = {"job_id": "a", "title": "Cook"}
 

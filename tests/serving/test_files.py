@@ -10,6 +10,8 @@ from clicklens import load_model
 from clicklens.cli.app import app
 from clicklens.lifecycle.published import read_publication
 
+pytestmark = pytest.mark.system
+
 
 @pytest.fixture
 def score(board, tmp_path):

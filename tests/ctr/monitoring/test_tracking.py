@@ -73,6 +73,7 @@ def test_chance_convicts_no_day_of_a_board_that_halves_and_recovers(mean):
     assert len(faults(np.random.default_rng(0).poisson(rates).tolist())) <= 1
 
 
+@pytest.mark.system
 def test_upworthys_drift_costs_at_most_one_night_in_two_years(make_context, shared_data):
     context = make_context()
     ingest(context, shared_data / "upworthy" / "counts.csv.gz")
