@@ -1,7 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+# Some pinned releases have no build for Python 3.15 or later, which gets the newest releases.
+PINS = $(shell $(BIN)/python -c 'import sys; sys.version_info < (3, 15) and print("-c constraints.txt")')
+PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check --prefer-binary $(PINS)
 # An editable install has no bytecode, and Python may be told not to write any.
 COMPILE := $(BIN)/python -m compileall -q src flows tasks
 # Two files at a time. Idle kernel threads sleep, or they would spin on the other's core.
