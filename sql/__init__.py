@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING
@@ -20,9 +19,8 @@ def query(name: str) -> str:
 
 def batches(
     connection: DuckDBPyConnection, name: str, size: int, **variables: object
-) -> Iterable[pa.RecordBatch]:
+) -> pa.RecordBatchReader:
     """A query's rows as they come. With bound parameters, DuckDB would first hold all of them."""
     for variable, value in variables.items():
         connection.execute(f"set variable {variable} = $value", {"value": value})
-    stream: Iterable[pa.RecordBatch] = connection.sql(query(name)).to_arrow_reader(size)
-    return stream
+    return connection.sql(query(name)).to_arrow_reader(size)

@@ -2,15 +2,15 @@
 -- Rows are that already, unless their day holds context that the settings no longer name.
 with narrowed as (
     select context as stored, named_context(context) as named
-    from (select distinct context from window_rows)
+    from (select distinct context from exposures)
 ),
 
 renamed as not materialized (
     select
-        window_rows.* replace (narrowed.named as context),
+        exposures.* replace (narrowed.named as context),
         list_contains(getvariable('days_with_other_context')::date[], day) as has_other_context
-    from window_rows
-    join narrowed on narrowed.stored is not distinct from window_rows.context
+    from exposures
+    join narrowed on narrowed.stored is not distinct from exposures.context
 )
 
 select day, job_id, position, query, context, views, clicks

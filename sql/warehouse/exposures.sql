@@ -1,11 +1,12 @@
--- One row per day, job, position and query of the window. Rows without context are that already.
-select day, job_id, position, query, views, clicks
-from window_rows
-where not list_contains(getvariable('days_with_context')::date[], day)
-
-union all
-
-select day, job_id, position, query, sum(views)::bigint, sum(clicks)::bigint
-from window_rows
-where list_contains(getvariable('days_with_context')::date[], day)
-group by day, job_id, position, query
+-- One row per day, job, position, query and stored context that a model may learn from, as it stood
+-- at the end of the window's last day.
+select
+    day,
+    job_id,
+    position,
+    query,
+    context,
+    views,
+    case when day = getvariable('last_day') then same_day_clicks else clicks end as clicks
+from included_exposures
+where views > 0 and left_out is null

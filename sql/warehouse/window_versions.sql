@@ -1,11 +1,12 @@
--- One row per job that is active or has exposures in the window: its version on the last day.
+-- One row per job that is active or has exposures in the window: its version on the last day,
+-- and its totals.
 -- Active: not closed, and viewed or posted within the window, or without a posting date.
 with viewed as (
-    select job_id, bool_or(is_included) as has_exposures
+    select job_id, sum(views)::bigint as views, sum(clicks)::bigint as clicks
     from (
-        select job_id, true as is_included from included_exposures where views > 0 and left_out is null
+        select job_id, views, clicks from exposures
         union all
-        select job_id, false from excluded_exposures where views > 0 and left_out is null
+        select job_id, 0, 0 from excluded_exposures where views > 0 and left_out is null
     )
     group by job_id
 ),
@@ -22,7 +23,7 @@ judged as (
         *,
         (closed_at is null or closed_at > getvariable('last_day'))
         and (
-            has_exposures is not null
+            views is not null
             or posted_at is null
             or posted_at between getvariable('first_day') and getvariable('last_day')
         ) as is_active
@@ -30,6 +31,6 @@ judged as (
     full join viewed using (job_id)
 )
 
-select job_id, text_id, industry, state, employer, posted_at, bid, extras, is_active, fingerprint
+select * exclude (closed_at) replace (coalesce(views, 0) as views, coalesce(clicks, 0) as clicks)
 from judged
-where is_active or has_exposures
+where is_active or views > 0

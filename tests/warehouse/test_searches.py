@@ -17,8 +17,8 @@ def by_context(board):
 
 def pages(board, last=SECOND):
     with board.warehouse.pages(FIRST, last) as connection:
-        rows = """select list(job_id || if(clicked, '*', '') order by position) from pages
-            group by day, search_id order by min(timestamp), 1"""
+        rows = """select list(job_id || if(clicked, '*', '') order by position)
+            from page_views group by day, search_id order by 1"""
         return [" ".join(page) for (page,) in connection.execute(rows).fetchall()]
 
 
@@ -76,7 +76,7 @@ def test_context_splits_views_and_counts_and_leaves_the_other_relations_alone(ma
         ("b", {"device_type": "tv"}, 9, 2),
     ]
     with board.warehouse.window(SECOND, 28) as window:
-        rows = window.execute("select job_id, views, clicks from exposures order by 1").fetchall()
+        rows = window.execute("select job_id, views, clicks from window_jobs order by 1").fetchall()
     assert rows == [("a", 4, 1), ("b", 9, 2)]
     columns = [name for name, *_ in board.sql("describe views")]
     assert columns == [

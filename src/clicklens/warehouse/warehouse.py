@@ -120,9 +120,10 @@ class Warehouse:
     def window(
         self, day: date, window_days: int, excluded: Iterable[date] = ()
     ) -> Iterator[DuckDBPyConnection]:
-        """The views `exposures` and `window_jobs`, as things stood at the end of `day`.
+        """The views `exposures` and `window_versions`, as things stood at the end of `day`.
 
-        `context_exposures` is `exposures` split further by context. Neither holds floods.
+        `context_exposures` is `exposures` with the context as a map. Neither holds floods.
+        `window_jobs` is `window_versions` with the texts.
         `window_texts` is the cheap way to look texts up by id. It may hold those of other jobs too.
         """
         with self._versions(day, window_days, set(excluded)) as session:
@@ -130,19 +131,19 @@ class Warehouse:
             span = self._span(day, window_days)
             named = set(context_names(self.context.settings))
             session.set(
-                days_with_context=[each for each in span if span[each].context_digests],
-                days_with_other_context=[d for d in span if span[d].context_digests.keys() - named],
+                days_with_other_context=[d for d in span if span[d].context_digests.keys() - named]
             )
-            session.define("window_rows", "exposures", "context_exposures", "window_jobs")
+            session.define("context_exposures", "window_jobs")
             yield session.connection
 
     @contextmanager
     def pages(self, first: date, last: date) -> Iterator[DuckDBPyConnection]:
-        """The view `pages`: each job on each page of results, as it stood at the end of `last`."""
+        """The view `page_views`: each view with its page, as it stood at the end of `last`."""
         days = {day for day in self.days() if first <= day <= last}
         with self._session(first, last) as session:
             judge_events(session, self.catalog, days, self.context.settings.floods)
-            session.define("pages")
+            session.compute("shared_view_ids")
+            session.define("page_views")
             yield session.connection
 
     @contextmanager
@@ -225,5 +226,5 @@ class Warehouse:
             session.show("included_exposures", "exposures", included)
             session.show("excluded_exposures", "exposures", left_out)
             session.show("job_history", "job_history", self.catalog.history())
-            session.define("window_versions")
+            session.define("exposures", "window_versions")
             yield session

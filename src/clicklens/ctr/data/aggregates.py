@@ -1,7 +1,7 @@
 """The filter and the per-job aggregates, computed in SQL.
 
 The connection must offer the warehouse window's relations, `exposures`, `context_exposures` and
-`window_jobs`.
+`window_versions`.
 """
 
 from collections.abc import Sequence
@@ -33,9 +33,14 @@ _BATCH = 4_000_000  # rows
 
 
 def apply_filter(connection: DuckDBPyConnection, rules: FilterSettings) -> pa.Table:
-    """Every job of the window in id order, with its totals and `is_kept`."""
+    """Every job of the window, numbered in id order, with its totals and `is_kept`.
+
+    Arrow sorts them: with millions of jobs, DuckDB's joins already take most of its memory.
+    """
     limits = {"min_views": rules.min_views, "min_clicks": rules.min_clicks}
-    return connection.sql(query("ctr/filtered_jobs"), params=limits).to_arrow_table()
+    rows = batches(connection, "ctr/filtered_jobs", _BATCH, **limits)
+    jobs = rows.read_all().sort_by("job_id")
+    return jobs.add_column(0, "job", [np.arange(len(jobs), dtype=np.int32)])
 
 
 def count_funnel(

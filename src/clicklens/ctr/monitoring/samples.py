@@ -82,7 +82,7 @@ def sample_views(window: DuckDBPyConnection) -> pa.Table:
 
 
 def sample_pages(pages: DuckDBPyConnection) -> tuple[PageCounts, pa.Table]:
-    """From one day's relation `pages`: their counts, and the ads of those that were clicked."""
+    """From one day's `page_views`: the counts of pages, and the ads of those that were clicked."""
     pages.execute(f"create temporary table page_totals as {query('ctr/page_totals')}")
     [counts] = pages.execute(query("ctr/page_counts")).fetchall()
     rows = pages.sql(query("ctr/clicked_pages"), params={"most_pages": MOST_PAGES})
