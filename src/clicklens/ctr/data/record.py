@@ -3,6 +3,9 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+from scipy import sparse
+
 from clicklens.ctr.arrays import Floats, Ints, Sparse
 from clicklens.ctr.data.placements import Placements
 from clicklens.ctr.packing import storable
@@ -20,7 +23,7 @@ class Counts:
     clicks: Sparse
 
     def take(self, rows: Ints) -> "Counts":
-        return Counts(self.views[rows], self.clicks[rows])
+        return Counts(_take(self.views, rows), _take(self.clicks, rows))
 
 
 @storable("job_record", alias="Record")
@@ -64,3 +67,12 @@ class Record:
         views = self.by_day.views.sorted_indices()
         days: Ints = self.first_day + views.indices[views.indptr[:-1]]
         return days
+
+
+def _take(matrix: Sparse, rows: Ints) -> Sparse:
+    """If only empty rows are left out, such as jobs without views, the entries are not copied."""
+    starts = np.append(matrix.indptr[:1], matrix.indptr[1:][rows])
+    if starts[-1] == matrix.nnz and np.array_equal(starts[:-1], matrix.indptr[:-1][rows]):
+        parts = matrix.data, matrix.indices, starts
+        return sparse.csr_array(parts, shape=(len(rows), matrix.shape[1]))
+    return matrix[rows]

@@ -113,7 +113,10 @@ class FeatureSet:
             return np.hstack(dense), sparse.hstack(rest, format="csr").sorted_indices()
 
         dense, rest = zip(*in_threads(transform, blocks(len(jobs))), strict=True)
-        return np.concatenate(dense), sparse.vstack(rest, format="csr")
+        by_column = np.empty((len(jobs), dense[0].shape[1]), dense[0].dtype, order="F")
+        np.concatenate(dense, out=by_column)  # the solver takes this order without a copy
+        del dense
+        return by_column, sparse.vstack(rest, format="csr")
 
     def logits(self, jobs: Jobs, coef: Floats, folds: Ints | None = None) -> Floats:
         """`matrices(jobs) @ coef`, without ever holding the whole matrix."""

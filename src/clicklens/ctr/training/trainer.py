@@ -98,8 +98,10 @@ class Trainer:
 
     def training_examples(self) -> Examples:
         training, is_kept = self.training, self.training.window.is_kept
-        record = training.window.record.take(np.flatnonzero(is_kept))
-        return self._examples(training.kept, training.kept_folds, record, self.shifts[is_kept])
+        record = training.window.record
+        loss = self._loss(training.kept, self._views(record)[is_kept], record.clicks[is_kept])
+        design = self._design(training.kept, training.kept_folds)
+        return Examples(design, loss, self.shifts[is_kept])
 
     def held_out_examples(self, kept: Window) -> Examples:
         """The jobs of an employer that training never saw share its unknown pull.
@@ -108,11 +110,12 @@ class Trainer:
         the median employer's.
         """
         jobs, record, deviation = kept.jobs, kept.record, self._column_sigma
-        employer = jobs.category("employer")[0] + 1
+        employer, views = jobs.category("employer")[0] + 1, self._views(record)
         is_new = (employer > 0) & (self._employer_places(jobs) < 0)
-        fellow_views = is_new * np.bincount(employer, self._views(record)).astype(float)[employer]
+        fellow_views = is_new * np.bincount(employer, views).astype(float)[employer]
         offset = self.level.over(record) + is_new * (0.5 - self.overall_rate) * deviation**2
-        return self._examples(jobs, None, record, offset, fellow_views)
+        loss = self._loss(jobs, views, record.clicks, fellow_views)
+        return Examples(self._design(jobs), loss, offset)
 
     def sigmas(self, scale: float) -> dict[str, float]:
         fixed, measured = self.settings.training.sigma, self.variation.sigmas
@@ -193,20 +196,12 @@ class Trainer:
     def _employer_places(self, jobs: Jobs) -> Ints:
         return KnownValues("employer", self._employers).places(jobs)
 
-    def _examples(
-        self,
-        jobs: Jobs,
-        folds: Ints | None,
-        record: Record,
-        offset: Floats,
-        fellow_views: Floats | float = 0.0,
-    ) -> Examples:
-        """`fellow_views` are those with which a job shares an employer that has no column."""
+    def _design(self, jobs: Jobs, folds: Ints | None = None) -> Design:
         dense, rest = self.features.matrices(jobs, folds)
         if self._employers:
             employers = one_hot(self._employer_places(jobs), len(self._employers))
             rest = sparse.hstack([rest, employers.matrix()], format="csr")
-        return Examples(Design(dense, rest), self._loss(jobs, record, fellow_views), offset)
+        return Design(dense, rest)
 
     def _views(self, record: Record) -> Floats:
         views = self.position.effective_views(record.by_position, self.overall_rate)
@@ -216,10 +211,13 @@ class Trainer:
         """Between two views that share luck of this deviation in the logit."""
         return min(deviation**2 * self.overall_rate * (1 - self.overall_rate), 1)
 
-    def _loss(self, jobs: Jobs, record: Record, fellow_views: Floats | float) -> Loss:
-        views, options = self._views(record), self.settings.training
+    def _loss(
+        self, jobs: Jobs, views: Floats, clicks: Floats, fellow_views: Floats | float = 0.0
+    ) -> Loss:
+        """`fellow_views` are those with which a job shares an employer that has no column."""
+        options = self.settings.training
         if options.loss == "cross_entropy":
-            return CrossEntropy(record.clicks / views)
+            return CrossEntropy(clicks / views)
         if options.overdispersion is None:
             # A view counts for less, the more views share its luck: the job's, and its reposts'.
             text, has_employer = copy_numbers(jobs), jobs.category("employer")[0] >= 0
@@ -233,5 +231,5 @@ class Trainer:
         else:
             weights = tempered(views, options.overdispersion)
         if options.loss == "binomial":
-            return Binomial(views, record.clicks, weights)
-        return TruncatedBinomial(views, record.clicks, weights, self.settings.filter.min_clicks)
+            return Binomial(views, clicks, weights)
+        return TruncatedBinomial(views, clicks, weights, self.settings.filter.min_clicks)
