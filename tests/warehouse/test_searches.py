@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from clicklens.ctr.monitoring.samples import PageCounts, sample_pages
 from clicklens.warehouse import DayTotals, ingest
 
 FIRST, SECOND = date(2026, 3, 1), date(2026, 3, 2)
@@ -60,6 +61,30 @@ def test_without_an_id_a_page_is_one_users_views_of_one_moment_and_query(board):
     board.drop("clicks.csv", "@1T10:00:05,b,bob", header="timestamp,job_id,user_id")
     board.ingest()
     assert pages(board) == ["a b", "b*", "c"]
+
+
+def test_a_sampled_page_has_one_query_and_shows_each_job_once(board):
+    views = [
+        *("s1,a,1,cook", "s1,b,2,cook", "s1,c,1,chef", "s1,d,2,chef"),  # one id for a whole visit
+        *("s2,a,1,cook", "s2,a,3,cook"),  # a single ad
+        *("s3,a,1,cook", "s3,b,1,cook"),  # a single position
+        *("s4,a,1,chef", "s4,b,2,chef", "s4,a,4,chef"),
+    ]
+    stamped = (f"@1T10:00:{second:02},{view},," for second, view in enumerate(views))
+    board.drop("views.csv", *stamped, header=SEARCHES)
+    clicks = ["s1,d", "s2,a", "s3,b", "s4,a"]
+    board.drop("clicks.csv", *(f"@1T10:01:00,{click}" for click in clicks), header=CLICKS)
+    board.ingest()
+    with board.warehouse.pages(FIRST, FIRST) as connection:
+        counts, rows = sample_pages(connection)
+    assert counts == PageCounts(with_several_ads=4, with_positions=3, with_clicks=2)
+    shown = rows.group_by("page", use_threads=False).aggregate(
+        [("job_id", "list"), ("position", "list"), ("clicked", "list")]
+    )
+    assert sorted(tuple(page.values()) for page in shown.drop_columns("page").to_pylist()) == [
+        (["a", "b"], [1, 2], [True, False]),
+        (["c", "d"], [1, 2], [False, True]),
+    ]
 
 
 def test_context_splits_views_and_counts_and_leaves_the_other_relations_alone(make_board):
