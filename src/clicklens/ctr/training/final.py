@@ -10,7 +10,6 @@ from clicklens.ctr.training.trainer import Trainer
 from clicklens.ctr.validation.results import Penalties
 from clicklens.settings import Settings
 
-_TOLERANCE = 1e-3
 _SAMPLE = 4_500  # jobs on which the variation is measured
 
 
@@ -20,7 +19,7 @@ def fit_final(
     random = np.random.default_rng(settings.seed)
     trainer = _corrected(Trainer.learn(window.viewed(), settings, random, _SAMPLE), penalties)
     examples = trainer.training_examples()
-    fitted = trainer.fit(examples, 1.0, penalties.sparsity, _TOLERANCE)
+    fitted = trainer.fit(examples, 1.0, penalties.sparsity)
     logits = trainer.kept_logits(examples, fitted)
     del examples  # at a million jobs, the design is most of the memory
     return trainer.model(fitted, logits, 1.0, strength)

@@ -23,7 +23,6 @@ _SCALE_SPREAD = 0.35  # prior deviation of the scale's logarithm
 # The log-likelihood by which a choice must beat the usual one. The path has ten tries at it.
 _CLEAR_GAIN = 5.0
 _PATH_STEP = 3.0
-_TOLERANCE = 3e-3
 
 
 @dataclass(frozen=True)
@@ -113,7 +112,7 @@ class Search:
 
     def _try(self, scale: float, sparsity: float, start: PenaltyTrial | None) -> PenaltyTrial:
         trainer, warm = self._trainer, start.fitted if start else None
-        fitted = trainer.fit(self._train, scale, sparsity, _TOLERANCE, warm)
+        fitted = trainer.fit(self._train, scale, sparsity, warm)
         penalties = Penalties(trainer.sigmas(scale), sparsity, scale)
         nonzero = int(np.count_nonzero(trainer.coef(fitted)))
         return PenaltyTrial(penalties, fitted, nonzero, self._valid.total_loss(fitted))

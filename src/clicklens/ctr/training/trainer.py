@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 from scipy.optimize import brentq
 from scipy.special import expit
 
@@ -15,7 +14,7 @@ from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.record import Record
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.features import FeatureSet
-from clicklens.ctr.features.categories import KnownValues, one_hot
+from clicklens.ctr.features.categories import Category, KnownValues
 from clicklens.ctr.features.group import TrainingJobs
 from clicklens.ctr.features.records import Records
 from clicklens.ctr.model.ad_model import CtrModel
@@ -29,6 +28,7 @@ from clicklens.settings import Settings
 
 _ROUND_SAMPLE = 750  # jobs on which a round measures the variation
 _COLUMN_SHARE = 0.5  # of the variance between employers
+_TOLERANCE = 3e-3  # leaves the objective a few millionths above its least
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ class Trainer:
         """
         jobs, record, deviation = kept.jobs, kept.record, self._column_sigma
         employer, views = jobs.category("employer")[0] + 1, self._views(record)
-        is_new = (employer > 0) & (self._employer_places(jobs) < 0)
+        is_new = (employer > 0) & (KnownValues("employer", self._employers).places(jobs) < 0)
         fellow_views = is_new * np.bincount(employer, views).astype(float)[employer]
         offset = self.level.over(record) + is_new * (0.5 - self.overall_rate) * deviation**2
         loss = self._loss(jobs, views, record.clicks, fellow_views)
@@ -127,18 +127,13 @@ class Trainer:
         return np.array(list(self.sigmas(scale).values()))[self.features.column_groups()]
 
     def fit(
-        self,
-        train: Examples,
-        scale: float,
-        sparsity: float,
-        tol: float,
-        start: Result | None = None,
+        self, train: Examples, scale: float, sparsity: float, start: Result | None = None
     ) -> Result:
         sigmas, employers = self.sigmas_by_column(scale), np.ones(len(self._employers))
         l1 = np.append(sparsity / sigmas, 0 * employers)
         l2 = np.append(sigmas, self._column_sigma * employers) ** -2.0
         return fit(
-            train.design, train.loss, l1=l1, l2=l2, offset=train.offset, start=start, tol=tol
+            train.design, train.loss, l1=l1, l2=l2, offset=train.offset, start=start, tol=_TOLERANCE
         )
 
     def coef(self, fitted: Result) -> Floats:
@@ -193,15 +188,10 @@ class Trainer:
     def _column_sigma(self) -> float:
         return float(self.variation.employer * np.sqrt(_COLUMN_SHARE * bool(self._employers)))
 
-    def _employer_places(self, jobs: Jobs) -> Ints:
-        return KnownValues("employer", self._employers).places(jobs)
-
     def _design(self, jobs: Jobs, folds: Ints | None = None) -> Design:
-        dense, rest = self.features.matrices(jobs, folds)
-        if self._employers:
-            employers = one_hot(self._employer_places(jobs), len(self._employers))
-            rest = sparse.hstack([rest, employers.matrix()], format="csr")
-        return Design(dense, rest)
+        employers = Category("employer", self._column_sigma, self._employers)
+        features = replace(self.features, groups=[*self.features.groups, employers])
+        return Design(*features.matrices(jobs, folds))
 
     def _views(self, record: Record) -> Floats:
         views = self.position.effective_views(record.by_position, self.overall_rate)
