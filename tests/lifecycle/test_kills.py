@@ -44,8 +44,9 @@ def test_a_kill_just_after_the_registry_has_changed(three_plain_nights, tmp_path
 @pytest.mark.parametrize("stage", ["promote", "rollback"])
 def test_a_kill_at_any_point(three_plain_nights, tmp_path, stage):
     points = int(kill(three_plain_nights, tmp_path / "count", stage, 0)[1].stdout)
-    # An odd step, so that kills and torn writes take turns. After its last one a command is done.
-    for point in range(points - 2, 0, -(points // 8 | 1)):
+    # An odd step, so that kills and torn writes take turns. The first is a kill: so near the end
+    # no write is left to tear, and the command would finish.
+    for point in range(points - points % 2, 0, -(points // 8 | 1)):
         board, ended = kill(three_plain_nights, tmp_path / str(point), stage, point)
         assert ended.returncode
         check_recovery(board, stage)
