@@ -139,7 +139,7 @@ def test_results_depend_neither_on_threads_nor_on_other_fits_under_way(make_ads)
 
 
 @pytest.mark.parametrize(
-    "seed", [pytest.param(n, marks=() if 40 <= n < 50 else pytest.mark.slow) for n in range(200)]
+    "seed", [pytest.param(n, marks=() if 100 <= n < 110 else pytest.mark.slow) for n in range(200)]
 )
 def test_the_default_tolerance_holds_on_awkward_problems(seed):
     random = np.random.default_rng(seed)

@@ -24,11 +24,13 @@ def arrange(dense: Array, sparse: Any) -> tuple[Tiles, Any, Indices]:
     sparse = _canonical(sparse, dense.dtype)
     rows, columns = sparse.shape
     height = _height(rows, columns, sparse.nnz)
-    if rows // height * columns <= sparse.nnz:
+    # Low tiles do not count: among few rows, even a column of one entry needs preconditioning.
+    full_tiles = rows // max(height, _MIN_HEIGHT)
+    if full_tiles * columns <= sparse.nnz:
         tiles, order = _tile(dense, sparse, height)
         return tiles, None, order
     sparse = sparse.tocsr()
-    is_rare = np.bincount(sparse.indices, minlength=columns) < rows // height
+    is_rare = np.bincount(sparse.indices, minlength=columns) < full_tiles
     common, rare = np.flatnonzero(~is_rare), np.flatnonzero(is_rare)
     tiles, order = _tile(dense, sparse[:, common], height)
     tiled = np.append(np.arange(len(dense)), len(dense) + common)[order]
