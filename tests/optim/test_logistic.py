@@ -4,7 +4,6 @@ import sys
 import numpy as np
 import pytest
 import scipy.sparse
-from glum import GeneralizedLinearRegressor
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit
 
@@ -19,7 +18,7 @@ def objective(X, y, weights, l1, l2, coef, intercept):
 
 def glum_objective(X, y, weights, l1, l2):
     each = np.ones(X.shape[1])
-    model = GeneralizedLinearRegressor(
+    model = pytest.importorskip("glum").GeneralizedLinearRegressor(
         family="binomial",
         alpha=2 / weights.sum(),
         l1_ratio=0.5,

@@ -16,6 +16,7 @@ TITLES = ["Truck driver", "Lorry driver", "Registered nurse", "Senior C++ develo
 
 @pytest.fixture(scope="module")
 def model_folder():
+    pytest.importorskip("onnxruntime")
     hub = pytest.importorskip("huggingface_hub")
     try:
         load_encoder(MODEL)

@@ -13,6 +13,8 @@ from clicklens.errors import ClicklensError
 from clicklens.settings.overrides import Overrides
 from clicklens.store.workspace import Workspace
 
+pytest.importorskip("onnxruntime")
+
 WORDS = ["job", "night", "truck", "driver"]
 TABLE = np.random.default_rng(0).normal(size=(len(WORDS), 6)).astype(np.float32)
 TITLE, TOKENS = "night truck driver", TABLE[1:]
