@@ -193,9 +193,10 @@ def _tick_label(value: float, is_percent: bool) -> str:
 
 
 def _tick_days(axes: Axes, first: date, last: date) -> None:
-    days = np.datetime64(first) + np.arange((last - first).days + 1)
+    day = np.timedelta64(1, "D")
+    days = np.datetime64(first) + day * np.arange((last - first).days + 1)
     axes.set_xticks(days[:: -max(1, -(-len(days) // 5))])
-    axes.set_xlim(days[0] - 1, days[-1] + 1)
+    axes.set_xlim(days[0] - day, days[-1] + day)
     pattern = "%b %d" if len(days) < 300 else "%b %Y"
     axes.xaxis.set_major_formatter(dates.DateFormatter(pattern))  # type: ignore[no-untyped-call]
 
