@@ -154,7 +154,8 @@ def test_missing_columns_switch_their_groups_off(window_of, training_of, default
 def test_training_and_scoring_use_the_same_columns(board_model, board_window):
     dense, sparse = board_model.features.matrices(board_window.jobs)
     logits = np.hstack([dense, sparse.toarray()]) @ board_model.coef
-    assert board_model.features.logits(board_window.jobs, board_model.coef) == pytest.approx(logits)
+    scored = board_model.features.logits(board_window.jobs, board_model.coef)
+    assert scored == pytest.approx(logits, abs=1e-7)  # the training columns are float32
     assert board_model.features.left_out == {}
 
 

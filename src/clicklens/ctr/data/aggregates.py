@@ -29,7 +29,7 @@ MAX_PLACEMENTS = 250_000
 """A model's position curve learns from a sample of the jobs that has about this many rows."""
 
 _POSITIONS = DEEPEST_POSITION + 1
-_BATCH = 4_000_000  # rows
+_BATCH = 12_000_000  # rows. Each batch copies the totals so far, so there should be few.
 
 
 def apply_filter(connection: DuckDBPyConnection, rules: FilterSettings) -> pa.Table:

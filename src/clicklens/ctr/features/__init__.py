@@ -103,20 +103,20 @@ class FeatureSet:
     def matrices(self, jobs: Jobs, folds: Ints | None = None) -> tuple[Floats, Sparse]:
         """The dense and the sparse columns. For training jobs, pass their `folds`."""
         of_job = _unseen(jobs) if folds is None else folds
+        dense_groups = [group for group in self.groups if not isinstance(group, SparseGroup)]
+        sparse_groups = [group for group in self.groups if isinstance(group, SparseGroup)]
+        width = sum(len(group.columns) for group in dense_groups)
+        dense = np.empty((len(jobs), width), np.float32, order="F")  # as the solver reads it
 
-        def transform(rows: slice) -> tuple[Floats, Sparse]:
-            block, size = jobs.take(rows), rows.stop - rows.start
-            parts = [group.transform(block, of_job[rows]) for group in self.groups]
-            dense = [np.zeros((size, 0), np.float32), *(p for p in parts if not sparse.issparse(p))]
-            rest = [sparse.csr_array((size, 0), dtype=np.float32), *filter(sparse.issparse, parts)]
+        def transform(rows: slice) -> Sparse:
+            block, no_columns = jobs.take(rows), dense[rows, :0]
+            parts = [group.transform(block, of_job[rows]) for group in dense_groups]
+            dense[rows] = np.hstack([no_columns, *parts])
+            rest = [group.transform(block, of_job[rows]) for group in sparse_groups]
             # In column order, sums do not depend on the order of a text's words.
-            return np.hstack(dense), sparse.hstack(rest, format="csr").sorted_indices()
+            return sparse.hstack([sparse.csr_array(no_columns), *rest], "csr").sorted_indices()
 
-        dense, rest = zip(*in_threads(transform, blocks(len(jobs))), strict=True)
-        by_column = np.empty((len(jobs), dense[0].shape[1]), dense[0].dtype, order="F")
-        np.concatenate(dense, out=by_column)  # the solver takes this order without a copy
-        del dense
-        return by_column, sparse.vstack(rest, format="csr")
+        return dense, sparse.vstack(in_threads(transform, blocks(len(jobs))), "csr")
 
     def logits(self, jobs: Jobs, coef: Floats, folds: Ints | None = None) -> Floats:
         """`matrices(jobs) @ coef`, without ever holding the whole matrix."""
