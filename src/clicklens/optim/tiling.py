@@ -24,7 +24,7 @@ def arrange(dense: Array, sparse: Any) -> tuple[Tiles, Any, Indices]:
     sparse = _canonical(sparse, dense.dtype)
     rows, columns = sparse.shape
     height = _height(rows, columns, sparse.nnz)
-    # Low tiles do not count: among few rows, even a column of one entry needs preconditioning.
+    # A matrix of few rows is never split, as the preconditioner sees only the columns in tiles.
     full_tiles = rows // max(height, _MIN_HEIGHT)
     if full_tiles * columns <= sparse.nnz:
         tiles, order = _tile(dense, sparse, height)

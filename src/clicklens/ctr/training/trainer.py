@@ -28,7 +28,7 @@ from clicklens.settings import Settings
 
 _ROUND_SAMPLE = 750  # jobs on which a round measures the variation
 _COLUMN_SHARE = 0.5  # of the variance between employers
-_TOLERANCE = 3e-3  # leaves the objective a few millionths above its least
+_TOLERANCE = 3e-3  # a tighter one takes longer on a large board, for little gain
 
 
 @dataclass(frozen=True)
