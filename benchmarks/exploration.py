@@ -29,7 +29,7 @@ from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.model.position import learn_position_curve
 from clicklens.ctr.search.fitting import fit_search_model
 from clicklens.ctr.search.model import SearchModel
-from clicklens.ctr.search.order import places
+from clicklens.ctr.simulator.places import places
 from clicklens.ctr.search.views import LoggedViews
 from clicklens.ctr.simulator import PageScenario, search_days, simulate_pages
 from clicklens.settings.loading import load_settings

@@ -1,117 +1,87 @@
 """How often the replay's 95% interval holds the true lift, on simulated boards over real texts.
 
-    python -m benchmarks.replay_coverage [--boards 20] [--shuffle 0.1 0.01]
+    python -m benchmarks.replay_coverage [--boards 20] [--first-seed 0] [--pages 2000] [--only KIND]
 
-Each board is written as log files. A model learns from its first days, and `clicklens replay` is
-asked about the last two. The truth is what that model's order really wins on those pages.
-The boards differ in their seed and in how fast attention falls with the position. `--shuffle` is
-the noise in the logging engine's order: at 0.01 an ad seldom moves until others open or close.
+Each board is written as log files. A model learns from its first five days, and `clicklens replay`
+is asked about the next three. The truth is what that model's order really wins on those pages.
+The boards differ in their seed and in how fast attention falls with the position. No ad bids.
 """
 
 import argparse
-import json
 import sys
 import tempfile
-from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from typer.testing import CliRunner
 
 from benchmarks.real_data import nyc_texts
-from benchmarks.simulated_searches import as_views, simulated_jobs
+from benchmarks.simulated_workspace import command, ranker_of, simulated, train
 from benchmarks.timing import print_table
-from clicklens.cli.app import app
-from clicklens.context import Context
-from clicklens.ctr.search.replay import MovedClicks, estimate_lift
-from clicklens.ctr.search.validation import chances_of
-from clicklens.ctr.simulator import PageScenario, simulate_pages, true_lift, write_logs
-from clicklens.lifecycle.replays import curve_for_replay
-from clicklens.lifecycle.stored import load_search_model
-from clicklens.lifecycle.windows import WindowBounds
-from clicklens.settings.overrides import Overrides
-from clicklens.store.workspace import Workspace
-from clicklens.tasks.ctr.prepare import prepare_window
-from clicklens.tasks.ctr.train import train_candidate
-from clicklens.warehouse import Warehouse, ingest
+from clicklens.ctr.simulator import PageScenario, simulate_pages, true_lift
 
-SETTINGS = """
-context_columns: [device]
-features: {numbers: [salary]}
-cv: {repeats: 1}
-training: {sigma: 0.1, sparsity: 0}  # the ad model plays no part, so it is not tuned
-"""
+JOBS, TRAINING_DAYS, REPLAYED_DAYS = 300, 5, 3
+KINDS: dict[str, dict[str, Any]] = {
+    "position-only": {},
+    "stopping": {"stopping": 0.8},
+    "stopping-in-order": {"stopping": 0.8, "reads_in_order": True},
+    "fixed-engine": {"shuffle": 0.01},
+}
 
 
 def judge(scenario: PageScenario, texts: pa.Table, root: Path) -> dict[str, float]:
-    write_logs(scenario, root, texts=texts)
-    Workspace(root).settings_file.write_text(SETTINGS)
-    context = Context.load(Workspace(root), Overrides())
-    start = scenario.end - timedelta(1)
-    with context.workspace.lock():
-        ingest(context, None)
-        warehouse = Warehouse.open(context)
-        window = prepare_window(context, WindowBounds.of(warehouse, start - timedelta(1)))
-        model = train_candidate(context, window).model
-    command = f"replay --start {start} --end {scenario.end} --model {model.version} --json".split()
-    found = json.loads(CliRunner().invoke(app, [*command, "--workspace", str(root)]).stdout)
+    context, start = simulated(scenario, texts, root), scenario.dates[TRAINING_DAYS]
+    trained = train(context, scenario.dates[TRAINING_DAYS - 1])
+    found = command(context, f"replay --start {start} --model {trained.model.version}")
 
     board = simulate_pages(scenario, texts)
     views = board.views.filter(pc.field("day") >= start)
-    jobs = simulated_jobs(board.jobs)
-    scores = chances_of(
-        load_search_model(model), jobs, as_views(views.drop_columns("position"), jobs)
-    )
-    effects, random = curve_for_replay(warehouse, start, scenario.end), np.random.default_rng(0)
-    assert effects is not None
-    page, position, clicked = (
-        views[name].to_numpy() for name in ("search_id", "position", "clicked")
-    )
-    logged, shuffled = (
-        estimate_lift(MovedClicks.by_scores(page, position, clicked, order), effects, random)
-        for order in (-position, random.random(len(views)))
-    )
-    return {
-        **{name: found[name] for name in ("lift", "low", "high")},
-        "truth": true_lift(views, scores, scenario),
-        "logged": max(map(abs, (logged.value, logged.low, logged.high))),
-        "random low": shuffled.low,
-    }
+    asked = views.select(["job_id", "query", "timestamp", "device"])
+    chances = ranker_of(context, trained).predict(asked, jobs=board.jobs)
+    figures = {name: found[name] for name in ("lift", "low", "high")}
+    return figures | {"truth": true_lift(views, chances, scenario)}
+
+
+def summarise(boards: pd.DataFrame) -> list[str]:
+    found = boards.dropna().astype(float)
+    return [
+        f"{len(found)} of {len(boards)}",
+        f"{found.truth.between(found.low, found.high).sum()} of {len(found)}",
+        f"{found.truth.mean():.1%}",
+        f"{found.lift.mean():.1%} ± {(found.lift - found.truth).sem():.1%}",
+        f"±{(found.high - found.low).mean() / 2:.1%}",
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--boards", type=int, default=20)
-    parser.add_argument("--shuffle", type=float, nargs="+", default=[0.1, 0.01])
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--pages", type=int, default=2000, help="In a day.")
+    parser.add_argument("--only", nargs="+", choices=KINDS, default=list(KINDS))
     options = parser.parse_args()
 
     texts, rows = nyc_texts(), []
-    for shuffle in options.shuffle:
+    for kind in options.only:
         boards = []
-        for seed, decay in enumerate(np.linspace(0.4, 0.9, options.boards)):
+        for seed, decay in enumerate(np.linspace(0.4, 0.9, options.boards), options.first_seed):
             scenario = PageScenario(
-                days=7, jobs=300, mean_views=35, shuffle=shuffle, position_decay=decay, seed=seed
+                days=TRAINING_DAYS + REPLAYED_DAYS,
+                jobs=JOBS,
+                mean_views=10 * options.pages / JOBS,
+                sponsored=0,
+                position_decay=decay,
+                seed=seed,
+                **KINDS[kind],
             )
             with tempfile.TemporaryDirectory() as folder:
                 boards.append(judge(scenario, texts, Path(folder)))
-            print(f"shuffle {shuffle}, board {seed}: {boards[-1]}", file=sys.stderr)
-        found = pd.DataFrame(boards)
-        rows.append(
-            [
-                shuffle,
-                f"{found.truth.between(found.low, found.high).sum()} of {len(found)}",
-                f"{found.truth.mean():.1%}",
-                f"{found.lift.mean():.1%}",
-                f"±{(found.high - found.low).mean() / 2:.1%}",
-                f"{found.logged.max():g}",
-                (found["random low"] > 0).sum(),
-            ]
-        )
-    names = ["Held", "True lift", "Replayed", "Interval", "Logged order", "Random called a gain"]
-    print_table(["Engine's noise", *names], rows)
+            print(f"{kind}, board {seed}: {boards[-1]}", file=sys.stderr)
+        rows.append([kind, *summarise(pd.DataFrame(boards))])
+    print_table(["Boards", "Answered", "Held", "True lift", "Forecast ± s.e.", "Interval"], rows)
 
 
 if __name__ == "__main__":

@@ -34,6 +34,8 @@ columns:
   position: null
   # What the visitor searched for.
   query: null
+  # The arm of an experiment that the page was in.
+  variant: null
   # The browser's name, by which crawlers are left out.
   user_agent: null
   # Whether a view was clicked.
@@ -255,8 +257,16 @@ upkeep:
   report_days: 30
 
 ranking:
-  # click_chance: order by the search model's chance x bid. relevance: by relevance x adjusted CTR x bid, as without a search model.
+  # click_chance: order by the search model's chance. relevance: by relevance x adjusted CTR, as without a search model.
   formula: click_chance
+  # Deal the places of the ads that bid among them again, by chance x bid. Other ads keep their places.
+  use_bids: true
+  # Positions that are kept for ads that bid, as in [1, 5].
+  sponsored_slots: []
+
+experiment:
+  # The share of users whose searches keep your engine's order, to measure the lift; 0 for none.
+  control_share: 0.1
 
 monitoring:
   # Days are pooled, a week at most, until their new jobs are expected to have this many clicks.

@@ -10,5 +10,6 @@ select
     position::integer as position,
     query,
     context,
-    clicked
+    clicked,
+    variant
 from typed_rows

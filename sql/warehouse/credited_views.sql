@@ -1,7 +1,7 @@
 -- One row per view that counts, with every click that it is credited with.
 -- `actor` is the user who answers for it: the one who clicked, else the one who saw it.
 select
-    day, views.timestamp, views.job_id, view_id, search_id, views.user_id, position, query, context,
+    day, views.timestamp, views.job_id, view_id, search_id, views.user_id, position, query, context, variant,
     coalesce(views.clicker, inferred_clickers.clicker, views.user_id) as actor,
     views.is_clicked or inferred_clicks.is_clicked is true as is_clicked,
     views.is_clicked_same_day or inferred_clicks.is_clicked_same_day is true as is_clicked_same_day

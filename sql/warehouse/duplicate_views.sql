@@ -20,5 +20,5 @@ semi join repeated using (id_hash)
 qualify row_number() over (
     partition by day, coalesce(view_id, search_id), job_id
     order by clicked is true desc, query is null, timestamp, position, query, user_id, context,
-        search_id, source, part_row
+        search_id, variant, source, part_row
 ) > 1

@@ -8,13 +8,13 @@ with paged as not materialized (
             page_id,
             user_id || concat(chr(31), epoch_us(timestamp), chr(31), query)
         ) as page,
-        job_id, position, query, context, left_out,
+        job_id, position, query, context, user_id, variant, left_out,
         if(day = getvariable('last_day'), is_clicked_same_day, is_clicked) as clicked
     from judged_views
     left join shared_view_ids using (day, view_id)
 )
 
-select day, page as search_id, job_id, position, query, context, clicked
+select day, page as search_id, job_id, position, query, context, user_id, variant, clicked
 from paged
 anti join (from paged where left_out is not null) using (day, page)
 where page is not null

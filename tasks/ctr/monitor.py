@@ -12,11 +12,13 @@ import pyarrow.parquet as pq
 from clicklens.context import Context
 from clicklens.ctr.monitoring.drift import measure_drift
 from clicklens.ctr.monitoring.losses import without_needless_alerts
-from clicklens.ctr.monitoring.measure import DayMonitoring, Measure
+from clicklens.ctr.monitoring.measure import DayMonitoring
 from clicklens.ctr.monitoring.outcomes import measure_outcomes, pool, predict_new_jobs
 from clicklens.ctr.monitoring.traffic import measure_level
 from clicklens.ctr.validation.estimates import cluster_ids, numbered
+from clicklens.evidence.headline import NightLift
 from clicklens.lifecycle.comparisons import judge_on_views
+from clicklens.lifecycle.experiments import measure_experiment
 from clicklens.lifecycle.monitoring import OUTCOMES, check_log, days_to_pool, model_to_monitor
 from clicklens.lifecycle.replays import replay_pages
 from clicklens.lifecycle.stored import load_ad_model, load_window
@@ -29,7 +31,7 @@ from clicklens.warehouse import Warehouse
 
 @step
 def monitor_day(context: Context, prepared: PreparedWindow, model: Artifact | None) -> Artifact:
-    """monitoring.json: the day's traffic, its drift, and how `model` fares on its views."""
+    """The day's traffic and drift, how `model` fares on its views, and the lift."""
     settings, limits = context.settings, context.settings.monitoring
     day, features = prepared.bounds.day, prepared.features
     warehouse = Warehouse.open(context)
@@ -37,6 +39,9 @@ def monitor_day(context: Context, prepared: PreparedWindow, model: Artifact | No
     is_sound = day not in prepared.bounds.excluded
     older = model_to_monitor(context, day - timedelta(7)) if model and is_sound else None
     earlier = days_to_pool(context, day, prepared.bounds.excluded) if model else {}
+    experiment = measure_experiment(
+        warehouse, day - timedelta(prepared.bounds.window_days - 1), day
+    )
 
     def write(folder: Path) -> None:
         window = load_window(context, features)
@@ -57,26 +62,29 @@ def monitor_day(context: Context, prepared: PreparedWindow, model: Artifact | No
         if model and is_sound:
             replay = replay_pages(warehouse, {day: model})
             measures += judge_on_views(warehouse, day, model, older)
-        if replay and (lift := replay.lift):
-            measures.append(Measure("lift", None, lift.value, lift.low, lift.high))
+        lift = NightLift(day=day, experiment=experiment, replay=replay)
+        lift.write(folder)
+        measures += lift.measures(settings.experiment.control_share)
         DayMonitoring(
             day=day,
             model=model.version if model else None,
             first_day=first_day,
             jobs=jobs,
             measures=[*of_log, *without_needless_alerts(measures)],
-            replay=replay,
         ).write(folder)
 
     log = digest([asdict(measure) for measure in of_log])
     inputs: dict[str, Artifact | str] = {"features": features, "log": log, **earlier}
     inputs |= {"model": model} if model else {}
+    inputs |= {"experiment": digest(experiment.model_dump())} if experiment else {}
     inputs |= {"last week": older.version} if older else {}
     chosen = {
         "day": day,
         "categories": settings.features.categories,
         "loss": settings.training.loss,
         "position": settings.position.model_dump(),
+        "ranking": settings.ranking.model_dump(),
+        "control_share": settings.experiment.control_share,
         "search_id": settings.columns.search_id,
         **limits.model_dump(),
     }

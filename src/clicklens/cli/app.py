@@ -19,7 +19,8 @@ from clicklens import __version__
 COMMANDS = {
     "Flows, recorded by Prefect": ["demo", "run", "backfill", "recsys", "pca", "serve"],
     "Quick commands": ["init", "simulate", "check", "ingest", "score", "rank", "api", "sql"],
-    "Inspect and manage": ["status", "artifacts", "models", "replay", "unload", "forget"],
+    "What the order wins": ["replay", "experiment"],
+    "Inspect and manage": ["status", "artifacts", "models", "unload", "forget"],
 }
 
 app = typer.Typer(

@@ -14,7 +14,7 @@ from clicklens.errors import UsageError
 if TYPE_CHECKING:
     from rich.table import Table
 
-    from clicklens.ctr.search.ranking import Ranking
+    from clicklens.ranking.search import Ranking
 
 _FORMATS = {
     "relevance": ".3f",
@@ -45,10 +45,10 @@ def rank(
     ] = False,
     model: ModelOption = None,
 ) -> None:
-    """List the ads to show for a query, by the chance of a click x bid, and say why."""
+    """List the ads to show for a query, in the order that is served, and say why."""
     from clicklens.console import warn
-    from clicklens.ctr.search.ranking import EXPLAINED
     from clicklens.ctr.search.views import query_words
+    from clicklens.ranking.search import EXPLAINED
     from clicklens.serving.loading import find_ranker, open_ranker
 
     text, values = " ".join(query), dict(map(_name_and_value, context or ()))
@@ -56,7 +56,7 @@ def rank(
         raise UsageError(f"The query {text!r} has no words. Try: clicklens rank 'truck driver'")
     call.warn_of_training_settings("window_days", "exclude_days")
     ranker = open_ranker(call.context, find_ranker(call.context, model))
-    ranking = ranker.ranking(text, None, None, values, top, explore, warn)
+    ranking = ranker.ranking(text, None, warn, context=values, top=top, explore=explore)
     ads = ranking.rows(EXPLAINED)
     document = {
         "model": ranker.version,

@@ -22,8 +22,8 @@ def replay(
         ),
     ] = None,
 ) -> None:
-    """Say how many more clicks a model's order would have won on the logged pages."""
-    from clicklens.ctr.monitoring.wording import describe_replay, replay_in_words
+    """Forecast the lift: what the served order would win on pages in the engine's order."""
+    from clicklens.evidence.wording import describe_replay, replay_in_words
     from clicklens.lifecycle.replays import replay_days
 
     found = replay_days(call.context, start, end, model)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -76,20 +77,20 @@ def show(call: Invocation, night: Night) -> None:
 def describe(context: Context, night: Night) -> dict[str, Any]:
     from clicklens.ctr.data.funnel import Funnel
     from clicklens.ctr.model.summary import ModelSummary
-    from clicklens.ctr.monitoring.measure import DayMonitoring
-    from clicklens.ctr.monitoring.wording import describe_replay
     from clicklens.ctr.search.results import SearchSummary
     from clicklens.ctr.validation.results import CrossValidation
+    from clicklens.evidence.wording import describe_experiment, describe_replay
+    from clicklens.lifecycle.experiments import lift_of
     from clicklens.lifecycle.registry import Registry
     from clicklens.lifecycle.staleness import spans
     from clicklens.lifecycle.stored import has_search_model
     from clicklens.report.files import HTML
 
-    filtered, monitoring, cv, model, report = (
-        night.artifact(context, kind)
-        for kind in ("filtered", "monitoring", "cv", "model", "report")
+    filtered, cv, model, report = (
+        night.artifact(context, kind) for kind in ("filtered", "cv", "model", "report")
     )
-    replay = DayMonitoring.read(monitoring).replay if monitoring else None
+    lift = lift_of(context, night)
+    headline = lift.headline() if lift else None
     funnel = Funnel.read(filtered) if filtered else None
     validation = CrossValidation.read(cv) if cv else None
     rounds = validation.rounds if validation else []
@@ -117,7 +118,9 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
         "search": search.model_dump(include={"views", "clicks", "validation"}) if search else None,
         "alerts": [alert.model_dump() for alert in night.alerts],
         "notes": notes,
-        "replay": describe_replay(replay) if replay else None,
+        "headline": asdict(headline) if headline else None,
+        "experiment": describe_experiment(lift.experiment) if lift and lift.experiment else None,
+        "replay": describe_replay(lift.replay) if lift and lift.replay else None,
         "scores": context.workspace.latest_scores if night.scores else None,
         "report": report.path / HTML if report else None,
     }
@@ -139,8 +142,8 @@ def _summary(run: dict[str, Any], window_days: int) -> Iterator[RenderableType]:
         if sampled < funnel["jobs_kept"]:
             yield f"The first round used {sampled:,} of the kept jobs; the model uses them all."
     yield from run["notes"]
-    if run["replay"] and run["replay"]["lift"] is not None:
-        yield from run["replay"]["summary"]
+    if run["headline"] and (run["headline"]["kind"] or run["experiment"]):
+        yield from run["headline"]["summary"]
     if run["model"]:
         yield f"Model {run['model']}: {run['decision']}. {run['reason']}"
     else:

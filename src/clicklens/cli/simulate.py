@@ -12,6 +12,7 @@ from clicklens.errors import UsageError
 
 if TYPE_CHECKING:
     from clicklens.context import Context
+    from clicklens.ctr.simulator.browsing import Serve
 
 _PAGE_SETTINGS = """\
 # The columns that a simulated board with pages has beyond the usual ones.
@@ -50,6 +51,20 @@ def simulate(
             show_default=False,
         ),
     ] = None,
+    sponsored: Annotated[
+        float | None, typer.Option(help="With pages: the share of the ads that bid. Default: all.")
+    ] = None,
+    stopping: Annotated[
+        float | None,
+        typer.Option(help="With pages: the chance that a user leaves after a click. Default: 0."),
+    ] = None,
+    ranked: Annotated[
+        bool,
+        typer.Option(
+            "--ranked",
+            help="With pages: the live model orders the added days, but for a control group.",
+        ),
+    ] = False,
 ) -> None:
     """Write logs of a made-up job board whose true CTRs are known.
 
@@ -64,6 +79,10 @@ def simulate(
     workspace = call.context.workspace
     if pages is None:
         pages = isinstance(recorded_scenario(workspace.root), PageScenario)
+    given = {"sponsored": sponsored, "stopping": stopping}
+    page_options = {name: value for name, value in given.items() if value is not None}
+    if (page_options or ranked) and not pages:
+        raise UsageError("--sponsored, --stopping and --ranked need --pages.")
     try:
         scenario = (PageScenario if pages else Scenario)(
             days=days,
@@ -74,6 +93,7 @@ def simulate(
             drift=drift,
             broken_days=tuple(broken_day or ()),
             seed=call.context.settings.seed,
+            **page_options,
         )
     except ValidationError as error:
         fault = error.errors()[0]
@@ -84,8 +104,9 @@ def simulate(
             f"Name a day from {scenario.start} to {scenario.end}."
         )
 
+    serve = live_order(call.context) if ranked else None
     with workspace.lock(), progress_bar("Simulating days") as progress:
-        written = write_logs(scenario, workspace.root, progress)
+        written = write_logs(scenario, workspace.root, progress, serve=serve)
     if pages:
         name_page_columns(call.context)
     call.emit(
@@ -95,6 +116,15 @@ def simulate(
         f"Logs:  {written.logs}",
         f"Truth: {written.truth}",
     )
+
+
+def live_order(context: "Context") -> "Serve":
+    from functools import partial
+
+    from clicklens.serving.loading import find_ranker, open_ranker
+    from clicklens.serving.rehearsal import serve_day
+
+    return partial(serve_day, open_ranker(context, find_ranker(context)))
 
 
 def name_page_columns(context: "Context") -> None:

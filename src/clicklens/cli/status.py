@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @command
 def status(call: Invocation) -> None:
-    """Show the live model, the days that are loaded, missing or out of date, and any alerts."""
+    """Show the live model, its lift, the days that are missing or out of date, and any alerts."""
     from dataclasses import asdict
 
     from clicklens.lifecycle.status import read_status
@@ -43,6 +43,7 @@ def _lines(state: Status) -> Iterator[str]:
         "Workspace": [str(state.workspace)],
         "Live model": [live],
         "Scores": [scores],
+        "Lift": state.headline.summary if state.headline else [],
         "Days loaded": [f"{len(days):,}, from {days[0]} to {days[-1]}" if days else "none"],
         "Stray rows": [f"dated {spans(state.stray_days)}"] if state.stray_days else [],
         "Gaps": [spans(state.gaps) or "none"],

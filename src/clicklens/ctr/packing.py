@@ -6,7 +6,7 @@ names of the fields are part of the workspace format.
 
 import dataclasses
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,12 +22,16 @@ T = TypeVar("T")
 _ALIGNMENT = 64
 _CLASSES: dict[str, Any] = {}
 _TAGS: dict[type, str] = {}
+_DROPPED: dict[type, Collection[str]] = {}
 
 
-def storable(tag: str, *, alias: str | None = None) -> Callable[[type[T]], type[T]]:
+def storable(
+    tag: str, *, alias: str | None = None, dropped: Collection[str] = ()
+) -> Callable[[type[T]], type[T]]:
     """Allow a dataclass in a file, under `tag`. `unpack` builds no other class.
 
     `alias` is the name that the class has in files of format 1, which had no tags.
+    `dropped` names the fields that older files have and the class no longer needs.
     """
 
     def register(cls: type[T]) -> type[T]:
@@ -36,7 +40,7 @@ def storable(tag: str, *, alias: str | None = None) -> Callable[[type[T]], type[
             if name in _CLASSES:
                 raise TypeError(f"{cls!r} cannot be stored as {name!r}: {_CLASSES[name]!r} is.")
         _CLASSES.update(dict.fromkeys(names, cls))
-        _TAGS[cls] = tag
+        _TAGS[cls], _DROPPED[cls] = tag, dropped
         return cls
 
     return register
@@ -108,7 +112,8 @@ def _rebuild(node: Any, arrays: Mapping[str, Any]) -> Any:
         case {"table": stream}:
             return pa.ipc.open_stream(pa.py_buffer(_rebuild(stream, arrays))).read_all()
         case {"class": name, "fields": fields} if name in _CLASSES:
-            return _CLASSES[name](**{key: _rebuild(part, arrays) for key, part in fields.items()})
+            kept = fields.keys() - _DROPPED[_CLASSES[name]]
+            return _CLASSES[name](**{key: _rebuild(fields[key], arrays) for key in kept})
         case {"list": items}:
             return [_rebuild(item, arrays) for item in items]
         case {"value": value}:

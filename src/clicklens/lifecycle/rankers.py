@@ -13,16 +13,16 @@ from clicklens.atomic import write_json
 from clicklens.context import Context
 from clicklens.ctr.model.summary import ModelSummary
 from clicklens.ctr.packing import pack_for_mapping, unpack_mapped
-from clicklens.ctr.search.ranker import AdRanker
 from clicklens.lifecycle.stored import load_ad_model, load_search_model, load_window, predict_window
 from clicklens.lifecycle.versions import recipe_of
+from clicklens.ranking.ranker import AdRanker
 from clicklens.store.artifacts import Artifact, ArtifactStore
 from clicklens.store.workspace import Workspace
 
 _KIND = "ranker"
 _SETTINGS = {
     *("columns", "columns_by_kind", "timezone", "log_timezone", "date_format", "decimal_mark"),
-    *("first_position", "ranking"),
+    *("first_position", "ranking", "experiment"),
 }
 
 

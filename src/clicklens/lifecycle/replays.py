@@ -14,21 +14,30 @@ from clicklens.ctr.data.aggregates import apply_filter, counts_by_position, gath
 from clicklens.ctr.model.position import position_effects
 from clicklens.ctr.model.position_effects import PositionEffects
 from clicklens.ctr.model.summary import ModelSummary
-from clicklens.ctr.monitoring.samples import PageCounts, ShownAds, sample_pages
-from clicklens.ctr.search.replay import LARGEST_RATIO, Lift, MovedClicks, Replay, estimate_lift
-from clicklens.errors import ClicklensError, UsageError
+from clicklens.ctr.monitoring.samples import ShownAds
+from clicklens.ctr.search.views import Labels
+from clicklens.errors import ClicklensError
+from clicklens.evidence.pages import PageCounts, Pages, moved_positions, sample_pages
+from clicklens.evidence.replay import LARGEST_RATIO, LEAST_CLICKED_PAGES, Forecast, Replay, forecast
 from clicklens.lifecycle.comparisons import sound_days
 from clicklens.lifecycle.exclusions import exclusions
+from clicklens.lifecycle.experiments import chosen_days
 from clicklens.lifecycle.monitoring import model_to_monitor
 from clicklens.lifecycle.staleness import spans
 from clicklens.lifecycle.stored import load_ad_model, load_search_model
 from clicklens.lifecycle.windows import WindowBounds
+from clicklens.ranking.ads import bids_of
+from clicklens.ranking.order import in_order
+from clicklens.ranking.relevance import relevance_of_views
+from clicklens.ranking.search import merits_by_relevance
 from clicklens.store.artifacts import Artifact
 from clicklens.warehouse import Warehouse
 
-_LEAST_CLICKED_PAGES = 30
 _CURVE_ROWS = 2_000_000  # more than a model's curve needs, since the lift is sensitive to it
-_LOOSE_POWER = 0.1
+_LOOSEST_POWER = 0.1  # the standard error of the curve's power, past which there is no forecast
+_SAME_ORDER = 0.85  # of neighbouring ads. An engine that knows no clicks has little over half
+_NOTABLE_STOPPING = 0.25
+_ADD_EXPERIMENT = "Set position.curve, or measure the lift with a control group"
 
 
 def replay_days(
@@ -36,10 +45,7 @@ def replay_days(
 ) -> Replay:
     """By default the newest day, and for each day the model that was live before it."""
     warehouse = Warehouse.open(context)
-    if (end := end or warehouse.newest_day()) is None:
-        raise ClicklensError(f"{context.workspace.root} holds no views. Run `clicklens run` first.")
-    if (start := start or end) > end:
-        raise UsageError(f"--start {start} is after the last day, {end}.")
+    start, end = chosen_days(warehouse, start, end, usual_days=1)
     loaded = {day for day in warehouse.days() if start <= day <= end}
     if not (days := sorted(loaded.intersection(sound_days(warehouse)))):
         raise ClicklensError(
@@ -66,50 +72,70 @@ def replay_days(
 
 def replay_pages(warehouse: Warehouse, models: dict[date, Artifact]) -> Replay:
     """Each day's pages meet that day's model. One position curve, of the last day, serves all."""
-    by_chance, by_bid, counts = [], [], []
+    settings, counts, with_query = warehouse.context.settings, [], 0.0
+    days: dict[date, Pages] = {}
     for day, model in models.items():
         with warehouse.pages(day, day) as connection:
             count, rows = sample_pages(connection)
         counts.append(astuple(count))
-        if not len(rows):
-            continue
-        with warehouse.window(day, 1) as connection:
-            shown = ShownAds.of(rows, connection, warehouse.context.workspace.cache)
-        chance = _chance_if_seen(warehouse, model, shown, day)
-        logged = rows["page"].to_numpy(), rows["position"].to_numpy(), rows["clicked"].to_numpy()
-        weight = count.with_clicks / len(rows["page"].unique())
-        by_chance.append(MovedClicks.by_scores(*logged, chance, weight))
-        by_bid.append(MovedClicks.by_scores(*logged, chance * shown.bids(), weight))
+        if len(rows) and len((own := _by_engine(_reordered(warehouse, model, rows), rows)).page):
+            days[day] = own
+            with_query += 1 - rows["query"].null_count / len(rows)
 
-    total, settings = PageCounts(*np.sum(counts, axis=0).tolist()), warehouse.context.settings
-    versions = {day: model.version for day, model in models.items()}
-    replay = partial(Replay, models=versions, pages=total.with_positions)
-    if reason := _why_too_few(total):
-        return replay(reason=reason)
-    if (effects := curve_for_replay(warehouse, min(models), max(models))) is None:
-        cause = (
-            "ads change position too seldom to show what a position is worth. Set position.curve, "
-            "or rank some searches with exploration"
-            if settings.position.enabled
-            else "position.enabled is false, so there is no position curve"
+    replay = partial(Replay, models={day: models[day].version for day in days or models})
+    if reason := _why_no_pages(PageCounts(*np.sum(counts, axis=0).tolist())):
+        return replay(pages=0, reason=reason)
+    if not days:
+        reason = "the pages are in the model's order already. A control group measures what it wins"
+        return replay(pages=0, reason=reason, is_model_served=True)
+    pages = Pages.concatenate([*days.values()])
+    replay = partial(replay, pages=round(pages.weight[np.unique(pages.page, True)[1]].sum()))
+    if (clicked := len(np.unique(pages.page[pages.is_clicked]))) < LEAST_CLICKED_PAGES:
+        return replay(
+            reason=f"it needs {LEAST_CLICKED_PAGES} pages in the engine's order with several ads "
+            f"and a click, and they hold {clicked}. Replay more days"
         )
-        return replay(reason=cause)
-    lift, with_bids = (
-        estimate_lift(MovedClicks.concatenate(days), effects, np.random.default_rng(settings.seed))
-        for days in (by_chance, by_bid)
-    )
-    return replay(
-        lift=lift,
-        with_bids=None if with_bids == lift else with_bids,
-        notes=tuple(_notes(lift, effects)),
-    )
+    effects = curve_for_replay(warehouse, min(days), max(days))
+    if not settings.position.enabled:
+        return replay(reason="position.enabled is false, so there is no position curve")
+    if with_query < len(days) / 2 and not settings.position.curve:
+        cause = "without the query, a position's worth cannot be told from how well an ad fits"
+        return replay(reason=f"{cause}. Log the query. {_ADD_EXPERIMENT}")
+    if effects is None or effects.power_error > _LOOSEST_POWER:
+        cause = "ads change position too seldom for one query to show what a position is worth"
+        return replay(reason=f"{cause}. {_ADD_EXPERIMENT}")
+    found = forecast(pages, effects, np.random.default_rng(settings.seed))
+    return replay(clicks=found.clicks, revenue=found.revenue, notes=tuple(_notes(found, effects)))
 
 
-def _chance_if_seen(warehouse: Warehouse, model: Artifact, shown: ShownAds, day: date) -> Floats:
-    """By the search model or, without one, the ad model's CTR adjusted up to the day before."""
-    if search := load_search_model(model):
-        return shown.chances_if_seen(search)
-    before = WindowBounds.of(warehouse, day - timedelta(1))
+def _reordered(warehouse: Warehouse, model: Artifact, rows: pa.Table) -> Pages:
+    """The pages, with the order that serving this model under today's settings would give."""
+    context, search = warehouse.context, load_search_model(model)
+    with warehouse.window(rows["day"][0].as_py(), 1) as connection:
+        shown = ShownAds.of(rows, connection, context.workspace.cache)
+    if search and context.settings.ranking.formula == "click_chance":
+        merits = [shown.chances_if_seen(search)]
+    else:
+        relevance = relevance_of_views(shown.jobs, shown.ad, Labels.of(rows["query"]))
+        merits = merits_by_relevance(relevance, _adjusted_ctr(warehouse, model, shown))
+    page, user, weight, position, is_clicked = (
+        rows[name].to_numpy() for name in ("page", "visitor", "weight", "position", "clicked")
+    )
+    bids = bids_of(shown.jobs)[shown.ad]
+    moved = moved_positions(position, in_order(page, merits, bids, context.settings.ranking))
+    return Pages(page, user, weight, position, is_clicked, bids, merits[-1], moved)
+
+
+def _by_engine(pages: Pages, rows: pa.Table) -> Pages:
+    """Less any arm, or whole day, that is in the model's order although no variant says so."""
+    arm = Labels.of(rows["arm"]).codes
+    agreement = np.array([pages.take(arm == one).share_in_order() for one in range(arm.max() + 1)])
+    return pages.take(agreement[arm] < _SAME_ORDER)
+
+
+def _adjusted_ctr(warehouse: Warehouse, model: Artifact, shown: ShownAds) -> Floats:
+    """The ad model's CTR, adjusted up to the day before."""
+    before = WindowBounds.of(warehouse, shown.day - timedelta(1))
     with warehouse.window(before.day, before.window_days, before.excluded) as connection:
         record = counts_by_position(connection, _numbered(shown.jobs.ids))
     ad_model = load_ad_model(model)
@@ -130,29 +156,21 @@ def _numbered(ids: pa.ChunkedArray) -> pa.Table:
     return pa.table({"job": np.arange(len(ids), dtype=np.int32), "job_id": ids})
 
 
-def _why_too_few(pages: PageCounts) -> str | None:
+def _why_no_pages(pages: PageCounts) -> str | None:
     if not pages.with_several_ads:
         return "they hold no pages of results. Log a search_id with each view"
     if not pages.with_positions:
         return "their pages have no positions. Log each view's position"
-    if pages.with_clicks < _LEAST_CLICKED_PAGES:
-        return (
-            f"a replay needs {_LEAST_CLICKED_PAGES} pages with several ads and a click, and they "
-            f"hold {pages.with_clicks}. Replay more days, or log a search_id with each view"
-        )
     return None
 
 
-def _notes(lift: Lift, effects: PositionEffects) -> Iterator[str]:
-    if lift.clipped:
+def _notes(found: Forecast, effects: PositionEffects) -> Iterator[str]:
+    if found.stop >= _NOTABLE_STOPPING:
+        yield f"About {found.stop:.0%} of users leave a page after a click. That is allowed for."
+    if found.clipped:
         yield (
-            f"{lift.clipped:,} of the clicks would have counted more than {LARGEST_RATIO:.0f} "
+            f"{found.clipped:,} of the clicks would have counted more than {LARGEST_RATIO:.0f} "
             "times and were clipped to that, so the lift may be understated."
         )
     if not effects.covariance.any():
-        yield ("The interval takes position.curve as exact.")
-    elif effects.power_error > _LOOSE_POWER:
-        yield (
-            "Ads seldom change position for one query, so the position curve is loosely known and "
-            "the interval is wide. Ranking some searches with exploration would narrow it."
-        )
+        yield "The interval takes position.curve as exact."

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
 
+from clicklens.evidence.headline import Headline
 from clicklens.lifecycle.nights import REFUSED_FILE
 from clicklens.warehouse import RefusedFile
 
@@ -68,5 +69,7 @@ class Status:
     failed: list[DayReason]
     refused_files: list[RefusedFile]
     alerts: list[DayAlert]
+    headline: Headline | None
+    """The lift, as the newest night that could judge it found it."""
     attention: list[Concern] = field(default_factory=list)
     """All of the above that needs a person, the most urgent first."""

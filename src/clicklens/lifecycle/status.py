@@ -5,9 +5,11 @@ from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 from clicklens.context import Context
+from clicklens.evidence.headline import EXPERIMENT_METRICS
 from clicklens.lifecycle.attention import concerns
 from clicklens.lifecycle.data_faults import refusal_alerts
 from clicklens.lifecycle.exclusions import exclusions
+from clicklens.lifecycle.experiments import latest_headline
 from clicklens.lifecycle.nights import HELD_BACK, REFUSED_FILE, Night, read_nights
 from clicklens.lifecycle.published import read_publication
 from clicklens.lifecycle.registry import Registry
@@ -54,6 +56,7 @@ def read_status(context: Context) -> Status:
         failed=[DayReason(night.day, str(night.reason)) for night in nights if night.is_bad],
         refused_files=warehouse.refused_files(),
         alerts=_alerts(warehouse, run, held_back, newest or today),
+        headline=latest_headline(context, run),
     )
     return replace(status, attention=concerns(context, status, nights))
 
@@ -77,6 +80,7 @@ def _alerts(
         for night in run[-_ALERT_NIGHTS:]
         for alert in night.alerts
         if alert.kind != REFUSED_FILE and (alert.kind != HELD_BACK or night == held_back)
+        if alert.kind not in EXPERIMENT_METRICS or night == run[-1]
     ]
     return of_nights + [
         DayAlert(newest, one.kind, one.message) for one in refusal_alerts(warehouse)

@@ -17,14 +17,14 @@ CODE_VERSIONS = {
     "filtered": 2,
     "tokens": tokeniser.VERSION,
     "features": 4,
-    "monitoring": 4,
+    "monitoring": 5,
     "round": _LEARNING,
     "cv": 2,
     "search": 3,
     "model": _LEARNING,
     "scores": 1,
-    "ranker": 1,
-    "report": 3,
+    "ranker": 2,
+    "report": 4,
 }
 
 

@@ -72,6 +72,14 @@ def ids_from_list(ids: Iterable[object], repair: IdRepair) -> dict[str, str | No
     return read
 
 
+def id_as_logged(value: object, name: str) -> str | None:
+    """The id of a user or a search as a file's cell of it is read, so that 7 is "7"."""
+    try:
+        return cells.as_id(value)
+    except UnreadableCell as cause:
+        raise InvalidField((name,), str(cause)) from None
+
+
 def query_as_logged(query: object) -> str:
     """The query as a file's cell of it is read, which is how the model learned it."""
     if not isinstance(query, str):

@@ -10,6 +10,11 @@ from clicklens.report.tables import Table
 Tone = Literal["good", "neutral", "warning"]
 
 
+def tone_of(direction: int) -> Tone:
+    """Above 0 for a clear gain, and below for a clear loss."""
+    return "good" if direction > 0 else "warning" if direction < 0 else "neutral"
+
+
 @dataclass(frozen=True)
 class Callout:
     """A statement that stands out, with the details that support it."""

@@ -9,6 +9,7 @@ from clicklens.lifecycle.published import read_publication
 from clicklens.lifecycle.rankers import RankerInputs, map_ranker, model_version
 from clicklens.lifecycle.registry import Registry
 from clicklens.lifecycle.stored import load_ad_model
+from clicklens.lifecycle.versions import CODE_VERSIONS
 from clicklens.serving.ranking import Ranker
 from clicklens.serving.scoring import Model, Scorer
 from clicklens.settings.loading import load_settings
@@ -56,9 +57,10 @@ def find_ranker(context: Context, version: str | None = None) -> Artifact | Rank
         return copy
     published = read_publication(workspace)
     if published and version in (None, published.model):
-        if published.ranker:
-            return store.get("ranker", published.ranker)
-        version = published.model  # the first release stored no rankers
+        stored = store.get("ranker", published.ranker) if published.ranker else None
+        if stored and stored.manifest["code_version"] == CODE_VERSIONS["ranker"]:
+            return stored
+        version = published.model  # an earlier release published it, so it is made anew
     model = find_model(context, version)
     if version is None:
         raise ClicklensError(

@@ -12,14 +12,16 @@ import pyarrow.compute as pc
 
 from clicklens.context import Context
 from clicklens.ctr.arrays import Floats
-from clicklens.ctr.search.ads import RatedAds
 from clicklens.ctr.search.index import FIELDS
-from clicklens.ctr.search.ranker import AdRanker
-from clicklens.ctr.search.ranking import EXPLAINED, Ranking, Search
 from clicklens.ctr.search.views import query_words
 from clicklens.errors import InvalidField
+from clicklens.ranking.ads import RatedAds
+from clicklens.ranking.ranker import AdRanker
+from clicklens.ranking.search import EXPLAINED, Ranking, Search
+from clicklens.ranking.variants import variant_of
 from clicklens.reading.frames import (
     context_from_mapping,
+    id_as_logged,
     ids_from_list,
     query_as_logged,
     views_from_frame,
@@ -46,7 +48,8 @@ class Ranker:
     def __init__(self, version: str, ranker: AdRanker, context: Context) -> None:
         self.version = version
         self._ranker, self._settings = ranker, context.settings
-        self.record_of = ranker.record_of
+        self.record_of, self.next_day = ranker.record_of, ranker.next_day
+        self.context_columns = ranker.context_columns
         ids = ranker.board.names["job_id"]
         self.scorer = Scorer(ranker.ad_model, context.settings, context.workspace.cache, ids)
 
@@ -64,7 +67,7 @@ class Ranker:
             views, ranker.context_columns, ranker.next_day, self._settings, repair
         )
         with python_warnings() as warn:
-            found = ranker.select(table["job_id"].to_pylist(), self._rate(jobs, warn))
+            found = ranker.select(table["job_id"].to_pylist(), self.rate(jobs, warn))
             if [one.ads is ranker.unknown for one in found] == [True]:
                 warn(_NONE_KNOWN)
         return ranker.chances(table, found)
@@ -74,6 +77,8 @@ class Ranker:
         query: str,
         job_ids: Iterable[str | int] | None = None,
         *,
+        user_id: str | int | None = None,
+        search_id: str | int | None = None,
         jobs: Any = None,
         context: Mapping[str, Any] | None = None,
         top: int | None = None,
@@ -83,23 +88,41 @@ class Ranker:
 
         Without `job_ids`, the active ads that match the query. `explore` draws each chance from
         its posterior; pass a generator to make the draws repeatable.
+
+        With `job_ids` and a `search_id`, the search is in the experiment, and the column `variant`
+        says in which arm. Log it with each view. A `user_id` keeps one user in one arm.
         """
         import pandas as pd
 
         with python_warnings() as warn:
-            ranking = self.ranking(query, job_ids, jobs, context, top, explore, warn)
-        return pd.DataFrame(ranking.columns(EXPLAINED))
+            ranking = self.ranking(
+                query,
+                job_ids,
+                warn,
+                user_id=user_id,
+                search_id=search_id,
+                jobs=jobs,
+                context=context,
+                top=top,
+                explore=explore,
+            )
+        ads = pd.DataFrame(ranking.columns(EXPLAINED))
+        return ads.assign(variant=ranking.variant) if ranking.variant else ads
 
     def ranking(
         self,
         query: str,
         job_ids: Iterable[str | int] | None,
-        jobs: Any,
-        context: Mapping[str, Any] | None,
-        top: int | None,
-        explore: bool | np.random.Generator,
         warn: Warn,
+        *,
+        user_id: str | int | None = None,
+        search_id: str | int | None = None,
+        jobs: Any = None,
+        context: Mapping[str, Any] | None = None,
+        top: int | None = None,
+        explore: bool | np.random.Generator = False,
     ) -> Ranking:
+        """As `rank`. `jobs` may also be what `rate` gave, which saves work over many searches."""
         query = query_as_logged(query)
         if job_ids is None and not query_words(query):
             raise InvalidField(("query",), "has no words, so no ad can match it")
@@ -110,16 +133,20 @@ class Ranker:
             known = ", ".join(self._ranker.context_columns) or "none"
             warn(f"The model does not use the context {', '.join(unused)}. It uses: {known}.")
         random = explore if isinstance(explore, np.random.Generator) else None
+        user, page = id_as_logged(user_id, "user_id"), id_as_logged(search_id, "search_id")
+        share = self._settings.experiment.control_share
         search = Search(
             query,
             None if job_ids is None else ids_from_list(job_ids, self.scorer.repair_id),
-            self._rate(jobs, warn, "bid", *(["closed_at"] if job_ids is None else [])),
+            jobs
+            if isinstance(jobs, RatedAds)
+            else self.rate(jobs, warn, "bid", *(["closed_at"] if job_ids is None else [])),
             values,
             top,
             np.random.default_rng(random) if explore else None,
-            by_relevance=self._settings.ranking.formula == "relevance",
+            variant_of(user, page, share) if page and job_ids is not None else None,
         )
-        ranking = Ranking(self._ranker, search)
+        ranking = Ranking(self._ranker, search, self._settings.ranking)
         if 0 < ranking.unknown == ranking.candidates:
             warn(_NONE_KNOWN)
         return ranking
@@ -132,10 +159,10 @@ class Ranker:
     def warm_up(self) -> None:
         """Do once what a first call would wait for, and fail if the model cannot run here."""
         ad = {"job_id": "ad", "title": "ad", "description": "ad"}
-        self.ranking("ad", None, [ad], None, 1, False, lambda message: None).rows(EXPLAINED)
+        self.ranking("ad", None, lambda message: None, jobs=[ad], top=1).rows(EXPLAINED)
         self.scorer.repair_id("0")
 
-    def _rate(self, frame: Any, warn: Warn, *more_columns: str) -> RatedAds | None:
+    def rate(self, frame: Any, warn: Warn, *more_columns: str) -> RatedAds | None:
         if frame is None:
             return None
         model = self._ranker.search_model

@@ -23,6 +23,14 @@ class PcaSettings(Section):
 
 class RankingSettings(Section):
     formula: Literal["click_chance", "relevance"]
+    use_bids: bool
+    sponsored_slots: Annotated[
+        tuple[Annotated[int, Field(ge=1, le=10_000)], ...], Field(max_length=100)
+    ]
+
+
+class ExperimentSettings(Section):
+    control_share: Annotated[float, Field(ge=0, le=1)]
 
 
 class Settings(InputSettings, WarehouseSettings, CtrSettings, OperationSettings):
@@ -37,5 +45,6 @@ class Settings(InputSettings, WarehouseSettings, CtrSettings, OperationSettings)
     gate: GateSettings
     monitoring: MonitorSettings
     ranking: RankingSettings
+    experiment: ExperimentSettings
     recsys: Recsys
     pca: PcaSettings

@@ -56,6 +56,7 @@ class Columns(Section):
     user_id: str | None = None
     position: str | None = None
     query: str | None = None
+    variant: str | None = None
     user_agent: str | None = None
     clicked: str | None = None
     views: str | None = None

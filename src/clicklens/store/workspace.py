@@ -41,6 +41,8 @@ class Workspace:
         self.prefect_home = root / "prefect"
         self.cache = root / "cache"
         """What can be deleted at any time, at the cost of computing it again."""
+        self.visits = self.cache / "visits"
+        """A folder for each day of an experiment."""
         self.scratch = root / "tmp"
         """Unfinished artifacts and DuckDB's spill files."""
         self.fetched = self.scratch / "sources"

@@ -29,7 +29,7 @@ def commit(context: Context) -> Iterator[tuple[Builder, Catalog]]:
             builder = Builder(workspace, connection, folder)
             if catalog.format_version == 1:
                 record_former_digests(builder, catalog)
-                catalog.format_version = FORMAT_VERSION
+            catalog.format_version = FORMAT_VERSION
             yield builder, catalog
         if folder.exists():
             for written in [*folder.glob("**/"), workspace.warehouse]:

@@ -23,6 +23,8 @@ def unkept_columns(source: LoadedSource, settings: Settings) -> set[str]:
         search_id := settings.columns_for(source.kind).get("search_id")
     ):
         wanted.add(plain_name(search_id))
+    if source.kind in ("views", "events") and not source.has_variants:
+        wanted.add(plain_name(settings.columns_for("views").get("variant", "variant")))
     if not wanted or not any(rows.part and rows.replaced_by is None for rows in source.logged):
         return set()
     return wanted.intersection(names_of_columns(source.other_columns)) - set(source.context_columns)
@@ -46,8 +48,6 @@ def read_again_for_context(
 
 def context_warnings(catalog: Catalog, settings: Settings, since: date) -> list[str]:
     """Say which of the columns asked for are empty on the days from `since`, and why."""
-    if not (settings.context_columns or "search_id" in settings.columns_for("views")):
-        return []
     sources = [s for s in catalog.sources if max(s.days, default=date.min) >= since and s.days]
     warnings, known = [], {name for source in sources for name in source.context_columns}
     if lacking := [source for source in sources if unkept_columns(source, settings)]:

@@ -5,7 +5,7 @@ from datetime import date
 
 from pydantic import BaseModel, ConfigDict, Field
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class CatalogEntry(BaseModel):
@@ -67,6 +67,7 @@ class LoadedSource(CatalogEntry):
     context_columns: list[str] = Field(default_factory=list)
     """Those of them that were kept as context, by their plain names."""
     has_click_flags: bool = False
+    has_variants: bool = False
     breakdown: str = ""
     """For counts: a digest of the columns. Files that differ in it are different reports."""
     logged: list[DayRows] = Field(default_factory=list)

@@ -1,5 +1,6 @@
 """Erase user ids: one user's on request, and everyone's once their days are old."""
 
+import shutil
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -72,6 +73,7 @@ def expire_events(context: Context) -> None:
                 source.rejects = None
             for rows in due(source):
                 rows.part = None
+                shutil.rmtree(context.workspace.visits / str(rows.day), ignore_errors=True)
                 if rows.day in catalog.days:
                     catalog.days[rows.day].is_expired = True
         catalog.needs_purge = True

@@ -95,6 +95,7 @@ class Parser:
             other_columns=report.other_columns,
             context_columns=[name for name in wanted if name in others],
             has_click_flags=log.kind == "views" and "clicked" in report.columns,
+            has_variants="variant" in report.columns,
         )
 
     def _store_rejects(self, log: Log, source: LoadedSource, folder: str) -> None:

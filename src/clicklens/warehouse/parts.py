@@ -36,7 +36,7 @@ _VERSION = {
     "fingerprint": "ubigint",
 }
 SHAPES: dict[str, Shape] = {
-    "views": {**_EVENT, **_PLACEMENT, "clicked": "boolean"},
+    "views": {**_EVENT, **_PLACEMENT, "clicked": "boolean", "variant": "varchar"},
     "clicks": _EVENT,
     "counts": {**_JOB, **_PLACEMENT, **_COUNTS, **_SPLIT, **_MEMBER},
     "jobs": {**_VERSION, **_DATES, "line": "bigint"},

@@ -109,12 +109,16 @@ class Warehouse:
         """Digests that change if and only if what `window` gives would change."""
         excluded = set(excluded)
         days = self.day_digests(day, window_days, excluded)
-        changes = sum(change for since, change in self._job_changes if since <= day)
+        changes = self.job_changes_until(day)
         # The jobs' digest reads every day of the window, and `status` asks for it for every past
         # window. So it is cached, under a key made of all that it depends on.
         key = digest([day, window_days, days, self.day_digests(day, window_days), changes])
         jobs = self._cached(key, lambda: self._digest_jobs(day, window_days, excluded))
         return {"days": days, "jobs": jobs}
+
+    def job_changes_until(self, day: date) -> int:
+        """A digest of how all jobs stood on the day. It is good only as a key to a cache."""
+        return sum(change for since, change in self._job_changes if since <= day)
 
     @contextmanager
     def window(
@@ -137,11 +141,12 @@ class Warehouse:
             yield session.connection
 
     @contextmanager
-    def pages(self, first: date, last: date) -> Iterator[DuckDBPyConnection]:
-        """The view `page_views`: each view with its page, as it stood at the end of `last`."""
-        days = {day for day in self.days() if first <= day <= last}
-        with self._session(first, last) as session:
-            judge_events(session, self.catalog, days, self.context.settings.floods)
+    def pages(self, day: date, last: date) -> Iterator[DuckDBPyConnection]:
+        """The view `page_views`: each view of `day` with its page, as at the end of `last`."""
+        with self._session(day, last) as session:
+            session.show("job_history", "job_history", self.catalog.history())
+            session.run("md5_64")
+            judge_events(session, self.catalog, {day}, self.context.settings.floods)
             session.compute("shared_view_ids")
             session.define("page_views")
             yield session.connection

@@ -7,7 +7,6 @@ import numpy as np
 
 from clicklens.ctr.arrays import Ints, Mask
 from clicklens.ctr.data.record import Record
-from clicklens.ctr.search.replay import Replay
 from clicklens.ctr.validation.estimates import Estimate
 from clicklens.documents import Document
 
@@ -49,8 +48,6 @@ class DayMonitoring(Document):
     jobs: int
     """How many new jobs the model was judged on."""
     measures: list[Measure]
-    replay: Replay | None = None
-    """The day's pages in that model's order."""
 
 
 def departs(estimate: Estimate, size: float, risk: float = RISK, origin: float = 0.0) -> bool:

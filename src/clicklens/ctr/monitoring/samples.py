@@ -1,10 +1,9 @@
-"""A day's logged views and pages, with their jobs, to judge a model that has not seen them."""
+"""A day's logged views, with their jobs, to judge a model that has not seen them."""
 
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection
@@ -18,7 +17,6 @@ from clicklens.ctr.search.validation import chances_of
 from clicklens.ctr.search.views import LoggedViews, Views
 from clicklens.sql import query
 
-MOST_PAGES = 10_000  # of a day's clicked ones
 MOST_JOBS, MOST_ROWS = 25_000, 500_000
 
 
@@ -61,29 +59,7 @@ class ShownAds:
         views = Views.of_table(self.rows.drop_columns("position"), self.ad, model.context_columns)
         return chances_of(model, self.jobs, views)
 
-    def bids(self) -> Floats:
-        """Each row's bid. As in a ranking, a job without one pays the lowest."""
-        bids: Floats = self.jobs.attributes["bid"].to_numpy()[self.ad]
-        return np.where(np.isnan(bids), min(bids[bids > 0], default=1.0), bids)
-
-
-@dataclass(frozen=True)
-class PageCounts:
-    """Each count is a part of the one before."""
-
-    with_several_ads: int = 0
-    with_positions: int = 0
-    with_clicks: int = 0
-
 
 def sample_views(window: DuckDBPyConnection) -> pa.Table:
     limits = {"most_jobs": MOST_JOBS, "most_rows": MOST_ROWS}
     return window.sql(query("ctr/sampled_exposures"), params=limits).to_arrow_table()
-
-
-def sample_pages(pages: DuckDBPyConnection) -> tuple[PageCounts, pa.Table]:
-    """From one day's `page_views`: the counts of pages, and the ads of those that were clicked."""
-    pages.execute(f"create temporary table page_totals as {query('ctr/page_totals')}")
-    [counts] = pages.execute(query("ctr/page_counts")).fetchall()
-    rows = pages.sql(query("ctr/clicked_pages"), params={"most_pages": MOST_PAGES})
-    return PageCounts(*counts), rows.to_arrow_table()

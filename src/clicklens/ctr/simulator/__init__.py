@@ -9,8 +9,9 @@ A `PageScenario` is a board with pages of search results. `simulate_pages` gives
 """
 
 from clicklens.ctr.simulator.board import Simulation, simulate, unseen_jobs
+from clicklens.ctr.simulator.browsing import true_lift
 from clicklens.ctr.simulator.files import WrittenLogs, recorded_scenario, write_logs
-from clicklens.ctr.simulator.pages import search_days, simulate_pages, true_lift
+from clicklens.ctr.simulator.pages import search_days, simulate_pages
 from clicklens.ctr.simulator.scenario import PageScenario, Scenario
 
 __all__ = [

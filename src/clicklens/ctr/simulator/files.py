@@ -9,7 +9,8 @@
 
 With pages, jobs also have a salary, views a search_id and a device, and clicks the search_id. The
 chance of a click then differs from view to view: `truth/views-DAY.csv` has it, and `truth/ctr.csv`
-each job's mean over its views.
+each job's mean over the views that the engine gives it. On a day that a ranker served, views have
+a variant, and `truth/arms-DAY.csv` has what each arm would have won with all of the searches.
 
 Timestamps carry no offset, so each file holds exactly one day in any time zone.
 """
@@ -26,6 +27,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from clicklens.atomic import replacing, write_json
 from clicklens.ctr.simulator.board import JOB_COLUMNS, SimulatedDay, run_board, with_true_ctr
+from clicklens.ctr.simulator.browsing import SearchDay, Serve
 from clicklens.ctr.simulator.pages import search_days
 from clicklens.ctr.simulator.scenario import POSITIONS, PageScenario, Scenario, Stream
 from clicklens.errors import ClicklensError
@@ -33,7 +35,6 @@ from clicklens.progress import Progress, no_progress
 
 LAST_SECOND = 24 * 60 * 60 - 1
 LONGEST_CLICK_DELAY = 30  # seconds
-VIEWS_PER_USER = 8
 _RECORD = "truth/scenario.json"
 _ANY_SCENARIO: TypeAdapter[Scenario] = TypeAdapter(Scenario | PageScenario)
 
@@ -48,30 +49,44 @@ class WrittenLogs:
 
 
 def write_logs(
-    scenario: Scenario, root: Path, progress: Progress = no_progress, texts: pa.Table | None = None
+    scenario: Scenario,
+    root: Path,
+    progress: Progress = no_progress,
+    texts: pa.Table | None = None,
+    serve: Serve | None = None,
 ) -> WrittenLogs:
     """Write `logs/` and `truth/` in the workspace `root`. A board with pages may use given `texts`.
 
     Asking for the same board with more days adds those days, and leaves earlier files untouched.
+    With `serve`, a ranker orders the pages of the added days.
     """
     logs, truth = root / "logs", root / "truth"
     _claim(root, scenario)
     true_ctrs, job_count, view_count, click_count = [], 0, 0, 0
-    for done, day in enumerate(_days(scenario, texts), start=1):
-        views, clicks = _events(day, view_count + 1, scenario)
-        tables = {logs / "jobs": _job_changes(day), logs / "views": views, logs / "clicks": clicks}
-        if isinstance(scenario, PageScenario):
-            true_ctrs.append(day.views.select(["job_id", "ctr"]))
-            tables[truth / "views"] = views.select(["view_id"]).append_column(
-                "ctr", day.views["ctr"]
-            )
+    days: Iterator[SimulatedDay | SearchDay] = (
+        search_days(scenario, texts) if isinstance(scenario, PageScenario) else run_board(scenario)
+    )
+    for done, day in enumerate(days, start=1):
+        tables = {logs / "jobs": _job_changes(day)}
+        if isinstance(day, SearchDay):
+            shown = day.show()
+            true_ctrs.append(shown.select(["job_id", "ctr"]))
+            if serve and not (logs / f"views-{day.day}.csv").exists():
+                shown, tables[truth / "arms"] = day.show_as_served(serve(day))
         else:
+            shown = day.views
             true_ctrs.append(with_true_ctr(day.posted, scenario).select(["job_id", "ctr"]))
+        views, clicks = _events(day.day, shown, view_count + 1, scenario)
+        tables |= {logs / "views": views, logs / "clicks": clicks}
+        if isinstance(day, SearchDay):
+            tables[truth / "views"] = pa.table({"view_id": views["view_id"], "ctr": shown["ctr"]})
         for stem, rows in tables.items():
             if not (path := Path(f"{stem}-{day.day}.csv")).exists():
                 _write_csv(rows, path, quoted=stem.name == "jobs")
         job_count += len(day.posted)
-        view_count, click_count = view_count + len(views), click_count + len(clicks)
+        view_count += len(views)
+        # An earlier call may have written the day in a ranker's order.
+        click_count += (logs / f"clicks-{day.day}.csv").read_bytes().count(b"\n") - 1
         progress(done, scenario.days)
 
     by_job = pa.concat_tables(true_ctrs).group_by("job_id", use_threads=False)
@@ -81,13 +96,6 @@ def write_logs(
     positions = {"position": np.arange(1, POSITIONS + 1), "seen": scenario.position_curve}
     _write_csv(pa.table(positions), truth / "positions.csv")
     return WrittenLogs(logs, truth, job_count, view_count, click_count)
-
-
-def _days(scenario: Scenario, texts: pa.Table | None) -> Iterator[SimulatedDay]:
-    if not isinstance(scenario, PageScenario):
-        return run_board(scenario)
-    days = search_days(scenario, texts)
-    return (SimulatedDay(day.day, day.posted, day.closed, day.show()) for day in days)
 
 
 def recorded_scenario(root: Path) -> Scenario | None:
@@ -116,7 +124,7 @@ def _claim(root: Path, scenario: Scenario) -> None:
     write_json(record, scenario.until(scenario.end).model_dump())
 
 
-def _job_changes(day: SimulatedDay) -> pa.Table:
+def _job_changes(day: SimulatedDay | SearchDay) -> pa.Table:
     def rows(jobs: pa.Table, closed_at: date | None) -> pa.Table:
         return (
             jobs.select([name for name in [*JOB_COLUMNS, "salary"] if name in jobs.column_names])
@@ -127,29 +135,36 @@ def _job_changes(day: SimulatedDay) -> pa.Table:
     return pa.concat_tables([rows(day.posted, None), rows(day.closed, day.day)])
 
 
-def _events(day: SimulatedDay, first_view_id: int, scenario: Scenario) -> tuple[pa.Table, pa.Table]:
+def _events(
+    day: date, shown: pa.Table, first_view_id: int, scenario: Scenario
+) -> tuple[pa.Table, pa.Table]:
     """The day's views and its clicks, given times and visitors."""
-    random, count = scenario.random(Stream.VISITS, day.day), len(day.views)
-    midnight = np.datetime64(day.day, "s")
-    users = max(1, round(scenario.jobs * scenario.mean_views / VIEWS_PER_USER))
+    random, count = scenario.random(Stream.VISITS, day), len(shown)
+    midnight = np.datetime64(day, "s")
     if isinstance(scenario, PageScenario):
-        seconds = (day.views["timestamp"].to_numpy() - midnight).astype(np.int64)
-        searchers = random.integers(1, users, size=scenario.daily_searches, endpoint=True)
-        user_ids = searchers[day.views["search_id"].to_numpy() % len(searchers)]
+        seconds = (shown["timestamp"].to_numpy() - midnight).astype(np.int64)
+        user_ids = shown["user_id"].to_numpy()
     else:
         seconds = np.sort(random.integers(LAST_SECOND, size=count, endpoint=True))
-        user_ids = random.integers(1, users, size=count, endpoint=True)
-    logged = ["job_id", "position" if scenario.positions else None, "query", "search_id", "device"]
+        user_ids = random.integers(1, scenario.users, size=count, endpoint=True)
+    logged = [
+        "job_id",
+        "position" if scenario.positions else None,
+        "query",
+        "search_id",
+        "device",
+        "variant",
+    ]
     views = pa.table(
         {
             "timestamp": midnight + seconds,
             "view_id": np.arange(first_view_id, first_view_id + count),
             "user_id": user_ids,
         }
-        | {name: day.views[name] for name in logged if name in day.views.column_names}
+        | {name: shown[name] for name in logged if name in shown.column_names}
     )
 
-    is_clicked = day.views["clicked"].to_numpy()
+    is_clicked = shown["clicked"].to_numpy()
     delays = random.integers(1, LONGEST_CLICK_DELAY, size=is_clicked.sum())
     click_times = midnight + np.minimum(seconds[is_clicked] + delays, LAST_SECOND)
     ids = [name for name in views.column_names if name.endswith("_id")]

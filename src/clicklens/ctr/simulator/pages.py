@@ -1,7 +1,7 @@
 """A simulated board whose views come as pages of search results.
 
-A view is clicked with probability e(position) x fit x sigmoid(log-odds). The log-odds hold the
-ad's appeal for the query, its age and the device. Fit multiplies, salary counts only beside the
+An ad that is seen is clicked with probability fit x sigmoid(log-odds). The log-odds hold the ad's
+appeal for the query, its age and the device. Fit multiplies, salary counts only beside the
 query's other jobs, and a phone cuts long titles short: a logistic model has none of these forms.
 
 Postings, searches and luck do not depend on the order of any page, so orders compare like for like.
@@ -15,14 +15,14 @@ from datetime import date
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import ArrayLike
 from scipy.optimize import brentq
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from clicklens.ctr.arrays import Floats, Ints
-from clicklens.ctr.search.order import places
-from clicklens.ctr.simulator.board import CLICKS_KEPT_WHEN_BROKEN, FIRST_JOB_ID
+from clicklens.ctr.simulator.board import FIRST_JOB_ID
+from clicklens.ctr.simulator.browsing import SearchDay
 from clicklens.ctr.simulator.engine import CANDIDATES, Engine
+from clicklens.ctr.simulator.places import places
 from clicklens.ctr.simulator.scenario import POSITIONS, PageScenario, Stream
 from clicklens.ctr.simulator.stock import given_stock, made_up_stock
 
@@ -31,40 +31,6 @@ DEVICES = {"mobile": (0.6, -0.3), "desktop": (0.33, 0.15), "tablet": (0.07, 0.0)
 PHONE_TITLE_LETTERS, CUT_TITLE_APPEAL = 28, -0.35
 NOVELTY_DAYS = 5.0  # how fast a new ad's appeal fades
 FRESHNESS_BOOST, FRESHNESS_DAYS = 0.05, 7.0  # what it gains in the engine's score, and for how long
-
-
-@dataclass(frozen=True)
-class SearchDay:
-    """The jobs posted and closed as a day began, and its searches, whose pages await an order."""
-
-    day: date
-    posted: pa.Table
-    closed: pa.Table
-    candidates: pa.Table
-    """A row for each search and ad that the engine found: timestamp, search_id, query, device,
-    job_id, engine_score, and `ctr`, the true chance of a click if the ad is seen."""
-    luck: Floats
-    scenario: PageScenario
-
-    def show(self, scores: ArrayLike | None = None) -> pa.Table:
-        """The views, if each page shows the ten candidates with the best `scores`.
-
-        By default these are the engine's. The columns are the candidates', `position`, the true
-        `chance` of a click there, and `clicked`.
-        """
-        searches = self.candidates["search_id"].to_numpy()
-        scores = self.candidates["engine_score"] if scores is None else scores
-        place = places(searches, np.asarray(scores, float))
-        rows = np.flatnonzero(place < POSITIONS)
-        rows = rows[np.argsort(searches[rows] * POSITIONS + place[rows])]
-        views, place = self.candidates.take(rows), place[rows]
-        chance = views["ctr"].to_numpy() * self.scenario.position_curve[place]
-        recorded = CLICKS_KEPT_WHEN_BROKEN if self.day in self.scenario.broken_days else 1
-        return (
-            views.append_column("position", [(place + 1).astype(np.int32)])
-            .append_column("chance", [chance])
-            .append_column("clicked", [self.luck[rows] < chance * recorded])
-        )
 
 
 @dataclass(frozen=True)
@@ -89,13 +55,6 @@ def simulate_pages(scenario: PageScenario, texts: pa.Table | None = None) -> Pag
     return PageSimulation(jobs.append_column("closed_at", closings), pa.concat_tables(views))
 
 
-def true_lift(views: pa.Table, scores: ArrayLike, scenario: PageScenario) -> float:
-    """The share of clicks that the shown ads would gain if each page were ordered by `scores`."""
-    place = places(views["search_id"].to_numpy(), np.asarray(scores, float))
-    won = views["ctr"].to_numpy() @ scenario.position_curve[place]
-    return float(won / views["chance"].to_numpy().sum() - 1)
-
-
 def search_days(scenario: PageScenario, texts: pa.Table | None = None) -> Iterator[SearchDay]:
     """The board day by day, over made-up texts or a table of given ones (see `given_stock`)."""
     board = _Board(
@@ -105,13 +64,16 @@ def search_days(scenario: PageScenario, texts: pa.Table | None = None) -> Iterat
         closed = board.close_jobs(day)
         posted = board.post_jobs(day)
         candidates, luck = board.search(day)
-        yield SearchDay(day, posted, closed, candidates, luck, scenario)
+        yield SearchDay(day, posted, closed, board.open_jobs(), candidates, luck, scenario)
 
 
 class _Board:
     """Which texts of the stock are open, under which job id, and since when."""
 
     def __init__(self, scenario: PageScenario, stock: pa.Table) -> None:
+        is_unpaid = scenario.random(Stream.SPONSORS).random(len(stock)) >= scenario.sponsored
+        bids = pa.array(stock["bid"].to_numpy(), mask=is_unpaid)
+        stock = stock.set_column(stock.column_names.index("bid"), "bid", bids)
         self._scenario, self._stock = scenario, stock
         self._engine = Engine.over(stock, scenario)
         self._is_long = pc.utf8_length(stock["title"]).to_numpy() > PHONE_TITLE_LETTERS
@@ -119,6 +81,12 @@ class _Board:
         self._job_id = np.zeros(len(stock), np.int64)  # 0 for a text that was never posted
         self._posted_at = np.full(len(stock), np.datetime64(scenario.start))
         self._intercept: float | None = None
+        random = scenario.random(Stream.USERS)
+        self._user_appeal, activity = random.normal(0, scenario.user_spread, (2, scenario.users))
+        self._user_shares = softmax(activity)
+
+    def open_jobs(self) -> pa.Table:
+        return self._jobs(np.flatnonzero(self._is_open))
 
     def close_jobs(self, day: date) -> pa.Table:
         open_texts = np.flatnonzero(self._is_open)
@@ -148,6 +116,9 @@ class _Board:
         queries = random.choice(len(engine.queries), count, p=engine.popularity)
         devices = random.choice(len(DEVICES), count, p=shares)
         seconds = np.sort(random.integers(DAY_SECONDS, size=count))
+        users = scenario.random(Stream.SEARCHERS, day).choice(
+            scenario.users, count, p=self._user_shares
+        )
 
         ages = (np.datetime64(day) - self._posted_at).astype(float)
         boost = np.where(self._is_open, FRESHNESS_BOOST * np.exp(-ages / FRESHNESS_DAYS), -np.inf)
@@ -164,6 +135,7 @@ class _Board:
             engine.appeal[pair]
             + scenario.novelty * np.exp(-age / NOVELTY_DAYS)
             + device_appeal[device]
+            + self._user_appeal[users[search]]
             + CUT_TITLE_APPEAL * (self._is_long[text] & (device == list(DEVICES).index("mobile")))
         )
         if self._intercept is None:
@@ -172,10 +144,12 @@ class _Board:
         candidates = {
             "timestamp": np.datetime64(day, "s") + seconds[search],
             "search_id": (day - scenario.start).days * count + search + 1,
+            "user_id": users[search] + 1,
             "query": engine.queries.take(query),
             "device": pa.array(list(DEVICES)).take(device),
             "job_id": pa.array(self._job_id).cast(pa.string()).take(text),
             "engine_score": score,
+            "bid": self._stock["bid"].fill_null(0).take(text),
             "ctr": engine.fit[pair] * expit(logit + self._intercept + scenario.level(day)),
         }
         return pa.table(candidates), random.random(len(search))

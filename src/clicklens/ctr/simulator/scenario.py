@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 POSITIONS = 10
 POSITION_DECAY = 0.6
+VIEWS_PER_USER = 8  # in a day
 FOLD, SCROLLING_SHARE = 4, 0.85  # the ads after the fourth need scrolling, which not everyone does
 
 
@@ -25,6 +26,10 @@ class Stream(IntEnum):
     TEXTS = auto()
     ENGINE = auto()
     CLOSINGS = auto()
+    SPONSORS = auto()
+    USERS = auto()
+    SEARCHERS = auto()
+    BROWSING = auto()
 
 
 class Scenario(BaseModel):
@@ -67,6 +72,10 @@ class Scenario(BaseModel):
         decay = POSITION_DECAY if self.positions else 0.0
         return np.arange(1.0, POSITIONS + 1) ** -decay
 
+    @property
+    def users(self) -> int:
+        return max(1, round(self.jobs * self.mean_views / VIEWS_PER_USER))
+
     def level(self, day: date) -> float:
         """What the drift has added to every job's log-odds by `day`."""
         return self.drift * (day - self.start).days
@@ -97,6 +106,14 @@ class PageScenario(Scenario):
     At 0 a query's order changes only as ads open, age and close."""
     position_decay: float = Field(default=POSITION_DECAY, ge=0)
     """The power by which the chance of being seen falls with the position."""
+    sponsored: float = Field(default=1.0, ge=0, le=1)
+    """The share of the ads that bid. The others pay nothing."""
+    stopping: float = Field(default=0.0, ge=0, le=1)
+    """The chance that a user leaves the page after a click."""
+    reads_in_order: bool = False
+    """Whether a user who sees an ad has seen all those above it. If not, each is seen by chance."""
+    user_spread: float = Field(default=0.0, ge=0)
+    """How much users differ: the deviation of their log-odds, and of the log of their searches."""
 
     @property
     def position_curve(self) -> NDArray[np.float64]:

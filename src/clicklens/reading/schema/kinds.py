@@ -152,6 +152,7 @@ VIEWS = TableKind(
         _USER_ID,
         _POSITION,
         _QUERY,
+        SchemaField("variant", FieldType.TEXT, ""),
         _USER_AGENT,
         SchemaField("clicked", FieldType.FLAG, "is_clicked is_click was_clicked has_click click"),
     ),

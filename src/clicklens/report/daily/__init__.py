@@ -12,10 +12,11 @@ from clicklens.report.daily.data import data_section
 from clicklens.report.daily.effects import effects_section
 from clicklens.report.daily.inputs import DailyInputs
 from clicklens.report.daily.model import model_section
-from clicklens.report.daily.monitoring import lift_callouts, monitoring_section
+from clicklens.report.daily.monitoring import monitoring_section
 from clicklens.report.daily.search import search_section
 from clicklens.report.daily.validation import validation_section
 from clicklens.report.daily.verdict import facts, verdict
+from clicklens.report.lift import lift_callouts, lift_facts
 from clicklens.report.page import Callout, Page, PageSection
 from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count
@@ -29,12 +30,12 @@ def daily_page(inputs: DailyInputs, jobs: Jobs | None) -> Page:
     return Page(
         title=f"Click-through rates, {night.day.day} {night.day:%B %Y}",
         subtitle=_window(inputs),
-        verdict=[*verdict(night, cv, intake), *_warnings(inputs), *lift_callouts(inputs.replay)],
-        facts=list(facts(night, cv, funnel, intake)),
+        verdict=[*verdict(night, cv, intake), *_warnings(inputs), *lift_callouts(inputs.headline)],
+        facts=[*lift_facts(inputs.headline), *facts(night, cv, funnel, intake)],
         sections=[
             data_section(funnel, rules, intake),
             *_trained_sections(inputs, jobs),
-            monitoring_section(inputs.history, night.day, inputs.replay),
+            monitoring_section(inputs.history, night.day, inputs.headline),
             PageSection("Versions", [_versions(inputs)]),
         ],
     )

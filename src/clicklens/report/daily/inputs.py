@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from clicklens.ctr.data.funnel import Funnel
-from clicklens.ctr.monitoring.measure import DatedMeasure, DayMonitoring
-from clicklens.ctr.search.replay import Replay
+from clicklens.ctr.monitoring.measure import DatedMeasure
 from clicklens.ctr.validation.results import (
     CrossValidation,
 )
+from clicklens.evidence.headline import Headline, NightLift
 from clicklens.lifecycle.nights import Night
 from clicklens.report.daily.data import Intake
 from clicklens.store.artifacts import Artifact
@@ -35,6 +35,6 @@ class DailyInputs:
         return CrossValidation.read(self.artifacts["cv"]) if "cv" in self.artifacts else None
 
     @cached_property
-    def replay(self) -> Replay | None:
+    def headline(self) -> Headline | None:
         monitoring = self.artifacts.get("monitoring")
-        return DayMonitoring.read(monitoring).replay if monitoring else None
+        return NightLift.read(monitoring).headline() if monitoring else None

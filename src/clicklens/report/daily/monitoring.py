@@ -6,21 +6,24 @@ from datetime import date
 from typing import Any
 
 from clicklens.ctr.monitoring.measure import DatedMeasure
-from clicklens.ctr.monitoring.wording import comparison_sentence, replay_in_words
-from clicklens.ctr.search.replay import Replay
+from clicklens.ctr.monitoring.wording import comparison_sentence
+from clicklens.evidence.headline import Headline
 from clicklens.report.charts import Comparison, Plot, PointRange, Series
-from clicklens.report.page import Block, Callout, PageSection
+from clicklens.report.page import Block, PageSection
 from clicklens.report.tables import Column, Table
 
 _USUAL = "The band is the range that raises no alert."
 _INTERVAL = "Each day's new jobs, under the model that was live. The band allows for noise."
 _FEW_VIEWS = f"{_INTERVAL} New jobs have few views, so this gain is lower than in validation."
-_REPLAYED = "Each day's pages, in the order of the model that was live. The band is a 95% interval."
+_REPLAYED = "The engine's pages of each day, in the live model's order. The band is a 95% interval."
+_MEASURED = "Against the control group, over the window up to each day. The band is a 95% interval."
 _PAIRED = "Both models on each day's views. Below zero is better. The band is a 95% interval."
 _SEARCHES = "Each day's views, under the search model that was live. The band allows for noise."
 _HISTORIES = {
     # metric: title, axis, note, ideal value
-    "lift": ("Lift", "further clicks", _REPLAYED, 0),
+    "measured_lift": ("Measured lift", "further clicks", _MEASURED, 0),
+    "measured_revenue_lift": ("Measured lift in revenue", "further revenue", _MEASURED, 0),
+    "lift": ("Forecast lift", "further clicks", _REPLAYED, 0),
     "against_last_week": ("Against last week's model", "change in log loss", _PAIRED, 0),
     "search_gain": ("Gain of the search model", "log loss saved on a constant", _SEARCHES, 0),
     "search_calibration": (
@@ -39,7 +42,15 @@ _HISTORIES = {
     ),
     "views": ("Log volume", "views", _USUAL, None),
 }
-_SHARES = ("lift", "against_last_week", "search_gain", "gain", "click_rate")
+_SHARES = (
+    "measured_lift",
+    "measured_revenue_lift",
+    "lift",
+    "against_last_week",
+    "search_gain",
+    "gain",
+    "click_rate",
+)
 # How far the band of a day with few clicks may stretch an axis, by the metric's ideal value.
 _REACH = {0: (-0.5, 1.0), 1: (0.0, 3.0)}
 _MOST_ROWS = 10
@@ -48,22 +59,14 @@ _RATIOS = (0.2, 5.0)  # the axis of predicted over real clicks
 _WIDEST = 100  # an interval whose ends are further apart than this factor says nothing
 
 
-def lift_callouts(replay: Replay | None) -> list[Callout]:
-    """For the top of the page. Why there is no lift is told further down."""
-    if not (replay and replay.lift):
-        return []
-    headline, *details = replay_in_words(replay)
-    return [Callout(headline, "good" if replay.lift.low > 0 else "neutral", details)]
-
-
 def monitoring_section(
-    history: Sequence[DatedMeasure], day: date, replay: Replay | None
+    history: Sequence[DatedMeasure], day: date, headline: Headline | None
 ) -> PageSection:
     measured = [measure for measure in history if measure.value is not None]
     today = [measure for measure in measured if measure.day == day]
     blocks: list[Block] = [comparison_sentence(m) for m in today if m.metric == "against_last_week"]
-    if replay and not replay.lift:
-        blocks += replay_in_words(replay)
+    if headline and not headline.kind:
+        blocks += headline.summary
     blocks += [*trend_charts(history), *_calibration_by_industry(today), *_feature_drift(today)]
     blocks += _alerts(history)
     if today:

@@ -28,6 +28,7 @@ from clicklens.report.index.runs import (
     other_sections,
 )
 from clicklens.report.index.state import attention, live_model
+from clicklens.report.lift import lift_callouts
 from clicklens.report.page import Callout, Page
 from clicklens.store.artifacts import digest
 
@@ -72,7 +73,7 @@ def front_page(context: Context) -> Page:
     return Page(
         title,
         subtitle,
-        verdict=[live_model(status), *attention(status)],
+        verdict=[live_model(status), *attention(status), *lift_callouts(status.headline)],
         facts=list(progress_facts(status, history)),
         sections=[*progress_sections(status, history), *nights_section(context, status), *others],
     )

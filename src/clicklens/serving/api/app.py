@@ -11,9 +11,9 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from pydantic_core import to_json
 
 from clicklens import __version__
-from clicklens.ctr.search.ranking import BRIEF, EXPLAINED
 from clicklens.errors import InvalidField
 from clicklens.origins import SameOrigin
+from clicklens.ranking.search import BRIEF, EXPLAINED
 from clicklens.serving.api import schema
 from clicklens.serving.api.live import LiveRanker
 from clicklens.serving.api.metrics import Metrics, Timed
@@ -93,10 +93,20 @@ def create_app(live: LiveRanker, token: str | None) -> FastAPI:
 def _rank(ranker: Ranker, asked: schema.RankRequest, metrics: Metrics) -> Response:
     top, warnings = min(asked.top or schema.MAX_ADS, schema.MAX_ADS), list[str]()
     ranking = ranker.ranking(
-        asked.query, asked.job_ids, asked.jobs, asked.context, top, asked.explore, warnings.append
+        asked.query,
+        asked.job_ids,
+        warnings.append,
+        user_id=asked.user_id,
+        search_id=asked.search_id,
+        jobs=asked.jobs,
+        context=asked.context,
+        top=top,
+        explore=asked.explore,
     )
     metrics.count_ads(ranking.candidates, ranking.unknown)
-    return _answer(ranker, {"ads": ranking.rows(EXPLAINED if asked.explain else BRIEF)}, warnings)
+    arm = {"variant": ranking.variant} if ranking.variant else {}
+    ads = ranking.rows(EXPLAINED if asked.explain else BRIEF)
+    return _answer(ranker, {**arm, "ads": ads}, warnings)
 
 
 def _answer(ranker: Ranker, content: dict[str, Any], warnings: list[str]) -> Response:

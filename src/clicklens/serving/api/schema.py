@@ -1,6 +1,6 @@
 """What the routes take and give, and the limits on a request."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema
 
@@ -16,7 +16,7 @@ def _one_fault(message: str) -> GetPydanticSchema:
     return GetPydanticSchema(lambda union, handler: {**handler(union), **fault})
 
 
-JobId = Annotated[str | int, _one_fault("An id is text or a whole number")]
+Id = Annotated[str | int, _one_fault("An id is text or a whole number")]
 Cell = Annotated[str | int | float | bool, _one_fault("A value is text, a number or a boolean")]
 Job = Annotated[
     dict[str, Any],
@@ -27,7 +27,7 @@ Job = Annotated[
     ),
 ]
 Jobs = Annotated[list[Job], Field(max_length=MAX_ADS, fail_fast=True)]
-JobIds = Annotated[list[JobId], Field(max_length=MAX_ADS, fail_fast=True)]
+JobIds = Annotated[list[Id], Field(max_length=MAX_ADS, fail_fast=True)]
 SearchContext = Annotated[dict[str, Cell | None], Field(max_length=MAX_COLUMNS)]
 
 
@@ -47,6 +47,10 @@ class RankRequest(_Request):
     query: Annotated[str, Field(max_length=MAX_QUERY_LETTERS, examples=["night nurse"])]
     job_ids: JobIds | None = None
     """The ads to order. Without them, the active ads that match the query."""
+    search_id: Id | None = None
+    """The page's id, as you log it. With `job_ids`, it puts the search in the experiment."""
+    user_id: Id | None = None
+    """Who searches. It keeps all of one user's searches in one arm of the experiment."""
     jobs: Jobs | None = None
     """Ads that are new or changed since the last run."""
     context: SearchContext | None = None
@@ -63,6 +67,7 @@ class RankedAd(BaseModel):
     job_id: str
     click_chance: float
     bid: float
+    """0 for an ad without one."""
     score: float
     title: str | None = None
     relevance: float | None = None
@@ -72,7 +77,9 @@ class RankedAd(BaseModel):
 
 class RankAnswer(_Answer):
     ads: list[RankedAd]
-    """Best first."""
+    """In the order in which to show them."""
+    variant: Literal["model", "control"] | None = None
+    """Only for a search in the experiment. Log it with each view of the page."""
 
 
 class ScoreRequest(_Request):

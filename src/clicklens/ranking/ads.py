@@ -24,6 +24,7 @@ class RatedAds:
     names: pa.Table
     """`job_id` and `title`."""
     bid: Floats
+    """0 for an ad without one."""
     is_active: Mask
     adjusted_ctr: Floats
     evidence: Floats
@@ -38,14 +39,13 @@ class RatedAds:
         ctr: Floats,
         record: Counts,
         is_active: Mask,
-        lowest_bid: float,
         models: tuple[CtrModel, SearchModel | None],
     ) -> "RatedAds":
         ad_model, search_model = models
-        posterior, bids = ad_model.update(ctr, record), bids_of(jobs)
+        posterior = ad_model.update(ctr, record)
         return cls(
             pa.table({"job_id": jobs.ids, "title": jobs.titles}).combine_chunks(),
-            np.where(np.isnan(bids), lowest_bid, bids),
+            bids_of(jobs),
             is_active,
             posterior.mean,
             posterior.a + posterior.b,
@@ -82,6 +82,6 @@ class IdIndex:
 
 
 def bids_of(jobs: Jobs) -> Floats:
-    """NaN for a job without a bid."""
-    bids: Floats = jobs.column("bid").cast(pa.float64()).to_numpy()
+    """0 for a job without a bid."""
+    bids: Floats = jobs.column("bid").cast(pa.float64()).fill_null(0).to_numpy()
     return bids

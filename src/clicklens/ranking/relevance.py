@@ -16,6 +16,7 @@ from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.packing import storable
 from clicklens.ctr.search.index import FIELDS, WordIndex
 from clicklens.ctr.search.match import LENGTH_EFFECT, SATURATION
+from clicklens.ctr.search.views import Labels, query_words
 
 _WEIGHTS = {"title": 2.0, "body": 0.3, "employer": 1.0, "state": 1.0, "industry": 0.3}
 _FIELD_WEIGHTS = np.array([_WEIGHTS[field] for field in FIELDS])
@@ -64,6 +65,16 @@ class Relevance:
             frequency = np.einsum("ij,ij->i", index.counts(word, ads), per_use)
             total += weight * frequency / (SATURATION + frequency)
         return total
+
+
+def relevance_of_views(jobs: Jobs, ad: Ints, query: Labels) -> Floats:
+    """Of each view's ad to its query, where `jobs` stand for the whole board."""
+    index = WordIndex.of(jobs)
+    board, values = Relevance.learn(jobs, index, np.ones(len(jobs), bool)), np.empty(len(ad))
+    by_query = np.split(np.argsort(query.codes), np.bincount(query.codes).cumsum()[:-1])
+    for words, rows in zip(map(query_words, query.values), by_query, strict=True):
+        values[rows] = board.of(words, board.idf(words, index, None), index, ad[rows])
+    return values
 
 
 def words_held(words: Sequence[str], index: WordIndex) -> Ints:

@@ -1,7 +1,7 @@
-"""The order of the ads for one search, and the reasons for it.
+"""The ads for one search in their order, and the reasons for it.
 
-score = click chance x bid                 with a search model
-score = relevance x adjusted CTR x bid     without one, or by choice
+An ad's merit is its click chance. Without a search model, or by choice, it is relevance x adjusted
+CTR. `order` says how the bids come in.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,10 +12,13 @@ from typing import Any
 import numpy as np
 
 from clicklens.ctr.arrays import Floats, Ints, blocks
-from clicklens.ctr.search.ads import RatedAds
 from clicklens.ctr.search.model import PreparedAds
-from clicklens.ctr.search.ranker import AdRanker, Selection
 from clicklens.ctr.search.views import Views, query_words
+from clicklens.ranking.ads import RatedAds
+from clicklens.ranking.order import in_order
+from clicklens.ranking.ranker import AdRanker, Selection
+from clicklens.ranking.variants import CONTROL
+from clicklens.settings import RankingSettings
 
 BRIEF = ("job_id", "click_chance", "bid", "score")
 EXPLAINED = ("job_id", "title", "relevance", "adjusted_ctr", *BRIEF[1:], "why")
@@ -35,16 +38,17 @@ class Search:
     top: int | None = None
     random: np.random.Generator | None = None
     """To explore: each ad's chance is then drawn from its posterior."""
-    by_relevance: bool = False
+    variant: str | None = None
+    """None if the search is not in the experiment."""
 
 
 class Ranking:
     """`columns` gives the ranked ads. A column is computed only if it is asked for."""
 
-    def __init__(self, ranker: AdRanker, search: Search) -> None:
+    def __init__(self, ranker: AdRanker, search: Search, rules: RankingSettings) -> None:
         self._ranker, self._search, model = ranker, search, ranker.search_model
-        self.words = query_words(search.query)
-        self.by_relevance = search.by_relevance or model is None
+        self.words, self.variant, self._rules = query_words(search.query), search.variant, rules
+        self.by_relevance = rules.formula == "relevance" or model is None
         if search.job_ids is None:
             found, self.words_matched = ranker.match(self.words, search.given)
         else:
@@ -68,10 +72,13 @@ class Ranking:
         self._bid = self._gather(one.ads.bid[one.rows] for one in self._selections)
         self._expected = self._adjusted_ctr if self.by_relevance else self._predicted
         self._rate = self._draw(search.random) if search.random else self._expected
-        worth = self._rate * self._bid
-        self._score = self._relevance * worth if self.by_relevance else worth
-        # `worth` orders the ads whose relevance is 0. Other ties keep the order of the candidates.
-        self._order = np.lexsort((-worth, -self._score))[: search.top]
+        self._merits = (
+            merits_by_relevance(self._relevance, self._rate) if self.by_relevance else [self._rate]
+        )
+        self._is_bidding = (self._bid > 0) & rules.use_bids
+        self._score = self._merits[0] * np.where(self._is_bidding, self._bid, 1)
+        order = np.arange(self.candidates) if search.variant == CONTROL else self._ordered(rules)
+        self._order = order[: search.top]
 
     def columns(self, names: Iterable[str]) -> dict[str, list[Any]]:
         """Any of `EXPLAINED`, best ad first."""
@@ -83,6 +90,9 @@ class Ranking:
             for row, value in zip(rows, self._column(name), strict=True):
                 row[name] = value
         return rows
+
+    def _ordered(self, rules: RankingSettings) -> Ints:
+        return in_order(np.zeros(self.candidates, int), self._merits, self._bid, rules)
 
     def _column(self, name: str) -> list[Any]:
         match name:
@@ -139,19 +149,27 @@ class Ranking:
 
     def _reasons(self) -> list[str]:
         """What most sets each ad apart from the average candidate, as changes in per cent."""
-        if not self.candidates:
-            return []
+        if not self.candidates or self.variant == CONTROL:
+            return ["control group: the caller's order"] * len(self._order)
         parts = self._log_factors()
         labels, factors = list(parts), np.column_stack(list(parts.values()))
         apart = factors[self._order] - factors.mean(axis=0)
         largest = np.argsort(-np.abs(apart), axis=1, kind="stable")[:, :_REASONS]
         changes = np.rint(100 * np.expm1(np.take_along_axis(apart, largest, axis=1))).astype(int)
-        return [
-            "; ".join(
-                f"{labels[at]} {change:+,}%" for at, change in zip(*ad, strict=True) if change
-            )
+        reasons = [
+            [f"{labels[at]} {change:+,}%" for at, change in zip(*ad, strict=True) if change]
             for ad in zip(largest.tolist(), changes.tolist(), strict=True)
         ]
+        for place in self._raised_to_slots():
+            reasons[place].insert(0, "sponsored slot")
+        return list(map("; ".join, reasons))
+
+    def _raised_to_slots(self) -> Ints:
+        """The places of the listed ads that would stand lower without `sponsored_slots`."""
+        if not self._rules.sponsored_slots:
+            return np.zeros(0, int)
+        without = np.argsort(self._ordered(self._rules.model_copy(update={"sponsored_slots": ()})))
+        return np.flatnonzero(without[self._order] > np.arange(len(self._order)))
 
     def _log_factors(self) -> dict[str, Floats]:
         if self.by_relevance:
@@ -159,7 +177,16 @@ class Ranking:
         else:
             every = [one.parts for one in self._predictions]
             parts = {label: self._gather(own[label] for own in every) for label in every[0]}
-        return parts | {"bid": _log(self._bid), "exploration": _log(self._rate / self._expected)}
+        by_bid = np.zeros(self.candidates)
+        if self._is_bidding.any():  # a bid counts only against the other bids
+            bids = _log(self._bid[self._is_bidding])
+            by_bid[self._is_bidding] = bids - bids.mean()
+        return parts | {"bid": by_bid, "exploration": _log(self._rate / self._expected)}
+
+
+def merits_by_relevance(relevance: Floats, adjusted_ctr: Floats) -> list[Floats]:
+    """The adjusted CTR alone orders the ads whose relevance is 0."""
+    return [relevance * adjusted_ctr, adjusted_ctr]
 
 
 def _log(factors: Floats) -> Floats:

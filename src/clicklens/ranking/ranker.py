@@ -18,10 +18,10 @@ from clicklens.ctr.data.record import Counts
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.packing import storable
-from clicklens.ctr.search.ads import IdIndex, RatedAds, bids_of
 from clicklens.ctr.search.model import PreparedAds, SearchModel, chance_seen
-from clicklens.ctr.search.relevance import Relevance, words_held
 from clicklens.ctr.search.views import Views
+from clicklens.ranking.ads import IdIndex, RatedAds
+from clicklens.ranking.relevance import Relevance, words_held
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Selection:
     places: Ints
 
 
-@storable("ad_ranker")
+@storable("ad_ranker", dropped=["lowest_bid"])
 @dataclass(frozen=True)
 class AdRanker:
     ad_model: CtrModel
@@ -47,8 +47,6 @@ class AdRanker:
     record: Counts
     """The board's views and clicks by position, and an empty last row."""
     relevance: Relevance
-    lowest_bid: float
-    """What a job without a bid pays: the lowest going bid, or 1 on a board without bids."""
 
     @classmethod
     def of(
@@ -61,17 +59,12 @@ class AdRanker:
     ) -> "AdRanker":
         """`ctr` is the ad model's prediction for each of the window's jobs."""
         jobs, counts, models = window.jobs, window.record.by_position, (ad_model, search_model)
-        bids = bids_of(jobs)
-        going = bids[window.is_active & (bids > 0)]
-        lowest_bid = float(going.min()) if len(going) else 1.0
-        board = RatedAds.of(jobs, ctr, counts, window.is_active, lowest_bid, models)
+        board = RatedAds.of(jobs, ctr, counts, window.is_active, models)
         none = sparse.csr_array((1, counts.views.shape[1]), dtype=counts.views.dtype)
         empty = dict.fromkeys(["job_id", "title", "description"], pa.nulls(1, pa.string()))
         blank = Jobs.of(pa.table(empty), jobs.cache)
         no_record, is_active = Counts(none, none), np.ones(1, bool)
-        unknown = RatedAds.of(
-            blank, ad_model.predict(blank), no_record, is_active, lowest_bid, models
-        )
+        unknown = RatedAds.of(blank, ad_model.predict(blank), no_record, is_active, models)
         return cls(
             ad_model,
             search_model,
@@ -83,7 +76,6 @@ class AdRanker:
                 *(sparse.vstack([m, none], format="csr") for m in (counts.views, counts.clicks))
             ),
             Relevance.learn(jobs, board.index, window.is_active),
-            lowest_bid,
         )
 
     @property
@@ -101,7 +93,7 @@ class AdRanker:
     def rate(self, jobs: Jobs, is_active: Mask) -> RatedAds:
         """New or changed ads. A changed one keeps the record of its id."""
         models, ctr = (self.ad_model, self.search_model), self.ad_model.predict(jobs)
-        return RatedAds.of(jobs, ctr, self.record_of(jobs), is_active, self.lowest_bid, models)
+        return RatedAds.of(jobs, ctr, self.record_of(jobs), is_active, models)
 
     def select(self, ids: Sequence[str | None], given: RatedAds | None) -> list[Selection]:
         rows, found = self.ids.find(ids), []

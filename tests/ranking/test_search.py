@@ -14,8 +14,8 @@ from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.record import Counts
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.model.posterior import Posterior
-from clicklens.ctr.search.ranker import AdRanker
-from clicklens.ctr.search.ranking import EXPLAINED, Ranking, Search
+from clicklens.ranking.ranker import AdRanker
+from clicklens.ranking.search import EXPLAINED, Ranking, Search
 
 DEFAULTS = {"description": None, "state": None, "employer": None, "bid": None}
 

@@ -1,0 +1,1 @@
+"""What an order wins: measured against a control group, or forecast from logged pages."""

@@ -1,0 +1,251 @@
+"""The measured lift: what each variant won per page, over what the control group won.
+
+Two arms are compared within each day, so a change of their shares is not taken for a lift. One
+user's pages are related, so the units of the interval are visitors: users, or else single searches.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.special import betainc
+
+from clicklens.ctr.arrays import Floats, Ints, Mask, ratio
+from clicklens.ctr.monitoring.measure import RISK, as_factor
+from clicklens.ctr.search.views import Labels, ordinals
+from clicklens.ctr.validation.estimates import Estimate
+from clicklens.documents import Figures
+from clicklens.evidence.lift import Lift
+from clicklens.ranking.variants import MODEL
+
+LEAST_CLICKERS = 10
+"""How many visitors of each arm must be expected to click, for a figure to be given."""
+
+SMALLEST_LIFT = 0.02
+"""No more days are asked for to find a lift that is smaller than this."""
+
+RECENT_DAYS = 7
+"""A loss is also looked for in the last days alone, as earlier gains would hide a new fault."""
+
+_ERRORS_TO_DETECT = 2.8  # a lift of this many standard errors is clear four times in five
+
+
+class Variant(Figures):
+    """One arm against the control group, on the days when both ran."""
+
+    variant: str
+    days: list[date]
+    pages: int
+    users: int
+    control_pages: int
+    clicks: Lift | None
+    revenue: Lift | None
+    more_days: int | None
+    """Roughly how many more a clear answer on clicks needs. None if it needs none."""
+    worse_since: date | None
+    """Set if the arm is clearly worse from that day on, allowing for a look every night."""
+
+
+class Experiment(Figures):
+    """If no variant has a figure, there is a `reason`."""
+
+    control: str
+    variants: tuple[Variant, ...] = ()
+    reason: str | None = None
+    control_share: float | None = None
+    """The share of the visitors who were in the control group."""
+    intended_share: float | None = None
+    """Set only if `control_share` clearly departs from it."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def headline(self) -> Variant | None:
+        """The model's arm. Where the board named the arms itself, the largest."""
+        return max(self.variants, key=lambda v: (v.variant.lower() == MODEL, v.pages), default=None)
+
+
+@dataclass(frozen=True)
+class Visits:
+    """A row for each day, arm and visitor."""
+
+    day: Ints
+    """Ordinals."""
+    arm: Ints
+    visitor: Ints
+    is_user: Mask
+    pages: Floats
+    clicks: Floats
+    revenue: Floats
+
+    def take(self, rows: Mask) -> "Visits":
+        return Visits(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def on_days_of(self, *groups: Mask) -> "Visits":
+        """The rows of these groups, on the days that every one of the groups has."""
+        days = set.intersection(*(set(np.unique(self.day[rows])) for rows in groups))
+        return self.take(np.any(groups, axis=0) & np.isin(self.day, list(days)))
+
+
+def compare_arms(table: pa.Table, control: str, control_share: float) -> Experiment:
+    """`table` has the columns of sql/warehouse/visits.sql. Names match in any case."""
+    mixed = pc.sum(table.filter(table["variant"].is_null())["pages"]).as_py()
+    notes = (f"Left out: {mixed:,} pages whose views name several variants.",) if mixed else ()
+    names, visits = _visits(table.filter(table["variant"].is_valid()))
+    lowered = [name.lower() for name in names]
+    if control.lower() not in lowered:
+        found = ", ".join(repr(name[:40]) for name in names[:10]) or "none"
+        reason = (
+            f"no page has the variant {control!r}. The variants on pages with a search_id are: "
+            f"{found}. If one of them is the control group, name it with --control"
+        )
+        return Experiment(control=control, reason=reason, notes=notes)
+
+    base = lowered.index(control.lower())
+    is_control = visits.arm == base
+    pairs = {
+        name: visits.on_days_of(is_control, visits.arm == arm)
+        for arm, name in enumerate(names)
+        if arm != base
+    }
+    variants = [_variant(name, pair, base) for name, pair in pairs.items() if len(pair.day)]
+    if not variants:
+        reason = f"no other variant ran on the same day as {names[base]!r}"
+        return Experiment(control=names[base], reason=reason, notes=notes)
+
+    # A board's own A/B tool may split evenly, whatever our setting says.
+    is_ours = [one.variant.lower() for one in variants] == [MODEL]
+    intended = [control_share, *([] if is_ours else [1 / (len(variants) + 1)])]
+    share, missed = _check_shares(visits.on_days_of(is_control, ~is_control), base, intended)
+    too_few = (
+        f"fewer than {LEAST_CLICKERS} visitors of an arm have clicked so far. Wait for more days"
+    )
+    return Experiment(
+        control=names[base],
+        variants=tuple(variants),
+        reason=None if any(one.clicks for one in variants) else too_few,
+        control_share=share,
+        intended_share=missed,
+        notes=notes,
+    )
+
+
+def _visits(table: pa.Table) -> tuple[list[str], Visits]:
+    """Each arm's name, as it is first spelled, and the rows."""
+    labels = Labels.of(table["variant"])
+    lowered = np.array([name.lower() for name in labels.values], object)
+    _, firsts, arm = np.unique(lowered, return_index=True, return_inverse=True)
+    return [labels.values[first] for first in firsts], Visits(
+        ordinals(table["day"]).astype(np.int32),
+        arm[labels.codes],
+        table["visitor"].combine_chunks().dictionary_encode().indices.to_numpy(),
+        *(table[name].to_numpy() for name in ("is_user", "pages", "clicks", "revenue")),
+    )
+
+
+def _variant(name: str, visits: Visits, control: int) -> Variant:
+    is_own, days = visits.arm != control, np.unique(visits.day)
+    clicks, revenue = whole = _log_ratios(visits, control)
+    recent = days[days > days[-1] - RECENT_DAYS]
+    worse_since = days[0] if _is_worse(whole) else None
+    if worse_since is None and len(recent) < len(days):
+        is_worse = _is_worse(_log_ratios(visits.take(visits.day >= recent[0]), control))
+        worse_since = recent[0] if is_worse else None
+    return Variant(
+        variant=name,
+        days=list(map(date.fromordinal, days)),
+        pages=int(visits.pages[is_own].sum()),
+        users=len(np.unique(visits.visitor[is_own & visits.is_user])),
+        control_pages=int(visits.pages[~is_own].sum()),
+        clicks=_lift(clicks) if clicks else None,
+        revenue=_lift(revenue) if revenue else None,
+        more_days=_more_days(clicks, len(days)) if clicks else None,
+        worse_since=worse_since and date.fromordinal(worse_since),
+    )
+
+
+def _log_ratios(visits: Visits, control: int) -> list[Estimate | None]:
+    """Of clicks and of revenue."""
+    side = (visits.arm != control).astype(int)
+    return [_log_ratio(visits, side, won) for won in (visits.clicks, visits.revenue)]
+
+
+def _log_ratio(visits: Visits, side: Ints, won: Floats) -> Estimate | None:
+    """The log of what side 1 won per page, over side 0. Days weigh as Mantel and Haenszel's do."""
+    day = visits.day - visits.day.min()
+    cell, unit = 2 * day + side, 2 * visits.visitor.astype(np.int64) + side
+    pages = np.bincount(cell, visits.pages).reshape(-1, 2)
+    day_weights = ratio(pages.prod(axis=1), pages.sum(axis=1))
+    weight = ratio(day_weights[:, None] / day_weights.sum(), pages)[day, side]
+
+    def by_unit(values: Floats) -> Floats:
+        """Visitors x sides."""
+        return np.bincount(unit, values, 2 * visits.visitor.max() + 2).reshape(-1, 2).astype(float)
+
+    clickers, visitors = ((by_unit(one) > 0).sum(axis=0) for one in (won, visits.pages))
+    if min(clickers[0], visitors[1] * clickers.sum() / visitors.sum()) < LEAST_CLICKERS:
+        return None
+    means = by_unit(weight * won).sum(axis=0)
+    usual = ratio(np.bincount(day, won), pages.sum(axis=1))[day] * visits.pages
+    shares = by_unit(weight * usual) / by_unit(weight * usual).sum(axis=0)
+    # The jackknife: how far the result moves without each visitor, who may be on both sides.
+    surplus = ratio(by_unit(weight * won), means) - shares * (means > 0)
+    squares = (ratio(surplus, 1 - shares) @ [-1, 1]) ** 2
+    # Where a few heavy users make most of the error, it is itself unsure (Satterthwaite).
+    freedom = float(ratio(squares.sum() ** 2, (squares**2).sum()))
+    if not clickers[1]:  # which counts as half a visitor's clicks
+        half = 0.5 * visitors[0] / (visitors[1] * clickers[0])
+        return Estimate(math.log(half), 1.0, int(visitors[1]))
+    return Estimate(math.log(means[1] / means[0]), math.sqrt(squares.sum()), 2 + round(freedom))
+
+
+def _lift(log_ratio: Estimate) -> Lift:
+    lift, low, high = (min(factor, 1e6) - 1 for factor in as_factor(log_ratio, 0.05))
+    return Lift(lift=lift, low=low, high=high)
+
+
+def _is_worse(log_ratios: Sequence[Estimate | None]) -> bool:
+    """Whether clicks or revenue clearly fell. To lose one and win the other is a trade."""
+    intervals = [one.interval(RISK) for one in log_ratios if one]
+    is_loss = any(high < 0 for _, high in intervals)
+    return is_loss and not any(_lift(one).side > 0 for one in log_ratios if one)
+
+
+def _more_days(log_ratio: Estimate, days: int) -> int | None:
+    if _lift(log_ratio).side:
+        return None
+    sought = max(abs(log_ratio.value), SMALLEST_LIFT)
+    more = math.ceil(days * (_ERRORS_TO_DETECT * log_ratio.error / sought) ** 2 - days)
+    return more if more > 0 else None
+
+
+def _check_shares(
+    visits: Visits, control: int, intended: list[float]
+) -> tuple[float, float | None]:
+    """The control group's share of the visitors, and the intended one if it is clearly not that."""
+    whole, last = (
+        _split(one, control) for one in (visits, visits.take(visits.day == visits.day.max()))
+    )
+    share, possible = whole[0] / whole[1], [one for one in intended if 0 < one < 1]
+    is_changed = not _fits(*last, share)  # then the last day says what the share is now
+    if not possible or any(_fits(*(last if is_changed else whole), one) for one in possible):
+        return share, None
+    share = last[0] / last[1] if is_changed else share
+    return share, min(possible, key=lambda one: abs(one - share))
+
+
+def _split(visits: Visits, control: int) -> tuple[float, int]:
+    """The visitors in the control group, and all. One in several arms is shared out by pages."""
+    pages = np.bincount(visits.visitor, visits.pages)
+    own = np.bincount(visits.visitor, visits.pages * (visits.arm == control))
+    return float(ratio(own, pages).sum()), int(np.count_nonzero(pages))
+
+
+def _fits(count: float, total: int, share: float) -> bool:
+    """A binomial test."""
+    at_least = betainc(count, total - count + 1, share)
+    at_most = betainc(total - count, count + 1, 1 - share)
+    return bool(min(at_least, at_most) > RISK / 2)

@@ -1,0 +1,94 @@
+"""What one night knows of the lift, and the one figure that every page and command leads with."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from clicklens.ctr.monitoring.measure import Measure
+from clicklens.documents import Document
+from clicklens.evidence.experiment import Experiment
+from clicklens.evidence.lift import Lift
+from clicklens.evidence.replay import Replay
+from clicklens.evidence.wording import (
+    experiment_in_words,
+    loss_warning,
+    replay_in_words,
+    share_warning,
+)
+
+EXPERIMENT_METRICS = ("measured_lift", "control_share")
+
+_NO_CONTROL = (
+    "The model orders every page and there is no control group. So the lift cannot be measured, "
+    "and the position curve drifts. Send a search_id with each request to /rank, and log the "
+    "variant of the answer. To do without, set experiment.control_share to 0."
+)
+
+
+@dataclass(frozen=True)
+class Headline:
+    """The field names are JSON keys. Without a figure, `summary` says why."""
+
+    kind: Literal["measured", "forecast"] | None
+    day: date
+    """The last day that the figure is of."""
+    lift: float | None
+    low: float | None
+    high: float | None
+    revenue: dict[str, float] | None
+    summary: list[str]
+
+    @property
+    def clicks(self) -> Lift | None:
+        return Lift.model_validate(self, from_attributes=True) if self.kind else None
+
+
+class NightLift(Document):
+    FILE = "lift.json"
+
+    day: date
+    experiment: Experiment | None
+    """Of the window that ends on the day, if its views have variants."""
+    replay: Replay | None
+    """Of the day, if it is sound and a model was live before it."""
+
+    def headline(self) -> Headline | None:
+        """The measured lift if there is one, else the forecast."""
+        measured = experiment_in_words(self.experiment) if self.experiment else []
+        forecast = replay_in_words(self.replay) if self.replay else []
+        if self.experiment and (arm := self.experiment.headline) and arm.clicks:
+            return _headline("measured", arm.days[-1], arm.clicks, arm.revenue, measured)
+        if self.replay and self.replay.clicks:
+            figures = self.replay.clicks, self.replay.revenue
+            return _headline("forecast", self.day, *figures, forecast + measured)
+        reasons = measured + forecast
+        return Headline(None, self.day, None, None, None, None, reasons) if reasons else None
+
+    def measures(self, control_share: float) -> list[Measure]:
+        """For the monitoring history. An experiment counts only on a day when it ran."""
+        experiment, replay, measures = self.experiment, self.replay, []
+        if replay:
+            measures += _measure("lift", replay.clicks) + _measure("revenue_lift", replay.revenue)
+        if experiment and (arm := experiment.headline) and arm.days[-1] == self.day:
+            measures += _measure("measured_lift", arm.clicks, loss_warning(arm))
+            measures += _measure("measured_revenue_lift", arm.revenue)
+            share, alert = experiment.control_share, share_warning(experiment)
+            measures.append(Measure("control_share", None, share, alert=alert))
+        elif replay and replay.is_model_served and control_share:
+            measures.append(Measure("control_share", None, 0.0, alert=_NO_CONTROL))
+        return measures
+
+
+def _headline(
+    kind: Literal["measured", "forecast"],
+    day: date,
+    clicks: Lift,
+    revenue: Lift | None,
+    summary: list[str],
+) -> Headline:
+    in_money = revenue.model_dump() if revenue else None
+    return Headline(kind, day, clicks.lift, clicks.low, clicks.high, in_money, summary)
+
+
+def _measure(metric: str, lift: Lift | None, alert: str | None = None) -> list[Measure]:
+    return [Measure(metric, None, lift.lift, lift.low, lift.high, alert)] if lift else []

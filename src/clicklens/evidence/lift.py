@@ -1,0 +1,16 @@
+"""The one figure that both an experiment and a replay give."""
+
+from clicklens.documents import Figures
+
+
+class Lift(Figures):
+    """How much more an order wins, as a fraction (0.12 is 12% more), with a 95% interval."""
+
+    lift: float
+    low: float
+    high: float
+
+    @property
+    def side(self) -> int:
+        """1 for a clear gain, -1 for a clear loss, and 0 if the interval holds zero."""
+        return int(self.low > 0) - int(self.high < 0)

@@ -1,0 +1,1 @@
+"""Ordering the ads of one search: the candidates, the order, the reasons and the variant."""

@@ -1,0 +1,24 @@
+"""The lift at the top of the front page and of a daily report."""
+
+from collections.abc import Iterator
+
+from clicklens.evidence.headline import Headline
+from clicklens.evidence.lift import Lift
+from clicklens.report.page import Callout, Fact, tone_of
+
+
+def lift_callouts(headline: Headline | None) -> Iterator[Callout]:
+    """Why there is no figure is told further down the page."""
+    if headline and headline.clicks:
+        yield Callout(headline.summary[0], tone_of(headline.clicks.side), headline.summary[1:])
+
+
+def lift_facts(headline: Headline | None) -> Iterator[Fact]:
+    if not (headline and headline.clicks):
+        return
+    figures = {"clicks": headline.clicks, "revenue": headline.revenue and Lift(**headline.revenue)}
+    for what, figure in figures.items():
+        if figure:
+            doubt = "" if figure.side else ", within noise"
+            label = f"{str(headline.kind).capitalize()} lift"
+            yield Fact(label, f"{figure.lift:+z.0%}", f"in {what}{doubt}")
