@@ -48,7 +48,7 @@ def run_board(scenario: PageScenario, texts: pa.Table) -> list[dict[str, object]
         is_last_week = (scenario.end - day.day).days < 7
         orders = {
             "No lift": engine,
-            "A lift": ctr * random.lognormal(0, 0.7, len(ctr)),
+            "A lift": ctr * random.lognormal(0, 0.3, len(ctr)),
             "A fault": random.random(len(ctr)) if is_last_week else engine,
         }
         for name, scores in orders.items():

@@ -29,9 +29,9 @@ from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.model.position import learn_position_curve
 from clicklens.ctr.search.fitting import fit_search_model
 from clicklens.ctr.search.model import SearchModel
-from clicklens.ctr.simulator.places import places
 from clicklens.ctr.search.views import LoggedViews
 from clicklens.ctr.simulator import PageScenario, search_days, simulate_pages
+from clicklens.ctr.simulator.places import places
 from clicklens.settings.loading import load_settings
 
 SETTINGS = load_settings(assignments=["context_columns=[device]", "features.numbers=[salary]"])

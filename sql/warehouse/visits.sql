@@ -28,7 +28,7 @@ select
     user_id is not null as is_user,
     count(*) as pages,
     sum(clicks)::double as clicks,
-    sum(revenue)::double as revenue
+    round(sum(revenue), 6) as revenue  -- the order of adding up changes the last digits
 from pages
 group by all
 order by all

@@ -6,14 +6,20 @@ import pytest
 from sklearn.metrics import log_loss
 
 from clicklens import load_ranker
-from clicklens.ctr.monitoring import samples
 from clicklens.ctr.simulator import PageScenario, simulate_pages, true_lift, write_logs
+from clicklens.evidence import pages
+from clicklens.lifecycle import replays
 from clicklens.lifecycle.history import recent_history
+from clicklens.lifecycle.rankers import RankerInputs
+from clicklens.lifecycle.windows import WindowBounds
+from clicklens.serving.loading import open_ranker
+from clicklens.tasks.ctr.prepare import prepare_window
+from clicklens.warehouse import Warehouse
 from tests.simulated_board import PlainBoard
 
 pytestmark = pytest.mark.system
 
-SCENARIO = PageScenario(days=9, jobs=150, mean_views=60)
+SCENARIO = PageScenario(days=9, jobs=150, mean_views=60, sponsored=0)
 
 
 class PagesBoard(PlainBoard):
@@ -57,7 +63,7 @@ def test_the_interval_holds_the_true_lift(trained):
     truth = true_lift(views, ranker.predict(asked, jobs=simulation.jobs.to_pandas()), SCENARIO)
     assert 0 < found["low"] < truth < found["high"] < 0.4
     assert found["pages"] == (views.to_pandas().groupby("search_id").size() > 1).sum()
-    assert found["with_bids"]["lift"] != found["lift"] and len(found["summary"]) == 2
+    assert found["revenue"] is None and found["summary"][0].startswith("Forecast")
 
 
 def test_each_day_meets_the_model_that_was_live_before_it(trained):
@@ -71,9 +77,7 @@ def test_the_night_records_and_reports_the_commands_figure(trained):
     found, lift = trained.command("replay"), measures(trained, 9)["lift", None]
     assert (lift.value, lift.low, lift.high) == (found["lift"], found["low"], found["high"])
     report = trained.night(9).artifact(trained.context(), "report").file("report.html").read_text()
-    assert (
-        f"would have won {lift.value:.0%} more clicks ({lift.low:.0%} to {lift.high:.0%})" in report
-    )
+    assert f"would win {lift.value:.0%} more clicks ({lift.low:.0%} to {lift.high:.0%})" in report
 
 
 def test_a_model_that_learned_from_the_days_is_said_to_be_flattered(trained):
@@ -82,29 +86,39 @@ def test_a_model_that_learned_from_the_days_is_said_to_be_flattered(trained):
 
 def test_a_sample_of_the_pages_gives_a_wider_interval(trained, monkeypatch):
     whole = trained.command("replay")
-    monkeypatch.setattr(samples, "MOST_PAGES", 60)
+    monkeypatch.setattr(pages, "MOST_PAGES", 60)
     sampled = trained.command("replay")
     assert sampled["pages"] == whole["pages"]
     assert sampled["high"] - sampled["low"] > 1.5 * (whole["high"] - whole["low"])
 
 
-def test_without_a_search_model_the_adjusted_ctr_orders_the_pages(board):
-    plain = board.run("search.enabled=false", day=7).model
-    found = board.command("replay", "--model", plain, "--set", "position.curve=[1, 0.5, 0.25]")
-
-    simulation, jobs, scores = simulate_pages(SCENARIO), board.root / "j.csv", board.root / "s.csv"
-    simulation.jobs.to_pandas().to_csv(jobs, index=False)
-    day_before = ["--set", "exclude_days=[2026-03-09]", "--set", "window_days=8"]
-    board.command("score", jobs, "--model", plain, "--output", scores, *day_before)
-    views = simulation.views.to_pandas().merge(
-        pd.read_csv(scores, dtype={"job_id": str}), on="job_id"
+@pytest.mark.parametrize("setting", ["sponsored_slots: [1, 4]", "formula: relevance"])
+def test_the_replayed_order_is_the_one_that_rank_gives(board, monkeypatch, setting):
+    for path in board.workspace.logs.glob("jobs-*"):
+        jobs = pd.read_csv(path)
+        jobs.assign(bid=(jobs.job_id % 9 - 5).clip(lower=0)).to_csv(path, index=False)
+    board.workspace.settings_file.write_text(f"{board.SETTINGS}ranking: {{{setting}}}")
+    board.command("ingest")
+    context, replayed = board.context(), []
+    window = prepare_window(context, WindowBounds.of(Warehouse.open(context), board.day(7)))
+    model = board.night(7).artifact(context, "model")
+    ranker = open_ranker(context, RankerInputs(model, window.features))
+    monkeypatch.setattr(
+        replays, "_is_by_engine", lambda *day: replayed.append(day) or day[0].is_clicked
     )
-    pages = views[views.day == board.day(9)].groupby("search_id").filter(lambda page: len(page) > 1)
-    moved = pages.groupby("search_id").adjusted_ctr.rank(ascending=False, method="first")
-    ratios = 2.0 ** (pages.position.clip(upper=3) - moved.clip(upper=3))
-    assert found["lift"] == pytest.approx(ratios[pages.clicked].mean() - 1)
-    assert (
-        board.command("models", "compare", plain, board.night(1).model)["compared"] == "ad models"
+    board.command("replay", "--end", "2026-03-08")
+
+    [(moved, rows)] = replayed
+    views = rows.to_pandas().assign(moved=moved.moved).query("page < 250")
+    jobs = pd.read_csv(board.workspace.logs / "jobs-2026-03-08.csv")
+    is_same = [
+        list(page.sort_values("moved").job_id)
+        == list(ranker.rank(query, page.job_id, context=dict(page.context.iloc[0])).job_id)
+        for (_, query), page in views.groupby(["page", "query"])
+        if not page.job_id.isin(jobs.job_id.astype(str)).any()
+    ]
+    assert len(is_same) > 100 and sum(is_same) / len(is_same) >= (
+        0.9 if "formula" in setting else 1
     )
 
 
@@ -113,6 +127,7 @@ def test_without_a_search_model_the_adjusted_ctr_orders_the_pages(board):
     [
         (lambda views: views.drop(columns=["search_id", "user_id"]), "no pages"),
         (lambda views: views.drop(columns="position"), "no positions"),
+        (lambda views: views.drop(columns="query"), "without the query"),
         (
             lambda views: views.assign(
                 search_id=views.search_id.where(views.index < 200, -views.index)

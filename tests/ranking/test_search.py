@@ -16,6 +16,7 @@ from clicklens.ctr.data.window import Window
 from clicklens.ctr.model.posterior import Posterior
 from clicklens.ranking.ranker import AdRanker
 from clicklens.ranking.search import EXPLAINED, Ranking, Search
+from clicklens.settings import RankingSettings
 
 DEFAULTS = {"description": None, "state": None, "employer": None, "bid": None}
 
@@ -33,7 +34,7 @@ class GivenRates:
         return Posterior(ctr, 1 - ctr)
 
 
-def ranked(query, *ads, top=10):
+def ranked(query, *ads, top=10, slots=(), **search):
     """Job ids are "a", "b", ... in the order given."""
     rows = [
         DEFAULTS | {"job_id": name, "ctr": 0.1, "is_active": True} | ad
@@ -44,7 +45,8 @@ def ranked(query, *ads, top=10):
     window = Window(Jobs.of(table), record, None, np.array(table["is_active"]))
     ctr = np.array(table["ctr"])
     ranker = AdRanker.of(GivenRates(ctr), None, date(2026, 3, 1), window, ctr)
-    ranking = Ranking(ranker, Search(query, top=top))
+    rules = RankingSettings(formula="click_chance", use_bids=True, sponsored_slots=slots)
+    ranking = Ranking(ranker, Search(query, top=top, **search), rules)
     ranking.ads = [SimpleNamespace(**ad) for ad in ranking.rows(EXPLAINED)]
     return ranking
 
@@ -120,12 +122,15 @@ def test_whole_words_match_in_any_field(query, expected):
     assert ids(ranking) == expected
 
 
-@pytest.mark.parametrize(
-    ("given", "used"), [([None, None, None], [1, 1, 1]), ([3.0, None, 0.5], [3, 0.5, 0.5])]
-)
-def test_missing_bids(given, used):
-    ranking = ranked("cook", *({"title": "Cook", "bid": bid} for bid in given))
-    assert [ad.bid for ad in ranking.ads] == used
+def test_an_ad_without_a_bid_keeps_its_place_and_is_given_none():
+    rates_and_bids = (0.4, None), (0.3, 1.0), (0.2, 0.0), (0.1, 4.0)
+    ads = [{"title": "Cook", "ctr": ctr, "bid": bid} for ctr, bid in rates_and_bids]
+    ranking = ranked("cook", *ads)
+    assert (ids(ranking), [ad.bid for ad in ranking.ads]) == ("adcb", [0, 4, 0, 1])
+    assert ["bid" in ad.why for ad in ranking.ads] == [False, True, False, True]
+    with_slot = ranked("cook", *ads, slots=[1, 4])
+    assert ids(with_slot) == "dacb"
+    assert ["slot" in ad.why for ad in with_slot.ads] == [True, False, False, False]
 
 
 def test_ties_go_by_id_and_the_list_is_cut():

@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from clicklens import load_model
+from clicklens import load_model, load_ranker
 
 
 def documents(clicklens):
@@ -53,6 +53,16 @@ def test_it_ranks_as_it_did(released, clicklens):
     ads_then, ads_now = pd.DataFrame(then.pop("ads")), pd.DataFrame(now.pop("ads"))
     assert {key: now[key] for key in then} == then
     pd.testing.assert_frame_equal(ads_now[ads_then.columns], ads_then, rtol=1e-6)
+
+
+@pytest.mark.parametrize("released", [Path(__file__).with_name("format-2.zip")], indirect=True)
+def test_its_made_up_bids_are_gone_before_the_next_run_and_a_copy_still_ranks(released):
+    workspace, [copy] = released / "workspace", (released / "workspace/artifacts/ranker").iterdir()
+    ids = [f"J{number:03}" for number in range(1, 71)]
+    now, then = (load_ranker(one).rank("nurse", ["unknown", *ids]) for one in (workspace, copy))
+    now, then = (ads.set_index("job_id").sort_index() for ads in (now, then))
+    assert now.bid["unknown"] == 0 < then.bid["unknown"]
+    pd.testing.assert_series_equal(now.click_chance, then.click_chance, rtol=1e-6)
 
 
 @pytest.mark.parametrize("released", [Path(__file__).with_name("format-1.zip")], indirect=True)

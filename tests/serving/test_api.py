@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode, checks
 
+from clicklens import load_ranker
 from clicklens.serving.api.schema import MAX_ADS, MAX_BODY_BYTES, MAX_QUERY_LETTERS
 
 pytestmark = pytest.mark.system
@@ -39,6 +40,8 @@ COOK = {"job_id": "a", "title": "Cook"}
         ({"jobs": [COOK | {"posted_at": "2026-02-30"}]}, "jobs.0.posted_at"),
         ({"jobs": [COOK | {"posted_at": "01/02/2026"}]}, "jobs.posted_at"),
         ({"context": {"device": ["mobile"]}}, "context.device"),
+        ({"search_id": ["s1"]}, "search_id"),
+        ({"user_id": "\ud83d"}, "user_id"),
         ({"top": 0}, "top"),
         ({"explore": "yes"}, "explore"),
         ({"job_id": ["1"]}, "job_id"),
@@ -69,6 +72,22 @@ def test_a_bad_request_is_told_which_field_is_wrong(api, body, place):
 @pytest.mark.parametrize("route", ["/rank", "/score"])
 def test_a_body_that_is_no_request(api, route, body):
     assert api.post(route, content=body, headers=JSON).status_code in (400, 422)
+
+
+def test_the_variant_is_the_one_that_python_gives(api, trained, jobs):
+    ranker, search, arms = (
+        load_ranker(trained.root),
+        {"query": "cook", "job_ids": list(jobs.job_id[:5])},
+        set(),
+    )
+    for user in range(30):
+        asked = search | {"user_id": user, "search_id": "s1"}
+        answer, ads = api.post("/rank", json=asked).json(), ranker.rank(**asked)
+        assert [(ad["job_id"], answer["variant"]) for ad in answer["ads"]] == list(
+            zip(ads.job_id, ads.variant, strict=True)
+        )
+        arms.add(answer["variant"])
+    assert arms == {"control", "model"} and "variant" not in api.post("/rank", json=search).json()
 
 
 def test_curl_without_a_content_type_is_told_so(api):

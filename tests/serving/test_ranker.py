@@ -41,6 +41,26 @@ def test_the_reasons_name_what_sets_an_ad_apart(ranker):
     assert ranker.rank("manager", ["new", "dear"], jobs=twins, top=1).why[0] == "bid +100%"
 
 
+def test_a_search_with_an_id_is_in_the_experiment(ranker, jobs):
+    ids, by_model = list(jobs.job_id[:9]), ranker.rank("manager", jobs.job_id[:9], top=5)
+    expected = {"control": ids[:5], "model": list(by_model.job_id)}
+    arms = []
+    for number in range(100):
+        ads = ranker.rank("manager", ids, search_id=number, top=5)
+        [arm] = set(ads.variant)
+        assert list(ads.job_id) == expected[arm]
+        arms.append(arm)
+    assert expected["control"] != expected["model"] and 3 <= arms.count("control") <= 20
+
+    in_control = arms.index("control")
+    for asked in ({"job_ids": ids, "user_id": "ann"}, {"search_id": in_control}):
+        assert "variant" not in ranker.rank("manager", **asked)
+    for user in range(20):
+        searches = ((user, in_control), (str(user), "other"), (float(user), "third"))
+        found = (ranker.rank("a", ids, user_id=u, search_id=s).variant[0] for u, s in searches)
+        assert len(set(found)) == 1
+
+
 def test_a_setting_keeps_the_order_by_relevance(trained):
     learned = trained.command("rank", "manager", "--top", 500)
     kept = trained.command("rank", "manager", "--top", 500, "--set", "ranking.formula=relevance")

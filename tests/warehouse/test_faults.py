@@ -116,7 +116,7 @@ def test_damaged_parts_are_found_never_trained_on_and_mended_by_reload(board):
 def test_a_newer_damaged_or_lost_catalog_is_refused_and_no_part_is_touched(board):
     board.ingest()
     catalog, parts = board.workspace.catalog, sorted(board.workspace.warehouse.rglob("*.parquet"))
-    catalog.write_text(json.dumps({"format_version": 3, "anything": "else"}))
+    catalog.write_text(json.dumps({"format_version": 4, "anything": "else"}))
     for command in (["ingest"], ["sql", "from jobs"], ["artifacts", "prune", "--yes"]):
         assert "Upgrade clicklens" in board.command(*command, status=1).stderr
     catalog.write_text('{"format_version": 1, "sour')

@@ -38,7 +38,7 @@ def test_reading_it_writes_nothing_and_shows_no_stale_day(board):
 def test_equal_content_is_not_stale_however_often_it_is_built_again(board):
     before, logs = contents(board), board.workspace.logs
     board.ingest()
-    assert (format_of(board), contents(board)) == (2, before)
+    assert (format_of(board), contents(board)) == (3, before)
     for name in ("jobs.csv", "views-2026-03-14.csv"):  # other bytes, and the same rows
         header, *rows = (logs / name).read_text().splitlines()
         (logs / name).write_text("\n".join([header, *reversed(rows), ""]))

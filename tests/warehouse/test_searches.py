@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from clicklens.ctr.monitoring.samples import PageCounts, sample_pages
+from clicklens.evidence.pages import PageCounts, sample_pages
 from clicklens.warehouse import DayTotals, ingest
 
 FIRST, SECOND = date(2026, 3, 1), date(2026, 3, 2)
@@ -77,11 +77,12 @@ def test_a_sampled_page_has_one_query_and_shows_each_job_once(board):
     board.ingest()
     with board.warehouse.pages(FIRST, FIRST) as connection:
         counts, rows = sample_pages(connection)
-    assert counts == PageCounts(with_several_ads=4, with_positions=3, with_clicks=2)
+    assert counts == PageCounts(with_several_ads=4, with_positions=3)
     shown = rows.group_by("page", use_threads=False).aggregate(
         [("job_id", "list"), ("position", "list"), ("clicked", "list")]
     )
     assert sorted(tuple(page.values()) for page in shown.drop_columns("page").to_pylist()) == [
+        (["a", "b"], [1, 2], [False, False]),
         (["a", "b"], [1, 2], [True, False]),
         (["c", "d"], [1, 2], [False, True]),
     ]
@@ -113,6 +114,7 @@ def test_context_splits_views_and_counts_and_leaves_the_other_relations_alone(ma
         "position",
         "query",
         "clicked",
+        "variant",
     ]
 
 

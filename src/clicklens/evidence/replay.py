@@ -57,13 +57,18 @@ class Forecast:
     """How many clicks would have counted for more than `LARGEST_RATIO`."""
 
 
-def forecast(pages: Pages, effects: PositionEffects, random: np.random.Generator) -> Forecast:
-    """The clicks must lie on more than one page."""
+def forecast(
+    pages: Pages, effects: PositionEffects, spreads: Floats, random: np.random.Generator
+) -> Forecast:
+    """The clicks must lie on more than one page. `Stopping.learn` explains `spreads`."""
     position, moved = (np.minimum(one, DEEPEST_POSITION) for one in (pages.position, pages.moved))
     known = np.minimum(np.arange(position.max()), len(effects.log_seen) - 1)
     log_seen, curves = effects.log_seen[known], effects.draw(_DRAWS, random)[:, known]
     pages = replace(pages, position=position, moved=moved)
-    stopping, clicks = Stopping.learn(pages, np.exp(log_seen)), pages.take(pages.is_clicked)
+    stopping, clicks = (
+        Stopping.learn(pages, np.exp(log_seen), curves.std(axis=0), spreads),
+        pages.take(pages.is_clicked),
+    )
     logged, moved = clicks.position - 1, clicks.moved - 1
     by_position = _ratios(log_seen[moved] - log_seen[logged])
     ways = np.append(stopping.likeliest, stopping.draw(_WAYS, random))

@@ -22,6 +22,7 @@ from clicklens.evidence.pages import Pages
 
 _STOP, _IN_ORDER = (grid.ravel() for grid in np.mgrid[0:1:101j, 0:1:21j])
 _HIGHEST_CTR = 0.9
+_LEAST_SPREAD = 1e-6  # so that all rows weigh the same where no ad moves
 _DISPERSION = 2.0  # three clicks on a page make three pairs, which are not independent
 _PRIOR_PAIRS = 10.0  # pairs of clicks that speak for users who are all alike
 _ROUNDS, _NEWTON_STEPS = 3, 5
@@ -40,17 +41,25 @@ class Stopping:
     likelihood: Floats
 
     @classmethod
-    def learn(cls, pages: Pages, curve: Floats) -> "Stopping":
-        """`curve[k - 1]` is the position curve of the logs. It covers every position."""
+    def learn(cls, pages: Pages, curve: Floats, errors: Floats, spreads: Floats) -> "Stopping":
+        """`curve[k - 1]` is the position curve of the logs, and covers every position.
+        `errors` are the standard errors of its logarithm.
+
+        `spreads` is each row's weight in that curve. The curve comes mostly from popular queries,
+        whose ads are better and whose users stop sooner, so the usual staying must be theirs.
+        """
         at = pages.position - 1
         seen = curve[at]
         for _ in range(_ROUNDS):  # how good an ad is depends on how often it was seen, and back
             expected = _calibrated(pages, seen)
             keenness = _keenness(pages, expected)
             ctr = np.minimum(keenness * expected / seen, _HIGHEST_CTR)
-            rivals = _usual_rivals(pages, expected, ctr, len(curve))
+            rivals = _usual_rivals(pages, expected * (spreads + _LEAST_SPREAD), ctr, len(curve))
             exposed, staying, after_click = _browse(rivals, curve)
-            found = cls(ctr, exposed, staying, _likelihood(pages, keenness * expected, after_click))
+            # No more users can see a position than are left on the page.
+            is_possible = (staying >= np.minimum(curve / np.exp(3 * errors), 1)).all(axis=1)
+            fits = _log_likelihood(pages, keenness * expected, after_click)
+            found = cls(ctr, exposed, staying, softmax(np.where(is_possible, fits, -np.inf)))
             seen = curve[at] * found._staying(found.likeliest, pages, pages.position, ctr)
         return found
 
@@ -87,15 +96,15 @@ class Stopping:
         return staying
 
 
-def _likelihood(pages: Pages, expected: Floats, after_click: Floats) -> Floats:
+def _log_likelihood(pages: Pages, expected: Floats, after_click: Floats) -> Floats:
     """Of the numbers of clicks that follow a click at each position, as Poisson counts."""
     further, due = (
         np.bincount(pages.position - 1, pages.is_clicked * pages.below(one), after_click.shape[1])
         for one in (pages.is_clicked, expected)
     )
     rates = (after_click * due).clip(min=1e-9)
-    likelihood: Floats = softmax((xlogy(further, rates) - rates).sum(axis=1) / _DISPERSION)
-    return likelihood
+    fits: Floats = (xlogy(further, rates) - rates).sum(axis=1) / _DISPERSION
+    return fits
 
 
 def _calibrated(pages: Pages, seen: Floats) -> Floats:

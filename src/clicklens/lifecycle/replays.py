@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from clicklens.context import Context
-from clicklens.ctr.arrays import Floats
+from clicklens.ctr.arrays import Floats, Mask
 from clicklens.ctr.data.aggregates import apply_filter, counts_by_position, gather_placements
 from clicklens.ctr.model.position import position_effects
 from clicklens.ctr.model.position_effects import PositionEffects
@@ -30,6 +30,8 @@ from clicklens.ranking.ads import bids_of
 from clicklens.ranking.order import in_order
 from clicklens.ranking.relevance import relevance_of_views
 from clicklens.ranking.search import merits_by_relevance
+from clicklens.settings.ctr import PositionSettings
+from clicklens.sql import query
 from clicklens.store.artifacts import Artifact
 from clicklens.warehouse import Warehouse
 
@@ -37,7 +39,7 @@ _CURVE_ROWS = 2_000_000  # more than a model's curve needs, since the lift is se
 _LOOSEST_POWER = 0.1  # the standard error of the curve's power, past which there is no forecast
 _SAME_ORDER = 0.85  # of neighbouring ads. An engine that knows no clicks has little over half
 _NOTABLE_STOPPING = 0.25
-_ADD_EXPERIMENT = "Set position.curve, or measure the lift with a control group"
+_REMEDY = "A control group measures the lift, and position.curve would allow a forecast"
 
 
 def replay_days(
@@ -72,39 +74,34 @@ def replay_days(
 
 def replay_pages(warehouse: Warehouse, models: dict[date, Artifact]) -> Replay:
     """Each day's pages meet that day's model. One position curve, of the last day, serves all."""
-    settings, counts, with_query = warehouse.context.settings, [], 0.0
-    days: dict[date, Pages] = {}
+    counts, days, searches = [], {}, []
     for day, model in models.items():
         with warehouse.pages(day, day) as connection:
             count, rows = sample_pages(connection)
         counts.append(astuple(count))
-        if len(rows) and len((own := _by_engine(_reordered(warehouse, model, rows), rows)).page):
-            days[day] = own
-            with_query += 1 - rows["query"].null_count / len(rows)
+        if not len(rows):
+            continue
+        pages = _reordered(warehouse, model, rows)
+        if (is_by_engine := _is_by_engine(pages, rows)).any():
+            days[day] = pages.take(is_by_engine)
+            searches.append(rows.select(["job_id", "query", "context"]).filter(is_by_engine))
 
-    replay = partial(Replay, models={day: models[day].version for day in days or models})
+    replay = partial(Replay, models={day: models[day].version for day in days or models}, pages=0)
     if reason := _why_no_pages(PageCounts(*np.sum(counts, axis=0).tolist())):
-        return replay(pages=0, reason=reason)
+        return replay(reason=reason)
     if not days:
         reason = "the pages are in the model's order already. A control group measures what it wins"
-        return replay(pages=0, reason=reason, is_model_served=True)
+        return replay(reason=reason, is_model_served=True)
     pages = Pages.concatenate([*days.values()])
     replay = partial(replay, pages=round(pages.weight[np.unique(pages.page, True)[1]].sum()))
-    if (clicked := len(np.unique(pages.page[pages.is_clicked]))) < LEAST_CLICKED_PAGES:
-        return replay(
-            reason=f"it needs {LEAST_CLICKED_PAGES} pages in the engine's order with several ads "
-            f"and a click, and they hold {clicked}. Replay more days"
-        )
-    effects = curve_for_replay(warehouse, min(days), max(days))
-    if not settings.position.enabled:
-        return replay(reason="position.enabled is false, so there is no position curve")
-    if with_query < len(days) / 2 and not settings.position.curve:
-        cause = "without the query, a position's worth cannot be told from how well an ad fits"
-        return replay(reason=f"{cause}. Log the query. {_ADD_EXPERIMENT}")
+    settings, rows = warehouse.context.settings, pa.concat_tables(searches)
+    if reason := _why_not(pages, rows, settings.position):
+        return replay(reason=reason)
+    effects, spreads = _position_curve(warehouse, min(days), max(days), rows)
     if effects is None or effects.power_error > _LOOSEST_POWER:
         cause = "ads change position too seldom for one query to show what a position is worth"
-        return replay(reason=f"{cause}. {_ADD_EXPERIMENT}")
-    found = forecast(pages, effects, np.random.default_rng(settings.seed))
+        return replay(reason=f"{cause}. {_REMEDY}")
+    found = forecast(pages, effects, spreads, np.random.default_rng(settings.seed))
     return replay(clicks=found.clicks, revenue=found.revenue, notes=tuple(_notes(found, effects)))
 
 
@@ -126,11 +123,12 @@ def _reordered(warehouse: Warehouse, model: Artifact, rows: pa.Table) -> Pages:
     return Pages(page, user, weight, position, is_clicked, bids, merits[-1], moved)
 
 
-def _by_engine(pages: Pages, rows: pa.Table) -> Pages:
-    """Less any arm, or whole day, that is in the model's order although no variant says so."""
+def _is_by_engine(pages: Pages, rows: pa.Table) -> Mask:
+    """False for an arm, or a whole day, that is in the model's order though no variant says so."""
     arm = Labels.of(rows["arm"]).codes
     agreement = np.array([pages.take(arm == one).share_in_order() for one in range(arm.max() + 1)])
-    return pages.take(agreement[arm] < _SAME_ORDER)
+    is_by_engine: Mask = agreement[arm] < _SAME_ORDER
+    return is_by_engine
 
 
 def _adjusted_ctr(warehouse: Warehouse, model: Artifact, shown: ShownAds) -> Floats:
@@ -142,14 +140,20 @@ def _adjusted_ctr(warehouse: Warehouse, model: Artifact, shown: ShownAds) -> Flo
     return ad_model.update(ad_model.predict(shown.jobs), record).mean[shown.ad]
 
 
-def curve_for_replay(warehouse: Warehouse, first: date, last: date) -> PositionEffects | None:
-    """From the window that ends on `last`, stretched if need be to reach back to `first`."""
+def _position_curve(
+    warehouse: Warehouse, first: date, last: date, rows: pa.Table
+) -> tuple[PositionEffects | None, Floats]:
+    """The curve, and each row's weight in it. The window ends on `last`, and holds `first`."""
     settings = warehouse.context.settings
+    if settings.position.curve:
+        return position_effects(None, settings.position), np.ones(len(rows))
     days = max(settings.window_days, (last - first).days + 1)
     with warehouse.window(last, days, exclusions(warehouse, last, days)) as connection:
         jobs = apply_filter(connection, settings.filter)
         placements = gather_placements(connection, jobs, _CURVE_ROWS)
-    return position_effects(placements, settings.position)
+        connection.register("replayed_rows", rows.append_column("number", [np.arange(len(rows))]))
+        spreads = connection.sql(query("ctr/position_spreads")).to_arrow_table()["spread"]
+    return position_effects(placements, settings.position), spreads.to_numpy()
 
 
 def _numbered(ids: pa.ChunkedArray) -> pa.Table:
@@ -164,6 +168,20 @@ def _why_no_pages(pages: PageCounts) -> str | None:
     return None
 
 
+def _why_not(pages: Pages, rows: pa.Table, position: PositionSettings) -> str | None:
+    if (clicked := len(np.unique(pages.page[pages.is_clicked]))) < LEAST_CLICKED_PAGES:
+        return (
+            f"it needs {LEAST_CLICKED_PAGES} pages in the engine's order with several ads and a "
+            f"click, and they hold {clicked}. Replay more days"
+        )
+    if not position.enabled:
+        return "position.enabled is false, so there is no position curve"
+    if rows["query"].null_count > len(rows) / 2 and not position.curve:
+        cause = "without the query, a position's worth cannot be told from how well an ad fits"
+        return f"{cause}. Log the query. {_REMEDY}"
+    return None
+
+
 def _notes(found: Forecast, effects: PositionEffects) -> Iterator[str]:
     if found.stop >= _NOTABLE_STOPPING:
         yield f"About {found.stop:.0%} of users leave a page after a click. That is allowed for."
@@ -173,4 +191,4 @@ def _notes(found: Forecast, effects: PositionEffects) -> Iterator[str]:
             "times and were clipped to that, so the lift may be understated."
         )
     if not effects.covariance.any():
-        yield "The interval takes position.curve as exact."
+        yield "The interval takes position.curve as exact, users who stop included."

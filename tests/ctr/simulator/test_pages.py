@@ -47,6 +47,20 @@ def test_clicks_follow_the_true_chance(views):
     assert views[views.day == BOARD.start].ctr.mean() == pytest.approx(BOARD.mean_ctr)
 
 
+@pytest.mark.parametrize("reads_in_order", [False, True])
+def test_users_who_stop_click_once_and_by_the_true_chance(reads_in_order):
+    changes = {"days": 2, "stopping": 1, "reads_in_order": reads_in_order, "user_spread": 1}
+    views = simulate_pages(BOARD.model_copy(update=changes)).views.to_pandas()
+    assert views.groupby("search_id").clicked.sum().max() == 1
+    totals = views.groupby("position")[["clicked", "chance"]].sum()
+    assert (abs(totals.clicked - totals.chance) < 4 * np.sqrt(totals.chance)).all()
+
+
+def test_a_share_of_the_ads_bid():
+    jobs = simulate_pages(BOARD.model_copy(update={"days": 1, "sponsored": 0.25})).jobs
+    assert jobs["bid"].null_count / len(jobs) == pytest.approx(0.75, abs=0.06)
+
+
 def test_fit_salary_age_and_device_move_the_chance(views):
     def contrast(is_chosen, within):
         means = views.groupby([*within, is_chosen]).log_ctr.mean().unstack()
