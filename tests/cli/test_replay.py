@@ -80,6 +80,13 @@ def test_the_night_records_and_reports_the_commands_figure(trained):
     assert f"would win {lift.value:.0%} more clicks ({lift.low:.0%} to {lift.high:.0%})" in report
 
 
+def test_the_forecast_of_a_model_that_was_rolled_back_is_not_the_headline(board):
+    for day in (9, 7):
+        board.command("models", "rollback")
+        headline = board.command("status")["headline"]
+        assert headline["day"] == str(board.day(day)) and board.live() in headline["summary"][0]
+
+
 def test_a_model_that_learned_from_the_days_is_said_to_be_flattered(trained):
     assert "flatters" in trained.command("replay", "--model", trained.night(9).model)["summary"][-1]
 

@@ -12,6 +12,7 @@ from clicklens.evidence.experiment import Experiment, compare_arms
 from clicklens.evidence.headline import Headline, NightLift
 from clicklens.lifecycle.exclusions import exclusions
 from clicklens.lifecycle.nights import Night
+from clicklens.lifecycle.registry import Registry
 from clicklens.lifecycle.staleness import spans
 from clicklens.ranking.variants import CONTROL
 from clicklens.warehouse import Warehouse
@@ -55,6 +56,12 @@ def lift_of(context: Context, night: Night) -> NightLift | None:
 
 
 def latest_headline(context: Context, nights: Sequence[Night]) -> Headline | None:
-    """That of the newest night that has anything to say of the lift."""
-    lifts = (lift_of(context, night) for night in reversed(nights))
-    return next(filter(None, (lift.headline() for lift in lifts if lift)), None)
+    """That of the newest night that can judge the lift. A rolled-back model's forecast is void."""
+    registry = Registry(context.workspace)
+    promoted = {entry.model for entry in registry.entries() if entry.action == "promoted"}
+    undone = promoted - {entry.model for entry in registry.lineage()}
+    for lift in filter(None, (lift_of(context, night) for night in reversed(nights))):
+        is_void = lift.replay and not undone.isdisjoint(lift.replay.models.values())
+        if headline := (lift.model_copy(update={"replay": None}) if is_void else lift).headline():
+            return headline
+    return None
