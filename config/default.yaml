@@ -122,8 +122,11 @@ rejects:
   # This many bad rows never refuse a file.
   always_allowed: 10
 
-# The columns, besides position and query, by which the counts of one day and job may be split over
-# several files, as in [device]. null takes the usual names, and any column of words.
+# Whether files that overlap add up or replace one another, where their rows do not tell. The keys
+# are paths under the logs folder, as in {"app/*": add, "fixes/*": replace}. See docs/storage.md.
+overlap: {}
+# The columns, besides day, job, position and query, that say what a row of counts is a count of, as
+# in [device]. null takes the context columns and the usual names, such as device, hour and country.
 split_columns: null
 
 # Models do not learn from a user whose day is past one of these limits and unlike the other users'.

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from clicklens.settings.section import Section
+from clicklens.settings.warehouse import Overlap
 
 PASSWORD = re.compile(r"(://[^/:@]*:|(?i:password|pwd|token|secret)=)(?P<secret>[^@&;\s]+)")
 """Where a URL holds one."""
@@ -17,6 +18,7 @@ class LogSource(Section):
     path: SecretStr | None = None
     database: SecretStr | None = None
     select: Annotated[str, Field(min_length=1)] | None = None
+    overlap: Overlap | None = None
 
     @model_validator(mode="after")
     def _has_one_address(self) -> Self:

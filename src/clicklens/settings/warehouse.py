@@ -1,8 +1,13 @@
 """What the warehouse counts and keeps, beyond how files are read."""
 
+from typing import Literal
+
 from pydantic import ConfigDict, PositiveInt
 
 from clicklens.settings.section import Section
+
+
+Overlap = Literal["add", "replace"]
 
 
 class FloodSettings(Section):
@@ -17,6 +22,7 @@ class FloodSettings(Section):
 
 
 class WarehouseSettings(Section):
+    overlap: dict[str, Overlap]
     split_columns: tuple[str, ...] | None
     floods: FloodSettings
     event_retention_days: PositiveInt | None
