@@ -7,4 +7,4 @@ union all
 
 select day, coalesce(clicker, user_id), job_id
 from inferred_clicks
-left join inferred_clickers using (day, source, part_row)
+left join inferred_clickers using (day, file, part_row)

@@ -1,6 +1,7 @@
 -- One row per row of a counts file, with digests of what tells it from other rows of its day and job.
--- `segment` is what surely does: the known columns, and a time of day on the quarter hour.
--- `labels` is what may: any other cell that is a word or a code, and not a number or a date.
+-- `period` is a time of day on the quarter hour, in minutes after midnight. `segment` covers the
+-- columns of `split_columns`. `labels` covers any other cell that is a word or a code: such rows may
+-- count different things, so a later extraction of one does not restate another.
 with split as (
     select
         *,
@@ -16,12 +17,13 @@ with split as (
                 and not regexp_matches(cell.value, '^((?i:n/?a|nan|none|inf)$|[A-Z]{0,3} ?\p{Sc}|[A-Z]{3} \d)')
             )
         ) as label_cells,
-        if(epoch_us(timestamp) % 900_000_000 = 0, epoch_us(timestamp), null) as period
+        epoch_us(timestamp) - epoch_us(day::timestamptz) as time_of_day
     from log_counts
 )
 
 select
-    * exclude (segment_cells, label_cells, period),
-    md5_64(concat(to_json(segment_cells), period, getvariable('named_devices'))) as segment,
+    * exclude (segment_cells, label_cells, time_of_day),
+    if(time_of_day % 900_000_000 = 0, nullif(time_of_day // 60_000_000, 0), null) as period,
+    md5_64(to_json(segment_cells)::varchar) as segment,
     if(len(label_cells) > 0, md5_64(to_json(label_cells)::varchar), null) as labels
 from split

@@ -2,7 +2,7 @@
 with clicked_views as (
     select
         view.day as day,
-        view.source as source,
+        view.file as file,
         view.part_row as part_row,
         bool_or(matched_clicks.day = view.day) as is_same_day,
         min(user_id) filter (matched_clicks.day = view.day) as clicker
@@ -18,5 +18,5 @@ select
     is_flagged or clicked_views.is_same_day is not null as is_clicked,
     is_flagged or clicked_views.is_same_day is true as is_clicked_same_day
 from logged_views as views
-anti join duplicate_views using (day, source, part_row)
-left join clicked_views using (day, source, part_row)
+anti join duplicate_views using (day, file, part_row)
+left join clicked_views using (day, file, part_row)

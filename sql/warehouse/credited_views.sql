@@ -6,5 +6,5 @@ select
     views.is_clicked or inferred_clicks.is_clicked is true as is_clicked,
     views.is_clicked_same_day or inferred_clicks.is_clicked_same_day is true as is_clicked_same_day
 from counted_views as views
-left join inferred_clicks using (day, source, part_row)
-left join inferred_clickers using (day, source, part_row)
+left join inferred_clicks using (day, file, part_row)
+left join inferred_clickers using (day, file, part_row)

@@ -14,11 +14,11 @@ repeated as (
     qualify id_hash = lag(id_hash) over (order by id_hash)
 )
 
-select day, source, part_row
+select day, file, part_row
 from identified
 semi join repeated using (id_hash)
 qualify row_number() over (
     partition by day, coalesce(view_id, search_id), job_id
     order by clicked is true desc, query is null, timestamp, position, query, user_id, context,
-        search_id, variant, source, part_row
+        search_id, variant, file, part_row
 ) > 1

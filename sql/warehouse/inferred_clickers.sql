@@ -12,7 +12,7 @@ clicks as (
 ),
 
 other_views as (
-    select day, job_id, source, part_row, row_number() over (partition by day, job_id order by place) as pair
+    select day, job_id, file, part_row, row_number() over (partition by day, job_id order by place) as pair
     from views
     anti join clicks using (day, job_id, user_id, nth)
 ),
@@ -23,7 +23,7 @@ other_clicks as (
     anti join views using (day, job_id, user_id, nth)
 )
 
-select day, source, part_row, user_id as clicker
+select day, file, part_row, user_id as clicker
 from other_views
 join other_clicks using (day, job_id, pair)
 where user_id is not null

@@ -30,7 +30,7 @@ ranked as (
     select
         views.day,
         views.job_id,
-        views.source,
+        views.file,
         views.part_row,
         views.user_id,
         count(*) over likeliest as place,
@@ -53,11 +53,11 @@ ranked as (
             epoch_us(own.timestamp) - epoch_us(views.timestamp),
             epoch_us(anyones.timestamp) - epoch_us(views.timestamp),
             views.timestamp, views.view_id, views.position, views.query, views.context,
-            views.search_id, views.user_id, views.source, views.part_row
+            views.search_id, views.user_id, views.file, views.part_row
         rows unbounded preceding
     )
 )
 
-select day, source, part_row, job_id, user_id, place, is_clicked, is_clicked_same_day
+select day, file, part_row, job_id, user_id, place, is_clicked, is_clicked_same_day
 from ranked
 where is_clicked or is_clicked_same_day

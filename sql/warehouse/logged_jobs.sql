@@ -17,3 +17,7 @@ select stored_jobs.* replace (
 )
 from stored_jobs
 left join first_seen using (job_id)
+
+union all by name
+
+select * from feed_changes

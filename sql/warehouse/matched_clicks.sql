@@ -2,7 +2,7 @@
 -- job, else by a view_id that only one job has. The view is of the click's day, else of the day before.
 with candidates as (
     select day, timestamp, job_id, view_id, search_id, user_id, position,
-        {'day': day, 'source': source, 'part_row': part_row} as view
+        {'day': day, 'file': file, 'part_row': part_row} as view
     from nearby_views
     where view_id in (select view_id from logged_clicks)
         or search_id in (select search_id from logged_clicks)
@@ -10,7 +10,7 @@ with candidates as (
     qualify row_number() over (
         partition by day, coalesce(view_id, search_id), job_id
         order by clicked is true desc, query is null, timestamp, position, query, user_id, context,
-            search_id, variant, source, part_row
+            search_id, variant, file, part_row
     ) = 1
 ),
 
@@ -53,15 +53,15 @@ found as (
 ),
 
 best as (
-    select day, source, part_row, arg_min(view, preference) as view
+    select day, file, part_row, arg_min(view, preference) as view
     from found
     where view is not null
-    group by day, source, part_row
+    group by day, file, part_row
 )
 
 select
     clicks.day, clicks.timestamp, clicks.job_id, clicks.user_id, clicks.view_id, clicks.search_id,
     best.view, candidates.user_id as viewer, candidates.job_id as viewed_job
 from logged_clicks as clicks
-left join best using (day, source, part_row)
+left join best using (day, file, part_row)
 left join candidates on candidates.view = best.view

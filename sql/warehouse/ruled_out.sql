@@ -1,9 +1,9 @@
--- One row per rebuilt day on which a rule chose between sources, or found a flood.
+-- One row per rebuilt day on which a rule chose between files, or found a flood.
 with findings as (
     select day, count(*) as overridden
     from logged_views
     semi join logged_counts using (day, job_id)
-    anti join duplicate_views using (day, source, part_row)
+    anti join duplicate_views using (day, file, part_row)
     group by day
 
     union all by name
@@ -11,7 +11,7 @@ with findings as (
     select day, 1 as combined
     from standing_counts
     group by day, job_id
-    having min(export) < max(export)
+    having min(file) < max(file)
 
     union all by name
 

@@ -1,5 +1,4 @@
 -- One row per row of counts that counts.
-select day, job_id, position, query, context, views, clicks, export
+select day, job_id, position, query, context, views, clicks, file
 from logged_counts
-anti join restated_counts using (day, source, part_row)
-join count_files using (source)
+anti join restated_counts using (day, file, part_row)

@@ -8,7 +8,7 @@ with times as (
 
 select name
 from times
-group by day, job_id, position, query, segment, labels, name
+group by day, job_id, position, query, period, segment, labels, name
 having min(time) < max(time)
 order by name
 limit 1

@@ -1,14 +1,8 @@
 """Which rows of counts add up, and which restate others."""
 
-import itertools
-import random
-from collections import Counter
-from datetime import date
-
 import pytest
 
 from clicklens.warehouse import ingest
-from clicklens.warehouse.exports import part_name
 
 PLAIN = "date,job_id,views,clicks"
 
@@ -19,92 +13,92 @@ def load(board, header, **files):
     return ingest(board.context)
 
 
-@pytest.mark.parametrize(
-    ("first", "second"),
-    [
-        ("part-00000-7c1e-c000.snappy.parquet", "part-00001-7c1e-c000.snappy.parquet"),
-        ("part-00000-7c1e-c000.csv", "part-00000-7c1e-c001.csv"),
-        ("stats-000000000000.csv.gz", "stats-000000000001.csv.gz"),
-        ("20260302_031500_00007_ab3de_1f3a-77.gz", "20260302_031500_00007_ab3de_9c07-12.gz"),
-        ("000000_0", "000001_0"),
-        ("0000_part_00", "0001_part_00"),
-        ("data_0_0_0.csv.gz", "data_0_1_0.csv.gz"),
-        ("ads-00000-of-00002.csv", "ads-00001-of-00002.csv"),
-        ("ads_2026-03-01_part1.csv", "ads_2026-03-01_part2.csv"),
-        ("ads.csv.part1", "ads.csv.part2"),
-    ],
-)
-def test_the_names_of_part_files(first, second):
-    assert part_name(f"logs/{first}").is_sibling_of(part_name(f"logs/{second}"))
-    assert not part_name(f"logs/{first}").is_sibling_of(part_name(f"logs/other/{second}"))
+def test_rows_of_one_file_add_up_and_each_is_capped(board):
+    rows = ["@1,a,10,1,1", "@1,a,5,1,2", "@1,b,3,0,1", "@1,b,4,9,1"]
+    assert load(board, f"{PLAIN},position", counts=rows).totals.capped == 1
+    assert board.job_days() == [(1, "a", 15, 2), (1, "b", 7, 4)]
 
 
-@pytest.mark.parametrize(
-    "name", ["sync_10.csv", "counts-20260301.csv", "counts_202603011200.csv", "counterpart2.csv"]
-)
-def test_other_numbered_files_are_no_parts(name):
-    assert part_name(f"logs/{name}") is None
-
-
-@pytest.mark.parametrize(
-    ("column", "cells"),
-    [("device", "ab"), ("hour", "12"), ("Kampagne", "xy"), ("ad_group_id", "78")],
-)
-def test_files_that_a_column_tells_apart_add_up(board, column, cells):
+@pytest.mark.parametrize(("column", "cells"), [("device", "ab"), ("hour", "12"), ("query", "xy")])
+def test_counts_for_different_keys_add_up(board, column, cells):
     header = f"{PLAIN},{column},cost"
     summary = load(
-        board, header, one=[f"@1,a,100,10,{cells[0]},5"], two=[f"@1,a,300,6,{cells[1]},5"]
+        board, header, one=[f"@1,a,100,10,{cells[0]},5"], two=[f"@1,a,100,10,{cells[1]},5"]
     )
-    assert board.job_days() == [(1, "a", 400, 16)]
-    assert summary.totals.combined == 1
-    assert "added up" in summary.warnings[0]
+    assert (board.job_days(), summary.totals.combined) == ([(1, "a", 200, 20)], 1)
 
 
-def test_hours_in_the_date_and_devices_in_the_name_tell_files_apart(board):
-    hours = {"x_a": ["@1T09:00:00,a,10,1"], "x_b": ["@1T10:00:00,a,20,2"]}
-    load(board, PLAIN, **hours, desktop=["@2,a,5,1"], mobile=["@2,a,7,1"])
-    assert board.job_days() == [(1, "a", 30, 3), (2, "a", 12, 2)]
+def test_a_file_for_each_hour_adds_up_and_the_days_total_takes_its_place(board):
+    load(board, PLAIN, **{f"x{h}": [f"@1T0{h}:00:00,a,10,1"] for h in (0, 1)})
+    assert board.job_days() == [(1, "a", 20, 2)]
+    load(board, PLAIN, hours=["@2T00:00:00,a,5,1", "@2T01:00:00,a,7,1"])
+    load(board, PLAIN, total=["@2,a,12,2"])
+    assert board.job_days()[1] == (2, "a", 12, 2)
 
 
-def test_what_changes_between_two_syncs_does_not_tell_them_apart(board):
-    header = f"{PLAIN},cost,ctr,status,report_run,seen"
-    old, new = (
-        "@1,a,90,4,USD 4,4%,Active,r-abc,@2T03:00",
-        "@1,a,100,5,USD 5,n/a,Paused,r-xyz,@3T03:00",
+OLD = ["@1,a,60,3", "@1,b,67,4", "@2,a,73,4", "@2,b,80,1", "@3,a,86,1"]
+NEW = ["@2,a,73,4", "@2,b,80,1", "@3,a,91,2", "@4,a,50,2"]
+
+
+@pytest.mark.parametrize("deliveries", [[{"z": OLD}, {"a": NEW}], [{"z": OLD, "a": NEW}]])
+def test_of_mostly_equal_figures_the_later_stand(board, deliveries):
+    for files in deliveries:
+        summary = load(board, PLAIN, **files)
+    by_day = board.sql("select sum(views) from job_days group by day order by day")
+    assert (by_day, summary.replaced) == ([(127,), (153,), (91,), (50,)], {"logs/z.csv": 3})
+    assert (summary.refused, summary.totals.restated) == ([], 3)
+    board.command("unload", "a.csv")
+    assert board.job_days()[-1] == (3, "a", 86, 1)
+
+
+def test_columns_about_the_export_do_not_tell_two_exports_apart(board):
+    header = f"{PLAIN},campaign_status,source_file,owner"
+    load(board, header, one=["@1,a,90,4,Active,x.csv,ann"])
+    load(board, header, two=["@1,a,90,4,Paused,y.csv,bob"])
+    assert board.job_days() == [(1, "a", 90, 4)]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        pytest.param(["@1,a,100,10", "@1,b,80,2"], ["@1,a,30,3", "@1,b,45,1"], id="other figures"),
+        pytest.param(
+            ["@1,a,1,0", "@1,b,1,0", "@1,c,9,1"],
+            ["@1,a,1,0", "@1,b,1,0", "@1,c,4,0"],
+            id="rare jobs",
+        ),
+    ],
+)
+def test_other_figures_for_the_same_keys_are_held_whatever_the_files_are_called(board, one, other):
+    load(board, PLAIN, **{"part-0_mobile": one})
+    before = board.job_days()
+    [message] = load(board, PLAIN, **{"part-1_desktop": other}).refused
+    assert (board.job_days(), message.startswith("logs/part-1_desktop.csv is held")) == (
+        before,
+        True,
     )
-    summary = load(board, header, sync_9=[old], sync_10=[new])
-    assert board.job_days() == [(1, "a", 100, 5)]
-    first = summary.loaded[0]
-    assert (first.path, first.loaded, first.duplicate, first.replaced) == (
-        "logs/sync_9.csv",
-        0,
-        1,
-        1,
-    )
-    assert (summary.totals.restated, summary.replaced) == (1, {"logs/sync_9.csv": 1})
-    assert "1 of logs/sync_9.csv" in summary.warnings[0]
 
 
-def test_a_new_version_restates_whole_jobs_but_only_in_the_segments_that_it_has(board):
-    header = f"{PLAIN},device,position,ad_name"
-    old = [
-        "@1,a,10,1,pc,1,Cook",
-        "@1,a,20,1,tv,1,Cook",
-        "@1,a,5,1,tv,2,Cook",
-        "@1,b,7,1,tv,1,Clerk",
-    ]
-    load(board, header, v1=[*old, "@1,c,3,1,tv,1,Nurse"])
-    load(board, header, v2=["@1,a,30,2,tv,1,Cook", "@1,b,8,1,tv,1,Typist"])
-    assert board.job_days() == [(1, "a", 40, 3), (1, "b", 8, 1), (1, "c", 3, 1)]
-    load(board, PLAIN, totals=["@1,a,41,3"])
-    assert board.job_days()[0] == (1, "a", 41, 3)
+def test_declared_files_add_up_while_each_still_restates_its_own_look_back(make_board):
+    board = make_board("overlap={'*': add}")
+    app, web = ([f"@1,{job},{n + base},1" for n, job in enumerate("abcd")] for base in (10, 50))
+    load(board, PLAIN, app=app, web=[*web[:3], app[3]])  # one figure is equal by chance
+    load(board, PLAIN, app_again=[*app[:3], "@2,a,5,0"])
+    assert [views for _, _, views, _ in board.job_days()] == [60, 62, 64, 26, 5]
 
 
-def test_split_columns_settles_it_either_way(make_board):
+def test_split_columns_names_further_keys(make_board):
+    rows = {"v1": ["@1,a,1,0,1"], "v2": ["@1,a,4,0,2"]}
+    assert len(load(make_board(), f"{PLAIN},bucket", **rows).refused) == 2
     board = make_board("split_columns=[bucket]")
-    rows = {"v1": ["@1,a,1,0,1,old"], "v2": ["@1,a,2,0,1,new"], "v3": ["@1,a,4,0,2,new"]}
-    load(board, f"{PLAIN},bucket,owner", **rows)
-    assert board.job_days() == [(1, "a", 6, 0)]
+    assert (ingest(board.context).refused, board.job_days()) == ([], [(1, "a", 5, 0)])
+
+
+def test_an_overwritten_file_corrects_its_days_or_brings_a_few_late_figures(board):
+    load(board, PLAIN, counts=["@1,a,5,1", "@1,typo,5,1"])
+    load(board, PLAIN, counts=["@1,a,6,1", "@1,b,5,1", "@1,c,5,1"])
+    load(board, PLAIN, counts=["@1,c,9,1", "@2,a,3,0"])
+    assert board.job_days() == [(1, "a", 6, 1), (1, "b", 5, 1), (1, "c", 9, 1), (2, "a", 3, 0)]
 
 
 def test_the_latest_extraction_stands_within_a_file_and_across_files(board):
@@ -120,56 +114,6 @@ def test_equal_rows_that_only_an_unknown_time_tells_apart_get_a_warning(board):
     assert "columns.extracted_at" in summary.warnings[0]
 
 
-def test_a_second_export_in_parts_restates_the_first_however_it_is_cut(board):
-    first = {"part-0-aaa": ["@1,a,10,1", "@1,b,10,1"], "part-1-aaa": ["@1,a,10,1", "@2,a,10,1"]}
-    load(board, PLAIN, **first)
-    assert board.job_days() == [(1, "a", 20, 2), (1, "b", 10, 1), (2, "a", 10, 1)]
-    load(board, PLAIN, **{"part-0-bbb": ["@2,a,11,1", "@1,a,11,1"], "part-1-bbb": ["@1,a,12,1"]})
-    assert board.job_days() == [(1, "a", 23, 2), (1, "b", 10, 1), (2, "a", 11, 1)]
-
-
-def test_parts_that_are_overwritten_with_another_cut(board):
-    load(board, PLAIN, **{"part-0": ["@1,a,10,1", "@2,a,10,1"], "part-1": ["@3,a,10,1"]})
-    load(board, PLAIN, **{"part-0": ["@1,a,11,1"], "part-1": ["@2,a,12,1", "@3,a,13,1"]})
-    assert board.job_days() == [(1, "a", 11, 1), (2, "a", 12, 1), (3, "a", 13, 1)]
-
-
-def test_parts_with_equal_bytes_both_count_and_a_copy_of_the_export_does_not(board):
-    parts = {"x/part-0": ["@1,a,10,1"], "x/part-1": ["@1,a,10,1"]}
-    load(board, PLAIN, **parts, **{name.replace("x/", "y/"): rows for name, rows in parts.items()})
-    assert board.job_days() == [(1, "a", 20, 2)]
-
-
 def test_counts_that_stand_in_place_of_events_are_reported(board):
     board.drop("views.csv", "@1T10:00:00,a,v1", "@1T10:00:00,a,v2", "@1T10:00:00,b,v3")
     assert load(board, PLAIN, counts=["@1,a,9,1"]).totals.overridden == 2
-
-
-NAMES = ["part-{n:05}-run-c000", "part-{n:05}-{tag}", "ads-{n:012}", "{tag}"]
-
-
-@pytest.mark.parametrize(
-    "seed", [0, 3, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 24))]
-)
-def test_however_an_export_is_cut_and_in_whatever_order_it_arrives(board, seed):
-    draw, name = random.Random(seed), NAMES[seed % len(NAMES)]
-    keys = draw.sample(list(itertools.product((1, 2), "abc", ("pc", "tv"), (1, 2), (9, 10))), 30)
-    if name != "{tag}":  # only their names can show that files with equal keys are one export
-        keys += draw.choices(keys, k=10)
-    views, clicks, rows = Counter(), Counter(), []
-    for day, job, device, position, hour in keys:
-        seen, clicked = draw.randint(3, 4), draw.randint(0, 1)
-        views[day, job] += seen
-        clicks[day, job] += clicked
-        rows.append(f"@{day},{job},{seen},{clicked},{device},{position},{hour}")
-    draw.shuffle(rows)
-    cuts = [0, *sorted(draw.sample(range(1, len(rows)), draw.randint(1, 6))), len(rows)]
-    parts = list(enumerate(itertools.pairwise(cuts)))
-    for n, (start, end) in draw.sample(parts, len(parts)):
-        file = name.format(n=n, tag=f"x{draw.getrandbits(32):x}")
-        board.drop(f"{file}.csv", *rows[start:end], header=f"{PLAIN},device,position,hour")
-        if draw.random() < 0.3:
-            board.ingest()
-    board.ingest()
-    assert board.job_days() == [(*key, views[key], clicks[key]) for key in sorted(views)]
-    assert not any(file.duplicate for file in board.warehouse.files(date.min, date.max))

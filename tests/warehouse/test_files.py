@@ -8,7 +8,7 @@ from datetime import date
 import pytest
 
 from clicklens.errors import ClicklensError
-from clicklens.warehouse import arrivals
+from clicklens.warehouse.loading import arrivals
 
 NO_IDS = "timestamp,job_id"
 
@@ -124,21 +124,6 @@ def test_a_loaded_correction_that_is_moved_over_the_original_replaces_it(board):
     assert board.job_days() == [(1, "a", 1, 0), (1, "b", 1, 0)]
 
 
-def test_later_counts_restate_a_day_and_job_and_rows_of_one_file_add_up(board):
-    placed = "date,job_id,views,clicks,position"
-    board.drop(
-        "counts_b.csv", "@1,a,10,1,1", "@1,a,5,1,2", "@1,b,3,0,1", "@1,b,4,9,1", header=placed
-    )
-    board.drop("counts_c.csv", "@1,c,2,0")
-    board.drop("counts_a.csv", "@1,c,99,9")
-    board.drop("views.csv", "@1T10:00:00,b,v1", "@1T10:00:00,d,v2")
-    assert board.ingest()["totals"]["capped"] == 1
-    assert board.job_days() == [(1, "a", 15, 2), (1, "b", 7, 4), (1, "c", 2, 0), (1, "d", 1, 0)]
-    board.drop("counts_0.csv", "@1,a,8,0")  # first by path, and later by load
-    board.ingest()
-    assert board.job_days()[:2] == [(1, "a", 8, 0), (1, "b", 7, 4)]
-
-
 def test_a_truncated_gz_changes_nothing_and_loads_once_it_is_whole(board):
     board.drop("counts_good.csv", "@1,a,5,1")
     whole = gzip.compress(b"date,job_id,views,clicks\n2026-03-02,a,7,2\n")
@@ -152,21 +137,6 @@ def test_a_truncated_gz_changes_nothing_and_loads_once_it_is_whole(board):
     path.write_bytes(whole[:-6])
     assert len(board.document("ingest", status=1)["newly_refused"]) == 1
     assert board.job_days() == [(1, "a", 5, 1), (2, "a", 7, 2)]
-
-
-def test_a_refused_file_gets_another_try_with_other_settings_and_reload_reads_anew(make_board):
-    board = make_board()
-    board.drop("counts.csv", "01/02/2026,a,5,1")
-    assert "date_format" in board.ingest()["refused"][0]
-    make_board("date_format='%d/%m/%Y'").ingest()
-    assert board.warehouse.days() == [date(2026, 2, 1)]
-    board.drop("counts_later.csv", "2026-01-02,a,8,0", "2026-01-03,a,1,0")
-    board.ingest()
-
-    american = make_board("date_format='%m/%d/%Y'")
-    assert american.statuses()["counts.csv"] == "unchanged"
-    american.ingest(board.workspace.logs / "counts.csv", reload=True)
-    assert board.job_days() == [(2, "a", 8, 0), (3, "a", 1, 0)]  # and it kept its load order
 
 
 def test_the_first_ingest_fixes_the_time_zone(make_board):

@@ -6,8 +6,8 @@ from datetime import date
 import pytest
 
 from clicklens.store.database import connect
-from clicklens.warehouse.events import judge_events
-from clicklens.warehouse.session import Session
+from clicklens.warehouse.days.events import judge_events
+from clicklens.warehouse.storage.session import Session
 
 DAY = date(2026, 3, 1)
 EVENT = ["timestamp", "job_id", "view_id", "user_id"]

@@ -7,7 +7,7 @@ from datetime import date
 import pandas as pd
 import pytest
 
-from clicklens.warehouse import loading, parsing, small_files
+from clicklens.warehouse.loading import ingesting, parsing, small_files
 
 HEADER = "timestamp,job_id,view_id,user_agent"
 
@@ -130,7 +130,7 @@ def test_a_damaged_file_among_them_harms_no_other(board):
 def test_a_long_ingest_commits_as_it_goes(board, monkeypatch):
     for number in range(3):
         board.drop(f"views-{number}.csv", f"@1T1{number}:00:00,a,v{number}")
-    monkeypatch.setattr(loading, "FILES_A_COMMIT", 2)
+    monkeypatch.setattr(ingesting, "FILES_A_COMMIT", 2)
 
     def interrupt(done, _):
         if done == 3:

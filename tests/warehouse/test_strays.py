@@ -4,7 +4,8 @@ from datetime import date
 
 import pytest
 
-from clicklens.warehouse import ingest, strays
+from clicklens.warehouse import ingest
+from clicklens.warehouse.days import strays
 
 
 def counts(day, jobs, views=50):

@@ -35,19 +35,14 @@ def ingest(
     """Load new log files into the warehouse."""
     from clicklens import warehouse
     from clicklens.console import progress_bar, warn
-    from clicklens.flows.runtime.cluster import Cluster
 
-    settings, on_workers = call.context.settings, None
-    # A local cluster is not started: that would take longer than most ingests.
-    if settings.dask.address and (cluster := Cluster.named_in(settings)):
-        on_workers = cluster.map
     with call.context.workspace.lock(), progress_bar("Loading logs") as progress:
-        summary = warehouse.ingest(call.context, logs, reload, progress, on_workers=on_workers)
+        summary = warehouse.ingest(call.context, logs, reload, progress)
     for warning in summary.warnings:
         warn(warning)
     if summary.files:
         call.emit(summary.to_json(), *_tables(summary), *_sentences(summary))
-    elif settings.sources and not logs:
+    elif call.context.settings.sources and not logs:
         call.emit(summary.to_json(), "The sources have nothing new.")
     else:
         call.emit(
@@ -77,7 +72,11 @@ def _tables(summary: IngestSummary) -> list[RenderableType]:
 
 def _sentences(summary: IngestSummary) -> list[str]:
     statuses = Counter(file.status for file in summary.files)
-    words = {"alias": "known under another name", "growing": "still being written"}
+    words = {
+        "alias": "known under another name",
+        "growing": "still being written",
+        "held": "held back",
+    }
     lines = ["Files: " + ", ".join(f"{n:,} {words.get(s, s)}" for s, n in statuses.items()) + "."]
     days, totals = summary.days, summary.totals
     if days:

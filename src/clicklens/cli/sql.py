@@ -35,7 +35,7 @@ def sql(
     from clicklens.warehouse.querying import answer
 
     warehouse = Warehouse.open(call.context)
-    if not warehouse.catalog.sources:
+    if not warehouse.catalog.files:
         note(f"Nothing is loaded in {call.context.workspace.root} yet. See `clicklens ingest`.")
     if call.as_json:
         call.emit(_records(answer(warehouse, query)))

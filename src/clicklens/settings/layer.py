@@ -72,7 +72,7 @@ class Layer:
             node.end_mark.index < len(text.rstrip())
             or (isinstance(node, CollectionNode) and not node.flow_style)
         )
-        key = tuple(name.strip().split("."))
+        key = _key(name.strip())
         if node is None or is_text:
             layer._section(key[:-1], None)[key[-1]] = text.strip() or None
         else:
@@ -102,7 +102,7 @@ class Layer:
         self._check_depth(node, len(key))
         self._section(key, node)
         for name, value_node in node.value:
-            own = (*key, *str(self._text(name)).split("."))
+            own = _key(".".join([*key, self._text(name)]))
             if own in self.lines:
                 first = self.lines[own]
                 raise self._error(name, f"{'.'.join(own)} is already set on line {first}. Keep one")
@@ -166,11 +166,18 @@ class Layer:
             cause = "a code fence was copied with the settings. Remove it"
         elif re.search(r":\s+[%,*@`]", line):
             cause = "put this value in quotes"
+        elif re.search(r"(^|[{,])\s*\*", line):
+            cause = "put a pattern that starts with * in quotes"
         else:
             cause = (
                 f"{error.problem}. Check the indentation, and write each setting as `key: value`"
             )
         return UsageError(f"{self.source}, line {number + 1}: {cause}.")
+
+
+def _key(dotted: str) -> Key:
+    """The keys of `overlap` are patterns of paths, whose dots are their own."""
+    return tuple(dotted.split(".", 1 if dotted.startswith("overlap.") else -1))
 
 
 def _parse(text: str) -> Node | None:

@@ -8,7 +8,9 @@ from pydantic import AfterValidator, Field, SecretStr, model_validator
 from clicklens.settings.section import Section
 from clicklens.settings.warehouse import Overlap
 
-PASSWORD = re.compile(r"(://[^/:@]*:|(?i:password|pwd|token|secret)=)(?P<secret>[^@&;\s]+)")
+PASSWORD = re.compile(
+    r"(://[^/:@]*:(?=[^@\s]*@)|(?i:password|pwd|token|secret)=)(?P<secret>[^@&;\s]+)"
+)
 """Where a URL holds one."""
 
 

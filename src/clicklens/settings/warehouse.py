@@ -6,7 +6,6 @@ from pydantic import ConfigDict, PositiveInt
 
 from clicklens.settings.section import Section
 
-
 Overlap = Literal["add", "replace"]
 
 

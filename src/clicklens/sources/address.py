@@ -22,31 +22,35 @@ class Address:
     name: str
     text: str = field(repr=False)
     secrets: list[str] = field(repr=False)
+    """Those that the address itself holds."""
 
     @classmethod
     def of(cls, source: LogSource) -> "Address":
-        given = source.path or source.database
+        given, secrets = source.path or source.database, []
         assert given is not None
-        secrets = [value for name, value in os.environ.items() if _SECRET_NAME.search(name)]
-        secrets = [value for value in secrets if value != os.environ.get("PWD")]
 
         def filled(match: re.Match[str]) -> str:
             if (variable := match[1] or match[2]) not in os.environ:
                 raise UsageError(f"The source {source.name} needs the variable {variable}. Set it.")
             is_password = match.string[match.start() - 1 :][:1] + match.string[match.end() :][:1]
             value = os.environ[variable]
+            if _is_secret(variable):
+                secrets.append(value)
             return quote(value, safe="") if is_password == ":@" else value
 
         text = _VARIABLE.sub(filled, given.get_secret_value())
         for password in (found["secret"] for found in PASSWORD.finditer(text)):
             secrets += [password, unquote(password)]
-        secrets = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
-        return cls(source.name, text, sorted(secrets, key=len, reverse=True))
+        return cls(source.name, text, secrets)
+
+    def without_own_secrets(self, path: str) -> str:
+        """For a file's stored name, which must not change with the rest of the environment."""
+        return _masked(path, self.secrets)
 
     def hide(self, message: str) -> str:
-        for secret in self.secrets:
-            message = message.replace(secret, "***")
-        return message
+        """A driver may also quote a secret that it has read from the environment by itself."""
+        others = [value for name, value in os.environ.items() if _is_secret(name)]
+        return _masked(message, self.secrets + others)
 
     @contextmanager
     def answering(self, extra: str) -> Iterator[None]:
@@ -65,3 +69,14 @@ class Address:
             raise SourceUnavailableError(
                 f"The source {self.name} could not be read, so nothing was loaded: {cause}."
             ) from None
+
+
+def _is_secret(variable: str) -> bool:
+    return variable not in ("PWD", "OLDPWD") and _SECRET_NAME.search(variable) is not None
+
+
+def _masked(text: str, secrets: list[str]) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, "***")
+    return text

@@ -36,7 +36,10 @@ def fetch_files(
         return
     if isinstance(system, LocalFileSystem):
         delivery.local_files |= {Path(remote).resolve() for remote in listed}
-    names = {remote: _name(address.hide(remote.removeprefix(f"{root}/"))) for remote in listed}
+    names = {
+        remote: _name(address.without_own_secrets(remote.removeprefix(f"{root}/")))
+        for remote in listed
+    }
     for remote, details in sorted(listed.items()):
         own = digest([version, [str(details.get(sign)) for sign in _SIGNS_OF_CHANGE]])
         parts = _parts(names[remote], _day_of(remote, address.text), inbox, days)

@@ -1,17 +1,17 @@
 """Logs as immutable Parquet files, and a catalog that says which of them count.
 
-`ingest` parses each new log file once, into one Parquet part for each day. It then rebuilds the
-days that those parts touch, and commits by replacing the catalog. `unload` and `forget` take data
-out in the same way. `Warehouse` reads what one catalog describes, and needs no lock.
+`ingest` parses each new file once, into one part for each day (loading/). It compares the file with
+those that cover the same time (overlap/), rebuilds the days that changed (days/), and commits by
+replacing the catalog (storage/). `unload` and `forget` take data out in the same way. `Warehouse`
+reads what one catalog describes, and needs no lock.
 """
 
-from clicklens.warehouse.accounts import FileAccount, RefusedFile
-from clicklens.warehouse.entries import DayTotals
 from clicklens.warehouse.erasing import forget
-from clicklens.warehouse.handover import WorkerMap
-from clicklens.warehouse.loading import ingest
-from clicklens.warehouse.summary import IngestSummary
-from clicklens.warehouse.unloading import unload
+from clicklens.warehouse.loading.ingesting import ingest
+from clicklens.warehouse.loading.summary import IngestSummary
+from clicklens.warehouse.loading.unloading import unload
+from clicklens.warehouse.storage.accounts import FileAccount, RefusedFile
+from clicklens.warehouse.storage.entries import DayTotals
 from clicklens.warehouse.warehouse import Warehouse
 
 __all__ = [
@@ -20,7 +20,6 @@ __all__ = [
     "IngestSummary",
     "RefusedFile",
     "Warehouse",
-    "WorkerMap",
     "forget",
     "ingest",
     "unload",

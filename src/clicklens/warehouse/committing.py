@@ -9,11 +9,11 @@ from clicklens.atomic import sync
 from clicklens.context import Context
 from clicklens.store.database import connect
 from clicklens.store.workspace import Workspace
-from clicklens.warehouse.building import Builder
-from clicklens.warehouse.catalog import Catalog, folder_of
-from clicklens.warehouse.days import record_former_digests
-from clicklens.warehouse.entries import FORMAT_VERSION
 from clicklens.warehouse.relations import refresh_analyst_database
+from clicklens.warehouse.storage.building import Builder
+from clicklens.warehouse.storage.catalog import Catalog, folder_of
+from clicklens.warehouse.storage.entries import FORMAT_VERSION
+from clicklens.warehouse.upgrading import complete_upgrade
 
 
 @contextmanager
@@ -27,8 +27,8 @@ def commit(context: Context) -> Iterator[tuple[Builder, Catalog]]:
     try:
         with connect(workspace, context.settings) as connection:
             builder = Builder(workspace, connection, folder)
-            if catalog.format_version == 1:
-                record_former_digests(builder, catalog)
+            if catalog.format_version < FORMAT_VERSION:
+                complete_upgrade(builder, catalog)
             catalog.format_version = FORMAT_VERSION
             yield builder, catalog
         if folder.exists():
@@ -48,7 +48,7 @@ def commit(context: Context) -> Iterator[tuple[Builder, Catalog]]:
 
 def finish_commit(workspace: Workspace, catalog: Catalog) -> None:
     """Do what follows from a catalog. If a kill prevents that, the next ingest does it."""
-    if catalog.sources:
+    if catalog.files:
         refresh_analyst_database(workspace, catalog)
     if catalog.needs_purge:
         _purge(workspace, catalog)

@@ -7,11 +7,11 @@ from datetime import timedelta
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
 from clicklens.store.faults import explaining_faults
-from clicklens.warehouse.building import Builder
-from clicklens.warehouse.catalog import Catalog
 from clicklens.warehouse.committing import commit
-from clicklens.warehouse.entries import DayRows, LoadedSource, ParquetPart
-from clicklens.warehouse.forgotten import ForgottenUsers
+from clicklens.warehouse.storage.building import Builder
+from clicklens.warehouse.storage.catalog import Catalog
+from clicklens.warehouse.storage.entries import DayRows, LoadedFile, ParquetPart
+from clicklens.warehouse.storage.forgotten import ForgottenUsers
 from clicklens.warehouse.warehouse import Warehouse
 
 EVENTS = ("views", "clicks")
@@ -41,9 +41,9 @@ def forget(context: Context, user_id: str) -> Erasure:
         warnings: list[str] = []
         views, clicks = (_erase_events(builder, catalog, kind, warnings) for kind in EVENTS)
         rejects = _erase_rejects(builder, catalog, forgotten)
-        for source in catalog.sources:
-            source.notes = forgotten.masked(source.notes)
-        for refusal in (seen.refusal for seen in catalog.files.values() if seen.refusal):
+        for file in catalog.files:
+            file.notes = forgotten.masked(file.notes)
+        for refusal in (seen.refusal for seen in catalog.paths.values() if seen.refusal):
             [refusal.message] = forgotten.masked([refusal.message])
         catalog.needs_purge = True
     return Erasure(views, clicks, rejects, warnings)
@@ -56,23 +56,23 @@ def expire_events(context: Context) -> None:
         return
     last = newest - timedelta(min(kept_days, newest.toordinal() - 1))
 
-    def due(source: LoadedSource) -> list[DayRows]:
-        return [rows for rows in source.logged if rows.kind in EVENTS and rows.day <= last]
+    def due(file: LoadedFile) -> list[DayRows]:
+        return [rows for rows in file.logged if rows.kind in EVENTS and rows.day <= last]
 
-    def has_old_rejects(source: LoadedSource) -> bool:
+    def has_old_rejects(file: LoadedFile) -> bool:
         """A rejected row has no day, so it goes with the first of its file's days."""
-        is_dayless = source.kind != "jobs" and not source.logged
-        return bool(source.rejects and (due(source) or is_dayless))
+        is_dayless = file.kind != "jobs" and not file.logged
+        return bool(file.rejects and (due(file) or is_dayless))
 
-    sources = warehouse.catalog.sources
-    if not any(has_old_rejects(each) or any(rows.part for rows in due(each)) for each in sources):
+    files = warehouse.catalog.files
+    if not any(has_old_rejects(each) or any(rows.part for rows in due(each)) for each in files):
         return
     with commit(context) as (_, catalog):
-        for source in catalog.sources:
-            if has_old_rejects(source):
-                source.rejects = None
-            for rows in due(source):
-                rows.part = None
+        for file in catalog.files:
+            if has_old_rejects(file):
+                file.rejects = None
+            for rows in due(file):
+                rows.part = rows.remainder = None
                 shutil.rmtree(context.workspace.visits / str(rows.day), ignore_errors=True)
                 if rows.day in catalog.days:
                     catalog.days[rows.day].is_expired = True
@@ -103,8 +103,8 @@ def without_forgotten(builder: Builder, rejects: str, forgotten: ForgottenUsers 
 
 def _erase_events(builder: Builder, catalog: Catalog, kind: str, warnings: list[str]) -> int:
     """Write each part that holds the id again without it, be its rows replaced or not."""
-    logged = [rows for source in catalog.sources for rows in source.logged if rows.kind == kind]
-    parts = list(dict.fromkeys(rows.part for rows in logged if rows.part))
+    logged = [rows for file in catalog.files for rows in file.logged if rows.kind == kind]
+    parts = list(dict.fromkeys(p for rows in logged for p in (rows.part, rows.remainder) if p))
     builder.show("searched", kind, parts, numbered=True)
     other_ids = "view_id, search_id" + (", query, context" if kind == "views" else "")
     found = builder.connection.execute(
@@ -118,17 +118,19 @@ def _erase_events(builder: Builder, catalog: Catalog, kind: str, warnings: list[
         rewritten[parts[place]] = builder.write(erased, kind, f"{kind}/{place}")
     for rows in logged:
         rows.part = rewritten.get(rows.part, rows.part)
+        rows.remainder = rewritten.get(rows.remainder, rows.remainder)
     if any(is_embedded for _, _, is_embedded in found):
         warnings.append(
             f"The id's characters also occur within the {other_ids} of that user's {kind}. "
             "Those were left as they are."
         )
-    return sum(count for _, count, _ in found)
+    originals = {rows.part for rows in logged}
+    return sum(count for place, count, _ in found if parts[place] in originals)
 
 
 def _erase_rejects(builder: Builder, catalog: Catalog, forgotten: ForgottenUsers) -> int:
-    sources = [source for source in catalog.sources if source.rejects]
-    builder.show("searched", "rejects", [s.rejects for s in sources if s.rejects], numbered=True)
+    files = [file for file in catalog.files if file.rejects]
+    builder.show("searched", "rejects", [s.rejects for s in files if s.rejects], numbered=True)
     holding = "select part, text from searched where contains(text, getvariable('user_id'))"
     found = builder.connection.execute(holding).fetchall()
     masked = forgotten.masked([text for _, text in found])
@@ -136,5 +138,5 @@ def _erase_rejects(builder: Builder, catalog: Catalog, forgotten: ForgottenUsers
     for place in set(places):
         rejects = f"(from searched where part = {place} order by line)"
         rejects = without_forgotten(builder, rejects, forgotten)
-        sources[place].rejects = builder.write(rejects, "rejects", f"rejects/{place}")
+        files[place].rejects = builder.write(rejects, "rejects", f"rejects/{place}")
     return len(places)

@@ -19,8 +19,8 @@ from duckdb import DuckDBPyConnection
 
 from clicklens.errors import ClicklensError
 from clicklens.store.database import confine
-from clicklens.warehouse.parts import verify
 from clicklens.warehouse.relations import RELATIONS
+from clicklens.warehouse.storage.parts import verify
 from clicklens.warehouse.warehouse import Warehouse
 
 TABLE_FUNCTIONS = frozenset(

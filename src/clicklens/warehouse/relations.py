@@ -14,8 +14,8 @@ from clicklens.atomic import replacing, write_json
 from clicklens.sql import query
 from clicklens.store.artifacts import digest
 from clicklens.store.workspace import Workspace
-from clicklens.warehouse.catalog import Catalog
-from clicklens.warehouse.parts import path_literal, scan, scan_logged, verify
+from clicklens.warehouse.storage.catalog import Catalog
+from clicklens.warehouse.storage.parts import path_literal, scan, scan_logged, verify
 
 RELATIONS = ("jobs", "job_days", "views", "clicks", "rejects")
 
@@ -26,7 +26,7 @@ def _stored(workspace: Workspace, catalog: Catalog) -> dict[str, str]:
         "job_history": catalog.history(),
         "texts": catalog.texts,
         "exposures": catalog.exposures(catalog.days),
-        "rejects": [s.rejects for s in catalog.sources if s.rejects and not s.is_replaced],
+        "rejects": [f.rejects for _, f in catalog.counting() if f.rejects and not f.is_superseded],
     }
     return {shape: scan(workspace, shape, own) for shape, own in parts.items()} | {
         kind: scan_logged(workspace, kind, catalog.active(kind)) for kind in ("views", "clicks")

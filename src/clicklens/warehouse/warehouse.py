@@ -17,15 +17,17 @@ from clicklens.reading import is_ignored
 from clicklens.store.artifacts import digest
 from clicklens.store.database import connect
 from clicklens.store.faults import explaining_faults
-from clicklens.warehouse.accounts import FileAccount, RefusedFile, file_accounts
-from clicklens.warehouse.catalog import Catalog
-from clicklens.warehouse.context_columns import context_names
-from clicklens.warehouse.deliveries import Deliveries
-from clicklens.warehouse.entries import BuiltDay, DayTotals
-from clicklens.warehouse.events import judge_events
+from clicklens.warehouse.days.events import judge_events
+from clicklens.warehouse.days.readiness import Readiness
+from clicklens.warehouse.days.strays import find_newest_day
+from clicklens.warehouse.loading.context_columns import context_names
+from clicklens.warehouse.loading.rereading import days_with_old_rules
+from clicklens.warehouse.overlap.held import held_files
 from clicklens.warehouse.relations import create_relations, refresh_analyst_database
-from clicklens.warehouse.session import Session
-from clicklens.warehouse.strays import find_newest_day
+from clicklens.warehouse.storage.accounts import FileAccount, RefusedFile, file_accounts
+from clicklens.warehouse.storage.catalog import Catalog
+from clicklens.warehouse.storage.entries import BuiltDay, DayTotals
+from clicklens.warehouse.storage.session import Session
 
 
 @dataclass(frozen=True)
@@ -55,38 +57,43 @@ class Warehouse:
         return [day for day in self.days() if day > newest]
 
     def refused_files(self) -> list[RefusedFile]:
-        """The files that were refused, and have been neither mended, removed nor unloaded."""
-        return [
+        """The files that are refused or held back, and not yet mended, removed or unloaded."""
+        held = held_files(self.catalog, self.context.settings.ignore).items()
+        return [RefusedFile(self.catalog.name_of(order), message) for order, message in held] + [
             RefusedFile(name, seen.refusal.message)
-            for name, seen in self.catalog.files.items()
+            for name, seen in self.catalog.paths.items()
             if seen.refusal and not seen.is_gone and (self.context.workspace.root / name).exists()
             if not is_ignored(Path(name), self.context.settings.ignore)
         ]
+
+    def days_with_old_rules(self) -> list[date]:
+        """The days that have rows which were read with other settings than the present ones."""
+        return days_with_old_rules(self.catalog, self.context.settings)
 
     def totals(self, day: date) -> DayTotals:
         return self.catalog.days[day].totals if day in self.catalog.days else DayTotals()
 
     def kinds(self, day: date) -> frozenset[str]:
         """Which of views, clicks and counts have been delivered for the day."""
-        return self._deliveries.kinds(day)
+        return self._readiness.kinds(day)
 
     def missing_kinds(self, day: date) -> frozenset[str]:
         """The kinds of file that the day still waits for. With none, it is ready."""
-        return self._deliveries.missing_kinds(day)
+        return self._readiness.missing_kinds(day)
 
     def files(self, first: date, last: date) -> list[FileAccount]:
         """The accounts of the files with rows in those days.
 
         If no jobs file is among them, the one that was loaded last is added.
         """
-        sources = self.catalog.sources
+        files = dict(self.catalog.counting())
         orders = [
             order
-            for order, source in enumerate(sources)
-            if any(day and first <= day <= last for day in [*source.days, source.latest_text])
+            for order, file in files.items()
+            if any(day and first <= day <= last for day in [*file.days, file.latest_text])
         ]
-        if not any(sources[order].jobs for order in orders):
-            orders += [order for order, source in enumerate(sources) if source.jobs][-1:]
+        if not any(files[order].jobs for order in orders):
+            orders += [order for order, file in files.items() if file.jobs][-1:]
         accounts = file_accounts(self.catalog)
         return [accounts[order] for order in orders]
 
@@ -164,8 +171,8 @@ class Warehouse:
             refresh_analyst_database(self.context.workspace, self.catalog)
 
     @cached_property
-    def _deliveries(self) -> Deliveries:
-        return Deliveries.of(self.catalog, self.days(), set(self.stray_days()))
+    def _readiness(self) -> Readiness:
+        return Readiness.of(self.catalog, self.days(), set(self.stray_days()))
 
     @cached_property
     def _newest_day(self) -> date | None:
@@ -197,7 +204,7 @@ class Warehouse:
         with suppress(OSError, ValueError):
             return str(json.loads(path.read_bytes()))
         value = compute()
-        if self.catalog.sources:
+        if self.catalog.files:
             with suppress(OSError):  # the workspace may be read-only
                 write_json(path, value)
         return value

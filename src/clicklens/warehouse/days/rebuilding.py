@@ -1,0 +1,125 @@
+"""Build each day's exposures from its active parts.
+
+A day is always built whole, never patched, so the result cannot depend on how its events were
+split over files or in which order they came. A click may name a view of the day before, so a day
+depends on the day before and the day after, and on no other.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+
+from clicklens.settings.warehouse import FloodSettings
+from clicklens.warehouse.days.events import judge_events, shifted
+from clicklens.warehouse.storage.building import Builder
+from clicklens.warehouse.storage.catalog import Catalog
+from clicklens.warehouse.storage.entries import BuiltDay, DayTotals, ParquetPart
+from clicklens.warehouse.storage.session import Session
+
+BATCH_ROWS = 4_000_000
+"""Small days are built together, up to this many rows, to save each query's fixed cost."""
+
+CountedParts = set[tuple[date, int, ParquetPart | None]]
+
+
+def rebuild_days(
+    builder: Builder, catalog: Catalog, touched: set[date], floods: FloodSettings
+) -> None:
+    """Bring `catalog.days` up to date with a change to the parts of the touched days."""
+    sizes: Counter[date] = Counter()
+    for file in catalog.files:
+        sizes.update(file.days)
+    # The day before may gain late clicks, and the day after may lose orphans.
+    has_clicks = {rows.day for _, rows in catalog.active("clicks")}
+    affected = touched | shifted(touched & has_clicks, -1) | (shifted(touched, 1) & has_clicks)
+    affected |= {day for day in shifted(touched, -1) if _late_clicks(catalog, day)}
+    affected -= catalog.expired_days()
+    for day in affected:
+        catalog.days.pop(day, None)
+    for batch in _batches(sorted(affected & sizes.keys()), sizes):
+        catalog.days.update(_build(builder, catalog, batch, floods))
+    catalog.days = dict(sorted(catalog.days.items()))
+
+
+def counted_parts(catalog: Catalog) -> CountedParts:
+    return {
+        (rows.day, order, rows.counted_part)
+        for order, file in catalog.counting()
+        for rows in file.logged
+        if rows.counted
+    }
+
+
+def touched_days(before: CountedParts, catalog: Catalog) -> set[date]:
+    """The days on which other stored rows count than before."""
+    return {day for day, _, _ in before ^ counted_parts(catalog)}
+
+
+def _late_clicks(catalog: Catalog, day: date) -> int:
+    return catalog.days[day].totals.late_clicks if day in catalog.days else 0
+
+
+def _batches(days: list[date], rows: Counter[date]) -> Iterator[list[date]]:
+    batch: list[date] = []
+    size = 0
+    for day in days:
+        if batch and size + rows[day] > BATCH_ROWS:
+            yield batch
+            batch, size = [], 0
+        batch.append(day)
+        size += rows[day]
+    if batch:
+        yield batch
+
+
+def _build(
+    builder: Builder, catalog: Catalog, days: list[date], floods: FloodSettings
+) -> dict[date, BuiltDay]:
+    judge_events(builder, catalog, days, floods)
+    counts = catalog.active("counts", days)
+    builder.show_logged("logged_counts", "counts", counts)
+    builder.compute("restated_counts", only_if=counts)
+    builder.define("standing_counts", "day_exposures")
+    exposures = builder.write_days("day_exposures", "exposures", "days", days)
+
+    builder.show("built_exposures", "exposures", list(exposures.values()))
+    totals = builder.fetch_by_day("day_totals", "uncounted_clicks", "ruled_out")
+    duplicates = _count_by_file(builder, "duplicate_views")
+    restated = _count_by_file(builder, "restated_counts")
+    superseded: Counter[date] = Counter()
+    for rows in (rows for _, file in catalog.counting() for rows in file.logged):
+        superseded[rows.day] += rows.superseded * (rows.kind == "counts")
+    digests, built = day_digests(builder), {}
+    for day in days:
+        whole, same_day = digests[day].pop(None, ("", ""))
+        built[day] = BuiltDay(
+            exposures=exposures.get(day),
+            digest=catalog.former_digests.get(whole, whole) or None,
+            same_day_digest=catalog.former_digests.get(same_day, same_day) or None,
+            context_digests=digests[day],
+            totals=DayTotals(
+                **totals[day],
+                duplicates=sum(duplicates[day].values()),
+                restated=sum(restated[day].values()) + superseded[day],
+            ),
+            duplicates=duplicates[day],
+            restated=restated[day],
+        )
+    return built
+
+
+def day_digests(session: Session) -> dict[date, dict[Any, tuple[str, str]]]:
+    """Each day's two digests for each context column, and under None for the rows themselves."""
+    digests: dict[date, dict[Any, tuple[str, str]]] = defaultdict(dict)
+    for day, column, whole, same_day in session.fetch("day_digests"):
+        digests[day][column] = whole, same_day
+    return digests
+
+
+def _count_by_file(session: Session, table: str) -> dict[date, dict[int, int]]:
+    counts: dict[date, dict[int, int]] = defaultdict(dict)
+    by_file = f"select day, file, count(*) from {table} group by all order by all"
+    for day, file, count in session.connection.execute(by_file).fetchall():
+        counts[day][file] = count
+    return counts

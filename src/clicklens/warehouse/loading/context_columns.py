@@ -1,0 +1,68 @@
+"""Keep the stored context in step with `context_columns`, which may name more than it once did."""
+
+from datetime import date
+
+from clicklens.reading import names_of_columns, plain_name
+from clicklens.settings import Settings
+from clicklens.warehouse.loading.arrivals import Arrival
+from clicklens.warehouse.storage.catalog import Catalog
+from clicklens.warehouse.storage.entries import LoadedFile
+
+HAS_CONTEXT = ("views", "counts", "events")
+
+
+def context_names(settings: Settings) -> list[str]:
+    """The keys of a row's context."""
+    return sorted({plain_name(header) for header in settings.context_columns})
+
+
+def unkept_columns(file: LoadedFile, settings: Settings) -> set[str]:
+    """The columns that the settings ask for, and that the file had but was loaded without."""
+    wanted = set(context_names(settings)) if file.kind in HAS_CONTEXT else set()
+    if file.kind in ("views", "clicks") and (
+        search_id := settings.columns_for(file.kind).get("search_id")
+    ):
+        wanted.add(plain_name(search_id))
+    if file.kind in ("views", "events") and not file.has_variants:
+        wanted.add(plain_name(settings.columns_for("views").get("variant", "variant")))
+    if not wanted or not any(rows.counted_part for rows in file.logged):
+        return set()
+    return wanted.intersection(names_of_columns(file.other_columns)) - set(file.context_columns)
+
+
+def read_again_for_context(
+    catalog: Catalog, arrivals: list[Arrival], settings: Settings
+) -> Settings:
+    """Mark the known files that lack a column, and return the settings to read with.
+
+    Those keep what the files had before, so that trying out one column loses no other.
+    """
+    kept = set(settings.context_columns)
+    for arrival in arrivals:
+        file = None if arrival.order is None else catalog.files[arrival.order]
+        if arrival.status == "unchanged" and file and unkept_columns(file, settings):
+            arrival.status, arrival.is_read_again = "pending", True
+            kept.update(file.context_columns)
+    return settings.model_copy(update={"context_columns": tuple(sorted(kept))})
+
+
+def context_warnings(catalog: Catalog, settings: Settings, since: date) -> list[str]:
+    """Say which of the columns asked for are empty on the days from `since`, and why."""
+    files = [s for s in catalog.files if max(s.days, default=date.min) >= since and s.days]
+    warnings, known = [], {name for file in files for name in file.context_columns}
+    if lacking := [file for file in files if unkept_columns(file, settings)]:
+        names = set().union(*(unkept_columns(file, settings) for file in lacking))
+        more = f" and {len(lacking) - 1:,} more" if len(lacking) > 1 else ""
+        warnings.append(
+            f"{', '.join(sorted(names))} is empty for the rows of {lacking[0].paths[0]}{more}: "
+            "they were loaded before the settings named it, and could not be read again. "
+            "To fill it, ingest those files once more."
+        )
+        known |= names
+    if files and (absent := [name for name in context_names(settings) if name not in known]):
+        headers = sorted({h for s in files if s.kind in HAS_CONTEXT for h in s.other_columns})
+        warnings.append(
+            f"`context_columns` names {', '.join(absent)}, which no recent file of views or counts "
+            f"has. Their other columns are: {', '.join(headers[:30]) or 'none'}."
+        )
+    return warnings

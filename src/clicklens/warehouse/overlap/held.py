@@ -1,0 +1,67 @@
+"""The files that are held back, and what to tell their owner."""
+
+import glob
+import json
+import shlex
+from collections.abc import Collection
+from pathlib import PurePosixPath
+
+from clicklens.reading import is_ignored
+from clicklens.warehouse.storage.catalog import Catalog
+
+_CAUSES = {
+    "views": "cover the same time on {day}, and only some of their views are the same",
+    "clicks": "cover the same time on {day}, and only some of their clicks are the same",
+    "counts": "have counts for the same days and jobs, and their rows do not say which are right",
+    "jobs": "arrived together and disagree about a job, and no date says which is newer",
+}
+
+
+def held_files(catalog: Catalog, ignore: Collection[str]) -> dict[int, str]:
+    """The message for each held file that still needs a decision, by its load order."""
+    return {
+        order: _message(catalog, order)
+        for order, file in enumerate(catalog.files)
+        if file.conflict and not is_withdrawn(catalog, order, ignore)
+    }
+
+
+def is_withdrawn(catalog: Catalog, order: int, ignore: Collection[str]) -> bool:
+    """True if a held file was removed, ignored or corrected before it ever counted.
+
+    It stays stored and may still load, but it is not reported and holds no other file back.
+    """
+    file = catalog.files[order]
+    is_corrected = any(order in other.overwrote for other in catalog.files)
+    return not file.has_counted and not any(
+        (seen := catalog.paths.get(name))
+        and not (seen.is_gone or is_ignored(PurePosixPath(name), ignore))
+        and (seen.order == order or not is_corrected)
+        for name in file.paths
+    )
+
+
+def _message(catalog: Catalog, order: int) -> str:
+    conflict = catalog.files[order].conflict
+    assert conflict is not None
+    [other_order] = conflict.examples.keys() - {order}
+    name, other = catalog.name_of(order), catalog.name_of(other_order)
+    cause = _CAUSES[conflict.kind].format(day=conflict.day)
+
+    def line(answer: str) -> str:
+        return f"`overlap: {{{json.dumps(glob.escape(name), ensure_ascii=False)}: {answer}}}`"
+
+    remedies = [] if conflict.kind == "jobs" else [f"If they add up, set {line('add')}."]
+    if catalog.files[order].declared == "replace":
+        remedies.append("`overlap` says that both replace. Make it say so of only one.")
+    else:
+        remedies.append(f"If it replaces {other}, set {line('replace')}.")
+    return " ".join(
+        [
+            f"{name} is held back: it and {other} {cause}.",
+            f"It has the row ({conflict.examples[order]}),",
+            f"and {other} has ({conflict.examples[other_order]}).",
+            *remedies,
+            f"To leave it out, run `clicklens unload {shlex.quote(name)}`.",
+        ]
+    )
