@@ -17,6 +17,12 @@ def query(name: str) -> str:
     return files("clicklens.sql").joinpath(f"{name}.sql").read_text(encoding="utf-8")
 
 
+def queries_in(folder: str) -> list[str]:
+    """The text of each file in a folder, in order of name."""
+    names = sorted(file.name for file in files("clicklens.sql").joinpath(folder).iterdir())
+    return [query(f"{folder}/{name[:-4]}") for name in names if name.endswith(".sql")]
+
+
 def batches(
     connection: DuckDBPyConnection, name: str, size: int, **variables: object
 ) -> pa.RecordBatchReader:

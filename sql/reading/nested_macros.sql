@@ -10,7 +10,7 @@ create or replace temp macro entries_of(cell) as
 create or replace temp macro json_member(value, pointer) as
     json_cell(json_extract_string(value, pointer), value, pointer);
 
--- GA4 has a member for each type of value.
+-- The value of a name-value pair. Some exports wrap it in an object with a member for each type.
 create or replace temp macro pair_value(pair) as
     list_filter(
         json_extract_string(pair, [
@@ -30,9 +30,12 @@ create or replace temp macro as_object(cell) as
         ), ',') || '}'
     end;
 
--- Trackers give a kind of event in one column, and its own name in the next.
+-- A word that only says "this is an event" is passed over, since another column then has the name.
 create or replace temp macro event_name(cell) as
-    if(cell in ('interaction', 'track', 'struct', 'unstruct', 'event'), null, trimmed(replace(cell, chr(0), ''), false));
+    if(cell in ('interaction', 'event'), null, trimmed(replace(cell, chr(0), ''), false));
+
+-- For layouts, so that `Job Viewed` and `job_viewed` are the same event.
+create or replace temp macro event_key(cell) as regexp_replace(lower(cell), '[^\pL\pN]', '', 'g');
 
 create or replace temp macro names_job(cell, job_id) as
     cell = job_id or list_contains(list_transform(entries_of(cell), lambda id: id ->> '$'), job_id);

@@ -172,12 +172,55 @@ def test_segment_events(stream):
     )
 
 
+def test_a_retried_segment_view_has_the_same_id_and_a_click_has_none(stream):
+    def track(event, id_, **properties):
+        return {"event": event, "messageId": id_, "timestamp": NOON, "properties": properties}
+
+    shown = track("Product List Viewed", "m1", products=[{"product_id": "A"}])
+    searched = track("Product List Viewed", "m2", products=[{"product_id": "A"}], search_id="s1")
+    clicks = [
+        track("Product Clicked", "m3", product_id="A"),
+        track("Job Clicked", "m4", job_id="A"),
+    ]
+    log = stream("tracks.jsonl", [shown, shown, searched, *clicks])
+    assert log.rows("views", "view_id, search_id") == [("m1", None), ("m1", None), (None, "s1")]
+    assert log.rows("clicks", "job_id, view_id") == [("A", None)] * 2
+
+
+def test_the_report_names_the_files_own_columns(stream):
+    report = stream("e.jsonl", UBI).report
+    assert report.columns["event"] == "action_name"
+    assert report.columns["job_id"] == "event_attributes.object.object_id"
+    assert report.other_columns == ["client_id"]
+
+
+def test_a_setting_overrides_a_layout(stream):
+    events = [ubi("impression", "A", ref="B")]
+    log = stream("e.jsonl", events, "columns.job_id=ref", "columns.position=none")
+    assert log.rows("views", "job_id, position") == [("B", None)]
+
+
+def test_a_layout_of_events_leaves_a_flat_file_as_it_is(stream):
+    log = stream("views.csv", f"timestamp,job_id,user_query,query_id\n{NOON},A,cook,7\n")
+    assert log.rows("views", "query, search_id") == [("cook", None)]
+
+
+def test_a_column_that_a_vendor_also_has_hides_no_results(stream):
+    events = [{"event": "search", "results": ["A"]}, {"event": "purchase", "items": ["B"]}]
+    assert stream("e.jsonl", [PAGE | event for event in events]).rows("views", "job_id") == ["A"]
+
+
 def test_a_csv_stream_accounts_for_its_bad_rows(stream):
     header = "collector_tstamp,event,se_action,se_label\n"
     rows = f"{NOON},struct,view,A\n\n{header}{NOON},struct,click,A\ncut\nnever,struct,click,B\n"
     log = stream("atomic.csv", header + rows, "columns.job_id=se_label")
     assert (log.rows("views", "job_id"), log.rows("clicks", "job_id")) == (["A"], ["A"])
     assert (sorted(line for line, *_ in log.rejects), log.report.skipped_lines) == ([6, 7], [4])
+
+
+def test_a_partition_that_a_layout_reads_is_reported(stream):
+    log = stream("action_name=click/part.csv", f"timestamp,job_id\n{NOON},A\n")
+    assert (log.rows("clicks", "job_id"), log.report.columns["event"]) == (["A"], "action_name=*/")
 
 
 def test_a_partition_may_name_the_event(stream):

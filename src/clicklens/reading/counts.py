@@ -15,9 +15,9 @@ def allow_omitted_clicks(raw: RawTable, columns: Mapping[str, str]) -> None:
     """An ad platform's JSON leaves out each zero, so a file without clicks has no such key."""
     is_omitted = COUNTS.missing(COUNTS.match(raw.names, columns)) == ["clicks"]
     is_renamed = any("click" in name.lower() for name in raw.header)
-    if is_omitted and not is_renamed and raw.layout.format.startswith("json"):
+    if is_omitted and not is_renamed and raw.facts.format.startswith("json"):
         raw.constants = {**raw.constants, "clicks": ""}
-        raw.layout.notes.append(
+        raw.facts.notes.append(
             "No row has clicks. If another key holds them, set `columns.clicks`."
         )
 

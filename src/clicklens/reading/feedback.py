@@ -90,7 +90,7 @@ class FeedbackColumns:
                     "or pass them over with recsys.feedback=implicit."
                 )
         if unread := [self.raw.header[place] for place in others if place not in places.values()]:
-            self.raw.layout.notes.append(
+            self.raw.facts.notes.append(
                 "It has no rating, so each row counts as one use of an item, whatever stands under "
                 f"{', '.join(map(repr, unread))}."
             )

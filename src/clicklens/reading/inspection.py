@@ -72,7 +72,7 @@ def _kind_of(path: Path, settings: Settings) -> str:
     with own_table(path, recogniser(kinds, settings), settings) as (_, raw):
         add_partitions(raw, path)
         header = raw.names
-        is_log = raw.layout.format == "xml" or may_be_stream(raw, path, settings)
+        is_log = raw.facts.format == "xml" or may_be_stream(raw, path, settings)
     places = {kind: kind.match(header, settings.columns_for(kind.name)) for kind in kinds}
     fits = {kind for kind in kinds if not kind.missing(places[kind])}
     is_named_log = bool(kind_in_name(path) or {"jobs", "counts"} & set(words_in(path.name)))

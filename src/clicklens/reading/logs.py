@@ -7,25 +7,27 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from clicklens.reading.counts import allow_omitted_clicks, settle_counts
+from clicklens.reading.formats.nested import Selection, stage_cells
 from clicklens.reading.formats.opening import open_table
 from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.report import Report
 from clicklens.reading.rules import prepare
-from clicklens.reading.schema.events import chosen_for_stream, in_stream
+from clicklens.reading.schema.events import in_stream
 from clicklens.reading.schema.headers import PARTITION, plain_name
 from clicklens.reading.schema.kinds import CLICKS, COUNTS, LOGS, VIEWS, TableKind
+from clicklens.reading.schema.layouts import find_layout
 from clicklens.reading.schema.log_kind import kind_of_log, may_be_stream
 from clicklens.reading.schema.mapping import ColumnMap, recogniser
 from clicklens.reading.schema.names import date_in_name, kind_in_name, partitions_of
+from clicklens.reading.streams.classifier import Classifier
 from clicklens.reading.streams.parts import parts_of
 from clicklens.reading.streams.records import store_records
-from clicklens.reading.streams.sorting import Sorting
 from clicklens.reading.values.conversion import REJECTS, convert
 from clicklens.settings import Settings
 from clicklens.sql import query
 
 ROWS = "log_rows"
-_ANY_LOG = (*LOGS, in_stream(VIEWS, ()))
+_ANY_LOG = (*LOGS, in_stream(VIEWS))
 
 
 @dataclass(frozen=True)
@@ -60,15 +62,18 @@ def read_log(
     with open_table(connection, path, recognise, settings.encoding) as raw:
         add_partitions(raw, path)
         if kind in (None, VIEWS, CLICKS) and may_be_stream(raw, path, settings):
-            records = store_records(connection, raw, chosen_for_stream(raw, settings))
-            sorting = Sorting(records, settings.events, kind.name if kind else kind_in_name(path))
-            if sorting.is_stream:
-                return _read_stream(connection, sorting, path, settings)
-        kind = kind or kind_of_log(raw, path, settings)
+            records = store_records(connection, raw, settings)
+            classifier = Classifier(
+                records, settings.events, kind.name if kind else kind_in_name(path)
+            )
+            if classifier.is_stream:
+                return _read_stream(connection, classifier, path, settings)
+        table = _with_layout(connection, raw, settings)
+        kind = kind or kind_of_log(table, path, settings)
         columns = settings.columns_for(kind.name)
         if kind is COUNTS:
-            allow_omitted_clicks(raw, columns)
-        report = _read_table(connection, raw, kind, columns, path, settings)
+            allow_omitted_clicks(table, columns)
+        report = _read_table(connection, table, kind, columns, path, settings)
     return Log(report, {kind.name: ROWS})
 
 
@@ -77,6 +82,18 @@ def add_partitions(raw: RawTable, path: Path) -> None:
     own = set(map(plain_name, raw.header))
     found = partitions_of(path).items()
     raw.constants = {f"{name}{PARTITION}": value for name, value in found if name not in own}
+
+
+def _with_layout(connection: DuckDBPyConnection, raw: RawTable, settings: Settings) -> RawTable:
+    """A table that is no stream, with the columns that its layout adds, if it has a layout."""
+    layout = find_layout(raw.names, raw.facts.format)
+    if layout is None or layout.is_stream:
+        return raw
+    cells = stage_cells(connection, raw)
+    origins = layout.origins(list(cells), settings)
+    table = Selection(*layout.apply(cells, settings), raw.facts, origins)
+    table.has_asides = raw.has_asides
+    return table
 
 
 def _read_table(
@@ -98,15 +115,15 @@ def _read_table(
 
 
 def _read_stream(
-    connection: DuckDBPyConnection, sorting: Sorting, path: Path, settings: Settings
+    connection: DuckDBPyConnection, classifier: Classifier, path: Path, settings: Settings
 ) -> Log:
-    sorting.check_readable()
+    classifier.check_readable()
     rejects = "stream_rejects"
     connection.execute(
         f"create or replace temp table {rejects} (line int8, reason text, text text)"
     )
     reports, tables = [], {}
-    for kind, raw, columns in parts_of(connection, sorting, settings):
+    for kind, raw, columns in parts_of(connection, classifier, settings):
         reports.append(_read_table(connection, raw, kind, columns, path, settings))
         table = f"log_{kind.name}"
         into = (
@@ -116,4 +133,4 @@ def _read_stream(
         )
         connection.execute(f"{into} from {ROWS}; insert into {rejects} from {REJECTS}")
         tables[kind.name] = table
-    return Log(sorting.report(reports), tables, rejects)
+    return Log(classifier.report(reports), tables, rejects)

@@ -54,7 +54,7 @@ def _convert(
         "places": [place + 1 for place in numeric],
         "label": None if label is None else label + 1,
         "header": raw.header,
-        "header_line": raw.layout.header_line,
+        "header_line": raw.facts.header_line,
     }
     every = connection.sql(query("reading/number_rows"), params=parameters).to_arrow_table()
     skipped = every.filter(every["is_aside"])["line"].to_pylist()
@@ -66,7 +66,7 @@ def _convert(
         loaded=table.num_rows - len(problems), rejected=len(problems), skipped=len(skipped)
     )
     report = Report.of(
-        raw.layout,
+        raw.facts,
         counts,
         skipped,
         kind="numbers",
@@ -97,8 +97,8 @@ def _choose_columns(connection: DuckDBPyConnection, raw: RawTable) -> tuple[list
     limit = max(20, _SAMPLE_CELLS // len(raw.header))
     sample = connection.execute(query("reading/number_sample"), {"limit": limit}).fetchall()
     if not raw.has_header and _starts_with_numbering([cells for _, cells in sample]):
-        raw.layout.header_line, raw.header = sample.pop(0)
-        raw.layout.notes.append("The first row numbers the columns, and was taken as the header.")
+        raw.facts.header_line, raw.header = sample.pop(0)
+        raw.facts.notes.append("The first row numbers the columns, and was taken as the header.")
     numeric, label = [], None
     for place, name in enumerate(raw.header):
         filled = [cells[place] for _, cells in sample if not is_missing(cells[place])]
@@ -153,7 +153,7 @@ def _values(
         """create temp table spellings as
         select distinct '' as field, 'number' as type, unnest(spellings) as spelling from odd"""
     )
-    mark = read_numerals(connection, raw.layout, settings.decimal_mark, int(np.sum(values % 1 > 0)))
+    mark = read_numerals(connection, raw.facts, settings.decimal_mark, int(np.sum(values % 1 > 0)))
     found = connection.execute("select spelling, value, reason from readings").fetchall()
     readings = {spelling: (value, reason) for spelling, value, reason in found}
     problems: dict[int, Example] = {}

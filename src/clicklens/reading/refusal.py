@@ -44,7 +44,7 @@ def check_columns(count: int) -> None:
         )
 
 
-def second_header(line: int) -> UnreadableFile:
+def second_header_error(line: int) -> UnreadableFile:
     return UnreadableFile(
         f"line {line} is a second header, with other columns or another order. Split it there."
     )

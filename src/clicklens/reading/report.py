@@ -16,7 +16,7 @@ SHOWN = 10  # examples and line numbers
 
 
 @dataclass
-class Layout:
+class FileFacts:
     """What was found out about a file on the way to its cells."""
 
     format: str
@@ -26,6 +26,10 @@ class Layout:
     header_line: int | None = None
     skipped_lines: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def without_findings(self) -> FileFacts:
+        """For a part of the file, whose report must not repeat the skipped lines and notes."""
+        return FileFacts(self.format, separator=self.separator)
 
 
 class Example(Figures):
@@ -85,16 +89,16 @@ class Report(BaseModel):
 
     @classmethod
     def of(
-        cls, layout: Layout, counts: Counter[str], skipped_lines: list[int], **facts: Any
+        cls, facts: FileFacts, counts: Counter[str], skipped_lines: list[int], **fields: Any
     ) -> Report:
         """`counts` and `skipped_lines` are of the rows below the header."""
         fates = {fate: counts[fate] for fate in ("loaded", "filtered", "rejected")}
         skipped = {
-            "skipped": len(layout.skipped_lines) + counts["skipped"],
-            "skipped_lines": sorted(layout.skipped_lines + skipped_lines)[:SHOWN],
+            "skipped": len(facts.skipped_lines) + counts["skipped"],
+            "skipped_lines": sorted(facts.skipped_lines + skipped_lines)[:SHOWN],
         }
         report = cls.model_validate(
-            {**asdict(layout), **skipped, **fates, "read": sum(fates.values()), **facts}
+            {**asdict(facts), **skipped, **fates, "read": sum(fates.values()), **fields}
         )
         if report.skipped:
             report = report.noting(
@@ -116,7 +120,7 @@ class Report(BaseModel):
         headers: dict[str, dict[str, None]] = {}
         for name, header in (pair for part in whole for pair in part.columns.items()):
             headers.setdefault(name, {})[header] = None
-        used = {header for own in headers.values() for header in own}
+        used = {name for own in headers.values() for names in own for name in names.split(" or ")}
         others = (name for part in parts for name in part.other_columns if name not in used)
         return self.model_copy(
             update={

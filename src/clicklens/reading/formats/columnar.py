@@ -9,7 +9,7 @@ from duckdb.sqltypes import DuckDBPyType
 
 from clicklens.reading.formats.raw_table import Projection, RawTable, literal_path, scan_in_order
 from clicklens.reading.refusal import UnreadableFile, check_columns
-from clicklens.reading.report import Layout
+from clicklens.reading.report import FileFacts
 
 # Below these, a float holds every whole number. Ids above them have lost digits.
 _EXACT = {"FLOAT": 2**24, "DOUBLE": 2**53}
@@ -34,7 +34,7 @@ class Parquet(RawTable):
         self.header = [name for name, _, _ in leaves]
         self.lists = [name for name, type_, _ in leaves if type_.id == "list"]
         check_columns(len(self.header))
-        self.layout = Layout("parquet")
+        self.facts = FileFacts("parquet")
         cells = (f"{text} as c{at}" for at, (_, _, text) in enumerate(leaves))
         self._select = f"select {', '.join(cells)} from {relation}"
 

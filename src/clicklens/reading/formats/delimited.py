@@ -37,7 +37,7 @@ class Delimited(RawTable):
         self.header, self.has_header = _fitted_header(start), start.header is not None
         check_columns(len(self.header))
         self.is_simple = not (text.non_ascii or text.marks - {separator})
-        self.layout = start.layout("csv", separator)
+        self.facts = start.facts("csv", separator)
 
     def _scan(self, connection: DuckDBPyConnection, projection: Projection) -> str:
         # DuckDB allows one space before an opening quote, and takes more as part of the text.

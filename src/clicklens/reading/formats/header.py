@@ -7,7 +7,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from clicklens.reading.formats.records import RawRow, shape
-from clicklens.reading.report import Layout
+from clicklens.reading.report import FileFacts
 from clicklens.reading.values.numerals import is_number
 
 HEAD_ROWS = 60
@@ -39,10 +39,12 @@ class TableStart:
         """The line on which the rows begin."""
         return self.header.line + self.header.span if self.header else self.body[0].line
 
-    def layout(self, format_: str, separator: str | None = None) -> Layout:
+    def facts(self, format_: str, separator: str | None = None) -> FileFacts:
         header_line = self.header.line if self.header else None
         skipped = [row.line for row in self.above]
-        return Layout(format_, separator=separator, header_line=header_line, skipped_lines=skipped)
+        return FileFacts(
+            format_, separator=separator, header_line=header_line, skipped_lines=skipped
+        )
 
     @property
     def width(self) -> int:

@@ -1,4 +1,4 @@
-"""XML job feeds, as boards send them to Indeed and its like. Each job becomes a JSON record.
+"""XML job feeds. Each job becomes a JSON record.
 
 No entity is expanded and nothing is fetched. `line` counts jobs.
 """
@@ -17,7 +17,7 @@ from clicklens.reading.formats.json_records import JsonRecords
 from clicklens.reading.formats.text import as_text
 from clicklens.reading.formats.unpacking import first_bytes, save
 from clicklens.reading.refusal import UnreadableFile
-from clicklens.reading.report import Layout
+from clicklens.reading.report import FileFacts
 
 _START = re.compile(
     rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*<(\?xml|!--|(!DOCTYPE )?(source|jobs|rss|feed))"
@@ -46,12 +46,7 @@ class JobFeed(JsonRecords):
         if not lines.stat().st_size:
             raise UnreadableFile("it is XML without a <job>. Only job feeds are read as XML.")
         super().__init__(as_text(lines, scratch, None), connection, lambda _: 0)
-        self.layout = Layout("xml")
-        self.synonyms = {
-            "job_id": "referencenumber partner_job_id reference guid",
-            "posted_at": "date pub_date published list_date",
-            "closed_at": "expiration_date expiry_date",
-        }
+        self.facts = FileFacts("xml")
 
 
 def _jobs(path: Path) -> Iterator[dict[str, str]]:

@@ -21,7 +21,7 @@ from clicklens.reading.formats.raw_table import (
 )
 from clicklens.reading.formats.text import TextFile
 from clicklens.reading.refusal import MAX_JSON_DEPTH, MAX_ROW_BYTES, UnreadableFile, check_columns
-from clicklens.reading.report import Layout
+from clicklens.reading.report import FileFacts
 from clicklens.sql import query
 
 # Comments may come first, or one line that lost its start when the log was rotated.
@@ -42,7 +42,7 @@ class JsonRecords(RawTable):
         self, text: TextFile, connection: DuckDBPyConnection, recognise: Recogniser
     ) -> None:
         is_lines = _has_record_lines(text)
-        self.layout = Layout("jsonl" if is_lines else "json")
+        self.facts = FileFacts("jsonl" if is_lines else "json")
         self._load(text, connection, may_wrap=True)
         if not is_lines and _is_one_page(text, self.header, recognise):
             self._load(text, connection, may_wrap=False)
@@ -50,7 +50,7 @@ class JsonRecords(RawTable):
             raise UnreadableFile("it holds no JSON object with keys. Export one object a row.")
 
     def _load(self, text: TextFile, connection: DuckDBPyConnection, *, may_wrap: bool) -> None:
-        _store_records(text, connection, self.layout.format == "jsonl", may_wrap)
+        _store_records(text, connection, self.facts.format == "jsonl", may_wrap)
         _check_depth(connection)
         self._paths = _paths(connection)
         self.header = [".".join(path) for path in self._paths]

@@ -15,8 +15,9 @@ from clicklens.reading.formats.raw_table import (
     scan_query,
 )
 from clicklens.reading.refusal import check_columns
-from clicklens.reading.report import Layout
+from clicklens.reading.report import FileFacts
 from clicklens.reading.schema.headers import ENVELOPES, inner_name
+from clicklens.sql import query
 
 
 class Selection(RawTable):
@@ -24,8 +25,14 @@ class Selection(RawTable):
 
     has_asides = False
 
-    def __init__(self, columns: Mapping[str, str], rows: str, layout: Layout) -> None:
-        self.header, self.layout = list(columns), Layout(layout.format, separator=layout.separator)
+    def __init__(
+        self,
+        columns: Mapping[str, str],
+        rows: str,
+        facts: FileFacts,
+        origins: Mapping[str, list[str]],
+    ) -> None:
+        self.header, self.facts, self.origins = list(columns), facts, origins
         cells = (f"{sql} as c{place}" for place, sql in enumerate(columns.values()))
         self._select = f"select line, fault, text, {', '.join(cells)} from {rows}"
 
@@ -39,6 +46,7 @@ def stage_cells(connection: DuckDBPyConnection, raw: RawTable) -> dict[str, str]
 
     An envelope such as `fields: [{"name": "query", "value": "cook"}]` becomes `fields.query`.
     """
+    connection.execute(query("reading/nested_macros"))
     raw.stage(connection, Projection("null as unused", ", ".join(raw.cells), {}))
     columns: dict[str, str] = {}
     cells = [*raw.cells, *map(literal, raw.constants.values())]

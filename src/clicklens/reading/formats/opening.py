@@ -56,7 +56,7 @@ def open_table(
         plain, compression = unpack(path, scratch, member)
         try:
             raw = _table_in(connection, plain, scratch, recognise, encoding)
-            raw.layout.compression = compression
+            raw.facts.compression = compression
             yield raw
             connection.execute("drop table if exists json_records")
         except UnicodeError as error:
@@ -123,9 +123,9 @@ def _table_in(
         raise UnreadableFile(f"it is {what}. Save the table as CSV, JSON, Parquet or xlsx.")
     text = as_text(path, scratch, encoding)
     raw = JsonRecords(text, connection, recognise) if is_json(text) else Delimited(text, recognise)
-    raw.layout.encoding = text.encoding
+    raw.facts.encoding = text.encoding
     if text.is_guessed:
-        raw.layout.notes.append(
+        raw.facts.notes.append(
             f"The file is not valid UTF-8 and was read as {text.encoding}. "
             "If its letters look wrong, set `encoding`."
         )

@@ -11,7 +11,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from clicklens.reading.formats.records import RawRow
-from clicklens.reading.report import Layout
+from clicklens.reading.report import FileFacts
 
 _BATCH_CELLS = 1_000_000
 
@@ -30,11 +30,11 @@ class Projection:
 
 class RawTable(ABC):
     header: list[str]
-    layout: Layout
+    facts: FileFacts
     has_header = True
     constants: Mapping[str, str] = {}  # further columns, which have one value for the whole file
     lists: Collection[str] = ()  # the headers of columns whose type is a list
-    synonyms: Mapping[str, str] = {}  # what the format calls some fields
+    origins: Mapping[str, list[str]] = {}  # the headers behind each column that a layout added
     has_asides = True  # whether blank rows, totals and repeated headers may stand among the rows
     is_simple = False  # whether cells are ASCII without tabs or line breaks, and so quick to trim
 

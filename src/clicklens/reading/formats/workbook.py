@@ -41,9 +41,9 @@ class Workbook(RawTable):
         start, self._sheet = starts[chosen], sheets[chosen]
         self.header, self.has_header = start.names, start.header is not None
         check_columns(len(self.header))
-        self._first_line, self.layout = start.first_line, start.layout("xlsx")
+        self._first_line, self.facts = start.first_line, start.facts("xlsx")
         if others := [name for name in sheets if name != chosen]:
-            self.layout.notes.append(
+            self.facts.notes.append(
                 f"Only the {'' if chosen in visible else 'hidden '}sheet {chosen!r} was read, "
                 f"not {', '.join(map(repr, others))}. "
                 "Save another sheet as a file of its own to load it."

@@ -1,4 +1,4 @@
-"""What event streams and pages of results call things: UBI, Metarank, GA4, Snowplow and Segment."""
+"""The usual names of the columns and events in a stream. Vendors' own are in sql/layouts/."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,55 +9,49 @@ from clicklens.reading.schema.kinds import TITLE, VIEWS, FieldType, SchemaField,
 from clicklens.settings import Settings
 from clicklens.settings.inputs import EventNames
 
-
-def _field(name: str, synonyms: str) -> SchemaField:
-    return SchemaField(name, FieldType.TEXT, synonyms)
-
-
-_EVENT = _field(
-    "event", "action_name event_name event event_type event_action se_action action type"
-)
-_RESULTS = _field(
+EVENT = SchemaField("event", FieldType.TEXT, "event_name event event_type event_action action type")
+RESULTS = SchemaField(
     "results",
-    "query_response_hit_ids query_response_object_ids query_response_objects_ids items hits "
-    "result_ids search_results job_ids jobs ad_ids ads item_ids listings products impressions",
+    FieldType.TEXT,
+    "items hits result_ids search_results job_ids jobs ad_ids ads item_ids listings products "
+    "impressions",
 )
-_CLICKED = _field("clicked", "clicked_ids clicked_job_ids clicked_job_id clicked_jobs click clicks")
-_TALLY = ("count", "eventcount", "events", "numevents", "totalevents", "cnt")
+_CLICKED = SchemaField(
+    "clicked",
+    FieldType.TEXT,
+    "clicked_ids clicked_job_ids clicked_job_id clicked_jobs click clicks",
+)
+_EVENT_COUNTS = ("count", "eventcount", "events", "numevents", "totalevents", "cnt")
 # In a flat file `client_id` may be the employer, so these names hold only in a stream.
-_VISITOR = _field("client_id", "anonymous_id user_pseudo_id domain_userid")
+_VISITOR = SchemaField("client_id", FieldType.ID, "anonymous_id")
 _SYNONYMS = {
-    "timestamp": "derived_tstamp collector_tstamp sent_at",
-    "job_id": "object_object_id object_id item_id item product_id",
-    "search_id": "ranking",
+    "timestamp": "sent_at",
+    "job_id": "object_id item_id item product_id",
     "user_id": f"client_id {_VISITOR.synonyms}",
-    "position": "position_ordinal position_ordinal_index",
 }
-_UBI = _field("action_name", "user_query query_response_hit_ids")
 
 _IMPRESSIONS = (
     "impression impressions job_impression ad_impression item_impression result_impression "
-    "search_impression search_result_impression view_item_list product_list_viewed "
-    "job_list_viewed"
+    "search_impression search_result_impression job_list_viewed"
 )
-# Beside impressions, a "view" is a visit to the job's own page.
+# In a file that has impressions, a "view" is a visit to the job's own page.
 _VIEWS = "view views viewed job_view job_viewed ad_view result_view search_result_view"
 _PAGES = "ranking search query results search_results view_search_results serp"
 _CLICKS = (
     "click clicks clicked job_click job_clicked ad_click item_click result_click result_clicked "
-    "search_result_click click_through on_click select_item product_clicked"
+    "search_result_click click_through on_click"
 )
 
 
-def in_stream(kind: TableKind, header: Sequence[str], *, is_page: bool = False) -> TableKind:
-    """The kind, with the further names that its fields have in a stream with this header."""
-    if _UBI.places_in(header, {}):  # elsewhere, `query_id` often stands for the query's text
-        kind = kind.also_called({"search_id": "query_id"})
+def in_stream(kind: TableKind, *, is_page: bool = False) -> TableKind:
+    """The kind, with the further names that its fields have in a stream."""
+    if kind is VIEWS:  # a click's own event id would match no view
+        kind = kind.also_called({"view_id": "view_event_id"})
     return kind.also_called(_SYNONYMS | ({"search_id": "id"} if is_page else {}))
 
 
-def chosen_for_stream(raw: RawTable, settings: Settings) -> dict[str, str]:
-    """The settings' columns. A column of job ids whose type is a list is the list of results."""
+def stream_columns(raw: RawTable, settings: Settings) -> dict[str, str]:
+    """The `columns` setting for a stream. A column of job ids that holds lists is the results."""
     chosen = settings.columns_for("views")
     job = VIEWS.match(raw.header, chosen).get("job_id")
     is_list = job is not None and raw.header[job] in raw.lists
@@ -66,7 +60,7 @@ def chosen_for_stream(raw: RawTable, settings: Settings) -> dict[str, str]:
 
 def entry_fields(members: Sequence[str], columns: Mapping[str, str]) -> dict[str, int]:
     """The fields that each entry of a list of results has for itself."""
-    places = in_stream(VIEWS, ()).also_called({"job_id": "id"}).match(members, columns)
+    places = in_stream(VIEWS).also_called({"job_id": "id"}).match(members, columns)
     return {
         name: places[name] for name in places.keys() & {"job_id", "view_id", "position", "clicked"}
     }
@@ -74,69 +68,67 @@ def entry_fields(members: Sequence[str], columns: Mapping[str, str]) -> dict[str
 
 @dataclass(frozen=True)
 class StreamHeaders:
-    """The headers by which a stream's records are sorted and opened."""
+    """The headers of the columns that decide how a stream's records are read."""
 
-    names: list[str]  # of these, the first that is filled names the event
+    names: list[str]  # the first of these that is not empty names the event
     results: str | None
     job: str | None
     title: str | None
     clicked: str | None  # in a page of results: which of its jobs were clicked
     users: list[str]
-    tally: str | None  # a number of events, which a stream cannot have
+    event_count: str | None  # a stream must not have one, since each record is one event
 
     @classmethod
     def of(cls, header: Sequence[str], columns: Mapping[str, str]) -> "StreamHeaders":
         def named(field: SchemaField) -> list[str]:
             return [header[place] for place in field.places_in(header, columns)]
 
-        results = next(iter(named(_RESULTS)), None)
+        results = next(iter(named(RESULTS)), None)
         others = [name for name in header if name != results]
-        fields = {
-            name: others[at] for name, at in in_stream(VIEWS, header).match(others, columns).items()
-        }
+        fields = {name: others[at] for name, at in in_stream(VIEWS).match(others, columns).items()}
         return cls(
-            names=named(_EVENT),
+            names=named(EVENT),
             results=results,
             job=fields.get("job_id"),
             title=next(iter(named(TITLE)), None),
             clicked=next(iter(named(_CLICKED)), fields.get("clicked")),
             users=[name for name in (fields.get("user_id"), *named(_VISITOR)[:1]) if name],
-            tally=next((name for name in others if keys_of(name)[0] in _TALLY), None),
+            event_count=next((name for name in others if keys_of(name)[0] in _EVENT_COUNTS), None),
         )
 
     @property
-    def is_plainly_events(self) -> bool:
-        """A `type` or an `action` may be anything."""
+    def has_event_column(self) -> bool:
+        """Columns called `type` or `action` do not count, since they may hold anything."""
         return any(keys_of(name)[1] not in ("type", "action") for name in self.names)
-
-    @property
-    def shown(self) -> dict[str, str]:
-        headers = {"event": ", else ".join(self.names), "results": self.results}
-        return {field: header for field, header in headers.items() if header}
 
 
 @dataclass(frozen=True)
 class EventRoles:
-    """Which of the names in one file count as what."""
+    """Which of the event names in one file are views, pages of results or clicks."""
 
     views: set[str]
     pages: set[str]  # views, if they have a list of results
     clicks: set[str]
-    is_known: bool  # whether any name shows that the column tells events apart
+    has_known_name: bool  # if so, the column does name events
 
     @classmethod
-    def of(cls, names: Collection[str], told: EventNames, file_kind: str | None) -> "EventRoles":
-        def among(wanted: Collection[str]) -> set[str]:
-            keys = {keys_of(name)[0] for name in wanted}
-            return {name for name in names if keys_of(name)[0] in keys}
+    def of(
+        cls, events: Collection[tuple[str, str]], configured: EventNames, file_kind: str | None
+    ) -> "EventRoles":
+        """`events` holds each name, with what the file's layout counts it as."""
 
-        impressions, pages, clicks = (among(own.split()) for own in (_IMPRESSIONS, _PAGES, _CLICKS))
-        is_doubtful = impressions or "ranking" in pages or (file_kind == "clicks" and not clicks)
-        views = impressions if is_doubtful else among(_VIEWS.split())
-        is_known = bool(views or clicks or among((*told.views, *told.clicks)))
-        if told.clicks:
-            clicks = among(told.clicks)
-        if told.views:
-            views, pages = among(told.views), set()
+        def matching(wanted: Collection[str], kind: str | None = None) -> set[str]:
+            keys = {keys_of(name)[0] for name in wanted}
+            return {name for name, own in events if own == kind or keys_of(name)[0] in keys}
+
+        views = matching(_IMPRESSIONS.split(), "views")
+        pages, clicks = matching(_PAGES.split()), matching(_CLICKS.split(), "clicks")
+        if not views and (clicks or file_kind != "clicks"):
+            views = matching(_VIEWS.split())
+        has_known_name = bool(views or clicks or matching((*configured.views, *configured.clicks)))
+        if configured.clicks:
+            clicks = matching(configured.clicks)
+        if configured.views:
+            views, pages = matching(configured.views), set()
             clicks -= views
-        return cls(views - clicks, pages - clicks, clicks, is_known)
+        return cls(views - clicks, pages - clicks, clicks, has_known_name)

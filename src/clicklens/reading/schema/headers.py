@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 PARTITION = "=*/"  # ends the header of a column that comes from the file's folders
+DATE_FOLDER = f"date{PARTITION}"  # it dates the file, and says nothing else about its rows
 # Objects in which trackers and ad platforms wrap the fields of a record.
 ENVELOPES = (
     "_source", "attributes", "context", "data", "event_attributes", "event_params", "fields",
@@ -23,9 +24,13 @@ def plain_name(header: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
+def without_envelope(header: str) -> str:
+    return _WRAPPING.sub("", header)
+
+
 def inner_name(header: str) -> str:
     """The plain name without an envelope or a zone: `properties.time_utc` is time."""
-    return _UTC.sub("", plain_name(_WRAPPING.sub("", header))).lstrip("_")
+    return _UTC.sub("", plain_name(without_envelope(header))).lstrip("_")
 
 
 def names_of_columns(headers: Iterable[str]) -> set[str]:

@@ -4,21 +4,19 @@ from pathlib import Path
 
 from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.refusal import UnreadableFile
-from clicklens.reading.schema.events import StreamHeaders, chosen_for_stream, in_stream
+from clicklens.reading.schema.events import StreamHeaders, in_stream, stream_columns
 from clicklens.reading.schema.kinds import CLICKS, COUNTS, JOBS, LOGS, VIEWS, TableKind
+from clicklens.reading.schema.layouts import stream_header
 from clicklens.reading.schema.names import is_named_jobs, kind_in_name
 from clicklens.settings import Settings
 
 
 def kind_of_log(raw: RawTable, path: Path, settings: Settings) -> TableKind:
     """If no kind fits, the nearest, so that the error can name the column that it lacks."""
-    places = {
-        kind: kind.also_called(raw.synonyms).match(raw.names, settings.columns_for(kind.name))
-        for kind in LOGS
-    }
+    places = {kind: kind.match(raw.names, settings.columns_for(kind.name)) for kind in LOGS}
     fits = {kind for kind in LOGS if not kind.missing(places[kind])}
     named = {"views": VIEWS, "clicks": CLICKS}.get(kind_in_name(path) or "")
-    is_jobs = is_named_jobs(path) or raw.layout.format == "xml"
+    is_jobs = is_named_jobs(path) or raw.facts.format == "xml"
 
     # A snapshot of jobs may carry running totals, which its partition would seem to date.
     is_snapshot = path.absolute().match("jobs/*=*/*") or path.absolute().match("jobs/*=*/*=*/*")
@@ -49,16 +47,16 @@ def kind_of_log(raw: RawTable, path: Path, settings: Settings) -> TableKind:
 
 def may_be_stream(raw: RawTable, path: Path, settings: Settings) -> bool:
     """Whether it has a list of results, or a column that may name events. Its rows will tell."""
-    header, chosen = raw.names, chosen_for_stream(raw, settings)
+    header, chosen = stream_header(raw.names, settings), stream_columns(raw, settings)
     columns = StreamHeaders.of(header, chosen)
-    if not (columns.names or columns.results) or is_named_jobs(path) or raw.layout.format == "xml":
+    if not (columns.names or columns.results) or is_named_jobs(path) or raw.facts.format == "xml":
         return False
     fits = {
         kind
         for kind in (COUNTS, JOBS)
         if not kind.missing(kind.match(header, settings.columns_for(kind.name)))
     }
-    fields = in_stream(VIEWS, header).match(header, chosen)
+    fields = in_stream(VIEWS).match(header, chosen)
     if COUNTS in fits or "timestamp" not in fields:
         return False
     is_pages = columns.results and not columns.job and JOBS not in fits

@@ -1,14 +1,15 @@
 """Which column of one file holds each field."""
 
+import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from clicklens.reading.formats.header import COMPLETE, Recogniser, looks_like_data
 from clicklens.reading.formats.raw_table import RawTable, literal
 from clicklens.reading.refusal import UnreadableFile
-from clicklens.reading.schema.headers import PARTITION, inner_name, plain_name
+from clicklens.reading.schema.headers import DATE_FOLDER, inner_name, plain_name
 from clicklens.reading.schema.kinds import FieldType, SchemaField, TableKind
+from clicklens.reading.schema.layouts import stream_header
 from clicklens.settings import Settings
 
 SQL_TYPES = {
@@ -22,14 +23,14 @@ SQL_TYPES = {
     FieldType.PRICE: "double",
     FieldType.FLAG: "boolean",
 }
-_DATE_FOLDER = f"date{PARTITION}"  # it dates the file, and says nothing else of its rows
 
 
 def recogniser(kinds: Sequence[TableKind], settings: Settings) -> Recogniser:
     columns = {kind: settings.columns_for(kind.name) for kind in kinds}
 
     def count_fields(row: Sequence[str]) -> int:
-        matches = ((kind, kind.match(row, columns[kind])) for kind in kinds)
+        header = stream_header(row, settings)
+        matches = ((kind, kind.match(header, columns[kind])) for kind in kinds)
         return max(
             len(places) + (COMPLETE if len(places) > 1 and not kind.missing(places) else 0)
             for kind, places in matches
@@ -38,7 +39,7 @@ def recogniser(kinds: Sequence[TableKind], settings: Settings) -> Recogniser:
     return count_fields
 
 
-def lacking(kind: TableKind, missing: Sequence[str], raw: RawTable) -> UnreadableFile:
+def missing_column_error(kind: TableKind, missing: Sequence[str], raw: RawTable) -> UnreadableFile:
     cause = f"it has no column for {' or '.join(missing)}, which a {kind.name} table needs"
     if len(raw.header) == 1:
         return UnreadableFile(
@@ -56,21 +57,22 @@ def lacking(kind: TableKind, missing: Sequence[str], raw: RawTable) -> Unreadabl
     )
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class ColumnMap:
     kind: TableKind
     header: Sequence[str]
     places: Mapping[str, int]
     context_columns: Sequence[str] = ()
     constants: Sequence[str] = ()  # the values of the last columns, which the file's rows lack
+    origins: Mapping[str, list[str]] = dataclasses.field(default_factory=dict)  # as in `RawTable`
 
     @classmethod
     def of(
         cls, kind: TableKind, raw: RawTable, columns: Mapping[str, str], context: Sequence[str] = ()
     ) -> "ColumnMap":
-        header, places = raw.names, kind.also_called(raw.synonyms).match(raw.names, columns)
+        header, places = raw.names, kind.match(raw.names, columns)
         if missing := kind.missing(places):
-            raise lacking(kind, missing, raw)
+            raise missing_column_error(kind, missing, raw)
         names = [plain_name(name) for name in header]
         for name, place in places.items():
             is_chosen = header.count(columns.get(name, "")) == 1
@@ -79,7 +81,7 @@ class ColumnMap:
                     f"two columns are called {header[place]!r}, so either may be {name}. "
                     "Rename or remove one."
                 )
-        return cls(kind, header, places, context, list(raw.constants.values()))
+        return cls(kind, header, places, context, list(raw.constants.values()), raw.origins)
 
     @property
     def fields(self) -> list[SchemaField]:
@@ -88,7 +90,8 @@ class ColumnMap:
 
     @property
     def headers(self) -> dict[str, str]:
-        headers = {name: self.header[place] for name, place in self.places.items()}
+        """What the file calls each field."""
+        headers = {name: " or ".join(self._origins(place)) for name, place in self.places.items()}
         if (day := self._day_place) is not None:
             headers["timestamp"] = f"{self.header[day]} + {headers['timestamp']}"
         return headers
@@ -96,7 +99,13 @@ class ColumnMap:
     @property
     def others(self) -> dict[int, str]:
         used = {*self.places.values(), self._day_place}
-        return {at: name for at, name in enumerate(self.header) if name and at not in used}
+        inputs = {
+            name for at in self.places.values() for name in self.origins.get(self.header[at], ())
+        }
+        hidden = {"", *self.origins, *inputs}
+        return {
+            at: name for at, name in enumerate(self.header) if at not in used and name not in hidden
+        }
 
     def cell(self, field: SchemaField, at: Callable[[int], str] = "c{}".format) -> str:
         """The SQL for a field's text, given the SQL for the cell at a place."""
@@ -116,7 +125,7 @@ class ColumnMap:
         named = {
             plain_name(name): at
             for at, name in reversed(self.others.items())
-            if name != _DATE_FOLDER
+            if name != DATE_FOLDER
         }
         return {name: named[name] for name in sorted(named) if name}
 
@@ -129,6 +138,9 @@ class ColumnMap:
             named = {inner_name(self.header[at]): at for at in extras.values()} | extras
             maps["context"] = {name: named[name] for name in sorted(wanted & named.keys())}
         return maps
+
+    def _origins(self, place: int) -> list[str]:
+        return self.origins.get(self.header[place], [self.header[place]])
 
     @cached_property
     def _day_place(self) -> int | None:

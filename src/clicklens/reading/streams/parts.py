@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
-from clicklens.reading.formats.nested import Selection, members_of
+from clicklens.reading.formats.nested import members_of
 from clicklens.reading.formats.raw_table import RawTable, literal
 from clicklens.reading.schema.events import entry_fields, in_stream
+from clicklens.reading.schema.headers import without_envelope
 from clicklens.reading.schema.kinds import CLICKS, JOBS, NO_COLUMN, VIEWS, TableKind
-from clicklens.reading.schema.mapping import lacking
+from clicklens.reading.schema.mapping import missing_column_error
+from clicklens.reading.streams.classifier import Classifier
 from clicklens.reading.streams.records import StoredRecords
-from clicklens.reading.streams.sorting import Sorting
 from clicklens.settings import Settings
 
 
@@ -23,27 +24,27 @@ class StreamPart(NamedTuple):
 
 
 def parts_of(
-    connection: DuckDBPyConnection, sorting: Sorting, settings: Settings
+    connection: DuckDBPyConnection, classifier: Classifier, settings: Settings
 ) -> Iterator[StreamPart]:
-    records, malformed = sorting.records, "or fault is not null"  # the first part rejects those
-    for kind, is_listed in product((VIEWS, CLICKS, JOBS), (True, False)):
-        sorts = [
-            s for s in records.counts if s.is_listed == is_listed and sorting.kind_of(s) is kind
+    records, malformed = classifier.records, "or fault is not null"  # only the first part gets them
+    for kind, has_list in product((VIEWS, CLICKS, JOBS), (True, False)):
+        groups = [
+            g for g in records.counts if g.has_list == has_list and classifier.kind_of(g) is kind
         ]
-        if not sorts:
+        if not groups:
             continue
-        names = ", ".join(literal(sort.name) for sort in sorts)
+        names = ", ".join(literal(group.name) for group in groups)
         is_whole = "has_job and has_title" if kind is JOBS else "has_job"
-        wanted = f"fault is null and name in ({names}) and is_listed = {is_listed} and {is_whole}"
+        wanted = f"fault is null and name in ({names}) and has_list = {has_list} and {is_whole}"
         rows, malformed = f"(from records where ({wanted}) {malformed})", ""
         chosen = settings.columns_for(kind.name)
         if kind is JOBS:
             yield _jobs(records, rows, chosen)
-        elif is_listed:
+        elif has_list:
             yield _entries(connection, records, rows, kind, settings)
         else:
-            raw = Selection(_own_columns(records), rows, records.raw.layout)
-            yield StreamPart(in_stream(kind, raw.header), raw, chosen)
+            raw = records.table(_own_columns(records), rows)
+            yield StreamPart(in_stream(kind), raw, chosen)
 
 
 def _entries(
@@ -55,6 +56,7 @@ def _entries(
 ) -> StreamPart:
     """A row for each entry of each list. What an entry says overrides what its page says."""
     results, chosen = records.headers.results or "", settings.columns_for(kind.name)
+    list_name = records.as_in_file(results)
     rows = f"""(
         select *, unnest(entries) as entry, generate_subscripts(entries, 1) as place
         from (select *, coalesce(entries_of({records.columns[results]}), [null]) as entries
@@ -65,43 +67,41 @@ def _entries(
         if inner := members_of(connection, rows, f"json_extract(entry, '/{name}')"):
             del members[name]
             members |= {f"{name}.{key}": cell for key, cell in inner.items()}
-    entry = {f"{results}[].{name}": cell for name, cell in members.items()}
+    entry = {f"{list_name}[].{name}": cell for name, cell in members.items()}
     own = {field: list(entry)[at] for field, at in entry_fields(list(members), chosen).items()}
     columns = _own_columns(records) | entry
     if not members:
-        own["job_id"] = f"{results}[]"
+        own["job_id"] = f"{list_name}[]"
         columns[own["job_id"]] = "json_member(entry, '')"
     elif "job_id" not in own:
-        raise lacking(kind, ["job_id"], Selection(columns, rows, records.raw.layout))
+        raise missing_column_error(kind, ["job_id"], records.table(columns, rows))
     if "position" not in own:
-        own["position"] = f"place in {results}"
+        own["position"] = f"place in {list_name}"
         columns[own["position"]] = f"(place - 1 + {settings.first_position})::varchar"
     if "clicked" not in own and (clicked := records.headers.clicked):
         own["clicked"] = clicked
         columns[clicked] = f"is_among({columns[own['job_id']]}, {columns[clicked]}, line)"
     own = {field: header for field, header in own.items() if chosen.get(field) != NO_COLUMN}
-    raw = Selection(columns, rows, records.raw.layout)
-    return StreamPart(in_stream(kind, raw.header, is_page=True), raw, chosen | own)
+    raw = records.table(columns, rows)
+    return StreamPart(in_stream(kind, is_page=True), raw, chosen | own)
 
 
 def _jobs(records: StoredRecords, rows: str, chosen: Mapping[str, str]) -> StreamPart:
+    """A job's fields are in its event's envelope. The event's time is when the job was updated."""
     columns = {
-        header.removeprefix("fields."): column
+        without_envelope(header): column
         for header, column in records.columns.items()
-        if header.startswith("fields.") or header in (records.headers.job, "timestamp")
+        if header != without_envelope(header) or header in (records.headers.job, "timestamp")
     }
-    kind = JOBS.also_called({"job_id": "item", "updated_at": "timestamp"})
-    return StreamPart(kind, Selection(columns, rows, records.raw.layout), chosen)
+    kind = JOBS.also_called({"updated_at": "timestamp"})
+    return StreamPart(kind, records.table(columns, rows), chosen)
 
 
 def _own_columns(records: StoredRecords) -> dict[str, str]:
-    """Those that are left for the fields of views and clicks."""
+    """The columns that may hold fields of views and clicks."""
     headers = records.headers
-    columns = {
-        header: column
-        for header, column in records.columns.items()
-        if header != headers.results and header not in headers.names
-    }
+    taken = {headers.results, *records.origins.get("results", ()), *headers.names}
+    columns = {header: column for header, column in records.columns.items() if header not in taken}
     if len(headers.users) == 2:  # a visitor who has not signed in has only the browser's id
         user, visitor = headers.users
         columns[user] = f"coalesce(nullif({columns[user]}, ''), {columns[visitor]})"

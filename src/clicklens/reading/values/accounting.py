@@ -55,7 +55,7 @@ def account(
     formats = {name for name in ("ISO 8601", "epoch") if plain[name]}
     has_numbers = any(field.type in (FieldType.COUNT, *FRACTIONS) for field in columns.fields)
     report = Report.of(
-        raw.layout,
+        raw.facts,
         counts,
         skipped_lines,
         kind=columns.kind.name,

@@ -19,7 +19,7 @@ from typing import Any
 import duckdb
 import numpy as np
 
-from clicklens.reading.report import Layout
+from clicklens.reading.report import FileFacts
 from clicklens.reading.rules import own_connection
 from clicklens.reading.schema.kinds import FieldType
 from clicklens.reading.values.moments import read_moments
@@ -110,7 +110,7 @@ def second_look(
             {"type": str(type_), "texts": list(texts)},
         )
         if type_ is FieldType.PRICE:
-            read_numerals(connection, Layout("csv"), settings.decimal_mark)
+            read_numerals(connection, FileFacts("csv"), settings.decimal_mark)
             connection.execute("select spelling, value, reason from readings")
         else:
             read_moments(connection, settings.date_format, {"cell": zone})

@@ -7,7 +7,7 @@ other spelling is "doubtful": it keeps its cells for a second look, which a clea
 from duckdb import DuckDBPyConnection
 
 from clicklens.reading.formats.raw_table import RawTable
-from clicklens.reading.refusal import UnreadableFile, second_header
+from clicklens.reading.refusal import UnreadableFile, second_header_error
 from clicklens.reading.report import Report
 from clicklens.reading.rules import check_rejects, zone_of
 from clicklens.reading.schema.kinds import FRACTIONS, MOMENTS, FieldType, SchemaField
@@ -36,7 +36,7 @@ def convert(
         conventions = _respell(connection, raw, columns, settings)
         parameters = {
             "header": raw.header,
-            "separator": raw.layout.separator or ",",
+            "separator": raw.facts.separator or ",",
             "has_asides": raw.has_asides,
         }
         connection.execute(query("reading/verdicts"), parameters)
@@ -54,7 +54,7 @@ def convert(
 def _check_one_order(connection: DuckDBPyConnection) -> None:
     found = connection.execute("select min(line) from verdicts where verdict = 'reordered'")
     if line := found.fetchall()[0][0]:
-        raise second_header(line)
+        raise second_header_error(line)
 
 
 def _check_first_position(connection: DuckDBPyConnection, report: Report) -> None:
@@ -157,5 +157,5 @@ def _read_spellings(
     for name in (field.sql for field in cells if field.type in FRACTIONS):
         select = f"select count(distinct {name}) from staged where {name} <> trunc({name})"
         points += connection.execute(select).fetchall()[0][0]
-    mark = read_numerals(connection, raw.layout, settings.decimal_mark, points)
+    mark = read_numerals(connection, raw.facts, settings.decimal_mark, points)
     return Conventions(mark, read_moments(connection, settings.date_format, zones))

@@ -9,7 +9,7 @@ import re
 from duckdb import DuckDBPyConnection
 
 from clicklens.reading.refusal import UnreadableFile
-from clicklens.reading.report import Layout
+from clicklens.reading.report import FileFacts
 from clicklens.sql import query
 
 MISSING = (
@@ -44,31 +44,31 @@ def is_number(text: str) -> bool:
 
 
 def read_numerals(
-    connection: DuckDBPyConnection, layout: Layout, told: str | None, plain_points: int = 0
+    connection: DuckDBPyConnection, facts: FileFacts, told: str | None, plain_points: int = 0
 ) -> str:
     """Read all but the dates in `spellings` into `readings`, and return the decimal mark.
 
     `told` is the setting, and `plain_points` the number of plain values with a decimal point.
     """
     connection.execute(query("reading/numeral_parts"), {"missing": MISSING})
-    mark = _decimal_mark(connection, layout, told, plain_points)
+    mark = _decimal_mark(connection, facts, told, plain_points)
     connection.execute(query("reading/readings"), {"mark": mark})
     return mark
 
 
 def _decimal_mark(
-    connection: DuckDBPyConnection, layout: Layout, told: str | None, plain_points: int
+    connection: DuckDBPyConnection, facts: FileFacts, told: str | None, plain_points: int
 ) -> str:
     [evidence] = connection.execute(query("reading/numeral_evidence")).fetchall()
     points, commas, unclear_point, unclear_comma, are_counts, are_padded = evidence
-    is_typed = layout.format not in ("csv", "xlsx")  # its numbers became text with a point
+    is_typed = facts.format not in ("csv", "xlsx")  # its numbers became text with a point
     if told and (are_counts or not is_typed):
         return told
-    if layout.format != "xlsx":  # whose numeric cells say nothing of its text cells
+    if facts.format != "xlsx":  # whose numeric cells say nothing of its text cells
         points += plain_points
     if is_typed or points != commas:
         return "," if commas > points else "."
-    separator, unclear = layout.separator, unclear_comma
+    separator, unclear = facts.separator, unclear_comma
     if are_counts and not (are_padded and separator != ","):  # no fractions, so a mark groups
         is_grouping = unclear_point and separator != "," and (separator == ";" or not unclear_comma)
         return "," if is_grouping else "."
