@@ -1,5 +1,5 @@
 -- One row per record of a well-formed file, every cell as text.
--- DuckDB drops surplus fields that it takes for null, so nothing that can occur means null.
+-- DuckDB drops surplus fields that it takes for null, so `nullstr` is a character that cannot occur.
 from read_csv(
     $path,
     auto_detect = false, header = false, skip = $skip, columns = $columns,

@@ -1,4 +1,4 @@
--- One row per row of the jobs file just read. `day` is the date of its text, if anything dates it.
+-- One row per row of the jobs file just read. `day` is the date from which its text applies, if known.
 -- `snapshot_day` is the date in the name of the file, for a row that does not say when it changed.
 with dated as (
     select *, coalesce(updated_at, posted_at, date_in_name()) as "timestamp"

@@ -1,5 +1,5 @@
 -- One row per element of a JSON array, or per value where values follow one another.
--- A lone object with one list of objects, {"jobs": [...]}, stands for that list if $may_wrap.
+-- A lone object with one list of objects, {"jobs": [...]}, is read as that list if $may_wrap.
 create or replace temp table json_records as
 with elements as materialized (
     from read_json_objects(

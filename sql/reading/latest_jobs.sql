@@ -1,5 +1,5 @@
 -- One row per job id: its latest row, in the order in which the ids first appear.
--- Each draft, which has no id, stays.
+-- Drafts have no id, and are all kept.
 with latest as (
     select arg_max(line, (coalesce("timestamp", '-infinity'), line)) as line, min(line) as first_line
     from log_rows

@@ -1,6 +1,6 @@
 -- One row per user and item: the latest rating, by time and then by line. In file order.
 with repeated as (
-    -- Nearly always empty, and a hash finds that out sooner than the pairs themselves.
+    -- This is nearly always empty, and hashes are faster to group than the pairs.
     select hash("user", item) as pair
     from typed_rows
     group by pair

@@ -1,7 +1,7 @@
 -- One value per cell. `plain_TYPE` reads the spelling that programs write, cheaply, and gives null
--- for any other; those are left to moments.sql and readings.sql.
+-- for any other; those are left to moments.sql and numerals.sql.
 
--- In UTC no row need consult a calendar.
+-- UTC is a special case because it needs no slow calendar look-up.
 create or replace temp macro local_day(moment) as
     if(current_setting('TimeZone') = 'UTC', make_timestamp(epoch_us(moment))::date, moment::date);
 
@@ -31,16 +31,16 @@ create or replace temp macro tidied(cell) as
         e' \t\n\r' || chr(8203) || chr(12288)  -- and the zero-width and ideographic spaces
     );
 
-create or replace temp macro trimmed(cell, is_simple) as
+create or replace temp macro trimmed(cell) as
     case
-        when cell >= '!' and not suffix(cell, ' ') and (is_simple or (
-            strlen(cell) = length(cell) and not suffix(cell, chr(9)) and not suffix(cell, chr(10))
-        )) then cell
+        -- ASCII text without padding needs no work.
+        when cell >= '!' and strlen(cell) = length(cell)
+            and not (suffix(cell, ' ') or suffix(cell, chr(9)) or suffix(cell, chr(10))) then cell
         when cell <> '' then nullif(tidied(cell), '')
     end;
 
-create or replace temp macro plain_text(cell, is_simple) as
-    case when cell <> 'NULL' and cell <> '\N' then trimmed(cell, is_simple) end;
+create or replace temp macro plain_text(cell) as
+    case when cell <> 'NULL' and cell <> '\N' then trimmed(cell) end;
 
 create or replace temp macro is_total(cell) as
     regexp_matches(
@@ -53,17 +53,17 @@ create or replace temp macro is_sheet_error(cell) as regexp_full_match(cell, '#+
 
 -- An id is any text but a word for "missing", a total, a spreadsheet's error, a rounded number, a
 -- list or an object. The first test passes most ids, and is quicker than the patterns.
-create or replace temp macro plain_id(cell, is_simple) as
+create or replace temp macro plain_id(cell) as
     case
         when not contains(cell, '+') and not contains(cell, ':') and (
             cell between '0' and ':' or right(cell, 1) between '0' and '9' or (strlen(cell) > 20 and cell between 'a' and 'g')
-        ) then trimmed(cell, is_simple)
-        when cell like '="_%"' then cell[3:-2]  -- how exports keep a spreadsheet off 007
+        ) then trimmed(cell)
+        when cell like '="_%"' then cell[3:-2]  -- exports write this so that a spreadsheet keeps the zeros of 007
         when not regexp_matches(
             cell,
             '^\s*(?:(?i:null|none|nan|n/a|undefined|\(not set\)|(?:grand |sub)?totals?(?::.*)?)|NA|<NA>|\\N|--?|–|—'
             '|#N/A|#[A-Z/0]+[!?]|\d(?:[.,]\d+)?[eE]\+[1-9]\d|(?s:\[.*\]|\{(?:.*[":,].*)?\}))\s*$'
-        ) then trimmed(cell, is_simple)
+        ) then trimmed(cell)
     end;
 
 create or replace temp macro is_iso(cell) as
@@ -104,7 +104,7 @@ create or replace temp macro plain_position(cell) as
     end;
 
 -- Eight digits may be a date.
-create or replace temp macro plain_tick(cell, zone) as
+create or replace temp macro plain_moment_or_ordinal(cell, zone) as
     case
         when strlen(cell) <= 7 or strlen(cell) = 9 then make_timestamptz(plain_count(cell) * 1000000)
         else plain_moment(cell, zone)
@@ -133,7 +133,7 @@ create or replace temp macro packed(cells) as
 
 create or replace temp macro unpacked(cells) as string_split(cells, e'\r\b');
 
--- The phone maker Cubot is no bot.
+-- The phone maker Cubot is not a bot.
 create or replace temp macro is_crawler(user_agent, pattern) as
     case
         when not regexp_matches(user_agent, pattern) then false
@@ -156,16 +156,16 @@ create or replace temp macro json_cell(cell, record, pointer) as
         else replace(cell, e'\r\n', e'\n')
     end;
 
--- With ASCII's digits, marks and spaces in place of full-width and typographic ones.
-create or replace temp macro narrowed(cell) as
+-- Replaces full-width and typographic digits, marks and spaces with those of ASCII.
+create or replace temp macro ascii_marks(cell) as
     translate(cell, '０１２３４５６７８９／：．，－−’', '0123456789/:.,--''').regexp_replace('[\s\pZ]+', ' ', 'g');
 
 create or replace temp macro occurrences(text, part) as
     (strlen(text) - strlen(replace(text, part, ''))) // strlen(part);
 
--- For a record of several lines: how many line breaks it has, and its text if there are enough
--- separators in it for its lines to be rows that two stray quotes have joined.
-create or replace temp macro folding(text, separator, width) as
+-- Counts the line breaks in a record of several lines. Also gives the record's text if it has so
+-- many separators that its lines may be rows which two stray quotes have joined.
+create or replace temp macro line_breaks(text, separator, width) as
     {
         'breaks': occurrences(text, chr(10))::integer,
         'text': case

@@ -1,4 +1,5 @@
--- One row per part that some date such as 13/02/2026 puts first, with an example of such a date.
+-- One row per order found among dates such as 13/02/2026 (day first, month first or unknown),
+-- with an example.
 with numeric as (
     select date, try_cast(regexp_extract_all(date, '\d+') as integer[]) as parts
     from moment_parts

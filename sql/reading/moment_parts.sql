@@ -3,7 +3,7 @@
 create or replace temp table moment_parts as
 with tidy as (
     -- Without a weekday or a remark in brackets, and with colons in 5 PM and 20260314T1700.
-    select *, narrowed(spelling)
+    select *, ascii_marks(spelling)
         .regexp_replace('(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? | ?[(\[].*', '', 'g')
         .regexp_replace('(?i)( \d\d?)( ?[ap]\.?m\b)', '\1:00\2')
         .regexp_replace(
@@ -11,7 +11,7 @@ with tidy as (
             '\1 \2:0\3:0\4\5'
         ) as text
     from spellings
-    where type in ('moment', 'tick')
+    where type in ('moment', 'moment_or_ordinal')
         and not list_contains($missing, lower(spelling))
         and not regexp_full_match(spelling, '0(\.0)?|(0000|0001|1899|1900|1970|2999|9999)-\d\d-\d\d.*')
 ),
@@ -29,7 +29,7 @@ cut as (
 select
     *,
     -- The user's format need not mention the time of day. %Y would take 26 for the year 26.
-    make_timestamp(epoch_us(coalesce(whole, try_strptime(parts.date, $format::varchar)))) as told,
-    if(year(told) > 99, told, null) as formatted,
+    make_timestamp(epoch_us(coalesce(whole, try_strptime(parts.date, $format::varchar)))) as configured,
+    if(year(configured) > 99, configured, null) as formatted,
     unnest(if(year(whole) > 99, null, parts))
 from cut

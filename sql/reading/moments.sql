@@ -4,7 +4,7 @@ with styled as (
     select
         *,
         case
-            when type = 'tick' and regexp_full_match(text, '\d{1,8}(\.\d+)?')
+            when type = 'moment_or_ordinal' and regexp_full_match(text, '\d{1,8}(\.\d+)?')
                 and not regexp_full_match(text, '(19[789]|20\d)\d(0[1-9]|1[0-2])[0-3]\d') then ''
             when formatted is not null then $format
             when regexp_full_match(text, '[2-7]\d{4}([.,]\d+)?') then 'spreadsheet serial numbers'

@@ -32,7 +32,7 @@ create or replace temp macro as_object(cell) as
 
 -- A word that only says "this is an event" is passed over, since another column then has the name.
 create or replace temp macro event_name(cell) as
-    if(cell in ('interaction', 'event'), null, trimmed(replace(cell, chr(0), ''), false));
+    if(cell in ('interaction', 'event'), null, trimmed(replace(cell, chr(0), '')));
 
 -- For layouts, so that `Job Viewed` and `job_viewed` are the same event.
 create or replace temp macro event_key(cell) as regexp_replace(lower(cell), '[^\pL\pN]', '', 'g');
@@ -40,8 +40,8 @@ create or replace temp macro event_key(cell) as regexp_replace(lower(cell), '[^\
 create or replace temp macro names_job(cell, job_id) as
     cell = job_id or list_contains(list_transform(entries_of(cell), lambda id: id ->> '$'), job_id);
 
--- Whether a job is among those that its page names as clicked. If the page names none of its own
--- jobs, the cell stays as it is in brackets, and so is rejected as no flag.
+-- Whether a job is among those that its page names as clicked. If the cell names none of the
+-- page's jobs, the result is the cell in brackets, which is later rejected as an invalid flag.
 create or replace temp macro is_among(job_id, cell, line) as
     case
         when coalesce(lower(cell), '') in ('', '[]', '0', 'false') then 'false'

@@ -17,7 +17,7 @@ converted as (
     select
         *,
         list_transform(texts, lambda text: coalesce(plain_number(text), 'nan'::double)) as plain,
-        coalesce(is_total(first_cell) or cells = $header, false) as is_aside
+        coalesce(is_total(first_cell) or cells = $header, false) as is_skipped
     from chosen
     where fault is not null or first_cell is not null
 )
@@ -25,8 +25,8 @@ converted as (
 select
     line,
     fault,
-    is_aside,
-    not is_aside as is_row,
+    is_skipped,
+    not is_skipped as is_row,
     tidied(cells[$label::integer]) as label,
     plain,
     list_where(texts, list_transform(plain, lambda value: isnan(value)))

@@ -1,4 +1,4 @@
--- One row per spelling that is no date and no word for "missing": its value under each decimal mark.
+-- One row per spelling that is neither a date nor a word for "missing": its value under each decimal mark.
 create or replace temp macro read_with_point(text) as
     try_cast(translate(regexp_extract(
         regexp_replace(text, '^([$€£¥₹]|USD|EUR|GBP|CHF) ?| ?([$€£¥₹]|USD|EUR|GBP|CHF)$', '', 'g'),
@@ -8,7 +8,7 @@ create or replace temp macro read_with_point(text) as
 create or replace temp table numeral_parts as
 select
     *,
-    read_with_point(narrowed(spelling)) as with_point,
-    read_with_point(translate(narrowed(spelling), '.,', ',.')) as with_comma
+    read_with_point(ascii_marks(spelling)) as with_point,
+    read_with_point(translate(ascii_marks(spelling), '.,', ',.')) as with_comma
 from spellings
-where type not in ('moment', 'tick') and not list_contains($missing, lower(spelling))
+where type not in ('moment', 'moment_or_ordinal') and not list_contains($missing, lower(spelling))

@@ -1,5 +1,5 @@
--- One row per row of counts that totals others: by the label in place of its id, or by a label in
--- any cell and figures that are the sums of the other rows of its job and day, its day or its file.
+-- One row per row of counts that is a total of other rows. Either its id is a label such as Total,
+-- or it has a label in any cell and its figures are the sums for its job and day, its day or its file.
 create or replace temp table total_rows as
 with cells as materialized (
     select distinct unnest([job_id] || map_values(extras)) as cell from typed_rows

@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from clicklens.errors import ClicklensError
-from clicklens.reading import decompressed, logs, read_log
+from clicklens.reading import logs, read_log
 from clicklens.settings.loading import load_settings
 
 CLEAN = """\
@@ -158,13 +158,6 @@ def test_a_truncated_file_is_refused(refusal, variant):
 
 def test_a_gz_with_a_wrong_checksum_is_refused(refusal):
     assert "damaged" in refusal("counts.csv.gz", SAME["gz"][:-8] + b"\0\0\0\0" + SAME["gz"][-4:])
-
-
-def test_decompressed_bytes_are_the_same_in_any_wrapping(write):
-    for content in (CLEAN, SAME["gz"], SAME["zst"]):
-        assert b"".join(decompressed(write("a.gz", content))) == CLEAN.encode()
-    with pytest.raises(ClicklensError, match=r"cut\.gz.*truncated"):
-        list(decompressed(write("cut.gz", SAME["gz"][:30])))
 
 
 @pytest.mark.parametrize(

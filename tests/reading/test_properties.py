@@ -14,8 +14,6 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from clicklens.reading.formats.records import split_rows
-
 # The tables are small as they are, and shrinking one would take minutes.
 quick = settings(
     max_examples=30, derandomize=True, deadline=None, database=None, phases=[Phase.generate]
@@ -137,12 +135,3 @@ def test_property(read_file, folder, check, data):
 @given(data=st.data())
 def test_property_thoroughly(read_file, folder, check, data):
     check(read_file, folder, data)
-
-
-@settings(quick, max_examples=300)
-@given(st.lists(st.lists(awkward.map(str.strip), min_size=2, max_size=5), max_size=5))
-def test_the_splitter_undoes_the_csv_module(rows):
-    buffer = io.StringIO()
-    csv.writer(buffer, lineterminator="\n").writerows(rows)
-    lines = io.StringIO(buffer.getvalue())
-    assert [row.cells for row in split_rows(lines, ",")] == rows

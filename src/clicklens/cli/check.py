@@ -53,14 +53,14 @@ def _facts(file: Path, report: Report) -> Table:
         field if field == header else f"{field} = {header!r}"
         for field, header in report.columns.items()
     ]
-    is_headless = report.header_line is None and report.format in ("csv", "xlsx")
+    has_no_header = report.header_line is None and report.format in ("csv", "xlsx")
     facts = {
         "File": file,
         "Kind": report.kind,
         "Format": " in ".join(filter(None, (report.format, report.compression))),
         "Encoding": report.encoding,
         "Separator": _SEPARATORS.get(report.separator or "", report.separator),
-        "Header": "none" if is_headless else report.header_line and f"line {report.header_line}",
+        "Header": "none" if has_no_header else report.header_line and f"line {report.header_line}",
         "Columns": _some(columns),
         "Other columns": _some(report.other_columns),
         "Events": ", ".join(

@@ -1,10 +1,11 @@
-"""Files as people save them, into typed rows and rejects.
+"""Reads files as people save them, and gives typed rows and rejected rows.
 
     path -> RawTable -> ColumnMap -> typed rows, rejects and a Report
             formats/    schema/      values/
 
 `formats` finds the header and gives each row as cells of text. `schema` says which cell holds which
-field. `values` gives the cells their types. The readers at this level put the three together.
+field. `values` gives the cells their types. `streams` first splits a file of events into one
+table for each kind. The readers at this level put these together.
 """
 
 from clicklens.reading.as_it_is import load_as_it_is

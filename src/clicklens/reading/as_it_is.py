@@ -1,4 +1,4 @@
-"""A file of any layout as a table, for a user's SELECT to give it our columns."""
+"""Loads a file with its own columns, for a source's `select` to query."""
 
 from pathlib import Path
 
@@ -10,10 +10,10 @@ from clicklens.reading.formats.opening import open_table, scratch_folder, unpack
 from clicklens.reading.formats.raw_table import Projection, literal, literal_path
 from clicklens.reading.formats.text import as_text
 from clicklens.reading.formats.unpacking import first_bytes
-from clicklens.reading.refusal import UnreadableFile, watching
+from clicklens.reading.refusal import UnreadableFile, guarded_read
 from clicklens.reading.schema.headers import plain_name
 from clicklens.reading.schema.kinds import LOGS
-from clicklens.reading.schema.mapping import recogniser
+from clicklens.reading.schema.mapping import header_scorer
 from clicklens.reading.schema.names import partitions_of
 from clicklens.settings import Settings
 
@@ -25,11 +25,11 @@ _JSON = """from read_json($path, sample_size = -1, union_by_name = true, hive_pa
 def load_as_it_is(
     connection: DuckDBPyConnection, path: Path, settings: Settings, name: str
 ) -> None:
-    """Parquet and JSON keep their types. Any other format is all text, so that `007` stays whole.
+    """Parquet and JSON keep their types. Any other format is all text, so `007` keeps its zeros.
 
     Hive folders are further columns.
     """
-    with watching(path), scratch_folder() as scratch:
+    with guarded_read(path), scratch_folder() as scratch:
         plain, _ = unpack(path, scratch)
         start = first_bytes(plain).lstrip(b"\xef\xbb\xbf \t\r\n")
         try:
@@ -60,7 +60,7 @@ def _load_parquet(connection: DuckDBPyConnection, path: Path, name: str) -> None
 
 
 def _load_cells(connection: DuckDBPyConnection, path: Path, settings: Settings, name: str) -> None:
-    with open_table(connection, path, recogniser(LOGS, settings), settings.encoding) as raw:
+    with open_table(connection, path, header_scorer(LOGS, settings), settings.encoding) as raw:
         raw.stage(connection, Projection("true as is_read", ", ".join(raw.cells), {}))
         faults = "select line, fault from staged where fault is not null order by line limit 1"
         for line, fault in connection.execute(faults).fetchall():

@@ -1,4 +1,4 @@
-"""What only a whole file of counts can show: its totals, and whether its times are dates."""
+"""The rules for files of counts: omitted zeros, total rows, midnights, and clicks above views."""
 
 from collections.abc import Mapping
 
@@ -12,7 +12,7 @@ from clicklens.sql import query
 
 
 def allow_omitted_clicks(raw: RawTable, columns: Mapping[str, str]) -> None:
-    """An ad platform's JSON leaves out each zero, so a file without clicks has no such key."""
+    """Ad platforms leave zeros out of their JSON, so a file without clicks has no key for them."""
     is_omitted = COUNTS.missing(COUNTS.match(raw.names, columns)) == ["clicks"]
     is_renamed = any("click" in name.lower() for name in raw.header)
     if is_omitted and not is_renamed and raw.facts.format.startswith("json"):
@@ -22,7 +22,7 @@ def allow_omitted_clicks(raw: RawTable, columns: Mapping[str, str]) -> None:
         )
 
 
-def settle_counts(connection: DuckDBPyConnection, report: Report) -> Report:
+def apply_count_rules(connection: DuckDBPyConnection, report: Report) -> Report:
     """Prepare what sql/reading/counts.sql reads, and report the rows that it changes."""
     connection.execute(query("reading/stated_counts"))
     connection.execute(query("reading/total_rows"))
@@ -35,7 +35,7 @@ def settle_counts(connection: DuckDBPyConnection, report: Report) -> Report:
     are_dates = bool(are_midnights and not is_hourly)
     connection.execute(f"set variable are_dates = {are_dates}")
     if totals:
-        report = report.noting(
+        report = report.with_note(
             f"Skipped {rows(totals)} with the totals of others: {lines(total_lines, totals)}.",
             read=report.read - totals,
             loaded=report.loaded - totals,
@@ -43,12 +43,12 @@ def settle_counts(connection: DuckDBPyConnection, report: Report) -> Report:
             skipped_lines=sorted(report.skipped_lines + total_lines)[:SHOWN],
         )
     if are_dates and moved:
-        report = report.noting(
+        report = report.with_note(
             f"Every time is a midnight, so {rows(moved)} kept the date as written, "
             "though that moment is on another day in `timezone`."
         )
     if capped:
-        report = report.noting(
+        report = report.with_note(
             f"Clicks were capped at views in {rows(capped)}: {lines(capped_lines, capped)}.",
             capped=capped,
             capped_lines=capped_lines,

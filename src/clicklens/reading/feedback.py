@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from duckdb import DuckDBPyConnection
 
-from clicklens.reading.formats.header import IS_DATA, Recogniser
+from clicklens.reading.formats.header import IS_DATA, HeaderScorer
 from clicklens.reading.formats.raw_table import Projection, RawTable
 from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.schema.kinds import INTERACTIONS, RATINGS
-from clicklens.reading.schema.mapping import ColumnMap, recogniser
+from clicklens.reading.schema.mapping import ColumnMap, header_scorer
 from clicklens.reading.values.numerals import is_missing, is_number
 from clicklens.settings import Settings
 from clicklens.sql import query
@@ -23,14 +23,14 @@ _TIME = re.compile(
 _ID_HEADER = re.compile(r"^$|^index$|^unnamed|(\b|_)id$|(?-i:[a-z](Id|ID)$)", re.I)
 
 
-def header_of_pairs(settings: Settings) -> Recogniser:
-    """Ids need not be numbers, so a first row such as `u1,A` is told from a header by its digit."""
-    count_fields = recogniser([RATINGS], settings)
+def pair_header_scorer(settings: Settings) -> HeaderScorer:
+    """Ids need not be numbers, so the digit in a first row such as `u1,A` marks it as data."""
+    count_fields = header_scorer([RATINGS], settings)
 
-    def recognise(row: Sequence[str]) -> int:
+    def score_header(row: Sequence[str]) -> int:
         return count_fields(row) or (IS_DATA if re.search(r"\d", "".join(row)) else 0)
 
-    return recognise
+    return score_header
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class FeedbackColumns:
                 raise UnreadableFile(
                     f"it has no column called rating or count, but {name!r} holds numbers. Say "
                     f"what they are, with --set columns.rating={name} or columns.count={name}, "
-                    "or pass them over with recsys.feedback=implicit."
+                    "or ignore them with recsys.feedback=implicit."
                 )
         if unread := [self.raw.header[place] for place in others if place not in places.values()]:
             self.raw.facts.notes.append(

@@ -14,8 +14,7 @@ import pyarrow as pa
 from clicklens.errors import InvalidField
 from clicklens.reading.formats.frame import Frame
 from clicklens.reading.refusal import UnreadableFile
-from clicklens.reading.rules import zone_of
-from clicklens.reading.schema.headers import keys_of
+from clicklens.reading.schema.headers import keys_of, zone_of
 from clicklens.reading.schema.kinds import JOBS, VIEWS, FieldType, TableKind
 from clicklens.reading.values import cells
 from clicklens.reading.values.cells import UnreadableCell
@@ -24,7 +23,7 @@ from clicklens.settings import Settings
 T = TypeVar("T")
 
 IdRepair = Callable[[str], str]
-"""Gives an id that arrived as a number the zeros that it has lost, as 7 for 007."""
+"""Restores the leading zeros of an id that arrived as a number, so that 7 becomes 007."""
 
 
 def jobs_from_frame(
@@ -57,7 +56,7 @@ def views_from_frame(
 
 
 def ids_from_list(ids: Iterable[object], repair: IdRepair) -> dict[str, str | None]:
-    """Each distinct id as it was given, and as a file's cell of it is read."""
+    """Maps each distinct id as it was given to that id as it would be read from a file."""
     if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
         raise InvalidField(("job_ids",), "must be a list of ids")
     read: dict[str, str | None] = {}
@@ -73,7 +72,7 @@ def ids_from_list(ids: Iterable[object], repair: IdRepair) -> dict[str, str | No
 
 
 def id_as_logged(value: object, name: str) -> str | None:
-    """The id of a user or a search as a file's cell of it is read, so that 7 is "7"."""
+    """The id of a user or a search as it would be read from a log, so that 7 is "7"."""
     try:
         return cells.as_id(value)
     except UnreadableCell as cause:
@@ -81,7 +80,7 @@ def id_as_logged(value: object, name: str) -> str | None:
 
 
 def query_as_logged(query: object) -> str:
-    """The query as a file's cell of it is read, which is how the model learned it."""
+    """The query as it would be read from a log, which is how the model learned it."""
     if not isinstance(query, str):
         raise InvalidField(("query",), "must be text")
     try:
@@ -93,7 +92,7 @@ def query_as_logged(query: object) -> str:
 def context_from_mapping(
     context: Mapping[str, object], columns: Iterable[str]
 ) -> tuple[dict[str, str | None], list[str]]:
-    """The values of those `columns` that are given, and the names that are none of them."""
+    """The values of those `columns` that are given, and the given names that match none."""
     if not isinstance(context, Mapping):
         raise InvalidField(("context",), "must be a dict, as in {'device': 'mobile'}")
     known, values, unused = {_key(name): name for name in columns}, {}, []
@@ -174,7 +173,7 @@ class FrameReader:
         if not (texts := {text for text in values if isinstance(text, str)}):
             return values
         try:
-            spelled = cells.second_look(texts, type_, settings, zone, is_date=is_date)
+            spelled = cells.parse_spellings(texts, type_, settings, zone, is_date=is_date)
         except UnreadableFile as cause:
             raise InvalidField((self.kind.name, name), f"is unclear: {cause}") from None
         values = [spelled.get(cell) if isinstance(cell, str) else cell for cell in values]
@@ -210,6 +209,6 @@ def _places(
             places.setdefault(key, [at])
     for name, place in fields.items():
         is_chosen = header.count(dict(chosen).get(name, "")) == 1
-        twins = [at for at, key in enumerate(keys) if key == keys[place]]
-        places[_key(name)] = [place] if is_chosen else twins
+        namesakes = [at for at, key in enumerate(keys) if key == keys[place]]
+        places[_key(name)] = [place] if is_chosen else namesakes
     return places

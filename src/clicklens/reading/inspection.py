@@ -1,19 +1,19 @@
-"""Any file read as the command that takes it would read it, to show before anything is loaded."""
+"""Reads any input file for `check`, in the same way as the command that would use it."""
 
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from clicklens.reading.connection import open_standalone, temporary_connection
 from clicklens.reading.formats.opening import tables_in
 from clicklens.reading.logs import add_partitions, read_log
 from clicklens.reading.numbers import read_numbers
 from clicklens.reading.ratings import is_ratings_name, read_ratings, read_scores
 from clicklens.reading.report import Report
-from clicklens.reading.rules import own_connection, own_table
 from clicklens.reading.schema.kinds import LOGS, RATINGS, SCORES
 from clicklens.reading.schema.log_kind import may_be_stream
-from clicklens.reading.schema.mapping import recogniser
+from clicklens.reading.schema.mapping import header_scorer
 from clicklens.reading.schema.names import kind_in_name, words_in
 from clicklens.settings import Settings
 
@@ -29,7 +29,7 @@ class Inspection:
 
 
 def inspect_file(path: Path, settings: Settings, kind: str | None, count: int) -> Inspection:
-    """`kind` is that of a log, or ratings, scores or numbers; none to tell it from the file."""
+    """`kind` is that of a log, or ratings, scores or numbers; None detects it."""
     kind = kind or _kind_of(path, settings)
     if kind == "numbers":
         numbers = read_numbers(path, settings)
@@ -40,7 +40,7 @@ def inspect_file(path: Path, settings: Settings, kind: str | None, count: int) -
     if kind in ("ratings", "scores"):
         table = read_ratings(path, settings) if kind == "ratings" else read_scores(path, settings)
         return Inspection(table.report, table.rows.slice(0, count).to_pylist())
-    with own_connection(settings) as connection:
+    with temporary_connection(settings) as connection:
         log = read_log(connection, path, settings, kind)
         rows = [
             ({"kind": name} if log.kind == "events" else {}) | _shown(row, log.report)
@@ -65,11 +65,11 @@ def _shown(row: dict[str, Any], report: Report) -> dict[str, Any]:
 
 
 def _kind_of(path: Path, settings: Settings) -> str:
-    """Any of the four logs is just "log": `read_log` tells them apart, or says what is missing."""
+    """Every kind of log gives "log". `read_log` tells them apart, or says what is missing."""
     if path.is_dir() or len(tables_in(path) or ()) > 1 or is_ratings_name(path.name):
         return "ratings"
     kinds = (*LOGS, RATINGS, SCORES)
-    with own_table(path, recogniser(kinds, settings), settings) as (_, raw):
+    with open_standalone(path, header_scorer(kinds, settings), settings) as (_, raw):
         add_partitions(raw, path)
         header = raw.names
         is_log = raw.facts.format == "xml" or may_be_stream(raw, path, settings)

@@ -6,18 +6,18 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from clicklens.reading.counts import allow_omitted_clicks, settle_counts
+from clicklens.reading.connection import prepare
+from clicklens.reading.counts import allow_omitted_clicks, apply_count_rules
 from clicklens.reading.formats.nested import Selection, stage_cells
 from clicklens.reading.formats.opening import open_table
 from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.report import Report
-from clicklens.reading.rules import prepare
 from clicklens.reading.schema.events import in_stream
 from clicklens.reading.schema.headers import PARTITION, plain_name
 from clicklens.reading.schema.kinds import CLICKS, COUNTS, LOGS, VIEWS, TableKind
 from clicklens.reading.schema.layouts import find_layout
 from clicklens.reading.schema.log_kind import kind_of_log, may_be_stream
-from clicklens.reading.schema.mapping import ColumnMap, recogniser
+from clicklens.reading.schema.mapping import ColumnMap, header_scorer
 from clicklens.reading.schema.names import date_in_name, kind_in_name, partitions_of
 from clicklens.reading.streams.classifier import Classifier
 from clicklens.reading.streams.parts import parts_of
@@ -32,7 +32,7 @@ _ANY_LOG = (*LOGS, in_stream(VIEWS))
 
 @dataclass(frozen=True)
 class Log:
-    """`tables` and `rejects` name temporary relations. They last until the next read."""
+    """`tables` and `rejects` name temporary relations. The next read replaces them."""
 
     report: Report
     tables: Mapping[str, str]  # by kind of row
@@ -55,11 +55,11 @@ def read_log(
     kind: TableKind | str | None = None,
 ) -> Log:
     """Read one file, as the `kind` that its columns and name show unless one is given."""
-    if isinstance(kind, str):  # a stream of events is known by its columns
+    if isinstance(kind, str):  # "events" gives None, since a stream is found by its columns
         kind = {one.name: one for one in LOGS}.get(kind)
     prepare(connection, settings)
-    recognise = recogniser([kind] if kind else _ANY_LOG, settings)
-    with open_table(connection, path, recognise, settings.encoding) as raw:
+    score_header = header_scorer([kind] if kind else _ANY_LOG, settings)
+    with open_table(connection, path, score_header, settings.encoding) as raw:
         add_partitions(raw, path)
         if kind in (None, VIEWS, CLICKS) and may_be_stream(raw, path, settings):
             records = store_records(connection, raw, settings)
@@ -92,7 +92,7 @@ def _with_layout(connection: DuckDBPyConnection, raw: RawTable, settings: Settin
     cells = stage_cells(connection, raw)
     origins = layout.origins(list(cells), settings)
     table = Selection(*layout.apply(cells, settings), raw.facts, origins)
-    table.has_asides = raw.has_asides
+    table.has_skippable_rows = raw.has_skippable_rows
     return table
 
 
@@ -107,7 +107,7 @@ def _read_table(
     columns = ColumnMap.of(kind, raw, chosen, settings.context_columns)
     report = convert(connection, raw, columns, settings)
     if kind is COUNTS:
-        report = settle_counts(connection, report)
+        report = apply_count_rules(connection, report)
     named = f"'{day}'" if (day := date_in_name(path)) else "null"
     connection.execute(f"create or replace temp macro date_in_name() as {named}::timestamptz")
     connection.execute(f"create or replace temp view {ROWS} as {query(f'reading/{kind.name}')}")

@@ -15,11 +15,12 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 from numpy.typing import NDArray
 
+from clicklens.reading.connection import open_standalone
 from clicklens.reading.formats.raw_table import Projection, RawTable
 from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.report import SHOWN, Example, Report
-from clicklens.reading.rules import check_rejects, own_table
 from clicklens.reading.schema.headers import plain_name
+from clicklens.reading.values.accounting import check_rejects
 from clicklens.reading.values.numerals import is_missing, is_number, read_numerals
 from clicklens.settings import Settings
 from clicklens.sql import query
@@ -37,7 +38,7 @@ class Numbers:
 
 
 def read_numbers(path: Path, settings: Settings, keeps_gaps: bool = False) -> Numbers:
-    with own_table(path, lambda _: 0, settings) as (connection, raw):
+    with open_standalone(path, lambda _: 0, settings) as (connection, raw):
         cells = f"[{', '.join(raw.cells)}] as cells"
         raw.stage(connection, Projection(cells, "cells", {}))
         numbers = _convert(connection, raw, settings, keeps_gaps)
@@ -57,7 +58,7 @@ def _convert(
         "header_line": raw.facts.header_line,
     }
     every = connection.sql(query("reading/number_rows"), params=parameters).to_arrow_table()
-    skipped = every.filter(every["is_aside"])["line"].to_pylist()
+    skipped = every.filter(every["is_skipped"])["line"].to_pylist()
     table = every.filter(every["is_row"])
     names, chosen = [raw.header[place] for place in numeric], set(numeric)
     values, problems, mark = _values(connection, table, names, raw, settings, keeps_gaps)
@@ -78,9 +79,9 @@ def _convert(
     )
     if report.other_columns:
         left_out = ", ".join(map(repr, report.other_columns[:SHOWN]))
-        report = report.noting(f"Columns of text or ids were left out: {left_out}.")
+        report = report.with_note(f"Columns of text or ids were left out: {left_out}.")
     if keeps_gaps and (gaps := int(np.isnan(np.delete(values, list(problems), axis=0)).sum())):
-        report = report.noting(f"Cells without a number, which are passed over: {gaps:,}.")
+        report = report.with_note(f"Cells without a number, which are ignored: {gaps:,}.")
     good = [row for row in range(table.num_rows) if row not in problems]
     labels = table["label"].to_pylist()
     return Numbers(
@@ -131,8 +132,8 @@ def _starts_with_numbering(rows: Sequence[Sequence[str]]) -> bool:
     if len(rows) < 2 or (start := start_of_run(rows[0])) is None or start_of_run(rows[1]):
         return False
     has_fractions = any(not cell.isdecimal() for cell in rows[1][1:])
-    is_no_chance = len(rows[0]) >= 5 or has_fractions or not rows[0][0].isdecimal()
-    return is_no_chance and (start == 0 or 1800 <= start <= 2100)
+    is_deliberate = len(rows[0]) >= 5 or has_fractions or not rows[0][0].isdecimal()
+    return is_deliberate and (start == 0 or 1800 <= start <= 2100)
 
 
 def _values(
@@ -148,18 +149,19 @@ def _values(
 
     values = np.array(pc.list_flatten(table["plain"]).to_numpy()).reshape(-1, len(names))
     rows, places = np.nonzero(np.isnan(values))
-    connection.register("odd", table.select(["spellings"]))
+    connection.register("irregular", table.select(["spellings"]))
     connection.execute(
         """create temp table spellings as
-        select distinct '' as field, 'number' as type, unnest(spellings) as spelling from odd"""
+        select distinct '' as field, 'number' as type, unnest(spellings) as spelling
+        from irregular"""
     )
     mark = read_numerals(connection, raw.facts, settings.decimal_mark, int(np.sum(values % 1 > 0)))
-    found = connection.execute("select spelling, value, reason from readings").fetchall()
-    readings = {spelling: (value, reason) for spelling, value, reason in found}
+    found = connection.execute("select spelling, value, reason from numerals").fetchall()
+    numerals = {spelling: (value, reason) for spelling, value, reason in found}
     problems: dict[int, Example] = {}
     spellings = pc.list_flatten(table["spellings"]).to_pylist()
     for row, place, text in zip(rows.tolist(), places.tolist(), spellings, strict=True):
-        values[row, place], reason = readings.get(text, (None, "is missing"))
+        values[row, place], reason = numerals.get(text, (None, "is missing"))
         if keeps_gaps and is_missing(text) and not table["fault"][row].is_valid:
             continue
         if reason and row not in problems:

@@ -8,16 +8,16 @@ from pathlib import Path, PurePosixPath
 from duckdb import DuckDBPyConnection
 
 from clicklens.errors import ClicklensError
-from clicklens.reading.feedback import FeedbackColumns, header_of_pairs
+from clicklens.reading.connection import open_standalone
+from clicklens.reading.feedback import FeedbackColumns, pair_header_scorer
 from clicklens.reading.formats.opening import scratch_folder, tables_in, unpack
 from clicklens.reading.formats.raw_table import RawTable
-from clicklens.reading.formats.records import split_rows
+from clicklens.reading.formats.splitting import split_rows
 from clicklens.reading.formats.text import as_text
 from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.report import LoadedTable, Report, rows
-from clicklens.reading.rules import own_table
 from clicklens.reading.schema.kinds import RATINGS, SCORES
-from clicklens.reading.schema.mapping import ColumnMap, recogniser
+from clicklens.reading.schema.mapping import ColumnMap, header_scorer
 from clicklens.reading.schema.names import is_table, words_in
 from clicklens.reading.values.conversion import convert
 from clicklens.settings import Settings
@@ -39,33 +39,33 @@ _TAKEN_FOR_COUNTS = (
 class Ratings(LoadedTable):
     """`rows` has a row for each pair: user, item, rating, timestamp (epoch seconds, or null).
 
-    A pair's latest rating stands. Implicit feedback has `count` for `rating`: the pair's sum.
+    A pair's latest rating is kept. Implicit feedback has `count`, the pair's sum, for `rating`.
     """
 
     titles: dict[str, str]
 
 
 @dataclass(frozen=True)
-class _Place:
+class _Location:
     path: Path
     member: str | None = None  # of a zip
 
 
 def read_ratings(path: Path, settings: Settings, like: Ratings | None = None) -> Ratings:
-    """`path` is the file, its folder or its zip. Its numbers mean what those of `like` do."""
+    """`path` is the file, its folder or its zip. It holds the same kind of feedback as `like`."""
     ratings, titles = _locate(path)
     feedback = settings.recsys.feedback
     if like:
         feedback = "ratings" if "rating" in like.rows.column_names else "implicit"
-    recognise = header_of_pairs(settings)
-    with own_table(ratings.path, recognise, settings, ratings.member) as (connection, raw):
+    score_header = pair_header_scorer(settings)
+    with open_standalone(ratings.path, score_header, settings, ratings.member) as (connection, raw):
         columns = FeedbackColumns(connection, raw, settings, feedback).find()
         report = _convert(connection, raw, columns, settings)
         is_guess = feedback == "auto" and not raw.has_header
         if columns.kind is not RATINGS:
             table = _summed(connection, report)
         elif _are_counts(connection) and is_guess:
-            table = _summed(connection, report.noting(_TAKEN_FOR_COUNTS, kind="feedback"))
+            table = _summed(connection, report.with_note(_TAKEN_FOR_COUNTS, kind="feedback"))
         else:
             table = _latest(connection, report, "ratings")
     return Ratings(table.rows, table.report, _read_titles(titles) if titles else {})
@@ -74,8 +74,8 @@ def read_ratings(path: Path, settings: Settings, like: Ratings | None = None) ->
 def read_pairs(path: Path, settings: Settings) -> LoadedTable:
     """The distinct pairs of user and item, whatever stands beside them."""
     pairs, _ = _locate(path)
-    recognise = header_of_pairs(settings)
-    with own_table(pairs.path, recognise, settings, pairs.member) as (connection, raw):
+    score_header = pair_header_scorer(settings)
+    with open_standalone(pairs.path, score_header, settings, pairs.member) as (connection, raw):
         columns = FeedbackColumns(connection, raw, settings, "implicit").pairs()
         table = _summed(connection, _convert(connection, raw, columns, settings))
     return LoadedTable(table.rows.select(["user", "item"]), table.report)
@@ -87,8 +87,8 @@ def ratings_files(path: Path) -> list[Path]:
 
 
 def read_scores(path: Path, settings: Settings) -> LoadedTable:
-    """User, item and score: a pair's last."""
-    with own_table(path, recogniser([SCORES], settings), settings) as (connection, raw):
+    """User, item and score. Of a pair's scores, the last is kept."""
+    with open_standalone(path, header_scorer([SCORES], settings), settings) as (connection, raw):
         if raw.has_header or len(raw.header) != len(SCORES.fields):
             columns = ColumnMap.of(SCORES, raw, settings.columns_for(SCORES.name))
         else:
@@ -117,7 +117,7 @@ def _are_counts(connection: DuckDBPyConnection) -> bool:
 
 def _latest(connection: DuckDBPyConnection, report: Report, kind: str) -> LoadedTable:
     pairs = connection.sql(query(f"reading/latest_{kind}")).to_arrow_table()
-    return LoadedTable(pairs, report.keeping(pairs.num_rows, "user and item"))
+    return LoadedTable(pairs, report.deduplicated(pairs.num_rows, "user and item"))
 
 
 def _summed(connection: DuckDBPyConnection, report: Report) -> LoadedTable:
@@ -127,13 +127,13 @@ def _summed(connection: DuckDBPyConnection, report: Report) -> LoadedTable:
         raise UnreadableFile(
             "no count is above 0. If they are ratings, set recsys.feedback=ratings."
         )
-    if idle := report.loaded - used:
-        note = f"Left out {rows(idle)} with a count of 0 or less."
-        report = report.noting(note, loaded=used, filtered=report.filtered + idle)
+    if unused := report.loaded - used:
+        note = f"Left out {rows(unused)} with a count of 0 or less."
+        report = report.with_note(note, loaded=used, filtered=report.filtered + unused)
     return LoadedTable(pairs.drop_columns("row_count"), report)
 
 
-def _locate(path: Path) -> tuple[_Place, _Place | None]:
+def _locate(path: Path) -> tuple[_Location, _Location | None]:
     """The ratings, and the titles if they lie beside them."""
     if path.is_dir():
         found = [file for pattern in ("*", "*/*") for file in sorted(path.glob(pattern))]
@@ -143,9 +143,9 @@ def _locate(path: Path) -> tuple[_Place, _Place | None]:
     if (members := tables_in(path)) is not None:
         chosen = _choose(members, path)
         titles = _titles_for(chosen, members)
-        return _Place(path, chosen), _Place(path, titles) if titles else None
+        return _Location(path, chosen), _Location(path, titles) if titles else None
     titles = _titles_for(path.name, (file.name for file in path.parent.glob("*")))
-    return _Place(path), _Place(path.with_name(titles)) if titles else None
+    return _Location(path), _Location(path.with_name(titles)) if titles else None
 
 
 def _choose(names: list[str], path: Path) -> str:
@@ -170,8 +170,8 @@ def _bare(name: str) -> str:
     return PurePosixPath(name).name.lower().removesuffix(".gz").removesuffix(".zst")
 
 
-def _read_titles(place: _Place) -> dict[str, str]:
-    """Titles only decorate, so a file of them that cannot be read stops nothing."""
+def _read_titles(place: _Location) -> dict[str, str]:
+    """Titles are only for display, so an unreadable file of them is ignored."""
     separator = dict(_EDITIONS.values())[_bare(place.member or place.path.name)]
     with suppress(ClicklensError, UnicodeError), scratch_folder() as scratch:
         plain, _ = unpack(place.path, scratch, place.member)

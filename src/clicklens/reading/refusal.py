@@ -1,4 +1,4 @@
-"""Why a whole file is not read, and the limits past which none is."""
+"""The error that refuses a whole file, and the limits on a file's size and shape."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,22 +16,22 @@ ALWAYS_UNPACKED_BYTES = 100_000_000
 
 
 class UnreadableFile(ClicklensError):
-    """The message gives the cause and the remedy. `watching` puts the file's name in front."""
+    """The message gives the cause and the remedy. `guarded_read` adds the file's name."""
 
 
 @contextmanager
-def watching(path: Path) -> Iterator[None]:
-    """Name `path` in any refusal of the block, and fail if the file changes meanwhile.
+def guarded_read(path: Path) -> Iterator[None]:
+    """Add `path` to any refusal raised in the block, and fail if the file changes meanwhile.
 
-    A change is reported in place of a refusal: what looked like damage was an unfinished end.
+    A change is reported instead of a refusal, because a half-written file looks damaged.
     """
-    before = _stamp(path)
+    before = _size_and_time(path)
     try:
         yield
     except UnreadableFile as refusal:
         raise ClicklensError(f"{path}: {refusal}") from None
     finally:
-        if _stamp(path) != before:
+        if _size_and_time(path) != before:
             raise ClicklensError(
                 f"{path}: it is still being written. Try again when it is complete."
             )
@@ -50,7 +50,7 @@ def second_header_error(line: int) -> UnreadableFile:
     )
 
 
-def _stamp(path: Path) -> tuple[int, int]:
+def _size_and_time(path: Path) -> tuple[int, int]:
     if not path.exists():
         raise ClicklensError(f"{path}: there is no such file. Check the path.")
     status = path.stat()

@@ -12,12 +12,12 @@ from pydantic import BaseModel, ConfigDict
 from clicklens.documents import Figures
 from clicklens.reading.refusal import UnreadableFile
 
-SHOWN = 10  # examples and line numbers
+SHOWN = 10  # the most examples or line numbers that a report lists
 
 
 @dataclass
 class FileFacts:
-    """What was found out about a file on the way to its cells."""
+    """A file's format, and what was noticed while it was opened."""
 
     format: str
     compression: str | None = None
@@ -44,7 +44,7 @@ class Example(Figures):
 
 
 class EventCount(Figures):
-    """The records of a stream that have one name, and what they were read as, if anything."""
+    """How many records have this event name. `kind` is None if they were left out."""
 
     name: str
     kind: str | None
@@ -54,7 +54,7 @@ class EventCount(Figures):
 class Report(BaseModel):
     """`read` = `loaded` + `duplicate` + `filtered` + `rejected`.
 
-    Titles, totals and repeated headers are no rows of the table: they count as `skipped`.
+    Titles, totals and repeated headers are not rows of the table: they count as `skipped`.
     """
 
     model_config = ConfigDict(frozen=True, defer_build=True)
@@ -84,7 +84,7 @@ class Report(BaseModel):
     examples: list[Example] = []
     notes: list[str] = []
 
-    def noting(self, note: str, **changes: object) -> Report:
+    def with_note(self, note: str, **changes: object) -> Report:
         return self.model_copy(update={"notes": [*self.notes, note], **changes})
 
     @classmethod
@@ -92,31 +92,31 @@ class Report(BaseModel):
         cls, facts: FileFacts, counts: Counter[str], skipped_lines: list[int], **fields: Any
     ) -> Report:
         """`counts` and `skipped_lines` are of the rows below the header."""
-        fates = {fate: counts[fate] for fate in ("loaded", "filtered", "rejected")}
+        outcomes = {outcome: counts[outcome] for outcome in ("loaded", "filtered", "rejected")}
         skipped = {
             "skipped": len(facts.skipped_lines) + counts["skipped"],
             "skipped_lines": sorted(facts.skipped_lines + skipped_lines)[:SHOWN],
         }
         report = cls.model_validate(
-            {**asdict(facts), **skipped, **fates, "read": sum(fates.values()), **fields}
+            {**asdict(facts), **skipped, **outcomes, "read": sum(outcomes.values()), **fields}
         )
         if report.skipped:
-            report = report.noting(
+            report = report.with_note(
                 f"Skipped {rows(report.skipped)} of titles, totals or repeated headers: "
                 f"{lines(report.skipped_lines, report.skipped)}."
             )
         if report.rejected:
             first = "; ".join(map(str, report.examples[:3]))
             more = f"; and {report.rejected - 3:,} more" if report.rejected > 3 else ""
-            report = report.noting(
+            report = report.with_note(
                 f"Rejected {rows(report.rejected)} of {report.read:,}: {first}{more}."
             )
         return report
 
-    def joined(self, parts: list[Report]) -> Report:
-        """With the rows and findings of the parts into which the file was split."""
+    def with_parts(self, parts: list[Report]) -> Report:
+        """This report, plus the rows and findings of the parts into which the file was split."""
         whole = [self, *parts]
-        fates = ("read", "loaded", "filtered", "rejected")
+        outcomes = ("read", "loaded", "filtered", "rejected")
         headers: dict[str, dict[str, None]] = {}
         for name, header in (pair for part in whole for pair in part.columns.items()):
             headers.setdefault(name, {})[header] = None
@@ -124,7 +124,7 @@ class Report(BaseModel):
         others = (name for part in parts for name in part.other_columns if name not in used)
         return self.model_copy(
             update={
-                **{fate: sum(getattr(part, fate) for part in whole) for fate in fates},
+                **{outcome: sum(getattr(part, outcome) for part in whole) for outcome in outcomes},
                 "columns": {name: " or ".join(own) for name, own in headers.items()},
                 "other_columns": list(dict.fromkeys(others)),
                 "date_formats": sorted({name for part in parts for name in part.date_formats}),
@@ -136,16 +136,16 @@ class Report(BaseModel):
 
     def check_has_rows(self) -> None:
         if self.rejected and not self.loaded:
-            raise UnreadableFile(f"every row is bad, such as {self.examples[0]}. Mend the rows.")
+            raise UnreadableFile(f"every row is bad, such as {self.examples[0]}. Fix the rows.")
         if not self.loaded:
             raise UnreadableFile("it has a header but no rows. Export it again.")
 
-    def keeping(self, distinct: int, what: str) -> Report:
-        """The report once only the latest row of each `what` is left."""
+    def deduplicated(self, distinct: int, what: str) -> Report:
+        """The report after only the latest row of each `what` has been kept."""
         if not (repeated := self.loaded - distinct):
             return self
         note = f"{rows(repeated)} gave way to a later row of the same {what}."
-        return self.noting(note, loaded=distinct, duplicate=repeated)
+        return self.with_note(note, loaded=distinct, duplicate=repeated)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""How files are read: which header holds which field, and what to assume where a file is silent."""
+"""How files are read: which header holds which field, and what to assume if a file does not say."""
 
 import codecs
 import re

@@ -43,10 +43,10 @@ def select_from_file(
 
 
 def _plain(result: duckdb.DuckDBPyRelation) -> str:
-    """Each column as it is, but for the types that Parquet would not give back alike."""
+    """Each column as it is, except that types which Parquet would alter become text."""
     columns = []
-    for place, (name, kind) in enumerate(zip(result.columns, result.types, strict=True), 1):
-        cell = {"JSON": f"#{place} ->> '$'"}.get(str(kind), f"#{place}")
-        cell += "::varchar" * (str(kind) in ("HUGEINT", "UHUGEINT", "UUID"))
+    for place, (name, type_) in enumerate(zip(result.columns, result.types, strict=True), 1):
+        cell = {"JSON": f"#{place} ->> '$'"}.get(str(type_), f"#{place}")
+        cell += "::varchar" * (str(type_) in ("HUGEINT", "UHUGEINT", "UUID"))
         columns.append(f"""({cell}) as "{name.replace('"', '""')}" """)
     return ", ".join(columns)

@@ -1,1 +1,1 @@
-"""From the bytes of a file to a `RawTable`: a header, and rows of text cells that SQL can read."""
+"""Turns a file's bytes into a `RawTable`: a header, and rows of text cells that SQL can read."""

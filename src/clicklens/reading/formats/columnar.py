@@ -1,4 +1,4 @@
-"""Parquet files. Their typed values become text, so one set of rules reads all."""
+"""Parquet files. Their typed values become text, which is read as in any other format."""
 
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -77,7 +77,7 @@ def _as_text(column: str, type_: str) -> str:
 
 
 def _damaged(error: duckdb.Error) -> Exception:
-    """The refusal, unless the fault is the machine's: no memory, or no disk to spill to."""
+    """A refusal, unless the machine is out of memory or disk, or the query was interrupted."""
     is_stopped = isinstance(error, duckdb.OutOfMemoryException | duckdb.InterruptException)
     if is_stopped or (isinstance(error, duckdb.IOException) and "write" in str(error).lower()):
         return error

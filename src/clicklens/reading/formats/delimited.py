@@ -1,8 +1,10 @@
 """CSV and its relatives.
 
-DuckDB reads the file strictly, with nothing left for it to detect, and its result stands if the
-rows add up to the lines of the file. Around a blank or malformed line it would lose rows or their
-line numbers, so such a file is split by `records` instead, which is several times slower.
+DuckDB reads the file strictly, with nothing left for it to detect. Its result is used if the rows
+add up to the lines of the file. Otherwise `splitting` reads the file again in Python.
+
+Neither parser would do alone. Python takes three to six times as long. DuckDB loses line numbers
+around a blank line, and after a stray quote it drops the following rows without reporting them.
 """
 
 import re
@@ -12,7 +14,7 @@ from itertools import islice
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from clicklens.reading.formats.header import HEAD_ROWS, Recogniser, TableStart, find_start
+from clicklens.reading.formats.header import HEAD_ROWS, HeaderScorer, TableStart, find_start
 from clicklens.reading.formats.raw_table import (
     Projection,
     RawTable,
@@ -20,7 +22,7 @@ from clicklens.reading.formats.raw_table import (
     scan_in_order,
     scan_rows,
 )
-from clicklens.reading.formats.records import SPACES, RawRow, split_rows, swallows_rows
+from clicklens.reading.formats.splitting import SPACES, RawRow, is_several_rows, split_rows
 from clicklens.reading.formats.text import HEAD_LETTERS, TextFile
 from clicklens.reading.refusal import MAX_ROW_BYTES, UnreadableFile, check_columns
 from clicklens.sql import query
@@ -29,14 +31,13 @@ _SEPARATORS = ("::", "\t", ";", "|", ",")
 
 
 class Delimited(RawTable):
-    def __init__(self, text: TextFile, recognise: Recogniser) -> None:
-        separator, start = _choose_separator(text, recognise)
+    def __init__(self, text: TextFile, score_header: HeaderScorer) -> None:
+        separator, start = _choose_separator(text, score_header)
         if not (start.header or start.body):
             raise UnreadableFile("it holds no table. Export it again, with a header row.")
         self._text, self._separator, self._first_line = text, separator, start.first_line
         self.header, self.has_header = _fitted_header(start), start.header is not None
         check_columns(len(self.header))
-        self.is_simple = not (text.non_ascii or text.marks - {separator})
         self.facts = start.facts("csv", separator)
 
     def _scan(self, connection: DuckDBPyConnection, projection: Projection) -> str:
@@ -58,27 +59,33 @@ class Delimited(RawTable):
             "limit": MAX_ROW_BYTES,
         }
         has_breaks = " or ".join(f"contains({cell}, chr(10))" for cell in self.cells)
-        folding = f"folding(concat_ws($separator, {', '.join(self.cells)}), $separator, {width})"
-        folded = [f"if({has_breaks}, {folding}, null) as folded"] if '"' in self._text.marks else []
+        line_breaks = (
+            f"line_breaks(concat_ws($separator, {', '.join(self.cells)}), $separator, {width})"
+        )
+        multiline = (
+            [f"if({has_breaks}, {line_breaks}, null) as multiline"]
+            if '"' in self._text.marks
+            else []
+        )
         try:
             cells = query("reading/csv_cells")
             rows = scan_in_order(
-                connection, projection, cells, parameters, self._first_line, folded
+                connection, projection, cells, parameters, self._first_line, multiline
             )
         except duckdb.InvalidInputException:
             return None
-        breaks = "coalesce(sum(folded.breaks), 0)" if folded else "0"
+        breaks = "coalesce(sum(multiline.breaks), 0)" if multiline else "0"
         [(count, breaks)] = connection.execute(f"select count(*), {breaks} from scanned").fetchall()
         if count + breaks != max(0, self._text.lines - self._first_line + 1):
             return None
         if not breaks:
             return rows
-        connection.execute("select folded.text from scanned where folded.text is not null")
-        if any(swallows_rows(text, separator, width) for (text,) in connection.fetchall()):
+        connection.execute("select multiline.text from scanned where multiline.text is not null")
+        if any(is_several_rows(text, separator, width) for (text,) in connection.fetchall()):
             return None
-        connection.execute(f"create or replace temp view unfolded as {rows}")
-        connection.execute(query("reading/folded_lines"))
-        return query("reading/folded_rows")
+        connection.execute(f"create or replace temp view numbered_records as {rows}")
+        connection.execute(query("reading/start_lines"))
+        return query("reading/multiline_rows")
 
     def _split_rows(self) -> Iterator[RawRow]:
         """A row of another width is malformed: its cells may stand in the wrong columns."""
@@ -94,8 +101,8 @@ class Delimited(RawTable):
                 yield row._replace(fault=fault, text=self._separator.join(row.cells))
 
 
-def _choose_separator(text: TextFile, recognise: Recogniser) -> tuple[str, TableStart]:
-    """The one under which the top of the file looks most like a table."""
+def _choose_separator(text: TextFile, score_header: HeaderScorer) -> tuple[str, TableStart]:
+    """The separator with which the top of the file looks most like a table."""
 
     def start_with(separator: str) -> TableStart:
         head, size = [], 0
@@ -104,19 +111,19 @@ def _choose_separator(text: TextFile, recognise: Recogniser) -> tuple[str, Table
             size += sum(map(len, row.cells))
             if size > HEAD_LETTERS and len(head) > 10:
                 break
-        return find_start(head, recognise)
+        return find_start(head, score_header)
 
     starts = {mark: start_with(mark) for mark in _SEPARATORS if mark in text.head or mark == ","}
-    if not any(start.merit.known_fields for start in starts.values()):
+    if not any(start.score.known_fields for start in starts.values()):
         spaced = start_with(SPACES)  # prose has spaces too, so they need more evidence
-        is_alone = not any(start.merit.has_columns for start in starts.values())
-        if spaced.merit.numeric_share > 0.5 or (is_alone and spaced.merit.known_fields):
+        is_alone = not any(start.score.has_columns for start in starts.values())
+        if spaced.score.numeric_share > 0.5 or (is_alone and spaced.score.known_fields):
             starts[SPACES] = spaced
-    return max(starts.items(), key=lambda pair: pair[1].merit)
+    return max(starts.items(), key=lambda pair: pair[1].score)
 
 
 def _fitted_header(start: TableStart) -> list[str]:
-    """The header at the rows' width, if they differ only by separators at the end of the line."""
+    """The header, padded or cut to the rows' width if only trailing separators make them differ."""
     names, width = start.names, start.width
     is_padding = not any(names[width:]) and all(
         not any(cell.strip() for cell in row.cells[len(names) :]) for row in start.body

@@ -31,7 +31,9 @@ class Frame:
     @classmethod
     def of(cls, table: Any, name: str) -> Frame:
         """`name` is what the caller calls the table."""
-        pandas = sys.modules.get("pandas")  # if it is not loaded, this is none of its frames
+        pandas = sys.modules.get(
+            "pandas"
+        )  # if pandas is not imported, this is not one of its frames
         if pandas and isinstance(table, pandas.DataFrame):
             return _of_pandas(table)
         if isinstance(table, list | tuple) and all(isinstance(row, Mapping) for row in table):
@@ -71,7 +73,7 @@ def _of_pandas(frame: pd.DataFrame) -> Frame:
 
 
 def _innermost(label: object) -> str:
-    """Under a header of several rows, a column is called by the lowest that names it."""
+    """In a header of several rows, a column's name is the lowest one that is filled in."""
     if not isinstance(label, tuple):
         return str(label)
     return next((name for name in map(str, label[::-1]) if name and "Unnamed: " not in name), "")

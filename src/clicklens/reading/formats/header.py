@@ -6,20 +6,20 @@ from dataclasses import dataclass
 from statistics import median_low
 from typing import NamedTuple
 
-from clicklens.reading.formats.records import RawRow, shape
+from clicklens.reading.formats.splitting import RawRow, shape
 from clicklens.reading.report import FileFacts
 from clicklens.reading.values.numerals import is_number
 
 HEAD_ROWS = 60
 
-# How many fields a row would name, were it the header, plus `COMPLETE` if it lacks none.
-COMPLETE = 100
-Recogniser = Callable[[Sequence[str]], int]
-IS_DATA = -1  # its answer for a row that cannot be the header
+# Scores a row as a header: the number of fields that it names.
+HeaderScorer = Callable[[Sequence[str]], int]
+COMPLETE = 100  # added to the score if the row names every required field
+IS_DATA = -1  # the score of a row that cannot be the header
 
 
-class Merit(NamedTuple):
-    """How much some rows look like a table. The greatest picks the separator, or the sheet."""
+class TableScore(NamedTuple):
+    """How much some rows look like a table. The highest score picks the separator or sheet."""
 
     known_fields: int = 0
     has_columns: bool = False
@@ -32,7 +32,7 @@ class TableStart:
     header: RawRow | None
     above: list[RawRow]
     body: list[RawRow]
-    merit: Merit
+    score: TableScore
 
     @property
     def first_line(self) -> int:
@@ -58,37 +58,37 @@ class TableStart:
         return [cell.strip() for cell in self.header.cells]
 
 
-def find_start(head: Sequence[RawRow], recognise: Recogniser) -> TableStart:
+def find_start(head: Sequence[RawRow], score_header: HeaderScorer) -> TableStart:
     """The header is the row that names the most fields.
 
-    If no row names two, it is the fullest row above the first row of numbers, or there is none.
+    If no row names two, the header is the fullest row above the first row of numbers, if any.
     """
     rows = [record for record in head if not record.is_blank]
     if not rows:
-        return TableStart(None, [], [], Merit())
-    known = [recognise(row.cells) for row in rows]
+        return TableStart(None, [], [], TableScore())
+    known = [score_header(row.cells) for row in rows]
     if max(known) >= 2:
         at = known.index(max(known))
-        return TableStart(rows[at], rows[:at], rows[at + 1 :], Merit(max(known), True))
+        return TableStart(rows[at], rows[:at], rows[at + 1 :], TableScore(max(known), True))
 
     width = _usual_width(rows)
     numbers = [
         sum(map(is_number, row.cells[:50])) if len(row.cells) == width else 0 for row in rows
     ]
     regular = sum(len(row.cells) == width for row in rows) / len(rows)
-    merit = Merit(0, width > 1, round(regular, 1), sum(numbers) / (len(rows) * min(width, 50)))
+    score = TableScore(0, width > 1, round(regular, 1), sum(numbers) / (len(rows) * min(width, 50)))
     usual = median_low([count for count in numbers if count] or [1])
     first = next((at for at, count in enumerate(numbers) if 2 * count > usual), len(rows))
     fullest = max(range(first), key=lambda at: _filled(rows[at]), default=None)
     if fullest is None or _filled(rows[fullest]) < max(width - 1, min(width, 2)):
-        return TableStart(None, rows[:first], rows[first:], merit)
+        return TableStart(None, rows[:first], rows[first:], score)
     if known[fullest] == IS_DATA:
-        return TableStart(None, rows[:fullest], rows[fullest:], merit)
-    return TableStart(rows[fullest], rows[:fullest], rows[fullest + 1 :], merit)
+        return TableStart(None, rows[:fullest], rows[fullest:], score)
+    return TableStart(rows[fullest], rows[:fullest], rows[fullest + 1 :], score)
 
 
 def looks_like_data(cells: Sequence[str]) -> bool:
-    """Whether a supposed header holds a number, a date or an address, and so is not to be shown."""
+    """Whether a supposed header holds a number, date or address, which messages must not show."""
     return any(
         shape(cell).count("9") > 1 or is_number(cell) or {"@", "{"} & set(cell) for cell in cells
     )

@@ -11,7 +11,7 @@ from itertools import accumulate
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from clicklens.reading.formats.header import COMPLETE, Recogniser
+from clicklens.reading.formats.header import COMPLETE, HeaderScorer
 from clicklens.reading.formats.raw_table import (
     Projection,
     RawTable,
@@ -39,12 +39,12 @@ class JsonRecords(RawTable):
     """In an array, `line` counts records."""
 
     def __init__(
-        self, text: TextFile, connection: DuckDBPyConnection, recognise: Recogniser
+        self, text: TextFile, connection: DuckDBPyConnection, score_header: HeaderScorer
     ) -> None:
         is_lines = _has_record_lines(text)
         self.facts = FileFacts("jsonl" if is_lines else "json")
         self._load(text, connection, may_wrap=True)
-        if not is_lines and _is_one_page(text, self.header, recognise):
+        if not is_lines and _is_one_page(text, self.header, score_header):
             self._load(text, connection, may_wrap=False)
         if not self.header:
             raise UnreadableFile("it holds no JSON object with keys. Export one object a row.")
@@ -76,12 +76,12 @@ def _has_record_lines(text: TextFile) -> bool:
     return not first.endswith(("[", "{")) and (text.lines > 1 or not re.search(r"\[\s*\{", first))
 
 
-def _is_one_page(text: TextFile, inner: list[str], recognise: Recogniser) -> bool:
-    """Whether an object around a list is no wrapper, but a search with its results."""
+def _is_one_page(text: TextFile, inner: list[str], score_header: HeaderScorer) -> bool:
+    """Whether an object around a list is a search with its results, and not a wrapper."""
     keys = set(re.findall(r'"(\w+)"\s*:', text.head))
     outer = list(keys.difference(*(name.split(".") for name in inner)))
     is_search = not {"search_id", "query_id"}.isdisjoint(outer)
-    return recognise(outer) > 0 and (is_search or recognise(inner) < COMPLETE)
+    return score_header(outer) > 0 and (is_search or score_header(inner) < COMPLETE)
 
 
 def _store_records(
@@ -110,7 +110,7 @@ def _broken(text: TextFile) -> UnreadableFile:
     except json.JSONDecodeError as error:
         return UnreadableFile(
             f"the JSON is broken or cut off at line {error.lineno}, column {error.colno} "
-            f"({error.msg}). Mend it there, or export it again."
+            f"({error.msg}). Fix it there, or export it again."
         )
     except RecursionError:
         pass

@@ -23,7 +23,7 @@ from clicklens.sql import query
 class Selection(RawTable):
     """`columns` has each header's SQL over `rows`, a relation with `line`, `fault` and `text`."""
 
-    has_asides = False
+    has_skippable_rows = False
 
     def __init__(
         self,

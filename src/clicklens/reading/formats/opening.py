@@ -1,4 +1,4 @@
-"""From a path to a `RawTable`. The content tells the format; the name plays no part."""
+"""Opens a file as a `RawTable`. The content decides the format, and the name plays no part."""
 
 import tempfile
 from collections.abc import Iterator
@@ -9,20 +9,20 @@ from duckdb import DuckDBPyConnection
 
 from clicklens.reading.formats.columnar import Parquet
 from clicklens.reading.formats.delimited import Delimited
-from clicklens.reading.formats.header import Recogniser
+from clicklens.reading.formats.header import HeaderScorer
 from clicklens.reading.formats.job_feed import JobFeed, is_xml
 from clicklens.reading.formats.json_records import JsonRecords, is_json
 from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.formats.text import as_text
 from clicklens.reading.formats.unpacking import blocks, first_bytes, member_blocks, open_zip, save
-from clicklens.reading.refusal import UnreadableFile, watching
+from clicklens.reading.refusal import UnreadableFile, guarded_read
 from clicklens.reading.schema.names import is_table
 
 _ZIP = b"PK\x03\x04"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 # What `check` and the messages call a file that starts with these bytes.
 _COMPRESSED = {b"\x1f\x8b": "gz", b"\x28\xb5\x2f\xfd": "zst", b"BZh": "bz2", b"\xfd7zXZ": "xz"}
-_FOREIGN = {
+_UNSUPPORTED = {
     b"7z\xbc\xaf": "a 7z archive",
     b"Rar!\x1a": "a rar archive",
     b"%PDF": "a PDF",
@@ -47,15 +47,15 @@ def scratch_folder() -> Iterator[Path]:
 def open_table(
     connection: DuckDBPyConnection,
     path: Path,
-    recognise: Recogniser,
+    score_header: HeaderScorer,
     encoding: str | None,
     member: str | None = None,
 ) -> Iterator[RawTable]:
     """The table in `path`, or in that `member` of a zip. A refusal in the block names the file."""
-    with watching(path), scratch_folder() as scratch:
+    with guarded_read(path), scratch_folder() as scratch:
         plain, compression = unpack(path, scratch, member)
         try:
-            raw = _table_in(connection, plain, scratch, recognise, encoding)
+            raw = _table_in(connection, plain, scratch, score_header, encoding)
             raw.facts.compression = compression
             yield raw
             connection.execute("drop table if exists json_records")
@@ -74,7 +74,7 @@ def unpack(path: Path, scratch: Path, member: str | None = None) -> tuple[Path, 
     packing = None
     if member := member or _only_table(path):
         path, packing = save(member_blocks(path, member), scratch / "member"), "zip"
-    compression = _named(path, _COMPRESSED)
+    compression = _name_by_signature(path, _COMPRESSED)
     if compression or "\\" in path.absolute().as_posix():  # DuckDB reads a backslash as a slash
         path = save(blocks(path), scratch / "plain")
     return path, packing or compression
@@ -82,7 +82,7 @@ def unpack(path: Path, scratch: Path, member: str | None = None) -> tuple[Path, 
 
 def tables_in(path: Path) -> list[str] | None:
     """The tables in a zip. None for any other file, and for a workbook, which is a zip too."""
-    with watching(path):
+    with guarded_read(path):
         if not (path.is_file() and first_bytes(path).startswith(_ZIP)):
             return None
         with open_zip(path) as archive:
@@ -103,7 +103,7 @@ def _table_in(
     connection: DuckDBPyConnection,
     path: Path,
     scratch: Path,
-    recognise: Recogniser,
+    score_header: HeaderScorer,
     encoding: str | None,
 ) -> RawTable:
     start = first_bytes(path)
@@ -116,13 +116,17 @@ def _table_in(
     if start.startswith((_ZIP, _OLD_EXCEL)):
         from clicklens.reading.formats.workbook import Workbook
 
-        return Workbook(path, recognise)
+        return Workbook(path, score_header)
     if is_xml(path):
         return JobFeed(path, scratch, connection)
-    if what := _named(path, _FOREIGN):
+    if what := _name_by_signature(path, _UNSUPPORTED):
         raise UnreadableFile(f"it is {what}. Save the table as CSV, JSON, Parquet or xlsx.")
     text = as_text(path, scratch, encoding)
-    raw = JsonRecords(text, connection, recognise) if is_json(text) else Delimited(text, recognise)
+    raw = (
+        JsonRecords(text, connection, score_header)
+        if is_json(text)
+        else Delimited(text, score_header)
+    )
     raw.facts.encoding = text.encoding
     if text.is_guessed:
         raw.facts.notes.append(
@@ -132,6 +136,6 @@ def _table_in(
     return raw
 
 
-def _named(path: Path, signatures: dict[bytes, str]) -> str | None:
+def _name_by_signature(path: Path, signatures: dict[bytes, str]) -> str | None:
     start = first_bytes(path)
     return next((name for mark, name in signatures.items() if start.startswith(mark)), None)

@@ -1,4 +1,4 @@
-"""What every format comes down to: a header, and rows of text cells that SQL can read."""
+"""What every format is read as: a header, and rows of text cells that SQL can read."""
 
 import glob
 from abc import ABC, abstractmethod
@@ -10,7 +10,7 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from clicklens.reading.formats.records import RawRow
+from clicklens.reading.formats.splitting import RawRow
 from clicklens.reading.report import FileFacts
 
 _BATCH_CELLS = 1_000_000
@@ -35,8 +35,7 @@ class RawTable(ABC):
     constants: Mapping[str, str] = {}  # further columns, which have one value for the whole file
     lists: Collection[str] = ()  # the headers of columns whose type is a list
     origins: Mapping[str, list[str]] = {}  # the headers behind each column that a layout added
-    has_asides = True  # whether blank rows, totals and repeated headers may stand among the rows
-    is_simple = False  # whether cells are ASCII without tabs or line breaks, and so quick to trim
+    has_skippable_rows = True  # whether it may have blank rows, totals and repeated headers
 
     def stage(self, connection: DuckDBPyConnection, projection: Projection) -> None:
         """Read the file once, into `staged`: the projection, with `line`, `fault` and `text`.
@@ -86,7 +85,7 @@ def scan_in_order(
 ) -> str:
     """Scan well-formed rows that take a line each.
 
-    Numbering rows as they are read would leave the scan one thread, so `rowid` gives the line
+    Numbering rows as they are read would limit the scan to one thread, so `rowid` gives the line
     wherever the database keeps rows in order.
     """
     setting = connection.execute("select current_setting('preserve_insertion_order')")

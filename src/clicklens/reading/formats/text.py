@@ -1,4 +1,4 @@
-"""Any text file as UTF-8 with LF line ends, which is all that the parsers have to know."""
+"""Converts any text file to UTF-8 with LF line ends, so that the parsers need know no other."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ import numpy as np
 from clicklens.reading.formats.unpacking import BLOCK_BYTES, blocks, first_bytes, save
 from clicklens.reading.refusal import MAX_ROW_BYTES, UnreadableFile
 
-HEAD_LETTERS = 1 << 17
+HEAD_LETTERS = 1 << 17  # how much of a file's start is used to detect its format
 
 _CERTAIN = ("utf-8", "utf-8-sig", "utf-16", "utf-32")
 # What spreadsheets save. A rarer code page needs the `encoding` setting.
@@ -23,7 +23,7 @@ _WIDE = ("utf-16-le", "utf-16-be")
 class TextFile:
     path: Path
     lines: int  # up to the last one that is not empty
-    marks: frozenset[str]  # which of quote, tab, carriage return and NUL it holds
+    marks: frozenset[str]  # which of quote, carriage return and NUL it holds
     non_ascii: bytes  # its first lines that are not plain ASCII
     encoding: str = "utf-8"  # of the original file
     is_guessed: bool = False
@@ -45,8 +45,8 @@ class TextFile:
 
 
 def as_text(path: Path, scratch: Path, encoding: str | None) -> TextFile:
-    """The file itself if it is in that form, else a copy. `encoding` replaces a guess."""
-    text = _survey(path)
+    """The file itself if it needs no conversion, else a copy. `encoding` overrides a guess."""
+    text = _inspect(path)
     # UTF-16 shows in the first word, and a code page only in the lines that are not ASCII.
     start = first_bytes(path)
     sample = start if b"\0" in start else text.non_ascii.replace(b"\x1b", b"")
@@ -59,18 +59,18 @@ def as_text(path: Path, scratch: Path, encoding: str | None) -> TextFile:
     is_guessed = chosen not in _CERTAIN
     if encoding and is_guessed:
         chosen, is_guessed = encoding, False
-    copy = _survey(save(_as_utf8(path, chosen), scratch / "text"))
+    copy = _inspect(save(_as_utf8(path, chosen), scratch / "text"))
     return replace(copy, encoding=chosen, is_guessed=is_guessed)
 
 
-def _survey(path: Path) -> TextFile:
+def _inspect(path: Path) -> TextFile:
     line_ends, lines, marks, non_ascii = 0, 0, set[str](), b""
     for block in blocks(path):
         # Several times as fast as `block.count`.
         line_ends += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
         if content := len(block.rstrip(b"\n")):
             lines = line_ends - (len(block) - content) + 1
-        marks.update(mark for mark in '"\t\r\0' if mark.encode() in block)
+        marks.update(mark for mark in '"\r\0' if mark.encode() in block)
         if len(non_ascii) < HEAD_LETTERS and not block.isascii():
             non_ascii += b"".join(row for row in block.splitlines(True) if not row.isascii())
     return TextFile(path, lines, frozenset(marks), non_ascii)

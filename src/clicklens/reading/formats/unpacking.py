@@ -8,14 +8,19 @@ from typing import IO
 
 from xopen import xopen
 
-from clicklens.reading.refusal import ALWAYS_UNPACKED_BYTES, MAX_EXPANSION, UnreadableFile, watching
+from clicklens.reading.refusal import (
+    ALWAYS_UNPACKED_BYTES,
+    MAX_EXPANSION,
+    UnreadableFile,
+    guarded_read,
+)
 
 BLOCK_BYTES = 1 << 20
 
 
 def decompressed(path: Path) -> Iterator[bytes]:
     """The file's content in blocks, the same whether it is plain, gz, zst, bz2 or xz."""
-    with watching(path):
+    with guarded_read(path):
         yield from blocks(path)
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from clicklens.reading.formats.header import COMPLETE, HEAD_ROWS, Recogniser, find_start
+from clicklens.reading.formats.header import COMPLETE, HEAD_ROWS, HeaderScorer, find_start
 from clicklens.reading.formats.raw_table import Projection, RawTable, scan_rows
-from clicklens.reading.formats.records import RawRow
+from clicklens.reading.formats.splitting import RawRow
 from clicklens.reading.formats.unpacking import member_blocks, open_zip
 from clicklens.reading.refusal import MAX_SHEET_CELLS, UnreadableFile, check_columns
 
@@ -22,22 +22,22 @@ _ERROR = re.compile(rb'( t=)"e"(?=[^<]*>)')
 
 
 class Workbook(RawTable):
-    def __init__(self, path: Path, recognise: Recogniser) -> None:
+    def __init__(self, path: Path, score_header: HeaderScorer) -> None:
         sheets, visible = _sheets(path)
         starts = {
-            name: find_start(list(islice(_records(sheet), HEAD_ROWS)), recognise)
+            name: find_start(list(islice(_records(sheet), HEAD_ROWS)), score_header)
             for name, sheet in sheets.items()
         }
         if not any(start.header or start.body for start in starts.values()):
             raise UnreadableFile("no sheet holds a table. Export it again, with a header row.")
 
-        def merit(name: str) -> tuple[int, ...]:
-            """A hidden sheet is read only if no visible one will do."""
+        def score(name: str) -> tuple[int, ...]:
+            """A hidden sheet is read only if no visible one is usable."""
             start, is_visible = starts[name], name in visible
-            will_do = start.merit.known_fields > COMPLETE and bool(start.body)
-            return (will_do and is_visible, *start.merit[:2], bool(start.body), is_visible)
+            is_usable = start.score.known_fields > COMPLETE and bool(start.body)
+            return (is_usable and is_visible, *start.score[:2], bool(start.body), is_visible)
 
-        chosen = max(starts, key=merit)
+        chosen = max(starts, key=score)
         start, self._sheet = starts[chosen], sheets[chosen]
         self.header, self.has_header = start.names, start.header is not None
         check_columns(len(self.header))

@@ -1,9 +1,11 @@
-"""When two headers are the same, and what a header says beyond its name."""
+"""How headers are compared, and which time zone a header states."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+
+from clicklens.settings import Settings
 
 PARTITION = "=*/"  # ends the header of a column that comes from the file's folders
 DATE_FOLDER = f"date{PARTITION}"  # it dates the file, and says nothing else about its rows
@@ -38,13 +40,14 @@ def names_of_columns(headers: Iterable[str]) -> set[str]:
     return {name for header in headers for name in (plain_name(header), inner_name(header))}
 
 
-def says_utc(header: str) -> bool:
-    return _UTC.search(plain_name(header)) is not None
+def zone_of(header: str, settings: Settings) -> str:
+    """The zone of the column's times that have no offset."""
+    return "UTC" if _UTC.search(plain_name(header)) else settings.log_timezone or settings.timezone
 
 
 def keys_of(header: str) -> tuple[str, str]:
     """What headers are compared by: the plain and the inner name, as letters and digits alone."""
-    return _keys_of(header) if len(header) < 200 else ("", "")  # prose is no header
+    return _keys_of(header) if len(header) < 200 else ("", "")  # too long for a header
 
 
 @lru_cache(maxsize=1024)

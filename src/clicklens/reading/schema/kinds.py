@@ -15,8 +15,8 @@ class FieldType(StrEnum):
 
     TEXT = "text"
     ID = "id"
-    MOMENT = "moment"
-    TICK = "tick"  # a moment, or any whole number that puts rows in order
+    MOMENT = "moment"  # a date, or a date and time
+    MOMENT_OR_ORDINAL = "moment_or_ordinal"  # or any whole number that puts rows in order
     COUNT = "count"
     POSITION = "position"
     NUMBER = "number"
@@ -24,7 +24,7 @@ class FieldType(StrEnum):
     FLAG = "flag"
 
 
-MOMENTS = (FieldType.MOMENT, FieldType.TICK)
+MOMENTS = (FieldType.MOMENT, FieldType.MOMENT_OR_ORDINAL)
 FRACTIONS = (FieldType.NUMBER, FieldType.PRICE)
 
 
@@ -32,8 +32,8 @@ FRACTIONS = (FieldType.NUMBER, FieldType.PRICE)
 class SchemaField:
     name: str
     type: FieldType
-    synonyms: str  # separated by spaces, the likelier first; the name leads unless it is among them
-    is_past: bool = False  # whether a value after the day of loading is a fault
+    synonyms: str  # separated by spaces, in order of preference; `name` is first unless listed
+    is_past: bool = False  # if true, a value after the day of loading is rejected
 
     @property
     def sql(self) -> str:
@@ -45,7 +45,10 @@ class SchemaField:
         return [keys_of(name)[0] for name in (names if self.name in names else [self.name, *names])]
 
     def places_in(self, header: Sequence[str], columns: Mapping[str, str]) -> list[int]:
-        """Where this field may be, the likeliest first: by `columns`, else by its usual names."""
+        """The indexes in `header` that may hold this field, the best first.
+
+        The header that `columns` names is used if there is one, and else the usual names.
+        """
         chosen = columns.get(self.name)
         if chosen == NO_COLUMN:
             return []
@@ -71,11 +74,15 @@ class TableKind:
     def match(self, header: Sequence[str], columns: Mapping[str, str]) -> dict[str, int]:
         """Each field's place in `header`. The user's `columns` come first, then the usual names."""
         index = _index_of(tuple(header))
-        told = [field for field in self.fields if keys_of(columns.get(field.name, ""))[0] in index]
+        configured = [
+            field for field in self.fields if keys_of(columns.get(field.name, ""))[0] in index
+        ]
         places: dict[str, int] = {}
-        for field in (*told, *self.fields):
+        for field in (*configured, *self.fields):
             found = field.places_in(header, columns)
-            if free := [place for place in found if field in told or place not in places.values()]:
+            if free := [
+                place for place in found if field in configured or place not in places.values()
+            ]:
                 places.setdefault(field.name, free[0])
         return {field.name: places[field.name] for field in self.fields if field.name in places}
 
@@ -95,7 +102,7 @@ class TableKind:
 
 @lru_cache(maxsize=16)
 def _index_of(header: tuple[str, ...]) -> dict[str, list[int]]:
-    """The places under each key. A column's plain name goes before another's inner name."""
+    """The columns that have each key. A match by plain name comes before one by inner name."""
     keys = [keys_of(name) for name in header]
     index: dict[str, list[int]] = {}
     for which in (0, 1):
@@ -206,7 +213,7 @@ RATINGS = TableKind(
         _ITEM,
         SchemaField("rating", FieldType.NUMBER, "ratings stars book_rating score value"),
     ),
-    (_timestamp("rated_at", FieldType.TICK),),
+    (_timestamp("rated_at", FieldType.MOMENT_OR_ORDINAL),),
 )
 INTERACTIONS = TableKind(
     "feedback",

@@ -12,23 +12,27 @@ from clicklens.settings import Settings
 
 
 def kind_of_log(raw: RawTable, path: Path, settings: Settings) -> TableKind:
-    """If no kind fits, the nearest, so that the error can name the column that it lacks."""
+    """If no kind fits, return the nearest, so that the error can name the missing column."""
     places = {kind: kind.match(raw.names, settings.columns_for(kind.name)) for kind in LOGS}
     fits = {kind for kind in LOGS if not kind.missing(places[kind])}
     named = {"views": VIEWS, "clicks": CLICKS}.get(kind_in_name(path) or "")
     is_jobs = is_named_jobs(path) or raw.facts.format == "xml"
 
-    # A snapshot of jobs may carry running totals, which its partition would seem to date.
+    # A snapshot of jobs may have running totals. With its partition's date, it looks like counts.
     is_snapshot = path.absolute().match("jobs/*=*/*") or path.absolute().match("jobs/*=*/*=*/*")
     if COUNTS in fits and not ((is_jobs or is_snapshot) and JOBS in fits):
         return COUNTS
-    is_bare = places[JOBS].keys() <= {"job_id", "title"}
-    if is_bare and not (is_jobs or is_snapshot) and {"views", "clicks"} <= places[COUNTS].keys():
-        return COUNTS  # without its date; read as jobs, it would blank their descriptions
+    has_only_id_and_title = places[JOBS].keys() <= {"job_id", "title"}
+    if (
+        has_only_id_and_title
+        and not (is_jobs or is_snapshot)
+        and {"views", "clicks"} <= places[COUNTS].keys()
+    ):
+        return COUNTS  # counts that lack a date; read as jobs, they would erase descriptions
     has_event_fields = bool(places[VIEWS].keys() & {"view_id", "user_agent", "clicked"})
     if is_jobs or (JOBS in fits and not (named and named in fits) and not has_event_fields):
         return JOBS
-    # Rows that hold a number of views or clicks are no single events, whatever else they have.
+    # A row with a number of views or clicks is not a single event, whatever else it has.
     counted = {places[COUNTS][name] for name in ("views", "clicks") if name in places[COUNTS]}
     if counted - set(places[VIEWS].values()):
         return COUNTS
@@ -46,7 +50,7 @@ def kind_of_log(raw: RawTable, path: Path, settings: Settings) -> TableKind:
 
 
 def may_be_stream(raw: RawTable, path: Path, settings: Settings) -> bool:
-    """Whether it has a list of results, or a column that may name events. Its rows will tell."""
+    """Whether the header has a list of results or a column of event names. The rows decide."""
     header, chosen = stream_header(raw.names, settings), stream_columns(raw, settings)
     columns = StreamHeaders.of(header, chosen)
     if not (columns.names or columns.results) or is_named_jobs(path) or raw.facts.format == "xml":

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
-from clicklens.reading.formats.header import COMPLETE, Recogniser, looks_like_data
+from clicklens.reading.formats.header import COMPLETE, HeaderScorer, looks_like_data
 from clicklens.reading.formats.raw_table import RawTable, literal
 from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.schema.headers import DATE_FOLDER, inner_name, plain_name
@@ -16,7 +16,7 @@ SQL_TYPES = {
     FieldType.TEXT: "varchar",
     FieldType.ID: "varchar",
     FieldType.MOMENT: "timestamptz",
-    FieldType.TICK: "timestamptz",
+    FieldType.MOMENT_OR_ORDINAL: "timestamptz",
     FieldType.COUNT: "bigint",
     FieldType.POSITION: "integer",
     FieldType.NUMBER: "double",
@@ -25,7 +25,8 @@ SQL_TYPES = {
 }
 
 
-def recogniser(kinds: Sequence[TableKind], settings: Settings) -> Recogniser:
+def header_scorer(kinds: Sequence[TableKind], settings: Settings) -> HeaderScorer:
+    """Scores a row as the header of whichever of these kinds it fits best."""
     columns = {kind: settings.columns_for(kind.name) for kind in kinds}
 
     def count_fields(row: Sequence[str]) -> int:
@@ -63,7 +64,7 @@ class ColumnMap:
     header: Sequence[str]
     places: Mapping[str, int]
     context_columns: Sequence[str] = ()
-    constants: Sequence[str] = ()  # the values of the last columns, which the file's rows lack
+    constants: Sequence[str] = ()  # the values of the last columns, which are the same in every row
     origins: Mapping[str, list[str]] = dataclasses.field(default_factory=dict)  # as in `RawTable`
 
     @classmethod
@@ -85,7 +86,7 @@ class ColumnMap:
 
     @property
     def fields(self) -> list[SchemaField]:
-        """Those that the file has."""
+        """The fields that the file has."""
         return [field for field in self.kind.fields if field.name in self.places]
 
     @property
@@ -98,6 +99,7 @@ class ColumnMap:
 
     @property
     def others(self) -> dict[int, str]:
+        """The file's own columns that no field is read from."""
         used = {*self.places.values(), self._day_place}
         inputs = {
             name for at in self.places.values() for name in self.origins.get(self.header[at], ())
@@ -144,7 +146,7 @@ class ColumnMap:
 
     @cached_property
     def _day_place(self) -> int | None:
-        """The column of the date, where the timestamp's own may hold only the time of day."""
+        """The date column, if the timestamp column may hold only a time of day."""
         names = [inner_name(name) for name in self.header]
         if "timestamp" not in self.places or not names[self.places["timestamp"]].endswith("time"):
             return None

@@ -26,10 +26,10 @@ _MARKER = re.compile(r".*(manifest(\.json|\.csv)?|\$folder\$)|success(\.txt)?")
 
 
 def is_table(path: Path) -> bool:
-    """False for what lies beside the tables: notes, checksums, markers, unfinished copies."""
+    """False for hidden files, notes, checksums, markers and unfinished copies."""
     name = path.name.lower()
-    is_aside = name.startswith((".", "_", "~$", "readme", "license")) or name.endswith("~")
-    if is_aside or path.suffix.lower() in _NOT_TABLES or _MARKER.fullmatch(name):
+    is_hidden_or_note = name.startswith((".", "_", "~$", "readme", "license")) or name.endswith("~")
+    if is_hidden_or_note or path.suffix.lower() in _NOT_TABLES or _MARKER.fullmatch(name):
         return False
     # An empty file without a suffix is a marker, and Spark writes an empty part for an idle task.
     may_be_empty = not path.suffix or name.startswith("part-")
@@ -44,12 +44,12 @@ def is_ignored(path: PurePath, patterns: Collection[str]) -> bool:
 
 def kind_in_name(path: Path) -> str | None:
     """Views or clicks, by the file's name, else by the nearest folder not named for a date."""
-    for place in (path, *path.absolute().parents):
-        words = words_in(place.name)
+    for part in (path, *path.absolute().parents):
+        words = words_in(part.name)
         kinds = [kind for kind, form in _WORDS.items() if any(map(form.fullmatch, words))]
         if len(kinds) == 1:
             return kinds[0]
-        if place is not path and words and "=" not in place.name:
+        if part is not path and words and "=" not in part.name:
             break
     return None
 
@@ -59,7 +59,7 @@ def is_named_jobs(path: Path) -> bool:
 
 
 def partitions_of(path: Path) -> dict[str, str]:
-    """The Hive folders around a file, such as `state=TX/`. Those of its day become `date`."""
+    """The Hive folders around a file, such as `state=TX/`. Date folders become `date`."""
     found: dict[str, str] = {}
     for folder in path.absolute().parents:
         key, is_partition, value = folder.name.partition("=")

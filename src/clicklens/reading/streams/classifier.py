@@ -42,14 +42,16 @@ class Classifier:
             return self._file_kind
         if group.name and headers.has_event_column and self._file_kind is not VIEWS:
             return None
-        is_shown = re.search("(?i)result|hit|impression", headers.results or "")
-        return VIEWS if is_shown else self._file_kind or VIEWS
+        is_named_for_views = re.search("(?i)result|hit|impression", headers.results or "")
+        return VIEWS if is_named_for_views else self._file_kind or VIEWS
 
     @property
     def is_stream(self) -> bool:
         """False if the column that might have named events may as well hold something else."""
         headers, groups = self.records.headers, self.records.counts
-        if self._roles.has_known_name or any(g.has_list or self.kind_of(g) is JOBS for g in groups):
+        if self._roles.has_known_name or any(
+            one.has_list or self.kind_of(one) is JOBS for one in groups
+        ):
             return True
         return headers.has_event_column and not (self._file_kind or headers.title)
 
@@ -65,7 +67,7 @@ class Classifier:
             return
         if self._roles.has_known_name and not (headers.job or headers.results):
             raise missing_column_error(VIEWS, ["job_id"], self.records.raw)
-        # A single unknown name is no error: an hourly file or a partition may hold only that event.
+        # A single unknown name is fine: an hourly file or a partition may hold only that event.
         if len(others := self._unknown()) > 1 or any(group.has_list for group in others):
             names = ", ".join(repr(group.name[:40]) for group in others[:SHOWN])
             raise UnreadableFile(f"none of its events ({names}) is a view or a click. {_REMEDY}")
@@ -98,8 +100,8 @@ class Classifier:
             and (may_be_misread or not {"views", "clicks"} <= kinds)
         ):
             listed = ", ".join(f"{event.name} ({event.count:,})" for event in left_out[:SHOWN])
-            report = report.noting(f"Left out these events: {listed}. {_REMEDY}")
-        return report.joined(parts)
+            report = report.with_note(f"Left out these events: {listed}. {_REMEDY}")
+        return report.with_parts(parts)
 
     def _unknown(self) -> list[RecordGroup]:
         """The groups that are left out although they name a job."""

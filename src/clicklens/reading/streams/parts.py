@@ -29,13 +29,15 @@ def parts_of(
     records, malformed = classifier.records, "or fault is not null"  # only the first part gets them
     for kind, has_list in product((VIEWS, CLICKS, JOBS), (True, False)):
         groups = [
-            g for g in records.counts if g.has_list == has_list and classifier.kind_of(g) is kind
+            group
+            for group in records.counts
+            if group.has_list == has_list and classifier.kind_of(group) is kind
         ]
         if not groups:
             continue
         names = ", ".join(literal(group.name) for group in groups)
-        is_whole = "has_job and has_title" if kind is JOBS else "has_job"
-        wanted = f"fault is null and name in ({names}) and has_list = {has_list} and {is_whole}"
+        is_complete = "has_job and has_title" if kind is JOBS else "has_job"
+        wanted = f"fault is null and name in ({names}) and has_list = {has_list} and {is_complete}"
         rows, malformed = f"(from records where ({wanted}) {malformed})", ""
         chosen = settings.columns_for(kind.name)
         if kind is JOBS:
@@ -58,7 +60,7 @@ def _entries(
     results, chosen = records.headers.results or "", settings.columns_for(kind.name)
     list_name = records.as_in_file(results)
     rows = f"""(
-        select *, unnest(entries) as entry, generate_subscripts(entries, 1) as place
+        select *, unnest(entries) as entry, generate_subscripts(entries, 1) as ordinal
         from (select *, coalesce(entries_of({records.columns[results]}), [null]) as entries
             from {pages})
     )"""
@@ -77,7 +79,7 @@ def _entries(
         raise missing_column_error(kind, ["job_id"], records.table(columns, rows))
     if "position" not in own:
         own["position"] = f"place in {list_name}"
-        columns[own["position"]] = f"(place - 1 + {settings.first_position})::varchar"
+        columns[own["position"]] = f"(ordinal - 1 + {settings.first_position})::varchar"
     if "clicked" not in own and (clicked := records.headers.clicked):
         own["clicked"] = clicked
         columns[clicked] = f"is_among({columns[own['job_id']]}, {columns[clicked]}, line)"

@@ -1,1 +1,1 @@
-"""From cells of text to typed values, and an account of the rows that could not be read."""
+"""Converts cells of text to typed values, and counts the rows that could not be read."""

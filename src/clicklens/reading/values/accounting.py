@@ -1,21 +1,23 @@
 """What became of each row, counted from the tables that `conversion` leaves."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from duckdb import DuckDBPyConnection
 
 from clicklens.reading.formats.raw_table import RawTable
+from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.report import SHOWN, Example, Report, lines, rows
-from clicklens.reading.schema.kinds import FRACTIONS, MOMENTS, FieldType
+from clicklens.reading.schema.kinds import FRACTIONS, MOMENTS, NO_COLUMN, FieldType
 from clicklens.reading.schema.mapping import ColumnMap
+from clicklens.settings import Settings
 from clicklens.sql import query
 
 
 @dataclass(frozen=True)
 class Conventions:
-    """How one file writes those of its numbers and dates that are not plain."""
+    """How one file writes its irregular numbers and dates."""
 
     decimal_mark: str
     date_formats: set[str]
@@ -27,24 +29,24 @@ def account(
     columns: ColumnMap,
     conventions: Conventions | None,
 ) -> Report:
-    """`conventions` is None if every row was plain. Then there is no table of verdicts."""
+    """`conventions` is None if every row was plain. The table `outcomes` then does not exist."""
     plain = _count_plain(connection, columns)
     counts = Counter(loaded=plain["loaded"], filtered=plain["filtered"])
-    reasons, ranked, skipped_lines, gaps = {}, [], [], []
-    verdicts = query("reading/verdict_counts"), {"shown": SHOWN}
-    for verdict, reason, count, first in (
-        connection.execute(*verdicts).fetchall() if conventions else ()
+    reasons, ranked, skipped_lines, warnings = {}, [], [], []
+    outcomes = query("reading/outcome_counts"), {"shown": SHOWN}
+    for outcome, reason, count, first in (
+        connection.execute(*outcomes).fetchall() if conventions else ()
     ):
-        counts[verdict] += count
-        if verdict == "skipped":
+        counts[outcome] += count
+        if outcome == "skipped":
             skipped_lines += [line for line, _ in first]
-        elif verdict == "loaded" and reason:
+        elif outcome == "loaded" and reason:
             where = lines([line for line, _ in first], count)
             if reason == "clicks is missing":
-                gaps.append(f"Took the missing clicks of {rows(count)} as 0: {where}.")
+                warnings.append(f"Took the missing clicks of {rows(count)} as 0: {where}.")
             else:
-                gaps.append(f"Loaded {rows(count)} whose {reason}, without it: {where}.")
-        elif verdict == "rejected":
+                warnings.append(f"Loaded {rows(count)} whose {reason}, without it: {where}.")
+        elif outcome == "rejected":
             reasons[reason] = count
             ranked += [(rank, line, reason, cell) for rank, (line, cell) in enumerate(first)]
     is_private = "user_id" in columns.places
@@ -66,18 +68,36 @@ def account(
         reasons=reasons,
         examples=sorted(examples, key=lambda example: example.line),
     )
-    for note in gaps:
-        report = report.noting(note)
+    for note in warnings:
+        report = report.with_note(note)
     if plain["float_ids"]:
-        report = report.noting(
+        report = report.with_note(
             "Some ids end in .0, as ids do that were saved as numbers. "
             "They are kept as typed: 7.0 is not 7."
         )
     if "title" in columns.places and report.loaded and not plain["titled"]:
-        report = report.noting(
+        report = report.with_note(
             "No job has a title. If another column holds them, set `columns.title`."
         )
     return report
+
+
+def check_rejects(report: Report, settings: Settings, optional: Collection[str] = ()) -> None:
+    """Refuse a file with too many bad rows. The message offers to unset an `optional` field."""
+    limits = settings.rejects
+    if report.rejected <= max(limits.always_allowed, limits.max_share * report.read):
+        return
+    reason, count = next(iter(report.reasons.items()))
+    example = next((one for one in report.examples if one.reason == reason), report.examples[0])
+    remedies = ["Fix them"]
+    if (field := reason.partition(" ")[0]) in optional:
+        remedies.append(f"set `columns.{field}` to another header or to {NO_COLUMN}")
+    if limits.max_share or limits.always_allowed:
+        remedies.append("raise `rejects.max_share` to load the other rows")
+    raise UnreadableFile(
+        f"{report.rejected:,} of {report.read:,} rows are bad, {count:,} of them like "
+        f"{example}. {', or '.join(remedies)}."
+    )
 
 
 def _count_plain(connection: DuckDBPyConnection, columns: ColumnMap) -> dict[str, int]:
@@ -87,8 +107,8 @@ def _count_plain(connection: DuckDBPyConnection, columns: ColumnMap) -> dict[str
     fields, required = columns.fields, columns.kind.required
     is_dated = any_of(f"{field.sql} is not null" for field in fields if field.type in MOMENTS)
     conditions = {
-        "loaded": "not is_doubtful and not is_crawler",
-        "filtered": "not is_doubtful and is_crawler",
+        "loaded": "not is_irregular and not is_crawler",
+        "filtered": "not is_irregular and is_crawler",
         "ISO 8601": f"{is_dated} and not is_epoch",
         "epoch": f"{is_dated} and is_epoch",
         "float_ids": any_of(f"suffix({f.sql}, '.0')" for f in required if f.type is FieldType.ID),

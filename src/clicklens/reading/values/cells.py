@@ -1,8 +1,9 @@
-"""One Python value, read as the cell of a file that holds it would be.
+"""Reads one Python value as a file's cell with that value would be read.
 
-These mirror the `plain_TYPE` macros of sql/reading/macros.sql, since a connection to DuckDB costs
-a hundred times as much as scoring a page of ads. A date or a price that is not plain comes back
-as text, for `second_look` to hand to the reader of files.
+These functions mirror the `plain_TYPE` macros of sql/reading/macros.sql, and exist for the latency
+of `predict` and `/rank`: even on an open connection, DuckDB needs several times as long to read 20
+ads as the model needs to score them. A date or a price that is not plain is returned as text, and
+`parse_spellings` gives it to the SQL that reads files.
 """
 
 import math
@@ -19,8 +20,8 @@ from typing import Any
 import duckdb
 import numpy as np
 
+from clicklens.reading.connection import temporary_connection
 from clicklens.reading.report import FileFacts
-from clicklens.reading.rules import own_connection
 from clicklens.reading.schema.kinds import FieldType
 from clicklens.reading.values.moments import read_moments
 from clicklens.reading.values.numerals import is_missing, read_numerals
@@ -63,7 +64,7 @@ def as_id(value: object) -> str | None:
 
 
 def as_position(value: object, first: int) -> int | None:
-    """Counted from 1, where the logs count from `first`."""
+    """The position counted from 1. The logs count from `first`."""
     if (text := _filled(value)) is None:
         return None
     if not (text.isdecimal() and len(text) < 10 and first <= int(text) <= _DEEPEST_POSITION):
@@ -80,7 +81,7 @@ def as_price(value: object, settings: Settings) -> float | str | None:
 def as_day(value: object, settings: Settings, zone: str, *, is_date: bool) -> date | str | None:
     """The board's day. `zone` is that of a time without an offset.
 
-    Exports write a date as midnight UTC, which in a column that `is_date` is therefore that day.
+    Exports write a date as midnight UTC. If `is_date`, such a value keeps its date in any zone.
     """
     moment = _plain_moment(value, settings.date_format)
     if moment is None or not 1971 <= moment.year <= 2099:
@@ -99,11 +100,11 @@ def as_day(value: object, settings: Settings, zone: str, *, is_date: bool) -> da
     return _EPOCH + timedelta(bisect_right(_day_starts(settings.timezone), seconds) - 1)
 
 
-def second_look(
+def parse_spellings(
     texts: Collection[str], type_: FieldType, settings: Settings, zone: str, *, is_date: bool
 ) -> dict[str, Any]:
     """Each text's price or day, or an `UnreadableCell`. Words for "none" are left out."""
-    with own_connection(settings) as connection:
+    with temporary_connection(settings) as connection:
         connection.execute(
             """create temp table spellings as
             select 'cell' as field, $type as type, unnest($texts) as spelling""",
@@ -111,13 +112,13 @@ def second_look(
         )
         if type_ is FieldType.PRICE:
             read_numerals(connection, FileFacts("csv"), settings.decimal_mark)
-            connection.execute("select spelling, value, reason from readings")
+            connection.execute("select spelling, value, reason from numerals")
         else:
             read_moments(connection, settings.date_format, {"cell": zone})
             day = "calendar_day(value)" if is_date else "local_day(value)"
             connection.execute(f"select spelling, {day}, reason from moments")
         found = connection.fetchall()
-    if is_date or type_ is FieldType.PRICE:  # as in a file, a job does without such a value
+    if is_date or type_ is FieldType.PRICE:  # as in a file, the job loads without the value
         found = [(text, value, reason) for text, value, reason in found if reason != _SHEET_ERROR]
     return {text: UnreadableCell(reason) if reason else value for text, value, reason in found}
 

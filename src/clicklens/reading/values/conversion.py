@@ -1,7 +1,8 @@
-"""Cells of text into typed rows and rejects.
+"""Converts cells of text to typed rows and rejected rows.
 
-The one pass over the file converts the plain spellings, those that programs write. A row with any
-other spelling is "doubtful": it keeps its cells for a second look, which a clean file never needs.
+One pass over the file converts the "plain" spellings, which are those that programs write. A row
+with any other spelling is "irregular". Such a row keeps its cells, and a slower second step parses
+them. A clean file skips that step.
 """
 
 from duckdb import DuckDBPyConnection
@@ -9,10 +10,10 @@ from duckdb import DuckDBPyConnection
 from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.refusal import UnreadableFile, second_header_error
 from clicklens.reading.report import Report
-from clicklens.reading.rules import check_rejects, zone_of
+from clicklens.reading.schema.headers import zone_of
 from clicklens.reading.schema.kinds import FRACTIONS, MOMENTS, FieldType, SchemaField
 from clicklens.reading.schema.mapping import SQL_TYPES, ColumnMap
-from clicklens.reading.values.accounting import Conventions, account
+from clicklens.reading.values.accounting import Conventions, account, check_rejects
 from clicklens.reading.values.moments import read_moments
 from clicklens.reading.values.numerals import read_numerals
 from clicklens.reading.values.projection import plain_values
@@ -20,7 +21,7 @@ from clicklens.settings import Settings
 from clicklens.sql import query
 
 REJECTS = "log_rejects"
-_NO_FINDING = "null::struct(reason text, cell text)"
+_NO_FAULT = "null::struct(reason text, cell text)"
 
 
 def convert(
@@ -29,20 +30,20 @@ def convert(
     """Define `typed_rows`, with `line` and each field of the kind, and `log_rejects`."""
     raw.stage(connection, plain_values(columns, raw, settings))
     select = f"select {', '.join(_output(columns))}"
-    rows = f"{select} from staged where not is_doubtful and not is_crawler"
+    rows = f"{select} from staged where not is_irregular and not is_crawler"
     rejects = "select line, fault as reason, text from staged limit 0"
     conventions = None
-    if connection.execute("select 1 from staged where is_doubtful limit 1").fetchall():
-        conventions = _respell(connection, raw, columns, settings)
+    if connection.execute("select 1 from staged where is_irregular limit 1").fetchall():
+        conventions = _parse_irregular_rows(connection, raw, columns, settings)
         parameters = {
             "header": raw.header,
             "separator": raw.facts.separator or ",",
-            "has_asides": raw.has_asides,
+            "has_skippable_rows": raw.has_skippable_rows,
         }
-        connection.execute(query("reading/verdicts"), parameters)
-        _check_one_order(connection)
-        rows += f" union all {select} from verdicts where verdict = 'loaded'"
-        rejects = "select line, reason, text from verdicts where verdict = 'rejected'"
+        connection.execute(query("reading/outcomes"), parameters)
+        _check_column_order(connection)
+        rows += f" union all {select} from outcomes where outcome = 'loaded'"
+        rejects = "select line, reason, text from outcomes where outcome = 'rejected'"
     connection.execute(f"create or replace temp view typed_rows as {rows}")
     connection.execute(f"create or replace temp view {REJECTS} as {rejects}")
     report = account(connection, raw, columns, conventions)
@@ -51,14 +52,14 @@ def convert(
     return report
 
 
-def _check_one_order(connection: DuckDBPyConnection) -> None:
-    found = connection.execute("select min(line) from verdicts where verdict = 'reordered'")
+def _check_column_order(connection: DuckDBPyConnection) -> None:
+    found = connection.execute("select min(line) from outcomes where outcome = 'reordered'")
     if line := found.fetchall()[0][0]:
         raise second_header_error(line)
 
 
 def _check_first_position(connection: DuckDBPyConnection, report: Report) -> None:
-    """A stray 0 is one bad row. About as many 0s as 1s mean that every position is off by one."""
+    """A stray 0 is one bad row. About as many 0s as 1s mean that positions start at 0."""
     if not (zeros := sum(n for reason, n in report.reasons.items() if "first_position" in reason)):
         return
     connection.execute("select count(*) filter (position = 1), count(position) from typed_rows")
@@ -81,61 +82,61 @@ def _output(columns: ColumnMap) -> list[str]:
     return [*names, "written_day"] if columns.kind.name == "counts" else names
 
 
-def _respell(
+def _parse_irregular_rows(
     connection: DuckDBPyConnection, raw: RawTable, columns: ColumnMap, settings: Settings
 ) -> Conventions:
-    """Define `respelled`: the doubtful rows with their values filled in.
+    """Define `parsed_rows`: the irregular rows with their values filled in.
 
-    A row's first `problem` rejects it. A `gap` is a value that the row can do without.
+    A row's first `problem` rejects it. With a `warning`, the row loads without that value.
     """
     cells = {
-        field: f"trimmed({columns.cell(field, lambda at: f'unpacked(cells)[{at + 1}]')}, false)"
+        field: f"trimmed({columns.cell(field, lambda at: f'unpacked(cells)[{at + 1}]')})"
         for field in columns.fields
         if field.type is not FieldType.TEXT
     }
     zones = {name: zone_of(header, settings) for name, header in columns.headers.items()}
     conventions = _read_spellings(connection, cells, raw, settings, zones)
-    values, joins, problems, gaps = [], [], [], []
+    values, joins, problems, warnings = [], [], [], []
     for field, cell in cells.items():
         plain, table = f"staged.{field.sql}", f"spelled_{field.name}"
-        readings = "moments" if field.type in MOMENTS else "readings"
+        parsed = "moments" if field.type in MOMENTS else "numerals"
         joins.append(
-            f"left join (from {readings} where field = '{field.name}') as {table} "
+            f"left join (from {parsed} where field = '{field.name}') as {table} "
             f"on {table}.spelling = if({plain} is null, {cell}, null)"
         )
         value = f"coalesce({plain}, try_cast({table}.value as {SQL_TYPES[field.type]}))"
-        reason, is_gap = f"{table}.reason", _is_gap(field, columns, table)
+        reason, is_dispensable = f"{table}.reason", _is_dispensable(field, columns, table)
         if field.is_past:
             reason = f"if(is_future({value}), 'is after the day of loading', {reason})"
         if field in columns.kind.required:
             reason = f"coalesce({reason}, if({value} is null, 'is missing', null))"
         finding = f"{{'reason': '{field.name} ' || {reason}, 'cell': {cell}}}"
-        problems.append(f"if({reason} is not null and not ({is_gap}), {finding}, null)")
-        gaps.append(f"if({reason} is not null and ({is_gap}), {finding}, null)")
+        problems.append(f"if({reason} is not null and not ({is_dispensable}), {finding}, null)")
+        warnings.append(f"if({reason} is not null and ({is_dispensable}), {finding}, null)")
         values.append(
             f"{f'coalesce({value}, 0)' if field.name == 'clicks' else value} as {field.sql}"
         )
     replaced = f"replace ({', '.join(values)})" if values else ""
     connection.execute(
-        f"""create or replace temp view respelled as
+        f"""create or replace temp view parsed_rows as
         select
             staged.* {replaced},
-            coalesce({", ".join([*problems, _NO_FINDING])}) as problem,
-            coalesce({", ".join([*gaps, _NO_FINDING])}) as gap
+            coalesce({", ".join([*problems, _NO_FAULT])}) as problem,
+            coalesce({", ".join([*warnings, _NO_FAULT])}) as warning
         from staged {" ".join(joins)}
-        where is_doubtful"""
+        where is_irregular"""
     )
     return conventions
 
 
-def _is_gap(field: SchemaField, columns: ColumnMap, readings: str) -> str:
+def _is_dispensable(field: SchemaField, columns: ColumnMap, table: str) -> str:
     """The SQL for whether a row loads in spite of a fault in this field."""
-    if field.name == "clicks":  # ad platforms leave a zero out
-        return f"{readings}.reason is null"
+    if field.name == "clicks":  # ad platforms omit zeros
+        return f"{table}.reason is null"
     if field.type is FieldType.PRICE:
         return "true"
     if field in columns.kind.optional and field.type in (FieldType.POSITION, FieldType.MOMENT):
-        return f"coalesce(is_sheet_error({readings}.spelling), false)"
+        return f"coalesce(is_sheet_error({table}.spelling), false)"
     return "false"
 
 
@@ -146,10 +147,10 @@ def _read_spellings(
     settings: Settings,
     zones: dict[str, str],
 ) -> Conventions:
-    """Read each distinct cell that was not plain: dates into `moments`, others into `readings`."""
+    """Parse each distinct irregular cell: dates into `moments`, and the rest into `numerals`."""
     spellings = [
         f"""select distinct '{field.name}' as field, '{field.type}' as type, {cell} as spelling
-        from staged where is_doubtful and fault is null and {field.sql} is null and {cell} <> ''"""
+        from staged where is_irregular and fault is null and {field.sql} is null and {cell} <> ''"""
         for field, cell in cells.items()
     ] or ["select '' as field, '' as type, '' as spelling"]
     connection.execute(f"create or replace temp table spellings as {' union all '.join(spellings)}")

@@ -27,11 +27,11 @@ def read_moments(
     date_format = date_format or ""
     parameters = {"format": date_format or None, "missing": MISSING}
     connection.execute(query("reading/moment_parts"), parameters)
-    told = re.match(r"[^%]*(?:%[aA][^%]*)?%([dm])[-/.]%[dm]", date_format)
+    configured = re.match(r"[^%]*(?:%[aA][^%]*)?%([dm])[-/.]%[dm]", date_format)
     conventions = {
         "format": date_format,
         "zones": json.dumps(zones),
-        "is_day_first": told[1] == "d" if told else _is_day_first(connection),
+        "is_day_first": configured[1] == "d" if configured else _is_day_first(connection),
         "is_dotted_day_first": "%m.%d" not in date_format,
     }
     connection.execute(query("reading/moments"), conventions)

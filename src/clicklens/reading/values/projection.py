@@ -3,16 +3,16 @@
 import re
 
 from clicklens.reading.formats.raw_table import Projection, RawTable, literal
-from clicklens.reading.rules import zone_of
+from clicklens.reading.schema.headers import zone_of
 from clicklens.reading.schema.kinds import MOMENTS, FieldType, SchemaField
 from clicklens.reading.schema.mapping import ColumnMap
 from clicklens.settings import Settings
 
 
 def plain_values(columns: ColumnMap, raw: RawTable, settings: Settings) -> Projection:
-    """A row with any value that is not plain is doubtful, and keeps its `cells`."""
+    """A row with any value that is not plain is irregular, and keeps its `cells`."""
     parameters: dict[str, object] = {}
-    values = {field.sql: _plain(field, columns, raw, settings) for field in columns.fields}
+    values = {field.sql: _plain(field, columns, settings) for field in columns.fields}
     values.pop('"user_agent"', None)
     values["is_crawler"] = "false"
     if "user_agent" in columns.places and settings.crawlers:
@@ -21,7 +21,7 @@ def plain_values(columns: ColumnMap, raw: RawTable, settings: Settings) -> Proje
     moments = [columns.cell(field) for field in columns.fields if field.type in MOMENTS]
     values["is_epoch"] = " and ".join([f"is_epoch({cell})" for cell in moments] or ["false"])
     for name, places in columns.maps.items():
-        cells = [f"plain_text({columns.at(place)}, {raw.is_simple})" for place in places.values()]
+        cells = [f"plain_text({columns.at(place)})" for place in places.values()]
         if places:
             values[name] = f"named_cells(${name}, [{', '.join(cells)}])"
             parameters[name] = list(places)
@@ -29,36 +29,34 @@ def plain_values(columns: ColumnMap, raw: RawTable, settings: Settings) -> Proje
         values["written_day"] = f"day_at_midnight({columns.at(columns.places['date'])})"
 
     typed = [field for field in columns.fields if field.type is not FieldType.TEXT]
-    doubts = ["fault is not null", *(_doubt(field, columns) for field in typed)]
+    irregularities = ["fault is not null", *(_irregularity(field, columns) for field in typed)]
     if columns.kind.name == "jobs":  # all text, so a repeated header would pass for a job
-        doubts.append(f"list_contains($header, {columns.at(columns.places['title'])})")
+        irregularities.append(f"list_contains($header, {columns.at(columns.places['title'])})")
         parameters["header"] = [name for name in columns.header if name]
-    is_doubtful = f"coalesce({' or '.join(doubts)}, false)"
-    packed = f"case when {is_doubtful} then packed([{', '.join(raw.cells)}]) end"
+    is_irregular = f"coalesce({' or '.join(irregularities)}, false)"
+    packed = f"case when {is_irregular} then packed([{', '.join(raw.cells)}]) end"
     computed = ", ".join(f"{sql} as {name}" for name, sql in values.items())
-    kept = f"{', '.join(values)}, {is_doubtful} as is_doubtful, {packed} as cells"
+    kept = f"{', '.join(values)}, {is_irregular} as is_irregular, {packed} as cells"
     return Projection(computed, kept, parameters)
 
 
-def _plain(field: SchemaField, columns: ColumnMap, raw: RawTable, settings: Settings) -> str:
+def _plain(field: SchemaField, columns: ColumnMap, settings: Settings) -> str:
     cell = columns.cell(field)
-    if field.type in (FieldType.TEXT, FieldType.ID):
-        return f"plain_{field.type}({cell}, {raw.is_simple})"
     if field.type not in MOMENTS:
         return f"plain_{field.type}({cell})"
-    if _mimics_plain(settings.date_format):
+    if _looks_plain(settings.date_format):
         return "null::timestamptz"
     return f"plain_{field.type}({cell}, {literal(zone_of(columns.headers[field.name], settings))})"
 
 
-def _doubt(field: SchemaField, columns: ColumnMap) -> str:
-    doubt = f"{field.sql} is null"
+def _irregularity(field: SchemaField, columns: ColumnMap) -> str:
+    condition = f"{field.sql} is null"
     if field not in columns.kind.required:
-        doubt += f" and {columns.cell(field)} <> ''"
-    return f"({doubt}) or is_future({field.sql})" if field.is_past else f"({doubt})"
+        condition += f" and {columns.cell(field)} <> ''"
+    return f"({condition}) or is_future({field.sql})" if field.is_past else f"({condition})"
 
 
-def _mimics_plain(date_format: str | None) -> bool:
+def _looks_plain(date_format: str | None) -> bool:
     """Whether dates in this format could pass for ISO dates or epoch times."""
     if date_format is None:
         return False

@@ -1,4 +1,4 @@
-"""Lines of delimited text into rows, with Python's `csv`, so that one bad line costs one row."""
+"""Splits delimited text into rows with Python's `csv`, so that one bad line costs one row."""
 
 import csv
 import re
@@ -41,11 +41,11 @@ def split_rows(
         line += row.span
 
 
-def swallows_rows(text: str, separator: str, width: int) -> bool:
+def is_several_rows(text: str, separator: str, width: int) -> bool:
     """Whether a record of several lines is really several rows between two stray quotes.
 
-    It is if most of its lines have a row's number of fields, and one of those has the same form
-    of id, date or number as the first line in some column.
+    It is if most of its lines have a row's number of fields, and one of those lines has an id, date
+    or number of the same shape as the first line has in that column.
     """
     first, *rest = (_split(line, separator) for line in text.split("\n") if line)
     rows = [row for row in rest if len(row) == width]
@@ -70,7 +70,7 @@ def _quoted_row(
             )
         except csv.Error:
             continue
-        if span == 1 or not swallows_rows(separator.join(cells), separator, width):
+        if span == 1 or not is_several_rows(separator.join(cells), separator, width):
             return RawRow(line, cells, span=span)
     cells = _split(text, separator)
     if all(cell.count('"') % 2 == 0 for cell in cells):

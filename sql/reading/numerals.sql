@@ -1,5 +1,5 @@
 -- One row per row of `numeral_parts`: its value, or why it has none.
-create or replace temp table readings as
+create or replace temp table numerals as
 with numbered as (
     select
         *,
