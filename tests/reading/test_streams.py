@@ -210,6 +210,13 @@ def test_a_column_that_a_vendor_also_has_hides_no_results(stream):
     assert stream("e.jsonl", [PAGE | event for event in events]).rows("views", "job_id") == ["A"]
 
 
+@pytest.mark.parametrize("blank", [" ", "NULL"])
+def test_a_blank_cell_does_not_hide_the_column_that_replaces_it(stream, blank):
+    header = "derived_tstamp,event_name,se_action,job_id,user_id,domain_userid\n"
+    log = stream("atomic.csv", f"{header}{NOON},click,{blank},A,{blank},d1\n")
+    assert log.rows("clicks", "job_id, user_id") == [("A", "d1")]
+
+
 def test_a_csv_stream_accounts_for_its_bad_rows(stream):
     header = "collector_tstamp,event,se_action,se_label\n"
     rows = f"{NOON},struct,view,A\n\n{header}{NOON},struct,click,A\ncut\nnever,struct,click,B\n"

@@ -12,6 +12,7 @@ from clicklens.reading.numbers import read_numbers
 from clicklens.reading.ratings import is_ratings_name, read_ratings, read_scores
 from clicklens.reading.report import Report
 from clicklens.reading.schema.kinds import LOGS, RATINGS, SCORES
+from clicklens.reading.schema.layouts import find_layout
 from clicklens.reading.schema.log_kind import may_be_stream
 from clicklens.reading.schema.mapping import header_scorer
 from clicklens.reading.schema.names import kind_in_name, words_in
@@ -72,7 +73,8 @@ def _kind_of(path: Path, settings: Settings) -> str:
     with open_standalone(path, header_scorer(kinds, settings), settings) as (_, raw):
         add_partitions(raw, path)
         header = raw.names
-        is_log = raw.facts.format == "xml" or may_be_stream(raw, path, settings)
+        layout = find_layout(header, raw.facts.format)
+        is_log = (layout and not layout.is_stream) or may_be_stream(raw, path, settings)
     places = {kind: kind.match(header, settings.columns_for(kind.name)) for kind in kinds}
     fits = {kind for kind in kinds if not kind.missing(places[kind])}
     is_named_log = bool(kind_in_name(path) or {"jobs", "counts"} & set(words_in(path.name)))

@@ -6,9 +6,9 @@ To add a layout, add a file there:
   `format xml` matches that format.
 - The SELECT gives `line` and our columns, one row for each row of the relation `source`. Each
   column's expression ends its line with `as NAME`. The file's other columns are read as usual.
-- In `source`, a name in double quotes is a column of text, matched as any header is. It is null if
-  the cell is empty or the file lacks the column. The name of one of our fields, such as "job_id",
-  means the column that the settings or the usual names find for that field.
+- In `source`, a name in double quotes is a column of trimmed text, matched as any header is. It is
+  null if the cell is empty or the file lacks the column. The name of one of our fields, such as
+  "job_id", means the column that the settings or the usual names find for that field.
 - A layout of events also gives `counts_as`: views, clicks, jobs, or null to go by the event's name.
   Its `view_event_id` becomes the `view_id` of views that have none, so that a retry counts once.
 """
@@ -71,7 +71,7 @@ class Layout:
         header = list(columns)
         found, added = self._headers(header, settings), self.origins(header, settings)
         cells = {name: "null::varchar" for names in self.inputs.values() for name in names}
-        cells |= {name: f"nullif({columns[own]}, '')" for name, own in found.items()}
+        cells |= {name: f"plain_text({columns[own]})" for name, own in found.items()}
         named = ", ".join(f'{cell} as "{name}"' for name, cell in cells.items())
         source = f"with source as (select line, {named} from staged)"
         columns = {**columns, **{name: f"layout.{name}::varchar" for name in added}}
@@ -106,10 +106,10 @@ def find_layout(header: Sequence[str], format_: str = "") -> Layout | None:
     return None
 
 
-def stream_header(header: Sequence[str], settings: Settings) -> Sequence[str]:
-    """The header that a file has if it is read as a stream of events."""
+def header_with_layout(header: Sequence[str], settings: Settings) -> Sequence[str]:
+    """The header as the file's layout extends it, if the file has a layout."""
     layout = find_layout(header)
-    return layout.header(header, settings) if layout and layout.is_stream else header
+    return layout.header(header, settings) if layout else header
 
 
 @cache

@@ -6,7 +6,7 @@ from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.schema.events import StreamHeaders, in_stream, stream_columns
 from clicklens.reading.schema.kinds import CLICKS, COUNTS, JOBS, LOGS, VIEWS, TableKind
-from clicklens.reading.schema.layouts import stream_header
+from clicklens.reading.schema.layouts import header_with_layout
 from clicklens.reading.schema.names import is_named_jobs, kind_in_name
 from clicklens.settings import Settings
 
@@ -51,7 +51,7 @@ def kind_of_log(raw: RawTable, path: Path, settings: Settings) -> TableKind:
 
 def may_be_stream(raw: RawTable, path: Path, settings: Settings) -> bool:
     """Whether the header has a list of results or a column of event names. The rows decide."""
-    header, chosen = stream_header(raw.names, settings), stream_columns(raw, settings)
+    header, chosen = header_with_layout(raw.names, settings), stream_columns(raw, settings)
     columns = StreamHeaders.of(header, chosen)
     if not (columns.names or columns.results) or is_named_jobs(path) or raw.facts.format == "xml":
         return False

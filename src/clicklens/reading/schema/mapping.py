@@ -9,7 +9,7 @@ from clicklens.reading.formats.raw_table import RawTable, literal
 from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.schema.headers import DATE_FOLDER, inner_name, plain_name
 from clicklens.reading.schema.kinds import FieldType, SchemaField, TableKind
-from clicklens.reading.schema.layouts import stream_header
+from clicklens.reading.schema.layouts import header_with_layout
 from clicklens.settings import Settings
 
 SQL_TYPES = {
@@ -30,7 +30,7 @@ def header_scorer(kinds: Sequence[TableKind], settings: Settings) -> HeaderScore
     columns = {kind: settings.columns_for(kind.name) for kind in kinds}
 
     def count_fields(row: Sequence[str]) -> int:
-        header = stream_header(row, settings)
+        header = header_with_layout(row, settings)
         matches = ((kind, kind.match(header, columns[kind])) for kind in kinds)
         return max(
             len(places) + (COMPLETE if len(places) > 1 and not kind.missing(places) else 0)

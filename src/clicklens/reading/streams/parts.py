@@ -106,5 +106,5 @@ def _own_columns(records: StoredRecords) -> dict[str, str]:
     columns = {header: column for header, column in records.columns.items() if header not in taken}
     if len(headers.users) == 2:  # a visitor who has not signed in has only the browser's id
         user, visitor = headers.users
-        columns[user] = f"coalesce(nullif({columns[user]}, ''), {columns[visitor]})"
+        columns[user] = f"coalesce(plain_text({columns[user]}), {columns[visitor]})"
     return columns
