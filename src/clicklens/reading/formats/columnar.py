@@ -1,4 +1,4 @@
-"""Parquet files. Their typed values become text, so one set of rules reads all."""
+"""Parquet files. Their typed values become text, which is read as in any other format."""
 
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -9,7 +9,7 @@ from duckdb.sqltypes import DuckDBPyType
 
 from clicklens.reading.formats.raw_table import Projection, RawTable, literal_path, scan_in_order
 from clicklens.reading.refusal import UnreadableFile, check_columns
-from clicklens.reading.report import Layout
+from clicklens.reading.report import FileFacts
 
 # Below these, a float holds every whole number. Ids above them have lost digits.
 _EXACT = {"FLOAT": 2**24, "DOUBLE": 2**53}
@@ -34,7 +34,7 @@ class Parquet(RawTable):
         self.header = [name for name, _, _ in leaves]
         self.lists = [name for name, type_, _ in leaves if type_.id == "list"]
         check_columns(len(self.header))
-        self.layout = Layout("parquet")
+        self.facts = FileFacts("parquet")
         cells = (f"{text} as c{at}" for at, (_, _, text) in enumerate(leaves))
         self._select = f"select {', '.join(cells)} from {relation}"
 
@@ -77,7 +77,7 @@ def _as_text(column: str, type_: str) -> str:
 
 
 def _damaged(error: duckdb.Error) -> Exception:
-    """The refusal, unless the fault is the machine's: no memory, or no disk to spill to."""
+    """A refusal, unless the machine is out of memory or disk, or the query was interrupted."""
     is_stopped = isinstance(error, duckdb.OutOfMemoryException | duckdb.InterruptException)
     if is_stopped or (isinstance(error, duckdb.IOException) and "write" in str(error).lower()):
         return error

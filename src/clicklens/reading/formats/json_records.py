@@ -11,7 +11,7 @@ from itertools import accumulate
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from clicklens.reading.formats.header import COMPLETE, Recogniser
+from clicklens.reading.formats.header import COMPLETE, HeaderScorer
 from clicklens.reading.formats.raw_table import (
     Projection,
     RawTable,
@@ -21,7 +21,7 @@ from clicklens.reading.formats.raw_table import (
 )
 from clicklens.reading.formats.text import TextFile
 from clicklens.reading.refusal import MAX_JSON_DEPTH, MAX_ROW_BYTES, UnreadableFile, check_columns
-from clicklens.reading.report import Layout
+from clicklens.reading.report import FileFacts
 from clicklens.sql import query
 
 # Comments may come first, or one line that lost its start when the log was rotated.
@@ -39,18 +39,18 @@ class JsonRecords(RawTable):
     """In an array, `line` counts records."""
 
     def __init__(
-        self, text: TextFile, connection: DuckDBPyConnection, recognise: Recogniser
+        self, text: TextFile, connection: DuckDBPyConnection, score_header: HeaderScorer
     ) -> None:
         is_lines = _has_record_lines(text)
-        self.layout = Layout("jsonl" if is_lines else "json")
+        self.facts = FileFacts("jsonl" if is_lines else "json")
         self._load(text, connection, may_wrap=True)
-        if not is_lines and _is_one_page(text, self.header, recognise):
+        if not is_lines and _is_one_page(text, self.header, score_header):
             self._load(text, connection, may_wrap=False)
         if not self.header:
             raise UnreadableFile("it holds no JSON object with keys. Export one object a row.")
 
     def _load(self, text: TextFile, connection: DuckDBPyConnection, *, may_wrap: bool) -> None:
-        _store_records(text, connection, self.layout.format == "jsonl", may_wrap)
+        _store_records(text, connection, self.facts.format == "jsonl", may_wrap)
         _check_depth(connection)
         self._paths = _paths(connection)
         self.header = [".".join(path) for path in self._paths]
@@ -76,12 +76,12 @@ def _has_record_lines(text: TextFile) -> bool:
     return not first.endswith(("[", "{")) and (text.lines > 1 or not re.search(r"\[\s*\{", first))
 
 
-def _is_one_page(text: TextFile, inner: list[str], recognise: Recogniser) -> bool:
-    """Whether an object around a list is no wrapper, but a search with its results."""
+def _is_one_page(text: TextFile, inner: list[str], score_header: HeaderScorer) -> bool:
+    """Whether an object around a list is a search with its results, and not a wrapper."""
     keys = set(re.findall(r'"(\w+)"\s*:', text.head))
     outer = list(keys.difference(*(name.split(".") for name in inner)))
     is_search = not {"search_id", "query_id"}.isdisjoint(outer)
-    return recognise(outer) > 0 and (is_search or recognise(inner) < COMPLETE)
+    return score_header(outer) > 0 and (is_search or score_header(inner) < COMPLETE)
 
 
 def _store_records(
@@ -110,7 +110,7 @@ def _broken(text: TextFile) -> UnreadableFile:
     except json.JSONDecodeError as error:
         return UnreadableFile(
             f"the JSON is broken or cut off at line {error.lineno}, column {error.colno} "
-            f"({error.msg}). Mend it there, or export it again."
+            f"({error.msg}). Fix it there, or export it again."
         )
     except RecursionError:
         pass
