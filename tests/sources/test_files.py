@@ -8,6 +8,8 @@ import pytest
 
 from clicklens.errors import UsageError
 from clicklens.settings.loading import load_settings
+from clicklens.settings.sources import LogSource
+from clicklens.sources.address import Address
 
 COUNTS = "date,job_id,views,clicks\n2026-03-0{},A,{},1\n"
 
@@ -133,3 +135,39 @@ def test_wrong_settings_are_refused_without_their_secrets(sources, cause):
     with pytest.raises(UsageError, match=cause) as refusal:
         load_settings(assignments=[f"sources={sources}"])
     assert "hunter2" not in str(refusal.value)
+
+
+def test_a_file_keeps_its_name_whatever_the_environment_holds(with_sources, monkeypatch):
+    board = with_sources({"name": "x", "path": "incoming/*"})
+    put(board, "incoming/a.csv", COUNTS.format(1, 10))
+    board.ingest()
+    monkeypatch.setenv("OLDPWD", "incoming")
+    monkeypatch.setenv("SOME_KEY", "incoming")
+    put(board, "incoming/a.csv", COUNTS.format(1, 200))
+    assert board.statuses() == {"sources/x/incoming/a.csv": "loaded"}
+    assert board.job_days() == [(1, "A", 200, 1)]
+
+
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [
+        ("http://127.0.0.1:8080/feeds/jobs.xml", "http://127.0.0.1:8080/feeds/jobs.xml"),
+        ("http://me:hunter2@host/${FEED_TOKEN}/jobs.xml", "http://me:***@host/***/jobs.xml"),
+    ],
+)
+def test_a_name_loses_the_secrets_of_its_address_and_nothing_else(monkeypatch, path, name):
+    monkeypatch.setenv("FEED_TOKEN", "abc123")
+    address = Address.of(LogSource(name="x", path=path))
+    assert address.without_own_secrets(address.text) == name
+
+
+def test_a_source_declares_its_overlap_and_is_read_again_with_new_settings(with_sources):
+    web, app = {"name": "web", "path": "web/*"}, {"name": "app", "path": "app/*"}
+    board = with_sources(web, app)
+    put(board, "web/a.csv", "date,job_id,views,clicks,seen\n2026-03-01,A,10,1,1\n")
+    put(board, "app/a.csv", "date,job_id,views,clicks,seen\n2026-03-01,A,30,1,2\n")
+    assert set(board.statuses().values()) == set(board.statuses().values()) == {"held"}
+    with_sources(web, app | {"overlap": "add"}).ingest()
+    assert board.job_days() == [(1, "A", 40, 2)]
+    with_sources(web, app | {"overlap": "add"}, columns={"clicks": "seen"}).ingest()
+    assert board.job_days() == [(1, "A", 40, 3)]

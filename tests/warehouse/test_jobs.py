@@ -52,7 +52,7 @@ def test_a_declaration_or_a_time_says_which_of_them_is_newer(make_board):
     assert (board.ingest()["refused"], board.sql("select title from jobs")) == ([], [("New",)] * 2)
 
 
-def feed(board, name, publisher, jobs):
+def feed(board, name, publisher, jobs, heading=""):
     ads = "".join(
         f"<job><referencenumber>{job}</referencenumber><title>Cook</title>"
         "<date>2026-02-20</date></job>"
@@ -60,7 +60,7 @@ def feed(board, name, publisher, jobs):
     )
     board.workspace.logs.mkdir(parents=True, exist_ok=True)
     (board.workspace.logs / name).write_text(
-        f"<source><publisher>{publisher}</publisher>{ads}</source>"
+        f"<source><publisher>{publisher}</publisher>{heading}{ads}</source>"
     )
 
 
@@ -80,8 +80,10 @@ def test_a_job_is_closed_while_its_publishers_feed_leaves_it_out(board, batches)
     assert [open_jobs(board, day) for day in (1, 2, 3, 4)] == ["abcx", "acx", "acx", "abx"]
 
 
-def test_an_undated_feed_that_is_overwritten_closes_what_it_drops(board):
-    for jobs in ("abc", "ac"):
-        feed(board, "feed.xml", "Elm", jobs)
+@pytest.mark.parametrize(("is_dated", "expected"), [(True, ["abc", "ac"]), (False, ["ac", "ac"])])
+def test_a_feed_that_is_overwritten_closes_what_it_drops(board, is_dated, expected):
+    for day, jobs in ((1, "abc"), (3, "ac")):
+        built = f"<lastBuildDate>{day} Mar 2026 09:00:00 GMT</lastBuildDate>"
+        feed(board, "feed.xml", "Elm", jobs, built * is_dated)
         board.ingest()
-    assert open_jobs(board, 1) == "ac"
+    assert [open_jobs(board, day) for day in (2, 3)] == expected

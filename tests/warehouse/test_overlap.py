@@ -152,8 +152,8 @@ def test_an_export_whose_user_ids_were_hashed_is_held(board):
 
 
 def test_a_declared_file_replaces_the_time_that_it_covers(make_board):
-    board = make_board("overlap={fixes: replace}")
-    deliver(board, {"a": ONE, "b": TWO}, {"fixes/a": later(ONE, minutes=7), "fixes/b": TWO[4:7:2]})
+    board = make_board("overlap={fix-*: replace}")
+    deliver(board, {"a": ONE, "b": TWO}, {"fix-a": later(ONE, minutes=7), "fix-b": TWO[4:7:2]})
     assert views_by_day(board) == [12, 11]
 
 

@@ -86,7 +86,7 @@ def test_a_notebook_holding_the_analysts_database_does_not_stop_an_ingest(board)
     command = [sys.executable, "-c", script, board.workspace.analyst_database, total]
     with subprocess.Popen(command, stdin=-1, stdout=-1, text=True) as notebook:
         assert notebook.stdout.readline() == "open\n"
-        board.drop("counts_2.csv", "@1,a,7,1")
+        board.drop("counts_2.csv", "@1,b,2,1")
         board.ingest()
         assert notebook.communicate("\n")[0] == "[(5,)]\n"
     with duckdb.connect(board.workspace.analyst_database, read_only=True) as analyst:

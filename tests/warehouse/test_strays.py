@@ -26,7 +26,7 @@ def test_two_stray_rows(board, day, is_apart):
     )
     assert is_apart or warehouse.missing_kinds(date.fromisoformat(day)) == {"counts"}
 
-    board.drop("counts_3.csv", *counts("@3", 20))
+    board.drop("counts_3.csv", *counts("@3", 20)[2:])
     board.ingest()
     assert board.warehouse.newest_day() == date(2026, 3, 3)
 

@@ -132,7 +132,7 @@ def test_a_later_day_reads_no_old_part_and_unchanged_jobs_add_nothing(board):
         board.drop(f"jobs-2026-03-0{day}.csv", "a,Cook", f"new{day},Cook")
     board.ingest()
     catalog = board.warehouse.catalog
-    old = [source.jobs for source in catalog.sources if source.jobs]
+    old = [file.jobs for file in catalog.files if file.jobs]
     old += [rows.part for _, rows in catalog.active("views", map(march, range(2, 6)))]
     for part in old + catalog.exposures(map(march, range(2, 7))):
         (board.workspace.warehouse / part.file).write_bytes(b"any reading of this would fail")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import asdict, dataclass, field
+from datetime import date
 from typing import Any
 
 import pyarrow as pa
@@ -24,6 +25,9 @@ class FileFacts:
     encoding: str | None = None
     separator: str | None = None
     header_line: int | None = None
+    publisher: str | None = None
+    built_on: date | None = None
+    """What an XML feed says of itself."""
     skipped_lines: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -65,6 +69,8 @@ class Report(BaseModel):
     encoding: str | None = None
     separator: str | None = None
     header_line: int | None = None
+    publisher: str | None = None
+    built_on: date | None = None
     columns: dict[str, str] = {}
     other_columns: list[str] = []
     date_formats: list[str] = []

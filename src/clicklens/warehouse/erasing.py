@@ -105,6 +105,7 @@ def _erase_events(builder: Builder, catalog: Catalog, kind: str, warnings: list[
     """Write each part that holds the id again without it, be its rows replaced or not."""
     logged = [rows for file in catalog.files for rows in file.logged if rows.kind == kind]
     parts = list(dict.fromkeys(p for rows in logged for p in (rows.part, rows.remainder) if p))
+    originals = {rows.part for rows in logged}
     builder.show("searched", kind, parts, numbered=True)
     other_ids = "view_id, search_id" + (", query, context" if kind == "views" else "")
     found = builder.connection.execute(
@@ -124,7 +125,6 @@ def _erase_events(builder: Builder, catalog: Catalog, kind: str, warnings: list[
             f"The id's characters also occur within the {other_ids} of that user's {kind}. "
             "Those were left as they are."
         )
-    originals = {rows.part for rows in logged}
     return sum(count for place, count, _ in found if parts[place] in originals)
 
 

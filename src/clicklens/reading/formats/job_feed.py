@@ -6,6 +6,8 @@ No entity is expanded and nothing is fetched. `line` counts jobs.
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
 
@@ -32,7 +34,8 @@ def is_xml(path: Path) -> bool:
 
 class JobFeed(JsonRecords):
     def __init__(self, path: Path, scratch: Path, connection: DuckDBPyConnection) -> None:
-        records = (f"{json.dumps(job)}\n".encode() for job in _jobs(path))
+        heading: dict[str, str] = {}
+        records = (f"{json.dumps(job)}\n".encode() for job in _jobs(path, heading))
         try:
             lines = save(records, scratch / "jobs")
         except DefusedXmlException:
@@ -46,11 +49,16 @@ class JobFeed(JsonRecords):
         if not lines.stat().st_size:
             raise UnreadableFile("it is XML without a <job>. Only job feeds are read as XML.")
         super().__init__(as_text(lines, scratch, None), connection, lambda _: 0)
-        self.facts = FileFacts("xml")
+        self.facts = FileFacts("xml", publisher=heading.get("publisher") or None)
+        with suppress(ValueError):
+            self.facts.built_on = parsedate_to_datetime(heading.get("lastbuilddate", "")).date()
 
 
-def _jobs(path: Path) -> Iterator[dict[str, str]]:
-    """The first element that is named like a job says which elements are jobs."""
+def _jobs(path: Path, heading: dict[str, str]) -> Iterator[dict[str, str]]:
+    """The first element that is named like a job says which elements are jobs.
+
+    The texts of the elements outside the jobs are put into `heading`.
+    """
     job_tag, depth = None, 0
     with path.open("rb") as file:
         file.seek(len(re.split(rb"\S", file.read(100))[0]))  # templates leave blank lines on top
@@ -62,6 +70,8 @@ def _jobs(path: Path) -> Iterator[dict[str, str]]:
                 if depth == 0:
                     yield _cells(element)
                     element.clear()
+            elif event == "end" and depth == 0:
+                heading[_name(element).lower()] = (element.text or "").strip()
 
 
 def _cells(job: Element) -> dict[str, str]:

@@ -77,8 +77,8 @@ class CountJudge:
             logged = by_layout[one] if one == other else by_layout[one] + by_layout[other]
             self._show(logged, one.key_with(other))
             self._session.set(
-                some=sorted({order for order, _ in by_layout[one]}),
-                others=sorted({order for order, _ in by_layout[other]}),
+                these_files=sorted({order for order, _ in by_layout[one]}),
+                those_files=sorted({order for order, _ in by_layout[other]}),
             )
             found.update(self._session.fetch("files_sharing_keys"))
         return found
