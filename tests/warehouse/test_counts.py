@@ -101,6 +101,12 @@ def test_an_overwritten_file_corrects_its_days_or_brings_a_few_late_figures(boar
     assert board.job_days() == [(1, "a", 6, 1), (1, "b", 5, 1), (1, "c", 9, 1), (2, "a", 3, 0)]
 
 
+def test_parts_that_are_overwritten_with_another_cut(board):
+    load(board, PLAIN, p0=["@1,a,10,1"], p1=["@1,b,20,1"])
+    assert load(board, PLAIN, p0=["@1,b,21,1"], p1=["@1,a,11,1"]).refused == []
+    assert board.job_days() == [(1, "a", 11, 1), (1, "b", 21, 1)]
+
+
 def test_the_latest_extraction_stands_within_a_file_and_across_files(board):
     header = f"_airbyte_extracted_at,{PLAIN},device"
     rows = ["@3T03:00:00Z,@1,a,100,5,pc", "@2T03:00:00Z,@1,a,90,4,pc", "@2T03:00:01Z,@1,a,7,1,tv"]

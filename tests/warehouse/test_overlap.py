@@ -79,6 +79,17 @@ CASES = {
         [{"a": ONE}, {"a": later(pd.concat([ONE, TWO, THREE]), minutes=5)}],
         [12, 12, 12],
     ),
+    "two formats with dates alone": (
+        [{name: ONE.assign(timestamp=date(2026, 3, 1)) for name in ("a", "a.jsonl")}],
+        [12],
+    ),
+    "parts overwritten with another cut": (
+        [
+            {"p0": ONE[::2], "p1": ONE[1::2]},
+            {"p0": ONE[ONE.index % 4 < 2], "p1": ONE[ONE.index % 4 > 1]},
+        ],
+        [12],
+    ),
     "overwritten with fewer rows": ([{"a": ONE}, {"a": ONE[2:9]}], [7]),
     "overwritten as it goes on": ([{"a": ONE[:6]}, {"a": ONE[6:]}], [12]),
     "overwritten with the last hours": ([{"a": ONE}, {"a": pd.concat([ONE[3:], TWO])}], [12, 12]),

@@ -1,8 +1,8 @@
 """What a release decided by the names of files stays decided, until `ingest --reload`.
 
-Each zip in tests/release/overlapping/ holds a workspace after two ingests by that release. Day 1 was
-restated in part and day 2 whole. Day 3 has part-0 and part-1, day 4 a mobile and a desktop file, and
-day 5 a file that was overwritten. Format 2 has also forgotten ann.lee.
+Each zip in tests/release/overlapping/ holds a workspace after two ingests by that release. Day 1
+was restated in part and day 2 whole. Day 3 has part-0 and part-1, day 4 a mobile and a desktop
+file, and day 5 a file that was overwritten. Format 2 has also forgotten ann.lee.
 """
 
 import shutil

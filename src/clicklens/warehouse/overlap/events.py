@@ -71,7 +71,7 @@ class EventJudge:
             by_day[rows.day].append((order, rows))
         replacing = set()
         for day, logged in by_day.items():
-            without_ids = set()
+            without_ids: set[int] = set()
             for pair in combinations((order for order, _ in logged), 2):
                 one, other = (self._extents[order, day] for order in pair)
                 if one.meets(other) and not one.shares_ids_with(other):
@@ -90,7 +90,7 @@ class EventJudge:
                 yield finding
 
     def _judge_day(self, pair: Pair, logged: Both) -> Finding | None:
-        (earlier, old_rows), (later, _) = logged
+        (earlier, old_rows), (later, new_rows) = logged
         day, files = old_rows.day, (pair.earlier.file, pair.later.file)
         old, new = self._extents[earlier, day], self._extents[later, day]
         goes_further = self._end(later) > self._end(earlier)
@@ -112,8 +112,9 @@ class EventJudge:
         self._session.set(earlier=earlier)
         older, newer = shares = [Share(*row) for row in self._session.fetch("shared_events")]
         is_contained = bool(older.shared) and (older.is_contained or newer.is_contained)
-        is_same = is_contained and any(
-            self._rules_out_chance(own, shares) for own in matches.values()
+        is_copy = older.shared == old_rows.counted == new_rows.counted
+        is_same = is_copy or (
+            is_contained and any(_rules_out_chance(own, older, newer) for own in matches.values())
         )
 
         if may_correct and (not goes_further or 2 * newer.rows >= old_rows.counted):
@@ -167,12 +168,11 @@ class EventJudge:
         self._session.show_keyed(self._kind, logged, keys)
         return keys
 
-    @staticmethod
-    def _rules_out_chance(matches: Matches, shares: list[Share]) -> bool:
-        # Even where every row is bound to find a match, equal numbers of each are no coincidence.
-        is_equal = all(share.is_contained for share in shares)
-        chance = min(matches.rate, 0.5 if is_equal else 1)
-        return bool(chance ** shares[0].shared_moments < _UNLIKELY)
+
+def _rules_out_chance(matches: Matches, older: Share, newer: Share) -> bool:
+    # Even where every row is bound to find a match, equal numbers of each are no coincidence.
+    chance = min(matches.rate, 0.5 if older.is_contained and newer.is_contained else 1)
+    return chance**older.shared_moments < _UNLIKELY
 
 
 def _without_repeats(

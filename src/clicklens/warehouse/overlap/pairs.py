@@ -46,6 +46,11 @@ class Pair:
             return "replace"
         return "add" if "add" in (self.earlier.file.declared, self.later.file.declared) else None
 
+    @property
+    def held_on_conflict(self) -> list[int]:
+        """The later file. In a tie it is both, since to load either would be a guess."""
+        return [self.earlier.order, self.later.order] if self.is_tie else [self.later.order]
+
     def days(self, kind: str) -> Iterator[Both]:
         """The rows of each day on which both files count."""
         earlier = {rows.day: rows for rows in self.earlier.file.counted_rows(kind)}

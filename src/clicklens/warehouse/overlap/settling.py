@@ -1,7 +1,7 @@
 """Compare new files with those that count, one file at a time and the earliest first."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import date
 
 from clicklens.settings import Settings
@@ -10,7 +10,7 @@ from clicklens.warehouse.overlap.declarations import changed_declarations
 from clicklens.warehouse.overlap.events import EventJudge
 from clicklens.warehouse.overlap.held import is_withdrawn
 from clicklens.warehouse.overlap.jobs import JobJudge
-from clicklens.warehouse.overlap.pairs import Judge, Pair, Removal
+from clicklens.warehouse.overlap.pairs import Finding, Judge, Pair, Removal
 from clicklens.warehouse.overlap.removing import remove, restore, restore_superseded_by
 from clicklens.warehouse.storage.building import Builder
 from clicklens.warehouse.storage.catalog import Catalog, Logged
@@ -51,32 +51,49 @@ def _judge_in_turn(
         CountJudge(builder, catalog, _on_shared_days(catalog, "counts", newcomers)),
         JobJudge(builder, catalog, newcomers),
     ]
-    overwrites = {(order, other) for order, file in catalog.counting() for other in file.overwrote}
-    partners: dict[int, set[int]] = defaultdict(set)
-    for one, other in overwrites.union(*(judge.suspects() for judge in judges)):
-        partners[one].add(other)
-        partners[other].add(one)
+    suspects = {frozenset(pair) for judge in judges for pair in judge.suspects()}
+    counting = {order for order, _ in catalog.counting()}
 
-    counting = {order for order, _ in catalog.counting()} - newcomers
+    def findings(pair: Pair) -> list[Finding]:
+        return [finding for judge in judges for finding in judge.judge(pair)]
+
+    # Overwrites go first. Where all parts of an export are written anew, a new part must not be
+    # held back for the old copy of another.
+    for order, file in catalog.counting():
+        for other in sorted(counting.intersection(file.overwrote)):
+            if newcomers & (both := frozenset((order, other))):
+                suspects.discard(both)
+                if not _apply(builder, catalog, findings(Pair.of(catalog, *both))):
+                    suspects.add(both)
+
+    partners: dict[int, set[int]] = defaultdict(set)
+    for both in suspects:
+        for order in both:
+            partners[order] |= both - {order}
+    counting -= newcomers
     to_hold: dict[int, Conflict] = {}
     for order in sorted(newcomers, key=lambda o: (o in withdrawn, catalog.files[o].recency, o)):
-        removals: list[Removal] = []
-        for pair in (Pair.of(catalog, order, o) for o in sorted(partners[order] & counting)):
-            for finding in (finding for judge in judges for finding in judge.judge(pair)):
-                if isinstance(finding, Removal):
-                    removals.append(finding)
-                elif order in withdrawn:
-                    to_hold.setdefault(order, finding)
-                else:
-                    to_hold.setdefault(pair.later.order, finding)
-                    if pair.is_tie:  # to load either would be a guess
-                        to_hold.setdefault(pair.earlier.order, finding)
+        pairs = [Pair.of(catalog, order, other) for other in sorted(partners[order] & counting)]
+        judged = [(pair, finding) for pair in pairs for finding in findings(pair)]
+        for pair, finding in judged:
+            if isinstance(finding, Conflict):
+                for each in [order] if order in withdrawn else pair.held_on_conflict:
+                    to_hold.setdefault(each, finding)
         if order not in to_hold:
             counting.add(order)
-            for removal in removals:
-                remove(builder, removal)
-                _drop_older_copies(catalog, removal)
+            _apply(builder, catalog, [each for _, each in judged if isinstance(each, Removal)])
     return to_hold
+
+
+def _apply(builder: Builder, catalog: Catalog, findings: Sequence[Finding]) -> bool:
+    """Make the removals, unless a conflict is among the findings."""
+    removals = [finding for finding in findings if isinstance(finding, Removal)]
+    if len(removals) < len(findings):
+        return False
+    for removal in removals:
+        remove(builder, removal)
+        _drop_older_copies(catalog, removal)
+    return True
 
 
 def _on_shared_days(catalog: Catalog, kind: str, newcomers: set[int]) -> Logged:
