@@ -8,7 +8,7 @@ from clicklens.ctr.packing import pack, storable, unpack
 from clicklens.errors import ClicklensError
 
 
-@storable("test_curve", alias="FormerCurve")
+@storable("test_curve")
 @dataclass(frozen=True)
 class RenamedCurve:
     points: np.ndarray
@@ -26,9 +26,8 @@ def test_a_class_is_stored_under_its_tag_and_not_its_name(tmp_path):
     assert json.loads((tmp_path / "curve.json").read_text())["class"] == "test_curve"
 
 
-@pytest.mark.parametrize("name", ["test_curve", "FormerCurve"])
-def test_the_tag_and_the_alias_both_load(tmp_path, name):
-    curve = stored_as(tmp_path, name)
+def test_the_tag_loads_its_class(tmp_path):
+    curve = stored_as(tmp_path, "test_curve")
     assert type(curve) is RenamedCurve and curve.points.tolist() == [0, 1, 2]
 
 
@@ -37,7 +36,6 @@ def test_an_unknown_tag_asks_for_an_upgrade(tmp_path):
         stored_as(tmp_path, "RenamedCurve")
 
 
-@pytest.mark.parametrize("tag", ["test_curve", "FormerCurve"])
-def test_a_second_class_cannot_take_a_tag(tag):
+def test_a_second_class_cannot_take_a_tag():
     with pytest.raises(TypeError, match="RenamedCurve"):
-        storable(tag)(dataclass(type("Other", (), {})))
+        storable("test_curve")(dataclass(type("Other", (), {})))

@@ -1,12 +1,12 @@
 """Dataclasses on disk without pickle: the structure as JSON, the arrays in an npz beside it.
 
 A `@storable` class is stored under its tag, so it can be renamed or moved freely. The tags and the
-names of the fields are part of the workspace format.
+names of the fields are part of the workspace format: a change needs an entry in upgrade/models.py.
 """
 
 import dataclasses
 import json
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,31 +16,22 @@ from scipy import sparse
 
 from clicklens.atomic import to_json
 from clicklens.errors import ClicklensError
+from clicklens.upgrade.models import upgrade_object
 
 T = TypeVar("T")
 
 _ALIGNMENT = 64
 _CLASSES: dict[str, Any] = {}
 _TAGS: dict[type, str] = {}
-_DROPPED: dict[type, Collection[str]] = {}
 
 
-def storable(
-    tag: str, *, alias: str | None = None, dropped: Collection[str] = ()
-) -> Callable[[type[T]], type[T]]:
-    """Allow a dataclass in a file, under `tag`. `unpack` builds no other class.
-
-    `alias` is the name that the class has in files of format 1, which had no tags.
-    `dropped` names the fields that older files have and the class no longer needs.
-    """
+def storable(tag: str) -> Callable[[type[T]], type[T]]:
+    """Allow a dataclass in a file, under `tag`. `unpack` builds no other class."""
 
     def register(cls: type[T]) -> type[T]:
-        names = [tag, alias] if alias else [tag]
-        for name in names:
-            if name in _CLASSES:
-                raise TypeError(f"{cls!r} cannot be stored as {name!r}: {_CLASSES[name]!r} is.")
-        _CLASSES.update(dict.fromkeys(names, cls))
-        _TAGS[cls], _DROPPED[cls] = tag, dropped
+        if tag in _CLASSES:
+            raise TypeError(f"{cls!r} cannot be stored as {tag!r}: {_CLASSES[tag]!r} is.")
+        _CLASSES[tag], _TAGS[cls] = cls, tag
         return cls
 
     return register
@@ -57,7 +48,7 @@ def pack(value: Any, folder: Path, name: str) -> None:
 def unpack(locate: Callable[[str], Path], name: str) -> Any:
     """Read what `pack` wrote; `locate` gives a file's path, as `Artifact.file` does."""
     with np.load(locate(f"{name}.npz")) as arrays:
-        return _rebuild(json.loads(locate(f"{name}.json").read_bytes()), arrays)
+        return _rebuild(_read(locate(f"{name}.json")), arrays)
 
 
 def pack_for_mapping(value: Any, folder: Path, name: str) -> None:
@@ -75,10 +66,14 @@ def pack_for_mapping(value: Any, folder: Path, name: str) -> None:
 
 def unpack_mapped(locate: Callable[[str], Path], name: str) -> Any:
     """Map what `pack_for_mapping` wrote into memory. Processes that do so share its pages."""
-    document = json.loads(locate(f"{name}.json").read_bytes())
+    document = _read(locate(f"{name}.json"))
     content = np.memmap(locate(f"{name}.bin"), mode="c")
     arrays = {key: np.ndarray(buffer=content, **at) for key, at in document["layout"].items()}
     return _rebuild(document["structure"], arrays)
+
+
+def _read(path: Path) -> Any:
+    return json.loads(path.read_bytes(), object_hook=upgrade_object)
 
 
 def _flatten(value: Any, arrays: dict[str, Any]) -> Any:
@@ -112,8 +107,7 @@ def _rebuild(node: Any, arrays: Mapping[str, Any]) -> Any:
         case {"table": stream}:
             return pa.ipc.open_stream(pa.py_buffer(_rebuild(stream, arrays))).read_all()
         case {"class": name, "fields": fields} if name in _CLASSES:
-            kept = fields.keys() - _DROPPED[_CLASSES[name]]
-            return _CLASSES[name](**{key: _rebuild(fields[key], arrays) for key in kept})
+            return _CLASSES[name](**{key: _rebuild(part, arrays) for key, part in fields.items()})
         case {"list": items}:
             return [_rebuild(item, arrays) for item in items]
         case {"value": value}:

@@ -9,12 +9,13 @@ from clicklens.recsys.metrics import Metric, MetricName, Relevant
 from clicklens.recsys.models.base import Curve
 from clicklens.recsys.ranking import Candidates
 from clicklens.settings.recsys import TuningSettings
+from clicklens.upgrade.models import UpgradedDocument
 
 LEVEL = 0.95
 Setting = int | float | None
 
 
-class RatingsSummary(Document):
+class RatingsSummary(UpgradedDocument):
     FILE = "ratings.json"
 
     ratings: int
@@ -23,13 +24,13 @@ class RatingsSummary(Document):
     lowest: float
     highest: float
     notes: list[str]
-    reading: dict[str, Any] = Field(default_factory=dict)
+    reading: dict[str, Any]
     """How the file was read, kept for people to look up."""
-    is_implicit: bool = False
-    has_candidates: bool = False
+    is_implicit: bool
+    has_candidates: bool
 
 
-class SplitSummary(Document):
+class SplitSummary(UpgradedDocument):
     """The sizes of the parts. A user or item is cold if it is tested but has no known rating."""
 
     FILE = "split.json"
@@ -44,9 +45,9 @@ class SplitSummary(Document):
     cold_items: int
     cold_item_ratings: int
     repeats: int = 1
-    listed: int = 0
+    listed: int
     """The candidates that compete with the held-out items under a protocol that lists them."""
-    top_rating: float | None = None
+    top_rating: float | None
 
 
 class TrialResult(Figures):

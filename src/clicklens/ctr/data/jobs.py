@@ -21,7 +21,7 @@ LEAST_EMPLOYERS = 5
 _computing = threading.RLock()
 
 
-@storable("job_texts", alias="Texts")
+@storable("job_texts")
 @dataclass(frozen=True)
 class Texts:
     """The title and description of many jobs, and the titles as written."""
@@ -68,7 +68,7 @@ class Texts:
         return Texts(_take(self.written, rows), self.title.take(rows), self.body.take(rows))
 
 
-@storable("jobs", alias="Jobs")
+@storable("jobs")
 @dataclass(frozen=True)
 class Jobs:
     attributes: pa.Table

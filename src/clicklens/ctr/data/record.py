@@ -14,7 +14,7 @@ DEEPEST_POSITION = 100
 """Deeper positions count as this one."""
 
 
-@storable("counts", alias="Counts")
+@storable("counts")
 @dataclass(frozen=True)
 class Counts:
     """Two matrices with a row for each job."""
@@ -26,7 +26,7 @@ class Counts:
         return Counts(_take(self.views, rows), _take(self.clicks, rows))
 
 
-@storable("job_record", alias="Record")
+@storable("job_record")
 @dataclass(frozen=True)
 class Record:
     """Column d of `by_day` is the day whose ordinal is `first_day + d`. Column 0 of
@@ -38,7 +38,7 @@ class Record:
     by_query: Counts
     first_day: int
     queries: list[str]
-    placements: Placements | None = None
+    placements: Placements | None
 
     def __len__(self) -> int:
         return int(self.by_day.views.shape[0])

@@ -10,7 +10,7 @@ from clicklens.ctr.data.record import Record
 from clicklens.ctr.packing import storable
 
 
-@storable("window", alias="Window")
+@storable("window")
 @dataclass(frozen=True)
 class Window:
     """It includes the jobs that failed the filter: rates, the level and calibration need them."""

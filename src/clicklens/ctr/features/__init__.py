@@ -65,7 +65,7 @@ def _wording_learners(jobs: Jobs, settings: Settings) -> Learners:
     }
 
 
-@storable("feature_set", alias="FeatureSet")
+@storable("feature_set")
 @dataclass(frozen=True)
 class FeatureSet:
     groups: list[Group]

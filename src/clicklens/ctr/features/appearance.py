@@ -21,7 +21,7 @@ _RATIOS = {
 _PARTS, _WHOLES = np.array([list(map(_COUNTS.index, pair)) for pair in _RATIOS.values()]).T
 
 
-@storable("appearance", alias="Appearance")
+@storable("appearance")
 @dataclass(frozen=True)
 class Appearance:
     field: str

@@ -39,13 +39,13 @@ class KnownValues:
         return self._plain.get(plain_value(value), -1) if place is None else place
 
 
-@storable("category_group", alias="Category")
+@storable("category_group")
 @dataclass(frozen=True)
 class Category(SparseGroup):
     name: str
     sigma: float
     values: list[str]
-    flags_none: bool = False
+    flags_none: bool
     """Whether a last column marks the jobs without a value."""
 
     @property

@@ -26,7 +26,7 @@ class Measures(Protocol):
         """Jobs x names."""
 
 
-@storable("continuous_group", alias="Continuous")
+@storable("continuous_group")
 @dataclass(frozen=True)
 class Continuous:
     """Measures that are expanded, standardised and clipped.

@@ -14,7 +14,7 @@ from clicklens.errors import ClicklensError
 from clicklens.settings.ctr import FeatureSettings
 
 
-@storable("embedding_group", alias="Embedding")
+@storable("embedding_group")
 @dataclass(frozen=True)
 class Embedding:
     name: str

@@ -18,7 +18,7 @@ from clicklens.settings.ctr import FeatureSettings
 _PRIOR_JOBS = 10.0
 
 
-@storable("industry_ctr", alias="IndustryCtr")
+@storable("industry_ctr")
 @dataclass(frozen=True)
 class IndustryCtr:
     """`logits` is folds x industries, and `sizes` counts each industry's jobs.

@@ -28,7 +28,7 @@ DELTA = 0.7  # absolute discount
 _MEASURES = ("term frequency", "tf-idf", "Jelinek-Mercer", "Dirichlet", "absolute discount")
 
 
-@storable("word_collection", alias="Collection")
+@storable("word_collection")
 @dataclass(frozen=True)
 class Collection:
     """The statistics of one field over the training jobs, for each query word."""
@@ -114,7 +114,7 @@ def _demand(
     return shares, means
 
 
-@storable("query_match", alias="QueryMatch")
+@storable("query_match")
 @dataclass(frozen=True)
 class QueryMatch:
     """`traffic` is queries x `words`: a query's views, spread evenly over its words."""

@@ -23,7 +23,7 @@ _PRIOR_CLICKS = 20.0
 _MOST_TERMS = 20_000
 
 
-@storable("term_expectation", alias="TermExpectation")
+@storable("term_expectation")
 @dataclass(frozen=True)
 class TermExpectation:
     """`lifts` (a term's CTR over the overall CTR) and `shares` have a row for each fold."""

@@ -36,7 +36,7 @@ _JOBS_PER_USE = 5_000  # a term must occur in at least two jobs, and in one job 
 _SMALL_BOARD = 5_000
 
 
-@storable("term_group", alias="Terms")
+@storable("term_group")
 @dataclass(frozen=True)
 class TermGroup(SparseGroup):
     """One column for each term.
@@ -49,10 +49,10 @@ class TermGroup(SparseGroup):
     sigma: float
     terms: list[str]
     weights: Floats | None
-    unknown_weight: float = 0.0
+    unknown_weight: float
     """What any other term adds to a row's length: an ad of mostly unknown words says little."""
-    shortest_part: int = 4
-    longest_part: int = 4
+    shortest_part: int
+    longest_part: int
 
     @cached_property
     def columns(self) -> list[str]:

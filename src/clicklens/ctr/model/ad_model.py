@@ -23,7 +23,7 @@ from clicklens.ctr.text import tokeniser
 _WIDEST_LOGIT = 30.0  # keeps every rate strictly between 0 and 1
 
 
-@storable("ad_model", alias="CtrModel")
+@storable("ad_model")
 @dataclass(frozen=True)
 class CtrModel:
     """logit(ctr) = intercept + the level of the day + features @ coef."""

@@ -20,7 +20,7 @@ _PRIOR_CLICKS = 5.0  # a day far from all data takes the overall rate
 _EVIDENCE = 3.0  # log-likelihood that a narrower width must gain, to be preferred
 
 
-@storable("level", alias="Level")
+@storable("level")
 @dataclass(frozen=True)
 class Level:
     """`shifts[d]` is added to the logit on the day whose ordinal is `first_day + d`."""

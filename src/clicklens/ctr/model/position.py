@@ -14,7 +14,7 @@ from clicklens.settings.ctr import PositionSettings
 _WORST_POWER_ERROR = 0.15  # the logs identify the curve if they fix its power this closely
 
 
-@storable("position_curve", alias="PositionCurve")
+@storable("position_curve")
 @dataclass(frozen=True)
 class PositionCurve:
     """`seen[k - 1]` is e(k); deeper positions keep the last value."""

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from clicklens.documents import Document, Figures
+from clicklens.documents import Figures
+from clicklens.upgrade.models import UpgradedDocument
 
 if TYPE_CHECKING:
     from clicklens.ctr.features.review import ColumnReview
@@ -35,7 +36,7 @@ class LevelSummary(Figures):
     shifts: list[float]
 
 
-class ModelSummary(Document):
+class ModelSummary(UpgradedDocument):
     FILE = "summary.json"
 
     day: date
@@ -49,7 +50,7 @@ class ModelSummary(Document):
     position: PositionSummary
     level: LevelSummary
     notes: list[str]
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[str, ...]
 
     @classmethod
     def of(cls, model: "CtrModel", review: "ColumnReview", day: date, window_days: int) -> Self:

@@ -35,7 +35,7 @@ _MARKUP = (
 )
 
 
-@storable("text_field", alias="Field")
+@storable("text_field")
 @dataclass(frozen=True)
 class Field:
     """A title or a description for each of many jobs: its words, and its counts of `MARKS`."""

@@ -62,7 +62,7 @@ class Numbering(defaultdict[str, int]):
         return np.fromiter(map(self.__getitem__, words), np.int32, size)
 
 
-@storable("vocabulary", alias="Vocabulary")
+@storable("vocabulary")
 @dataclass(frozen=True)
 class Vocabulary:
     words: list[str]
@@ -87,7 +87,7 @@ class Vocabulary:
         return np.fromiter(map(self._numbers.get, words, repeat(-1)), np.int32, len(words))
 
 
-@storable("numbered_words", alias="Text")
+@storable("numbered_words")
 @dataclass(frozen=True)
 class Text:
     """Row i is the words `tokens[offsets[i]:offsets[i + 1]]`, in order.

@@ -189,7 +189,7 @@ class Trainer:
         return float(self.variation.employer * np.sqrt(_COLUMN_SHARE * bool(self._employers)))
 
     def _design(self, jobs: Jobs, folds: Ints | None = None) -> Design:
-        employers = Category("employer", self._column_sigma, self._employers)
+        employers = Category("employer", self._column_sigma, self._employers, flags_none=False)
         features = replace(self.features, groups=[*self.features.groups, employers])
         return Design(*features.matrices(jobs, folds))
 

@@ -5,7 +5,8 @@ A gain is the share of the best constant's KL divergence that the model removes.
 
 from dataclasses import dataclass
 
-from clicklens.documents import Document, Figures
+from clicklens.documents import Figures
+from clicklens.upgrade.models import UpgradedDocument
 
 _FEWEST_JOBS = 30  # with fewer, what a record is worth is left unsaid
 
@@ -53,7 +54,7 @@ class RecordsWorth(Figures):
         return gain_over(self.kl_without, self.kl_with)
 
 
-class RoundResult(Document):
+class RoundResult(UpgradedDocument):
     FILE = "round.json"
 
     repeat: int
@@ -77,17 +78,17 @@ class RoundResult(Document):
     penalties: Penalties
     path: list[PathPoint]
     calibration: CalibrationBins
-    valid_loss_by_scale: tuple[float, ...] = ()
+    valid_loss_by_scale: tuple[float, ...]
     """At each of `penalties.SCALES`. Empty if the settings fix sigma."""
-    employer_record: RecordsWorth = RecordsWorth()
-    repost_record: RecordsWorth = RecordsWorth()
+    employer_record: RecordsWorth
+    repost_record: RecordsWorth
 
     @property
     def jobs(self) -> int:
         return self.train_jobs + self.valid_jobs + self.test_jobs
 
 
-class CrossValidation(Document):
+class CrossValidation(UpgradedDocument):
     FILE = "cv.json"
 
     rounds: list[RoundResult]
@@ -102,8 +103,8 @@ class CrossValidation(Document):
     penalties: Penalties
     """The penalties for the final model."""
     strength: float
-    employer_record: RecordsWorth = RecordsWorth()
-    repost_record: RecordsWorth = RecordsWorth()
+    employer_record: RecordsWorth
+    repost_record: RecordsWorth
 
     def worth_of_records(self) -> list[str]:
         """A sentence for each kind of record that test jobs had."""
