@@ -410,14 +410,6 @@ recsys:
     ease_share: null
     # How much the watch score counts beside taste. More finds more items; less orders the rated ones better.
     watch_weight: null
-    # Has no effect; it is accepted so that older settings files load.
-    watch_sweeps: null
-    # Has no effect, likewise.
-    shortlist: null
-    # Has no effect, likewise.
-    tilt: null
-    # Has no effect, likewise.
-    lift: null
   # Implicit-feedback alternating least squares.
   ials:
     # Latent factors.

@@ -22,13 +22,13 @@ def pca(
     components: int = 2,
     method: Literal["gd", "sgd"] = "gd",
     center: bool = True,
-    settings: list[str] | None = None,
-    workspace: Path | None = None,
-    config: Path | None = None,
-    preset: Literal["classic"] | None = None,
     learning_rate: float | None = None,
     epochs: int | None = None,
     project: Path | None = None,
+    preset: Literal["classic"] | None = None,
+    settings: list[str] | None = None,
+    workspace: Path | None = None,
+    config: Path | None = None,
 ) -> dict[str, Any]:
     """Find the principal components of a table of numbers.
 
@@ -37,13 +37,13 @@ def pca(
         components: How many components to find.
         method: Full (gd) or stochastic (sgd) gradient descent. gd is faster.
         center: Subtract each column's mean first. Without this, the result is a truncated SVD.
-        settings: Overrides, each as key=value, such as pca.max_epochs=200.
-        workspace: The workspace's folder. If empty: $CLICKLENS_WORKSPACE, else ./data.
-        config: A YAML file of settings, applied over the workspace's own.
-        preset: A named set of settings. classic is the CTR method as first published.
         learning_rate: Run the exercise sheet's plain algorithm with this rate, and compare others.
         epochs: With a learning rate, exactly so many epochs (100 if empty); without, at most.
         project: Another table with the same columns, whose rows are projected on the components.
+        preset: A named set of settings. classic is the CTR method as first published.
+        settings: Overrides, each as key=value, such as pca.max_epochs=200.
+        workspace: The workspace's folder. If empty: $CLICKLENS_WORKSPACE, else ./data.
+        config: A YAML file of settings, applied over the workspace's own.
     """
     context = load_context(workspace, preset, config, settings)
     asked = PcaRequest(components, method, center, learning_rate, epochs)

@@ -30,37 +30,37 @@ def _run_name() -> str:
 @pipeline(_run_name)
 def recsys(
     ratings: Path | None = None,
-    models: list[str] | None = None,
-    scores: list[str] | None = None,
-    export_split: Path | None = None,
-    top: str | None = None,
-    settings: list[str] | None = None,
-    workspace: Path | None = None,
-    config: Path | None = None,
-    preset: Literal["classic"] | None = None,
     test: Path | None = None,
     validation: Path | None = None,
     candidates: Path | None = None,
     clicks: bool = False,
+    models: list[str] | None = None,
+    scores: list[str] | None = None,
+    top: str | None = None,
+    export_split: Path | None = None,
     export_lists: Path | None = None,
+    preset: Literal["classic"] | None = None,
+    settings: list[str] | None = None,
+    workspace: Path | None = None,
+    config: Path | None = None,
 ) -> dict[str, Any]:
     """Compare recommenders on ratings, on implicit feedback, or on the board's own clicks.
 
     Args:
         ratings: A file of user, item and any rating, or a MovieLens folder or zip: its full path.
-        models: The models to fit, such as hpf and ccd, or your own as module:Class. Default: all.
-        scores: Your own models, each as NAME=FILE, a table of user, item and score.
-        export_split: A folder for train.csv, validation.csv and test.csv.
-        top: A user whose best items are listed under each model.
-        settings: Overrides, each as key=value.
-        workspace: The workspace's folder. If empty: $CLICKLENS_WORKSPACE, else ./data.
-        config: A YAML file of settings, applied over the workspace's own.
-        preset: A named set of settings. classic is the CTR method as first published.
         test: The test ratings of a given split. `ratings` then holds its training ratings.
         validation: Its validation ratings. If empty, they are drawn from the training ratings.
         candidates: Pairs of user and item to rank beside each user's test items.
         clicks: Use the warehouse's own clicks, in place of a file.
+        models: The models to fit, such as hpf and ccd, or your own as module:Class. Default: all.
+        scores: Your own models, each as NAME=FILE, a table of user, item and score.
+        top: A user whose best items are listed under each model.
+        export_split: A folder for train.csv, validation.csv and test.csv.
         export_lists: A folder for every user's best items, one file for each model.
+        preset: A named set of settings. classic is the CTR method as first published.
+        settings: Overrides, each as key=value.
+        workspace: The workspace's folder. If empty: $CLICKLENS_WORKSPACE, else ./data.
+        config: A YAML file of settings, applied over the workspace's own.
     """
     context = load_context(workspace, preset, config, settings)
     repeats = context.settings.recsys.repeats

@@ -58,9 +58,8 @@ async def _saved(client: PrefectClient, ours: RunnerDeployment) -> DeploymentRes
 
 
 def _require_same_workspace(ours: RunnerDeployment, saved: DeploymentResponse) -> None:
-    """A deployment that release 0.1.0 saved names no workspace, and is taken over."""
-    owner = saved.parameters.get("workspace")
-    if owner and owner != ours.parameters["workspace"]:
+    owner = saved.parameters.get("workspace", "(not named)")
+    if owner != ours.parameters["workspace"]:
         raise ClicklensError(
             f"The deployment {ours.full_name} on this server belongs to the workspace {owner}. "
             "Choose another --name. If that workspace has moved here, delete its deployments in "

@@ -109,16 +109,6 @@ class HybridSettings(Section):
     sweeps: PositiveInt
     ease_share: Share | None
     watch_weight: PositiveFloat | None
-    watch_sweeps: PositiveInt | None
-    shortlist: PositiveInt | None
-    tilt: Annotated[float, Field(ge=0, le=100)] | None
-    lift: Annotated[float, Field(ge=0, le=100)] | None
-
-    @property
-    def without_effect(self) -> list[str]:
-        """Those of the set values that only the hybrid of version 0.1 had a use for."""
-        names = "watch_sweeps", "shortlist", "tilt", "lift"
-        return [name for name in names if getattr(self, name) is not None]
 
 
 class Recsys(Section):

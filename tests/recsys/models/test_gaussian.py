@@ -102,8 +102,7 @@ def test_the_watch_weight_trades_ordering_for_finding(split, fit_model):
     assert figure(heavy, split.test, NDCG) < figure(light, split.test, NDCG)
 
 
-def test_the_hybrid_accepts_its_former_settings_and_does_without_ease(split, fit_model):
-    former = "hybrid.shortlist=7", "hybrid.lift=50", "hybrid.tilt=1", "hybrid.watch_sweeps=5"
-    small = "hybrid.sweeps=10", "ease.max_items=5"
-    old, new = (fit_model("hybrid", split, *small, *more)[0] for more in (former, ()))
-    assert np.array_equal(old.scores(EVERYBODY), new.scores(EVERYBODY))
+def test_the_hybrid_does_without_ease(split, fit_model):
+    model = fit_model("hybrid", split, "hybrid.sweeps=10", "ease.max_items=5")[0]
+    assert model.ease is None
+    assert np.isfinite(model.scores(EVERYBODY)).all()
