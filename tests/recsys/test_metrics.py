@@ -7,7 +7,7 @@ import pytrec_eval
 from clicklens.recsys import blocks
 from clicklens.recsys.formulas import figure, measure
 from clicklens.recsys.metrics import NDCG, RMSE, Metric, metrics_for
-from clicklens.recsys.ranking import Exam, rank
+from clicklens.recsys.ranking import Fold, rank
 
 NAN = np.nan
 METRICS = metrics_for([5, 120], is_implicit=False, is_listed=True)
@@ -18,7 +18,7 @@ RANKING_METRICS = [metric for metric in METRICS if metric.name not in ("rmse", "
 def exam_of(matrix_of):
     def make(tested, known=None, listed=None):
         known = np.full(np.shape(tested), NAN) if known is None else known
-        return Exam(
+        return Fold(
             matrix_of(known), matrix_of(tested), None if listed is None else matrix_of(listed)
         )
 

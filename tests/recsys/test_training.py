@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from clicklens.recsys.grid import Climb, Ladder
+from clicklens.recsys.grid import Axis, HillClimb
 from clicklens.recsys.holdout import SplitPart
 from clicklens.recsys.models import MODELS
 from clicklens.recsys.splits import RatingSplit
@@ -14,7 +14,7 @@ BY_BUDGET = "tuning.trials=null"
 
 
 def climbed(peak):
-    climb = Climb({"x": Ladder(range(1, 10), 5), "y": Ladder(range(1, 10), 5)})
+    climb = HillClimb({"x": Axis(range(1, 10), 5), "y": Axis(range(1, 10), 5)})
     while points := climb.neighbours():
         x, y = climb.settings(points[0]).values()
         climb.record(points[0], -np.hypot(x - peak[0], y - peak[1]))

@@ -1,7 +1,7 @@
 """A sparse matrix as three plain arrays, in the layout of CSR.
 
-Making one of SciPy's takes longer than all the arithmetic for twenty ads. So the features are
-computed as `Entries`, which become a SciPy matrix only for training.
+numba's kernels cannot take a SciPy matrix, and building one for each feature group would add about
+0.7 ms to every prediction. So features are computed as `Entries`, and converted only for training.
 """
 
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from clicklens.threads import lazy_kernel
 
 
 class Entries(NamedTuple):
-    """Row i has those from `starts[i]` to `starts[i + 1]`, one to a column, in any order."""
+    """Row i is the entries `starts[i]:starts[i + 1]`. Its columns are distinct, but unsorted."""
 
     starts: Ints
     columns: Ints
@@ -23,7 +23,7 @@ class Entries(NamedTuple):
 
     @classmethod
     def counting(cls, starts: Ints, columns: Ints, width: int) -> "Entries":
-        """How often each row names each column. A column of -1 is none."""
+        """How often each column occurs in each row. A column of -1 is skipped."""
         return cls(*_counted(starts, columns, width), width)
 
     @classmethod

@@ -27,7 +27,7 @@ class State:
 
 @dataclass
 class Baseline:
-    """It holds no reference to its design or its loss, so it is freed when either of them is."""
+    """A cached fit. It holds no reference to its design or loss, so it is freed with either."""
 
     offset: Floats
     state: State

@@ -42,7 +42,7 @@ def fill_terms(
         rows = slice(block * _BLOCK, (block + 1) * _BLOCK)
         z, v, w = logits[rows], views[rows], weights[rows]
         values, slopes, curvatures = terms[0, rows], terms[1, rows], terms[2, rows]
-        # P and r wait in the rows that the last step overwrites.
+        # log P and r are kept in `values` and `slopes` until `_finish` overwrites them.
         if min_clicks == 1:
             _fill_one_click(z, v, values, slopes)
         elif min_clicks > 1:

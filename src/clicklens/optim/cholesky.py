@@ -44,11 +44,11 @@ class Cholesky:
 def _extend(factor: Floats, size: int, matrix: Floats, members: Indices) -> None:
     """Compute the rows of the factor from `size` on."""
     for i in range(size, len(members)):
-        row, source = factor[i], matrix[members[i]]
+        row, given = factor[i], matrix[members[i]]
         for j in range(i):
-            row[j] = (source[members[j]] - dot(row[:j], factor[j, :j])) / factor[j, j]
-        # Rounding could leave a column that repeats the others with less than nothing.
-        own = source[members[i]]
+            row[j] = (given[members[j]] - dot(row[:j], factor[j, :j])) / factor[j, j]
+        # For a column that is collinear with the others, rounding could make this negative.
+        own = given[members[i]]
         row[i] = math.sqrt(max(own - dot(row[:i], row[:i]), 1e-14 * own))
 
 

@@ -92,7 +92,7 @@ class Design:
 
     def moments(self, weights: Floats) -> tuple[Floats, Floats]:
         """Each column's weighted mean, and its weighted sum of squares about that mean."""
-        # Measured from one of its own values, a column far from zero keeps its digits.
+        # Subtracting one of its own values keeps precision in a column that is far from zero.
         origin = np.zeros(self.shape[1])
         origin[: len(self.tiles.dense)] = self.tiles.dense[:, weights.argmax()]
         moments = np.empty((len(self.tiles.starts), 2, self._tiled))

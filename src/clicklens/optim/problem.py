@@ -47,7 +47,7 @@ class Problem:
             self._measured_at = self.evaluations
 
     def resume(self, result: object, coef: Floats, intercept: float) -> State:
-        """The state at an earlier result, which is at hand if the last fit began or ended there."""
+        """The state at an earlier result, which is cached if the last fit began or ended there."""
         self.curvature = self.baseline.curvature_after.get(result, self.curvature)
         coef = coef * self.varies
         for state in self.baseline.recent:

@@ -127,5 +127,5 @@ def fill_sample(tiles: Tiles, chosen: Indices, places: Array, sample: Floats) ->
 
 @kernel
 def _run(starts: Indices, column: int) -> range:
-    """A column's entries in a tile, unsigned to spare each lookup the test for a negative one."""
+    """A column's entries in a tile, unsigned so that numba skips its test for negative indices."""
     return range(np.uint64(starts[column]), np.uint64(starts[column + 1]))

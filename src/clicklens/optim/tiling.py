@@ -18,8 +18,8 @@ _DENSE_SHARE = 0.5
 def arrange(dense: Array, sparse: Any) -> tuple[Tiles, Any, Indices]:
     """[dense | sparse] as tiles and then a CSR matrix, and which column stands at each place.
 
-    `dense` has a row for each column. The matrix takes the columns that most tiles would hold
-    nothing of, where there are so many that passing them by would cost more than all the entries.
+    `dense` has a row for each column. Columns that are empty in most tiles go to the CSR matrix,
+    if they are so many that looping over them would cost more than reading all the entries.
     """
     sparse = _canonical(sparse, dense.dtype)
     rows, columns = sparse.shape
@@ -53,7 +53,7 @@ def _tile(dense: Array, sparse: Any, height: int) -> tuple[Tiles, Indices]:
     if sparse.nnz:
         count(*matrix, height, counts, has_values)
     lengths = counts.sum(axis=0)
-    # Ties go by the length in the first tiles: a processor foresees the end of equally long runs.
+    # Ties go by the length in the first tiles: equally long runs help the branch predictor.
     by_length = np.lexsort((*counts[:3], -lengths))
     order = np.append(np.arange(len(dense)), len(dense) + by_length)
     slots = np.argsort(order)[len(dense) :]

@@ -89,7 +89,7 @@ def _joined(files: Mapping[SplitPart, pa.Table], notes: list[str]) -> pa.Table:
 
 
 def _core(rows: pa.Table, limits: RatingFilterSettings, notes: list[str]) -> pa.Table:
-    """Dropping a user may leave an item with too few ratings, and so on, until none has."""
+    """Dropping a user may leave an item with too few ratings, so repeat until none does."""
     if limits.min_per_user == limits.min_per_item == 1:
         return rows
     users, items, kept = _codes(rows["user"]), _codes(rows["item"]), np.arange(len(rows))

@@ -11,7 +11,7 @@ from clicklens.recsys.turns import Done, on_every_core
 
 _BLOCK_CELLS = 1_000_000
 _MIN_BLOCK = 40
-_NARROWED_FROM = 64  # columns per place on the list
+_NARROWED_FROM = 64  # with this many items per list entry, dropping hopeless items saves time
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class ScoreBlock:
     ) -> "ScoreBlock":
         """It holds at least each user's best `depth` unrated items, and their `wanted` cells."""
         length = depth + int(known.per_user[users].max())
-        items = scorer.contenders(users, length) if depth else np.zeros(0, int)
+        items = scorer.top_candidates(users, length) if depth else np.zeros(0, int)
         is_wanted = np.zeros(known.shape[1], bool)
         for cells in wanted:
             is_wanted[cells.csr[users].indices] = True

@@ -37,7 +37,7 @@ class Bootstrap:
         repeats = [_Sums(repeat, metrics, cold) for repeat in zip(*tables.values(), strict=True)]
         self._tested, self._judged = repeats[0].tested, repeats[0].judged
         self._by_repeat = np.array([sums.pooled(np.ones((1, sums.users)))[0] for sums in repeats])
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # nobody judged
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # all-NaN metrics
             self._values = np.nanmean(self._by_repeat, axis=0)
             self._draws = np.nanmean([sums.resampled(resamples, seed) for sums in repeats], axis=0)
 

@@ -10,41 +10,41 @@ import numpy as np
 
 from clicklens.recsys.matrix import Floats, Integers, Mask
 from clicklens.recsys.metrics import Metric, Relevant
-from clicklens.recsys.ranking import Candidates, Exam, Placement, Places, place_among, rank
+from clicklens.recsys.ranking import Candidates, Fold, Placement, Places, place_among, rank
 from clicklens.recsys.scorer import Scorer
 
 # Keeps sums of squares finite where a file marks a pair with a score like -1e308.
 _LARGEST_ERROR = 1e50
 
 
-def measure(scorer: Scorer, exam: Exam, metrics: Sequence[Metric]) -> list[Floats]:
+def measure(scorer: Scorer, fold: Fold, metrics: Sequence[Metric]) -> list[Floats]:
     """Each metric's value for each user, from one ranking that is no deeper than they need."""
     depth = max((m.k or 0 for m in metrics if m.candidates == "all"), default=0)
-    placement = rank(scorer, exam, depth, [m.k or 0 for m in metrics if m.name == "popularity"])
-    return [per_user(metric, placement, exam) for metric in metrics]
+    placement = rank(scorer, fold, depth, [m.k or 0 for m in metrics if m.name == "popularity"])
+    return [per_user(metric, placement, fold) for metric in metrics]
 
 
-def figure(scorer: Scorer, exam: Exam, metric: Metric) -> float:
+def figure(scorer: Scorer, fold: Fold, metric: Metric) -> float:
     """One figure for all users: their mean, except that RMSE pools their ratings."""
-    (values,) = measure(scorer, exam, [metric])
+    (values,) = measure(scorer, fold, [metric])
     is_judged = ~np.isnan(values)
     if not is_judged.any():
         return np.nan
     if metric.name == "rmse":
-        weights = exam.held_out.per_user[is_judged]
+        weights = fold.held_out.per_user[is_judged]
         return float(np.sqrt(np.average(values[is_judged] ** 2, weights=weights)))
     return float(values[is_judged].mean())
 
 
-def per_user(metric: Metric, placement: Placement, exam: Exam) -> Floats:
-    k = min(metric.k or exam.held_out.shape[1], exam.held_out.shape[1])
+def per_user(metric: Metric, placement: Placement, fold: Fold) -> Floats:
+    k = min(metric.k or fold.held_out.shape[1], fold.held_out.shape[1])
     if metric.name == "rmse":
-        return rmse(placement.scores, exam)
+        return rmse(placement.scores, fold)
     if metric.name == "popularity":
         return placement.popularity[metric.k or 0]
     if metric.name == "ndcg":
-        return ndcg(placement, exam, metric.candidates, k)
-    hits = RelevantItems(placement, exam, metric.candidates, metric.relevant)
+        return ndcg(placement, fold, metric.candidates, k)
+    hits = RelevantItems(placement, fold, metric.candidates, metric.relevant)
     formula = {
         "precision": hits.precision,
         "recall": hits.recall,
@@ -55,24 +55,24 @@ def per_user(metric: Metric, placement: Placement, exam: Exam) -> Floats:
     return formula[metric.name](k)
 
 
-def rmse(scores: Floats, exam: Exam) -> Floats:
+def rmse(scores: Floats, fold: Fold) -> Floats:
     """The root of the mean squared difference between score and stars. Scores are not clipped."""
-    held_out = exam.held_out
-    misses = np.clip(scores - held_out.stars, -_LARGEST_ERROR, _LARGEST_ERROR)
-    squares = np.bincount(held_out.users, misses**2, held_out.shape[0])
+    held_out = fold.held_out
+    residuals = np.clip(scores - held_out.stars, -_LARGEST_ERROR, _LARGEST_ERROR)
+    squares = np.bincount(held_out.users, residuals**2, held_out.shape[0])
     return np.sqrt(_ratio(squares, held_out.per_user))
 
 
-def ndcg(placement: Placement, exam: Exam, candidates: Candidates, k: int) -> Floats:
+def ndcg(placement: Placement, fold: Fold, candidates: Candidates, k: int) -> Floats:
     """Σ (2^stars − 1) / log₂(1 + rank) down to rank k, over the same for the best order."""
-    held_out = exam.held_out
+    held_out = fold.held_out
     discounts = 1 / np.log2(np.arange(2, k + 2))
 
     def dcg(places: Places) -> Floats:
         gains = (np.exp2(held_out.stars) - 1) * _sum_over_tie(discounts, places) / places.tied
         return np.bincount(held_out.users, gains, held_out.shape[0]).astype(float)
 
-    best = dcg(place_among(held_out.stars, held_out.users)) * (exam.candidates(candidates) > 0)
+    best = dcg(place_among(held_out.stars, held_out.users)) * (fold.candidates(candidates) > 0)
     return _ratio(dcg(placement.among[candidates]), best)
 
 
@@ -80,10 +80,10 @@ class RelevantItems:
     """The places of the held-out items that count as hits, and the metrics that count them."""
 
     def __init__(
-        self, placement: Placement, exam: Exam, candidates: Candidates, relevant: Relevant | None
+        self, placement: Placement, fold: Fold, candidates: Candidates, relevant: Relevant | None
     ) -> None:
-        held_out, places = exam.held_out, placement.among[candidates]
-        self._lengths = exam.candidates(candidates)
+        held_out, places = fold.held_out, placement.among[candidates]
+        self._lengths = fold.candidates(candidates)
         is_relevant: Mask = self._lengths[held_out.users] > 0
         if relevant == "top":
             is_relevant &= held_out.stars >= held_out.top

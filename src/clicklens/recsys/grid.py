@@ -4,14 +4,14 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-LEAST_GAIN = 0.001  # a share of the result; less is chance, and not worth a larger model
+LEAST_GAIN = 0.001  # relative; a smaller gain is noise, and not worth a larger model
 
 Point = tuple[int, ...]
-"""A place on each ladder of a grid."""
+"""An index into each axis of a grid."""
 
 
 @dataclass(frozen=True)
-class Ladder:
+class Axis:
     """The values of one setting, in rising order, and the one to try first."""
 
     values: Sequence[float]
@@ -20,8 +20,8 @@ class Ladder:
     """No value lies beyond either end."""
 
     @classmethod
-    def around(cls, start: float, ratio: float, steps: int) -> "Ladder":
-        """So many steps to either side, each by a factor of `ratio`, rounded to two digits."""
+    def around(cls, start: float, ratio: float, steps: int) -> "Axis":
+        """`steps` steps to either side, each by a factor of `ratio`, rounded to two digits."""
         values = [float(f"{start * ratio**step:.2g}") for step in range(-steps, steps + 1)]
         return cls(values, values[steps])
 
@@ -30,21 +30,21 @@ class Ladder:
         return not self.is_whole_range and value != 0 and value in (self.values[0], self.values[-1])
 
 
-Grid = Mapping[str, Ladder]
+Grid = Mapping[str, Axis]
 
 
-class Climb:
+class HillClimb:
     """A search that moves one setting by one step, for as long as that improves the result."""
 
     def __init__(self, grid: Grid) -> None:
         self._grid = grid
-        self.best: Point = tuple(ladder.values.index(ladder.start) for ladder in grid.values())
+        self.best: Point = tuple(axis.values.index(axis.start) for axis in grid.values())
         self._values: dict[Point, float] = {}
         self._moves = list(itertools.product(range(len(grid)), (1, -1)))
 
     def settings(self, point: Point) -> dict[str, float]:
-        ladders = zip(self._grid.items(), point, strict=True)
-        return {name: ladder.values[place] for (name, ladder), place in ladders}
+        axes = zip(self._grid.items(), point, strict=True)
+        return {name: axis.values[place] for (name, axis), place in axes}
 
     def record(self, point: Point, value: float) -> None:
         """Higher is better. A move that helped is tried again first, and one that failed last."""
@@ -65,18 +65,18 @@ class Climb:
     def untried(self) -> Iterator[Point]:
         """The neighbours, and then the rest of the grid from the nearest point on."""
         yield from self.neighbours()
-        points = itertools.product(*(range(len(ladder.values)) for ladder in self._grid.values()))
+        points = itertools.product(*(range(len(axis.values)) for axis in self._grid.values()))
         yield from sorted((p for p in points if p not in self._values), key=self._distance)
 
     def edges(self) -> list[str]:
-        """The settings whose best value is at an end of their ladder."""
+        """The settings whose best value is at an end of their axis."""
         best = self.settings(self.best)
-        return [name for name, ladder in self._grid.items() if ladder.is_edge(best[name])]
+        return [name for name, axis in self._grid.items() if axis.is_edge(best[name])]
 
-    def _moved(self, axis: int, step: int) -> Point | None:
-        place, ladder = self.best[axis] + step, list(self._grid.values())[axis]
-        is_inside = 0 <= place < len(ladder.values)
-        return (*self.best[:axis], place, *self.best[axis + 1 :]) if is_inside else None
+    def _moved(self, at: int, step: int) -> Point | None:
+        place, axis = self.best[at] + step, list(self._grid.values())[at]
+        is_inside = 0 <= place < len(axis.values)
+        return (*self.best[:at], place, *self.best[at + 1 :]) if is_inside else None
 
     def _distance(self, point: Point) -> int:
         return sum((a - b) ** 2 for a, b in zip(point, self.best, strict=True))

@@ -24,7 +24,7 @@ def divide(dataset: Dataset, settings: SplitSettings, random: Generator) -> Inte
 
 
 def draw_negatives(ratings: RatingMatrix, count: int, random: Generator) -> RatingMatrix:
-    """So many distinct items for each user, all equally likely, from those they never rated."""
+    """`count` distinct items for each user, all equally likely, from those they never rated."""
     drawn = []
     for rated in np.split(ratings.items, ratings.csr.indptr[1:-1]):
         unrated = ratings.shape[1] - len(rated)
@@ -61,9 +61,9 @@ def _last_out(dataset: Dataset, shares: SplitSettings, random: Generator) -> Int
 
 
 def _as_given(dataset: Dataset, shares: SplitSettings, random: Generator) -> Integers:
-    """Without a validation file, a share of each user's training ratings stands in.
+    """Without a validation file, a share of each user's training ratings is held out for it.
 
-    It is their latest if the test ratings are later than the training ratings, and else random.
+    The latest are taken if the test ratings are later than the training ratings, else random ones.
     """
     parts: Integers = dataset.ratings["part"].to_numpy().copy()
     if (parts == SplitPart.VALIDATION).any():
@@ -110,7 +110,7 @@ def _parts_by_share(places: Integers, size: Integers, shares: SplitSettings) -> 
 def _parts(
     places: Integers, size: Integers, tested: Floats | int, validated: Floats | int
 ) -> Integers:
-    """A group's first places go to test and the next to validation. One always trains."""
+    """In each group, the first ratings go to test and the next to validation; one always trains."""
     return np.select(
         [places < np.minimum(tested, size - 1), places < np.minimum(tested + validated, size - 1)],
         [SplitPart.TEST, SplitPart.VALIDATION],

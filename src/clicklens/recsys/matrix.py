@@ -16,7 +16,7 @@ _BLOCKS = 64
 
 
 class Rows(NamedTuple):
-    """Compressed rows. Indices are unsigned, which spares kernels the test for a negative one."""
+    """A SciPy CSR matrix's arrays, for numba. Unsigned indices skip its test for negative ones."""
 
     starts: Integers
     columns: Integers
@@ -71,8 +71,8 @@ class RatingMatrix:
         return not self.is_implicit and len(self) > 0 and bool(np.ptp(self.stars) > 0)
 
     @property
-    def is_plentiful(self) -> bool:
-        """Whether there are ratings enough, in all and per user and item, for many factors."""
+    def is_large(self) -> bool:
+        """Whether there are enough ratings, in total and per user and item, for many factors."""
         return len(self) > max(300_000, 20 * sum(self.shape))
 
     @cached_property

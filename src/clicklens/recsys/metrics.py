@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from clicklens.recsys.ranking import Candidates, Exam
+from clicklens.recsys.ranking import Candidates, Fold
 
 MetricName = Literal["precision", "recall", "hit_rate", "map", "mrr", "ndcg", "popularity", "rmse"]
 Relevant = Literal["top", "any"]
@@ -42,14 +42,15 @@ NDCG = Metric("ndcg", "tested")
 NDCG_AT_10 = Metric("ndcg", "all", k=10)
 
 
-def ranking_goal(exam: Exam) -> Metric:
-    """What tuning seeks in a ranking."""
-    return NDCG_AT_10 if exam.listed is None else Metric("ndcg", "listed", k=10)
+def ranking_goal(fold: Fold) -> Metric:
+    """The ranking metric that tuning maximises."""
+    return NDCG_AT_10 if fold.listed is None else Metric("ndcg", "listed", k=10)
 
 
 def metrics_for(cutoffs: Sequence[int], *, is_implicit: bool, is_listed: bool) -> list[Metric]:
-    """Over tested items with any rating relevant, all orders are equally good: that is left out.
+    """Every metric that the data supports.
 
+    Ranking only the tested items with all of them relevant is left out, as every order would tie.
     Implicit feedback has no top rating, no order among the tested items, and nothing to predict.
     """
     rivals: list[Candidates] = ["all", "listed"] if is_listed else ["all"]

@@ -31,7 +31,7 @@ def find_class(name: str) -> Any:
     module, _, attribute = name.partition(":")
     if not all(word.isidentifier() for word in [*module.split("."), attribute]):
         raise UsageError(f"Name your own model as module:Class, such as mine:Model, not {name!r}.")
-    with _blaming(name):
+    with _reporting_errors(name):
         found = getattr(importlib.import_module(module), attribute, None)
     if not (inspect.isclass(found) and hasattr(found, "fit") and hasattr(found, "scores")):
         raise UsageError(
@@ -50,7 +50,7 @@ class OwnModel(Scorer):
     def train(cls, name: str, split: RatingSplit, seed: int) -> tuple["OwnModel", FitRecord]:
         """Like our final fits, it learns from the training and validation ratings together."""
         kind, started = find_class(name), time.perf_counter()
-        with _blaming(name):
+        with _reporting_errors(name):
             if issubclass(kind, Recommender):
                 fitted = kind.fit(Training(split.known, seed=seed), None).model
             else:
@@ -64,7 +64,7 @@ class OwnModel(Scorer):
         )
 
     def scores(self, users: Integers) -> Floats:
-        with _one_at_a_time, _blaming(self.name):
+        with _one_at_a_time, _reporting_errors(self.name):
             scores = np.array(self.fitted.scores(users.copy()), float)
         if scores.shape != (len(users), self.item_count):
             raise ClicklensError(
@@ -79,7 +79,7 @@ class OwnModel(Scorer):
 
 
 @contextmanager
-def _blaming(name: str) -> Iterator[None]:
+def _reporting_errors(name: str) -> Iterator[None]:
     """Report an error in the user's code as theirs, with the line that raised it."""
     try:
         yield

@@ -20,8 +20,8 @@ COVERAGE_DEPTH = 10
 
 
 @dataclass(frozen=True)
-class Exam:
-    """Ratings that a model has not seen, and the items that they compete with."""
+class Fold:
+    """The ratings that a model learns from, and the held-out ones that it is evaluated on."""
 
     known: RatingMatrix
     """What the model learned from. These items do not compete."""
@@ -31,7 +31,7 @@ class Exam:
 
     @property
     def work(self) -> float:
-        """Of one ranking, in the unit of `Recommender.work`."""
+        """The cost of ranking once, in the unit of `Recommender.work`."""
         cells = int(np.count_nonzero(self.held_out.per_user)) * self.known.shape[1]
         return 4 * cells + 300 * (len(self.held_out) + len(self.listed or ())) + 1e7
 
@@ -62,12 +62,12 @@ class Placement:
     """The expected share of all items that are in the top ten of some tested, warm user."""
 
 
-def rank(scorer: Scorer, exam: Exam, depth: int, list_lengths: Sequence[int] = ()) -> Placement:
+def rank(scorer: Scorer, fold: Fold, depth: int, list_lengths: Sequence[int] = ()) -> Placement:
     """Places over all items are exact down to `depth`, and left out if it is 0.
 
     Popularity and coverage are measured only if `list_lengths` are given.
     """
-    known, held_out, listed = exam.known, exam.held_out, exam.listed
+    known, held_out, listed = fold.known, fold.held_out, fold.listed
     wanted = [held_out] if listed is None else [held_out, listed]
     depth = min(max(depth, COVERAGE_DEPTH, *list_lengths) if depth else 0, known.shape[1])
     scores = [np.zeros(len(cells)) for cells in wanted]

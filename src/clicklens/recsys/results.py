@@ -61,7 +61,7 @@ TuningState = Literal["tuned", "cut short", "not tuned", "fixed"]
 
 class TuningOutcome(Figures):
     state: TuningState = "fixed"
-    """cut short: a step from the best settings is untried. fixed: nothing was left to tuning."""
+    """cut short: the budget ended before the search did. fixed: the settings fix every value."""
     trials: int = 0
     work_seconds: float = 0
     """What the trials counted against the budget."""
@@ -97,7 +97,7 @@ class ModelEvaluation(Document):
     coverage: float
     unscored_ratings: int
     withheld: list[Candidates] = Field(default_factory=list)
-    """Where a file of scores is not judged, because its choice of pairs gives the test away."""
+    """The candidate sets on which a score file is not evaluated, as it leaks the test set."""
     precision_by_length: list[float] = Field(default_factory=list)
 
 

@@ -12,7 +12,7 @@ import scipy.sparse
 from clicklens.documents import StoredFiles
 from clicklens.recsys.dataset import Dataset
 from clicklens.recsys.matrix import Floats, Integers, RatingMatrix
-from clicklens.recsys.ranking import Candidates, Exam
+from clicklens.recsys.ranking import Candidates, Fold
 from clicklens.recsys.scorer import Scorer
 
 UNSCORED = float(np.finfo(float).min)
@@ -56,29 +56,29 @@ class ScoreFile(Scorer):
         block[given.row, given.col] = given.data
         return block
 
-    def gives_away(self, exam: Exam) -> list[Candidates]:
-        """The candidates among which the file's choice of pairs shows which ones are tested.
+    def leaks_test_set(self, fold: Fold) -> list[Candidates]:
+        """The candidate sets in which the file's choice of pairs reveals the test set.
 
-        Missing pairs rank last, so such a file would win whatever its scores. It leaves most of
-        the other candidates out; and it either holds more test pairs than others, or nearly all
-        test pairs with a small part of the others. An honest top-N list does neither.
+        Missing pairs rank last, so a file of mostly test pairs would win whatever its scores. Such
+        a file omits most other candidates, and holds either more test pairs than other pairs, or
+        nearly all test pairs and few others. An ordinary top-N list does neither.
         """
-        tested, is_tested = self._count(exam.held_out), exam.held_out.per_user > 0
+        tested, is_tested = self._count(fold.held_out), fold.held_out.per_user > 0
 
-        def is_telling(scored: int, which: Candidates) -> bool:
-            rivals = np.maximum(exam.candidates(which) - exam.held_out.per_user, 0)[is_tested].sum()
-            has_nearly_all = tested > 0.9 * len(exam.held_out)
+        def is_leak(scored: int, which: Candidates) -> bool:
+            rivals = np.maximum(fold.candidates(which) - fold.held_out.per_user, 0)[is_tested].sum()
+            has_nearly_all = tested > 0.9 * len(fold.held_out)
             return bool(
                 scored < rivals / 2
                 and (tested > scored or (has_nearly_all and scored < rivals / 5))
             )
 
-        known = exam.known.where(is_tested[exam.known.users])
+        known = fold.known.where(is_tested[fold.known.users])
         unrated = int(np.diff(self._given.indptr)[is_tested].sum()) - self._count(known) - tested
         scored: dict[Candidates, int] = {"all": unrated}
-        if exam.listed is not None:
-            scored["listed"] = self._count(exam.listed.where(is_tested[exam.listed.users]))
-        return [which for which, count in scored.items() if is_telling(count, which)]
+        if fold.listed is not None:
+            scored["listed"] = self._count(fold.listed.where(is_tested[fold.listed.users]))
+        return [which for which, count in scored.items() if is_leak(count, which)]
 
     def _count(self, cells: RatingMatrix) -> int:
         """How many of the cells have a score."""

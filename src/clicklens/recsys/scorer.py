@@ -1,4 +1,4 @@
-"""Anything that can be judged or asked for a list: it gives each user a score for each item."""
+"""The interface that evaluation and recommendation need: a score for each user and item."""
 
 from abc import ABC, abstractmethod
 
@@ -6,13 +6,13 @@ from clicklens.recsys.matrix import Floats, Integers
 
 
 class Scorer(ABC):
-    """Only `scores` is needed. The other two spare a large catalogue most of its scoring."""
+    """Only `scores` is required. The other two methods avoid scoring all of a large catalogue."""
 
     @abstractmethod
     def scores(self, users: Integers) -> Floats:
         """A new array of finite scores, a row per given user and a column per item."""
 
-    def contenders(self, users: Integers, length: int) -> Integers | None:
+    def top_candidates(self, users: Integers, length: int) -> Integers | None:
         """Items that include each user's best `length`, with all ties. None stands for all."""
         return None
 

@@ -11,7 +11,7 @@ from clicklens.errors import ClicklensError
 from clicklens.recsys.dataset import Dataset
 from clicklens.recsys.holdout import SplitPart, divide, draw_negatives
 from clicklens.recsys.matrix import Integers, RatingMatrix
-from clicklens.recsys.ranking import Exam
+from clicklens.recsys.ranking import Fold
 from clicklens.recsys.results import SplitSummary
 from clicklens.settings.recsys import SplitSettings
 
@@ -74,18 +74,18 @@ class RatingSplit:
         return self.dataset.matrix.where(self.parts != SplitPart.TEST)
 
     @cached_property
-    def validation(self) -> Exam:
+    def validation(self) -> Fold:
         """Without cold users: their scores do not depend much on the settings being tuned."""
         held_out = self._held_out(SplitPart.VALIDATION)
         users = np.flatnonzero((held_out.per_user > 0) & (self.train.per_user > 0))
         most = max(_VALIDATION_CELLS // held_out.shape[1], _FEWEST_VALIDATION_USERS)
-        judges = np.random.default_rng(0).permutation(users)[:most]
-        listed = self.listed and self.listed.where(np.isin(self.listed.users, judges))
-        return Exam(self.train, held_out.where(np.isin(held_out.users, judges)), listed or None)
+        sampled = np.random.default_rng(0).permutation(users)[:most]
+        listed = self.listed and self.listed.where(np.isin(self.listed.users, sampled))
+        return Fold(self.train, held_out.where(np.isin(held_out.users, sampled)), listed or None)
 
     @cached_property
-    def test(self) -> Exam:
-        return Exam(self.known, self._held_out(SplitPart.TEST), self.listed)
+    def test(self) -> Fold:
+        return Fold(self.known, self._held_out(SplitPart.TEST), self.listed)
 
     def summary(self, method: str) -> SplitSummary:
         known, test = self.known, self.test.held_out

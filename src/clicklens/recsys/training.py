@@ -16,11 +16,11 @@ import numpy as np
 
 from clicklens.progress import Progress, no_progress
 from clicklens.recsys.formulas import figure
-from clicklens.recsys.grid import Climb, Point
+from clicklens.recsys.grid import HillClimb, Point
 from clicklens.recsys.metrics import NDCG, RMSE, Metric, ranking_goal
 from clicklens.recsys.models import MODELS
 from clicklens.recsys.models.base import Fit, Recommender, Training
-from clicklens.recsys.ranking import Exam
+from clicklens.recsys.ranking import Fold
 from clicklens.recsys.results import FitRecord, TrialResult, TuningOutcome, TuningState
 from clicklens.recsys.splits import RatingSplit
 from clicklens.recsys.turns import own_turn
@@ -54,13 +54,13 @@ class Plan:
     def kind(self) -> type[Recommender]:
         return MODELS[self.name]
 
-    def goal(self, exam: Exam) -> Metric:
+    def goal(self, fold: Fold) -> Metric:
         """What the trials are judged by. Ratings that do not differ can only be ranked."""
         goal = self.tuning.goal
         if goal == "own" or (goal == "rmse" and not self.kind.predicts_stars):
             goal = self.kind.goal
-        if goal == "ranking" or not exam.known.is_graded:
-            return ranking_goal(exam)
+        if goal == "ranking" or not fold.known.is_graded:
+            return ranking_goal(fold)
         return NDCG if goal == "order" else RMSE
 
     def describe(self) -> dict[str, Any]:
@@ -100,18 +100,18 @@ def train(
 class SettingsSearch:
     """One model's trials. It climbs the model's grid until no step helps, or the budget ends."""
 
-    def __init__(self, plan: Plan, final: Training, exam: Exam) -> None:
-        self._plan, self._exam, self._goal = plan, exam, plan.goal(exam)
-        self._training = replace(final, ratings=exam.known, validation=exam)
-        grid = plan.kind.grid(exam.known)
+    def __init__(self, plan: Plan, final: Training, fold: Fold) -> None:
+        self._plan, self._fold, self._goal = plan, fold, plan.goal(fold)
+        self._training = replace(final, ratings=fold.known, validation=fold)
+        grid = plan.kind.grid(fold.known)
         self._open = {name: grid[name] for name in grid if getattr(plan.own, name) is None}
-        self._climb = Climb(self._open)
+        self._climb = HillClimb(self._open)
         self._spent, self._best_value = 0.0, 0.0
         self.trials: list[TrialResult] = []
         self.best: Fit[Any] | None = None
 
     def run(self) -> None:
-        while len(self._exam.held_out) and (point := self._next()) is not None:
+        while len(self._fold.held_out) and (point := self._next()) is not None:
             self._try(point)
 
     @property
@@ -127,7 +127,7 @@ class SettingsSearch:
             state = "not tuned"
         else:
             state = "cut short" if climb.neighbours() else "tuned"
-        is_ranked = best and self._goal == ranking_goal(self._exam)
+        is_ranked = best and self._goal == ranking_goal(self._fold)
         return TuningOutcome(
             state=state,
             trials=trials,
@@ -139,7 +139,7 @@ class SettingsSearch:
     def _next(self) -> Point | None:
         tuning, climb = self._plan.tuning, self._climb
         if not self.trials:
-            # A lone trial has nothing to be compared with. Only a model that validates needs it.
+            # A single trial compares nothing, so it is run only if `fit` itself uses validation.
             is_lone = tuning.trials == 1 or (
                 tuning.trials is None and 2 * self._cost(climb.best) > tuning.budget
             )
@@ -151,7 +151,7 @@ class SettingsSearch:
 
     def _try(self, point: Point) -> None:
         fit = self._plan.kind.fit(self._training, self._settings(point, {}))
-        value = float(np.nan_to_num(figure(fit.model, self._exam, self._goal)))
+        value = float(np.nan_to_num(figure(fit.model, self._fold, self._goal)))
         self._spent += self._cost(point)
         self._climb.record(point, self._goal.sign * value)
         if self._climb.best == point:
@@ -164,9 +164,9 @@ class SettingsSearch:
         return own and own.model_copy(update={**self._climb.settings(point), **chosen})
 
     def _cost(self, point: Point) -> float:
-        """Of the fit and of its judging, in seconds on two idle cores."""
-        fitting = self._plan.kind.work(self._exam.known, self._settings(point, {}))
-        return float(fitting + self._exam.work) / WORK_PER_SECOND
+        """The cost of fitting and evaluating, in seconds on two idle cores."""
+        fitting = self._plan.kind.work(self._fold.known, self._settings(point, {}))
+        return float(fitting + self._fold.work) / WORK_PER_SECOND
 
 
 def _as_dict(section: Any) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Fits and rankings each fill the cores, so they take turns.
+"""Each fit and each ranking uses every core, so only one runs at a time.
 
 That way a model's fitting time includes no other model's work. BLAS is held to one thread
 meanwhile: its idle threads would spin against ours, and its sums would depend on their number.

@@ -34,7 +34,7 @@ def settings():
 
 @pytest.fixture(scope="module")
 def window(plain_window):
-    """Pay and the employer matter, and words do not. Each ad is posted twice, with one luck."""
+    """Pay and the employer matter, and words do not. Each ad is posted twice, with one effect."""
     random, ads = np.random.default_rng(0), JOBS // 2
     employers, pay = random.integers(EMPLOYERS, size=ads), random.lognormal(11, 0.5, ads)
     logits = random.normal(0, 0.5, EMPLOYERS)[employers] + random.normal(0, 0.3, ads)

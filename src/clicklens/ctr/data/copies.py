@@ -42,7 +42,7 @@ def employer_keys(jobs: Jobs) -> Keys:
 def repost_keys(jobs: Jobs) -> Keys:
     """Equal for ads with the same employer (or none), title and description.
 
-    A job without any text is nobody's repost: its key comes from its id.
+    A job without any text is never a repost: its key comes from its id.
     """
     title, body = (jobs.field(name).text.keys for name in ("title", "body"))
     keys = _joined(employer_keys(jobs), title, body)
@@ -52,7 +52,7 @@ def repost_keys(jobs: Jobs) -> Keys:
 
 
 def job_keys(jobs: Jobs) -> Keys:
-    """Tells apart, by their ids, the jobs of an employer."""
+    """A key for each pair of employer and job id."""
     return _joined(employer_keys(jobs), _id_keys(jobs))
 
 
@@ -72,8 +72,8 @@ def copy_numbers(jobs: Jobs) -> Ints:
 def near_copies(jobs: Jobs) -> Ints:
     """A number shared by an employer's ads that are linked by equal titles or descriptions.
 
-    Words that only one ad uses, such as reference numbers, do not count. Such ads share their
-    luck, so a model that has seen one of them is flattered by the others.
+    Words that only one ad uses, such as reference numbers, do not count. Such ads have
+    correlated click rates, so splitting them between training and test would overstate accuracy.
     """
     employers, rows = employer_keys(jobs), np.arange(len(jobs))
     links = sparse.csr_array((len(jobs), len(jobs)))
@@ -87,10 +87,10 @@ def near_copies(jobs: Jobs) -> Ints:
     return numbers
 
 
-def bunches(jobs: Jobs, most: int) -> Ints:
+def employer_clusters(jobs: Jobs, most: int) -> Ints:
     """A number for each employer, so that a sample can take employers whole.
 
-    The jobs of an employer that has more than `most`, and those without one, go by title.
+    The jobs of an employer that has more than `most`, and jobs without one, are grouped by title.
     """
     employers, titles = jobs.category("employer")[0] + 1, jobs.field("title").text.shared_keys
     is_whole = (employers > 0) & (np.bincount(employers)[employers] <= most)

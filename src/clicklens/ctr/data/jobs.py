@@ -142,9 +142,9 @@ class Jobs:
         return np.where(numbers < 0, alone, numbers)
 
     def related_groups(self, *, by_title: bool = True) -> Ints:
-        """A number that jobs share if they may share their luck: an employer's, or a title's.
+        """A number shared by jobs whose click rates may be correlated: those of one employer.
 
-        Titles stand in for a job without an employer, and where employers are too few to hold out.
+        Jobs are grouped by title if they have no employer, or employers are too few to hold out.
         """
         numbers, employers = self.category("employer")
         has_few = len(employers) < LEAST_EMPLOYERS
@@ -157,7 +157,7 @@ class Jobs:
 
 
 def once_per_job(compute: Callable[[Jobs], Keys]) -> Callable[[Jobs], Keys]:
-    """For a key that a job has whatever the others: every part of a window looks it up there."""
+    """Cache a key that depends on the job alone. A subset of the jobs reuses the whole's keys."""
 
     @wraps(compute)
     def keys_of(jobs: Jobs) -> Keys:
@@ -177,7 +177,7 @@ def attributes_of(table: pa.Table) -> pa.Table:
 
 def _category(column: pa.ChunkedArray) -> tuple[Ints, list[str]]:
     texts = column if column.type == pa.string() else column.cast(pa.string())
-    if len(texts) <= 100:  # too few to repay a call to Arrow
+    if len(texts) <= 100:  # for so few, Python is faster than a call to Arrow
         spellings, rows = texts.to_pylist(), slice(None)
     else:
         encoded = texts.combine_chunks().dictionary_encode(null_encoding="encode")

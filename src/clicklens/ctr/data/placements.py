@@ -18,7 +18,7 @@ class Placements:
     `search` numbers a job's queries and contexts, and `age` is the job's, in days.
     """
     jobs: Ints
-    """The jobs that count. Taking some jobs leaves `rows` as it is, and so costs nothing."""
+    """The jobs whose rows are used. `take` changes only this, and does not copy `rows`."""
 
     def take(self, rows: Ints) -> "Placements":
         return replace(self, jobs=self.jobs[rows])

@@ -50,7 +50,7 @@ def _record_learners(training: TrainingJobs, settings: Settings) -> Learners:
 def _wording_learners(jobs: Jobs, settings: Settings) -> Learners:
     """The groups that need the ads alone. Dense ones come first, as in the solver's columns."""
     features, mark = settings.features, settings.decimal_mark
-    # As a category, the employer would show each job its own clicks. Its record does not.
+    # As a category, the employer would leak each job's own clicks. `Records` leaves them out.
     labels = [
         c for c in features.categories if not (features.records and plain_header(c) == "employer")
     ]
@@ -79,7 +79,7 @@ class FeatureSet:
 
     @classmethod
     def of_wording(cls, jobs: Jobs, settings: Settings) -> "FeatureSet":
-        """Only the groups that know nothing of views and clicks."""
+        """Only the groups that use no views or clicks."""
         return cls._of(_wording_learners(jobs, settings))
 
     @classmethod

@@ -15,7 +15,7 @@ from clicklens.ctr.data.window import Window
 from clicklens.ctr.entries import Entries
 
 EVEN_SIGMA = 0.15
-"""How far each group moves an ad's logit until the data say otherwise. Only a starting point."""
+"""The deviation of each group's part of the logit, from which estimation starts."""
 
 
 class MissingDataError(Exception):

@@ -84,7 +84,7 @@ class Curve:
     """Columns whose weighted sum is a smooth function of a number.
 
     A value's place runs from 0 at the 1st percentile to 1 at the 99th, and stays there beyond
-    them, which holds outliers in. The columns are a straight line in that place, and cosines that
+    them, which caps any outliers. The columns are a straight line in that place, and cosines that
     get smaller as they get faster, so that under one penalty a bend costs more than a slope.
     """
 

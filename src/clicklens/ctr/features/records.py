@@ -1,6 +1,6 @@
 """The record of a job's employer, and that of its reposts.
 
-A record compares the clicks of other ads with the clicks that their own features led us to expect.
+A record compares the clicks of other ads with the clicks that their features predict.
 It counts every viewed ad, filtered or not. The rate of those ads has a Beta prior about the
 expected one, and the lift is the change that the clicks make to its logit. So a record of few views
 moves little, and an unknown employer nothing.
@@ -105,7 +105,7 @@ class Records:
 
 
 def _as_one_ad(sums: Floats, repost_sigma: float) -> Floats:
-    """However often a text is posted, it is one draw of luck, and tells only so much."""
+    """Shrink a text's totals: its reposts share one random effect, so are not independent."""
     views, _, expected = sums.T
     information = expected * (1 - ratio(expected, views))
     tempered: Floats = sums / (1 + repost_sigma**2 * information)[:, None]
@@ -117,7 +117,7 @@ def _lift(sums: Floats, sigma: float, known_lifts: Floats) -> Floats:
     lifts = np.zeros(len(sums))
     for job in range(len(sums)):
         views, clicks, expected = sums[job, 0], max(sums[job, 1], 0), sums[job, 2]
-        if views > 1e-3:  # where a subtraction has left nothing but rounding, there is no record
+        if views > 1e-3:  # anything less is rounding error from a subtraction
             rate = min(max(expected / views, 1e-9), 1 - 1e-9)
             prior = rate / (rate + (1 - rate) * math.exp(-known_lifts[job]))
             # Beta(a, b) has 1/a + 1/b = sigma², and its mean's logit is log(a) - log(b).

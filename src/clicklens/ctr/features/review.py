@@ -1,6 +1,6 @@
-"""Which columns of the jobs file are unused, misread, or too good to be true.
+"""Which columns of the jobs file are unused or misread, or leak the outcome.
 
-No column is ever taken unasked, because exports often hold the outcome under some other name.
+Only columns that the settings name are used, as exports often hold the outcome under another name.
 """
 
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ _SAMPLE = 20_000
 _FEW_VALUES, _MANY_VALUES = 12, 100
 _MOSTLY = 0.8
 _LONGEST_UNIT = 12  # letters beside a number, as in "per annum"
-_GIVEAWAY = 0.5  # share of an outcome's variance; whole models of real ads explain a third
+_LEAK_SHARE = 0.5  # share of an outcome's variance; whole models of real ads explain a third
 _BANDS = 20
 _LEAST_SPARE_JOBS = 30
 
@@ -37,7 +37,7 @@ class ColumnReview:
         sample = window.take(viewed[:: max(1, len(viewed) // _SAMPLE)])
         columns = [group.column for group in features.groups if isinstance(group, NumberGroup)]
         notes = [note for column in columns for note in _unread(column, window.jobs)]
-        warnings = [*_misplaced(sample.jobs, settings), *_giveaways(sample, columns, settings)]
+        warnings = [*_numeric_categories(sample.jobs, settings), *_leaks(sample, columns, settings)]
         warnings += [warning for column in columns for warning in _ambiguous(column, sample.jobs)]
         return cls([*_unused(window.jobs, sample.jobs, settings), *notes], warnings)
 
@@ -77,7 +77,7 @@ def _letters(value: str) -> int:
     return sum(map(str.isalpha, value))
 
 
-def _misplaced(jobs: Jobs, settings: FeatureSettings) -> Iterator[str]:
+def _numeric_categories(jobs: Jobs, settings: FeatureSettings) -> Iterator[str]:
     for name in settings.categories:
         values = len(jobs.category(name)[1])
         if values >= _MANY_VALUES and _is_numeric(jobs, name):
@@ -107,9 +107,7 @@ def _ambiguous(column: NumberColumn, jobs: Jobs) -> Iterator[str]:
         )
 
 
-def _giveaways(
-    window: Window, numbers: list[NumberColumn], settings: FeatureSettings
-) -> Iterator[str]:
+def _leaks(window: Window, numbers: list[NumberColumn], settings: FeatureSettings) -> Iterator[str]:
     views, clicks = window.record.views, window.record.clicks
     outcomes = {
         "click rates": _ranks(clicks / views),
@@ -122,7 +120,7 @@ def _giveaways(
     for name, of_job in labels.items():
         shares = {what: _explained(of_job, values) for what, values in outcomes.items()}
         what = max(shares, key=shares.__getitem__)
-        if shares[what] > _GIVEAWAY and plain_header(name) != "employer":
+        if shares[what] > _LEAK_SHARE and plain_header(name) != "employer":
             yield (
                 f"{name} seems to give the outcome away: alone, it explains {shares[what]:.0%} of "
                 f"how the jobs differ in {what}. If it is not known before an ad is shown, take it "

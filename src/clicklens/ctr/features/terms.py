@@ -31,8 +31,8 @@ _OPENING = 100  # words of a description in which pairs and stems are looked for
 _stem: Callable[[str], str] = itemgetter(slice(5))
 _EDGE = "|"  # stands for the start and the end of a text or a word
 _JOBS_PER_USE = 5_000  # a term must occur in at least two jobs, and in one job out of this many
-# More jobs than this teach enough about whole words. The description's pairs and stems, and parts
-# of several lengths, would then only triple the time and the memory.
+# With more jobs than this, whole words suffice. The description's pairs and stems, and parts of
+# several lengths, would only triple the time and the memory.
 _SMALL_BOARD = 5_000
 
 
@@ -71,7 +71,7 @@ class TermGroup(SparseGroup):
         field, kind = self.name.split()
         if kind in ("words", "pairs"):
             return parts
-        # Nobody thinks in parts of words: share each among the words that hold it.
+        # Explain by whole words: divide each part's contribution among the words that contain it.
         text = self._words(jobs).compact()
         parts_of_word = self._spelling(text.vocabulary).counts(self._vocabulary)
         uses = text.bag() @ parts_of_word
@@ -168,7 +168,7 @@ def _label(group: str, term: str) -> str:
 
 @lazy_kernel
 def _weigh(held: Entries, weights: Floats, uses: Ints, unknown_weight: float) -> None:
-    """Replace each count by its weight over the row's length. `uses` bound all of a row's terms."""
+    """Replace each count by its weight over the row's length. `uses` includes unknown terms."""
     starts, columns, values, _ = held
     for row in range(len(starts) - 1):
         # In double precision, the order of the terms leaves no trace in the result.
@@ -211,9 +211,9 @@ def _pairs(text: Text) -> Text:
 
 @lazy_kernel
 def _neighbours(offsets: Ints, tokens: Ints, edge: int) -> tuple[Ints, Ints]:
-    """Where each row's pairs start, and each pair as one number, negative if a word's is.
+    """Where each row's pairs start, and each pair as one number, negative if a word is unknown.
 
-    The first and the last word of a row meet an `edge`.
+    The first and the last word of a row are each paired with `edge`.
     """
     starts, size = np.zeros(len(offsets), np.int64), 0
     keys = np.empty(len(tokens) + len(offsets), np.int64)

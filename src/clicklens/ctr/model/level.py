@@ -1,6 +1,6 @@
 """The overall click rate as it moves from day to day, modelled apart from any ad.
 
-Without it, a word that was in fashion during a good month would be taken for a good word. The
+Without it, a word that was common in a month of high click rates would get a high weight. The
 level is a kernel-smoothed rate, whose width is the one that best predicts each fold of jobs from
 the others. Where nothing moves, that is the infinite width: a flat level.
 """

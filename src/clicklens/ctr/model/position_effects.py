@@ -1,4 +1,4 @@
-"""What the logs say of log e, the chance of being seen at each position, and how surely.
+"""Estimate e, the chance of being seen at each position, as log e with its covariance.
 
 Good ads get good positions, so raw click rates overstate the decay. But given the clicks of one ad,
 they fall on its views in proportion to e, whatever its CTR. That conditional likelihood is a
@@ -14,9 +14,9 @@ So they decide where the first has little to say, yield to it as it gains eviden
 narrow the error below their own possible bias. A weak prior draws the curve towards a power law,
 which settles the positions that have few clicks.
 
-An engine that learns from clicks lifts an ad after a lucky day, when its luck is over. That makes
-the second comparison far too flat and the third too steep. Where the logs show such feedback, the
-two are taken as one, in which those errors cancel.
+An engine that learns from clicks lifts an ad after a good day, just as its rate regresses to the
+mean. That makes the second comparison far too flat and the third too steep. Where the logs show
+such feedback, the two are merged into one, in which those errors cancel.
 """
 
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ _SAME_JOB = _Comparison(("job",), 0.3)
 
 _FEEDBACK_DEVIATIONS = 2.5
 _USUAL_POWER = 0.5  # where the search for the curve starts
-_WANDER = 0.2  # prior deviation of log e from a power law, per unit of log position
+_POWER_LAW_DEVIATION = 0.2  # prior deviation of log e from a power law, per unit of log position
 _AGE_KNOTS = np.array([0, 1, 2, 4, 8, 16, 32, 64, 128, 512])
 _AGE_STEP = 0.3  # prior deviation of the change in the log click rate from one knot to the next
 _NEWTON_STEPS, _TOLERANCE = 50, 5e-3
@@ -184,13 +184,14 @@ def _prior_precision(log_position: Floats) -> Floats:
     steps, age_steps = (np.diff(np.eye(len(axis)), axis=0) for axis in (log_position, _AGE_KNOTS))
     about_drift = np.diag(1 / gaps) - 1 / gaps.sum()
     precision: Floats = block_diag(
-        steps.T @ about_drift @ steps / _WANDER**2, age_steps.T @ age_steps / _AGE_STEP**2
+        steps.T @ about_drift @ steps / _POWER_LAW_DEVIATION**2,
+        age_steps.T @ age_steps / _AGE_STEP**2,
     )
     return precision + 1e-4 * np.eye(len(precision))
 
 
 def _bias(log_position: Floats) -> Floats:
-    """The covariance of a bias of size 1: mostly a power of the position, with some wander."""
-    power, wander = np.outer(log_position, log_position), np.minimum.outer(*[log_position] * 2)
-    covariance: Floats = block_diag(power + wander / 4, np.eye(len(_AGE_KNOTS)))
+    """The covariance of a bias of size 1: mostly a power of the position, plus a random walk."""
+    power, walk = np.outer(log_position, log_position), np.minimum.outer(*[log_position] * 2)
+    covariance: Floats = block_diag(power + walk / 4, np.eye(len(_AGE_KNOTS)))
     return covariance

@@ -54,7 +54,7 @@ def measure_drift(window: Window, groups: Ints, day: date, settings: Settings) -
 
 
 def _pooled_arrivals(first_seen: Ints, today: int) -> Mask:
-    """The day's new jobs, with earlier days' until there are enough; the first day's stay old."""
+    """The day's new jobs, with earlier days' until there are enough; never the window's first."""
     is_new: Mask = np.zeros(len(first_seen), bool)
     if (first_seen == today).any():
         start = int(first_seen[first_seen > 0].min())

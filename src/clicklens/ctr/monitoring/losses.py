@@ -81,8 +81,8 @@ def without_needless_alerts(measures: list[Measure]) -> list[Measure]:
     of_ads = [m for m in measures if m.metric == "calibration" and m.alert and not m.segment]
     if not (of_search and of_ads):
         return measures
-    needless = of_search if any(measure.alert for measure in of_search) else of_ads
-    return [replace(m, alert=None) if m in needless else m for m in measures]
+    redundant = of_search if any(measure.alert for measure in of_search) else of_ads
+    return [replace(m, alert=None) if m in redundant else m for m in measures]
 
 
 def losses_by_job(shown: ShownAds, chance_a: Floats, chance_b: Floats) -> pa.Table:

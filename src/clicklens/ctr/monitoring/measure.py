@@ -11,7 +11,7 @@ from clicklens.ctr.validation.estimates import Estimate
 from clicklens.documents import Document
 
 RISK = 0.001
-"""The chance that a metric's interval misses on a day. Its segments share this."""
+"""The chance that a metric's interval misses the truth on a day, divided among its segments."""
 
 POOLED_DAYS = 7
 """The most days that are taken together when one has too little data."""
@@ -51,7 +51,7 @@ class DayMonitoring(Document):
 
 
 def departs(estimate: Estimate, size: float, risk: float = RISK, origin: float = 0.0) -> bool:
-    """Whether it is further than `size` from the origin, with an interval that excludes it."""
+    """Whether the estimate is over `size` from the origin, and its interval excludes the origin."""
     low, high = estimate.interval(risk)
     return abs(estimate.value - origin) > size and not low <= origin <= high
 

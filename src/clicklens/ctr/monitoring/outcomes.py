@@ -25,7 +25,7 @@ from clicklens.settings.monitoring import MonitorSettings
 _MOST_JOBS = 25_000  # a larger day is judged on a sample
 _ENOUGH_EMPLOYERS = 20
 _LARGEST_INDUSTRIES = 20
-_CLUSTER = "kin"  # the column of `cluster_ids`; stored outcomes have it under this name
+_CLUSTER = "kin"  # the column of `cluster_ids`; the name is part of the stored format
 
 
 def predict_new_jobs(

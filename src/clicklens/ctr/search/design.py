@@ -79,7 +79,7 @@ def search_columns(
 
 
 def _can_learn(columns: EffectColumns, logged: LoggedViews) -> bool:
-    """A sample keeps every click and few other views, so a narrow effect would learn the draw.
+    """A sample keeps every click and few other views, so a narrow effect would fit its noise.
 
     The sample is even over each ad's queries, but not over its positions.
     """

@@ -41,7 +41,7 @@ class EffectKind:
         return 0.06 if is_rare else 0.2
 
     def lies_within(self, wider: "EffectKind") -> bool:
-        """Whether all the views that share an effect of this kind share one of the `wider` too."""
+        """Whether this kind is nested in `wider`, as an ad is in its employer."""
         known = set(self.traits)
         if known & {"job", "ad"}:
             known |= {"ad", "title", *filter(traits.is_column, wider.traits)}

@@ -1,4 +1,4 @@
-"""What the search model reads off a view: measures that take a weight, and traits."""
+"""The search model's features: numeric ones (measures), and categorical ones (traits)."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ FIT, AGE, POSITION = "fit to the query", "age", "position"
 
 _AGE_KNOTS = np.log1p([0, 1, 2, 3, 5, 7, 10, 14, 21, 30, 45, 60, 120, 365])
 _AGE_BANDS = np.array([0, 3, 10, 30])
-_NUMBER_BANDS = (0.4, 0.6)  # places on its curve that part low, usual and high values
+_NUMBER_BANDS = (0.4, 0.6)  # places on its curve that separate low, usual and high values
 _SHARE_KNOTS = np.linspace(0, 1, 5)
 _CURVED = [
     MEASURES.index(name)

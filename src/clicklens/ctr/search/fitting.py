@@ -24,7 +24,7 @@ from clicklens.settings import Settings
 
 _ROUND_TOL, _FINAL_TOL = 3e-3, 1e-3
 _LEAST_SUPPORT = 0.5  # nats, for a kind of effect to be kept
-_HALF_LIFE = 3.0  # days: tomorrow is like a mean of past days in which recent ones weigh more
+_HALF_LIFE = 3.0  # days, of the weighted mean of past days' effects that predicts a future day's
 
 
 def fit_search_model(
@@ -63,7 +63,7 @@ class _Estimation:
         like: SearchModel | None,
     ) -> None:
         seen = np.broadcast_to(chance_seen(position, logged.views.position), len(logged))
-        if position.source in ("off", "settings"):  # the settings have the last word on position
+        if position.source in ("off", "settings"):  # then no effect of position is learned
             logged = replace(logged, views=replace(logged.views, position=np.zeros(1, int)))
         self.jobs, self.logged, self.position, self.settings = jobs, logged, position, settings
         self.loss = SeenBinomial(logged.shown, logged.clicks, seen)

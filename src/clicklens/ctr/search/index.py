@@ -69,12 +69,12 @@ class WordIndex:
     def counts(self, word: str, ads: Ints) -> Ints:
         """`ads` x `FIELDS`: how often each holds the word."""
         span = self._span(word)
-        holders = self.ads[span]
-        if not len(holders):
+        ads_with_word = self.ads[span]
+        if not len(ads_with_word):
             return np.zeros((len(ads), len(FIELDS)), np.uint32)
-        # With another type than its own, NumPy would first convert all of `holders`.
-        places = holders[:-1].searchsorted(ads.astype(holders.dtype, copy=False))
-        return _unpacked(self.packed_counts[span][places] * (holders[places] == ads))
+        # With another type than its own, NumPy would first convert all of `ads_with_word`.
+        places = ads_with_word[:-1].searchsorted(ads.astype(ads_with_word.dtype, copy=False))
+        return _unpacked(self.packed_counts[span][places] * (ads_with_word[places] == ads))
 
     def uses(self) -> Floats:
         """Words x `FIELDS`: how often each occurs in all the ads together."""

@@ -43,7 +43,7 @@ def gather_searches(
 
 
 def _sampled(stream: Iterable[pa.RecordBatch], step: int) -> Iterator[pa.RecordBatch]:
-    """Rows with a click are all kept. Of the other views, every `step`-th, which counts as many.
+    """Rows with a click are all kept. Every `step`-th other view is kept, with weight `step`.
 
     The rows come by job and query, so each such pair keeps nearly its number of views.
     """

@@ -54,12 +54,12 @@ class Matcher:
         index = WordIndex.of(jobs.take(np.arange(0, len(jobs), 1 + len(jobs) // _SAMPLE_JOBS)))
         keys = keys_of("word", [*index.vocabulary.words, " "])  # no word is a space
         order = keys.argsort()
-        holders = np.append(np.diff(index.starts), 0)[order]
+        ads_with_word = np.append(np.diff(index.starts), 0)[order]
         uses = np.vstack([index.uses()[:, :2], [0, 0]])[order]
         lengths = index.lengths[:, :2]
         return cls(
             keys[order],
-            idf=np.log((len(index) + 1) / (np.append(holders, 0) + 0.5)),
+            idf=np.log((len(index) + 1) / (np.append(ads_with_word, 0) + 0.5)),
             probability=(np.vstack([uses, [0, 0]]) + 0.5) / (lengths.sum(axis=0) + 1),
             mean_lengths=(lengths.sum(axis=0) + 1) / ((lengths > 0).sum(axis=0) + 1),
         )

@@ -1,4 +1,4 @@
-"""The traits of ads and of searches that have effects of their own, as keys.
+"""Traits: the categorical features of ads and searches, whose values each have an effect.
 
 A trait is rows x keys. Most have one key to a row; the title's words have several.
 """

@@ -1,4 +1,4 @@
-"""Judging a search model on later days than it learned from."""
+"""Evaluating a search model on the days after those that it learned from."""
 
 from datetime import date
 
@@ -45,7 +45,7 @@ def log_losses(logged: LoggedViews, chances: Floats) -> Floats:
 
 
 def excess_loss(logged: LoggedViews, chances: Floats, rival: Floats) -> Estimate:
-    """The loss of `chances` over the `rival`'s, less one. An ad's views share their luck."""
+    """The loss of `chances` over the `rival`'s, less one. Errors are clustered by ad."""
     ours, theirs = log_losses(logged, chances), log_losses(logged, rival)
     return ratio_of_sums(ours - theirs, theirs, logged.views.ad)
 

@@ -1,4 +1,4 @@
-"""What an ad's wording is worth in a search, which tells most about an ad that has no record.
+"""The effect of an ad's wording in a search. It matters most for an ad with few views.
 
 The ads are dealt into folds by their key, and every ad, old or new, is scored by the weights that
 were fitted without its fold. An ad's own clicks thus reach its score once, through its record.

@@ -20,7 +20,7 @@ from clicklens.ctr.simulator.scenario import POSITIONS, PageScenario, Stream
 
 @dataclass(frozen=True)
 class Served:
-    """What a ranker made of a day's candidates. Each field has an entry for each candidate."""
+    """How a ranker ordered a day's candidates. Each field has an entry for each candidate."""
 
     variant: list[str]
     place: Ints
@@ -39,7 +39,8 @@ class SearchDay:
     candidates: pa.Table
     """A row for each search and ad that the engine found: timestamp, search_id, user_id, query,
     device, job_id, engine_score, bid, and `ctr`, the true chance of a click if the ad is seen."""
-    luck: Floats
+    click_draws: Floats
+    """For each candidate, the uniform random number that decides its click."""
     scenario: PageScenario
 
     def show(self, scores: ArrayLike | None = None) -> pa.Table:
@@ -75,12 +76,14 @@ class SearchDay:
         scenario, random = self.scenario, self.scenario.random(Stream.BROWSING, self.day)
         page = np.unique(self.candidates["search_id"].to_numpy()[rows], return_inverse=True)[1]
         patience = random.random(scenario.daily_searches)[page]
-        would_leave = random.random(len(self.luck))[rows] < scenario.stopping
+        would_leave = random.random(len(self.click_draws))[rows] < scenario.stopping
         seen: Floats = scenario.position_curve[place]
         if scenario.reads_in_order:
             seen = 1.0 * (patience < seen)
         recorded = CLICKS_KEPT_WHEN_BROKEN if self.day in scenario.broken_days else 1
-        would_click = self.luck[rows] < self.candidates["ctr"].to_numpy()[rows] * seen * recorded
+        would_click = (
+            self.click_draws[rows] < self.candidates["ctr"].to_numpy()[rows] * seen * recorded
+        )
         is_clicked: Mask = would_click & (_staying(page, place, would_click & would_leave) > 0)
         return is_clicked
 

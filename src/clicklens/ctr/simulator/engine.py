@@ -22,7 +22,7 @@ CANDIDATES = 30
 LONGEST_QUERY = 3  # words
 STOP_WORDS = frozenset({"a", "and", "at", "for", "i", "ii", "in", "of", "on", "the", "to"})
 TITLE_WEIGHT = 2.0
-QUIRK_SPREAD = 0.08  # of the engine's lasting errors, on a scale where a query's best text is 1
+ERROR_SPREAD = 0.08  # of the engine's lasting errors, on a scale where a query's best text is 1
 PAIR_SPREAD = 0.2  # log-odds that only the clicks on this ad for this query can reveal
 BLOCK_CELLS = 4_000_000
 
@@ -91,8 +91,8 @@ def _best_texts(
     for start in range(0, len(queries), step):
         block = asked[start : start + step]
         score = (block @ weights.T).toarray()
-        quirks = random.normal(0, QUIRK_SPREAD, score.shape)
-        score = np.where(score > 0, score / score.max(axis=1, keepdims=True) + quirks, -np.inf)
+        errors = random.normal(0, ERROR_SPREAD, score.shape)
+        score = np.where(score > 0, score / score.max(axis=1, keepdims=True) + errors, -np.inf)
         best = np.argsort(-score, axis=1)[:, :depth]
         shares = [(block @ held.T).toarray() / block.sum(axis=1)[:, None] for held in holds]
         found.append([best, *(np.take_along_axis(part, best, 1) for part in (score, *shares))])
@@ -103,8 +103,8 @@ def _best_texts(
 def _bm25(field: Text, words: list[str]) -> Sparse:
     """Texts x `words`, with the usual k1 = 1.2 and b = 0.75."""
     counts = field.counts(words).tocoo()
-    holders = np.bincount(counts.col, minlength=len(words))
-    idf = np.log1p((len(field) - holders + 0.5) / (holders + 0.5))
+    ads_with_word = np.bincount(counts.col, minlength=len(words))
+    idf = np.log1p((len(field) - ads_with_word + 0.5) / (ads_with_word + 0.5))
     length = ratio(field.lengths, field.lengths.mean())[counts.row]
     counts.data = idf[counts.col] * counts.data / (counts.data + 1.2 * (0.25 + 0.75 * length))
     return counts.tocsr()

@@ -61,7 +61,7 @@ def write_logs(
     With `serve`, a ranker orders the pages of the added days.
     """
     logs, truth = root / "logs", root / "truth"
-    _claim(root, scenario)
+    _record_scenario(root, scenario)
     true_ctrs, job_count, view_count, click_count = [], 0, 0, 0
     days: Iterator[SimulatedDay | SearchDay] = (
         search_days(scenario, texts) if isinstance(scenario, PageScenario) else run_board(scenario)
@@ -106,7 +106,7 @@ def recorded_scenario(root: Path) -> Scenario | None:
         return None
 
 
-def _claim(root: Path, scenario: Scenario) -> None:
+def _record_scenario(root: Path, scenario: Scenario) -> None:
     """Record the scenario, unless its logs would mix with real ones or with another board's."""
     record = root / _RECORD
     if (root / "warehouse" / "catalog.json").exists() or any(root.glob("logs/[!.]*")):

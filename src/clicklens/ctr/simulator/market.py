@@ -45,7 +45,7 @@ class Market:
         random = scenario.random(Stream.MARKET)
         self._noise = scenario.noise
         self._load_phrases(random)
-        self._found_employers(max(scenario.jobs // JOBS_PER_EMPLOYER, 20), random)
+        self._create_employers(max(scenario.jobs // JOBS_PER_EMPLOYER, 20), random)
         self.queries = self._list_queries()
 
         self._intercept = 0.0
@@ -93,7 +93,7 @@ class Market:
         starts, ends = split(vocabulary["name_starts"]), split(vocabulary["name_ends"])
         self._names = pa.array(random.permutation([a + b for a in starts for b in ends]).tolist())
 
-    def _found_employers(self, count: int, random: np.random.Generator) -> None:
+    def _create_employers(self, count: int, random: np.random.Generator) -> None:
         self._employer_industry = random.integers(len(self._industries), size=count)
         self._employer_state = self._books["states"].choose(np.zeros(count, np.int64), random)
         # Once the single names run out, firms take a partner: "Oakdale & Fenmere Freight".

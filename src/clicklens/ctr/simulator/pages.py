@@ -4,7 +4,7 @@ An ad that is seen is clicked with probability fit x sigmoid(log-odds). The log-
 appeal for the query, its age and the device. Fit multiplies, salary counts only beside the
 query's other jobs, and a phone cuts long titles short: a logistic model has none of these forms.
 
-Postings, searches and luck do not depend on the order of any page, so orders compare like for like.
+Postings, searches and random draws do not depend on any page's order, so orders can be compared.
 """
 
 import math
@@ -63,8 +63,8 @@ def search_days(scenario: PageScenario, texts: pa.Table | None = None) -> Iterat
     for day in scenario.dates:
         closed = board.close_jobs(day)
         posted = board.post_jobs(day)
-        candidates, luck = board.search(day)
-        yield SearchDay(day, posted, closed, board.open_jobs(), candidates, luck, scenario)
+        candidates, click_draws = board.search(day)
+        yield SearchDay(day, posted, closed, board.open_jobs(), candidates, click_draws, scenario)
 
 
 class _Board:

@@ -22,7 +22,7 @@ from clicklens.ctr.text.words import Text, Vocabulary
 VERSION = 1
 """Stored in every model: a model scores only with the tokeniser that it was trained with."""
 
-_FEW = 25  # texts, which repeat too few pieces to repay cutting them
+_FEW = 25  # up to this many texts, reading each one whole is faster
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff"  # Thai, Lao, kana, ideographs
 _COMBINING = "\u0300-\u036f\u0900-\u0963\u0980-\u0dff"  # accents, and Indic scripts
 _LETTER = rf"(?:[^\W_{_UNSPACED}]|[{_COMBINING}])"
@@ -80,13 +80,13 @@ def tokenise(column: pa.ChunkedArray, *, has_markup: bool = False) -> Field:
     """A null is an empty text."""
     if len(column) > _FEW:
         return read(cut(column, has_markup=has_markup))
-    return Field.of(*_read_each(_bare(column, has_markup).to_pylist()))
+    return Field.of(*_read_each(_without_markup(column, has_markup).to_pylist()))
 
 
 def cut(column: pa.ChunkedArray, *, has_markup: bool = False) -> Text:
     """The pieces between white space, as written."""
     # Other kinds of white space stay inside a piece, where `words` splits at them.
-    split = pc.ascii_split_whitespace(_bare(column, has_markup))
+    split = pc.ascii_split_whitespace(_without_markup(column, has_markup))
     encoded = split.flatten().dictionary_encode()
     pieces = Vocabulary(encoded.dictionary.to_pylist())
     return Text(pieces, np.array(split.offsets, np.int64), np.array(encoded.indices, np.int32))
@@ -108,7 +108,7 @@ def _read_each(texts: list[str]) -> tuple[Text, Ints]:
     return Text.of(list(map(words, plain))), count_marks(plain)
 
 
-def _bare(column: pa.ChunkedArray, has_markup: bool) -> pa.Array:
+def _without_markup(column: pa.ChunkedArray, has_markup: bool) -> pa.Array:
     is_ready = column.num_chunks == 1 and column.type == pa.string() and not column.null_count
     texts = (
         column.chunk(0)

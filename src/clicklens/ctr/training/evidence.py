@@ -1,8 +1,8 @@
-"""How much each source of variation matters, by marginal likelihood.
+"""Variance components, estimated by marginal likelihood.
 
 To first order, the ads' click rates are Gaussian. Their covariance is the binomial noise plus a sum
 of known matrices (kernels) times unknown variances: one for each feature group, and one for each
-kind of luck. The variances that make the rates likeliest need no held-out jobs, and no grid. They
+random effect. The variances that make the rates likeliest need no held-out jobs, and no grid. They
 are found by Newton's method on their logarithms, with the average information for a Hessian.
 
 A small board cannot fix twenty variances. So those of one family are drawn towards their own
@@ -28,15 +28,15 @@ class GaussianBlock:
     """Ads that are taken together. Different blocks count as independent."""
 
     kernels: Floats
-    """Sources x ads x ads."""
+    """Components x ads x ads."""
     logits: Floats
     """Each ad's departure from the overall rate, on the scale of a logit."""
     noise: Floats
 
     def derivatives(self, variances: Floats) -> tuple[Floats, Floats]:
         """The log-likelihood's gradient and average information, by the log variances."""
-        sources, ads = self.kernels.shape[:2]
-        flat = self.kernels.reshape(sources, -1)
+        components, ads = self.kernels.shape[:2]
+        flat = self.kernels.reshape(components, -1)
         # The constant stands for an unknown intercept.
         covariance = (variances.astype(np.float32) @ flat).reshape(ads, ads) + np.float64(1)
         # Kernels are rounded to float32, which must not outweigh the noise of a much-viewed ad.
@@ -49,7 +49,7 @@ class GaussianBlock:
 
 
 def likeliest_variances(blocks: Sequence[GaussianBlock], families: Ints, start: Floats) -> Floats:
-    """A variance for each source. `families` numbers the sources that are expected to be alike."""
+    """One variance a component. `families` numbers the components that are expected to be alike."""
     is_related = families == families[:, None]
     prior = np.linalg.inv(
         _SPREAD_IN_FAMILY**2 * np.eye(len(start)) + _SPREAD_OF_FAMILY**2 * is_related

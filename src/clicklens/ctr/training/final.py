@@ -1,4 +1,4 @@
-"""The final model: every job, with the penalties that it measures and the rounds correct."""
+"""The final model, fitted on every job with penalties that the validation rounds correct."""
 
 from dataclasses import replace
 
@@ -28,8 +28,8 @@ def fit_final(
 def _corrected(trainer: Trainer, validated: Penalties) -> Trainer:
     """Move each sigma towards the validated one, but no further than the rounds moved their own.
 
-    The scale made up for what a round's small sample missed. Our larger one may have found that
-    already, and must not be scaled for it again.
+    A round estimates its sigmas from a small sample, and its scale corrects their error. The final
+    fit has a larger sample, so applying the whole scale again could overcorrect.
     """
     low, high = sorted([1.0, validated.scale])
     factors = {

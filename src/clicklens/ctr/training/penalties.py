@@ -20,7 +20,7 @@ SCALES = (0.25, 0.5, 1.0, 2.0, 4.0)
 LIGHT_SPARSITY = 0.01  # drops the weights that the data hardly touch
 _CLASSIC_SPARSITY = 0.15
 _SCALE_SPREAD = 0.35  # prior deviation of the scale's logarithm
-# The log-likelihood by which a choice must beat the usual one. The path has ten tries at it.
+# The log-likelihood by which a choice must beat the default. It is high, as about ten are tried.
 _CLEAR_GAIN = 5.0
 _PATH_STEP = 3.0
 
@@ -49,13 +49,13 @@ def best_scale(losses: Floats) -> float:
 
 
 def best_sparsity(sparsities: Floats, losses: Floats) -> float:
-    """`LIGHT_SPARSITY`, unless another of these, which fall, does clearly better."""
+    """`LIGHT_SPARSITY`, unless one of these, given in falling order, does clearly better."""
     usual = np.interp(np.log(LIGHT_SPARSITY), np.log(sparsities[::-1]), losses[::-1])
     at = int(losses.argmin())
     return float(sparsities[at]) if losses[at] < usual - _CLEAR_GAIN else LIGHT_SPARSITY
 
 
-class Search:
+class PenaltySearch:
     """One round's fits: over `SCALES`, then down the path of L1 penalties."""
 
     def __init__(self, trainer: Trainer, train: Examples, valid: Examples) -> None:

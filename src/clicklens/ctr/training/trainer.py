@@ -53,10 +53,10 @@ class Examples:
 class Trainer:
     """Everything that is estimated from the training jobs before the weights are fitted.
 
-    The fit has a column for each employer after those of the features, so that an employer's pull
-    is not put down to its words. Those weights are then dropped: `Records` takes their place.
-    But wording also foretells a new employer's pull, and columns that took all of it would hide
-    that. So they take a share, and the rest counts as each ad's own luck.
+    The fit has a column for each employer after those of the features, so that an employer's effect
+    is not attributed to its words. Those weights are then dropped: `Records` takes their place.
+    Wording also helps to predict a new employer's effect, which the columns must not hide. So they
+    get only a share of the variance between employers, and the rest counts as noise of each ad.
     """
 
     settings: Settings
@@ -104,17 +104,17 @@ class Trainer:
         return Examples(design, loss, self.shifts[is_kept])
 
     def held_out_examples(self, kept: Window) -> Examples:
-        """The jobs of an employer that training never saw share its unknown pull.
+        """Validation jobs. Those of an employer that training never saw share its unknown effect.
 
-        So together they are little evidence, and their mean rate is nearer one half than that of
-        the median employer's.
+        They are correlated, so they weigh less. Averaging over that effect also moves their
+        expected rate towards one half, which the offset allows for.
         """
         jobs, record, deviation = kept.jobs, kept.record, self._column_sigma
         employer, views = jobs.category("employer")[0] + 1, self._views(record)
         is_new = (employer > 0) & (KnownValues("employer", self._employers).places(jobs) < 0)
-        fellow_views = is_new * np.bincount(employer, views).astype(float)[employer]
+        employer_views = is_new * np.bincount(employer, views).astype(float)[employer]
         offset = self.level.over(record) + is_new * (0.5 - self.overall_rate) * deviation**2
-        loss = self._loss(jobs, views, record.clicks, fellow_views)
+        loss = self._loss(jobs, views, record.clicks, employer_views)
         return Examples(self._design(jobs), loss, offset)
 
     def sigmas(self, scale: float) -> dict[str, float]:
@@ -198,25 +198,25 @@ class Trainer:
         return np.maximum(views, record.clicks)  # against rounding
 
     def _correlation(self, deviation: float) -> float:
-        """Between two views that share luck of this deviation in the logit."""
+        """The correlation of two views that share a random effect with this deviation."""
         return min(deviation**2 * self.overall_rate * (1 - self.overall_rate), 1)
 
     def _loss(
-        self, jobs: Jobs, views: Floats, clicks: Floats, fellow_views: Floats | float = 0.0
+        self, jobs: Jobs, views: Floats, clicks: Floats, employer_views: Floats | float = 0.0
     ) -> Loss:
-        """`fellow_views` are those with which a job shares an employer that has no column."""
+        """`employer_views` is the total of each job's employer, if that has no column, else 0."""
         options = self.settings.training
         if options.loss == "cross_entropy":
             return CrossEntropy(clicks / views)
         if options.overdispersion is None:
-            # A view counts for less, the more views share its luck: the job's, and its reposts'.
+            # A view weighs less the more views are correlated with it: its job's, and the reposts'.
             text, has_employer = copy_numbers(jobs), jobs.category("employer")[0] >= 0
             of_column = self._correlation(self._column_sigma)
             left_over = (self._correlation(self.variation.employer) - of_column) * has_employer
             own = (self._correlation(self.variation.own) + left_over) * np.maximum(views - 1, 0)
             copy_views = np.maximum(np.bincount(text, views)[text] - 1, 0)
             of_copies = self._correlation(self.variation.reposts)
-            shared = of_copies * copy_views + of_column * fellow_views
+            shared = of_copies * copy_views + of_column * employer_views
             weights: Floats = 1 / (1 + own + shared)
         else:
             weights = tempered(views, options.overdispersion)

@@ -1,8 +1,8 @@
-"""Why the click rates of a board's ads differ: their features, their employers, or luck.
+"""Why the click rates of a board's ads differ: their features, or random effects.
 
-Luck is what no feature shows. An ad has some of its own, and shares some with its reposts and with
-ads that read nearly alike. If that were not told apart, fifty copies of one lucky ad would pass for
-proof that its words work.
+A random effect is what no feature explains. An ad has one of its own, and shares others with its
+employer, its reposts and ads with similar text. Without them, fifty copies of one ad that happened
+to do well would count as fifty pieces of evidence for its words.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.special import expit, logit
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse, ratio
-from clicklens.ctr.data.copies import bunches, employer_keys, repost_keys
+from clicklens.ctr.data.copies import employer_clusters, employer_keys, repost_keys
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features import FeatureSet
 from clicklens.ctr.features.categories import Category
@@ -21,7 +21,7 @@ from clicklens.ctr.training.evidence import GaussianBlock, likeliest_variances
 from clicklens.threads import one_blas_thread
 
 _BLOCK_JOBS = 900  # the time grows with the cube of this
-_LIKENESS_POWER = 4  # ads that are half alike share a sixteenth of that luck
+_SIMILARITY_POWER = 4  # at a cosine of 0.5, two ads' effects have a correlation of 1/16
 _COMMON_SHARE = 0.03  # columns that more jobs hold are multiplied as dense ones
 # These are made from other jobs' clicks, which the likelihood would count twice.
 _RATES = ("industry CTR", "term expectation")
@@ -62,7 +62,7 @@ class Variation:
             )
             for rows in _sample(jobs, views, most_jobs, random)
         ]
-        # Half of what the binomial leaves unexplained goes to the features at first, half to luck.
+        # Start with half of the excess variance on the features, and half on the random effects.
         excess = np.average(logits**2 - noise, weights=training.weights * views)
         families = np.repeat([0, 1], [len(groups), 4])
         start = max(excess, EVEN_SIGMA**2) / 2 / np.bincount(families)[families]
@@ -79,17 +79,17 @@ class Variation:
 
 
 def _sample(jobs: Jobs, views: Floats, most: int, random: np.random.Generator) -> list[Ints]:
-    """Blocks of rows, with employers kept together. Of many jobs, the more viewed say more."""
+    """Blocks of rows, with employers kept together. A large board gives its more viewed half."""
     rows = np.flatnonzero(views >= (np.median(views) if len(jobs) > 2 * most else 0))
-    bunch = bunches(jobs, _BLOCK_JOBS // 10)
-    # Bunches are ordered by a random job of theirs, so that their numbering makes no difference.
-    turn = random.random(len(jobs))[np.unique(bunch, return_index=True)[1]][bunch]
-    rows = rows[np.argsort(turn[rows], kind="stable")][:most]
+    cluster = employer_clusters(jobs, _BLOCK_JOBS // 10)
+    # Each cluster's priority comes from its first job, so their numbering makes no difference.
+    priority = random.random(len(jobs))[np.unique(cluster, return_index=True)[1]][cluster]
+    rows = rows[np.argsort(priority[rows], kind="stable")][:most]
     return np.array_split(rows, -(-len(rows) // _BLOCK_JOBS))
 
 
 def _kernels(groups: list[Group], jobs: Jobs, folds: Ints) -> Floats:
-    """One for each group, then those of the employer, of likeness, of reposts and of the ad."""
+    """One for each group, then those of the employer, of similarity, of reposts and of the ad."""
     kernels = np.empty((len(groups) + 4, len(jobs), len(jobs)), np.float32)
     for kernel, group in zip(kernels, groups, strict=False):
         kernel[:] = _gram(group.transform(jobs, folds)) * (group.sigma / EVEN_SIGMA) ** 2
@@ -100,7 +100,7 @@ def _kernels(groups: list[Group], jobs: Jobs, folds: Ints) -> Floats:
         if group.name in ("title words", "body words") or isinstance(group, Category)
     ]
     kernels[-4] = (employers == employers[:, None]) & (employers != 0)
-    kernels[-3] = _cosines(plain, len(jobs)) ** _LIKENESS_POWER
+    kernels[-3] = _cosines(plain, len(jobs)) ** _SIMILARITY_POWER
     kernels[-2] = reposts == reposts[:, None]
     kernels[-1] = np.eye(len(jobs))
     return kernels

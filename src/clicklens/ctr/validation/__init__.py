@@ -1,1 +1,1 @@
-"""Judging a model on jobs that it did not learn from."""
+"""Evaluating a model on jobs that it did not learn from."""

@@ -1,6 +1,6 @@
 """Ratios and their standard errors, allowing for the correlation among an employer's jobs.
 
-A hundred jobs of one employer share their wording and their luck, and tell hardly more than one.
+A hundred jobs of one employer are so alike that they are hardly more evidence than one job.
 So each employer is a cluster: errors come from the jackknife over clusters, and intervals from
 Student's t with one degree of freedom fewer than there are clusters.
 """

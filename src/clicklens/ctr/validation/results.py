@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from clicklens.documents import Figures
 from clicklens.upgrade.models import UpgradedDocument
 
-_FEWEST_JOBS = 30  # with fewer, what a record is worth is left unsaid
+_FEWEST_JOBS = 30  # with fewer test jobs, a record's gain is not reported
 
 
 def gain_over(baseline: float, divergence: float) -> float:
@@ -41,7 +41,7 @@ class CalibrationBins(Figures):
     observed: list[float]
 
 
-class RecordsWorth(Figures):
+class RecordsGain(Figures):
     """Summed divergences of test jobs, with and without one kind of record."""
 
     jobs: int = 0
@@ -80,8 +80,8 @@ class RoundResult(UpgradedDocument):
     calibration: CalibrationBins
     valid_loss_by_scale: tuple[float, ...]
     """At each of `penalties.SCALES`. Empty if the settings fix sigma."""
-    employer_record: RecordsWorth
-    repost_record: RecordsWorth
+    employer_record: RecordsGain
+    repost_record: RecordsGain
 
     @property
     def jobs(self) -> int:
@@ -103,8 +103,8 @@ class CrossValidation(UpgradedDocument):
     penalties: Penalties
     """The penalties for the final model."""
     strength: float
-    employer_record: RecordsWorth
-    repost_record: RecordsWorth
+    employer_record: RecordsGain
+    repost_record: RecordsGain
 
     def worth_of_records(self) -> list[str]:
         """A sentence for each kind of record that test jobs had."""

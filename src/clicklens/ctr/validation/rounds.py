@@ -10,13 +10,13 @@ from clicklens.ctr.data.window import Window
 from clicklens.ctr.features.records import Records
 from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.model.posterior import fit_strength
-from clicklens.ctr.training.penalties import PenaltyTrial, Search
+from clicklens.ctr.training.penalties import PenaltySearch, PenaltyTrial
 from clicklens.ctr.training.trainer import Trainer
 from clicklens.ctr.validation.divergence import Observed
 from clicklens.ctr.validation.results import (
     CalibrationBins,
     PathPoint,
-    RecordsWorth,
+    RecordsGain,
     RoundResult,
     gain_over,
 )
@@ -58,7 +58,7 @@ def validate(
     trainer = Trainer.learn(train, settings, random)
     kept = {"train": train.kept(), "valid": valid.kept(), "test": test.kept()}
     examples = trainer.training_examples()
-    search = Search(trainer, examples, trainer.held_out_examples(kept["valid"]))
+    search = PenaltySearch(trainer, examples, trainer.held_out_examples(kept["valid"]))
     best = search.run()
     kept_logits = trainer.kept_logits(examples, best.fitted)
     strength = settings.posterior.strength or 1.0
@@ -68,7 +68,7 @@ def validate(
         views = model.effective_views(valid.record.by_position)
         model = replace(model, strength=fit_strength(valid_ctr, views, valid.record.clicks))
 
-    # The constant is fitted to the jobs that passed the filter, which were luckier than most.
+    # The constant is fitted to the jobs that passed the filter, whose rates are biased upwards.
     # For a fair comparison the model uses the intercept that suits those jobs too.
     # Calibration judges the final intercept, which was refitted on all jobs.
     intercept = best.fitted.intercept
@@ -81,9 +81,9 @@ def validate(
     constant = observed["train"].best_constant()
     on_valid = _judge(observed["valid"], valid_logits[valid.is_kept], constant)
     on_test = _judge(observed["test"], test_logits[test.is_kept], constant)
-    worth = RecordsWorth(), RecordsWorth()
+    worth = RecordsGain(), RecordsGain()
     if records:
-        worth = _worth_of_records(trainer, records, test, test_logits, observed["test"])
+        worth = _gains_of_records(trainer, records, test, test_logits, observed["test"])
     figures = RoundResult(
         repeat=repeat,
         split=split,
@@ -115,9 +115,9 @@ def _judge(observed: Observed, logits: Floats, constant: float) -> _Divergence:
     return _Divergence(float(divergences.sum()), float(divergences.mean()), float(baseline.mean()))
 
 
-def _worth_of_records(
+def _gains_of_records(
     trainer: Trainer, records: Records, test: Window, logits: Floats, observed: Observed
-) -> tuple[RecordsWorth, RecordsWorth]:
+) -> tuple[RecordsGain, RecordsGain]:
     """What the employer's record adds for the test jobs that have one, and then the reposts'.
 
     Reposts stay on one side of a split. So a test job's are other test jobs, whose clicks serve
@@ -128,12 +128,12 @@ def _worth_of_records(
     # The expected rates already allow for the employer.
     of_test = replace(trainer.records(test, expit(informed)), sigma=0.0)
 
-    def worth(without: Floats, lift: Floats) -> RecordsWorth:
+    def worth(without: Floats, lift: Floats) -> RecordsGain:
         before, after = (
             observed.divergences(expit(z[test.is_kept]))[lift[test.is_kept] != 0]
             for z in (without, without + lift)
         )
-        return RecordsWorth(jobs=len(after), kl_with=after.sum(), kl_without=before.sum())
+        return RecordsGain(jobs=len(after), kl_with=after.sum(), kl_without=before.sum())
 
     return worth(informed - of_employer, of_employer), worth(
         informed, of_test.lifts(test.jobs)[:, 1]

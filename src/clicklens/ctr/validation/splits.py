@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clicklens.ctr.arrays import Ints, Mask
-from clicklens.ctr.data.copies import bunches, near_copies
+from clicklens.ctr.data.copies import employer_clusters, near_copies
 from clicklens.ctr.data.window import Window
 from clicklens.errors import ClicklensError
 from clicklens.settings.ctr import CvSettings
@@ -67,7 +67,7 @@ def _sample_of_employers(window: Window, most: int, random: np.random.Generator)
     rows = np.arange(len(window))
     if window.is_kept.sum() <= most:
         return rows
-    groups = bunches(window.jobs, most // 100)
+    groups = employer_clusters(window.jobs, most // 100)
     return np.sort(np.concatenate(_shuffle_and_cut(window, rows, groups, most, random)))
 
 

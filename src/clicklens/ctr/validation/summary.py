@@ -13,7 +13,7 @@ from clicklens.ctr.validation.results import (
     CalibrationBins,
     CrossValidation,
     Penalties,
-    RecordsWorth,
+    RecordsGain,
     RoundResult,
     gain_over,
 )
@@ -70,8 +70,8 @@ def _pooled_penalties(rounds: Sequence[RoundResult]) -> Penalties:
     return Penalties({name: scale * sigma for name, sigma in sigmas.items()}, sparsity, scale)
 
 
-def _total(parts: Sequence[RecordsWorth]) -> RecordsWorth:
-    return RecordsWorth(
+def _total(parts: Sequence[RecordsGain]) -> RecordsGain:
+    return RecordsGain(
         jobs=sum(part.jobs for part in parts),
         kl_with=sum(part.kl_with for part in parts),
         kl_without=sum(part.kl_without for part in parts),

@@ -9,7 +9,7 @@ from clicklens.errors import ClicklensError
 from clicklens.progress import Progress, no_progress
 from clicklens.recsys.grid import Grid
 from clicklens.recsys.matrix import Floats, Integers, RatingMatrix
-from clicklens.recsys.ranking import Exam
+from clicklens.recsys.ranking import Fold
 from clicklens.recsys.scorer import Scorer
 
 Model = TypeVar("Model", bound="Recommender", covariant=True)
@@ -26,12 +26,12 @@ class Training:
     """All that a model may learn from. It never sees a test rating."""
 
     ratings: RatingMatrix
-    validation: Exam | None = None
+    validation: Fold | None = None
     """Given in a trial, and None in the final fit, whose `ratings` include it."""
     seed: int = 0
     progress: Progress = no_progress
     settings_of: Mapping[str, Any] = field(default_factory=dict)
-    """The tuned settings of the models that this one `builds_on`, unless they stepped aside."""
+    """The tuned settings of the models that this one `builds_on`, if they could be fitted."""
 
 
 @dataclass(frozen=True)

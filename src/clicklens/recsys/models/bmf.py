@@ -17,7 +17,7 @@ from typing import Self
 import numpy as np
 from numba import prange
 
-from clicklens.recsys.grid import Grid, Ladder
+from clicklens.recsys.grid import Axis, Grid
 from clicklens.recsys.matrix import Floats, Integers, RatingMatrix, Rows
 from clicklens.recsys.models.base import Fit, Training, require_ratings
 from clicklens.recsys.models.factorization import RatingFactorization, average_if_cold
@@ -27,7 +27,7 @@ from clicklens.threads import kernel, parallel_kernel
 
 BURN_IN = 0.2
 RUNS = 4
-PRECISION_SHAPE = 5.0  # a row's precision is its own after about twice so many ratings
+PRECISION_SHAPE = 5.0  # of the prior; it weighs as much as twice this many ratings
 
 
 class Bmf(RatingFactorization):
@@ -37,7 +37,7 @@ class Bmf(RatingFactorization):
 
     @classmethod
     def grid(cls, ratings: RatingMatrix) -> Grid:
-        return {"factors": Ladder((2, 4, 8, 16, 32, 64, 128), 32 if ratings.is_plentiful else 16)}
+        return {"factors": Axis((2, 4, 8, 16, 32, 64, 128), 32 if ratings.is_large else 16)}
 
     @classmethod
     def work(cls, ratings: RatingMatrix, settings: BmfSettings) -> float:
@@ -98,12 +98,12 @@ class GibbsSide:
 
     def draw(self, other: "GibbsSide") -> None:
         """Draw the factors given the other side's, then the precisions, then the prior."""
-        shocks = self._random.standard_normal(self.factors.shape, np.float32)
-        shocks[~self._is_warm] = 0  # nothing depends on a cold row, so it stays at its mean
+        normals = self._random.standard_normal(self.factors.shape, np.float32)
+        normals[~self._is_warm] = 0  # nothing depends on a cold row, so it stays at its mean
         squares = np.empty_like(self.precisions)
         own, prior = (self.factors, self.precisions), (self._prior.means, self._prior.precisions)
         given = other.factors, other.precisions
-        _draw_rows(self._rows, self._constant, *own, *given, *prior, shocks, squares)
+        _draw_rows(self._rows, self._constant, *own, *given, *prior, normals, squares)
         self._draw_precisions(squares)
         self._prior.draw(self.factors)
 
@@ -129,19 +129,19 @@ def _draw_rows(
     other_precisions: Floats,
     prior_means: Floats,
     prior_precisions: Floats,
-    shocks: Floats,
+    normals: Floats,
     squares: Floats,
 ) -> None:
     starts, columns, stars, blocks = rows
     for block in prange(len(blocks) - 1):
         for row in range(blocks[block], blocks[block + 1]):
             cells = slice(starts[row], starts[row + 1])
-            design, misses = _regression(
+            design, residuals = _regression(
                 columns[cells], stars[cells], own[row], other, other_precisions
             )
             prior = prior_means[row], prior_precisions
             squares[row] = _draw_row(
-                design, misses, constant, own[row], own_precisions[row], *prior, shocks[row]
+                design, residuals, constant, own[row], own_precisions[row], *prior, normals[row]
             )
 
 
@@ -151,7 +151,7 @@ def _regression(
 ) -> tuple[Floats, Floats]:
     """A row's regressors, one factor to a line, and residuals, both weighted by precision."""
     design = np.empty((len(own), len(columns)), np.float32)
-    misses = np.empty(len(columns), np.float32)
+    residuals = np.empty(len(columns), np.float32)
     for n in range(len(columns)):
         column, predicted = columns[n], np.float32(0)
         weight = np.sqrt(other_precisions[column])
@@ -159,33 +159,33 @@ def _regression(
             predicted += own[k] * other[column, k]
         for k in range(len(own)):
             design[k, n] = weight * other[column, k]
-        misses[n] = weight * (stars[n] - predicted)
-    return design, misses
+        residuals[n] = weight * (stars[n] - predicted)
+    return design, residuals
 
 
 @kernel
 def _draw_row(
     design: Floats,
-    misses: Floats,
+    residuals: Floats,
     constant: int,
     own: Floats,
     precision: np.float32,
     prior_means: Floats,
     prior_precisions: Floats,
-    shocks: Floats,
+    normals: Floats,
 ) -> np.float32:
     """Draw each factor given the others, and return the sum of the squared residuals."""
     for k in range(len(own)):
         if k == constant:
             continue
-        correlation = energy = np.float32(0)
-        for n in range(len(misses)):
-            correlation += design[k, n] * misses[n]
-            energy += design[k, n] * design[k, n]
-        certainty = prior_precisions[k] + precision * energy
+        correlation = square = np.float32(0)
+        for n in range(len(residuals)):
+            correlation += design[k, n] * residuals[n]
+            square += design[k, n] * design[k, n]
+        posterior_precision = prior_precisions[k] + precision * square
         pull = precision * correlation + prior_precisions[k] * (prior_means[k] - own[k])
-        step = pull / certainty + shocks[k] / np.sqrt(certainty)
+        step = pull / posterior_precision + normals[k] / np.sqrt(posterior_precision)
         own[k] += step
-        for n in range(len(misses)):
-            misses[n] -= step * design[k, n]
-    return np.float32(np.sum(misses * misses))
+        for n in range(len(residuals)):
+            residuals[n] -= step * design[k, n]
+    return np.float32(np.sum(residuals * residuals))

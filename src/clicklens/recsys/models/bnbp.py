@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 from numba import prange
 
-from clicklens.recsys.grid import Grid, Ladder
+from clicklens.recsys.grid import Axis, Grid
 from clicklens.recsys.matrix import Floats, Integers, RatingMatrix, Rows
 from clicklens.recsys.models.base import Curve, Fit, Training
 from clicklens.recsys.models.factorization import predict
@@ -33,8 +33,8 @@ class Bnbp(PoissonFactorization):
     @classmethod
     def grid(cls, ratings: RatingMatrix) -> Grid:
         return {
-            "factors": Ladder((6, 12, 25, 50, 100, 200, 400), 100 if ratings.is_plentiful else 25),
-            "shape": Ladder((0.005, 0.02, 0.05, 0.2, 0.5, 1.5), 0.05),
+            "factors": Axis((6, 12, 25, 50, 100, 200, 400), 100 if ratings.is_large else 25),
+            "shape": Axis((0.005, 0.02, 0.05, 0.2, 0.5, 1.5), 0.05),
         }
 
     @classmethod

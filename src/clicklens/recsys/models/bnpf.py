@@ -13,7 +13,7 @@ import numpy as np
 from numba import prange
 from scipy.special import digamma
 
-from clicklens.recsys.grid import Grid, Ladder
+from clicklens.recsys.grid import Axis, Grid
 from clicklens.recsys.matrix import Floats, RatingMatrix
 from clicklens.recsys.models.base import Fit, Training
 from clicklens.recsys.models.poisson import (
@@ -39,9 +39,9 @@ class Bnpf(PoissonFactorization):
     @classmethod
     def grid(cls, ratings: RatingMatrix) -> Grid:
         return {
-            "shape": Ladder((0.05, 0.1, 0.3, 1.0, 3.0), 0.3),
-            "factors": Ladder((7, 15, 30, 60, 120, 200, 400), 200 if ratings.is_plentiful else 60),
-            "concentration": Ladder((1.01, 1.1, 2.0, 5.0, 12.0, 30.0), 1.1),
+            "shape": Axis((0.05, 0.1, 0.3, 1.0, 3.0), 0.3),
+            "factors": Axis((7, 15, 30, 60, 120, 200, 400), 200 if ratings.is_large else 60),
+            "concentration": Axis((1.01, 1.1, 2.0, 5.0, 12.0, 30.0), 1.1),
         }
 
     @classmethod

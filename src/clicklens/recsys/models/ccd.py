@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from numba import prange
 
-from clicklens.recsys.grid import Grid, Ladder
+from clicklens.recsys.grid import Axis, Grid
 from clicklens.recsys.matrix import Floats, Integers, RatingMatrix, Rows
 from clicklens.recsys.models.base import Curve, Fit, Training, require_ratings
 from clicklens.recsys.models.factorization import (
@@ -38,8 +38,8 @@ class Ccd(RatingFactorization):
         per_row = len(ratings) / sum(ratings.shape)
         penalty = 0.2 * (float(ratings.stars.std()) or 1) / per_row**0.25
         return {
-            "penalty": Ladder.around(penalty, 1.3, steps=8),
-            "factors": Ladder((2, 5, 10, 20, 40, 80, 160), 40),
+            "penalty": Axis.around(penalty, 1.3, steps=8),
+            "factors": Axis((2, 5, 10, 20, 40, 80, 160), 40),
         }
 
     @classmethod
@@ -71,7 +71,7 @@ class Ccd(RatingFactorization):
 
 
 class Descent:
-    """The factors lie one to a row, since each step reads one factor of everybody."""
+    """Each factor is stored as a row, since each step reads one factor of every user or item."""
 
     def __init__(self, ratings: RatingMatrix, settings: PenalisedSettings, seed: int) -> None:
         self.ratings = ratings
@@ -111,7 +111,7 @@ class Residual:
         self._released = users, items
 
     def release(self, users: Floats, items: Floats) -> None:
-        """Add this factor back. The one released before is subtracted, as it stands now."""
+        """Add this factor back to the residual, and subtract the one that was refitted last."""
         last_users, last_items = self._released
         if np.shares_memory(users, last_users):
             return

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from clicklens.progress import Progress
-from clicklens.recsys.grid import Grid, Ladder
+from clicklens.recsys.grid import Axis, Grid
 from clicklens.recsys.matrix import Floats, Integers, RatingMatrix
 from clicklens.recsys.models.base import Fit, Recommender, StepsAside, Training
 from clicklens.recsys.turns import on_every_core
@@ -35,7 +35,7 @@ class Ease(Recommender):
     def grid(cls, ratings: RatingMatrix) -> Grid:
         scale = float(np.mean(ratings.stars**2)) or 1.0
         per_user = len(ratings) / ratings.shape[0]
-        return {"penalty": Ladder.around(35 * scale * np.sqrt(per_user), 2, steps=7)}
+        return {"penalty": Axis.around(35 * scale * np.sqrt(per_user), 2, steps=7)}
 
     @classmethod
     def work(cls, ratings: RatingMatrix, settings: EaseSettings) -> float:

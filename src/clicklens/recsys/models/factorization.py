@@ -26,7 +26,7 @@ class Factorization(Recommender):
     def scores_of(self, users: Integers, items: Integers) -> Floats:
         return self.user_factors[users] @ self.item_factors[items].T
 
-    def contenders(self, users: Integers, length: int) -> Integers | None:
+    def top_candidates(self, users: Integers, length: int) -> Integers | None:
         """No score exceeds |user| |item|, which rules out the short vectors of a long tail.
 
         The longest vectors are scored first, to learn what an item must reach to be listed.

@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from scipy.special import digamma, gammaln
 
-from clicklens.recsys.grid import Grid, Ladder
+from clicklens.recsys.grid import Axis, Grid
 from clicklens.recsys.matrix import Floats, RatingMatrix, Rows
 from clicklens.recsys.models.base import Fit, Training
 from clicklens.recsys.models.factorization import predict
@@ -36,10 +36,8 @@ class Hpf(PoissonFactorization):
     @classmethod
     def grid(cls, ratings: RatingMatrix) -> Grid:
         return {
-            "factors": Ladder(
-                (4, 8, 16, 32, 64, 128, 256, 512), 64 if ratings.is_plentiful else 16
-            ),
-            "shape": Ladder((0.05, 0.1, 0.3, 0.6, 1.0, 2.0), 0.3),
+            "factors": Axis((4, 8, 16, 32, 64, 128, 256, 512), 64 if ratings.is_large else 16),
+            "shape": Axis((0.05, 0.1, 0.3, 0.6, 1.0, 2.0), 0.3),
         }
 
     @classmethod

@@ -8,9 +8,9 @@ that a user did watch asks for taste alone. Finding top ratings in the whole cat
 watch score too. The logarithm serves both: it falls steeply for items that the user will hardly
 watch, whose order is seldom tested, and is nearly flat among the likely ones.
 
-Both weights are chosen on validation. The share ranks best. The watch weight makes the smallest
-of the hybrid's leads as sure as can be: over `hpf` at each of several list lengths, and over `ccd`
-on the tested items. Where the ratings say nothing of liking, the score is the watch score alone.
+Both weights are chosen on validation. `ease_share` is the one that ranks best. `watch_weight`
+maximises the hybrid's smallest lead, in standard errors: over `hpf` at several list lengths, and
+over `ccd` on the tested items. With implicit feedback, the score is the watch score alone.
 """
 
 from collections.abc import Callable
@@ -21,7 +21,7 @@ import numpy as np
 
 from clicklens.progress import no_progress
 from clicklens.recsys.formulas import figure, measure
-from clicklens.recsys.grid import Climb, Ladder
+from clicklens.recsys.grid import Axis, HillClimb
 from clicklens.recsys.matrix import Floats, Integers
 from clicklens.recsys.metrics import NDCG, Metric, ranking_goal
 from clicklens.recsys.models.base import Fit, Recommender, StepsAside, Training
@@ -30,15 +30,15 @@ from clicklens.recsys.models.ccd import Ccd
 from clicklens.recsys.models.ease import Ease
 from clicklens.recsys.models.hpf import Hpf
 from clicklens.recsys.models.ials import Ials
-from clicklens.recsys.ranking import Exam
+from clicklens.recsys.ranking import Fold
 from clicklens.settings.recsys import BmfSettings, HybridSettings
 
 FLOOR = 0.25
-LADDERS = {
-    "ease_share": Ladder((0, 0.25, 0.5, 0.75, 1), 0.5, is_whole_range=True),
-    "watch_weight": Ladder.around(0.35, 1.15, steps=12),
+AXES = {
+    "ease_share": Axis((0, 0.25, 0.5, 0.75, 1), 0.5, is_whole_range=True),
+    "watch_weight": Axis.around(0.35, 1.15, steps=12),
 }
-CONTEST_LENGTHS = (5, 10, 30, 100, 250)
+COMPARED_LENGTHS = (5, 10, 30, 100, 250)
 _SAMPLED_USERS = 256
 
 
@@ -61,18 +61,18 @@ class Hybrid(Recommender):
 
     @classmethod
     def fit(cls, training: Training, settings: HybridSettings) -> Fit[Self]:
-        model, exam = cls._of_parts(training, settings), training.validation
-        if exam is None:
+        model, fold = cls._of_parts(training, settings), training.validation
+        if fold is None:
             return Fit(model)
         chosen: dict[str, float] = {}
         if model.ease is not None and settings.ease_share is None:
-            watch, goal = replace(model, taste=None), ranking_goal(exam)
-            chosen |= _choose(watch, "ease_share", lambda blend: figure(blend, exam, goal))
+            watch, goal = replace(model, taste=None), ranking_goal(fold)
+            chosen |= _choose(watch, "ease_share", lambda blend: figure(blend, fold, goal))
             model = replace(model, ease_share=chosen["ease_share"])
         if model.taste is not None and settings.watch_weight is None:
-            chosen |= _choose(model, "watch_weight", Contest(training, exam).smallest_lead)
+            chosen |= _choose(model, "watch_weight", Baselines(training, fold).smallest_lead)
             model = replace(model, watch_weight=chosen["watch_weight"])
-        edges = [name for name, value in chosen.items() if LADDERS[name].is_edge(value)]
+        edges = [name for name, value in chosen.items() if AXES[name].is_edge(value)]
         return Fit(model, chosen, edges=edges)
 
     @classmethod
@@ -86,8 +86,8 @@ class Hybrid(Recommender):
         taste = Bmf.fit(training, sizes).model if ratings.is_graded else None
         some = np.arange(0, ratings.shape[0], max(1, ratings.shape[0] // _SAMPLED_USERS))
         scales = [np.sqrt(np.mean(part.scores(some) ** 2)) or 1 for part in (ials, ease or ials)]
-        share = LADDERS["ease_share"].start if settings.ease_share is None else settings.ease_share
-        weight = settings.watch_weight or LADDERS["watch_weight"].start
+        share = AXES["ease_share"].start if settings.ease_share is None else settings.ease_share
+        weight = settings.watch_weight or AXES["watch_weight"].start
         return cls(ials, ease, taste, np.array([*scales, ratings.stars.std()]), share, weight)
 
     def scores(self, users: Integers) -> Floats:
@@ -113,31 +113,31 @@ class Hybrid(Recommender):
 
 
 def _choose(model: Hybrid, name: str, merit: Callable[[Hybrid], float]) -> dict[str, float]:
-    climb = Climb({name: LADDERS[name]})
+    climb = HillClimb({name: AXES[name]})
     while points := climb.neighbours():
         change: dict[str, Any] = climb.settings(points[0])
         climb.record(points[0], merit(replace(model, **change)))
     return climb.settings(climb.best)
 
 
-class Contest:
-    """The comparisons that a blend should win, on the validation ratings."""
+class Baselines:
+    """The validation results of `hpf` and `ccd`, which a blend should beat."""
 
-    def __init__(self, training: Training, exam: Exam) -> None:
+    def __init__(self, training: Training, fold: Fold) -> None:
         quiet, tuned = (
             replace(training, validation=None, progress=no_progress),
             training.settings_of,
         )
-        self._exam = exam
-        self._precisions = [Metric("precision", "all", "top", k) for k in CONTEST_LENGTHS]
+        self._fold = fold
+        self._precisions = [Metric("precision", "all", "top", k) for k in COMPARED_LENGTHS]
         self._to_beat = [
-            *measure(Hpf.fit(quiet, tuned["hpf"]).model, exam, self._precisions),
-            *measure(Ccd.fit(quiet, tuned["ccd"]).model, exam, [NDCG]),
+            *measure(Hpf.fit(quiet, tuned["hpf"]).model, fold, self._precisions),
+            *measure(Ccd.fit(quiet, tuned["ccd"]).model, fold, [NDCG]),
         ]
 
     def smallest_lead(self, model: Recommender) -> float:
         """In standard errors of the users' paired differences."""
-        ours = measure(model, self._exam, [*self._precisions, NDCG])
+        ours = measure(model, self._fold, [*self._precisions, NDCG])
         return min(map(_lead, ours, self._to_beat))
 
 

@@ -16,7 +16,7 @@ from typing import Self
 import numpy as np
 from numba import prange
 
-from clicklens.recsys.grid import Grid, Ladder
+from clicklens.recsys.grid import Axis, Grid
 from clicklens.recsys.matrix import Floats, Integers, RatingMatrix, Rows
 from clicklens.recsys.models.base import Fit, Training
 from clicklens.recsys.models.factorization import Factorization, average_if_cold
@@ -43,9 +43,9 @@ class Ials(Factorization):
         (users, items), stars = ratings.shape, _mean_stars(ratings)
         noise = np.sqrt(len(ratings) / users) + np.sqrt(len(ratings) / items)
         return {
-            "penalty": Ladder.around(0.3 * stars * noise, 1.4, steps=7),
-            "confidence": Ladder.around(0.6 * np.sqrt(users * items / len(ratings)) / stars, 2, 5),
-            "factors": Ladder((8, 16, 32, 64, 128, 256, 512), 128 if len(ratings) > 3e5 else 64),
+            "penalty": Axis.around(0.3 * stars * noise, 1.4, steps=7),
+            "confidence": Axis.around(0.6 * np.sqrt(users * items / len(ratings)) / stars, 2, 5),
+            "factors": Axis((8, 16, 32, 64, 128, 256, 512), 128 if len(ratings) > 3e5 else 64),
         }
 
     @classmethod
@@ -100,13 +100,13 @@ def refit(
 ) -> tuple[Floats, Floats]:
     """Move one side towards its optimum given the other, and return both.
 
-    Both are first turned so that the other's Gram matrix is diagonal, which changes no score.
+    Both are first rotated so that the other's Gram matrix is diagonal, which changes no score.
     The unrated cells then cost a row one multiplication per factor.
     """
-    energies, turn = np.linalg.eigh((other.T @ other).astype(float))
-    own, other = own @ turn.astype(np.float32), other @ turn.astype(np.float32)
+    eigenvalues, rotation = np.linalg.eigh((other.T @ other).astype(float))
+    own, other = own @ rotation.astype(np.float32), other @ rotation.astype(np.float32)
     penalties, loads = penalty * weights / weights.mean(), weights / len(other)
-    diagonals = (x.astype(np.float32) for x in (energies.clip(min=0), penalties, loads))
+    diagonals = (x.astype(np.float32) for x in (eigenvalues.clip(min=0), penalties, loads))
     _refit_rows(rows, np.float32(confidence), own, other, *diagonals)
     return own, other
 
@@ -121,7 +121,7 @@ def _refit_rows(
     confidence: np.float32,
     own: Floats,
     other: Floats,
-    energies: Floats,
+    eigenvalues: Floats,
     penalties: Floats,
     loads: Floats,
 ) -> None:
@@ -129,7 +129,7 @@ def _refit_rows(
     for block in prange(len(blocks) - 1):
         for row in range(blocks[block], blocks[block + 1]):
             cells = slice(starts[row], starts[row + 1])
-            scales = energies, penalties[row], loads[row]
+            scales = eigenvalues, penalties[row], loads[row]
             _refit_row(columns[cells], stars[cells], confidence, own[row], other, *scales)
 
 
@@ -140,12 +140,12 @@ def _refit_row(
     confidence: np.float32,
     own: Floats,
     other: Floats,
-    energies: Floats,
+    eigenvalues: Floats,
     penalty: np.float32,
     load: np.float32,
 ) -> None:
     """Conjugate gradients, preconditioned by the curvature if the weight were spread evenly."""
-    diagonal, even = energies + penalty, load * energies + penalty
+    diagonal, even = eigenvalues + penalty, load * eigenvalues + penalty
     gradient = diagonal * own
     _add_rated(columns, stars, confidence, np.float32(1), own, other, gradient)
     direction = gradient / even

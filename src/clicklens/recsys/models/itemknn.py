@@ -1,11 +1,11 @@
-"""Item-based nearest neighbours: an item scores by how like it is to what the user has rated.
+"""Item-based nearest neighbours: an item scores by how similar it is to what the user has rated.
 
     similarity of i to j = x_i · x_j / (|x_i|^(2 − 2a) |x_j|^(2a) + shrinkage)
     score_uj = Σ stars_ui x similarity of i to j,    over the nearest neighbours i of j
 
 x is an item's column of stars, scaled so that the mean square of a rating is 1. With an
 `asymmetry` a of 0.5 this is the cosine; less favours popular items. The shrinkage distrusts a
-similarity that rests on few users. Items that no neighbour speaks for are ordered by popularity.
+similarity that rests on few users. Items without a rated neighbour are ordered by popularity.
 """
 
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse
 
-from clicklens.recsys.grid import Grid, Ladder
+from clicklens.recsys.grid import Axis, Grid
 from clicklens.recsys.matrix import Floats, Integers, RatingMatrix
 from clicklens.recsys.models.base import Fit, Recommender, Training
 from clicklens.recsys.models.popularity import Popularity
@@ -40,9 +40,9 @@ class ItemKnn(Recommender):
     @classmethod
     def grid(cls, ratings: RatingMatrix) -> Grid:
         return {
-            "neighbours": Ladder((5, 10, 25, 50, 100, 200, 400, 800, 1600), 100),
-            "asymmetry": Ladder((0, 0.2, 0.35, 0.5, 0.65, 0.8, 1), 0.5, is_whole_range=True),
-            "shrinkage": Ladder((0, 3, 10, 30, 100, 300, 1000), 10),
+            "neighbours": Axis((5, 10, 25, 50, 100, 200, 400, 800, 1600), 100),
+            "asymmetry": Axis((0, 0.2, 0.35, 0.5, 0.65, 0.8, 1), 0.5, is_whole_range=True),
+            "shrinkage": Axis((0, 3, 10, 30, 100, 300, 1000), 10),
         }
 
     @classmethod
@@ -85,11 +85,11 @@ class ItemKnn(Recommender):
         scores += _TIE_BREAK * self.popularity.ratings_per_item[items]
         return scores
 
-    def contenders(self, users: Integers, length: int) -> Integers | None:
+    def top_candidates(self, users: Integers, length: int) -> Integers | None:
         reached = self.similarities[np.unique(self.history[users].indices)].indices
         if len(reached) > self.history.shape[1]:
             return None
-        return np.append(reached, self.popularity.contenders(users, length))
+        return np.append(reached, self.popularity.top_candidates(users, length))
 
     def scores_of_new_user(self, items: Integers, stars: Floats) -> Floats:
         scores: Floats = stars @ self.similarities[items]
@@ -97,7 +97,7 @@ class ItemKnn(Recommender):
 
 
 def _keep_largest(matrix: Any, count: int) -> None:
-    """Zero all but so many cells of each row."""
+    """Zero all but the `count` largest cells of each row."""
     for row in np.flatnonzero(np.diff(matrix.indptr) > count):
         values = matrix.data[matrix.indptr[row] : matrix.indptr[row + 1]]
         values[np.argpartition(values, -count)[:-count]] = 0

@@ -5,13 +5,13 @@ from typing import Self
 import numpy as np
 
 from clicklens.pca import fit_pca
-from clicklens.recsys.grid import Grid, Ladder
+from clicklens.recsys.grid import Axis, Grid
 from clicklens.recsys.matrix import Floats, Integers, RatingMatrix
 from clicklens.recsys.models.base import Fit, StepsAside, Training
 from clicklens.recsys.models.factorization import Factorization, average_if_cold
 from clicklens.settings.recsys import TruncatedSettings
 
-MAX_EPOCHS = 40  # later ones only trade components of almost equal strength
+MAX_EPOCHS = 40  # later epochs only swap components of almost equal variance
 
 
 class Pca(Factorization):
@@ -21,7 +21,7 @@ class Pca(Factorization):
 
     @classmethod
     def grid(cls, ratings: RatingMatrix) -> Grid:
-        return {"factors": Ladder((1, 2, 3, 5, 8, 12, 20, 30, 50, 80, 120, 200, 300), 20)}
+        return {"factors": Axis((1, 2, 3, 5, 8, 12, 20, 30, 50, 80, 120, 200, 300), 20)}
 
     @classmethod
     def work(cls, ratings: RatingMatrix, settings: TruncatedSettings) -> float:

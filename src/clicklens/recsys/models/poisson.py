@@ -43,15 +43,15 @@ class PoissonFactorization(Factorization):
     @classmethod
     def ascend(cls, posterior: PoissonPosterior, training: Training, sweeps: int) -> Fit[Self]:
         """Sweep until the likelihood on the validation ratings stops rising, and keep the best."""
-        exam, best_sweep, best = training.validation, 0, None
+        fold, best_sweep, best = training.validation, 0, None
         likelihoods: dict[int, float] = {}
         for sweep in range(1, sweeps + 1):
             posterior.sweep()
             training.progress(sweep, sweeps)
-            if exam is None:
+            if fold is None:
                 continue
             means = posterior.means()
-            likelihoods[sweep] = held_out_likelihood(exam.known, exam.held_out, *means)
+            likelihoods[sweep] = held_out_likelihood(fold.known, fold.held_out, *means)
             if sweep <= MIN_SWEEPS or likelihoods[sweep] > likelihoods[best_sweep]:
                 best_sweep, best = sweep, means
             elif sweep - best_sweep >= PATIENCE:
@@ -61,7 +61,7 @@ class PoissonFactorization(Factorization):
         return Fit(model, {"sweeps": best_sweep}, curves) if best else Fit(model)
 
     def scores_of_new_user(self, items: Integers, stars: Floats) -> Floats:
-        """By EM with the items fixed, from a prior of one star spent as the average user does."""
+        """By EM with the items fixed, from a prior of one star, split as the average user's are."""
         supply = self.item_factors.sum(axis=0, dtype=float)
         prior = self.user_factors.mean(axis=0, dtype=float) * supply
         prior /= prior.sum()

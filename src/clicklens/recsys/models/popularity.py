@@ -28,7 +28,7 @@ class Popularity(Recommender):
     def scores_of(self, users: Integers, items: Integers) -> Floats:
         return np.tile(self.ratings_per_item[items], (len(users), 1))
 
-    def contenders(self, users: Integers, length: int) -> Integers:
+    def top_candidates(self, users: Integers, length: int) -> Integers:
         return np.flatnonzero(self.ratings_per_item >= self._falling[:length].min(initial=np.inf))
 
     def scores_of_new_user(self, items: Integers, stars: Floats) -> Floats:

@@ -33,7 +33,7 @@ def _traits(scores: Floats, counts: Integers) -> Floats:
 class FactorPrior:
     """factor_k ~ Normal(level_k + traits · slopes_k, 1 / precision_k), with Gibbs steps for all.
 
-    The slopes have a Gaussian prior, whose precision is drawn too. The traits are turned to be
+    The slopes have a Gaussian prior, whose precision is drawn too. The traits are rotated to be
     uncorrelated, so that each slope can be drawn apart from the others.
     """
 
@@ -42,18 +42,21 @@ class FactorPrior:
     ) -> None:
         self._is_warm, self._random = is_warm, random
         centred = traits - traits[is_warm].mean(axis=0)
-        energies, turn = np.linalg.eigh(centred[is_warm].T @ centred[is_warm])
-        self._traits = (centred @ turn).astype(np.float32)
-        self._warm_traits, self._energies = self._traits[is_warm], energies.clip(min=0)[:, None]
+        eigenvalues, rotation = np.linalg.eigh(centred[is_warm].T @ centred[is_warm])
+        self._traits = (centred @ rotation).astype(np.float32)
+        self._warm_traits, self._eigenvalues = (
+            self._traits[is_warm],
+            eigenvalues.clip(min=0)[:, None],
+        )
         self._slope_precisions = np.full(factors, 100.0)
         self.means = np.zeros((len(traits), factors), np.float32)
         self.precisions = np.full(factors, 10, np.float32)
 
     def draw(self, factors: Floats) -> None:
         warm, random = factors[self._is_warm], self._random
-        certainty = self._slope_precisions + self._energies * self.precisions
+        posterior_precision = self._slope_precisions + self._eigenvalues * self.precisions
         evidence = self._warm_traits.T @ warm * self.precisions
-        slopes = random.normal(evidence / certainty, certainty**-0.5)
+        slopes = random.normal(evidence / posterior_precision, posterior_precision**-0.5)
         levels = random.normal(
             warm.sum(axis=0) / (len(warm) + 1), ((len(warm) + 1) * self.precisions) ** -0.5
         )
