@@ -20,8 +20,3 @@ _DEFAULTS = {
 }
 for _name, _value in _DEFAULTS.items():
     os.environ.setdefault(_name, _value)
-
-RUN_DIRECTORY = "CLICKLENS_RUN_DIRECTORY"
-"""Where a run of `serve` goes once it has found this package: see `runs_starting_in`."""
-if _directory := os.environ.pop(RUN_DIRECTORY, None):
-    os.chdir(_directory)

@@ -1,10 +1,13 @@
 """Which Prefect server records a command's runs, and the connection to it."""
 
 import os
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
+from clicklens.console import note
 from clicklens.errors import ClicklensError
 from clicklens.flows.runtime.environment import (
     environment,
@@ -12,13 +15,15 @@ from clicklens.flows.runtime.environment import (
     prefect_environment,
     prefect_setting,
 )
-from clicklens.flows.runtime.prefect_internals import flush_events_and_logs
-from clicklens.flows.server.process import Server, served_api, started
+from clicklens.flows.server.process import Server, served_api, start_server
 from clicklens.origins import is_loopback
 from clicklens.store.workspace import Workspace
 
 SERVER_OF = "CLICKLENS_SERVER_OF"
-"""The variable that tells a run whose server records it. Empty for one that we did not start."""
+"""The variable that names the workspace whose own server records a run. Empty for any other."""
+
+_RECORDING_SECONDS = 5
+_STEADY_POLLS = 4
 
 
 @contextmanager
@@ -27,13 +32,17 @@ def prefect_api(workspace: Workspace, preload: str = "prefect") -> Iterator[Serv
 
     Yields the temporary server, if it started one. Flows launched in the block share it.
     """
-    with prefect_environment(workspace), ExitStack() as stack:
-        url, server = prefect_setting("PREFECT_API_URL") or served_api(workspace), None
+    with prefect_environment(workspace):
+        url, server, since = configured_api() or served_api(workspace), None, datetime.now(UTC)
         if not url:
-            server = stack.enter_context(started(workspace, is_temporary=True))
+            server = start_server(workspace, is_temporary=True)
             url = server.api_url
-        stack.enter_context(connected(workspace, url, server, preload))
-        yield server
+        with connected(workspace, url, server, preload):
+            try:
+                yield server
+            finally:
+                if server and server.is_running:
+                    _await_recording(since)
 
 
 @contextmanager
@@ -57,11 +66,7 @@ def connected(
         # If Prefect was imported earlier, it has not seen the variables.
         with settings.temporary_settings({getattr(settings, k): v for k, v in chosen.items()}):
             _check_connection(url)
-            try:
-                yield
-            finally:
-                if server and server.process.poll() is None:
-                    flush_events_and_logs()
+            yield
 
 
 def ui_url(api_url: str) -> str:
@@ -71,31 +76,59 @@ def ui_url(api_url: str) -> str:
     return Settings.model_validate({"api": {"url": api_url}}).ui_url or api_url
 
 
-def describe_failure(error: Exception) -> str:
-    """What went wrong with a request, as the end of a sentence about the server."""
-    import httpx
-
-    if isinstance(error, httpx.HTTPStatusError):
-        status = error.response.status_code
-        return "denies access" if status in (401, 403) else f"answers with HTTP status {status}"
-    if isinstance(error, httpx.TransportError | TimeoutError):
-        return "does not answer"
-    return f"cannot be used ({error})"
+def configured_api() -> str | None:
+    """The server that Prefect's settings name. One from a file is announced: it may be a stray."""
+    url = prefect_setting("PREFECT_API_URL")
+    if url and "PREFECT_API_URL" not in os.environ:
+        note(
+            f"Runs are recorded on the Prefect server at {urlsplit(url).hostname}, which a .env, "
+            "a TOML file or a profile names. An empty PREFECT_API_URL= overrules that."
+        )
+    return url
 
 
 def _check_connection(url: str) -> None:
+    import httpx
     from prefect.client.orchestration import get_client
 
+    remedy = (
+        "The address is PREFECT_API_URL, from the environment or from Prefect's settings (see "
+        "`prefect config view`). Check it and any proxy, or set PREFECT_API_URL to an empty value "
+        "to let clicklens start a server."
+    )
     try:
         with get_client(sync_client=True) as client:
             client.hello()
+        return
+    except httpx.HTTPStatusError as error:
+        cause = f"answers with HTTP status {error.response.status_code}"
+        if error.response.status_code in (401, 403):
+            cause = "denies access"
+            remedy = (
+                "Set PREFECT_API_AUTH_STRING to its user:password, or run `prefect cloud login`."
+            )
+    except httpx.TransportError:
+        cause = "does not answer"
     except Exception as error:
-        cause = describe_failure(error)
-        remedy = (
-            "Set PREFECT_API_AUTH_STRING to its user:password, or run `prefect cloud login`."
-            if cause == "denies access"
-            else "The address is PREFECT_API_URL, from the environment or from Prefect's settings "
-            "(see `prefect config view`). Check it and any proxy, or set PREFECT_API_URL to an "
-            "empty value to let clicklens start a server."
-        )
-        raise ClicklensError(f"The Prefect server at {url} {cause}. {remedy}") from None
+        cause = f"cannot be used ({error})"
+    raise ClicklensError(f"The Prefect server at {url} {cause}. {remedy}")
+
+
+def _await_recording(since: datetime) -> None:
+    """The server records a task a moment after it ends. Wait until the latest ones are recorded."""
+    from prefect.client.orchestration import get_client
+    from prefect.client.schemas.filters import TaskRunFilter
+    from prefect.client.schemas.sorting import TaskRunSort
+
+    recent = TaskRunFilter.model_validate({"start_time": {"after_": since}})
+    deadline, seen = time.monotonic() + _RECORDING_SECONDS, []
+    with get_client(sync_client=True) as client:
+        while time.monotonic() < deadline:
+            tasks = client.read_task_runs(
+                task_run_filter=recent, sort=TaskRunSort.EXPECTED_START_TIME_DESC, limit=5
+            )
+            seen.append([task.id for task in tasks])
+            is_steady = seen[-_STEADY_POLLS:] == [seen[-1]] * _STEADY_POLLS
+            if is_steady and all(task.state and task.state.is_final() for task in tasks):
+                return
+            time.sleep(0.03)

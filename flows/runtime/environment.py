@@ -6,13 +6,13 @@ import os
 import re
 import urllib.request
 from collections.abc import Iterator, Mapping
-from contextlib import chdir, contextmanager
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
 from clicklens.console import warn
-from clicklens.flows import RUN_DIRECTORY
+from clicklens.errors import ClicklensError
 from clicklens.store.workspace import Workspace
 
 _USABLE_PROXY = re.compile(r"(?i)((https?|socks5h?)://)?[^/]*/?")
@@ -49,8 +49,8 @@ def prefect_environment(workspace: Workspace) -> Iterator[None]:
 def prefect_setting(name: str) -> str | None:
     """A URL or password as Prefect finds it: in the environment, `.env`, TOML or a profile.
 
-    Importing Prefect takes a second, which a server could spend on starting. So it is imported
-    here only if one of its files could hold such a setting.
+    Importing Prefect takes a second, and would delay the start of a server. So it is imported here
+    only if one of its files could hold such a setting.
     """
     files = (os.environ["PREFECT_PROFILES_PATH"], ".env", "prefect.toml", "pyproject.toml")
     texts = (Path(file).read_bytes() for file in files if Path(file).is_file())
@@ -60,34 +60,29 @@ def prefect_setting(name: str) -> str | None:
     return settings.to_environment_variables(exclude_unset=True).get(name) or None
 
 
-@contextmanager
-def runs_starting_in(folder: Path) -> Iterator[None]:
-    """Start runs' processes in a folder without Python code, from which they return to this one.
-
-    Prefect imports a flow with the working directory first on the path, even under
-    PYTHONSAFEPATH. A folder named clicklens there would stand in for the package.
-    """
-    paths = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-    variables = {
-        RUN_DIRECTORY: str(Path.cwd()),
-        "PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in paths),
-    }
-    with environment(variables), chdir(folder):
-        yield
-
-
 def import_quickly(module: str) -> ModuleType:
-    """Import with the garbage collector off, which halves the time that it takes."""
+    """Import Prefect and then `module` with the garbage collector off, which halves the time."""
     gc.disable()
     try:
+        _import_prefect()
         return import_module(module)
     finally:
         gc.freeze()
         gc.enable()
 
 
+def _import_prefect() -> None:
+    try:
+        import_module("prefect.context")  # this reads the settings
+    except ValueError as error:
+        raise ClicklensError(
+            f"Prefect cannot read its settings ({type(error).__name__}). Check the PREFECT_ "
+            f"variables, and any .env, prefect.toml or pyproject.toml in {Path.cwd()}."
+        ) from None
+
+
 def _without_unusable_proxies() -> dict[str, str]:
-    """Prefect's client fails on a proxy of a kind that it lacks, even if it has no need of one."""
+    """Prefect's client fails on a kind of proxy that it does not support, even an unused one."""
     blanked: dict[str, str] = {}
     for scheme, proxy in urllib.request.getproxies().items():
         if scheme in ("http", "https", "all") and not _USABLE_PROXY.fullmatch(proxy):

@@ -27,13 +27,13 @@ def in_form_terms(text: str, fields: Collection[str]) -> str:
     return _COMMAND_OR_FLAG.sub(rename, text)
 
 
-def as_meant(value: Any, annotation: Any) -> Any:
+def clean_field(value: Any, annotation: Any) -> Any:
     """A field's value without what typing and pasting add: spaces, and quotes around a path.
 
     An optional field that was left blank is None: as a path, it would be the working directory.
     """
     if isinstance(value, list):
-        return [meant for item in value if (meant := as_meant(item, str)) is not None]
+        return [clean for item in value if (clean := clean_field(item, str)) is not None]
     if not isinstance(value, str):
         return value
     if not (text := value.strip()):

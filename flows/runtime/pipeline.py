@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar
@@ -10,42 +9,40 @@ from typing import Any, ParamSpec, TypeVar
 from prefect import Flow
 from prefect.client.schemas.objects import FlowRun, State
 from prefect.context import FlowRunContext
+from prefect.states import get_state_exception
 
 from clicklens.console import note
 from clicklens.context import Context
 from clicklens.errors import ClicklensError, explain
-from clicklens.flows.runtime.forms import as_meant, in_form_terms
+from clicklens.flows.runtime.forms import clean_field, in_form_terms
 from clicklens.flows.runtime.notifications import notify
 from clicklens.flows.runtime.parameters import context_of
-from clicklens.flows.runtime.run_log import RunLog
+from clicklens.flows.runtime.run_log import log_to_runs
 from clicklens.report.index import refresh_index
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
-_PREAMBLE = re.compile(r"^Flow run encountered an exception: ((Clicklens|BadDays|Usage)Error: )?")
-_RUN_LOG = RunLog()
-
 
 class Pipeline(Flow[P, R]):
     def validate_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
         types = inspect.get_annotations(self.fn, eval_str=True)
-        tidied = {name: as_meant(value, types.get(name)) for name, value in parameters.items()}
+        tidied = {name: clean_field(value, types.get(name)) for name, value in parameters.items()}
         return super().validate_parameters(tidied)
 
 
 def pipeline(run_name: str | Callable[[], str]) -> Callable[[Callable[P, R]], Flow[P, R]]:
-    """A flow that reports its failures, and leaves the front page true however it ends.
+    """A flow that reports its failures, and updates the front page however it ends.
 
     `run_name` may name parameters, as in "pca {method}".
     """
 
     def decorate(function: Callable[P, R]) -> Flow[P, R]:
         signature = inspect.signature(function)
-        _RUN_LOG.attach(signature.parameters)
 
         @functools.wraps(function)
         def run(*args: P.args, **kwargs: P.kwargs) -> R:
+            log_to_runs()
             try:
                 return function(*args, **kwargs)
             except (ClicklensError, OSError) as error:
@@ -90,7 +87,9 @@ def _report_completion(flow: Flow[Any, Any], flow_run: FlowRun, state: State[Any
 
 
 def _report_failure(flow: Flow[Any, Any], flow_run: FlowRun, state: State[Any]) -> None:
-    text = f"{flow_run.name} failed: {_PREAMBLE.sub('', state.message or '')}"
+    error = get_state_exception(state)
+    cause = explain(error) if isinstance(error, ClicklensError | OSError) else state.message
+    text = f"{flow_run.name} failed: {cause}"
     if flow_run.deployment_id:
         note(text)
     if context := _usable_context(flow_run.parameters):

@@ -11,7 +11,7 @@ from clicklens.lifecycle.retention import retention_cutoff
 
 
 def forget_old_runs(context: Context) -> None:
-    """Delete the runs that are older than the reports, unless the server is somebody else's."""
+    """Delete the runs that are older than the reports, if the server is this workspace's own."""
     if os.environ.get(SERVER_OF) != str(context.workspace.root):
         return
     cutoff = retention_cutoff(context, context.settings.upkeep.report_days)

@@ -3,14 +3,14 @@
 from importlib import import_module
 from typing import Any
 
+from prefect import Flow
 from prefect.deployments.runner import RunnerDeployment
-from prefect.schedules import Cron, Schedule
+from prefect.schedules import Cron
 from prefect.types.entrypoint import EntrypointType
 
 from clicklens.context import Context
 from clicklens.errors import UsageError
 from clicklens.flows.runtime.parameters import as_parameters
-from clicklens.flows.runtime.prefect_internals import form_fields
 from clicklens.recsys.models import MODELS
 
 FLOWS = ("daily", "backfill", "recsys", "pca")
@@ -27,24 +27,30 @@ def deployments(context: Context, name: str) -> list[RunnerDeployment]:
         raise UsageError(
             f"Setting schedule.cron = {cron!r} is not a cron expression such as '0 3 * * *'."
         ) from None
-    return [_deployment(context, flow, name, nightly if flow == "daily" else []) for flow in FLOWS]
+    return [
+        RunnerDeployment.from_flow(
+            flow_named(flow),
+            name=name,
+            schedules=nightly if flow == "daily" else [],
+            parameters=as_parameters(context),
+            entrypoint_type=EntrypointType.MODULE_PATH,
+        )
+        for flow in FLOWS
+    ]
 
 
-def _deployment(
-    context: Context, flow: str, name: str, schedules: list[Schedule]
-) -> RunnerDeployment:
-    deployment = RunnerDeployment.from_flow(
-        getattr(import_module(f"clicklens.flows.{flow}"), flow),
-        name=name,
-        schedules=schedules,
-        parameters=as_parameters(context),
-        entrypoint_type=EntrypointType.MODULE_PATH,
-    )
-    fields = form_fields(deployment)
-    fields.update({key: _plain_field(field) for key, field in fields.items()})
-    if flow == "recsys":
+def flow_named(name: str) -> Flow[..., Any]:
+    flow: Flow[..., Any] = getattr(import_module(f"clicklens.flows.{name}"), name)
+    return flow
+
+
+def form_of(flow: Flow[..., Any]) -> dict[str, Any]:
+    """The JSON schema of the flow's parameters, from which the UI builds its form."""
+    schema = flow.parameters.model_dump_for_openapi()
+    fields = {key: _plain_field(field) for key, field in schema["properties"].items()}
+    if flow.name == "recsys":
         fields["models"]["items"]["enum"] = list(MODELS)
-    return deployment
+    return schema | {"properties": fields}
 
 
 def _plain_field(field: dict[str, Any]) -> dict[str, Any]:

@@ -8,8 +8,10 @@ empty database that is kept in the user's cache folder.
 import gc
 import os
 import shutil
+import signal
 import socket
 import sqlite3
+import subprocess
 import sys
 import threading
 from contextlib import closing, suppress
@@ -19,7 +21,6 @@ from pathlib import Path
 from filelock import FileLock
 
 from clicklens.atomic import replacing
-from clicklens.flows.runtime.prefect_internals import migrate_database, server_app
 from clicklens.origins import SameOrigin
 
 
@@ -30,12 +31,13 @@ def main(descriptor: int, is_temporary: bool, hosts: list[str]) -> None:
 
     import uvicorn
     from prefect import settings
+    from prefect.server.api.server import create_app
 
     if database := own_database():
         _prepare(database)
     migrates = not database and settings.get_current_settings().server.database.migrate_on_start
     with settings.temporary_settings({settings.PREFECT_SERVER_DATABASE_MIGRATE_ON_START: migrates}):
-        app = SameOrigin(server_app(is_temporary), hosts)
+        app = SameOrigin(create_app(ephemeral=is_temporary), hosts)  # ephemeral: no UI or schedule
         config = uvicorn.Config(app, log_level="warning", lifespan="on")
         gc.freeze()
         gc.enable()
@@ -54,7 +56,7 @@ def own_database() -> Path | None:
 def _end_with_parent() -> None:
     """Standard input is a pipe from the parent, which closes however the parent ends."""
     os.read(0, 1)
-    os._exit(0)
+    os.killpg(os.getpid(), signal.SIGKILL)  # the group includes any migration that is running
 
 
 def _prepare(database: Path) -> None:
@@ -66,21 +68,26 @@ def _prepare(database: Path) -> None:
         if database.exists():
             if stamp.exists() and stamp.read_text() == current:
                 return
-            migrate_database()
+            _migrate()
         elif os.access(empty, os.R_OK):
             for journal in database.parent.glob(f"{database.name}-*"):  # left by a deleted database
                 journal.unlink()
             with replacing(database) as draft:
                 shutil.copyfile(empty, draft)
         else:
-            migrate_database()
+            _migrate()
             with suppress(OSError, sqlite3.Error), replacing(empty) as draft:
                 _copy_database(database, draft)
         stamp.write_text(current)
 
 
-def _copy_database(source: Path, target: Path) -> None:
-    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
+def _migrate() -> None:
+    command = [sys.executable, "-P", "-m", "prefect", "server", "database", "upgrade", "--yes"]
+    subprocess.run(command, stdin=subprocess.DEVNULL, check=True)
+
+
+def _copy_database(original: Path, copy: Path) -> None:
+    with closing(sqlite3.connect(original)) as old, closing(sqlite3.connect(copy)) as new:
         old.backup(new)
 
 

@@ -1,5 +1,6 @@
 """A Prefect server as a child process, and finding the one that a workspace already has."""
 
+import atexit
 import os
 import socket
 import subprocess
@@ -31,8 +32,12 @@ class Server:
     def api_url(self) -> str:
         return f"{self.url}/api"
 
+    @property
+    def is_running(self) -> bool:
+        return self.process.poll() is None
+
     def wait_until_ready(self) -> None:
-        """The port is open already, so one request waits until the server answers it, or ends."""
+        """The port is open already, so a single request waits until the server answers or ends."""
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
             direct.open(f"{self.api_url}/health", timeout=_START_SECONDS).close()
@@ -43,18 +48,18 @@ class Server:
             ) from None
 
 
-@contextmanager
-def started(
+def start_server(
     workspace: Workspace,
     host: str = LOOPBACK,
     port: int = 0,
     *,
     is_temporary: bool,
     hosts: Sequence[str] = (),
-) -> Iterator[Server]:
-    """Start a server without waiting for it. It ends with the block, or with this process.
+) -> Server:
+    """Start a server without waiting for it. Call this in `prefect_environment`.
 
-    `hosts` are the further names by which it may be reached. Call it in `prefect_environment`.
+    The server lasts as long as this process, because Prefect sends its last events and logs as the
+    interpreter exits. `hosts` are the further names by which the server may be reached.
     """
     workspace.prefect_home.mkdir(parents=True, exist_ok=True)
     log = workspace.prefect_home / "server.log"
@@ -70,11 +75,8 @@ def started(
             stderr=output,
             start_new_session=True,  # so that Ctrl-C leaves it running, to record the cancellation
         )
-    with process:
-        try:
-            yield Server(url, process, log)
-        finally:
-            process.kill()
+    atexit.register(process.communicate)  # closes its input, which ends it, and waits
+    return Server(url, process, log)
 
 
 @contextmanager

@@ -5,9 +5,11 @@ have dropped, and resume one that somebody has paused.
 """
 
 from dataclasses import dataclass
+from typing import cast
 from uuid import UUID
 
 from prefect.client.orchestration import PrefectClient, get_client
+from prefect.client.schemas.actions import DeploymentScheduleCreate, DeploymentUpdate
 from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.schedules import CronSchedule
 from prefect.deployments.runner import RunnerDeployment
@@ -15,12 +17,12 @@ from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner
 
 from clicklens.errors import ClicklensError
-from clicklens.flows.server.deployments import NIGHTLY
+from clicklens.flows.server.deployments import NIGHTLY, flow_named, form_of
 
 
 @dataclass(frozen=True)
 class SavedSchedule:
-    """A schedule that the server holds, be it ours or one that was added in the UI."""
+    """A schedule that the server holds, from our settings or added in the UI."""
 
     flow: str
     when: str
@@ -45,9 +47,29 @@ async def register(
         for ours, saved in pairs:
             if saved:
                 await _carry_over(client, saved, ours)
-            saved_id = await runner.aadd_deployment(ours)
+            saved_id = await _add(runner, client, ours)
             schedules += await _schedules(client, saved_id, str(ours.flow_name))
     return schedules
+
+
+async def _add(runner: Runner, client: PrefectClient, ours: RunnerDeployment) -> UUID:
+    """Give the runner the flow itself, which it then hands to each run's process.
+
+    Given only a deployment, each run would import the flow with the working directory first on the
+    path, where a folder named clicklens would hide the package.
+    """
+    flow = flow_named(str(ours.flow_name))
+    saved_id = await runner.aadd_flow(
+        flow,
+        name=ours.name,
+        schedules=cast(list[DeploymentScheduleCreate], ours.schedules),
+        paused=bool(ours.paused),
+        parameters=ours.parameters,
+        entrypoint_type=ours.entrypoint_type,
+    )
+    form = DeploymentUpdate.model_validate({"parameter_openapi_schema": form_of(flow)})
+    await client.update_deployment(saved_id, form)
+    return saved_id
 
 
 async def _saved(client: PrefectClient, ours: RunnerDeployment) -> DeploymentResponse | None:

@@ -1,19 +1,18 @@
-"""The loop of `serve`: start each run that is due, and outlast an outage of the server."""
+"""The loop of `serve`: Prefect's runner, kept going through an outage of the server."""
 
 import asyncio
 import signal
-import time
 from collections.abc import Callable
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from prefect.runner import Runner
 
 from clicklens.console import note, warn
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
-from clicklens.flows.runtime.connection import describe_failure
 from clicklens.flows.runtime.notifications import notify
-from clicklens.flows.runtime.prefect_internals import start_due_runs
 from clicklens.flows.server.deployments import deployments
 from clicklens.flows.server.main import own_database
 from clicklens.flows.server.process import Server
@@ -37,17 +36,19 @@ class DeploymentRunner:
         runner = Runner(name="clicklens", query_seconds=_POLL_SECONDS, pause_on_shutdown=False)
         schedules = await self._register(runner)
         stop = asyncio.Event()
-        async with runner:
-            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-                asyncio.get_running_loop().add_signal_handler(number, stop.set)
-            on_ready(schedules)
-            polling = asyncio.create_task(self._poll(runner))
-            try:
-                while not (stop.is_set() or self._has_lost_its_server()):
-                    await asyncio.sleep(0.2)
-            finally:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        on_ready(schedules)
+        async with asyncio.TaskGroup() as tasks:
+            polling = tasks.create_task(_keep_polling(runner))
+            watching = tasks.create_task(self._alert_on_outages(runner))
+            while not (stop.is_set() or self._has_lost_its_server()):
+                await asyncio.sleep(0.2)
+            watching.cancel()
+            if runner.started:
+                await runner.astop()
+            elif not runner.stopping:  # on SIGTERM the runner stops itself, and is left to finish
                 polling.cancel()
-            await runner.astop()
         if self.server and not stop.is_set():
             text = f"The Prefect server has stopped, and so has `serve`: see {self.server.log}."
             notify(self.context, "failure", text)
@@ -58,29 +59,36 @@ class DeploymentRunner:
         return await register(runner, deployments(self.context, self.name), is_shared)
 
     def _has_lost_its_server(self) -> bool:
-        return self.server is not None and self.server.process.poll() is not None
+        return self.server is not None and not self.server.is_running
 
-    async def _poll(self, runner: Runner) -> None:
-        """Prefect's own loop would give up after three failures. This one alerts, and goes on."""
-        answered, is_down = time.monotonic(), False
+    async def _alert_on_outages(self, runner: Runner) -> None:
+        answered, is_down = datetime.now(UTC), False
         while True:
-            try:
-                async with asyncio.timeout(_OUTAGE_SECONDS):
-                    if is_down:  # it may come back with an empty database
-                        await self._register(runner)
-                    await start_due_runs(runner)
-            except Exception as error:
-                if not is_down and time.monotonic() - answered >= _OUTAGE_SECONDS:
-                    is_down = True
-                    cause = describe_failure(error)
-                    await self._alert(warn, f"{cause}. No run starts until it is back.")
-            else:
-                if is_down:
-                    await self._alert(note, "is back. Runs that are late start now.")
-                answered, is_down = time.monotonic(), False
             await asyncio.sleep(_POLL_SECONDS)
+            answered = runner.last_polled or answered
+            is_silent = (datetime.now(UTC) - answered).total_seconds() >= _OUTAGE_SECONDS
+            if is_silent and not is_down:
+                is_down = True
+                await self._alert(
+                    warn, "does not answer, or denies access. No run starts until it is back."
+                )
+            elif is_down and not is_silent:
+                with suppress(Exception):  # if the server fails again, the next pass retries
+                    await self._register(runner)  # it may be back with an empty database
+                    is_down = False
+                    await self._alert(note, "is back. Runs that are late start now.")
 
     async def _alert(self, show: Callable[[str], None], news: str) -> None:
         text = f"The Prefect server at {self.url} {news}"
         show(text)
         await asyncio.to_thread(notify, self.context, "alert", text, kind="server")
+
+
+async def _keep_polling(runner: Runner) -> None:
+    """After three failed polls, Prefect's runner prints their tracebacks and gives up."""
+    while not runner.stopping:
+        try:
+            with redirect_stdout(None):
+                await runner.start()
+        except Exception:
+            await asyncio.sleep(_POLL_SECONDS)

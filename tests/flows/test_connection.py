@@ -2,8 +2,11 @@
 
 import os
 import socket
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from prefect.client.orchestration import get_client
@@ -45,12 +48,41 @@ def fresh_user(tmp_path, monkeypatch):
         ("pyproject.toml", '[tool.prefect]\napi.url = "{url}"\n'),
     ],
 )
-def test_prefects_own_files_name_the_server(prefect_server, fresh_user, board, file, content):
+def test_prefects_own_files_name_the_server(
+    prefect_server, fresh_user, board, capsys, file, content
+):
     (fresh_user / file).write_text(content.format(url=prefect_server.api_url))
 
     with prefect_api(board.workspace) as temporary:
         assert temporary is None
         assert os.environ["PREFECT_API_URL"] == prefect_server.api_url
+    assert "recorded on the Prefect server at 127.0.0.1" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("file", "content"),
+    [(".env", b"\xff\xfe"), ("prefect.toml", b'api.request_timeout = "soon"')],
+)
+def test_a_stray_file_that_prefect_cannot_read_is_explained(clicklens, tmp_path, file, content):
+    (tmp_path / file).write_bytes(content)
+
+    result = clicklens("run", status=1)
+
+    assert "Prefect cannot read its settings" in result.stderr
+
+
+def test_a_temporary_server_records_the_whole_run(board, clicklens, monkeypatch):
+    monkeypatch.delenv("PREFECT_API_URL")
+    monkeypatch.delenv("PREFECT_HOME")
+
+    clicklens("pca", Path(__file__).parents[2] / "data" / "sample" / "table.csv")
+
+    with closing(sqlite3.connect(board.workspace.prefect_home / "prefect.db")) as history:
+        tasks = history.execute("select name, state_name from task_run").fetchall()
+        logs = history.execute("select message from log where task_run_id is null").fetchall()
+    assert {state for _, state in tasks} == {"Completed"}
+    assert any(name.startswith("write pca report") for name, _ in tasks)
+    assert ("Finished in state Completed()",) in logs
 
 
 def test_a_command_is_recorded_on_the_profiles_server(prefect_server, fresh_user, board):

@@ -172,7 +172,7 @@ def test_an_outage_is_told_once_and_outlasted(
     asyncio.run(asyncio.wait_for(outage(), 300))
 
     down, back = (message["text"] for message in webhook.messages)
-    assert "does not answer. No run starts until it is back." in down
+    assert "or denies access. No run starts until it is back." in down
     assert "is back. Runs that are late start now." in back
     assert len(serve.saved()["schedules"]) == 1
     assert "Traceback" not in "".join(capsys.readouterr())

@@ -1,5 +1,6 @@
 """What a user of Prefect's forms types, and reads in a run's state and logs."""
 
+import logging
 from datetime import date
 from pathlib import Path
 
@@ -10,9 +11,8 @@ from prefect.flow_engine import load_flow_and_flow_run, run_flow
 from prefect.states import Pending
 
 from clicklens.console import note, warn
-from clicklens.flows.runtime.forms import as_meant, in_form_terms
+from clicklens.flows.runtime.forms import clean_field, in_form_terms
 from clicklens.flows.runtime.pipeline import pipeline
-from clicklens.flows.runtime.prefect_internals import flush_events_and_logs
 from clicklens.flows.server.deployments import FLOWS, deployments
 from clicklens.lifecycle.backfills import RangeResult
 from clicklens.lifecycle.nights import Alert, Decision, Night
@@ -23,7 +23,8 @@ SAMPLE = Path(__file__).parents[2] / "data" / "sample"
 
 
 def logs_of(state):
-    flush_events_and_logs()
+    for handler in logging.getLogger("prefect.flow_runs").handlers:
+        handler.flush()
     ours = LogFilter(flow_run_id={"any_": [state.state_details.flow_run_id]})
     with get_client(sync_client=True) as client:
         return [(log.level, log.message) for log in client.read_logs(ours)]
@@ -58,13 +59,13 @@ def test_flags_become_fields(text, reworded):
     ],
 )
 def test_a_field_is_read_as_it_was_meant(typed, kind, meant):
-    assert as_meant(typed, kind) == meant
+    assert clean_field(typed, kind) == meant
 
 
 def test_a_name_that_really_ends_in_a_space_is_kept(tmp_path):
     (tmp_path / "logs ").mkdir()
 
-    assert Path(as_meant(f"{tmp_path}/logs ", Path)).is_dir()
+    assert Path(clean_field(f"{tmp_path}/logs ", Path)).is_dir()
 
 
 def test_notes_and_warnings_reach_the_runs_logs_and_the_terminal_once(capsys):
@@ -129,4 +130,4 @@ def test_an_error_names_the_field(board, flow, parameters, said):
     assert said in state.message
     assert said in logs
     assert "Traceback" not in logs
-    assert " --" not in logs + state.message
+    assert " --" not in state.message

@@ -167,9 +167,12 @@ class Ui:
     def submit(self):
         """Wait for the run to end, and open its page."""
         self.screenshot("form")
-        with self.page.expect_response("**/create_flow_run") as submitted:
-            self.page.get_by_role("button", name="Submit").click()
-        assert submitted.value.ok
+        for _ in range(5):  # the server answers 503 while its SQLite is busy
+            with self.page.expect_response("**/create_flow_run") as submitted:
+                self.page.get_by_role("button", name="Submit").click()
+            if submitted.value.status != 503:
+                break
+        assert submitted.value.ok, submitted.value.text()
         ours = {"any_": [submitted.value.json()["id"]]}
         [run] = self._eventually(lambda: finished_runs(self.served, id=ours))
         self.page.goto(f"{self.served.url}/v2/runs/flow-run/{run['id']}")

@@ -39,34 +39,35 @@ def serve(
     import asyncio
 
     from clicklens.atomic import replacing
-    from clicklens.flows.runtime.connection import connected, ui_url
+    from clicklens.flows.runtime.connection import configured_api, connected, ui_url
     from clicklens.flows.runtime.environment import (
         environment,
         prefect_environment,
         prefect_setting,
-        runs_starting_in,
     )
     from clicklens.flows.runtime.notifications import require_known_services
     from clicklens.flows.runtime.parameters import as_variables
-    from clicklens.flows.server.process import sole_server, started
+    from clicklens.flows.server.process import sole_server, start_server
 
     context, server = call.context, None
     workspace, hosts = context.workspace, context.settings.allowed_hosts
-    inherited = {"CLICKLENS_WORKSPACE": str(workspace.root), **as_variables(context.overrides)}
+    inherited = {
+        "CLICKLENS_WORKSPACE": str(workspace.root),
+        "PYTHONSAFEPATH": "1",  # a run's process imports nothing from the working directory
+        **as_variables(context.overrides),
+    }
     with prefect_environment(workspace), environment(inherited), ExitStack() as stack:
         require_known_services(context)
         announcement = stack.enter_context(sole_server(workspace))
         workspace.logs.mkdir(exist_ok=True)
-        if not (url := prefect_setting("PREFECT_API_URL")):
+        if not (url := configured_api()):
             _require_password(host, prefect_setting("PREFECT_SERVER_API_AUTH_STRING"))
-            starting = started(workspace, host, port, is_temporary=False, hosts=hosts)
-            server = stack.enter_context(starting)
+            server = start_server(workspace, host, port, is_temporary=False, hosts=hosts)
             url = server.api_url
         stack.enter_context(connected(workspace, url, server, "clicklens.flows.daily"))
         from clicklens.flows.server.runner import DeploymentRunner
 
         page = server.url if server else ui_url(url)
-        stack.enter_context(runs_starting_in(workspace.prefect_home))
 
         def announce(schedules: list[SavedSchedule]) -> None:
             with replacing(announcement) as draft:
