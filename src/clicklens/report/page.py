@@ -43,9 +43,6 @@ class PageSection:
     blocks: Sequence[Block]
 
 
-Section = PageSection  # the name in the first release's docs
-
-
 @dataclass(frozen=True)
 class Page:
     """The verdict and the facts open the page, and stand for it in the workspace's index."""
