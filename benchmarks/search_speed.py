@@ -16,8 +16,8 @@ from clicklens.context import Context
 from clicklens.ctr.search.logs import gather_searches
 from clicklens.ctr.search.training import train_search_model
 from clicklens.ctr.simulator import PageScenario, simulate_pages
+from clicklens.lifecycle.days.windows import WindowBounds
 from clicklens.lifecycle.stored import load_window
-from clicklens.lifecycle.windows import WindowBounds
 from clicklens.settings.overrides import Overrides
 from clicklens.store.workspace import Workspace
 from clicklens.tasks.ctr.prepare import prepare_window

@@ -33,8 +33,8 @@ from clicklens.context import Context
 from clicklens.ctr.data.jobs import Texts
 from clicklens.ctr.packing import pack
 from clicklens.ctr.simulator import PageScenario, write_logs
-from clicklens.lifecycle.published import read_publication
-from clicklens.lifecycle.rankers import RankerInputs
+from clicklens.lifecycle.publishing.rankers import ModelAndWindow
+from clicklens.lifecycle.state.storage import read_state
 from clicklens.lifecycle.stored import load_window
 from clicklens.serving.scoring import Model
 from clicklens.settings.overrides import Overrides
@@ -68,7 +68,7 @@ def train(root: Path) -> Context:
 
 
 def published_window(context: Context):
-    features = context.artifacts.get("features", read_publication(context.workspace).features)
+    features = context.artifacts.get("features", read_state(context.workspace).published.features)
     return load_window(context, features)
 
 
@@ -95,8 +95,8 @@ def large_ranker(context: Context, size: int) -> Path:
     )
     store, started = context.artifacts, time.perf_counter()
     features = store.produce(Recipe("features", 0), lambda folder: pack(window, folder, "window"))
-    model = store.get("model", read_publication(context.workspace).model)
-    ranker = RankerInputs(model, features).build(context).path
+    model = store.get("model", read_state(context.workspace).published.model)
+    ranker = ModelAndWindow(model, features).store_ranker(context).path
     seconds, size_mb = time.perf_counter() - started, (ranker / "ranker.bin").stat().st_size / 1e6
     print(f"The ranker of {size:,} jobs took {seconds:.0f} s to build, and is {size_mb:.0f} MB.\n")
     return ranker

@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 from clicklens.cli.app import app
 from clicklens.context import Context
 from clicklens.ctr.simulator import PageScenario, write_logs
-from clicklens.lifecycle.rankers import RankerInputs
-from clicklens.lifecycle.windows import WindowBounds
+from clicklens.lifecycle.days.windows import WindowBounds
+from clicklens.lifecycle.publishing.rankers import ModelAndWindow
 from clicklens.serving.loading import open_ranker
 from clicklens.serving.ranking import Ranker
 from clicklens.settings.overrides import Overrides
@@ -35,15 +35,15 @@ def simulated(scenario: PageScenario, texts: pa.Table, root: Path, *assignments:
     return Context.load(Workspace(root), Overrides(None, None, assignments))
 
 
-def train(context: Context, day: date) -> RankerInputs:
+def train(context: Context, day: date) -> ModelAndWindow:
     """Load all the logs, and learn from those up to the day."""
     with context.workspace.lock():
         ingest(context, None)
         window = prepare_window(context, WindowBounds.of(Warehouse.open(context), day))
-        return RankerInputs(train_candidate(context, window).model, window.features)
+        return ModelAndWindow(train_candidate(context, window).model, window.features)
 
 
-def ranker_of(context: Context, trained: RankerInputs, *assignments: str) -> Ranker:
+def ranker_of(context: Context, trained: ModelAndWindow, *assignments: str) -> Ranker:
     return open_ranker(Context.load(context.workspace, Overrides(None, None, assignments)), trained)
 
 

@@ -14,10 +14,12 @@ from clicklens.flows.runtime.night import attempt
 from clicklens.flows.runtime.parameters import load_context
 from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.flows.runtime.workers import Workers, workers
-from clicklens.lifecycle.backfills import BadDaysError, RangeResult, days_to_train, up_to_date
-from clicklens.lifecycle.gate import RunOptions
-from clicklens.lifecycle.nights import Night
-from clicklens.lifecycle.staleness import days_between
+from clicklens.lifecycle.days.backfills import BadDaysError, RangeResult, days_to_train, up_to_date
+from clicklens.lifecycle.days.staleness import days_between
+from clicklens.lifecycle.days.trials import RunOptions
+from clicklens.lifecycle.state.nights import Night
+from clicklens.lifecycle.state.storage import read_state
+from clicklens.lifecycle.status.reading import without_resolved_alerts
 from clicklens.report.nights import what_happened
 from clicklens.tasks.ctr.load import ingest_logs
 from clicklens.tasks.ctr.train import train_ahead
@@ -33,12 +35,12 @@ def backfill(
     end: date,
     every: int = 1,
     last_only: bool = False,
-    no_promote: bool = False,
     logs: Path | None = None,
-    preset: Literal["classic"] | None = None,
-    settings: list[str] | None = None,
+    no_promote: bool = False,
     workspace: Path | None = None,
+    preset: Literal["classic"] | None = None,
     config: Path | None = None,
+    settings: list[str] | None = None,
 ) -> RangeResult:
     """Run each day of a range. Days that are up to date are skipped, so it resumes.
 
@@ -47,12 +49,12 @@ def backfill(
         end: The last day, which is included.
         every: Train on every Nth day and on the last. The others are monitored and scored.
         last_only: Train on the last day alone.
-        no_promote: A trial: train and report, but leave the live model and its scores as they are.
         logs: A folder or file to load. If empty: the workspace's logs folder.
-        preset: The method as first published. It never replaces a live model.
-        settings: Overrides for this run, each as key=value.
+        no_promote: A trial: train and report, but leave the live model and its scores as they are.
         workspace: The workspace's folder. If empty: $CLICKLENS_WORKSPACE, else ./data.
+        preset: The method as first published. It never replaces a live model.
         config: A YAML file of settings, applied over the workspace's own.
+        settings: Overrides for this run, each as key=value.
     """
     if end < start:
         raise UsageError(f"--end ({end}) is before --start ({start}). Swap them.")
@@ -69,7 +71,9 @@ def backfill(
         pending = [day for day in days if day not in done]
         nights = done | _run_days(context, pool, options, pending, to_train)
 
-    result = RangeResult([nights[day] for day in days], set(done), refused)
+    state = read_state(context.workspace)
+    shown = without_resolved_alerts(Warehouse.open(context), state, [nights[day] for day in days])
+    result = RangeResult(shown, set(done), refused)
     show_backfill(result)
     if result.faults:
         raise BadDaysError(result)

@@ -12,15 +12,13 @@ from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.flows.runtime.run_history import forget_old_runs
 from clicklens.flows.runtime.schedule import daily_run_name, run_on_schedule, scheduled_day
 from clicklens.flows.runtime.workers import workers
-from clicklens.lifecycle import runs
-from clicklens.lifecycle.data_faults import find_data_faults
-from clicklens.lifecycle.gate import RunOptions
-from clicklens.lifecycle.history import add_to_history
-from clicklens.lifecycle.monitoring import alerts_of, model_to_monitor
-from clicklens.lifecycle.nights import Night
-from clicklens.lifecycle.upkeep import is_upkeep_due
-from clicklens.lifecycle.windows import WindowBounds
-from clicklens.tasks.ctr.live import pass_gate, publish_scores, tidy_up
+from clicklens.lifecycle.days import runs
+from clicklens.lifecycle.days.trials import RunOptions
+from clicklens.lifecycle.days.windows import WindowBounds
+from clicklens.lifecycle.measuring.monitoring import alerts_of, model_to_monitor
+from clicklens.lifecycle.state.nights import Night
+from clicklens.lifecycle.upkeep.pruning import is_upkeep_due
+from clicklens.tasks.ctr.live import pass_gate, prepare_publication, tidy_up
 from clicklens.tasks.ctr.load import ingest_logs
 from clicklens.tasks.ctr.monitor import monitor_day
 from clicklens.tasks.ctr.prepare import prepare_window
@@ -34,23 +32,23 @@ from clicklens.warehouse import Warehouse
 @pipeline(daily_run_name)
 def daily(
     day: date | None = None,
-    no_promote: bool = False,
     logs: Path | None = None,
-    preset: Literal["classic"] | None = None,
-    settings: list[str] | None = None,
+    no_promote: bool = False,
     workspace: Path | None = None,
+    preset: Literal["classic"] | None = None,
     config: Path | None = None,
+    settings: list[str] | None = None,
 ) -> Night:
     """Load new logs, train and validate a model, and score the day's jobs.
 
     Args:
         day: The day to run. If empty: the newest day with views, or on schedule the day before.
-        no_promote: A trial: train and report, but leave the live model and its scores as they are.
         logs: A folder or file to load. If empty: the workspace's logs folder.
-        preset: The method as first published. It never replaces a live model.
-        settings: Overrides for this run, each as key=value.
+        no_promote: A trial: train and report, but leave the live model and its scores as they are.
         workspace: The workspace's folder. If empty: $CLICKLENS_WORKSPACE, else ./data.
+        preset: The method as first published. It never replaces a live model.
         config: A YAML file of settings, applied over the workspace's own.
+        settings: Overrides for this run, each as key=value.
     """
     context = load_context(workspace, preset, config, settings)
     options = RunOptions(no_promote, bool(context.overrides.preset))
@@ -71,28 +69,30 @@ def daily(
 def process_day(
     context: Context, run_each: RunEach, options: RunOptions, day: date, should_train: bool = True
 ) -> Night:
-    """The whole pipeline for one loaded day. A step whose artifact exists costs nothing."""
+    """The whole pipeline for one loaded day. A step whose artifact exists costs nothing.
+
+    The steps only add artifacts. `close_night` then changes the workspace's state, all at once.
+    """
     with context.workspace.lock(), runs.recording_failure(context, day, options):
         warehouse = Warehouse.open(context)
-        if obstacle := runs.reason_not_to_run(warehouse, day):
-            return obstacle.record(context, day, options)
+        if obstacle := runs.obstacle_to_running(warehouse, day):
+            return runs.record_obstacle(context, day, options, obstacle)
 
         window = prepare_window(context, WindowBounds.of(warehouse, day))
-        faults = find_data_faults(warehouse, window)
-        night = runs.open_night(warehouse, window, faults, options)
+        night = runs.open_night(warehouse, window, options)
 
         monitoring = monitor_day(context, window, model_to_monitor(context, day))
-        add_to_history(context, night, monitoring)
         night = night.having(monitoring, alerts=[*night.alerts, *alerts_of(monitoring)])
 
-        if obstacle := runs.reason_not_to_train(warehouse, window, faults, should_train):
-            night = obstacle.stop(night)
+        if obstacle := runs.obstacle_to_training(warehouse, window, night.alerts, should_train):
+            night = night.having(obstacle=obstacle)
         else:
             candidate = train_candidate(context, window, run_each)
             decision = pass_gate(context, candidate, options)
             night = night.having(candidate.cv, candidate.model, decision=decision)
-        night = publish_scores(context, night, window)
+        night, publication = prepare_publication(context, night, window)
 
         report = write_daily_report(context, night)
+        night = close_night(context, night.having(report), publication)
         show_report(report)
-        return close_night(context, night.having(report))
+        return night

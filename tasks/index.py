@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from prefect.artifacts import create_markdown_artifact
 
-from clicklens.lifecycle.backfills import RangeResult
-from clicklens.lifecycle.nights import Night
+from clicklens.lifecycle.days.backfills import RangeResult
+from clicklens.lifecycle.state.nights import Night
 from clicklens.recsys.results import ListedItem
 from clicklens.report.files import HTML, ReportSummary, standalone_markdown
 from clicklens.report.markdown import escape, table_markdown
@@ -34,8 +34,7 @@ def show_backfill(result: RangeResult) -> None:
         if night.day in result.up_to_date:
             done = "Skipped: up to date from an earlier run"
         alerts = " ".join(alert.message for alert in night.alerts)
-        why = night.decision.reason if night.decision else night.reason
-        return [night.day, done, night.model, alerts or None, why]
+        return [night.day, done, night.model, alerts or None, night.reason]
 
     title = f"Backfill, {result.nights[0].day} to {result.nights[-1].day}"
     columns = [Column(name) for name in ("Day", "Result", "Model", "Alerts", "Why")]

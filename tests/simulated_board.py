@@ -14,10 +14,9 @@ from clicklens.cli.app import app
 from clicklens.context import Context
 from clicklens.flows import daily
 from clicklens.flows.runtime.launch import launch
-from clicklens.lifecycle.gate import RunOptions
-from clicklens.lifecycle.nights import read_night
-from clicklens.lifecycle.registry import Registry
-from clicklens.lifecycle.runs import newest_day
+from clicklens.lifecycle.days.runs import newest_day
+from clicklens.lifecycle.days.trials import RunOptions
+from clicklens.lifecycle.state.storage import read_state
 from clicklens.lifecycle.stored import load_ad_model, load_search_model
 from clicklens.settings.overrides import Overrides
 from clicklens.store.workspace import Workspace
@@ -78,7 +77,10 @@ class SimulatedBoard:
         return json.loads(result.stdout)
 
     def night(self, number, trials=False):
-        return read_night(self.workspace, self.day(number), trials)
+        return (self.state().trials if trials else self.state().nights).get(self.day(number))
+
+    def state(self):
+        return read_state(self.workspace)
 
     def write(self, name, *lines):
         """Add a log file of one's own."""
@@ -97,7 +99,7 @@ class SimulatedBoard:
         return Weights(np.concatenate([[model.intercept], model.coef, *more]))
 
     def live(self):
-        return Registry(self.workspace).live()
+        return self.state().live
 
     def published(self):
         """The model and the day that scores/latest.parquet names."""

@@ -9,9 +9,13 @@ from prefect import Flow
 from clicklens.console import warn
 from clicklens.context import Context
 from clicklens.flows.runtime.notifications import notify
-from clicklens.lifecycle.gate import RunOptions
-from clicklens.lifecycle.nights import Night, write_night
-from clicklens.lifecycle.runs import Obstacle, alerts_to_send, reason_not_to_run
+from clicklens.lifecycle.days.runs import alerts_to_send, obstacle_to_running, record_obstacle
+from clicklens.lifecycle.days.trials import RunOptions
+from clicklens.lifecycle.publishing.commit import commit
+from clicklens.lifecycle.state.nights import Night
+from clicklens.lifecycle.state.obstacles import QuotedObstacle
+from clicklens.lifecycle.state.record import Publication
+from clicklens.lifecycle.state.storage import read_state
 from clicklens.report.index import refresh_index
 from clicklens.warehouse import Warehouse
 
@@ -20,16 +24,17 @@ RunDay = Callable[[date], Night]
 _FRONT_PAGE_SECONDS = 60  # how far the page may fall behind during a long backfill
 
 
-def close_night(context: Context, night: Night) -> Night:
-    """Print the alerts, send the new ones to the webhook, and record the night."""
+def close_night(context: Context, night: Night, publication: Publication | None) -> Night:
+    """Print the alerts and send the new ones. Then commit the night with its publication."""
     for alert in night.alerts:
         warn(alert.message)
     for alert in alerts_to_send(context, night):
         notify(context, "alert", alert.message, day=night.day, kind=alert.kind)
-    if night.decision and night.decision.is_weak and night.decision.action == "promoted":
+    state = read_state(context.workspace).with_night(night).having(published=publication)
+    commit(context, state)
+    if night.decision and night.decision.is_weak and night.model == state.live:
         warn(f"The model of {night.day} is live, but weak: it needs more days or more jobs.")
-    write_night(context.workspace, night)
-    return night
+    return (state.trials if night.is_trial else state.nights)[night.day]
 
 
 def attempt(context: Context, options: RunOptions, day: date, run_day: RunDay) -> Night:
@@ -40,10 +45,10 @@ def attempt(context: Context, options: RunOptions, day: date, run_day: RunDay) -
 
     subflow = Flow(one_day, name="day", flow_run_name="{day}", persist_result=False)
     try:
-        obstacle = reason_not_to_run(Warehouse.open(context), day)
-        return obstacle.record(context, day, options) if obstacle else subflow(day)
+        obstacle = obstacle_to_running(Warehouse.open(context), day)
+        return record_obstacle(context, day, options, obstacle) if obstacle else subflow(day)
     except Exception as error:
-        return Obstacle.of_error(day, error).record(context, day, options)
+        return record_obstacle(context, day, options, QuotedObstacle.of_error(day, error))
     finally:
         page = context.workspace.index_page
         if not page.exists() or time.time() - page.stat().st_mtime > _FRONT_PAGE_SECONDS:

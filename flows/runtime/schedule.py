@@ -14,10 +14,11 @@ from clicklens.errors import ClicklensError
 from clicklens.flows.runtime.night import RunDay, attempt
 from clicklens.flows.runtime.notifications import notify
 from clicklens.flows.runtime.parameters import context_of
-from clicklens.lifecycle.gate import RunOptions
-from clicklens.lifecycle.nights import Night
-from clicklens.lifecycle.runs import Obstacle, require_accepted
-from clicklens.lifecycle.staleness import missed_days
+from clicklens.lifecycle.days.runs import record_obstacle, require_accepted
+from clicklens.lifecycle.days.staleness import missed_days
+from clicklens.lifecycle.days.trials import RunOptions
+from clicklens.lifecycle.state.nights import Night
+from clicklens.lifecycle.state.obstacles import QuotedObstacle
 from clicklens.report.index import refresh_index
 from clicklens.sources import SourceUnavailableError
 from clicklens.tasks.ctr.load import await_day, ingest_logs
@@ -62,8 +63,8 @@ def run_on_schedule(
     for missed in missed_days(Warehouse.open(context), before=day):
         night = attempt(context, options, missed, run_day)
         if night.outcome == "failed":
-            notify(context, "failure", str(night.reason), day=missed)
-        if night.reason:
+            notify(context, "failure", night.reason, day=missed)
+        if night.obstacle:
             warn(night.reason)
 
     refresh_index(context)  # the wait may take hours
@@ -74,7 +75,7 @@ def run_on_schedule(
             retries=schedule.retries, retry_delay_seconds=60 * schedule.retry_minutes
         )(context, options, day, logs, refused.append, on_workers)
     except TransientError as error:
-        Obstacle("not ready", str(error)).record(context, day, options)
+        record_obstacle(context, day, options, QuotedObstacle(outcome="not ready", text=str(error)))
         raise ClicklensError("\n".join([str(error), *refused])) from None
     night = run_day(day)
     require_accepted(refused)

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from clicklens.console import note, progress_bar, warn
 from clicklens.context import Context
-from clicklens.lifecycle.gate import RunOptions
-from clicklens.lifecycle.trials import loading_context
+from clicklens.lifecycle.days.trials import RunOptions, loading_context
 from clicklens.sources import SourceUnavailableError
 from clicklens.tasks.step import TransientError, step
 from clicklens.warehouse import Warehouse, WorkerMap, ingest

@@ -17,13 +17,18 @@ from clicklens.ctr.monitoring.outcomes import measure_outcomes, pool, predict_ne
 from clicklens.ctr.monitoring.traffic import measure_level
 from clicklens.ctr.validation.estimates import cluster_ids, numbered
 from clicklens.evidence.headline import NightLift
-from clicklens.lifecycle.comparisons import judge_on_views
-from clicklens.lifecycle.experiments import measure_experiment
-from clicklens.lifecycle.monitoring import OUTCOMES, check_log, days_to_pool, model_to_monitor
-from clicklens.lifecycle.replays import replay_pages
+from clicklens.lifecycle.days.windows import PreparedWindow
+from clicklens.lifecycle.measuring.comparisons import judge_on_views
+from clicklens.lifecycle.measuring.experiments import measure_experiment
+from clicklens.lifecycle.measuring.monitoring import (
+    OUTCOMES,
+    check_log,
+    days_to_pool,
+    model_to_monitor,
+)
+from clicklens.lifecycle.measuring.replays import replay_pages
+from clicklens.lifecycle.steps import produce
 from clicklens.lifecycle.stored import load_ad_model, load_window
-from clicklens.lifecycle.versions import recipe_of
-from clicklens.lifecycle.windows import PreparedWindow
 from clicklens.store.artifacts import Artifact, digest
 from clicklens.tasks.step import step
 from clicklens.warehouse import Warehouse
@@ -32,7 +37,6 @@ from clicklens.warehouse import Warehouse
 @step
 def monitor_day(context: Context, prepared: PreparedWindow, model: Artifact | None) -> Artifact:
     """The day's traffic and drift, how `model` fares on its views, and the lift."""
-    settings, limits = context.settings, context.settings.monitoring
     day, features = prepared.bounds.day, prepared.features
     warehouse = Warehouse.open(context)
     of_log = check_log(warehouse, day)
@@ -43,8 +47,9 @@ def monitor_day(context: Context, prepared: PreparedWindow, model: Artifact | No
         warehouse, day - timedelta(prepared.bounds.window_days - 1), day
     )
 
-    def write(folder: Path) -> None:
-        window = load_window(context, features)
+    def write(folder: Path, context: Context) -> None:
+        settings, limits = context.settings, context.settings.monitoring
+        window, warehouse = load_window(context, features), Warehouse.open(context)
         clusters = cluster_ids(window.jobs)
         groups = numbered(clusters)
         first_day, jobs = day, 0
@@ -78,17 +83,7 @@ def monitor_day(context: Context, prepared: PreparedWindow, model: Artifact | No
     inputs |= {"model": model} if model else {}
     inputs |= {"experiment": digest(experiment.model_dump())} if experiment else {}
     inputs |= {"last week": older.version} if older else {}
-    chosen = {
-        "day": day,
-        "categories": settings.features.categories,
-        "loss": settings.training.loss,
-        "position": settings.position.model_dump(),
-        "ranking": settings.ranking.model_dump(),
-        "control_share": settings.experiment.control_share,
-        "search_id": settings.columns.search_id,
-        **limits.model_dump(),
-    }
-    return context.artifacts.produce(recipe_of("monitoring", inputs, chosen, settings.seed), write)
+    return produce(context, "monitoring", inputs, write, day=day)
 
 
 def _outcomes_of(days: Iterable[Artifact]) -> list[pa.Table]:

@@ -13,8 +13,9 @@ from clicklens.context import Context
 from clicklens.ctr.data.aggregates import apply_filter, assemble, count_funnel, gather_record
 from clicklens.ctr.packing import pack
 from clicklens.ctr.text import tokeniser
+from clicklens.lifecycle.days.windows import PreparedWindow, WindowBounds
+from clicklens.lifecycle.steps import produce
 from clicklens.lifecycle.versions import recipe_of
-from clicklens.lifecycle.windows import PreparedWindow, WindowBounds
 from clicklens.store.artifacts import Artifact, digest
 from clicklens.tasks.ctr.tokens import tokenised_texts
 from clicklens.tasks.step import step
@@ -40,23 +41,22 @@ def take_snapshot(context: Context, bounds: WindowBounds) -> Artifact:
 @step
 def filter_jobs(context: Context, bounds: WindowBounds, snapshot: Artifact) -> Artifact:
     """Every job of the window with the filter's verdict (jobs.parquet), and funnel.json."""
-    rules = context.settings.filter
 
-    def write(folder: Path) -> None:
+    def write(folder: Path, context: Context) -> None:
+        rules = context.settings.filter
         with _open(context, bounds) as connection:
             filtered = apply_filter(connection, rules)
             count_funnel(connection, filtered, rules).write(folder)
         pq.write_table(filtered, folder / "jobs.parquet")
 
-    limits = {"min_clicks": rules.min_clicks, "min_views": rules.min_views}
-    return context.artifacts.produce(recipe_of("filtered", {"snapshot": snapshot}, limits), write)
+    return produce(context, "filtered", {"snapshot": snapshot}, write)
 
 
 @step
 def build_features(context: Context, bounds: WindowBounds, filtered: Artifact) -> Artifact:
     """Each job's words, appearance and record: all that can be computed before a split."""
 
-    def write(folder: Path) -> None:
+    def write(folder: Path, context: Context) -> None:
         jobs = pq.read_table(filtered.file("jobs.parquet"))
         # A connection for each, so that DuckDB gives back its memory in between.
         with _open(context, bounds) as connection, progress_bar("Tokenising") as progress:
@@ -65,8 +65,7 @@ def build_features(context: Context, bounds: WindowBounds, filtered: Artifact) -
             record = gather_record(connection, jobs)
         pack(assemble(jobs, texts, record), folder, "window")
 
-    recipe = recipe_of("features", {"filtered": filtered}, {"tokeniser": tokeniser.VERSION})
-    return context.artifacts.produce(recipe, write)
+    return produce(context, "features", {"filtered": filtered}, write, tokeniser=tokeniser.VERSION)
 
 
 def _open(context: Context, bounds: WindowBounds) -> AbstractContextManager[DuckDBPyConnection]:

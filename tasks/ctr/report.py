@@ -4,9 +4,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from clicklens.context import Context
-from clicklens.lifecycle.history import recent_history
-from clicklens.lifecycle.nights import Night
-from clicklens.lifecycle.runs import artifacts_by_role
+from clicklens.lifecycle.days.runs import artifacts_by_role
+from clicklens.lifecycle.publishing.history import measures_in, recent_history
+from clicklens.lifecycle.state.nights import Night
+from clicklens.lifecycle.state.storage import read_state
 from clicklens.lifecycle.stored import load_window
 from clicklens.lifecycle.versions import recipe_of
 from clicklens.report.daily import daily_page
@@ -23,8 +24,12 @@ from clicklens.warehouse import Warehouse
 def write_daily_report(context: Context, night: Night) -> Artifact:
     """report.html, for a night with or without training."""
     intake = Intake.of(Warehouse.open(context), night.day, context.settings.window_days)
-    measures, artifacts = recent_history(context, night), artifacts_by_role(context, night)
-    inputs = DailyInputs(night, intake, measures, artifacts)
+    state, artifacts = read_state(context.workspace), artifacts_by_role(context, night)
+    measures = [one for one in recent_history(context, state, night.day) if one.day < night.day]
+    measures += measures_in(artifacts["monitoring"])
+    promoted = dict.fromkeys(str(one.model) for one in state.promotions_of(night.day))
+    earlier_models = [model for model in promoted if model != night.model]
+    inputs = DailyInputs(night, intake, measures, artifacts, earlier_models)
 
     def write(folder: Path) -> None:
         features = inputs.artifacts.get("features")
@@ -32,6 +37,7 @@ def write_daily_report(context: Context, night: Night) -> Artifact:
         write_report(daily_page(inputs, jobs), folder)
 
     history = [asdict(measure) for measure in inputs.history]
-    record = digest([night.model_dump(mode="json"), asdict(intake), history])
+    facts = night.model_dump(mode="json", exclude={"decision": {"at"}})
+    record = digest([facts, asdict(intake), history, earlier_models])
     recipe = recipe_of(DAILY_KIND, {**inputs.artifacts, "record": record}, {"day": night.day})
     return context.artifacts.produce(recipe, write)

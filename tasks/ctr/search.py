@@ -1,6 +1,5 @@
 """From the window's searches to the search model, validated on its last days."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +8,9 @@ import pyarrow.parquet as pq
 from clicklens.context import Context
 from clicklens.ctr.search.logs import gather_searches
 from clicklens.ctr.search.training import train_search_model
+from clicklens.lifecycle.days.windows import PreparedWindow
+from clicklens.lifecycle.steps import produce
 from clicklens.lifecycle.stored import HELD_OUT_SEARCHES, load_window
-from clicklens.lifecycle.versions import recipe_of
-from clicklens.lifecycle.windows import PreparedWindow
 from clicklens.store.artifacts import Artifact
 from clicklens.tasks.step import step
 from clicklens.warehouse import Warehouse
@@ -19,15 +18,12 @@ from clicklens.warehouse.context_columns import context_names
 
 
 @step
-def fit_search(context: Context, prepared: PreparedWindow, chosen: Mapping[str, Any]) -> Artifact:
-    """The search model and its summary, or no file if the logs have neither queries nor context.
+def fit_search(context: Context, prepared: PreparedWindow, encoder: dict[str, Any]) -> Artifact:
+    """The search model and its summary, or no file if the logs have neither queries nor context."""
+    bounds, names = prepared.bounds, list(context_names(context.settings))
 
-    `chosen` are the ad model's settings of learning, of which it shares some.
-    """
-    settings, bounds = context.settings, prepared.bounds
-    names = list(context_names(settings))
-
-    def write(folder: Path) -> None:
+    def write(folder: Path, context: Context) -> None:
+        settings = context.settings
         window, warehouse = load_window(context, prepared.features), Warehouse.open(context)
         with warehouse.window(bounds.day, bounds.window_days, bounds.excluded) as connection:
             rows = gather_searches(connection, window.jobs.ids, settings.search)
@@ -37,7 +33,5 @@ def fit_search(context: Context, prepared: PreparedWindow, chosen: Mapping[str, 
             trained.summary.write(folder)
             pq.write_table(trained.held_out, folder / HELD_OUT_SEARCHES)
 
-    own = {name: value for name, value in chosen.items() if name not in ("training", "posterior")}
-    own |= {"search": settings.search.model_dump(), "context_columns": names}
-    recipe = recipe_of("search", {"features": prepared.features}, own)
-    return context.artifacts.produce(recipe, write)
+    inputs = {"features": prepared.features}
+    return produce(context, "search", inputs, write, context_columns=names, **encoder)

@@ -26,11 +26,12 @@ from clicklens.ctr.validation.rounds import validate
 from clicklens.ctr.validation.splits import forward_split, reshuffled_split
 from clicklens.ctr.validation.summary import selection_table, summarise, weight_table
 from clicklens.errors import ClicklensError
-from clicklens.lifecycle.candidates import Candidate
-from clicklens.lifecycle.runs import reason_not_to_train
+from clicklens.lifecycle.days.runs import obstacle_to_training
+from clicklens.lifecycle.days.windows import PreparedWindow, WindowBounds
+from clicklens.lifecycle.gate.candidates import Candidate
+from clicklens.lifecycle.steps import produce
 from clicklens.lifecycle.stored import SEARCH_FILES, has_search_model, load_window
 from clicklens.lifecycle.versions import recipe_of
-from clicklens.lifecycle.windows import PreparedWindow, WindowBounds
 from clicklens.store.artifacts import Artifact
 from clicklens.tasks.ctr.prepare import prepare_window
 from clicklens.tasks.ctr.search import fit_search
@@ -47,7 +48,7 @@ def train_candidate(
     cv = summarise_rounds(context, rounds)
     search = None
     if context.settings.search.enabled:
-        search = fit_search(context, window, _learning_settings(context))
+        search = fit_search(context, window, _encoder(context))
     return Candidate(window, rounds[0], cv, fit_model(context, window, cv, search), search)
 
 
@@ -57,16 +58,16 @@ def train_ahead(context: Context, day: date) -> None:
     warehouse = Warehouse.open(context)
     with suppress(ClicklensError):
         window = prepare_window(context, WindowBounds.of(warehouse, day))
-        if not reason_not_to_train(warehouse, window):
+        if not obstacle_to_training(warehouse, window):
             train_candidate(context, window)
 
 
 @step
 def run_round(context: Context, prepared: PreparedWindow, repeat: int) -> Artifact:
     """One 8:1:1 round, counted from 0. The first keeps its model and held-out jobs for the gate."""
-    settings, cv = context.settings, context.settings.cv
 
-    def write(folder: Path) -> None:
+    def write(folder: Path, context: Context) -> None:
+        settings, cv = context.settings, context.settings.cv
         window = load_window(context, prepared.features)
         random = np.random.default_rng([settings.seed, repeat])
         if cv.split == "time":
@@ -86,10 +87,9 @@ def run_round(context: Context, prepared: PreparedWindow, repeat: int) -> Artifa
             np.savez(folder / "held_out.npz", valid=split.valid, test=split.test)
 
     # Only a forward round's split depends on how many rounds there are.
-    rounds = cv.model_dump(exclude=None if cv.split == "time" else {"repeats"})
-    chosen = {**_learning_settings(context), "cv": rounds, "repeat": repeat}
-    recipe = recipe_of("round", {"features": prepared.features}, chosen, settings.seed)
-    return context.artifacts.produce(recipe, write)
+    also = ["cv.repeats"] if context.settings.cv.split == "time" else []
+    inputs = {"features": prepared.features}
+    return produce(context, "round", inputs, write, also=also, repeat=repeat, **_encoder(context))
 
 
 @step
@@ -113,9 +113,9 @@ def fit_model(
 
     The search model is copied in, so that the two share one version.
     """
-    settings = context.settings
 
-    def write(folder: Path) -> None:
+    def write(folder: Path, context: Context) -> None:
+        settings = context.settings
         chosen, window = CrossValidation.read(cv), load_window(context, prepared.features)
         model = fit_final(window, chosen.penalties, chosen.strength, settings)
         model.save(folder)
@@ -135,17 +135,13 @@ def fit_model(
     inputs = {"features": prepared.features, "cv": cv}
     if search and has_search_model(search):
         inputs["search"] = search
-    recipe = recipe_of("model", inputs, _learning_settings(context), settings.seed)
-    return context.artifacts.produce(recipe, write)
+    return produce(context, "model", inputs, write, **_encoder(context))
 
 
-def _learning_settings(context: Context) -> dict[str, Any]:
-    chosen = context.settings.model_dump(
-        include={"features", "position", "training", "posterior", "decimal_mark"}
-    )
-    if (embeddings := context.settings.features.embeddings).enabled:
-        chosen["encoder"] = load_encoder(embeddings.model).fingerprint
-    return chosen
+def _encoder(context: Context) -> dict[str, Any]:
+    """The settings name the encoder, but a model depends on what its files hold."""
+    embeddings = context.settings.features.embeddings
+    return {"encoder": load_encoder(embeddings.model).fingerprint} if embeddings.enabled else {}
 
 
 def _as_it_stood(context: Context, bounds: WindowBounds) -> Window:

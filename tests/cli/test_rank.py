@@ -6,9 +6,12 @@ import pytest
 
 from clicklens import load_ranker
 from clicklens.ctr.simulator import Scenario, write_logs
-from clicklens.errors import ClicklensError
-from clicklens.lifecycle.publishing import ServedWindow, publish
-from clicklens.lifecycle.windows import WindowBounds
+from clicklens.lifecycle.days.windows import WindowBounds
+from clicklens.lifecycle.publishing.commit import commit
+from clicklens.lifecycle.publishing.publication import make_publication
+from clicklens.lifecycle.publishing.rankers import ModelAndWindow
+from clicklens.lifecycle.state.decisions import Decision
+from clicklens.lifecycle.state.record import State
 from clicklens.tasks.ctr.prepare import prepare_window
 from clicklens.tasks.ctr.train import train_candidate
 from clicklens.warehouse import ingest
@@ -24,7 +27,9 @@ def window_of(context):
 
 
 def score(context, model, window):
-    publish(context, model, ServedWindow.of(context, window.features))
+    published = make_publication(context, ModelAndWindow(model, window.features))
+    promotion = Decision(action="promoted", model=model.version, day=published.day)
+    commit(context, State(decisions=[promotion], published=published))
 
 
 def post_job(context, title, bid):
@@ -73,8 +78,7 @@ def test_rank_follows_what_is_published(trained):
         assert list(load_ranker(context.workspace.root).rank("astronaut").bid) == [bid]
 
     context.workspace.latest_scores.write_bytes(b"edited")
-    with pytest.raises(ClicklensError, match="clicklens run"):
-        load_ranker(context.workspace.root)
+    assert load_ranker(context.workspace.root).version == model.version
 
 
 def test_rank_before_any_run(clicklens, tmp_path):

@@ -8,10 +8,10 @@ from sklearn.metrics import log_loss
 from clicklens import load_ranker
 from clicklens.ctr.simulator import PageScenario, simulate_pages, true_lift, write_logs
 from clicklens.evidence import pages
-from clicklens.lifecycle import replays
-from clicklens.lifecycle.history import recent_history
-from clicklens.lifecycle.rankers import RankerInputs
-from clicklens.lifecycle.windows import WindowBounds
+from clicklens.lifecycle.days.windows import WindowBounds
+from clicklens.lifecycle.measuring import replays
+from clicklens.lifecycle.publishing.history import recent_history
+from clicklens.lifecycle.publishing.rankers import ModelAndWindow
 from clicklens.serving.loading import open_ranker
 from clicklens.tasks.ctr.prepare import prepare_window
 from clicklens.warehouse import Warehouse
@@ -43,7 +43,7 @@ def board(trained, tmp_path):
 
 
 def measures(board, day):
-    history = recent_history(board.context(), board.night(day))
+    history = recent_history(board.context(), board.state(), board.day(day))
     return {(m.metric, m.segment): m for m in history if m.day == board.day(day)}
 
 
@@ -109,7 +109,7 @@ def test_the_replayed_order_is_the_one_that_rank_gives(board, monkeypatch, setti
     context, replayed = board.context(), []
     window = prepare_window(context, WindowBounds.of(Warehouse.open(context), board.day(7)))
     model = board.night(7).artifact(context, "model")
-    ranker = open_ranker(context, RankerInputs(model, window.features))
+    ranker = open_ranker(context, ModelAndWindow(model, window.features))
     monkeypatch.setattr(
         replays, "_is_by_engine", lambda *day: replayed.append(day) or day[0].is_clicked
     )

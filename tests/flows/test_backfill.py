@@ -104,3 +104,17 @@ def test_training_on_some_days_only(board, option, trained):
     assert [night.day.day for night in result.nights if night.model] == trained
     assert all(night.monitoring for night in result.nights[:4])
     assert board.published() == (board.night(4).model, 4)
+
+
+def test_alerts_about_a_refused_file_end_when_it_loads(running_board):
+    board = running_board.write("views-extra.csv", "timestamp,colour", "2026-03-04 10:00:00,red")
+    board.command("ingest", status=1)
+
+    [night] = board.backfill(3, 3, "gate.tolerance=0.06").nights
+    assert "clicklens unload logs/views-extra.csv" in night.alerts[0].message
+
+    board.write("views-extra.csv", "timestamp,job_id,view_id", "2026-03-04 10:00:00,j,extra")
+    result = board.backfill(3, 3, "gate.tolerance=0.06")
+
+    assert result.up_to_date == {board.day(3)}
+    assert result.nights[0].alerts == []

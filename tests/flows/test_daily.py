@@ -38,12 +38,12 @@ def test_run_on_a_temporary_server_prints_only_its_document(board, clicklens, mo
 
 def test_a_second_run_recomputes_nothing(running_board):
     before, night = stored(running_board), running_board.night(3)
-    log = running_board.workspace.registry.read_bytes()
+    log = running_board.workspace.state.read_bytes()
 
     assert running_board.run() == night
 
     assert stored(running_board) == before
-    assert running_board.workspace.registry.read_bytes() == log
+    assert running_board.workspace.state.read_bytes() == log
 
 
 def test_a_training_setting_redoes_only_what_follows_the_features(running_board):

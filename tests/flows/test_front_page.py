@@ -51,8 +51,9 @@ def read(after, browser):
         page.goto(after[event].page.as_uri())
         live, attention = page.locator("main > .callout").all()
         warnings = attention.locator("li").all_inner_texts()
-        # On so small a board, a model may well be weak.
-        faults = [text for text in warnings if "one CTR for all jobs" not in text]
+        # On so small a board, a model may well be weak. And its logs are old.
+        usual = ("Model ", "The published scores are of logs")
+        faults = [text for text in warnings if not text.startswith(usual)]
         return SimpleNamespace(page=page, live=live.inner_text(), warnings=warnings, faults=faults)
 
     yield read

@@ -10,7 +10,7 @@ from clicklens.context import Context
 from clicklens.ctr.simulator import Scenario, write_logs
 from clicklens.errors import ClicklensError
 from clicklens.flows.runtime.launch import launch
-from clicklens.lifecycle.nights import read_night
+from clicklens.lifecycle.state.storage import read_state
 from clicklens.progress import no_progress
 from clicklens.settings.overrides import Overrides
 from clicklens.store.workspace import Workspace
@@ -61,7 +61,7 @@ def context(tmp_path_factory, pytestconfig):
 
 
 def report_of(context, day):
-    return read_night(context.workspace, day).artifact(context, "report")
+    return read_state(context.workspace).nights.get(day).artifact(context, "report")
 
 
 def rows_of(report, name):
@@ -74,7 +74,7 @@ def verdict_of(report):
 
 
 def test_the_first_night_gives_the_verdict_and_the_figures_of_its_artifacts(context):
-    night, report = read_night(context.workspace, FIRST), report_of(context, FIRST)
+    night, report = read_state(context.workspace).nights.get(FIRST), report_of(context, FIRST)
     cv = night.artifact(context, "cv").read_json("cv.json")
     funnel = night.artifact(context, "filtered").read_json("funnel.json")
     assert verdict_of(report)[0] == f"Model {night.model} went live that night."
@@ -99,9 +99,9 @@ def test_rejects_are_counted_and_no_user_id_is_shown(context):
 
 
 def test_a_night_without_training_describes_the_live_model(context):
-    night, report = read_night(context.workspace, THIRD), report_of(context, THIRD)
+    night, report = read_state(context.workspace).nights.get(THIRD), report_of(context, THIRD)
     assert verdict_of(report)[0] == (
-        f"No model was trained that night. Model {night.live} scored the day's jobs."
+        f"This run trained no model. Model {night.live} scored the day's jobs."
     )
     text = report.file("report.md").read_text()
     assert "Too few jobs" in text
@@ -120,7 +120,7 @@ def test_logs_without_text_and_a_night_without_any_model(tmp_path):
     with pytest.raises(ClicklensError, match="Too few jobs"):
         launch(context, "daily", day=FIRST)
     assert (
-        verdict_of(report_of(context, FIRST))[0] == "No model was trained, and no job was scored."
+        verdict_of(report_of(context, FIRST))[0] == "This run trained no model, and scored no job."
     )
 
     night = launch(context, "daily", day=SECOND)

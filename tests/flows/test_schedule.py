@@ -12,7 +12,9 @@ from clicklens.flows.daily import daily
 from clicklens.flows.runtime.environment import environment
 from clicklens.flows.runtime.parameters import as_variables, secrets_of
 from clicklens.flows.server.deployments import deployments
+from clicklens.lifecycle.days.staleness import missed_days
 from clicklens.tasks.ctr import load
+from clicklens.warehouse import Warehouse
 
 pytestmark = pytest.mark.system
 
@@ -40,9 +42,7 @@ def test_a_late_run_catches_up_and_then_runs_its_own_day(running_board):
     assert night.day == board.day(6)
     assert [board.night(day).outcome for day in (4, 5, 6)] == ["trained", "empty", "trained"]
     assert board.night(7) is None
-    recorded = (board.workspace.nights / "2026-03-05.json").stat().st_mtime_ns
-    run_due_at(morning_after(7), board.context("schedule.retries=0"))
-    assert (board.workspace.nights / "2026-03-05.json").stat().st_mtime_ns == recorded
+    assert missed_days(Warehouse.open(board.context()), before=board.day(7)) == []
 
 
 def test_it_waits_for_the_clicks(running_board, monkeypatch):

@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from clicklens.lifecycle.exclusions import exclusions
+from clicklens.lifecycle.days.exclusions import exclusions
 from clicklens.warehouse import Warehouse
 
 

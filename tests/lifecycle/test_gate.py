@@ -1,24 +1,24 @@
 """Which candidates go live."""
 
-from datetime import date
-
 import pytest
 
 from clicklens.ctr.simulator import Scenario, write_logs
 from clicklens.ctr.validation.estimates import Estimate
-from clicklens.lifecycle.gate import GateFindings, RunOptions, decide
-from clicklens.lifecycle.registry import Registry
+from clicklens.lifecycle.days.trials import RunOptions
+from clicklens.lifecycle.gate.rules import GateFindings, decide
+from clicklens.lifecycle.state.decisions import Decision
+from clicklens.lifecycle.state.record import State
 from tests.simulated_board import PlainBoard
+
+WITH_LIVE_MODEL = State().with_decision(Decision(action="promoted", model="live"))
 
 
 @pytest.fixture
 def verdict(make_context):
     def judge(findings, *assignments, is_first=False):
         context = make_context(*assignments)
-        registry = Registry(context.workspace)
-        if not is_first:
-            registry.record("promoted", "live", date(2026, 3, 1), "The first.")
-        return decide(findings, RunOptions(), registry, context.settings.gate)
+        state = State() if is_first else WITH_LIVE_MODEL
+        return decide(findings, RunOptions(), state, context.settings.gate)
 
     return judge
 
@@ -71,18 +71,15 @@ def test_a_model_that_fails_on_the_test_jobs_is_weak(verdict, test_gain, is_weak
 )
 def test_a_trial_does_not_promote(make_context, options, has_live, action):
     context = make_context()
-    registry = Registry(context.workspace)
-    if has_live:
-        registry.record("promoted", "live", date(2026, 3, 1), "The first.")
-    assert decide(GateFindings(0.1), options, registry, context.settings.gate).action == action
+    state = WITH_LIVE_MODEL if has_live else State()
+    assert decide(GateFindings(0.1), options, state, context.settings.gate).action == action
 
 
 def test_a_model_of_an_earlier_day_does_not_replace_a_newer_one(make_context):
     context = make_context()
-    registry = Registry(context.workspace)
-    registry.record("promoted", "live", date(2026, 3, 9), "The first.")
+    state = WITH_LIVE_MODEL
     decision = decide(
-        GateFindings(0.1), RunOptions(), registry, context.settings.gate, is_live_model_newer=True
+        GateFindings(0.1), RunOptions(), state, context.settings.gate, is_live_model_newer=True
     )
     assert decision.action == "accepted"
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from clicklens.lifecycle.published import is_live_model_published
+from clicklens import load_ranker
 from tests.simulated_board import PlainBoard
 from tests.store import mortal
 
@@ -22,21 +22,22 @@ def kill(start, root, stage, point):
 
 
 def check_recovery(board, stage):
-    """The next command restores the invariant, and a repeat has the effect of one clean command."""
+    """Old or new state remains, and a repeat has the effect of one clean command."""
     first, second, third = (board.night(day).model for day in (1, 2, 3))
     wanted, words = (first, ["promote", first]) if stage == "promote" else (second, ["rollback"])
-    board.command("status")
+    assert board.live() in (third, wanted)
+    assert load_ranker(board.root).version == board.live()
     assert board.published() in ((third, 3), (wanted, 3))
-    assert board.published()[0] == board.live()
     assert board.command("models", *words)["live_model"] == wanted
     assert board.published() == (wanted, 3)
     assert board.command("artifacts", "verify")["damage"] == []
 
 
 @pytest.mark.parametrize("stage", ["promote", "rollback"])
-def test_a_kill_just_after_the_registry_has_changed(three_plain_nights, tmp_path, stage):
+def test_a_kill_just_after_the_record_has_changed(three_plain_nights, tmp_path, stage):
     board, _ = kill(three_plain_nights, tmp_path / "workspace", stage, ".latest.parquet")
-    assert not is_live_model_published(board.workspace)
+    assert board.published()[0] != board.live()
+    assert "latest.parquet is missing, damaged or out of date" in board.attention()["scores"]
     check_recovery(board, stage)
 
 

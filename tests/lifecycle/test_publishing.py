@@ -7,23 +7,19 @@ import pyarrow.parquet as pq
 import pytest
 
 from clicklens.errors import UsageError
-from clicklens.lifecycle.published import DAY_KEY, SOURCES_KEY, read_publication
-from clicklens.lifecycle.rankers import model_version
-from clicklens.lifecycle.registry import Registry
+from clicklens.lifecycle.publishing import by_hand
+from clicklens.lifecycle.publishing.rankers import model_version
+from clicklens.lifecycle.state.decisions import Decision
+from clicklens.lifecycle.state.storage import read_state, write_state
 from clicklens.warehouse import Warehouse
+from tests.store.mortal import killed_after
 
 
 def production(board):
     """The bytes of all that a real run, or the search engine, reads of earlier runs."""
     workspace = board.workspace
-    files = [workspace.latest_scores, workspace.monitoring, *workspace.nights.glob("*.json")]
-    return board.live(), {path.name: path.read_bytes() for path in files}
-
-
-def rewrite_metadata(board, change):
-    table = pq.read_table(board.workspace.latest_scores)
-    table = table.replace_schema_metadata(change(table.schema.metadata))
-    pq.write_table(table, board.workspace.latest_scores)
+    files, state = [workspace.latest_scores, workspace.monitoring], board.state()
+    return state.live, state.nights, state.published, [path.read_bytes() for path in files]
 
 
 def close_most_jobs(board):
@@ -74,12 +70,11 @@ def test_a_model_of_an_earlier_day_rescores_the_published_jobs(running_board):
 
 def test_a_workspace_that_published_a_day_of_2062_recovers(running_board):
     board, future = running_board, date(2062, 3, 1)
-    rewrite_metadata(board, lambda metadata: metadata | {DAY_KEY: str(future)})
-    Registry(board.workspace).record("promoted", board.live(), future, "Of a misdated row.")
-    record = json.loads((board.workspace.nights / "2026-03-03.json").read_text())
-    (board.workspace.nights / f"{future}.json").write_text(
-        json.dumps(record | {"day": str(future)})
-    )
+    state = board.state()
+    promotion = Decision(action="promoted", model=state.live, day=future)
+    state = state.with_night(board.night(3).having(day=future, decision=promotion))
+    published = state.published.model_copy(update={"day": future})
+    write_state(board.workspace, state.having(published=published))
     assert "2062-03-01, which is not a real day" in board.attention()["scores"]
 
     fourth = board.deliver(4).run()
@@ -89,20 +84,20 @@ def test_a_workspace_that_published_a_day_of_2062_recovers(running_board):
 
 
 def test_scores_that_lose_most_jobs_are_held_back_until_let_through(running_board):
-    board, jobs = running_board, read_publication(running_board.workspace).jobs
+    board, jobs = running_board, read_state(running_board.workspace).published.jobs
     close_most_jobs(board)
 
     night = board.run()
 
     assert board.published() == (night.model, 3)
-    assert read_publication(board.workspace).jobs == jobs
+    assert read_state(board.workspace).published.jobs == jobs
     assert "held back" in [alert.kind for alert in night.alerts]
     assert "clicklens models publish" in board.attention()["held back"]
 
     board.command("models", "publish")
 
     assert board.published() == (night.model, 4)
-    assert read_publication(board.workspace).jobs < jobs / 2
+    assert read_state(board.workspace).published.jobs < jobs / 2
     assert "held back" not in board.attention()
 
 
@@ -117,10 +112,12 @@ def test_the_setting_lets_them_through_too(running_board):
     assert running_board.command("status")["held_back"] is None
 
 
-@pytest.mark.parametrize("between", [(), ("status",), ("ingest",)])
+@pytest.mark.parametrize("between", [(), ("ingest",)])
 def test_repeating_a_killed_rollback_goes_back_one_model(running_board, between):
     board, first, second = running_board, running_board.night(1), running_board.night(2)
-    Registry(board.workspace).record("rolled back", second.model, second.day, "And then killed.")
+    with killed_after(1, "registry.json"):
+        by_hand.roll_back(board.context())
+    assert (board.live(), board.published()[0]) == (second.model, board.night(3).model)
     if between:
         board.command(*between)
         assert board.published() == (second.model, 3)
@@ -136,16 +133,16 @@ def test_the_ranker_follows_a_rollback_and_keeps_the_runs_settings(running_board
 
     board.command("models", "rollback")
 
-    ranker = board.context().artifacts.get("ranker", read_publication(board.workspace).ranker)
+    ranker = board.context().artifacts.get("ranker", read_state(board.workspace).published.ranker)
     assert model_version(ranker) == board.live() == board.night(3).model
-    assert ranker.manifest["settings"]["ranking"] == {"formula": "relevance"}
+    assert ranker.manifest["settings"]["ranking"]["formula"] == "relevance"
 
 
 def test_lost_scores_are_published_again(running_board):
     before = pq.read_table(running_board.workspace.latest_scores)
     running_board.workspace.latest_scores.write_bytes(b"torn")
 
-    running_board.command("models", "list")
+    running_board.command("models", "publish")
 
     assert pq.read_table(running_board.workspace.latest_scores) == before
 
@@ -162,12 +159,21 @@ def test_a_rollback_that_cannot_score_changes_nothing(running_board):
     assert board.command("models", "rollback")["live_model"] == board.night(2).model
 
 
-def test_a_file_of_the_first_release_is_traced_to_its_model(running_board):
-    now = read_publication(running_board.workspace)
-    rewrite_metadata(
-        running_board, lambda old: {key: old[key] for key in old.keys() - {SOURCES_KEY}}
-    )
+@pytest.mark.parametrize("name", ["manifest.json", "registry.json"])
+def test_a_killed_run_leaves_the_old_state_or_the_whole_new_one(running_board, name):
+    board, before = running_board.deliver(4), running_board.state()
+    board.command("ingest")
 
-    then = read_publication(running_board.workspace)
+    with killed_after(1, name):
+        board.run()
 
-    assert (then.model, then.features, then.window_days) == (now.model, now.features, 7)
+    if name == "registry.json":
+        assert board.state().published.model == board.live() == board.night(4).model
+    else:
+        assert board.state() == before
+    night = board.run()
+    assert board.published() == (night.model, 4)
+    assert len(board.state().decisions) == 4
+    assert board.command("sql", "select count(distinct day) as days from monitoring") == [
+        {"days": 4}
+    ]

@@ -3,9 +3,10 @@
 import pytest
 
 from clicklens.errors import ClicklensError
-from clicklens.lifecycle.backfills import days_to_train, up_to_date
-from clicklens.lifecycle.gate import RunOptions
-from clicklens.lifecycle.staleness import missed_days
+from clicklens.lifecycle.days.backfills import days_to_train, up_to_date
+from clicklens.lifecycle.days.staleness import missed_days
+from clicklens.lifecycle.days.trials import RunOptions
+from clicklens.lifecycle.steps import produce
 from clicklens.lifecycle.versions import CODE_VERSIONS
 from clicklens.warehouse import Warehouse
 
@@ -92,3 +93,13 @@ def test_an_error_is_recorded_as_the_days_failure(running_board):
         running_board.deliver(4).run("cv.split=time", "window_days=1")
 
     assert running_board.attention()["failed"].startswith("2026-03-04 failed")
+
+
+def test_a_step_reads_only_the_settings_that_its_version_covers(make_context):
+    def version(*assignments, read=lambda settings: settings.search):
+        context = make_context(*assignments)
+        return produce(context, "search", {}, lambda _, given: read(given.settings)).version
+
+    with pytest.raises(AttributeError, match="training"):
+        version(read=lambda settings: settings.training)
+    assert version() == version("training.sigma=0.2", "threads=1") != version("search.min_clicks=7")

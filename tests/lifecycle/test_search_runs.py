@@ -11,8 +11,10 @@ from clicklens.ctr.search.results import ForwardValidation, SearchSummary
 from clicklens.ctr.search.training import train_search_model
 from clicklens.ctr.simulator import PageScenario, write_logs
 from clicklens.ctr.validation.estimates import Estimate
-from clicklens.lifecycle.gate import GateFindings, RunOptions, decide
-from clicklens.lifecycle.registry import Registry
+from clicklens.lifecycle.days.trials import RunOptions
+from clicklens.lifecycle.gate.rules import GateFindings, decide
+from clicklens.lifecycle.state.decisions import Decision
+from clicklens.lifecycle.state.record import State
 from clicklens.lifecycle.stored import load_search_model, load_window
 from clicklens.warehouse import Warehouse
 from tests.simulated_board import PlainBoard
@@ -119,7 +121,6 @@ def validation(low, high):
 )
 def test_one_decision_covers_both_models(make_context, ad_gain, search, excess, action):
     context = make_context()
-    registry = Registry(context.workspace)
-    registry.record("promoted", "live", date(2026, 3, 1), "The first.")
+    state = State().with_decision(Decision(action="promoted", model="live"))
     findings = GateFindings(ad_gain, search=search, search_excess=excess)
-    assert decide(findings, RunOptions(), registry, context.settings.gate).action == action
+    assert decide(findings, RunOptions(), state, context.settings.gate).action == action

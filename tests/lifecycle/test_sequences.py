@@ -4,55 +4,24 @@ Every change of a workspace ends in a rename or a removal, so a kill is modelled
 many of those through. test_kills.py uses real signals.
 """
 
-import os
 import random
-from contextlib import contextmanager, suppress
-from unittest import mock
+from contextlib import suppress
 
 import pyarrow.parquet as pq
 import pytest
 
 from clicklens.errors import ClicklensError
-from clicklens.lifecycle import by_hand
-from clicklens.lifecycle.published import is_live_model_published, read_publication
-from clicklens.lifecycle.rankers import model_version
+from clicklens.lifecycle.days.windows import WindowBounds
+from clicklens.lifecycle.publishing import by_hand
+from clicklens.lifecycle.publishing.rankers import model_version
+from clicklens.lifecycle.state.storage import read_state
 from clicklens.lifecycle.stored import load_ad_model, load_window
-from clicklens.lifecycle.windows import WindowBounds
 from clicklens.tasks.ctr.prepare import prepare_window
+from tests.store.mortal import killed_after
 
 pytestmark = pytest.mark.system
 
-NEXT_COMMANDS = [
-    ["status"],
-    ["models", "list"],
-    ["ingest"],
-    ["artifacts", "list"],
-    ["sql", "select 1"],
-]
-
-
-class Killed(BaseException):
-    pass
-
-
-@contextmanager
-def killed_after(operations, of=""):
-    """Nothing is renamed or removed after that many such operations on names that end in `of`."""
-    left = operations
-
-    def mortal(function):
-        def call(*paths, **options):
-            nonlocal left
-            if not left:
-                raise Killed
-            left -= str(paths[-1]).endswith(of)
-            return function(*paths, **options)
-
-        return call
-
-    patches = {name: mortal(getattr(os, name)) for name in ("rename", "replace", "unlink")}
-    with suppress(Killed), mock.patch.multiple(os, **patches):
-        yield
+NEXT_COMMANDS = [["ingest"], ["models", "publish"]]
 
 
 def take_a_step(board, choose):
@@ -80,7 +49,7 @@ def check_scores(board):
     """The published rates, computed anew from the live model and a real run's window."""
     context, (version, day) = board.context(), board.published()
     assert version == board.live()
-    ranker = context.artifacts.get("ranker", read_publication(board.workspace).ranker)
+    ranker = context.artifacts.get("ranker", read_state(board.workspace).published.ranker)
     assert model_version(ranker) == version
     window = load_window(context, prepare_window(context, WindowBounds(board.day(day), 7)).features)
     expected = load_ad_model(context.artifacts.get("model", version)).predict(window.jobs)
@@ -93,20 +62,21 @@ def check_scores(board):
     ("seed", "steps"),
     [(0, 15), *(pytest.param(seed, 30, marks=pytest.mark.slow) for seed in range(1, 4))],
 )
-def test_the_next_command_leaves_the_live_models_scores_published(running_board, seed, steps):
+def test_the_next_writer_leaves_the_live_models_scores_published(running_board, seed, steps):
     board, choose = running_board.deliver(4, 5, 6), random.Random(seed)
     board.command("ingest")
     days, torn = [3], 0
     for _ in range(steps):
-        # Never, at any point, or at the worst one: just after the registry has changed.
+        # Never, at any point, or at the worst one: just after the record has changed.
         point = choose.choice([(-1,), (choose.randrange(25),), (1, "registry.json")])
         with killed_after(*point):
             take_a_step(board, choose)
-        torn += not is_live_model_published(board.workspace)
+        torn += board.published()[0] != board.live()
+        assert board.state().published.model == board.live()
         if choose.random() < 0.7:
             board.command(*choose.choice(NEXT_COMMANDS))
             check_scores(board)
             days.append(board.published()[1])
-    assert torn, "no kill fell between the registry and the scores"
+    assert torn, "no kill fell between the record and the scores"
     assert days == sorted(days)
     assert board.command("artifacts", "verify")["damage"] == []

@@ -1,5 +1,3 @@
-import os
-import time
 from datetime import UTC, datetime
 
 import pytest
@@ -25,8 +23,8 @@ def test_status_of_nothing_writes_nothing(clicklens, tmp_path):
     assert not (tmp_path / "workspace").exists()
 
 
-def test_a_damaged_registry_is_explained(running_board):
-    running_board.workspace.registry.write_text("{")
+def test_a_damaged_record_is_explained(running_board):
+    running_board.workspace.state.write_text("{")
 
     assert "registry.json is damaged" in running_board.command("status", status=1)["error"]
 
@@ -61,13 +59,6 @@ def test_a_live_model_that_does_not_beat_a_constant_needs_attention(running_boar
     assert running_board.live() == night.model
     assert "does not beat one CTR" in running_board.attention()["weak model"]
     assert (
-        "Nothing needs attention"
+        "Nothing needed attention"
         not in night.artifact(context, "report").file("report.md").read_text()
     )
-
-
-def test_scores_that_have_not_been_renewed_for_days_need_attention(running_board):
-    assert "scores" not in running_board.attention()
-    os.utime(running_board.workspace.latest_scores, (time.time() - 4.5 * 86_400,) * 2)
-
-    assert running_board.attention()["scores"] == "No scores have been published for 4 days."

@@ -7,8 +7,7 @@ from datetime import date, timedelta
 import pytest
 
 from clicklens.ctr.simulator import Scenario, write_logs
-from clicklens.lifecycle.nights import read_nights
-from clicklens.lifecycle.upkeep import is_upkeep_due, size_of, tidy_up
+from clicklens.lifecycle.upkeep.pruning import is_upkeep_due, size_of, tidy_up
 from tests.simulated_board import PlainBoard
 
 pytestmark = pytest.mark.system
@@ -28,6 +27,8 @@ def night_with_upkeep(board, day, *assignments, **options):
 
 def test_old_nights_lose_their_files_and_then_their_manifests(running_board):
     board = running_board
+    board.run(no_promote=True)
+    assert board.night(3, trials=True)
     night_with_upkeep(board, 4, *SHORT)
 
     assert [is_whole(board, day, "features") for day in (2, 3, 4)] == [False, False, True]
@@ -40,6 +41,7 @@ def test_old_nights_lose_their_files_and_then_their_manifests(running_board):
 
     assert board.context().artifacts.at("features", board.night(1).features).path.exists() is False
     assert board.command("status")["stale"] == []
+    assert board.night(3, trials=True) is None
     assert board.command("artifacts", "verify")["damage"] == []
 
 
@@ -93,7 +95,7 @@ def test_the_disk_stops_growing_over_120_nights(tmp_path):
         passing[day] = sum(len(list(kind.iterdir())) for kind in kinds), sum(map(size_of, kinds))
 
     print({day: (for_good[day], *passing[day]) for day in range(10, 121, 10)})
-    assert len(read_nights(workspace)) == 120
+    assert len(board.state().nights) == 120
     assert (for_good[120] - for_good[70]) / 50 < 8_000
     assert passing[120][0] <= 1.02 * passing[90][0]
     assert passing[120][1] < 1.5 * passing[30][1]

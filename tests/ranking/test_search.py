@@ -14,7 +14,7 @@ from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.record import Counts
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.model.posterior import Posterior
-from clicklens.ranking.ranker import AdRanker
+from clicklens.ranking.ad_index import AdIndex
 from clicklens.ranking.search import EXPLAINED, Ranking, Search
 from clicklens.settings import RankingSettings
 
@@ -44,7 +44,7 @@ def ranked(query, *ads, top=10, slots=(), **search):
     record = SimpleNamespace(by_position=Counts(none, none))
     window = Window(Jobs.of(table), record, None, np.array(table["is_active"]))
     ctr = np.array(table["ctr"])
-    ranker = AdRanker.of(GivenRates(ctr), None, date(2026, 3, 1), window, ctr)
+    ranker = AdIndex.of(GivenRates(ctr), None, date(2026, 3, 1), window, ctr)
     rules = RankingSettings(formula="click_chance", use_bids=True, sponsored_slots=slots)
     ranking = Ranking(ranker, Search(query, top=top, **search), rules)
     ranking.ads = [SimpleNamespace(**ad) for ad in ranking.rows(EXPLAINED)]

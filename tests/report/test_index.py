@@ -1,12 +1,15 @@
 import os
 import re
 from datetime import date
-from types import SimpleNamespace
 
 import pytest
 
 from clicklens.ctr.monitoring.measure import DatedMeasure
-from clicklens.lifecycle.nights import Night, write_night
+from clicklens.lifecycle.state.decisions import Decision
+from clicklens.lifecycle.state.nights import Night
+from clicklens.lifecycle.state.obstacles import NotATrainingDay
+from clicklens.lifecycle.state.record import State
+from clicklens.lifecycle.state.storage import write_state
 from clicklens.report.files import write_report
 from clicklens.report.index import DAILY_KIND, PCA_KIND, RECSYS_KIND, write_index
 from clicklens.report.index.progress import progress_facts, progress_sections
@@ -37,9 +40,11 @@ def test_each_nights_report_comes_first_then_replaced_ones_then_other_flows(cont
     pca, recsys = add(context, PCA_KIND, "a"), add(context, RECSYS_KIND, "b")
     replaced = add(context, DAILY_KIND, "The new model is live.", day="2026-03-02")
     first, second = (add(context, DAILY_KIND, "c", day=f"2026-03-0{day}") for day in (1, 2))
+    state = State()
     for day, report in enumerate([first.version, second.version, "pruned"], 1):
-        night = Night(day=date(2026, 3, day), outcome="scored", report=report)
-        write_night(context.workspace, night)
+        night = Night(day=date(2026, 3, day), obstacle=NotATrainingDay(), report=report)
+        state = state.with_night(night)
+    write_state(context.workspace, state)
 
     assert links(context) == [report.path for report in (second, first, replaced, recsys, pca)]
     assert "The new model is live" not in context.workspace.index_page.read_text()
@@ -55,9 +60,9 @@ def test_an_empty_workspace_says_so(context):
     assert "No model is live." in write_index(context).read_text()
 
 
-def test_a_damaged_registry_is_shown_in_place_of_an_old_state(context):
+def test_a_damaged_record_is_shown_in_place_of_an_old_state(context):
     write_index(context)
-    context.workspace.registry.write_text("{")
+    context.workspace.state.write_text("{")
 
     assert "registry.json is damaged" in write_index(context).read_text()
 
@@ -67,29 +72,47 @@ def compared(day, model, value, margin=0.005):
     return DatedMeasure("against_last_week", "old", value, *bounds, day=day, model=model)
 
 
+def state_after(promotions, rollbacks=0):
+    state = State(decisions=[Decision(action="promoted", model=model) for model in promotions])
+    for _ in range(rollbacks):
+        restored = state.lineage()[-2].model
+        rollback = Decision(action="rolled back", model=restored, replaced=state.live)
+        state = state.with_decision(rollback)
+    return state
+
+
+HISTORY = [compared(date(2026, 3, 8), "a", 0.02), compared(date(2026, 3, 9), "b", -0.02)]
+
+
 @pytest.mark.parametrize(
-    ("live", "rolled_back_from", "word", "whose"),
+    ("promotions", "rollbacks", "word", "whose"),
     [
-        ("c", None, "Worse", "model b. The live one is judged on the next day"),
-        ("b", None, "Worse", "model b, which is live now"),
-        ("a", "b", "Better", "model a, which is live now"),
-        ("z", "b", "Worse", "model b, which has been rolled back"),
+        ("abc", 0, "Better", "model b. The live one is judged on the next day"),
+        ("abc", 1, "Better", "model b, which is live now"),
+        ("abc", 2, "Worse", "model a, which is live now"),
+        ("azbc", 2, "Worse", "model a. The live one is judged on the next day"),
     ],
 )
-def test_a_comparison_names_the_model_that_it_judged(live, rolled_back_from, word, whose):
-    status = SimpleNamespace(live_model=live, rolled_back_from=rolled_back_from)
-    history = [compared(date(2026, 3, 8), "a", -0.02), compared(date(2026, 3, 9), "b", 0.02)]
+def test_a_comparison_names_the_model_that_it_judged(promotions, rollbacks, word, whose):
+    state = state_after(promotions, rollbacks)
 
-    [fact] = progress_facts(status, history)
-    callout = next(progress_sections(status, history)).blocks[0]
+    [fact] = progress_facts(state, None, HISTORY)
+    callout = next(progress_sections(state, None, HISTORY)).blocks[0]
 
     assert (fact.value, callout.tone) == (word, "good" if word == "Better" else "warning")
     assert whose in callout.details[0]
 
 
-def test_a_difference_within_noise_is_not_called_better():
-    status = SimpleNamespace(live_model="a", rolled_back_from=None)
+def test_no_model_that_was_rolled_back_is_called_better():
+    state, history = state_after("abc", rollbacks=2), HISTORY[1:]
 
-    [fact] = progress_facts(status, [compared(date(2026, 3, 8), "a", -0.02, margin=0.03)])
+    assert list(progress_facts(state, None, history)) == []
+    assert "no comparison" in next(progress_sections(state, None, history)).blocks[0]
+
+
+def test_a_difference_within_noise_is_not_called_better():
+    history = [compared(date(2026, 3, 8), "a", -0.02, margin=0.03)]
+
+    [fact] = progress_facts(state_after("a"), None, history)
 
     assert fact.value == "Similar"

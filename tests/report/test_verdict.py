@@ -7,7 +7,9 @@ from clicklens.ctr.validation.results import (
     CrossValidation,
     RoundResult,
 )
-from clicklens.lifecycle.nights import Alert, Decision, Night
+from clicklens.lifecycle.state.alerts import QuotedAlert
+from clicklens.lifecycle.state.decisions import Decision
+from clicklens.lifecycle.state.nights import Night
 from clicklens.report.daily.data import Intake
 from clicklens.report.daily.verdict import facts, verdict
 
@@ -16,8 +18,8 @@ NO_TRAFFIC = Intake([DAY], [{"views": 0, "clicks": 0}], files=[], newly_rejected
 
 
 def trained(action, **fields):
-    decision = Decision(action=action, reason="Why.")
-    return Night(day=DAY, outcome="trained", model="v", decision=decision, **fields)
+    decision = Decision(action=action, quote="Why.")
+    return Night(day=DAY, model="v", decision=decision, **fields)
 
 
 def cv(calibration, gain=0.2):
@@ -37,11 +39,11 @@ def test_only_a_promoted_model_is_called_live(action):
 
 
 def test_alerts_and_poor_calibration_need_attention():
-    night = trained("promoted", alerts=[Alert(kind="volume", message="Few views.")])
+    night = trained("promoted", alerts=[QuotedAlert(kind="volume", text="Few views.")])
     _, attention = verdict(night, cv(1.4), NO_TRAFFIC)
     assert attention.details == [
+        "Model v predicts 40% more clicks than unseen jobs received.",
         "Few views.",
-        "The model predicts 40% more clicks than unseen jobs received.",
     ]
 
 

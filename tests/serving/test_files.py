@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from clicklens import load_model
 from clicklens.cli.app import app
-from clicklens.lifecycle.published import read_publication
+from clicklens.lifecycle.state.storage import read_state
 
 pytestmark = pytest.mark.system
 
@@ -49,7 +49,7 @@ def test_a_chosen_window_counts_even_if_it_is_the_default(board, jobs, score, tm
 
 def test_a_copy_of_the_ranker_gives_the_same_scores(board, jobs, score, tmp_path):
     in_workspace = score(jobs)
-    ranker = board.workspace.artifacts / "ranker" / read_publication(board.workspace).ranker
+    ranker = board.workspace.artifacts / "ranker" / read_state(board.workspace).published.ranker
     board.root = shutil.copytree(ranker, tmp_path / "copy")
     pd.testing.assert_frame_equal(score(jobs), in_workspace, rtol=1e-12)
 

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from clicklens import ClicklensError, load_ranker
-from clicklens.lifecycle.published import read_publication
+from clicklens.lifecycle.state.storage import read_state
 from clicklens.serving.api.server import TOKEN_VARIABLE, token_for
 
 pytestmark = pytest.mark.system
@@ -29,7 +29,7 @@ def wait_until(condition):
 
 
 def ranker_folder(board):
-    return board.workspace.artifacts / "ranker" / read_publication(board.workspace).ranker
+    return board.workspace.artifacts / "ranker" / read_state(board.workspace).published.ranker
 
 
 def test_changes_under_load_fail_no_request_and_mix_no_models(board, jobs, start_api):
@@ -58,8 +58,8 @@ def test_changes_under_load_fail_no_request_and_mix_no_models(board, jobs, start
             board.command("models", "rollback")
             logged(f"Serving model {board.old}", 2)
             answered_by(board.old)
-            scores_of_old, old_ranker = (
-                board.workspace.latest_scores.read_bytes(),
+            state_of_old, old_ranker = (
+                board.workspace.state.read_bytes(),
                 ranker_folder(board),
             )
 
@@ -68,7 +68,7 @@ def test_changes_under_load_fail_no_request_and_mix_no_models(board, jobs, start
             answered_by(board.new)
 
             (old_ranker / "ranker.bin").write_bytes(b"cut short")
-            board.workspace.latest_scores.write_bytes(scores_of_old)
+            board.workspace.state.write_bytes(state_of_old)
             logged(f"damaged. Run the flow that made it again. Still serving model {board.new}", 2)
             assert api.client.get("/health").json() == {"model": board.new, "is_current": False}
             assert "clicklens_model_is_current 0.0" in api.client.get("/metrics").text

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from clicklens import ClicklensError, load_model, load_ranker
-from clicklens.lifecycle.published import read_publication
+from clicklens.lifecycle.state.storage import read_state
 
 NEW = {"job_id": "new", "title": "Office Manager", "description": "Run the office.", "bid": 2}
 
@@ -139,7 +139,7 @@ def test_without_a_search_model_the_chance_is_the_adjusted_ctr(released):
 
 
 def test_a_copy_of_the_artifact_is_a_deployment(trained, ranker, jobs, tmp_path):
-    folder = trained.workspace.artifacts / "ranker" / read_publication(trained.workspace).ranker
+    folder = trained.workspace.artifacts / "ranker" / read_state(trained.workspace).published.ranker
     copy = shutil.copytree(folder, tmp_path / "copy")
     assert load_ranker(copy).rank("manager").equals(ranker.rank("manager"))
     assert list(load_model(copy).predict(jobs)) == list(load_model(trained.root).predict(jobs))

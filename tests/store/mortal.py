@@ -11,11 +11,13 @@ import os
 import resource
 import signal
 import sys
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest import mock
 
 from clicklens.context import Context
-from clicklens.lifecycle.forgetting import forget_user
-from clicklens.lifecycle.registry import Registry
+from clicklens.lifecycle.state.storage import read_state
+from clicklens.lifecycle.upkeep.forgetting import forget_user
 from clicklens.settings.loading import load_settings
 from clicklens.store.workspace import Workspace
 from clicklens.warehouse import Warehouse, ingest, unload
@@ -23,13 +25,37 @@ from clicklens.warehouse import Warehouse, ingest, unload
 OPERATIONS = {"open", "os.mkdir", "os.remove", "os.rename", "os.utime", "shutil.rmtree"}
 
 
+class Killed(BaseException):
+    pass
+
+
+@contextmanager
+def killed_after(operations, of=""):
+    """Nothing is renamed or removed after that many such operations on names that end in `of`."""
+    left = operations
+
+    def mortal(function):
+        def call(*paths, **options):
+            nonlocal left
+            if not left:
+                raise Killed
+            left -= str(paths[-1]).endswith(of)
+            return function(*paths, **options)
+
+        return call
+
+    patches = {name: mortal(getattr(os, name)) for name in ("rename", "replace", "unlink")}
+    with suppress(Killed), mock.patch.multiple(os, **patches):
+        yield
+
+
 def context_of(root):
     return Context(Workspace(root), load_settings(assignments=["cv.repeats=1"]))
 
 
 def train(context):
+    from clicklens.lifecycle.days.windows import WindowBounds
     from clicklens.lifecycle.stored import score_jobs
-    from clicklens.lifecycle.windows import WindowBounds
     from clicklens.tasks.ctr.prepare import prepare_window
     from clicklens.tasks.ctr.train import train_candidate
 
@@ -40,13 +66,13 @@ def train(context):
 
 
 def promote(context):
-    from clicklens.lifecycle import by_hand
+    from clicklens.lifecycle.publishing import by_hand
 
-    by_hand.promote(context, Registry(context.workspace).entries()[0].model)
+    by_hand.promote(context, read_state(context.workspace).decisions[0].model)
 
 
 def rollback(context):
-    from clicklens.lifecycle import by_hand
+    from clicklens.lifecycle.publishing import by_hand
 
     by_hand.roll_back(context)
 

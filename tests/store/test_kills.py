@@ -13,7 +13,7 @@ import pytest
 
 from clicklens.ctr.simulator import Scenario, write_logs
 from clicklens.lifecycle.stored import load_ad_model
-from clicklens.lifecycle.verification import verify
+from clicklens.lifecycle.upkeep.verification import verify
 from clicklens.warehouse import Warehouse, ingest
 from tests.store import mortal
 

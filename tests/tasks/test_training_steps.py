@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from clicklens.ctr.simulator import Scenario, write_logs
+from clicklens.lifecycle.days.windows import WindowBounds
 from clicklens.lifecycle.stored import load_ad_model, load_window, score_jobs
-from clicklens.lifecycle.windows import WindowBounds
 from clicklens.tasks.ctr.prepare import prepare_window
 from clicklens.tasks.ctr.train import run_round, train_candidate
 from clicklens.warehouse import ingest

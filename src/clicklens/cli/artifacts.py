@@ -39,13 +39,12 @@ def show(
     name: Annotated[
         str, typer.Argument(help="KIND/VERSION, or a version. Its first characters are enough.")
     ],
-    version: Annotated[str | None, typer.Argument(hidden=True)] = None,
 ) -> None:
     """Show what an artifact was made from, and its files."""
     from clicklens.atomic import to_json
     from clicklens.store.inventory import ListedArtifact, find_artifact
 
-    artifact = find_artifact(call.context.artifacts, f"{name}/{version}" if version else name)
+    artifact = find_artifact(call.context.artifacts, name)
     document = {
         "path": str(artifact.path),
         "state": ListedArtifact.of(artifact).state,
@@ -59,7 +58,7 @@ def show(
 def verify(call: Invocation) -> None:
     """Check every artifact and warehouse file against its checksum. Exits 1 on damage."""
     from clicklens.console import progress_bar
-    from clicklens.lifecycle import verification
+    from clicklens.lifecycle.upkeep import verification
 
     with progress_bar("Verifying") as progress:
         checked = verification.verify(call.context, progress)
@@ -81,10 +80,10 @@ def prune(
     ] = False,
 ) -> None:
     """List old files that can be made again or were replaced. With --yes, remove them."""
-    from clicklens.lifecycle import upkeep
+    from clicklens.lifecycle.upkeep import pruning
 
     root = call.context.workspace.root
-    surplus = upkeep.prune(call.context) if yes else upkeep.find_surplus(call.context)
+    surplus = pruning.prune(call.context) if yes else pruning.find_surplus(call.context)
     rows = [(str(one.path.relative_to(root)), one.size, one.reason) for one in surplus]
     items = [{"path": path, "bytes": size, "reason": reason} for path, size, reason in rows]
     size = sum(item.size for item in surplus)

@@ -12,7 +12,7 @@ from clicklens.cli.run import LogsOption, NoPromoteOption, day_option
 from clicklens.errors import UsageError
 
 if TYPE_CHECKING:
-    from clicklens.lifecycle.backfills import RangeResult
+    from clicklens.lifecycle.days.backfills import RangeResult
 
 
 @command
@@ -31,7 +31,7 @@ def backfill(
 ) -> None:
     """Run each day of a range. Days that are up to date are skipped, so it can be resumed."""
     from clicklens.flows.runtime.launch import launch
-    from clicklens.lifecycle.backfills import BadDaysError
+    from clicklens.lifecycle.days.backfills import BadDaysError
 
     if end < start:
         raise UsageError(f"--end {end} is before --start {start}.")
@@ -45,8 +45,8 @@ def backfill(
 
 
 def _show(call: Invocation, result: RangeResult) -> None:
-    from clicklens.lifecycle.registry import Registry
-    from clicklens.lifecycle.staleness import spans, stale_days
+    from clicklens.lifecycle.days.staleness import spans, stale_days
+    from clicklens.lifecycle.state.storage import read_state
     from clicklens.warehouse import Warehouse
 
     days = [
@@ -56,8 +56,8 @@ def _show(call: Invocation, result: RangeResult) -> None:
             "up_to_date": night.day in result.up_to_date,
             "model": night.model,
             "decision": night.decision.action if night.decision else None,
-            "reason": night.decision.reason if night.decision else night.reason,
-            "alerts": [alert.model_dump() for alert in night.alerts],
+            "reason": night.reason,
+            "alerts": [alert.as_json() for alert in night.alerts],
         }
         for night in result.nights
     ]
@@ -75,11 +75,11 @@ def _show(call: Invocation, result: RangeResult) -> None:
         "With alerts": [night.day for night in result.nights if night.alerts],
         "Restated, and still to be rebuilt": (stale := stale_days(Warehouse.open(call.context))),
     }
-    live = Registry(call.context.workspace).live()
+    live = read_state(call.context.workspace).live
     document = {
         "days": days,
         "skipped": sorted(groups[titles["empty"]] + groups[titles["too few jobs"]]),
-        "failed": [night.day for night in result.nights if night.is_bad],
+        "failed": [night.day for night in result.nights if night.has_failed],
         "refused": result.refused,
         "stale": stale,
         "live_model": live,

@@ -23,7 +23,7 @@ def experiment(
     """Measure the lift: compare each logged variant with the control group."""
     from clicklens.evidence.experiment import Experiment
     from clicklens.evidence.wording import describe_experiment, experiment_in_words
-    from clicklens.lifecycle.experiments import chosen_days, measure_experiment
+    from clicklens.lifecycle.measuring.experiments import chosen_days, measure_experiment
     from clicklens.warehouse import Warehouse
 
     warehouse = Warehouse.open(call.context)

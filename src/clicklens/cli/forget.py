@@ -14,7 +14,7 @@ def forget(
 ) -> None:
     """Erase a user's id from all that is stored, and from later loads. logs/ is left to you."""
     from clicklens.console import warn
-    from clicklens.lifecycle.forgetting import forget_user
+    from clicklens.lifecycle.upkeep.forgetting import forget_user
 
     erased, artifacts = forget_user(call.context, user)
     for warning in erased.warnings:

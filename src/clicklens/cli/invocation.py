@@ -66,12 +66,7 @@ class Invocation:
 
         config = self.config and _rereadable(self.config)
         overrides = Overrides(self.preset, config, tuple(self.assignments or ()))
-        context = Context.load(Workspace.locate(self.workspace), overrides)
-        if context.workspace.registry.exists():
-            from clicklens.lifecycle.published import mend_publication
-
-            mend_publication(context)
-        return context
+        return Context.load(Workspace.locate(self.workspace), overrides)
 
     def emit(self, document: Any, *for_people: RenderableType) -> None:
         """Print the result: `document` under `--json`, else text and tables."""
@@ -95,7 +90,7 @@ class Invocation:
                 warn(f"--set {key} changes nothing here. It takes effect in `clicklens run`.")
 
     def update_front_page(self) -> None:
-        """Rewrite it if the command wrote to the workspace, unless a flow has since done so."""
+        """Rewrite the page if the command wrote to the workspace, unless a flow has since."""
         if "context" not in vars(self):
             return
         workspace = self.context.workspace

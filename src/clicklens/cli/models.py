@@ -21,8 +21,8 @@ def compare(
     b: Annotated[str, typer.Argument(help="The version of the model to compare it with.")],
 ) -> None:
     """Say which of two models predicts clicks better, on days that neither learned from."""
-    from clicklens.lifecycle.comparisons import compare_models
-    from clicklens.lifecycle.staleness import spans
+    from clicklens.lifecycle.days.staleness import spans
+    from clicklens.lifecycle.measuring.comparisons import compare_models
     from clicklens.warehouse import Warehouse
 
     models = [call.context.artifacts.get("model", version) for version in (a, b)]
@@ -45,20 +45,21 @@ def compare(
 @command
 def list_models(call: Invocation) -> None:
     """List every promotion, refusal and rollback of a model."""
-    from clicklens.lifecycle.registry import Registry
+    from clicklens.lifecycle.state.storage import read_state
 
-    registry = Registry(call.context.workspace)
+    state = read_state(call.context.workspace)
     live, history = None, []
     table = Table("When (UTC)", "Action", "Model", "Day", "Live then", "Why", box=None)
     for column in table.columns[:-1]:
         column.no_wrap = True
-    for entry in registry.entries():
-        live = entry.model if entry.makes_live else live
-        history.append({**entry.model_dump(mode="json"), "live_model": live})
-        cells = (entry.action, entry.model, entry.day, live, entry.reason)
-        table.add_row(f"{entry.at:%Y-%m-%d %H:%M}", *(str(cell or "") for cell in cells))
+    for one in state.decisions:
+        live = one.model if one.makes_live else live
+        row = {"action": one.action, "model": one.model, "day": one.day}
+        row |= {"live_model": live, "reason": one.reason}
+        history.append({"at": f"{one.at:%Y-%m-%dT%H:%M:%SZ}", **row})
+        table.add_row(f"{one.at:%Y-%m-%d %H:%M}", *(str(cell or "") for cell in row.values()))
     call.emit(
-        {"live_model": live, "is_held": registry.is_held(), "history": history},
+        {"live_model": live, "is_held": state.is_promotion_paused, "history": history},
         *([table, f"Live model: {live or 'none'}"] if history else ["No model has been trained."]),
     )
 
@@ -69,7 +70,7 @@ def promote(
     call: Invocation, version: Annotated[str, typer.Argument(help="The version of a stored model.")]
 ) -> None:
     """Make a model live, even if it failed the checks for promotion."""
-    from clicklens.lifecycle import by_hand
+    from clicklens.lifecycle.publishing import by_hand
 
     _report(call, by_hand.promote(call.context, version))
 
@@ -78,7 +79,7 @@ def promote(
 @command
 def rollback(call: Invocation) -> None:
     """Go back to the previous live model. No run replaces it until `models release`."""
-    from clicklens.lifecycle import by_hand
+    from clicklens.lifecycle.publishing import by_hand
 
     _report(call, by_hand.roll_back(call.context))
 
@@ -90,7 +91,7 @@ def release(
     day: Annotated[date | None, day_option("Let this day back into training instead.")] = None,
 ) -> None:
     """Let runs promote again after a rollback, or end a day's tracking alert."""
-    from clicklens.lifecycle import by_hand
+    from clicklens.lifecycle.publishing import by_hand
 
     _report(call, by_hand.release(call.context, day))
 
@@ -99,15 +100,15 @@ def release(
 @command
 def publish(call: Invocation) -> None:
     """Publish the scores that a run held back because they lose most of the jobs."""
-    from clicklens.lifecycle import by_hand
+    from clicklens.lifecycle.publishing import by_hand
 
     _report(call, by_hand.publish_held_back(call.context))
 
 
 def _report(call: Invocation, text: str) -> None:
-    from clicklens.lifecycle.registry import Registry
+    from clicklens.lifecycle.state.storage import read_state
 
-    registry = Registry(call.context.workspace)
-    is_held = registry.is_held()
+    state = read_state(call.context.workspace)
+    is_held = state.is_promotion_paused
     hold = ["No run will replace it until `clicklens models release`."] if is_held else []
-    call.emit({"live_model": registry.live(), "is_held": is_held}, text, *hold)
+    call.emit({"live_model": state.live, "is_held": is_held}, text, *hold)

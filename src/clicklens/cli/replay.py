@@ -24,7 +24,7 @@ def replay(
 ) -> None:
     """Forecast the lift: what the served order would win on pages in the engine's order."""
     from clicklens.evidence.wording import describe_replay, replay_in_words
-    from clicklens.lifecycle.replays import replay_days
+    from clicklens.lifecycle.measuring.replays import replay_days
 
     found = replay_days(call.context, start, end, model)
     call.emit(describe_replay(found), *replay_in_words(found))

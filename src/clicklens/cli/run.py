@@ -17,7 +17,7 @@ from clicklens.cli.invocation import Invocation, command
 
 if TYPE_CHECKING:
     from clicklens.context import Context
-    from clicklens.lifecycle.nights import Night
+    from clicklens.lifecycle.state.nights import Night
 
 
 def day_option(help: str) -> Any:
@@ -80,9 +80,9 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
     from clicklens.ctr.search.results import SearchSummary
     from clicklens.ctr.validation.results import CrossValidation
     from clicklens.evidence.wording import describe_experiment, describe_replay
-    from clicklens.lifecycle.experiments import lift_of
-    from clicklens.lifecycle.registry import Registry
-    from clicklens.lifecycle.staleness import spans
+    from clicklens.lifecycle.days.staleness import spans
+    from clicklens.lifecycle.measuring.experiments import lift_of
+    from clicklens.lifecycle.state.storage import read_state
     from clicklens.lifecycle.stored import has_search_model
     from clicklens.report.files import HTML
 
@@ -95,13 +95,15 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
     validation = CrossValidation.read(cv) if cv else None
     rounds = validation.rounds if validation else []
     figures = ("repeat", "train_jobs", "valid_jobs", "test_jobs", *_KL_COLUMNS)
-    live = Registry(context.workspace).live()
+    live = read_state(context.workspace).live
     notes = validation.worth_of_records() if validation else []
     if summary := model and ModelSummary.read(model):
         notes += [*summary.notes, *(f"Warning: {warning}" for warning in summary.warnings)]
     search = SearchSummary.read(model) if model and has_search_model(model) else None
     if night.excluded:
         notes.append(f"Kept out of training: {spans(night.excluded)}. See `clicklens status`.")
+    if night.decision and night.decision.action == "promoted" and night.model != live:
+        notes.append(f"This model went live earlier. Model {live} is live now.")
     if night.is_trial:
         notes.append("This run was a trial, so it published nothing.")
     return {
@@ -110,13 +112,13 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
         "promoted": night.model is not None and night.model == live,
         "live_model": live,
         "decision": night.decision.action if night.decision else "not trained",
-        "reason": night.decision.reason if night.decision else night.reason,
+        "reason": night.reason,
         "jobs_kept": funnel.jobs_kept if funnel else None,
         "funnel": funnel.model_dump() if funnel else {},
         "excluded_days": night.excluded,
         "cv": [{name: getattr(one, name) for name in figures} for one in rounds],
         "search": search.model_dump(include={"views", "clicks", "validation"}) if search else None,
-        "alerts": [alert.model_dump() for alert in night.alerts],
+        "alerts": [alert.as_json() for alert in night.alerts],
         "notes": notes,
         "headline": asdict(headline) if headline else None,
         "experiment": describe_experiment(lift.experiment) if lift and lift.experiment else None,

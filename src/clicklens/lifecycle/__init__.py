@@ -1,1 +1,1 @@
-"""What is live and why: the gate, the registry, run records, excluded days and publishing."""
+"""A model's life in a workspace: which days are run, what goes live, and what is kept."""

@@ -54,7 +54,7 @@ def has_search_model(artifact: Artifact) -> bool:
 
 
 def usable_model(context: Context, version: str | None) -> Artifact | None:
-    """The model, or None with a warning if it cannot be loaded: it must not block its successor."""
+    """The model. If it cannot be loaded, warn and return None, so that the run can go on."""
     try:
         model = context.artifacts.get("model", version) if version else None
         for group in load_ad_model(model).features.groups if model else ():

@@ -14,9 +14,9 @@ import numpy as np
 from clicklens.ctr.arrays import Floats, Ints, blocks
 from clicklens.ctr.search.model import PreparedAds
 from clicklens.ctr.search.views import Views, query_words
+from clicklens.ranking.ad_index import AdIndex, Selection
 from clicklens.ranking.ads import RatedAds
 from clicklens.ranking.order import in_order
-from clicklens.ranking.ranker import AdRanker, Selection
 from clicklens.ranking.variants import CONTROL
 from clicklens.settings import RankingSettings
 
@@ -45,16 +45,16 @@ class Search:
 class Ranking:
     """`columns` gives the ranked ads. A column is computed only if it is asked for."""
 
-    def __init__(self, ranker: AdRanker, search: Search, rules: RankingSettings) -> None:
-        self._ranker, self._search, model = ranker, search, ranker.search_model
+    def __init__(self, ad_index: AdIndex, search: Search, rules: RankingSettings) -> None:
+        self._ad_index, self._search, model = ad_index, search, ad_index.search_model
         self.words, self.variant, self._rules = query_words(search.query), search.variant, rules
         self.by_relevance = rules.formula == "relevance" or model is None
         if search.job_ids is None:
-            found, self.words_matched = ranker.match(self.words, search.given)
+            found, self.words_matched = ad_index.match(self.words, search.given)
         else:
-            found, self.words_matched = ranker.select([*search.job_ids.values()], search.given), 0
+            found, self.words_matched = ad_index.select([*search.job_ids.values()], search.given), 0
         self.candidates = sum(len(one.rows) for one in found)
-        self.unknown = sum(len(one.rows) for one in found if one.ads is ranker.unknown)
+        self.unknown = sum(len(one.rows) for one in found if one.ads is ad_index.unknown)
         self._selections = [
             Selection(one.ads, one.rows[block], one.places[block])
             for one in found
@@ -63,7 +63,7 @@ class Ranking:
         self._predictions = [
             model.predict(
                 one.ads.searchable,
-                Views.of_search(one.rows, search.query, ranker.next_day, search.context),
+                Views.of_search(one.rows, search.query, ad_index.next_day, search.context),
             )
             for one in self._selections
             if model and isinstance(one.ads.searchable, PreparedAds)
@@ -120,8 +120,8 @@ class Ranking:
 
     @cached_property
     def _relevance(self) -> Floats:
-        relevance, given = self._ranker.relevance, self._search.given
-        idf = relevance.idf(self.words, self._ranker.board.index, given.index if given else None)
+        relevance, given = self._ad_index.relevance, self._search.given
+        idf = relevance.idf(self.words, self._ad_index.board.index, given.index if given else None)
         return self._gather(
             relevance.of(self.words, idf, one.ads.index, one.rows) for one in self._selections
         )

@@ -1,6 +1,6 @@
 """What became of a day, in the past tense: a record of the night, not of what is live now."""
 
-from clicklens.lifecycle.nights import Night
+from clicklens.lifecycle.state.nights import Night
 
 _DECISIONS = {
     "promoted": "Trained, promoted",

@@ -14,8 +14,8 @@ from clicklens.ctr.data.aggregates import counts_by_position
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.record import Counts
 from clicklens.ctr.model.summary import ModelSummary
-from clicklens.lifecycle.published import read_publication
-from clicklens.lifecycle.windows import WindowBounds
+from clicklens.lifecycle.days.windows import WindowBounds
+from clicklens.lifecycle.state.storage import read_state
 from clicklens.reading import read_jobs
 from clicklens.serving.loading import find_model, find_ranker, open_ranker, open_scorer
 from clicklens.serving.scoring import Warn
@@ -67,7 +67,7 @@ def _window_days(context: Context, model: Artifact) -> int:
     """The user's choice; else the length that makes these scores agree with the run's own."""
     if context.is_chosen("window_days"):
         return context.settings.window_days
-    published = read_publication(context.workspace)
+    published = read_state(context.workspace).published
     if published and published.model == model.version:
         return published.window_days
     return ModelSummary.read(model).window_days

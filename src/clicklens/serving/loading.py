@@ -5,9 +5,8 @@ import os
 from clicklens.context import Context
 from clicklens.ctr.model.summary import ModelSummary
 from clicklens.errors import ClicklensError
-from clicklens.lifecycle.published import read_publication
-from clicklens.lifecycle.rankers import RankerInputs, map_ranker, model_version
-from clicklens.lifecycle.registry import Registry
+from clicklens.lifecycle.publishing.rankers import ModelAndWindow, map_index, model_version
+from clicklens.lifecycle.state.storage import read_state
 from clicklens.lifecycle.stored import load_ad_model
 from clicklens.lifecycle.versions import CODE_VERSIONS
 from clicklens.serving.ranking import Ranker
@@ -39,7 +38,7 @@ def load_ranker(workspace: Folder | None = None, version: str | None = None) -> 
 
 
 def find_model(context: Context, version: str | None) -> Artifact:
-    version = version or Registry(context.workspace).live()
+    version = version or read_state(context.workspace).live
     if version is None:
         raise ClicklensError(
             f"There is no live model in {context.workspace.root}. Train one with `clicklens run`."
@@ -47,38 +46,34 @@ def find_model(context: Context, version: str | None) -> Artifact:
     return context.artifacts.get("model", version)
 
 
-def find_ranker(context: Context, version: str | None = None) -> Artifact | RankerInputs:
-    """The stored ranker, or what to make it from if none is stored."""
+def find_ranker(context: Context, version: str | None = None) -> Artifact | ModelAndWindow:
+    """The stored ranker, or what to make it from if none of this code version is stored."""
     workspace, store = context.workspace, context.artifacts
     if copy := Artifact.in_folder(workspace.root):
         if copy.kind != "ranker" or version not in (None, model_version(copy)):
             wanted = f"the ranker of model {version}" if version else "a ranker"
             raise ClicklensError(f"{workspace.root} is a copy of {copy}, which is not {wanted}.")
         return copy
-    published = read_publication(workspace)
-    if published and version in (None, published.model):
-        stored = store.get("ranker", published.ranker) if published.ranker else None
-        if stored and stored.manifest["code_version"] == CODE_VERSIONS["ranker"]:
+    published = read_state(workspace).published
+    if published and published.ranker and version in (None, published.model):
+        stored = store.get("ranker", published.ranker)
+        if stored.manifest["code_version"] == CODE_VERSIONS["ranker"]:
             return stored
-        version = published.model  # an earlier release published it, so it is made anew
     model = find_model(context, version)
-    if version is None:
-        raise ClicklensError(
-            f"{workspace.latest_scores} is missing or damaged. Make it with `clicklens run`."
-        )
-    if published and published.day >= ModelSummary.read(model).day:
-        return RankerInputs(model, store.get("features", published.features))
-    return RankerInputs(model, store.input_of(model, "features"))
+    is_live = published and published.model == model.version
+    if published and (is_live or published.day >= ModelSummary.read(model).day):
+        return ModelAndWindow(model, store.get("features", published.features))
+    return ModelAndWindow(model, store.input_of(model, "features"))
 
 
 def open_scorer(context: Context, model: Artifact) -> Scorer:
     return Scorer(load_ad_model(model), context.settings, context.workspace.cache)
 
 
-def open_ranker(context: Context, source: Artifact | RankerInputs) -> Ranker:
-    if isinstance(source, RankerInputs):
-        return Ranker(source.model.version, source.assemble(context), context)
-    return Ranker(model_version(source), map_ranker(source), context)
+def open_ranker(context: Context, source: Artifact | ModelAndWindow) -> Ranker:
+    if isinstance(source, ModelAndWindow):
+        return Ranker(source.model.version, source.build_index(context), context)
+    return Ranker(model_version(source), map_index(source), context)
 
 
 def _context(workspace: Folder | None) -> Context:

@@ -15,8 +15,8 @@ from clicklens.ctr.arrays import Floats
 from clicklens.ctr.search.index import FIELDS
 from clicklens.ctr.search.views import query_words
 from clicklens.errors import InvalidField
+from clicklens.ranking.ad_index import AdIndex
 from clicklens.ranking.ads import RatedAds
-from clicklens.ranking.ranker import AdRanker
 from clicklens.ranking.search import EXPLAINED, Ranking, Search
 from clicklens.ranking.variants import variant_of
 from clicklens.reading.frames import (
@@ -45,13 +45,13 @@ class Ranker:
     run. An id that is neither there nor known is scored as an ad about which nothing is known.
     """
 
-    def __init__(self, version: str, ranker: AdRanker, context: Context) -> None:
+    def __init__(self, version: str, index: AdIndex, context: Context) -> None:
         self.version = version
-        self._ranker, self._settings = ranker, context.settings
-        self.record_of, self.next_day = ranker.record_of, ranker.next_day
-        self.context_columns = ranker.context_columns
-        ids = ranker.board.names["job_id"]
-        self.scorer = Scorer(ranker.ad_model, context.settings, context.workspace.cache, ids)
+        self._index, self._settings = index, context.settings
+        self.record_of, self.next_day = index.record_of, index.next_day
+        self.context_columns = index.context_columns
+        ids = index.board.names["job_id"]
+        self.scorer = Scorer(index.ad_model, context.settings, context.workspace.cache, ids)
 
     def __repr__(self) -> str:
         return f"Ranker(version={self.version!r})"
@@ -62,15 +62,15 @@ class Ranker:
         It needs `job_id`, and may have `query`, `timestamp`, the context columns and `position`.
         With a position, the result includes the chance of being seen there.
         """
-        ranker, repair = self._ranker, self.scorer.repair_id
+        index, repair = self._index, self.scorer.repair_id
         table = views_from_frame(
-            views, ranker.context_columns, ranker.next_day, self._settings, repair
+            views, index.context_columns, index.next_day, self._settings, repair
         )
         with python_warnings() as warn:
-            found = ranker.select(table["job_id"].to_pylist(), self.rate(jobs, warn))
-            if [one.ads is ranker.unknown for one in found] == [True]:
+            found = index.select(table["job_id"].to_pylist(), self.rate(jobs, warn))
+            if [one.ads is index.unknown for one in found] == [True]:
                 warn(_NONE_KNOWN)
-        return ranker.chances(table, found)
+        return index.chances(table, found)
 
     def rank(
         self,
@@ -128,9 +128,9 @@ class Ranker:
             raise InvalidField(("query",), "has no words, so no ad can match it")
         if top is not None and not (isinstance(top, Integral) and top >= 1):
             raise InvalidField(("top",), "must be a whole number from 1")
-        values, unused = context_from_mapping(context or {}, self._ranker.context_columns)
+        values, unused = context_from_mapping(context or {}, self._index.context_columns)
         if unused:
-            known = ", ".join(self._ranker.context_columns) or "none"
+            known = ", ".join(self._index.context_columns) or "none"
             warn(f"The model does not use the context {', '.join(unused)}. It uses: {known}.")
         random = explore if isinstance(explore, np.random.Generator) else None
         user, page = id_as_logged(user_id, "user_id"), id_as_logged(search_id, "search_id")
@@ -146,7 +146,7 @@ class Ranker:
             np.random.default_rng(random) if explore else None,
             variant_of(user, page, share) if page and job_ids is not None else None,
         )
-        ranking = Ranking(self._ranker, search, self._settings.ranking)
+        ranking = Ranking(self._index, search, self._settings.ranking)
         if 0 < ranking.unknown == ranking.candidates:
             warn(_NONE_KNOWN)
         return ranking
@@ -165,12 +165,12 @@ class Ranker:
     def rate(self, frame: Any, warn: Warn, *more_columns: str) -> RatedAds | None:
         if frame is None:
             return None
-        model = self._ranker.search_model
+        model = self._index.search_model
         columns = [*FIELDS[2:], *more_columns, *(model.columns_read if model else ())]
         jobs = self.scorer.read(frame, warn, columns)
         if jobs.ids.null_count:
             row = pc.index(jobs.ids.is_null(), True).as_py()
             raise InvalidField(("jobs", row, "job_id"), "is missing")
-        day, closings = self._ranker.next_day, jobs.column("closed_at").to_pylist()
+        day, closings = self._index.next_day, jobs.column("closed_at").to_pylist()
         is_active = np.array([closed is None or closed >= day for closed in closings])
-        return self._ranker.rate(jobs, is_active) if len(jobs) else None
+        return self._index.rate(jobs, is_active) if len(jobs) else None

@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from clicklens.console import note
+from clicklens.upgrade.state import superseded_paths
 
 _last_writes: dict[Path, float] = {}
 
@@ -28,13 +29,8 @@ class Workspace:
         self.catalog = self.warehouse / "catalog.json"
         self.analyst_database = root / "warehouse.duckdb"
         self.artifacts = root / "artifacts"
-        self.registry = root / "registry.json"
-        self.rollback_mark = root / ".rollback"
-        """Exists while a rollback is under way, and after one that was killed."""
-        self.nights = root / "nights"
-        """A record of what the daily flow did, one file for each day."""
-        self.trials = self.nights / "trials"
-        """The records of trial runs, which no real run reads."""
+        self.state = root / "registry.json"
+        """The record of every decision and night, and of what is published."""
         self.monitoring = root / "monitoring.parquet"
         self.latest_scores = root / "scores" / "latest.parquet"
         self.index_page = root / "index.html"
@@ -63,8 +59,8 @@ class Workspace:
             self.warehouse,
             self.analyst_database,
             self.artifacts,
-            self.registry,
-            self.nights,
+            self.state,
+            *superseded_paths(self.root),
             self.monitoring,
             self.latest_scores.parent,
             self.prefect_home,
@@ -76,8 +72,8 @@ class Workspace:
     @contextmanager
     def lock(self) -> Iterator[None]:
         """Be the only writer, waiting for another if need be. A thread may nest this."""
-        with self.lock_if_free() as is_held:
-            if not is_held:
+        with self.lock_if_free() as is_locked:
+            if not is_locked:
                 note(f"Waiting for another clicklens command that is writing to {self.root}")
             with self._file_lock():
                 yield
@@ -94,10 +90,10 @@ class Workspace:
             stack.callback(lambda: _last_writes.update({self.root: time.time()}))
             try:
                 stack.enter_context(self._file_lock().acquire(blocking=False))
-                is_held = True
+                is_locked = True
             except Timeout:
-                is_held = False
-            yield is_held
+                is_locked = False
+            yield is_locked
 
     def _file_lock(self) -> BaseFileLock:
         return FileLock(self.root / ".lock", is_singleton=True)

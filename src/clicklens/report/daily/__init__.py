@@ -30,7 +30,11 @@ def daily_page(inputs: DailyInputs, jobs: Jobs | None) -> Page:
     return Page(
         title=f"Click-through rates, {night.day.day} {night.day:%B %Y}",
         subtitle=_window(inputs),
-        verdict=[*verdict(night, cv, intake), *_warnings(inputs), *lift_callouts(inputs.headline)],
+        verdict=[
+            *verdict(night, cv, intake, inputs.earlier_models),
+            *_warnings(inputs),
+            *lift_callouts(inputs.headline),
+        ],
         facts=[*lift_facts(inputs.headline), *facts(night, cv, funnel, intake)],
         sections=[
             data_section(funnel, rules, intake),
@@ -66,7 +70,7 @@ def _trained_sections(inputs: DailyInputs, jobs: Jobs | None) -> Iterator[PageSe
         selection = pq.read_table(inputs.artifacts["cv"].file("selection.parquet")).to_pydict()
         selected = dict(zip(selection["feature"], selection["selected"], strict=True))
         yield effects_section(load_ad_model(inputs.artifacts["model"]), jobs, selected)
-    yield model_section(summary, cv.penalties.sigmas)
+    yield model_section(summary)
     if has_search_model(inputs.artifacts["model"]):
         yield search_section(SearchSummary.read(inputs.artifacts["model"]))
 

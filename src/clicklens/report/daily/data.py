@@ -7,6 +7,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from clicklens.ctr.data.funnel import Funnel
+from clicklens.lifecycle.status.concerns import rejected_rows
 from clicklens.report.charts import Plot, Series
 from clicklens.report.page import Block, PageSection
 from clicklens.report.tables import Column, Table
@@ -43,8 +44,7 @@ class Intake:
         first = day - timedelta(window_days - 1)
         days = [loaded for loaded in warehouse.days() if first <= loaded <= day]
         totals = [warehouse.totals(loaded).model_dump() for loaded in days]
-        newly_rejected = sum(file.rejected for file in warehouse.files(day, day))
-        return cls(days, totals, warehouse.files(first, day), newly_rejected)
+        return cls(days, totals, warehouse.files(first, day), rejected_rows(warehouse, day))
 
 
 def data_section(funnel: Funnel, rules: Mapping[str, int], intake: Intake) -> PageSection:

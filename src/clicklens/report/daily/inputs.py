@@ -10,7 +10,7 @@ from clicklens.ctr.validation.results import (
     CrossValidation,
 )
 from clicklens.evidence.headline import Headline, NightLift
-from clicklens.lifecycle.nights import Night
+from clicklens.lifecycle.state.nights import Night
 from clicklens.report.daily.data import Intake
 from clicklens.store.artifacts import Artifact
 
@@ -25,6 +25,8 @@ class DailyInputs:
     """The monitoring measures of the days up to the night's."""
     artifacts: Mapping[str, Artifact]
     """By role, in the order in which they were made. A step that did not run has none."""
+    earlier_models: Sequence[str]
+    """The models that went live after other runs of this day."""
 
     @cached_property
     def funnel(self) -> Funnel:

@@ -17,13 +17,12 @@ _CURVE_SOURCES = {
 }
 
 
-def model_section(summary: ModelSummary, sigmas: dict[str, float]) -> PageSection:
-    """`sigmas` serve for a summary of the first release, which has none of its own."""
+def model_section(summary: ModelSummary) -> PageSection:
     charts = [*_position_curve(summary.position), *_level(summary)]
     notes: list[Block] = [*summary.notes]
     if summary.position.source == "off":
         notes.append("Position correction is switched off, so every view counts as seen.")
-    return PageSection("Position and model", [*notes, *charts, *_groups(summary.groups, sigmas)])
+    return PageSection("Position and model", [*notes, *charts, *_groups(summary.groups)])
 
 
 def _position_curve(position: PositionSummary) -> Iterator[Block]:
@@ -53,9 +52,9 @@ def _level(summary: ModelSummary) -> Iterator[Block]:
         )
 
 
-def _groups(groups: list[GroupSummary], sigmas: dict[str, float]) -> Iterator[Block]:
+def _groups(groups: list[GroupSummary]) -> Iterator[Block]:
     columns = [Column("Group"), Column("Features", ","), Column("In use", ","), Column("σ", ".2g")]
-    rows = [[g.name, g.features, g.nonzero_weights, g.sigma or sigmas.get(g.name)] for g in groups]
+    rows = [[g.name, g.features, g.nonzero_weights, g.sigma] for g in groups]
     if rows:
         note = "σ is the deviation of the group's Gaussian prior: the smaller, the more it shrinks."
         yield Table("Feature groups", columns, rows, note, is_half_width=True)

@@ -3,12 +3,13 @@
 A report is never rewritten, so it speaks of its own night. The front page says what is live now.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from clicklens.ctr.data.funnel import Funnel
 from clicklens.ctr.validation.results import CrossValidation
-from clicklens.lifecycle.gate import NO_GAIN
-from clicklens.lifecycle.nights import Night
+from clicklens.lifecycle.state.decisions import NO_GAIN
+from clicklens.lifecycle.state.nights import Night
+from clicklens.lifecycle.status.concerns import WEAK_MODEL, Concern, model_concerns, row_concerns
 from clicklens.report.daily.data import Intake
 from clicklens.report.page import Callout, Fact, Tone
 from clicklens.report.wording import count, needing_attention
@@ -19,20 +20,24 @@ _DECISIONS: dict[str, tuple[str, Tone]] = {
     "withheld": ("Model {} was trained, and kept from going live.", "neutral"),
     "refused": ("Model {} was refused, and the earlier one stayed live.", "warning"),
 }
-_CALIBRATION_SLACK = 0.15
 
 
-def verdict(night: Night, cv: CrossValidation | None, intake: Intake) -> list[Callout]:
-    text, tone, reason = _outcome(night)
-    details = [_quality(cv), reason] if cv and night.model else [reason]
+def verdict(
+    night: Night, cv: CrossValidation | None, intake: Intake, earlier_models: Sequence[str] = ()
+) -> list[Callout]:
+    """`earlier_models` went live after other runs of the same day."""
+    text, tone = _outcome(night)
+    details = [_quality(cv), night.reason] if cv and night.model else [night.reason]
+    details += map("Model {}, from an earlier run of this day, went live.".format, earlier_models)
     concerns = list(_concerns(night, cv, intake))
     if concerns and tone == "good":
-        tone = "warning" if _weakness(night, cv) else "neutral"
+        tone = "warning" if any(one.kind == WEAK_MODEL for one in concerns) else "neutral"
     elif not concerns and tone != "warning":
         details.append("Nothing needed attention that night.")
-    callouts = [Callout(text, tone, [detail for detail in details if detail])]
+    callouts = [Callout(text, tone, details)]
     if concerns:
-        callouts.append(Callout(needing_attention(len(concerns)), "warning", concerns))
+        texts = [concern.text for concern in concerns]
+        callouts.append(Callout(needing_attention(len(texts)), "warning", texts))
     return callouts
 
 
@@ -54,15 +59,16 @@ def facts(
             yield Fact("CTR", f"{clicks / views:.2%}", f"{count(clicks, 'click')} on the day")
 
 
-def _outcome(night: Night) -> tuple[str, Tone, str | None]:
+def _outcome(night: Night) -> tuple[str, Tone]:
+    if night.decision and night.decision.rule == "by hand":
+        return f"Model {night.model} was made live by hand.", "good"
     if night.decision:
         text, tone = _DECISIONS[night.decision.action]
-        return text.format(night.model), tone, night.decision.reason
+        return text.format(night.model), tone
     tone = "warning" if night.outcome == "too few jobs" else "neutral"
-    if night.scores:
-        text = f"No model was trained that night. Model {night.live} scored the day's jobs."
-        return text, tone, night.reason
-    return "No model was trained, and no job was scored.", tone, night.reason
+    if night.live:
+        return f"This run trained no model. Model {night.live} scored the day's jobs.", tone
+    return "This run trained no model, and scored no job.", tone
 
 
 def _quality(cv: CrossValidation) -> str:
@@ -76,30 +82,8 @@ def _quality(cv: CrossValidation) -> str:
     )
 
 
-def _weakness(night: Night, cv: CrossValidation | None) -> str | None:
-    if not (cv and night.decision):
-        return None
-    if cv.test_gain < NO_GAIN:
-        text = (
-            f"The model does not beat one CTR for all jobs: its test gain is {cv.test_gain:z.1%}."
-        )
-        if cv.valid_gain >= NO_GAIN:
-            text += (
-                f" Its validation gain of {cv.valid_gain:.1%} is too hopeful, since the validation "
-                "jobs chose the penalties."
-            )
-        return text
-    return "The model is weak: it needs more days or more jobs." if night.decision.is_weak else None
-
-
-def _concerns(night: Night, cv: CrossValidation | None, intake: Intake) -> Iterator[str]:
-    if weakness := _weakness(night, cv):
-        yield weakness
-    yield from (alert.message for alert in night.alerts)
-    ratio = cv.predicted_over_observed if cv and night.model else None
-    if ratio is not None and abs(ratio - 1) > _CALIBRATION_SLACK:
-        side = "more" if ratio > 1 else "fewer"
-        yield f"The model predicts {abs(ratio - 1):.0%} {side} clicks than unseen jobs received."
-    if intake.newly_rejected:
-        rows = count(intake.newly_rejected, "row")
-        yield f"{rows} of the day's files could not be loaded: see Rejects."
+def _concerns(night: Night, cv: CrossValidation | None, intake: Intake) -> Iterator[Concern]:
+    if night.model and night.decision:
+        yield from model_concerns(night.model, cv, night.decision.is_weak)
+    yield from (Concern(alert.kind, alert.message) for alert in night.alerts)
+    yield from row_concerns(night.day, intake.newly_rejected)

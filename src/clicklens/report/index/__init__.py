@@ -15,10 +15,13 @@ from clicklens.atomic import replacing
 from clicklens.console import warn
 from clicklens.context import Context
 from clicklens.errors import ClicklensError, explain
-from clicklens.lifecycle.history import latest_history
-from clicklens.lifecycle.status import read_status
+from clicklens.lifecycle.publishing.commit import restore_derived_files
+from clicklens.lifecycle.publishing.history import recent_history
+from clicklens.lifecycle.state.storage import read_state
+from clicklens.lifecycle.status.reading import read_status
 from clicklens.report.charts import Chart
 from clicklens.report.html import page_html
+from clicklens.report.index.callouts import attention, live_model
 from clicklens.report.index.progress import progress_facts, progress_sections
 from clicklens.report.index.runs import (
     DAILY_KIND,
@@ -27,7 +30,6 @@ from clicklens.report.index.runs import (
     nights_section,
     other_sections,
 )
-from clicklens.report.index.state import attention, live_model
 from clicklens.report.lift import lift_callouts
 from clicklens.report.page import Callout, Page
 from clicklens.store.artifacts import digest
@@ -36,13 +38,18 @@ __all__ = ["DAILY_KIND", "PCA_KIND", "RECSYS_KIND", "refresh_index", "write_inde
 
 
 def refresh_index(context: Context) -> None:
-    """For the end of a command or a flow, which must not fail because of the page."""
+    """Bring the page, and the other files that derive from the record of state, up to date.
+
+    This is for the end of a command or a flow, which must not fail because of those files.
+    """
     workspace = context.workspace
-    if workspace.catalog.exists() or workspace.artifacts.exists():
+    if not (workspace.catalog.exists() or workspace.artifacts.exists()):
+        return
+    for update in (restore_derived_files, write_index):
         try:
-            write_index(context)
+            update(context)
         except (ClicklensError, OSError) as error:
-            warn(f"{workspace.index_page} is out of date. {explain(error)}")
+            warn(f"The front page or the scores file may be out of date. {explain(error)}")
 
 
 def write_index(context: Context) -> Path:
@@ -50,7 +57,7 @@ def write_index(context: Context) -> Path:
     workspace = context.workspace
     folder = workspace.cache / "front-page"
     folder.mkdir(parents=True, exist_ok=True)
-    # In turn, or a slow writer could put an older state over a newer one.
+    # Writers take turns, so that a slow one cannot put an older page over a newer one.
     with FileLock(folder / ".lock"):
         page = front_page(context)
         charts = (block for block in page.blocks() if isinstance(block, Chart))
@@ -65,17 +72,23 @@ def front_page(context: Context) -> Page:
     subtitle = f"As of {datetime.now(UTC):%Y-%m-%d %H:%M} UTC."
     others = list(other_sections(context))
     try:
-        status = read_status(context)
+        state = read_state(context.workspace)
+        status = read_status(context, state)
     except ClicklensError as error:
         unknown = Callout("The state of the workspace cannot be read.", "warning", [str(error)])
         return Page(title, subtitle, [unknown], [], others)
-    history = latest_history(context)
+    measured = [night.day for night in state.nights_in_order() if night.monitoring]
+    history = recent_history(context, state, measured[-1]) if measured else []
     return Page(
         title,
         subtitle,
         verdict=[live_model(status), *attention(status), *lift_callouts(status.headline)],
-        facts=list(progress_facts(status, history)),
-        sections=[*progress_sections(status, history), *nights_section(context, status), *others],
+        facts=list(progress_facts(state, status.headline, history)),
+        sections=[
+            *progress_sections(state, status.headline, history),
+            *nights_section(context, state, status),
+            *others,
+        ],
     )
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import date
 
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
-from clicklens.lifecycle.nights import Night, read_nights
-from clicklens.lifecycle.staleness import spans
-from clicklens.lifecycle.state import Status
+from clicklens.lifecycle.days.staleness import spans
+from clicklens.lifecycle.state.nights import Night
+from clicklens.lifecycle.state.record import State
+from clicklens.lifecycle.status.summary import Status
 from clicklens.report.files import HTML, ReportSummary
 from clicklens.report.nights import what_happened
 from clicklens.report.page import Block, PageSection
@@ -19,13 +21,27 @@ DAILY_KIND, RECSYS_KIND, PCA_KIND = "report", "recsys-report", "pca-report"
 _RECENT_NIGHTS = 14
 
 
-def nights_section(context: Context, status: Status) -> Iterator[PageSection]:
-    nights = read_nights(context.workspace)[::-1]
-    trials = read_nights(context.workspace, trials=True)[::-1]
+def nights_section(context: Context, state: State, status: Status) -> Iterator[PageSection]:
+    nights = state.nights_in_order()[::-1]
+    trials = [state.trials[day] for day in sorted(state.trials, reverse=True)]
+    marks = dict.fromkeys(state.rolled_back(), " (rolled back)") | {str(state.live): " (live now)"}
+    promoted: dict[date | None, list[str | None]] = {}
+    for decision in state.decisions:
+        if decision.action == "promoted":
+            promoted.setdefault(decision.day, []).append(decision.model)
     reports = {report.version: report for report in _reports(context, DAILY_KIND)}
 
+    def models_of(night: Night) -> str | None:
+        """The night's own model, and any that went live after an earlier run of its day."""
+        earlier = [] if night.is_trial else promoted.get(night.day, [])
+        versions = dict.fromkeys(filter(None, [night.model, *earlier]))
+        return ", ".join(version + marks.get(version, "") for version in versions) or None
+
     def table(title: str, some: list[Night], is_folded: bool = True) -> Table:
-        rows = [_night_row(one, reports.get(one.report or ""), status) for one in some]
+        rows = [
+            [*_night_cells(one, reports.get(one.report or ""), status), models_of(one)]
+            for one in some
+        ]
         columns = [Column("Day"), Column("That night"), Column("Its model")]
         return Table(title, columns, rows, is_folded=is_folded)
 
@@ -76,18 +92,16 @@ def _days(status: Status) -> Iterator[str]:
     yield " ".join(sentences + [f"{name}: {spans(some)}." for name, some in lists.items() if some])
 
 
-def _night_row(night: Night, report: Artifact | None, status: Status) -> list[object]:
+def _night_cells(night: Night, report: Artifact | None, status: Status) -> list[object]:
     """The report of an old night may have been pruned."""
     remarks = [count(len(night.alerts), "alert")] if night.alerts else []
     if night.decision and night.decision.is_weak:
         remarks.append("weak")
     if night.day in status.stale and not night.is_trial:
         remarks.append("stale")
-    now = {status.live_model: " (live now)", status.rolled_back_from: " (rolled back)"}
     return [
         _link(str(night.day), report) if report else night.day,
         "; ".join([what_happened(night), *remarks]),
-        night.model and night.model + now.get(night.model, ""),
     ]
 
 

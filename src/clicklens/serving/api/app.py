@@ -15,7 +15,7 @@ from clicklens.errors import InvalidField
 from clicklens.origins import SameOrigin
 from clicklens.ranking.search import BRIEF, EXPLAINED
 from clicklens.serving.api import schema
-from clicklens.serving.api.live import LiveRanker
+from clicklens.serving.api.live import Reloader
 from clicklens.serving.api.metrics import Metrics, Timed
 from clicklens.serving.api.token import RequireToken, describe_token
 from clicklens.serving.ranking import Ranker
@@ -32,7 +32,7 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def create_app(live: LiveRanker, token: str | None) -> FastAPI:
+def create_app(live: Reloader, token: str | None) -> FastAPI:
     metrics = Metrics(live)
 
     @asynccontextmanager

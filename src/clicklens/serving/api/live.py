@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
-from clicklens.lifecycle.rankers import RankerInputs
+from clicklens.lifecycle.publishing.rankers import ModelAndWindow
 from clicklens.serving.loading import find_ranker, open_ranker
 from clicklens.serving.ranking import Ranker
 from clicklens.store.artifacts import Artifact, ArtifactStore
@@ -25,13 +25,15 @@ POLL_SECONDS = 0.25
 log = logging.getLogger("uvicorn.error")
 
 
-class LiveRanker:
+class Reloader:
+    """Holds the ranker, and polls the record of state for a new one."""
+
     def __init__(self, context: Context, copies: ArtifactStore) -> None:
         self.context, self._copies = context, copies
         self.ranker: Ranker | None = None
         self.fault: str | None = None
         """Why `ranker` is not the published one."""
-        self._source: Artifact | RankerInputs | None = None
+        self._source: Artifact | ModelAndWindow | None = None
 
     @contextmanager
     def following(self) -> Iterator[None]:
@@ -63,7 +65,7 @@ class LiveRanker:
                 log.warning("%s %s", error, kept, exc_info=not is_explained)
             self.fault = str(error)
 
-    def _load(self, source: Artifact | RankerInputs) -> Ranker:
+    def _load(self, source: Artifact | ModelAndWindow) -> Ranker:
         with FileLock(self._copies.workspace.root / ".lock"):
             copy = self._copy(source)
             ranker = open_ranker(self.context, copy)
@@ -73,9 +75,9 @@ class LiveRanker:
         ranker.warm_up()
         return ranker
 
-    def _copy(self, source: Artifact | RankerInputs) -> Artifact:
-        if isinstance(source, RankerInputs):
-            return source.build(self.context, self._copies)
+    def _copy(self, source: Artifact | ModelAndWindow) -> Artifact:
+        if isinstance(source, ModelAndWindow):
+            return source.store_ranker(self.context, self._copies)
         copy = replace(source, path=self._copies.workspace.artifacts / str(source))
         if not copy.is_whole():
             source.verify()

@@ -18,14 +18,14 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from clicklens.serving.api.live import LiveRanker
+from clicklens.serving.api.live import Reloader
 
 _ROUTES = {"/rank", "/score", "/health", "/metrics", "/openapi.json"}
 _BUCKETS = (0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
 
 class Metrics:
-    def __init__(self, live: LiveRanker) -> None:
+    def __init__(self, live: Reloader) -> None:
         self._live = live
         seconds = Histogram(
             "clicklens_request_seconds",

@@ -70,11 +70,11 @@ def serve(
 def _worker_app(context: Context, shared: Path, token: str | None) -> FastAPI:
     """Runs in each worker, so that the supervisor need not load the numerical libraries."""
     from clicklens.serving.api.app import create_app
-    from clicklens.serving.api.live import LiveRanker
+    from clicklens.serving.api.live import Reloader
 
     limit_cores(context.settings.threads)
     threading.Thread(target=_end_with_supervisor, daemon=True).start()
-    app = create_app(LiveRanker(context, ArtifactStore(Workspace(shared))), token)
+    app = create_app(Reloader(context, ArtifactStore(Workspace(shared))), token)
     gc.freeze()  # else a full collection walks every module's objects, during some request
     return app
 

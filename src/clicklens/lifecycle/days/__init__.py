@@ -1,0 +1,1 @@
+"""Which days are run, on which window, and what stops a day."""

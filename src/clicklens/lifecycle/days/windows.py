@@ -1,0 +1,45 @@
+"""The days that a run reads, and the artifacts that it makes of them before it trains."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from clicklens.lifecycle.days.exclusions import exclusions
+from clicklens.store.artifacts import Artifact
+from clicklens.warehouse import Warehouse
+
+
+@dataclass(frozen=True)
+class WindowBounds:
+    """The `window_days` days that end on `day`, less those in `excluded`."""
+
+    day: date
+    window_days: int
+    excluded: tuple[date, ...] = ()
+
+    @classmethod
+    def of(cls, warehouse: Warehouse, day: date) -> "WindowBounds":
+        """The window that a run for `day` reads, under the present settings."""
+        window_days = warehouse.context.settings.window_days
+        return cls(day, window_days, tuple(exclusions(warehouse, day, window_days)))
+
+    def until(self, day: date) -> "WindowBounds":
+        """The same window, cut short at an earlier day."""
+        excluded = tuple(other for other in self.excluded if other <= day)
+        return WindowBounds(day, self.window_days - (self.day - day).days, excluded)
+
+
+@dataclass(frozen=True)
+class PreparedWindow:
+    bounds: WindowBounds
+    snapshot: Artifact
+    filtered: Artifact
+    features: Artifact
+
+
+def is_overtaken(warehouse: Warehouse, day: date, other: date | None) -> bool:
+    """Whether what was made for the day `other` is newer than what a run for `day` makes.
+
+    If `other` lies after the newest real day, its rows were misdated or have been unloaded. It
+    then counts as the newest real day.
+    """
+    return other is not None and day < min(other, warehouse.newest_day() or other)

@@ -1,0 +1,96 @@
+"""The gate's rules.
+
+A candidate's ad model must beat a constant on validation, and its search model must not clearly
+lose to position alone. Neither may be clearly worse than the live one.
+"""
+
+from dataclasses import dataclass
+
+from clicklens.ctr.search.results import ForwardValidation
+from clicklens.ctr.validation.estimates import Estimate
+from clicklens.lifecycle.days.trials import RunOptions
+from clicklens.lifecycle.state.decisions import NO_GAIN, Action, Decision, Excess, Grounds, Rule
+from clicklens.lifecycle.state.record import State
+from clicklens.settings.monitoring import GateSettings
+
+_RISK = 0.02  # of a two-sided interval, so a model that is no worse is refused 1% of the time
+_SLIGHT_GAIN = 0.01  # validation chose the penalties, so even noise gains a little there
+
+
+@dataclass(frozen=True)
+class GateFindings:
+    """What was measured of a candidate."""
+
+    gain: float
+    """The gain over a constant, on the validation jobs."""
+    jobs: int = 0
+    """How many jobs were new both to the candidate and to the model before it."""
+    excess: Estimate | None = None
+    """The divergence on those jobs over the other model's, less one. Above 0 is worse."""
+    test_gain: float | None = None
+    """The gain on the test jobs. It refuses no model, so that it stays an unbiased figure."""
+    search: ForwardValidation | None = None
+    search_excess: Estimate | None = None
+    """The search model's log loss on the held-out days over the other model's, less one."""
+
+    @property
+    def fails_on_test_jobs(self) -> bool:
+        return self.test_gain is not None and self.test_gain < NO_GAIN
+
+    @property
+    def loses_on_test_jobs(self) -> bool:
+        """No search model makes up for that, since the published rates are the ad model's."""
+        return self.test_gain is not None and self.test_gain <= -NO_GAIN
+
+    def rests_on_search(self, min_gain: float) -> bool:
+        """Whether the ad model is just a constant, as for jobs without text, but searches gain."""
+        is_constant = abs(self.gain) <= _SLIGHT_GAIN
+        return is_constant and self.search is not None and self.search.gain_low > max(min_gain, 0)
+
+
+def decide(
+    findings: GateFindings,
+    options: RunOptions,
+    state: State,
+    settings: GateSettings,
+    is_live_model_newer: bool = False,
+) -> Decision:
+    grounds = Grounds(
+        gain=findings.gain,
+        min_gain=settings.min_gain,
+        test_gain=findings.test_gain,
+        new_jobs=findings.jobs,
+        excess=_judged(findings.excess, settings.tolerance),
+        search_gain=findings.search.gain if findings.search else None,
+        search_excess=_judged(findings.search_excess, settings.search_tolerance),
+        rests_on_search=findings.rests_on_search(settings.min_gain),
+    )
+    has_gain = findings.gain > settings.min_gain or grounds.rests_on_search
+    is_worse = any(one and one.is_clear for one in (grounds.excess, grounds.search_excess))
+    search_fails = bool(findings.search and findings.search.gain_high < min(settings.min_gain, 0))
+
+    def decision(action: Action, rule: Rule | None = None) -> Decision:
+        least = max(settings.min_gain, _SLIGHT_GAIN) if rule == "first model" else settings.min_gain
+        is_weak = (findings.gain <= least or findings.fails_on_test_jobs) and (
+            not grounds.rests_on_search
+        )
+        is_weak = is_weak or search_fails or findings.loses_on_test_jobs
+        return Decision(action=action, rule=rule, grounds=grounds, is_weak=is_weak)
+
+    if options.is_trial(state):
+        return decision("withheld", "no promote" if options.no_promote else "preset")
+    if state.live is None:
+        return decision("promoted", "first model")
+    if is_worse or search_fails or not has_gain:
+        return decision("refused")
+    if is_live_model_newer:
+        return decision("accepted", "newer model")
+    if state.is_promotion_paused:
+        return decision("withheld", "paused")
+    return decision("promoted")
+
+
+def _judged(excess: Estimate | None, tolerance: float) -> Excess | None:
+    if excess is None:
+        return None
+    return Excess(value=excess.value, is_clear=bool(excess.interval(_RISK)[0] > tolerance))

@@ -1,0 +1,1 @@
+"""Stored models on the warehouse's logs: monitoring, comparisons, the experiment and the replay."""

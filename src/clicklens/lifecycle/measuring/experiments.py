@@ -1,0 +1,64 @@
+"""The experiment in the warehouse's logs, and the lift that the nights have stored."""
+
+from contextlib import suppress
+from datetime import date, timedelta
+
+import pyarrow as pa
+
+from clicklens.context import Context
+from clicklens.errors import ClicklensError, UsageError
+from clicklens.evidence.experiment import Experiment, compare_arms
+from clicklens.evidence.headline import Headline, NightLift
+from clicklens.lifecycle.days.exclusions import exclusions
+from clicklens.lifecycle.days.staleness import spans
+from clicklens.lifecycle.state.nights import Night
+from clicklens.lifecycle.state.record import State
+from clicklens.ranking.variants import CONTROL
+from clicklens.warehouse import Warehouse
+from clicklens.warehouse.visits import days_with_variants, visits_on
+
+
+def chosen_days(
+    warehouse: Warehouse, start: date | None, end: date | None, usual_days: int
+) -> tuple[date, date]:
+    """A command's --start and --end. By default, the `usual_days` that end on the newest day."""
+    if (end := end or warehouse.newest_day()) is None:
+        root = warehouse.context.workspace.root
+        raise ClicklensError(f"{root} holds no views. Load your logs with `clicklens ingest`.")
+    if start and start > end:
+        raise UsageError(f"--start {start} is after the last day, {end}.")
+    return start or end - timedelta(min(usual_days, end.toordinal()) - 1), end
+
+
+def measure_experiment(
+    warehouse: Warehouse, first: date, last: date, control: str = CONTROL
+) -> Experiment | None:
+    """None if no view of these days has a variant."""
+    if not (logged := {day for day in days_with_variants(warehouse) if first <= day <= last}):
+        return None
+    unsound = logged & exclusions(warehouse, last, (last - min(logged)).days + 1).keys()
+    notes = [f"Left out, as they are kept out of training: {spans(unsound)}."] if unsound else []
+    if logged == unsound:
+        reason = "no day with a variant is sound. See `clicklens status`"
+        return Experiment(control=control, reason=reason, notes=tuple(notes))
+    visits = pa.concat_tables(visits_on(warehouse, day, last) for day in sorted(logged - unsound))
+    found = compare_arms(visits, control, warehouse.context.settings.experiment.control_share)
+    return found.model_copy(update={"notes": (*found.notes, *notes)})
+
+
+def lift_of(context: Context, night: Night) -> NightLift | None:
+    """None if the night has none stored, or its artifact is gone."""
+    with suppress(ClicklensError):
+        if monitoring := night.artifact(context, "monitoring"):
+            return NightLift.read(monitoring)
+    return None
+
+
+def latest_headline(context: Context, state: State) -> Headline | None:
+    """That of the newest night that can judge the lift. A rolled-back model's forecast is void."""
+    rolled_back, nights = state.rolled_back(), reversed(state.nights_in_order())
+    for lift in filter(None, (lift_of(context, night) for night in nights)):
+        is_void = lift.replay and not rolled_back.isdisjoint(lift.replay.models.values())
+        if headline := (lift.model_copy(update={"replay": None}) if is_void else lift).headline():
+            return headline
+    return None

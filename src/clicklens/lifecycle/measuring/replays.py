@@ -1,0 +1,194 @@
+"""Replay the warehouse's pages in a stored model's order, or say why the logs cannot tell."""
+
+from collections.abc import Iterator
+from dataclasses import astuple
+from datetime import date, timedelta
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from clicklens.context import Context
+from clicklens.ctr.arrays import Floats, Mask
+from clicklens.ctr.data.aggregates import apply_filter, counts_by_position, gather_placements
+from clicklens.ctr.model.position import position_effects
+from clicklens.ctr.model.position_effects import PositionEffects
+from clicklens.ctr.model.summary import ModelSummary
+from clicklens.ctr.monitoring.samples import ShownAds
+from clicklens.ctr.search.views import Labels
+from clicklens.errors import ClicklensError
+from clicklens.evidence.pages import PageCounts, Pages, moved_positions, sample_pages
+from clicklens.evidence.replay import LARGEST_RATIO, LEAST_CLICKED_PAGES, Forecast, Replay, forecast
+from clicklens.lifecycle.days.exclusions import exclusions
+from clicklens.lifecycle.days.staleness import spans
+from clicklens.lifecycle.days.windows import WindowBounds
+from clicklens.lifecycle.measuring.comparisons import sound_days
+from clicklens.lifecycle.measuring.experiments import chosen_days
+from clicklens.lifecycle.measuring.monitoring import model_to_monitor
+from clicklens.lifecycle.stored import load_ad_model, load_search_model
+from clicklens.ranking.ads import bids_of
+from clicklens.ranking.order import in_order
+from clicklens.ranking.relevance import relevance_of_views
+from clicklens.ranking.search import merits_by_relevance
+from clicklens.settings.ctr import PositionSettings
+from clicklens.sql import query
+from clicklens.store.artifacts import Artifact
+from clicklens.warehouse import Warehouse
+
+_CURVE_ROWS = 2_000_000  # more than a model's curve needs, since the lift is sensitive to it
+_LOOSEST_POWER = 0.1  # the standard error of the curve's power, past which there is no forecast
+_SAME_ORDER = 0.85  # of neighbouring ads. An engine that knows no clicks has little over half
+_NOTABLE_STOPPING = 0.25
+_REMEDY = "A control group measures the lift, and position.curve would allow a forecast"
+
+
+def replay_days(
+    context: Context, start: date | None, end: date | None, version: str | None
+) -> Replay:
+    """By default the newest day, and for each day the model that was live before it."""
+    warehouse = Warehouse.open(context)
+    start, end = chosen_days(warehouse, start, end, usual_days=1)
+    loaded = {day for day in warehouse.days() if start <= day <= end}
+    if not (days := sorted(loaded.intersection(sound_days(warehouse)))):
+        raise ClicklensError(
+            f"No sound day from {start} to {end} is loaded. See `clicklens status`."
+        )
+
+    given = context.artifacts.get("model", version) if version else None
+    models = {day: model for day in days if (model := given or model_to_monitor(context, day))}
+    if not models:
+        raise ClicklensError(
+            f"No model was live before {days[-1]}. Train one on an earlier day with `clicklens run "
+            f"--day {days[0] - timedelta(1)}`, or name one with --model."
+        )
+    learned = {day for day in days if given and day <= ModelSummary.read(given).day}
+    remarks = {
+        "Left out, as they are kept out of training: {}.": loaded - {*days},
+        "Left out, as no model was live before them: {}.": {*days} - {*models},
+        "The model has learned from {} or later, so the lift flatters it.": learned,
+    }
+    found = replay_pages(warehouse, models)
+    notes = [remark.format(spans(sorted(some))) for remark, some in remarks.items() if some]
+    return found.model_copy(update={"notes": (*found.notes, *notes)})
+
+
+def replay_pages(warehouse: Warehouse, models: dict[date, Artifact]) -> Replay:
+    """Each day's pages meet that day's model. One position curve, of the last day, serves all."""
+    counts, days, searches = [], {}, []
+    for day, model in models.items():
+        with warehouse.pages(day, day) as connection:
+            count, rows = sample_pages(connection)
+        counts.append(astuple(count))
+        if not len(rows):
+            continue
+        pages = _reordered(warehouse, model, rows)
+        if (is_by_engine := _is_by_engine(pages, rows)).any():
+            days[day] = pages.take(is_by_engine)
+            searches.append(rows.select(["job_id", "query", "context"]).filter(is_by_engine))
+
+    replay = partial(Replay, models={day: models[day].version for day in days or models}, pages=0)
+    if reason := _why_no_pages(PageCounts(*np.sum(counts, axis=0).tolist())):
+        return replay(reason=reason)
+    if not days:
+        reason = "the pages are in the model's order already. A control group measures what it wins"
+        return replay(reason=reason, is_model_served=True)
+    pages = Pages.concatenate([*days.values()])
+    replay = partial(replay, pages=round(pages.weight[np.unique(pages.page, True)[1]].sum()))
+    settings, rows = warehouse.context.settings, pa.concat_tables(searches)
+    if reason := _why_not(pages, rows, settings.position):
+        return replay(reason=reason)
+    effects, spreads = _position_curve(warehouse, min(days), max(days), rows)
+    if effects is None or effects.power_error > _LOOSEST_POWER:
+        cause = "ads change position too seldom for one query to show what a position is worth"
+        return replay(reason=f"{cause}. {_REMEDY}")
+    found = forecast(pages, effects, spreads, np.random.default_rng(settings.seed))
+    return replay(clicks=found.clicks, revenue=found.revenue, notes=tuple(_notes(found, effects)))
+
+
+def _reordered(warehouse: Warehouse, model: Artifact, rows: pa.Table) -> Pages:
+    """The pages, with the order that serving this model under today's settings would give."""
+    context, search = warehouse.context, load_search_model(model)
+    with warehouse.window(rows["day"][0].as_py(), 1) as connection:
+        shown = ShownAds.of(rows, connection, context.workspace.cache)
+    if search and context.settings.ranking.formula == "click_chance":
+        merits = [shown.chances_if_seen(search)]
+    else:
+        relevance = relevance_of_views(shown.jobs, shown.ad, Labels.of(rows["query"]))
+        merits = merits_by_relevance(relevance, _adjusted_ctr(warehouse, model, shown))
+    page, user, weight, position, is_clicked = (
+        rows[name].to_numpy() for name in ("page", "visitor", "weight", "position", "clicked")
+    )
+    bids = bids_of(shown.jobs)[shown.ad]
+    moved = moved_positions(position, in_order(page, merits, bids, context.settings.ranking))
+    return Pages(page, user, weight, position, is_clicked, bids, merits[-1], moved)
+
+
+def _is_by_engine(pages: Pages, rows: pa.Table) -> Mask:
+    """False for an arm, or a whole day, that is in the model's order though no variant says so."""
+    arm = Labels.of(rows["arm"]).codes
+    agreement = np.array([pages.take(arm == one).share_in_order() for one in range(arm.max() + 1)])
+    is_by_engine: Mask = agreement[arm] < _SAME_ORDER
+    return is_by_engine
+
+
+def _adjusted_ctr(warehouse: Warehouse, model: Artifact, shown: ShownAds) -> Floats:
+    """The ad model's CTR, adjusted up to the day before."""
+    before = WindowBounds.of(warehouse, shown.day - timedelta(1))
+    with warehouse.window(before.day, before.window_days, before.excluded) as connection:
+        record = counts_by_position(connection, _numbered(shown.jobs.ids))
+    ad_model = load_ad_model(model)
+    return ad_model.update(ad_model.predict(shown.jobs), record).mean[shown.ad]
+
+
+def _position_curve(
+    warehouse: Warehouse, first: date, last: date, rows: pa.Table
+) -> tuple[PositionEffects | None, Floats]:
+    """The curve, and each row's weight in it. The window ends on `last`, and holds `first`."""
+    settings = warehouse.context.settings
+    if settings.position.curve:
+        return position_effects(None, settings.position), np.ones(len(rows))
+    days = max(settings.window_days, (last - first).days + 1)
+    with warehouse.window(last, days, exclusions(warehouse, last, days)) as connection:
+        jobs = apply_filter(connection, settings.filter)
+        placements = gather_placements(connection, jobs, _CURVE_ROWS)
+        connection.register("replayed_rows", rows.append_column("number", [np.arange(len(rows))]))
+        spreads = connection.sql(query("ctr/position_spreads")).to_arrow_table()["spread"]
+    return position_effects(placements, settings.position), spreads.to_numpy()
+
+
+def _numbered(ids: pa.ChunkedArray) -> pa.Table:
+    return pa.table({"job": np.arange(len(ids), dtype=np.int32), "job_id": ids})
+
+
+def _why_no_pages(pages: PageCounts) -> str | None:
+    if not pages.with_several_ads:
+        return "they hold no pages of results. Log a search_id with each view"
+    if not pages.with_positions:
+        return "their pages have no positions. Log each view's position"
+    return None
+
+
+def _why_not(pages: Pages, rows: pa.Table, position: PositionSettings) -> str | None:
+    if (clicked := len(np.unique(pages.page[pages.is_clicked]))) < LEAST_CLICKED_PAGES:
+        return (
+            f"it needs {LEAST_CLICKED_PAGES} pages in the engine's order with several ads and a "
+            f"click, and they hold {clicked}. Replay more days"
+        )
+    if not position.enabled:
+        return "position.enabled is false, so there is no position curve"
+    if rows["query"].null_count > len(rows) / 2 and not position.curve:
+        cause = "without the query, a position's worth cannot be told from how well an ad fits"
+        return f"{cause}. Log the query. {_REMEDY}"
+    return None
+
+
+def _notes(found: Forecast, effects: PositionEffects) -> Iterator[str]:
+    if found.stop >= _NOTABLE_STOPPING:
+        yield f"About {found.stop:.0%} of users leave a page after a click. That is allowed for."
+    if found.clipped:
+        yield (
+            f"{found.clipped:,} of the clicks would have counted more than {LARGEST_RATIO:.0f} "
+            "times and were clipped to that, so the lift may be understated."
+        )
+    if not effects.covariance.any():
+        yield "The interval takes position.curve as exact, users who stop included."

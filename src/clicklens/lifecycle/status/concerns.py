@@ -1,0 +1,59 @@
+"""What needs a person after one night. The night's report and `status` both ask here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from clicklens.ctr.validation.results import CrossValidation
+from clicklens.lifecycle.state.decisions import NO_GAIN
+from clicklens.warehouse import Warehouse
+
+WEAK_MODEL = "weak model"
+_CALIBRATION_SLACK = 0.15
+
+
+@dataclass(frozen=True)
+class Concern:
+    """Something that needs a person. The text of an alert or an error holds its own remedy."""
+
+    kind: str
+    text: str
+    remedy: str = ""
+
+
+def model_concerns(version: str, cv: CrossValidation | None, is_weak: bool) -> Iterator[Concern]:
+    """`is_weak` is the gate's verdict. `cv` is None if the validation has been pruned."""
+    remedy = "Give it more days or more jobs, or go back with `clicklens models rollback`."
+    # A model that only equals a constant may still be sound, thanks to its search model.
+    if cv and cv.test_gain < (NO_GAIN if is_weak else -NO_GAIN):
+        text = (
+            f"Model {version} does not beat one CTR for all jobs: its test gain is "
+            f"{cv.test_gain:z.1%}."
+        )
+        if cv.valid_gain >= NO_GAIN:
+            text += (
+                f" Its validation gain of {cv.valid_gain:.1%} is too hopeful, since the validation "
+                "jobs chose the penalties."
+            )
+        yield Concern(WEAK_MODEL, text, remedy)
+    elif is_weak:
+        text = f"Model {version} is weak: it gains too little over a constant to be trusted."
+        yield Concern(WEAK_MODEL, text, remedy)
+
+    ratio = cv.predicted_over_observed if cv else None
+    if ratio is not None and abs(ratio - 1) > _CALIBRATION_SLACK:
+        clicks = f"{abs(ratio - 1):.0%} {'more' if ratio > 1 else 'fewer'} clicks"
+        text = f"Model {version} predicts {clicks} than unseen jobs received."
+        yield Concern("miscalibrated model", text, remedy)
+
+
+def rejected_rows(warehouse: Warehouse, day: date) -> int:
+    """Those of the files that reach into the day."""
+    return sum(file.rejected for file in warehouse.files(day, day))
+
+
+def row_concerns(day: date, rejected: int) -> Iterator[Concern]:
+    if rejected:
+        rows = f"{rejected:,} row{'s' * (rejected > 1)}"
+        remedy = 'To see why, run `clicklens sql "select * from rejects"`.'
+        yield Concern("rejected rows", f"{rows} of the files of {day} could not be loaded.", remedy)

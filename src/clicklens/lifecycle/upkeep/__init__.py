@@ -1,0 +1,1 @@
+"""Keeping a workspace small and sound: pruning, forgetting users, and verifying."""

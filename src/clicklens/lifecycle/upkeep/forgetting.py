@@ -1,0 +1,64 @@
+"""Erase user ids from the whole workspace: the warehouse, and all that was made from it."""
+
+import shutil
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+from clicklens.context import Context
+from clicklens.errors import ClicklensError
+from clicklens.lifecycle.upkeep.retention import DAY_SECONDS
+from clicklens.store.artifacts import MANIFEST, Artifact, ArtifactStore
+from clicklens.warehouse import forget
+from clicklens.warehouse.erasing import Erasure
+
+WITH_USER_IDS = "clicked-jobs"
+"""The one kind of artifact that reads user ids from the warehouse."""
+
+
+def forget_user(context: Context, user_id: str) -> tuple[Erasure, int]:
+    """What was erased, and how many artifacts were deleted. After a kill, call it again."""
+    workspace = context.workspace
+    if not workspace.root.is_dir():
+        raise ClicklensError(f"There is no workspace at {workspace.root}. Check --workspace.")
+    with workspace.lock():
+        erased = forget(context, user_id)
+        artifacts = _delete(context.artifacts, context.artifacts.of_kind(WITH_USER_IDS))
+        for folder in (workspace.cache, workspace.scratch):
+            shutil.rmtree(folder, ignore_errors=True)
+        workspace.scratch.mkdir(exist_ok=True)
+    if user_id.strip() in context.settings.floods.blocked_users:
+        warning = (
+            "The id is still in the setting floods.blocked_users, where it has no effect any more. "
+            "Remove it from there."
+        )
+        erased = replace(erased, warnings=[*erased.warnings, warning])
+    return erased, artifacts
+
+
+def expire_user_artifacts(context: Context) -> None:
+    """Delete those that were made more than `event_retention_days` ago."""
+    if (days := context.settings.event_retention_days) is not None:
+        store, cutoff = context.artifacts, time.time() - days * DAY_SECONDS
+        with context.workspace.lock():
+            made = {each: (each.path / MANIFEST).stat() for each in store.of_kind(WITH_USER_IDS)}
+            _delete(store, [each for each in made if made[each].st_mtime < cutoff])
+
+
+def _delete(store: ArtifactStore, artifacts: list[Artifact]) -> int:
+    """Delete these artifacts and all that were made from them, and return their number."""
+    if not artifacts:
+        return 0
+    made_from: dict[str, list[Artifact]] = {}
+    for artifact in store.of_every_kind():
+        with suppress(ClicklensError):  # a damaged manifest tells nothing
+            for source in artifact.manifest["inputs"].values():
+                made_from.setdefault(source, []).append(artifact)
+    for artifact in artifacts:  # the list grows
+        artifacts += [each for each in made_from.get(str(artifact), []) if each not in artifacts]
+    # Derived artifacts go first, each by a rename. After a kill, the rest can still be found.
+    for artifact in reversed(artifacts):
+        remains = store.workspace.scratch / f"erased-{artifact.kind}-{artifact.version}"
+        shutil.rmtree(remains, ignore_errors=True)
+        shutil.rmtree(artifact.path.rename(remains))
+    return len(artifacts)

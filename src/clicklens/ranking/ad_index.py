@@ -1,0 +1,143 @@
+"""The models and the board's ads in one object, which needs nothing else to answer a search.
+
+An ad comes from one of three places: the ads that were given with the call, the board as the run
+saw it, or neither. In the last case it is scored as an ad without text, attributes or record.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from clicklens.ctr.arrays import Floats, Ints, Mask
+from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.data.record import Counts
+from clicklens.ctr.data.window import Window
+from clicklens.ctr.model.ad_model import CtrModel
+from clicklens.ctr.packing import storable
+from clicklens.ctr.search.model import PreparedAds, SearchModel, chance_seen
+from clicklens.ctr.search.views import Views
+from clicklens.ranking.ads import IdIndex, RatedAds
+from clicklens.ranking.relevance import Relevance, words_held
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The `rows` of some ads, which fill these `places` of a list."""
+
+    ads: RatedAds
+    rows: Ints
+    places: Ints
+
+
+@storable("ad_ranker", dropped=["lowest_bid"])
+@dataclass(frozen=True)
+class AdIndex:
+    ad_model: CtrModel
+    search_model: SearchModel | None
+    model_day: int
+    """The ordinal of the last day that the models learned from."""
+    board: RatedAds
+    """Every job of the window, closed ones too, in id order."""
+    unknown: RatedAds
+    ids: IdIndex
+    record: Counts
+    """The board's views and clicks by position, and an empty last row."""
+    relevance: Relevance
+
+    @classmethod
+    def of(
+        cls,
+        ad_model: CtrModel,
+        search_model: SearchModel | None,
+        day: date,
+        window: Window,
+        ctr: Floats,
+    ) -> "AdIndex":
+        """`ctr` is the ad model's prediction for each of the window's jobs."""
+        jobs, counts, models = window.jobs, window.record.by_position, (ad_model, search_model)
+        board = RatedAds.of(jobs, ctr, counts, window.is_active, models)
+        none = sparse.csr_array((1, counts.views.shape[1]), dtype=counts.views.dtype)
+        empty = dict.fromkeys(["job_id", "title", "description"], pa.nulls(1, pa.string()))
+        blank = Jobs.of(pa.table(empty), jobs.cache)
+        no_record, is_active = Counts(none, none), np.ones(1, bool)
+        unknown = RatedAds.of(blank, ad_model.predict(blank), no_record, is_active, models)
+        return cls(
+            ad_model,
+            search_model,
+            day.toordinal(),
+            board,
+            unknown,
+            IdIndex.of(jobs.ids.to_pylist()),
+            Counts(
+                *(sparse.vstack([m, none], format="csr") for m in (counts.views, counts.clicks))
+            ),
+            Relevance.learn(jobs, board.index, window.is_active),
+        )
+
+    @property
+    def next_day(self) -> date:
+        """The day of a search that has no time of its own."""
+        return date.fromordinal(self.model_day) + timedelta(days=1)
+
+    @property
+    def context_columns(self) -> list[str]:
+        return self.search_model.context_columns if self.search_model else []
+
+    def record_of(self, jobs: Jobs) -> Counts:
+        return self.record.take(self.ids.find(jobs.ids.to_pylist()))
+
+    def rate(self, jobs: Jobs, is_active: Mask) -> RatedAds:
+        """New or changed ads. A changed one keeps the record of its id."""
+        models, ctr = (self.ad_model, self.search_model), self.ad_model.predict(jobs)
+        return RatedAds.of(jobs, ctr, self.record_of(jobs), is_active, models)
+
+    def select(self, ids: Sequence[str | None], given: RatedAds | None) -> list[Selection]:
+        rows, found = self.ids.find(ids), []
+        is_known, is_unknown = rows >= 0, rows < 0
+        if given is not None:
+            latest = _latest_rows(given)
+            own = np.array([latest.get(one, -1) for one in ids], int)
+            is_known, is_unknown = is_known & (own < 0), is_unknown & (own < 0)
+            found.append((given, own, own >= 0))
+        found += [(self.board, rows, is_known), (self.unknown, rows + 1, is_unknown)]
+        return [
+            Selection(ads, at[is_in], is_in.nonzero()[0]) for ads, at, is_in in found if is_in.any()
+        ]
+
+    def match(self, words: Sequence[str], given: RatedAds | None) -> tuple[list[Selection], int]:
+        """The active ads that hold the most of the words, and how many that is."""
+        held = [(self.board, words_held(words, self.board.index) * self.board.is_active)]
+        if given is not None:
+            latest = _latest_rows(given)
+            replaced = self.ids.find(list(latest))
+            held[0][1][replaced[replaced >= 0]] = 0
+            is_latest = np.isin(np.arange(len(given.bid)), list(latest.values()))
+            held.append((given, words_held(words, given.index) * (given.is_active & is_latest)))
+        most = max(int(counts.max(initial=0)) for _, counts in held)
+        selections, listed = [], 0
+        for ads, counts in held:
+            if len(rows := np.flatnonzero(counts == max(most, 1))):
+                selections.append(Selection(ads, rows, listed + np.arange(len(rows))))
+                listed += len(rows)
+        return selections, most
+
+    def chances(self, views: pa.Table, selections: Sequence[Selection]) -> Floats:
+        """The chance of a click on each view, whose ads `select` has found."""
+        chances = np.empty(len(views))
+        for one in selections:
+            own = Views.of_table(views.take(one.places), one.rows, self.context_columns)
+            if self.search_model and isinstance(one.ads.searchable, PreparedAds):
+                chances[one.places] = self.search_model.chances(one.ads.searchable, own)
+            else:
+                seen = chance_seen(self.ad_model.position, own.position)
+                chances[one.places] = seen * one.ads.adjusted_ctr[one.rows]
+        return chances
+
+
+def _latest_rows(ads: RatedAds) -> Mapping[str | None, int]:
+    """Of two ads with one id, the later counts, as in a file."""
+    return {one: row for row, one in enumerate(ads.names["job_id"].to_pylist())}
