@@ -27,8 +27,8 @@ def night_with_upkeep(board, day, *assignments, **options):
 
 def test_old_nights_lose_their_files_and_then_their_manifests(running_board):
     board = running_board
-    board.run(no_promote=True)
-    assert board.night(3, trials=True)
+    board.run(day=9, no_promote=True)
+    assert board.night(9, trials=True)
     night_with_upkeep(board, 4, *SHORT)
 
     assert [is_whole(board, day, "features") for day in (2, 3, 4)] == [False, False, True]
@@ -41,7 +41,7 @@ def test_old_nights_lose_their_files_and_then_their_manifests(running_board):
 
     assert board.context().artifacts.at("features", board.night(1).features).path.exists() is False
     assert board.command("status")["stale"] == []
-    assert board.night(3, trials=True) is None
+    assert board.night(9, trials=True) is None
     assert board.command("artifacts", "verify")["damage"] == []
 
 

@@ -16,7 +16,7 @@ from clicklens.warehouse import Warehouse
 
 @dataclass(frozen=True)
 class RangeResult:
-    """What a backfill did. It is known even when some days failed."""
+    """What a backfill did. If some days failed, `BadDaysError` carries it."""
 
     nights: list[Night]
     up_to_date: set[date]

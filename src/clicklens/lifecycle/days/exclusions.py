@@ -55,7 +55,7 @@ def is_impossible_rate(views: int, clicks: int, settings: Settings) -> bool:
 
 
 def lacks_clicks(warehouse: Warehouse, day: date) -> bool:
-    """Views without their clicks file are not a day without clicks."""
+    """True if the day has views but no file of clicks. That is not the same as zero clicks."""
     kinds = warehouse.kinds(day)
     return "views" in kinds and not kinds & {"clicks", "counts"}
 

@@ -35,7 +35,7 @@ def loading_digest(context: Context) -> str:
 
 
 def loading_context(context: Context, options: RunOptions) -> Context:
-    """The context in which a run loads. A trial drops overrides until it loads as real runs do."""
+    """The context to load files in. A trial's overrides must not change what real runs read."""
     state = read_state(context.workspace)
     if not options.is_trial(state):
         return context

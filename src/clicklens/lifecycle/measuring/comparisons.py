@@ -27,7 +27,7 @@ class ModelComparison(Figures):
 
 
 def compare_models(warehouse: Warehouse, a: Artifact, b: Artifact) -> ModelComparison:
-    """On the first sound days after the later model's own."""
+    """Compare the two on the first sound days that neither has learned from."""
     learned_until = max(ModelSummary.read(model).day for model in (a, b))
     later = [day for day in sound_days(warehouse) if day > learned_until][:_MOST_DAYS]
     if not later:
@@ -63,7 +63,7 @@ def judge_on_views(
 
 
 def compare_on(a: Artifact, b: Artifact, days: Iterable[ShownAds | None]) -> ModelComparison | None:
-    """Their search models if both have one, else their ad models."""
+    """Compare their search models if both have one, and else their ad models."""
     searches = [model for model in map(load_search_model, (a, b)) if model]
     models: Sequence[SearchModel | CtrModel] = searches
     if len(searches) < 2:

@@ -55,7 +55,7 @@ def lift_of(context: Context, night: Night) -> NightLift | None:
 
 
 def latest_headline(context: Context, state: State) -> Headline | None:
-    """That of the newest night that can judge the lift. A rolled-back model's forecast is void."""
+    """The newest night's headline, leaving out the forecasts of models that were rolled back."""
     rolled_back, nights = state.rolled_back(), reversed(state.nights_in_order())
     for lift in filter(None, (lift_of(context, night) for night in nights)):
         is_void = lift.replay and not rolled_back.isdisjoint(lift.replay.models.values())

@@ -24,7 +24,7 @@ _KINDS = {"views": "volume", "click_rate": "tracking"}
 
 
 def model_to_monitor(context: Context, day: date) -> Artifact | None:
-    """The model of the night before, which has seen nothing of `day`."""
+    """The newest accepted model that has learned nothing from `day`."""
     return usable_model(context, read_state(context.workspace).accepted_before(day))
 
 

@@ -37,7 +37,7 @@ from clicklens.warehouse import Warehouse
 
 _CURVE_ROWS = 2_000_000  # more than a model's curve needs, since the lift is sensitive to it
 _LOOSEST_POWER = 0.1  # the standard error of the curve's power, past which there is no forecast
-_SAME_ORDER = 0.85  # of neighbouring ads. An engine that knows no clicks has little over half
+_SAME_ORDER = 0.85  # the share of neighbouring ads in the model's order; chance gives a half
 _NOTABLE_STOPPING = 0.25
 _REMEDY = "A control group measures the lift, and position.curve would allow a forecast"
 
@@ -73,7 +73,7 @@ def replay_days(
 
 
 def replay_pages(warehouse: Warehouse, models: dict[date, Artifact]) -> Replay:
-    """Each day's pages meet that day's model. One position curve, of the last day, serves all."""
+    """Reorder each day's pages by that day's model, with one position curve for all days."""
     counts, days, searches = [], {}, []
     for day, model in models.items():
         with warehouse.pages(day, day) as connection:
@@ -124,7 +124,7 @@ def _reordered(warehouse: Warehouse, model: Artifact, rows: pa.Table) -> Pages:
 
 
 def _is_by_engine(pages: Pages, rows: pa.Table) -> Mask:
-    """False for an arm, or a whole day, that is in the model's order though no variant says so."""
+    """Which rows the engine ordered: those of arms that are not in the model's order already."""
     arm = Labels.of(rows["arm"]).codes
     agreement = np.array([pages.take(arm == one).share_in_order() for one in range(arm.max() + 1)])
     is_by_engine: Mask = agreement[arm] < _SAME_ORDER

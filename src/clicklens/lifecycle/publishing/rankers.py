@@ -30,7 +30,7 @@ class ModelAndWindow:
     model: Artifact
     features: Artifact
     settings: Mapping[str, Any] | None = None
-    """Those of an earlier ranker, to be kept in place of the context's."""
+    """An earlier ranker's settings, if those are to be kept in place of the context's."""
 
     def build_index(self, context: Context) -> AdIndex:
         models = load_ad_model(self.model), load_search_model(self.model)

@@ -24,7 +24,7 @@ class DayAlert:
 
     @property
     def dated_message(self) -> str:
-        """A refused file belongs to no day."""
+        """The message, after its day. A refused file belongs to no day."""
         return self.message if self.kind == REFUSED_FILE else f"{self.day}: {self.message}"
 
 
@@ -37,7 +37,7 @@ class Status:
     live_model_day: date | None
     live_since: datetime | None
     is_held: bool
-    """After a rollback, no run promotes until `models release`."""
+    """True if promotion is paused since a rollback, until `models release`."""
     rolled_back_from: str | None
     """The model that a rollback took out, for as long as the one that it restored is live."""
     scores_day: date | None
@@ -62,6 +62,6 @@ class Status:
     refused_files: list[RefusedFile]
     alerts: list[DayAlert]
     headline: Headline | None
-    """The lift, as the newest night that could judge it found it."""
+    """The lift, from the newest night that has one."""
     attention: list[Concern] = field(default_factory=list)
     """All of the above that needs a person, the most urgent first."""

@@ -51,7 +51,7 @@ def _delete(store: ArtifactStore, artifacts: list[Artifact]) -> int:
         return 0
     made_from: dict[str, list[Artifact]] = {}
     for artifact in store.of_every_kind():
-        with suppress(ClicklensError):  # a damaged manifest tells nothing
+        with suppress(ClicklensError):  # the manifest is damaged
             for source in artifact.manifest["inputs"].values():
                 made_from.setdefault(source, []).append(artifact)
     for artifact in artifacts:  # the list grows

@@ -22,11 +22,11 @@ from clicklens.store.artifacts import Artifact
 
 DAY_SECONDS = 24 * 60 * 60
 _OTHER_FLOWS_KINDS = ("numbers", "ratings")
-"""These flows hold no lock and have no nights, so their intermediates age by the clock alone."""
+"""Intermediates of `pca` and `recsys`. Those flows have no nights, so only the clock counts."""
 
 
 def expired_artifacts(context: Context) -> Iterator[Artifact]:
-    """Also those whose pruning was cut short. A model, or a kind not named here, never expires."""
+    """Includes those whose pruning was interrupted. Models and unlisted kinds never expire."""
     settings, state = context.settings, read_state(context.workspace)
     needed = set(_in_service(context, state))
     days = dict.fromkeys(CODE_VERSIONS.keys() - {"model"}, settings.retention_days)

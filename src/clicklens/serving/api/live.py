@@ -32,7 +32,7 @@ class Reloader:
         self.context, self._copies = context, copies
         self.ranker: Ranker | None = None
         self.fault: str | None = None
-        """Why `ranker` is not the published one."""
+        """The error, if the published ranker could not be loaded."""
         self._source: Artifact | ModelAndWindow | None = None
 
     @contextmanager
