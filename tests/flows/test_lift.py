@@ -113,11 +113,11 @@ def test_a_model_arm_that_is_clearly_worse_alerts_for_as_long_as_it_runs(board, 
         is_model = np.array(served.variant) == "model"
         return replace(served, place=np.where(is_model, -served.place, served.place))
 
-    board.serve(5, worst_first)
+    board.serve(6, worst_first)  # one day has too few pages to be sure
     board.run(HALF, webhook.setting)
     [alert] = (one["text"] for one in webhook.messages if one["kind"] == "measured_lift")
     assert "clearly worse" in alert and alert in board.attention()["measured_lift"]
-    board.serve(6, share="experiment.control_share=1")
+    board.serve(7, share="experiment.control_share=1")
     board.run("experiment.control_share=1")
     assert "measured_lift" not in board.attention()
 

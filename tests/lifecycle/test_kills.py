@@ -28,7 +28,10 @@ def check_recovery(board, stage):
     assert board.live() in (third, wanted)
     assert load_ranker(board.root).version == board.live()
     assert board.published() in ((third, 3), (wanted, 3))
-    assert board.command("models", *words)["live_model"] == wanted
+    # Once a rollback is recorded as finished, another is a second rollback.
+    if stage == "promote" or board.live() == third or board.state().is_rollback_unfinished:
+        board.command("models", *words)
+    assert board.live() == wanted
     assert board.published() == (wanted, 3)
     assert board.command("artifacts", "verify")["damage"] == []
 
