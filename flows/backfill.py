@@ -63,12 +63,12 @@ def backfill(
     context = load_context(workspace, preset, config, settings)
     options = RunOptions(no_promote, bool(context.overrides.preset))
     days = days_between(start, end)
+    refused = ingest_logs(context, logs, options, days)
+    warehouse = Warehouse.open(context)
+    to_train = days_to_train(warehouse, days, every, last_only)
+    done = up_to_date(warehouse, options, days, to_train)
+    pending = [day for day in days if day not in done]
     with workers(context) as pool:
-        refused = ingest_logs(context, logs, options, days, pool.for_loading)
-        warehouse = Warehouse.open(context)
-        to_train = days_to_train(warehouse, days, every, last_only)
-        done = up_to_date(warehouse, options, days, to_train)
-        pending = [day for day in days if day not in done]
         nights = done | _run_days(context, pool, options, pending, to_train)
 
     state = read_state(context.workspace)

@@ -55,9 +55,9 @@ def daily(
     with workers(context) as pool:
         run_day = partial(process_day, context, pool.map, options)
         if day is None and (due := scheduled_day(context)):
-            night = run_on_schedule(context, options, due, logs, run_day, pool.for_loading)
+            night = run_on_schedule(context, options, due, logs, run_day)
         else:
-            refused = ingest_logs(context, logs, options, [day] if day else [], pool.for_loading)
+            refused = ingest_logs(context, logs, options, [day] if day else [])
             runs.require_accepted(refused)
             night = run_day(day or runs.newest_day(context, logs))
     if is_upkeep_due(context, night):

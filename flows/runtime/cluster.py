@@ -1,19 +1,15 @@
-"""A Dask scheduler and its workers. This module needs no Prefect, so `ingest` can use it too."""
+"""A Dask scheduler and its workers."""
 
 import time
-import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import Any
 
-from clicklens.console import progress_bar
 from clicklens.errors import ClicklensError
 from clicklens.settings import Settings
 from clicklens.threads import limit_cores
-
-R = TypeVar("R")
 
 CONNECT_SECONDS = 15
 
@@ -36,21 +32,6 @@ class Cluster:
         if dask.enabled and dask.address:
             return cls(dask.address, settings.threads, dask.wait_seconds)
         return None
-
-    def map(self, text: str, calls: Sequence[Callable[[], R]]) -> list[R]:
-        """Make each call on a worker, under a progress bar named `text`."""
-        from distributed import Client
-
-        with self.connecting():
-            client = Client(self.address, timeout=CONNECT_SECONDS, set_as_default=False)
-        with client, progress_bar(text) as progress:
-            self.share_cores(client)
-            futures = [client.submit(call, key=f"{text}-{uuid.uuid4().hex}") for call in calls]
-            results: list[R] = []
-            for future in futures:
-                progress(len(results), len(futures))
-                results.append(self.result(client, future))
-            return results
 
     @contextmanager
     def connecting(self) -> Iterator[None]:

@@ -14,7 +14,6 @@ from typing import Any
 
 from clicklens.atomic import to_json
 from clicklens.context import Context
-from clicklens.lifecycle.published import mend_publication
 from clicklens.settings.overrides import Overrides
 from clicklens.store.workspace import Workspace
 
@@ -38,9 +37,7 @@ def load_context(
         Path(chosen) if chosen else None,
         (*inherited.get("assignments", ()), *(text for text in own if not text.endswith(_HIDDEN))),
     )
-    context = Context.load(Workspace.locate(workspace), overrides)
-    mend_publication(context)
-    return context
+    return Context.load(Workspace.locate(workspace), overrides)
 
 
 def context_of(parameters: dict[str, Any]) -> Context:

@@ -7,7 +7,7 @@ from prefect.client.schemas import filters
 
 from clicklens.context import Context
 from clicklens.flows.runtime.connection import SERVER_OF
-from clicklens.lifecycle.retention import retention_cutoff
+from clicklens.lifecycle.upkeep.retention import retention_cutoff
 
 
 def forget_old_runs(context: Context) -> None:

@@ -23,7 +23,7 @@ from clicklens.report.index import refresh_index
 from clicklens.sources import SourceUnavailableError
 from clicklens.tasks.ctr.load import await_day, ingest_logs
 from clicklens.tasks.step import TransientError
-from clicklens.warehouse import Warehouse, WorkerMap
+from clicklens.warehouse import Warehouse
 
 _IMMEDIATE = timedelta(minutes=1)  # a manual run due within this time counts as "run now"
 
@@ -54,12 +54,11 @@ def run_on_schedule(
     day: date,
     logs: Path | None,
     run_day: RunDay,
-    on_workers: WorkerMap | None = None,
 ) -> Night:
     """Catch up, wait for the day's files, and run it. A refused file fails the run at its end."""
     refused: list[str] = []
     with suppress(SourceUnavailableError):  # `await_day` waits for it
-        refused += ingest_logs(context, logs, options, [day], on_workers)
+        refused += ingest_logs(context, logs, options, [day])
     for missed in missed_days(Warehouse.open(context), before=day):
         night = attempt(context, options, missed, run_day)
         if night.outcome == "failed":
@@ -73,7 +72,7 @@ def run_on_schedule(
     try:
         await_day.with_options(
             retries=schedule.retries, retry_delay_seconds=60 * schedule.retry_minutes
-        )(context, options, day, logs, refused.append, on_workers)
+        )(context, options, day, logs, refused.append)
     except TransientError as error:
         record_obstacle(context, day, options, QuotedObstacle(outcome="not ready", text=str(error)))
         raise ClicklensError("\n".join([str(error), *refused])) from None

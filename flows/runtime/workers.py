@@ -14,7 +14,6 @@ from clicklens.console import progress_bar
 from clicklens.context import Context
 from clicklens.flows.runtime.cluster import CONNECT_SECONDS, Cluster
 from clicklens.threads import cores, dividing_cores
-from clicklens.warehouse import WorkerMap
 
 R = TypeVar("R")
 
@@ -24,11 +23,6 @@ _MAX_THREADS = 4  # each task fills its share of the cores, so more would only u
 @dataclass(frozen=True)
 class Workers:
     cluster: Cluster | None = None
-
-    @property
-    def for_loading(self) -> WorkerMap | None:
-        """None without Dask: an ingest has threads of its own."""
-        return self.cluster.map if self.cluster else None
 
     def map(self, text: str, task: Task[..., R], calls: Iterable[tuple[Any, ...]]) -> list[R]:
         """Call the task once for each tuple of arguments, under a progress bar named `text`."""

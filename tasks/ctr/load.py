@@ -9,7 +9,7 @@ from clicklens.context import Context
 from clicklens.lifecycle.days.trials import RunOptions, loading_context
 from clicklens.sources import SourceUnavailableError
 from clicklens.tasks.step import TransientError, step
-from clicklens.warehouse import Warehouse, WorkerMap, ingest
+from clicklens.warehouse import Warehouse, ingest
 
 
 @step
@@ -18,12 +18,11 @@ def ingest_logs(
     logs: Path | None,
     options: RunOptions,
     days: Sequence[date] = (),
-    on_workers: WorkerMap | None = None,
 ) -> list[str]:
     """Returns the messages of the files that have been refused for the first time."""
     with context.workspace.lock(), progress_bar("Loading logs") as progress:
         loading = loading_context(context, options)
-        summary = ingest(loading, logs, progress=progress, days=days, on_workers=on_workers)
+        summary = ingest(loading, logs, progress=progress, days=days)
     if loaded := summary.loaded:
         rows = sum(file.loaded for file in loaded)
         note(f"Loaded {rows:,} rows from {len(loaded):,} file{'s' * (len(loaded) > 1)}.")
@@ -40,11 +39,10 @@ def await_day(
     day: date,
     logs: Path | None,
     on_refusal: Callable[[str], None],
-    on_workers: WorkerMap | None = None,
 ) -> None:
     """Fails, in a way that Prefect retries, until each usual kind of file has arrived."""
     try:
-        for message in ingest_logs(context, logs, options, [day], on_workers):
+        for message in ingest_logs(context, logs, options, [day]):
             on_refusal(message)
     except SourceUnavailableError as error:
         raise TransientError(f"{day} is not ready. {error}") from None

@@ -14,7 +14,7 @@ from clicklens.lifecycle.stored import HELD_OUT_SEARCHES, load_window
 from clicklens.store.artifacts import Artifact
 from clicklens.tasks.step import step
 from clicklens.warehouse import Warehouse
-from clicklens.warehouse.context_columns import context_names
+from clicklens.warehouse.loading.context_columns import context_names
 
 
 @step

@@ -29,9 +29,6 @@ PER_USER = "users.parquet"
 
 def announce_tuning(context: Context, lineup: Lineup) -> None:
     settings = context.settings.recsys
-    if "hybrid" in lineup.models:
-        for name in settings.hybrid.without_effect:
-            warn(f"recsys.hybrid.{name} has no effect: the hybrid has no shortlist. Remove it.")
     if settings.tuning.trials is None and set(lineup.models) & set(MODELS):
         note(
             f"Tuning each model with work worth up to {settings.tuning.budget:g} s on two idle "

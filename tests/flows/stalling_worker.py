@@ -10,7 +10,6 @@ from pathlib import Path
 
 from clicklens.atomic import sync
 from clicklens.store import artifacts
-from clicklens.warehouse import building
 
 
 def sync_or_stall(path):
@@ -24,4 +23,4 @@ def sync_or_stall(path):
 
 
 def dask_setup(worker):
-    artifacts.sync = building.sync = sync_or_stall
+    artifacts.sync = sync_or_stall

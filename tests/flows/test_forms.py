@@ -14,8 +14,10 @@ from clicklens.console import note, warn
 from clicklens.flows.runtime.forms import clean_field, in_form_terms
 from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.flows.server.deployments import FLOWS, deployments
-from clicklens.lifecycle.backfills import RangeResult
-from clicklens.lifecycle.nights import Alert, Decision, Night
+from clicklens.lifecycle.days.backfills import RangeResult
+from clicklens.lifecycle.state.alerts import QuotedAlert
+from clicklens.lifecycle.state.decisions import Decision
+from clicklens.lifecycle.state.nights import Night
 from clicklens.tasks.index import show_backfill
 from clicklens.tasks.step import step
 
@@ -85,9 +87,9 @@ def test_notes_and_warnings_reach_the_runs_logs_and_the_terminal_once(capsys):
 
 
 def test_a_backfills_table_tells_skipped_days_from_trained_ones_and_shows_alerts():
-    decision = Decision(action="promoted", reason="It gains.")
-    old, new = (Night(day=date(2026, 3, d), outcome="trained", decision=decision) for d in (1, 2))
-    new = new.having(alerts=[Alert(kind="volume", message="Views fell by half.")])
+    decision = Decision(action="promoted", quote="It gains.")
+    old, new = (Night(day=date(2026, 3, d), decision=decision) for d in (1, 2))
+    new = new.having(alerts=[QuotedAlert(kind="volume", text="Views fell by half.")])
 
     @pipeline("table")
     def table():

@@ -9,10 +9,8 @@ import pytest
 
 from clicklens.flows.runtime.launch import launch
 from clicklens.recsys.simulator import write_ratings
-from tests.board import Board
 from tests.flows.network import Network
 from tests.simulated_board import SimulatedBoard
-from tests.warehouse.test_handover import contents, strays
 
 pytestmark = pytest.mark.slow
 
@@ -85,20 +83,11 @@ def without_dask(network, board_logs, tmp_path_factory):
     return board
 
 
-@pytest.mark.parametrize(
-    "stall_at",
-    ["*/warehouse/*/views/*", "*/warehouse/*/days/*", "*/tmp/round-*"],
-    ids=["while parsing", "while building days", "in a validation round"],
-)
-def test_a_run_that_loses_a_worker_gives_the_same_warehouse_and_model(
-    run_and_kill, without_dask, board, stall_at
-):
+def test_a_run_that_loses_a_worker_gives_the_same_model(run_and_kill, without_dask, board):
     board.deliver(*DAYS)
 
-    run_and_kill(stall_at, "run", "--workspace", board.root)
+    run_and_kill("*/tmp/round-*", "run", "--workspace", board.root)
 
-    assert contents(Board(board.context())) == contents(Board(without_dask.context()))
-    assert strays(Board(board.context())) == set()
     assert board.weights(DAYS[-1]) == without_dask.weights(DAYS[-1])
     assert board.published() == without_dask.published()
     board.command("artifacts", "verify")

@@ -24,7 +24,7 @@ from playwright.sync_api import expect
 
 from clicklens.ctr.simulator import Scenario, write_logs
 from clicklens.flows.server.process import served_api
-from clicklens.lifecycle.nights import read_night
+from clicklens.lifecycle.state.storage import read_state
 from clicklens.recsys.models import MODELS
 from clicklens.report.tables import slug
 from clicklens.store.workspace import Workspace
@@ -117,7 +117,7 @@ def test_the_schedule_fires_for_yesterday_in_the_boards_zone(served):
 
     assert run["state_name"] == "Completed", run["state"]["message"]
     assert (run["name"], run["auto_scheduled"]) == (f"daily {yesterday}", True)
-    assert read_night(served.workspace, yesterday).outcome == "trained"
+    assert read_state(served.workspace).nights.get(yesterday).outcome == "trained"
 
 
 @pytest.mark.parametrize(

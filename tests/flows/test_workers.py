@@ -30,26 +30,19 @@ def test_two_worker_processes_give_the_local_results(cluster, three_nights, boar
 
     assert [board.weights(day) for day in (1, 2, 3)] == [three_nights.weights(d) for d in (1, 2, 3)]
     assert board.published() == three_nights.published()
-    loading, days, rounds = 2 * 2, 2, 3 * 2  # each of two ingests parses, and builds days
-    assert tasks_run(cluster) - before == loading + days + rounds
-
-
-def test_the_ingest_command_loads_on_the_workers(cluster, board):
-    address = f"dask.address={cluster.scheduler_address}"
-    before = tasks_run(cluster)
-
-    summary = board.deliver(1).command("ingest", "--set", "dask.enabled=true", "--set", address)
-
-    assert [file["status"] for file in summary["files"]] == ["loaded"] * 3
-    assert tasks_run(cluster) == before + 2
+    days, rounds = 2, 3 * 2
+    assert tasks_run(cluster) - before == days + rounds
 
 
 def test_a_timeout_within_a_call_is_raised_and_not_waited_out(cluster):
     def times_out():
         raise TimeoutError("the file system")
 
-    with pytest.raises(TimeoutError, match="the file system"):
-        Cluster(cluster.scheduler_address, None, 60).map("Failing", [times_out])
+    with (
+        Client(cluster, set_as_default=False) as client,
+        pytest.raises(TimeoutError, match="the file system"),
+    ):
+        Cluster(cluster.scheduler_address, None, 60).result(client, client.submit(times_out))
 
 
 def test_a_scheduler_that_stops_is_explained():

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from clicklens.errors import UsageError
-from clicklens.lifecycle.gate import RunOptions
+from clicklens.lifecycle.days.trials import RunOptions
 from clicklens.sources import SourceUnavailableError
 from clicklens.tasks.ctr.load import await_day
 from clicklens.tasks.step import TransientError

@@ -5,8 +5,8 @@ from datetime import date
 import pytest
 
 from clicklens.errors import ClicklensError
-from clicklens.lifecycle.exclusions import lacks_clicks
-from clicklens.lifecycle.runs import newest_day
+from clicklens.lifecycle.days.exclusions import lacks_clicks
+from clicklens.lifecycle.days.runs import newest_day
 
 
 def events(day, count, prefix="v"):

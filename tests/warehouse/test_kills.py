@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from clicklens.lifecycle.verification import verify
+from clicklens.lifecycle.upkeep.verification import verify
 from tests.board import Board
 from tests.store import mortal
 from tests.warehouse.test_erasing import HEADER, holders

@@ -42,6 +42,11 @@ def test_a_file_that_is_gone_keeps_the_old_rules_and_a_copy_does_not_count_twice
         each.ingest()
         assert board.job_days() == [(1, "a", 1, 0), (2, "a", 4, 0)]
         assert each.warehouse.days_with_old_rules() == [date(2026, 3, 1)]
+    status = board.document(
+        "status", "--set", "crawlers=[acme]", "--set", "log_timezone=Europe/Paris"
+    )
+    assert status["old_rules"] == ["2026-03-01"]
+    assert "old rules" in [one["kind"] for one in status["attention"]]
 
 
 def test_a_refused_file_gets_another_try_and_keeps_its_rows_if_it_is_refused_again(make_board):

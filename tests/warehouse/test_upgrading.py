@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from clicklens.lifecycle.staleness import stale_days
+from clicklens.lifecycle.days.staleness import stale_days
 
 RELATIONS = ("jobs", "job_days", "views", "clicks", "rejects")
 

@@ -14,34 +14,31 @@ def demo(call: Invocation) -> None:
     from clicklens.console import note, progress_bar
     from clicklens.context import Context
     from clicklens.ctr.simulator import PageScenario, recorded_scenario, write_logs
-    from clicklens.flows.runtime.compiling import compiling_ahead
     from clicklens.flows.runtime.connection import prefect_api
     from clicklens.flows.runtime.launch import launch
     from clicklens.recsys.simulator import write_ratings
 
     context = call.context
     workspace, seed = context.workspace, context.settings.seed
-    with compiling_ahead() as wait_for_kernels:
-        scenario = recorded_scenario(workspace.root)
-        scenario = scenario or PageScenario(days=_ENGINE_DAYS, sponsored=0.2, seed=seed)
-        with progress_bar("Simulating") as progress:
-            board = write_logs(scenario, workspace.root, progress)
-        if has_pages := isinstance(scenario, PageScenario):
-            simulate.name_page_columns(context)
-        ratings = write_ratings(workspace.root / "ratings", seed=seed)
-        note(f"Simulated {board.jobs:,} job ads with {board.views:,} views, and film ratings.")
-        with prefect_api(workspace):
-            night = launch(context, "daily")
-            if has_pages and not any(board.truth.glob("arms-*")):
-                note(f"The model now orders {_LIVE_DAYS} more days, but for a control group.")
-                launched = scenario.until(scenario.end + timedelta(_LIVE_DAYS))
-                serve = simulate.live_order(Context.load(workspace, context.overrides))
-                with progress_bar("Serving") as progress:
-                    write_logs(launched, workspace.root, progress, serve=serve)
-                days = {"start": scenario.end + timedelta(1), "end": launched.end}
-                night = launch(context, "backfill", **days, last_only=True).nights[-1]
-            wait_for_kernels()
-            outcome = launch(context, "recsys", ratings=ratings)
+    scenario = recorded_scenario(workspace.root)
+    scenario = scenario or PageScenario(days=_ENGINE_DAYS, sponsored=0.2, seed=seed)
+    with progress_bar("Simulating") as progress:
+        board = write_logs(scenario, workspace.root, progress)
+    if has_pages := isinstance(scenario, PageScenario):
+        simulate.name_page_columns(context)
+    ratings = write_ratings(workspace.root / "ratings", seed=seed)
+    note(f"Simulated {board.jobs:,} job ads with {board.views:,} views, and film ratings.")
+    with prefect_api(workspace):
+        night = launch(context, "daily")
+        if has_pages and not any(board.truth.glob("arms-*")):
+            note(f"The model now orders {_LIVE_DAYS} more days, but for a control group.")
+            launched = scenario.until(scenario.end + timedelta(_LIVE_DAYS))
+            serve = simulate.live_order(Context.load(workspace, context.overrides))
+            with progress_bar("Serving") as progress:
+                write_logs(launched, workspace.root, progress, serve=serve)
+            days = {"start": scenario.end + timedelta(1), "end": launched.end}
+            night = launch(context, "backfill", **days, last_only=True).nights[-1]
+        outcome = launch(context, "recsys", ratings=ratings)
 
     if not call.as_json:
         call.emit(None, "", "CLICK-THROUGH RATES")

@@ -49,6 +49,7 @@ def _lines(status: Status) -> Iterator[str]:
         "Stray rows": [f"dated {spans(status.stray_days)}"] if status.stray_days else [],
         "Gaps": [spans(status.gaps) or "none"],
         "Stale": [spans(status.stale) or "none"],
+        "Old rules": [spans(status.old_rules)] if status.old_rules else [],
         "Kept out": [f"{one.day}: {one.reason}" for one in status.excluded],
         "Attention": attention or ["Nothing needs attention."],
         "Other alerts": [text for text in alerts if text not in attention],

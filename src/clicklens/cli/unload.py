@@ -18,7 +18,7 @@ def unload(
     """Take a file's rows out of the warehouse. It stays out until its bytes change."""
     from clicklens import warehouse
     from clicklens.console import warn
-    from clicklens.lifecycle.staleness import spans, stale_days
+    from clicklens.lifecycle.days.staleness import spans, stale_days
 
     with call.context.workspace.lock():
         result = warehouse.unload(call.context, file)

@@ -33,7 +33,7 @@ class Selection:
     places: Ints
 
 
-@storable("ad_ranker", dropped=["lowest_bid"])
+@storable("ad_ranker")
 @dataclass(frozen=True)
 class AdIndex:
     ad_model: CtrModel

@@ -59,7 +59,10 @@ class Warehouse:
     def refused_files(self) -> list[RefusedFile]:
         """The files that are refused or held back, and not yet mended, removed or unloaded."""
         held = held_files(self.catalog, self.context.settings.ignore).items()
-        return [RefusedFile(self.catalog.name_of(order), message) for order, message in held] + [
+        return [
+            RefusedFile(self.catalog.name_of(order), message, is_held=True)
+            for order, message in held
+        ] + [
             RefusedFile(name, seen.refusal.message)
             for name, seen in self.catalog.paths.items()
             if seen.refusal and not seen.is_gone and (self.context.workspace.root / name).exists()

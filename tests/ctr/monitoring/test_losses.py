@@ -13,7 +13,7 @@ from clicklens.ctr.monitoring.losses import (
 )
 from clicklens.ctr.monitoring.measure import DatedMeasure, Measure
 from clicklens.ctr.monitoring.samples import ShownAds
-from clicklens.ctr.monitoring.wording import comparison_sentence, lift_sentence
+from clicklens.ctr.monitoring.wording import comparison_sentence
 from clicklens.settings.loading import load_settings
 
 DAY, BEFORE = date(2026, 3, 9), date(2026, 3, 8)
@@ -79,13 +79,13 @@ def test_one_job_gives_no_comparison():
 
 
 @pytest.mark.parametrize(
-    ("figures", "of_lift", "of_comparison"),
+    ("figures", "words"),
     [
-        ((0.14, 0.09, 0.19), "would have won 14% more clicks (9% to 19%)", "worse than"),
-        ((-0.05, -0.08, -0.02), "would have won 5% fewer clicks (2% to 8%)", "better than"),
-        ((0.03, -0.02, 0.08), "no clear gain or loss in clicks: +3% (-2% to +8%)", "about as well"),
+        ((0.14, 0.09, 0.19), "worse than"),
+        ((-0.05, -0.08, -0.02), "better than"),
+        ((0.03, -0.02, 0.08), "about as well"),
     ],
 )
-def test_only_an_interval_that_leaves_out_zero_is_called_a_change(figures, of_lift, of_comparison):
+def test_only_an_interval_that_leaves_out_zero_is_called_a_change(figures, words):
     measure = DatedMeasure("", None, *figures, day=DAY, model="a")
-    assert of_lift in lift_sentence(measure) and of_comparison in comparison_sentence(measure)
+    assert words in comparison_sentence(measure)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from clicklens.ctr.monitoring.tracking import Traffic, judge_days
-from clicklens.lifecycle.exclusions import exclusions
+from clicklens.lifecycle.days.exclusions import exclusions
 from clicklens.settings.loading import load_settings
 from clicklens.warehouse import Warehouse, ingest
 

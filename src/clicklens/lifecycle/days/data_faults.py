@@ -33,7 +33,10 @@ def find_data_faults(warehouse: Warehouse, window: PreparedWindow) -> list[AnyAl
 
 
 def refusal_alerts(warehouse: Warehouse) -> list[FileRefused]:
-    return [FileRefused(path=file.path, error=file.message) for file in warehouse.refused_files()]
+    return [
+        FileRefused(path=file.path, error=file.message, is_held=file.is_held)
+        for file in warehouse.refused_files()
+    ]
 
 
 def _flood(warehouse: Warehouse, day: date) -> ClickFlood | None:

@@ -15,7 +15,7 @@ from clicklens.lifecycle.state.nights import Night
 from clicklens.lifecycle.state.record import State
 from clicklens.ranking.variants import CONTROL
 from clicklens.warehouse import Warehouse
-from clicklens.warehouse.visits import days_with_variants, visits_on
+from clicklens.warehouse.days.visits import days_with_variants, visits_on
 
 
 def chosen_days(

@@ -36,6 +36,8 @@ class FileRefused(Alert):
     kind: Literal["refused file"] = REFUSED_FILE
     path: str
     error: str
+    is_held: bool = False
+    """It was read, but overlaps another file. The error then holds all the remedies."""
 
     @property
     def key(self) -> tuple[str, str | None]:
@@ -43,6 +45,8 @@ class FileRefused(Alert):
 
     @property
     def message(self) -> str:
+        if self.is_held:
+            return self.error
         return (
             f"A file is refused, so its rows are missing. {self.error} Mend the file, remove it, "
             f"or ignore it with `clicklens unload {shlex.quote(self.path)}`."

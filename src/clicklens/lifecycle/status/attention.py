@@ -110,6 +110,9 @@ def _about_days(context: Context, status: Status) -> Iterator[Concern]:
     if gaps := [day for day in status.gaps if day >= first and day not in explained]:
         text = f"These days have no logs: {spans(gaps)}."
         yield Concern("missing", text, "Add their files, or name the days in exclude_days.")
+    if old := [day for day in status.old_rules if day >= first]:
+        text = f"These days keep the old rules, as the reading settings have changed: {spans(old)}."
+        yield Concern("old rules", text, "Ingest their files again, if you still have them.")
     for one in status.excluded:
         if one.day >= first and one.day not in explained:
             yield Concern("kept out", f"{one.day} is kept out of training: {one.reason}.")

@@ -51,6 +51,7 @@ def read_status(context: Context, state: State) -> Status:
             {day for day in real_days if not run or day > run[0].day} - {one.day for one in run}
         ),
         stale=stale_days(warehouse),
+        old_rules=warehouse.days_with_old_rules(),
         excluded=[DayReason(day, reason) for day, reason in exclusions(warehouse).items()],
         failed=[DayReason(night.day, night.reason) for night in nights if night.has_failed],
         refused_files=warehouse.refused_files(),

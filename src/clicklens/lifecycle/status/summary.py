@@ -57,6 +57,8 @@ class Status:
     not_run: list[date]
     """Loaded days, later than the first that was run, that have no result."""
     stale: list[date]
+    old_rules: list[date]
+    """Days with rows that were read with other settings than the present ones."""
     excluded: list[DayReason]
     failed: list[DayReason]
     refused_files: list[RefusedFile]

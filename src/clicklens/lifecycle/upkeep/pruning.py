@@ -19,7 +19,7 @@ from clicklens.lifecycle.upkeep.retention import DAY_SECONDS, expired_artifacts,
 from clicklens.lifecycle.versions import CODE_VERSIONS
 from clicklens.store.artifacts import MANIFEST, PRUNED
 from clicklens.store.workspace import Workspace
-from clicklens.warehouse.catalog import Catalog
+from clicklens.warehouse.storage.catalog import Catalog
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from clicklens.context import Context
 from clicklens.errors import ClicklensError
 from clicklens.progress import Progress, no_progress
 from clicklens.store.artifacts import Artifact
-from clicklens.warehouse.catalog import Catalog
-from clicklens.warehouse.entries import ParquetPart
-from clicklens.warehouse.parts import verify as verify_parts
+from clicklens.warehouse.storage.catalog import Catalog
+from clicklens.warehouse.storage.entries import ParquetPart
+from clicklens.warehouse.storage.parts import verify as verify_parts
 
 
 @dataclass(frozen=True)

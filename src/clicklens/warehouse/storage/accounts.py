@@ -28,6 +28,8 @@ class RefusedFile:
     path: str
     message: str
     """The cause and the remedy. It names the file."""
+    is_held: bool = False
+    """It was read, and is held back because it overlaps another file."""
 
 
 def file_accounts(catalog: Catalog) -> list[FileAccount]:
