@@ -8,6 +8,9 @@ PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check --prefer-
 COMPILE := $(BIN)/python -m compileall -q src flows tasks
 # Two files at a time. Idle kernel threads sleep, or they would spin on the other's core.
 TEST := OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
+# mypy and import-linter need the package in one folder, as it is in the wheel.
+TREE := build/lint
+MAPPED := config flows sql tasks
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*.py)))
 
 .PHONY: install demo test test-system test-slow lint bench constraints
@@ -29,8 +32,10 @@ test-slow: $(VENV)/.dev
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	@rm -rf $(TREE) && mkdir -p $(TREE)/clicklens
+	@cd $(TREE)/clicklens && ln -s ../../../src/clicklens/* $(addprefix ../../../,$(MAPPED)) .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	PYTHONPATH=$(TREE) $(BIN)/lint-imports
 
 bench: $(VENV)/.bench
 	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name; done

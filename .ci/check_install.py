@@ -35,7 +35,7 @@ mv data earlier-demo
 
 def tracked_files() -> list[str]:
     listing = subprocess.check_output(["git", "ls-files", "-z"], cwd=ROOT, text=True)
-    return [name for name in listing.split("\0") if name and not (ROOT / name).is_symlink()]
+    return [name for name in listing.split("\0") if name]
 
 
 def build_wheel(folder: Path) -> Path:

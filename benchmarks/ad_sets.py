@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import rel_entr
 
 from benchmarks.real_data import real_data
-from clicklens.ctr.model.posterior import fit_strength
+from clicklens.ctr.ad.model.posterior import fit_strength
 
 Rows = NDArray[np.int64]
 Rates = NDArray[np.float64]

@@ -26,12 +26,12 @@ from benchmarks.ad_sets import FOLDS, REAL, Rates, load
 from benchmarks.large_day import CACHE
 from benchmarks.timing import print_table
 from benchmarks.windows import window_of_tables
+from clicklens.ctr.ad.training.final import fit_final
+from clicklens.ctr.ad.validation.rounds import validate
+from clicklens.ctr.ad.validation.splits import reshuffled_split
+from clicklens.ctr.ad.validation.summary import summarise
 from clicklens.ctr.data.window import Window
-from clicklens.ctr.training.final import fit_final
-from clicklens.ctr.validation.estimates import ratio_of_sums
-from clicklens.ctr.validation.rounds import validate
-from clicklens.ctr.validation.splits import reshuffled_split
-from clicklens.ctr.validation.summary import summarise
+from clicklens.ctr.estimates import ratio_of_sums
 from clicklens.settings import Settings
 from clicklens.settings.loading import load_settings
 from clicklens.threads import cores, limit_cores

@@ -26,9 +26,9 @@ from benchmarks.simulated_searches import as_views, simulated_jobs
 from benchmarks.timing import print_table
 from benchmarks.windows import window_of_tables
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.model.position import learn_position_curve
-from clicklens.ctr.search.fitting import fit_search_model
-from clicklens.ctr.search.model import SearchModel
+from clicklens.ctr.position.curve import learn_position_curve
+from clicklens.ctr.search.model.search_model import SearchModel
+from clicklens.ctr.search.training.fitting import fit_search_model
 from clicklens.ctr.search.views import LoggedViews
 from clicklens.ctr.simulator import PageScenario, search_days, simulate_pages
 from clicklens.ctr.simulator.places import places

@@ -16,6 +16,7 @@ import pandas as pd
 from benchmarks.real_data import real_data
 from benchmarks.timing import median_seconds, print_table
 from clicklens.reading import read_ratings
+from clicklens.recsys.cores import own_turn
 from clicklens.recsys.dataset import Dataset
 from clicklens.recsys.formulas import figure
 from clicklens.recsys.matrix import RatingMatrix
@@ -26,7 +27,6 @@ from clicklens.recsys.models.factorization import predict
 from clicklens.recsys.models.hpf import Hpf
 from clicklens.recsys.scorer import Scorer
 from clicklens.recsys.splits import RatingSplit
-from clicklens.recsys.turns import own_turn
 from clicklens.settings.loading import load_settings
 from clicklens.settings.recsys import HpfSettings, PenalisedSettings
 from clicklens.threads import cores

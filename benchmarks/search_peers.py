@@ -7,8 +7,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.search.index import WordIndex
-from clicklens.ctr.search.match import MEASURES, Matcher
+from clicklens.ctr.search.matching.index import WordIndex
+from clicklens.ctr.search.matching.match import MEASURES, Matcher
 from clicklens.ctr.search.views import Labels
 
 Floats = NDArray[np.float64]

@@ -13,8 +13,8 @@ from benchmarks.search_peers import boosting_columns, fit_boosting
 from benchmarks.search_quality import LOGGED
 from benchmarks.timing import median_seconds, print_table
 from clicklens.context import Context
-from clicklens.ctr.search.logs import gather_searches
-from clicklens.ctr.search.training import train_search_model
+from clicklens.ctr.search.training.logs import gather_searches
+from clicklens.ctr.search.training.trainer import train_search_model
 from clicklens.ctr.simulator import PageScenario, simulate_pages
 from clicklens.lifecycle.days.windows import WindowBounds
 from clicklens.lifecycle.stored import load_window

@@ -8,7 +8,7 @@ from prefect.runtime import flow_run
 from clicklens.flows.runtime.parameters import load_context
 from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.flows.runtime.workers import workers
-from clicklens.recsys.lineup import Lineup, RatingFiles
+from clicklens.recsys.model_list import ModelList, RatingFiles
 from clicklens.tasks.index import show_report, show_top_items
 from clicklens.tasks.recsys.exports import export_parts, export_top_lists, list_top_items
 from clicklens.tasks.recsys.ratings import find_user, load_clicks, load_ratings, split_ratings
@@ -17,7 +17,7 @@ from clicklens.tasks.recsys.recommenders import (
     evaluate_model,
     fit_recommender,
     load_scores,
-    sort_out,
+    split_skipped,
 )
 from clicklens.tasks.recsys.study import compare_models, summarise, write_recsys_report
 
@@ -64,7 +64,7 @@ def recsys(
     """
     context = load_context(workspace, preset, config, settings)
     repeats = context.settings.recsys.repeats
-    lineup = Lineup.parse(models, scores or (), repeats)
+    model_list = ModelList.parse(models, scores or (), repeats)
     files = RatingFiles.parse(ratings, test, validation, candidates, clicks)
 
     dataset = load_ratings(context, files) if files else load_clicks(context)
@@ -72,24 +72,26 @@ def recsys(
     splits = [split_ratings(context, dataset, repeat) for repeat in range(repeats)]
     if export_split:
         export_parts(splits[0], export_split, files)
-    scored = [load_scores(context, splits[0], *entry) for entry in lineup.score_files.items()]
+    scored = [load_scores(context, splits[0], *entry) for entry in model_list.score_files.items()]
 
-    announce_tuning(context, lineup)
+    announce_tuning(context, model_list)
     with workers(context) as pool:
         fits: list[Any] = []
-        for names in lineup.stages:
+        for names in model_list.stages:
             calls = [(context, split, name, tuple(fits)) for name in names for split in splits]
             fits += pool.in_turn("Models", fit_recommender, calls)
-        entrants, stepped_aside = sort_out(lineup, [*fits, *scored])
-        evaluations = pool.in_turn("Evaluations", evaluate_model, [(context, e) for e in entrants])
+        fitted_models, stepped_aside = split_skipped(model_list, [*fits, *scored])
+        evaluations = pool.in_turn(
+            "Evaluations", evaluate_model, [(context, e) for e in fitted_models]
+        )
 
     comparison = compare_models(context, splits, evaluations)
     name = files.train.name if files else "the board's clicks"
     report = write_recsys_report(context, comparison, name, stepped_aside)
     show_report(report)
-    first = [entrant for entrant in entrants if entrant.split == splits[0]]
+    first = [fitted_model for fitted_model in fitted_models if fitted_model.split == splits[0]]
     if export_lists:
-        export_top_lists(context, first, export_lists, files, lineup)
+        export_top_lists(context, first, export_lists, files, model_list)
     lists = None if user is None else list_top_items(context, first, user)
     if lists:
         show_top_items(str(top), lists)

@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from clicklens.context import Context
+from clicklens.ctr.estimates import cluster_ids, numbered
 from clicklens.ctr.monitoring.drift import measure_drift
 from clicklens.ctr.monitoring.losses import without_needless_alerts
 from clicklens.ctr.monitoring.measure import DayMonitoring
 from clicklens.ctr.monitoring.outcomes import measure_outcomes, pool, predict_new_jobs
 from clicklens.ctr.monitoring.traffic import measure_level
-from clicklens.ctr.validation.estimates import cluster_ids, numbered
 from clicklens.evidence.headline import NightLift
 from clicklens.lifecycle.days.windows import PreparedWindow
 from clicklens.lifecycle.measuring.comparisons import judge_on_views

@@ -6,8 +6,8 @@ from typing import Any
 import pyarrow.parquet as pq
 
 from clicklens.context import Context
-from clicklens.ctr.search.logs import gather_searches
-from clicklens.ctr.search.training import train_search_model
+from clicklens.ctr.search.training.logs import gather_searches
+from clicklens.ctr.search.training.trainer import train_search_model
 from clicklens.lifecycle.days.windows import PreparedWindow
 from clicklens.lifecycle.steps import produce
 from clicklens.lifecycle.stored import HELD_OUT_SEARCHES, load_window

@@ -12,19 +12,19 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from clicklens.context import Context
-from clicklens.ctr.data.funnel import Funnel
-from clicklens.ctr.data.window import Window
-from clicklens.ctr.features.review import ColumnReview
-from clicklens.ctr.model.summary import ModelSummary
-from clicklens.ctr.text.encoder import load_encoder
-from clicklens.ctr.training.final import fit_final
-from clicklens.ctr.validation.results import (
+from clicklens.ctr.ad.model.summary import ModelSummary
+from clicklens.ctr.ad.training.final import fit_final
+from clicklens.ctr.ad.validation.results import (
     CrossValidation,
     RoundResult,
 )
-from clicklens.ctr.validation.rounds import validate
-from clicklens.ctr.validation.splits import forward_split, reshuffled_split
-from clicklens.ctr.validation.summary import selection_table, summarise, weight_table
+from clicklens.ctr.ad.validation.rounds import validate
+from clicklens.ctr.ad.validation.splits import forward_split, reshuffled_split
+from clicklens.ctr.ad.validation.summary import selection_table, summarise, weight_table
+from clicklens.ctr.data.funnel import Funnel
+from clicklens.ctr.data.window import Window
+from clicklens.ctr.features.review import ColumnReview
+from clicklens.ctr.text.encoder import load_encoder
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.days.runs import obstacle_to_training
 from clicklens.lifecycle.days.windows import PreparedWindow, WindowBounds

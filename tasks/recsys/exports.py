@@ -13,11 +13,11 @@ from clicklens.context import Context
 from clicklens.errors import UsageError
 from clicklens.reading import ratings_files
 from clicklens.recsys.holdout import SplitPart
-from clicklens.recsys.lineup import Lineup, RatingFiles
 from clicklens.recsys.lists import top_items, top_lists
+from clicklens.recsys.model_list import ModelList, RatingFiles
 from clicklens.recsys.results import ListedItem
 from clicklens.report.csv_export import write_csv
-from clicklens.tasks.recsys.stored import Entrant, StoredSplit
+from clicklens.tasks.recsys.stored import FittedModel, StoredSplit
 from clicklens.tasks.step import step
 
 
@@ -36,26 +36,31 @@ def export_parts(stored: StoredSplit, folder: Path, files: RatingFiles | None) -
 @step
 def export_top_lists(
     context: Context,
-    entrants: Sequence[Entrant],
+    fitted_models: Sequence[FittedModel],
     folder: Path,
     files: RatingFiles | None,
-    lineup: Lineup,
+    model_list: ModelList,
 ) -> None:
     """Write MODEL.csv for each model, with every user's best items."""
-    split, length = entrants[0].split.load(), context.settings.recsys.list_length
+    split, length = fitted_models[0].split.load(), context.settings.recsys.list_length
     everybody = np.arange(len(split.dataset.users))
-    names = [re.sub(r"[^\w.+ -]", "-", entrant.name) for entrant in entrants]
-    tables = (top_lists(entrant.scorer(), split, everybody, length) for entrant in entrants)
-    _write(folder, names, tables, [*_paths_of(files), *lineup.score_files.values()])
+    names = [re.sub(r"[^\w.+ -]", "-", fitted_model.name) for fitted_model in fitted_models]
+    tables = (
+        top_lists(fitted_model.scorer(), split, everybody, length) for fitted_model in fitted_models
+    )
+    _write(folder, names, tables, [*_paths_of(files), *model_list.score_files.values()])
 
 
 @step
 def list_top_items(
-    context: Context, entrants: Sequence[Entrant], user: int
+    context: Context, fitted_models: Sequence[FittedModel], user: int
 ) -> dict[str, list[ListedItem]]:
     """One user's best items under each model."""
-    split, length = entrants[0].split.load(), context.settings.recsys.list_length
-    return {entrant.name: top_items(entrant.scorer(), split, user, length) for entrant in entrants}
+    split, length = fitted_models[0].split.load(), context.settings.recsys.list_length
+    return {
+        fitted_model.name: top_items(fitted_model.scorer(), split, user, length)
+        for fitted_model in fitted_models
+    }
 
 
 def _paths_of(files: RatingFiles | None) -> list[Path]:

@@ -13,7 +13,7 @@ from clicklens.reading import ratings_files, read_pairs, read_ratings
 from clicklens.recsys.assembly import assemble
 from clicklens.recsys.dataset import Dataset
 from clicklens.recsys.holdout import SplitPart
-from clicklens.recsys.lineup import RatingFiles
+from clicklens.recsys.model_list import RatingFiles
 from clicklens.recsys.results import RatingsSummary
 from clicklens.recsys.splits import RatingSplit
 from clicklens.sql import query

@@ -22,7 +22,7 @@ class StoredSplit:
 
 
 @dataclass(frozen=True)
-class Entrant:
+class FittedModel:
     """A fitted model or a file of scores, on one split."""
 
     name: str
@@ -38,7 +38,7 @@ class Entrant:
 
 
 @dataclass(frozen=True)
-class Withdrawal:
+class SkippedModel:
     """A model that cannot be fitted to these ratings. The others are compared without it."""
 
     name: str
@@ -47,5 +47,5 @@ class Withdrawal:
 
 @dataclass(frozen=True)
 class StoredEvaluation:
-    entrant: Entrant
+    fitted_model: FittedModel
     artifact: Artifact

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from clicklens.context import Context
 from clicklens.recsys.comparison import Bootstrap
-from clicklens.recsys.evaluation import blind_metrics, metrics_of
+from clicklens.recsys.evaluation import metrics_of, uninformative_metrics
 from clicklens.recsys.results import (
     FitRecord,
     JudgedModel,
@@ -39,16 +39,16 @@ def compare_models(
     settings, seed = context.settings.recsys, context.settings.seed
     by_model: dict[str, list[StoredEvaluation]] = {}
     for evaluation in evaluations:
-        by_model.setdefault(evaluation.entrant.name, []).append(evaluation)
+        by_model.setdefault(evaluation.fitted_model.name, []).append(evaluation)
 
     def write(folder: Path) -> None:
         tables = {
             name: [pq.read_table(repeat.artifact.file(PER_USER)) for repeat in repeats]
             for name, repeats in by_model.items()
         }
-        exam = splits[0].load().test
-        metrics = metrics_of(exam, settings.cutoffs)
-        blind = blind_metrics(exam, metrics)
+        fold = splits[0].load().test
+        metrics = metrics_of(fold, settings.cutoffs)
+        blind = uninformative_metrics(fold, metrics)
         warm = Bootstrap(tables, metrics, cold=False, resamples=settings.resamples, seed=seed)
         cold = Bootstrap(tables, metrics, cold=True, resamples=settings.resamples, seed=seed)
         Study(
@@ -119,7 +119,7 @@ def _judged(repeats: Sequence[StoredEvaluation]) -> JudgedModel:
     curves = filter(None, (one.precision_by_length for one in figures))
     mean_curve = [fmean(values) for values in zip(*curves, strict=True)]
     return JudgedModel(
-        fit=FitRecord.read(repeats[0].entrant.artifact),
+        fit=FitRecord.read(repeats[0].fitted_model.artifact),
         evaluation=figures[0].model_copy(update={"precision_by_length": mean_curve}),
         per_user_file=f"artifacts/{repeats[0].artifact}/{PER_USER}",
     )

@@ -5,11 +5,11 @@ import pyarrow as pa
 import pytest
 
 from benchmarks.windows import window_of_tables
+from clicklens.ctr.ad.validation.rounds import validate
+from clicklens.ctr.ad.validation.splits import reshuffled_split
 from clicklens.ctr.data.folds import Folds
 from clicklens.ctr.features.group import TrainingJobs
 from clicklens.ctr.simulator import Scenario, simulate
-from clicklens.ctr.validation.rounds import validate
-from clicklens.ctr.validation.splits import reshuffled_split
 from clicklens.settings.loading import load_settings
 
 EXPOSURES = pa.schema(

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from clicklens.ctr.model.position_effects import PositionEffects
+from clicklens.ctr.position.effects import PositionEffects
 from clicklens.evidence.pages import Pages, moved_positions
 from clicklens.evidence.replay import LARGEST_RATIO, forecast
 

@@ -2,8 +2,8 @@
 
 import pytest
 
+from clicklens.ctr.estimates import Estimate
 from clicklens.ctr.simulator import Scenario, write_logs
-from clicklens.ctr.validation.estimates import Estimate
 from clicklens.lifecycle.days.trials import RunOptions
 from clicklens.lifecycle.gate.rules import GateFindings, decide
 from clicklens.lifecycle.state.decisions import Decision

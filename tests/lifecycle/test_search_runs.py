@@ -6,11 +6,11 @@ from datetime import date
 import numpy as np
 import pytest
 
-from clicklens.ctr.search.logs import gather_searches
-from clicklens.ctr.search.results import ForwardValidation, SearchSummary
-from clicklens.ctr.search.training import train_search_model
+from clicklens.ctr.estimates import Estimate
+from clicklens.ctr.search.training.logs import gather_searches
+from clicklens.ctr.search.training.results import ForwardValidation, SearchSummary
+from clicklens.ctr.search.training.trainer import train_search_model
 from clicklens.ctr.simulator import PageScenario, write_logs
-from clicklens.ctr.validation.estimates import Estimate
 from clicklens.lifecycle.days.trials import RunOptions
 from clicklens.lifecycle.gate.rules import GateFindings, decide
 from clicklens.lifecycle.state.decisions import Decision

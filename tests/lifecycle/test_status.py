@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from clicklens.ctr.validation.results import CrossValidation
+from clicklens.ctr.ad.validation.results import CrossValidation
 
 pytestmark = pytest.mark.system
 

@@ -10,10 +10,10 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 
+from clicklens.ctr.ad.model.posterior import Posterior
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.record import Counts
 from clicklens.ctr.data.window import Window
-from clicklens.ctr.model.posterior import Posterior
 from clicklens.ranking.ad_index import AdIndex
 from clicklens.ranking.search import EXPLAINED, Ranking, Search
 from clicklens.settings import RankingSettings

@@ -7,7 +7,7 @@ import pytest
 from clicklens.recsys.dataset import Dataset
 from clicklens.recsys.matrix import RatingMatrix
 from clicklens.recsys.models import MODELS
-from clicklens.recsys.models.base import StepsAside
+from clicklens.recsys.models.base import UnsuitableDataError
 from clicklens.recsys.scorer import Scorer
 from clicklens.recsys.simulator import simulate_ratings
 from clicklens.recsys.splits import RatingSplit
@@ -33,7 +33,7 @@ def fit_model(recsys_settings):
     def fit(name, split, *changes):
         settings, parts = recsys_settings(*changes), {}
         for other in MODELS[name].builds_on:
-            with suppress(StepsAside):
+            with suppress(UnsuitableDataError):
                 parts[other] = fit(other, split, *changes)[1]
         return train(Plan.of(name, settings, parts), split, seed=0)
 

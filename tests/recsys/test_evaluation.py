@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 import scipy.sparse
 
-from clicklens.recsys.evaluation import blind_metrics, evaluate, metrics_of
+from clicklens.recsys.evaluation import evaluate, metrics_of, uninformative_metrics
 from clicklens.recsys.holdout import SplitPart
 from clicklens.recsys.lists import top_items, top_lists
 from clicklens.recsys.metrics import NDCG, RMSE, Metric
@@ -106,7 +106,7 @@ def test_precision_by_length_agrees_with_the_cut_offs(split, scorer_of):
 
 def test_metrics_that_cannot_tell_models_apart_are_found(split, dataset_of):
     def blind(split):
-        return blind_metrics(split.test, metrics_of(split.test, [5, 240]))
+        return uninformative_metrics(split.test, metrics_of(split.test, [5, 240]))
 
     long_lists = {m.name for m in blind(split) if (m.candidates, m.k) == ("all", 240)}
     assert long_lists == {"precision", "recall", "hit_rate", "popularity"}

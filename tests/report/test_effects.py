@@ -5,9 +5,9 @@ import pyarrow as pa
 import pytest
 
 from benchmarks.windows import window_of_tables
+from clicklens.ctr.ad.training.final import fit_final
+from clicklens.ctr.ad.validation.results import Penalties
 from clicklens.ctr.simulator import Scenario, simulate
-from clicklens.ctr.training.final import fit_final
-from clicklens.ctr.validation.results import Penalties
 from clicklens.report.daily.effects import measure_effects
 from clicklens.settings.loading import load_settings
 

@@ -2,11 +2,11 @@ from datetime import date
 
 import pytest
 
-from clicklens.ctr.data.funnel import Funnel
-from clicklens.ctr.validation.results import (
+from clicklens.ctr.ad.validation.results import (
     CrossValidation,
     RoundResult,
 )
+from clicklens.ctr.data.funnel import Funnel
 from clicklens.lifecycle.state.alerts import QuotedAlert
 from clicklens.lifecycle.state.decisions import Decision
 from clicklens.lifecycle.state.nights import Night

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, Phase, given, note, settings
 from hypothesis import strategies as st
 
 from clicklens import load_model, load_ranker
-from clicklens.ctr.search.match import query_words
+from clicklens.ctr.search.matching.match import query_words
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 

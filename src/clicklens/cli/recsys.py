@@ -72,13 +72,13 @@ def recsys(
     on the same split are not fitted again.
     """
     from clicklens.flows.runtime.launch import launch
-    from clicklens.recsys.lineup import Lineup, RatingFiles
+    from clicklens.recsys.model_list import ModelList, RatingFiles
 
     if ":" in (models or ""):
         sys.path.append(str(Path.cwd()))  # the user's own module may lie here
     # Check the options first, so that a mistake is reported before a Prefect server starts.
     names = None if models is None else models.split(",")
-    Lineup.parse(names, scores or (), call.context.settings.recsys.repeats)
+    ModelList.parse(names, scores or (), call.context.settings.recsys.repeats)
     RatingFiles.parse(ratings, test, validation, candidates, clicks)
     files = {"ratings": ratings, "test": test, "validation": validation, "candidates": candidates}
     folders = {"export_split": export_split, "export_lists": export_lists}

@@ -75,10 +75,10 @@ def show(call: Invocation, night: Night) -> None:
 
 
 def describe(context: Context, night: Night) -> dict[str, Any]:
+    from clicklens.ctr.ad.model.summary import ModelSummary
+    from clicklens.ctr.ad.validation.results import CrossValidation
     from clicklens.ctr.data.funnel import Funnel
-    from clicklens.ctr.model.summary import ModelSummary
-    from clicklens.ctr.search.results import SearchSummary
-    from clicklens.ctr.validation.results import CrossValidation
+    from clicklens.ctr.search.training.results import SearchSummary
     from clicklens.evidence.wording import describe_experiment, describe_replay
     from clicklens.lifecycle.days.staleness import spans
     from clicklens.lifecycle.measuring.experiments import lift_of

@@ -15,9 +15,9 @@ import pyarrow.compute as pc
 from scipy.special import betainc
 
 from clicklens.ctr.arrays import Floats, Ints, Mask, ratio
+from clicklens.ctr.estimates import Estimate
 from clicklens.ctr.monitoring.measure import RISK, as_factor
 from clicklens.ctr.search.views import Labels, ordinals
-from clicklens.ctr.validation.estimates import Estimate
 from clicklens.documents import Figures
 from clicklens.evidence.lift import Lift
 from clicklens.ranking.variants import MODEL

@@ -16,8 +16,8 @@ from scipy import sparse
 
 from clicklens.ctr.arrays import Floats
 from clicklens.ctr.data.record import DEEPEST_POSITION
-from clicklens.ctr.model.position_effects import PositionEffects
-from clicklens.ctr.validation.estimates import ratio_of_sums
+from clicklens.ctr.estimates import ratio_of_sums
+from clicklens.ctr.position.effects import PositionEffects
 from clicklens.documents import Figures
 from clicklens.evidence.lift import Lift
 from clicklens.evidence.pages import Pages

@@ -13,13 +13,13 @@ import pyarrow.parquet as pq
 
 from clicklens.console import warn
 from clicklens.context import Context
+from clicklens.ctr.ad.model.ad_model import AdModel
 from clicklens.ctr.arrays import Floats
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.features.embeddings import Embedding
-from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.packing import unpack
-from clicklens.ctr.search.model import SearchModel
-from clicklens.ctr.search.results import SearchSummary
+from clicklens.ctr.search.model.search_model import SearchModel
+from clicklens.ctr.search.training.results import SearchSummary
 from clicklens.ctr.text import tokeniser
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.versions import recipe_of
@@ -31,10 +31,10 @@ HELD_OUT_SEARCHES = "held-out.parquet"
 _loading = threading.Lock()
 
 
-def load_ad_model(artifact: Artifact) -> CtrModel:
+def load_ad_model(artifact: Artifact) -> AdModel:
     """Read the model of a `model` or `round` artifact, after checking each of its files."""
     artifact.verify()
-    model: CtrModel = unpack(artifact.file, "model")
+    model: AdModel = unpack(artifact.file, "model")
     if model.tokeniser_version != tokeniser.VERSION:
         raise ClicklensError(f"{artifact} needs a newer tokeniser. Please upgrade clicklens.")
     return model

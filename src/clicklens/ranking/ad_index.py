@@ -12,13 +12,13 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from clicklens.ctr.ad.model.ad_model import AdModel
 from clicklens.ctr.arrays import Floats, Ints, Mask
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.record import Counts
 from clicklens.ctr.data.window import Window
-from clicklens.ctr.model.ad_model import CtrModel
 from clicklens.ctr.packing import storable
-from clicklens.ctr.search.model import PreparedAds, SearchModel, chance_seen
+from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel, chance_seen
 from clicklens.ctr.search.views import Views
 from clicklens.ranking.ads import IdIndex, RatedAds
 from clicklens.ranking.relevance import Relevance, words_held
@@ -36,7 +36,7 @@ class Selection:
 @storable("ad_ranker")
 @dataclass(frozen=True)
 class AdIndex:
-    ad_model: CtrModel
+    ad_model: AdModel
     search_model: SearchModel | None
     model_day: int
     """The ordinal of the last day that the models learned from."""
@@ -51,7 +51,7 @@ class AdIndex:
     @classmethod
     def of(
         cls,
-        ad_model: CtrModel,
+        ad_model: AdModel,
         search_model: SearchModel | None,
         day: date,
         window: Window,

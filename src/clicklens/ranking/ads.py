@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from clicklens.ctr.ad.model.ad_model import AdModel
+from clicklens.ctr.ad.model.posterior import Posterior
 from clicklens.ctr.arrays import Floats, Ints, Mask
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.record import Counts
-from clicklens.ctr.model.ad_model import CtrModel
-from clicklens.ctr.model.posterior import Posterior
 from clicklens.ctr.packing import storable
-from clicklens.ctr.search.index import WordIndex
-from clicklens.ctr.search.keys import find, keys_of
-from clicklens.ctr.search.model import PreparedAds, SearchModel
+from clicklens.ctr.search.matching.index import WordIndex
+from clicklens.ctr.search.matching.keys import find, keys_of
+from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
 from clicklens.ctr.text.words import Keys
 
 
@@ -39,7 +39,7 @@ class RatedAds:
         ctr: Floats,
         record: Counts,
         is_active: Mask,
-        models: tuple[CtrModel, SearchModel | None],
+        models: tuple[AdModel, SearchModel | None],
     ) -> "RatedAds":
         ad_model, search_model = models
         posterior = ad_model.update(ctr, record)

@@ -14,8 +14,8 @@ import numpy as np
 from clicklens.ctr.arrays import Floats, Ints, Mask, ratio
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.packing import storable
-from clicklens.ctr.search.index import FIELDS, WordIndex
-from clicklens.ctr.search.match import LENGTH_EFFECT, SATURATION
+from clicklens.ctr.search.matching.index import FIELDS, WordIndex
+from clicklens.ctr.search.matching.match import LENGTH_EFFECT, SATURATION
 from clicklens.ctr.search.views import Labels, query_words
 
 _WEIGHTS = {"title": 2.0, "body": 0.3, "employer": 1.0, "state": 1.0, "industry": 0.3}

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from clicklens.ctr.arrays import Floats, Ints, blocks
-from clicklens.ctr.search.model import PreparedAds
+from clicklens.ctr.search.model.search_model import PreparedAds
 from clicklens.ctr.search.views import Views, query_words
 from clicklens.ranking.ad_index import AdIndex, Selection
 from clicklens.ranking.ads import RatedAds

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clicklens.recsys.cores import Done, on_every_core
 from clicklens.recsys.matrix import Floats, Integers, Mask, RatingMatrix
 from clicklens.recsys.scorer import Scorer
-from clicklens.recsys.turns import Done, on_every_core
 
 _BLOCK_CELLS = 1_000_000
 _MIN_BLOCK = 40

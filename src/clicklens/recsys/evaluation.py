@@ -54,7 +54,7 @@ def evaluate(
     )
 
 
-def blind_metrics(fold: Fold, metrics: Sequence[Metric]) -> list[Metric]:
+def uninformative_metrics(fold: Fold, metrics: Sequence[Metric]) -> list[Metric]:
     """The metrics that cannot tell models apart: the best order scores as the worst one does."""
     test = fold.held_out
     best, worst = place_among(test.stars, test.users), place_among(-test.stars, test.users)

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from clicklens.progress import Progress, no_progress
+from clicklens.recsys.cores import own_turn
 from clicklens.recsys.formulas import figure
 from clicklens.recsys.grid import HillClimb, Point
 from clicklens.recsys.metrics import NDCG, RMSE, Metric, ranking_goal
@@ -23,7 +24,6 @@ from clicklens.recsys.models.base import Fit, Recommender, Training
 from clicklens.recsys.ranking import Fold
 from clicklens.recsys.results import FitRecord, TrialResult, TuningOutcome, TuningState
 from clicklens.recsys.splits import RatingSplit
-from clicklens.recsys.turns import own_turn
 from clicklens.settings.recsys import Recsys, TuningSettings
 
 WORK_PER_SECOND = 1e9

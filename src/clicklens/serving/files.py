@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from clicklens.context import Context
+from clicklens.ctr.ad.model.summary import ModelSummary
 from clicklens.ctr.data.aggregates import counts_by_position
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.record import Counts
-from clicklens.ctr.model.summary import ModelSummary
 from clicklens.lifecycle.days.windows import WindowBounds
 from clicklens.lifecycle.state.storage import read_state
 from clicklens.reading import read_jobs

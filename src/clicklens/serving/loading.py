@@ -3,7 +3,7 @@
 import os
 
 from clicklens.context import Context
-from clicklens.ctr.model.summary import ModelSummary
+from clicklens.ctr.ad.model.summary import ModelSummary
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.publishing.rankers import ModelAndWindow, map_index, model_version
 from clicklens.lifecycle.state.storage import read_state

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from clicklens.context import Context
 from clicklens.ctr.arrays import Floats
-from clicklens.ctr.search.index import FIELDS
+from clicklens.ctr.search.matching.index import FIELDS
 from clicklens.ctr.search.views import query_words
 from clicklens.errors import InvalidField
 from clicklens.ranking.ad_index import AdIndex

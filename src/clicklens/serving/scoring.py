@@ -12,12 +12,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from clicklens.ctr.ad.model.ad_model import AdModel
+from clicklens.ctr.ad.model.explanation import explain
 from clicklens.ctr.arrays import Floats
 from clicklens.ctr.data.jobs import Jobs, Texts
 from clicklens.ctr.data.record import Counts
 from clicklens.ctr.features.categories import Category
-from clicklens.ctr.model.ad_model import CtrModel
-from clicklens.ctr.model.explanation import explain
 from clicklens.reading import jobs_from_frame
 from clicklens.settings import Settings
 
@@ -37,7 +37,7 @@ def python_warnings() -> Iterator[Warn]:
 
 @dataclass(frozen=True, repr=False)
 class Scorer:
-    model: CtrModel
+    model: AdModel
     settings: Settings
     cache: Path | None = None
     board_ids: pa.ChunkedArray | None = None

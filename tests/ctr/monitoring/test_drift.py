@@ -3,8 +3,8 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
+from clicklens.ctr.estimates import cluster_ids, numbered
 from clicklens.ctr.monitoring.drift import measure_drift
-from clicklens.ctr.validation.estimates import cluster_ids, numbered
 
 START = date(2026, 3, 1)
 TITLES = ["Cook", "Line Cook", "Senior Nurse", "Night Shift Driver", "Nurse"]

@@ -6,9 +6,9 @@ import pyarrow as pa
 import pytest
 
 from benchmarks.windows import window_of_tables
+from clicklens.ctr.estimates import cluster_ids
 from clicklens.ctr.monitoring.outcomes import measure_outcomes, pool, predict_new_jobs
 from clicklens.ctr.simulator import Scenario, simulate
-from clicklens.ctr.validation.estimates import cluster_ids
 
 START = date(2026, 3, 1)
 

@@ -6,8 +6,8 @@ import pyarrow.compute as pc
 import pytest
 
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.model.position import PositionCurve
-from clicklens.ctr.search.fitting import fit_search_model
+from clicklens.ctr.position.curve import PositionCurve
+from clicklens.ctr.search.training.fitting import fit_search_model
 from clicklens.ctr.search.views import LoggedViews, Views
 from clicklens.ctr.simulator import PageScenario, simulate_pages
 from clicklens.settings.loading import load_settings

@@ -5,8 +5,8 @@ import pyarrow as pa
 import pytest
 
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.search.index import WordIndex
-from clicklens.ctr.search.match import MEASURES, Matcher
+from clicklens.ctr.search.matching.index import WordIndex
+from clicklens.ctr.search.matching.match import MEASURES, Matcher
 from clicklens.ctr.search.views import Labels
 
 JOBS = Jobs.of(

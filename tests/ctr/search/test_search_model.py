@@ -10,11 +10,11 @@ from scipy.special import expit
 from scipy.stats import norm
 
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.model.position import PositionCurve
 from clicklens.ctr.packing import unpack
-from clicklens.ctr.search.fitting import fit_search_model
-from clicklens.ctr.search.loss import SeenBinomial
-from clicklens.ctr.search.model import averaging_shift
+from clicklens.ctr.position.curve import PositionCurve
+from clicklens.ctr.search.model.search_model import averaging_shift
+from clicklens.ctr.search.training.fitting import fit_search_model
+from clicklens.ctr.search.training.loss import SeenBinomial
 from clicklens.ctr.search.views import Labels, LoggedViews, Views
 from clicklens.ctr.simulator import true_lift
 

@@ -11,7 +11,7 @@ from clicklens.recsys.formulas import figure, measure
 from clicklens.recsys.holdout import SplitPart
 from clicklens.recsys.metrics import NDCG_AT_10, RMSE, metrics_for
 from clicklens.recsys.models import MODELS, factorization
-from clicklens.recsys.models.base import StepsAside
+from clicklens.recsys.models.base import UnsuitableDataError
 from clicklens.recsys.splits import RatingSplit
 from clicklens.recsys.storage import load_model, save_model
 from clicklens.store.artifacts import Recipe
@@ -121,7 +121,7 @@ def test_it_ranks_implicit_feedback_or_steps_aside(fit, model, split, dataset_of
         split, dataset=dataset_of(ratings.users, ratings.items, ratings.stars, value="count")
     )
     if model.goal == "rmse":
-        with pytest.raises(StepsAside, match="implicit feedback"):
+        with pytest.raises(UnsuitableDataError, match="implicit feedback"):
             fit(clicks)
     else:
         on_ratings = figure(model, clicks.test, NDCG_AT_10)

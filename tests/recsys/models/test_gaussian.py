@@ -6,7 +6,7 @@ import pytest
 from clicklens.recsys.formulas import figure
 from clicklens.recsys.metrics import NDCG, RMSE, Metric
 from clicklens.recsys.models import ccd, ease, ials
-from clicklens.recsys.models.base import StepsAside, Training
+from clicklens.recsys.models.base import Training, UnsuitableDataError
 from clicklens.recsys.models.ease import Ease
 from clicklens.recsys.models.pca import Pca
 from clicklens.recsys.splits import RatingSplit
@@ -42,7 +42,7 @@ def test_ease_is_a_ridge_regression_of_each_item_on_the_others(split, recsys_set
 
 
 def test_ease_steps_aside_above_its_limit(split, recsys_settings):
-    with pytest.raises(StepsAside, match=r"240 items.*max_items \(239\)"):
+    with pytest.raises(UnsuitableDataError, match=r"240 items.*max_items \(239\)"):
         Ease.fit(Training(split.known), recsys_settings("ease.max_items=239").ease)
 
 

@@ -15,9 +15,9 @@ from clicklens.ctr.arrays import Floats, Ints, Mask, ratio
 from clicklens.ctr.data.folds import EVERY_FOLD
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.window import Window
+from clicklens.ctr.estimates import Estimate, ratio_of_sums
 from clicklens.ctr.features.appearance import Appearance
 from clicklens.ctr.monitoring.measure import POOLED_DAYS, RISK, Measure, arrivals, departs, sample
-from clicklens.ctr.validation.estimates import Estimate, ratio_of_sums
 from clicklens.settings import Settings
 
 _MOST_JOBS = 5_000  # on each side; enough to fix an effect size within a few hundredths

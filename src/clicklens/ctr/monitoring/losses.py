@@ -13,10 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from clicklens.ctr.arrays import Floats
+from clicklens.ctr.estimates import cluster_ids, log_click_rate, numbered, ratio_of_sums
 from clicklens.ctr.monitoring.measure import RISK, Measure, as_factor, departs
 from clicklens.ctr.monitoring.samples import ShownAds
-from clicklens.ctr.search.validation import log_losses
-from clicklens.ctr.validation.estimates import cluster_ids, log_click_rate, numbered, ratio_of_sums
+from clicklens.ctr.search.training.validation import log_losses
 from clicklens.documents import Figures
 from clicklens.settings.monitoring import MonitorSettings
 

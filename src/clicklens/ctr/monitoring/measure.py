@@ -7,7 +7,7 @@ import numpy as np
 
 from clicklens.ctr.arrays import Ints, Mask
 from clicklens.ctr.data.record import Record
-from clicklens.ctr.validation.estimates import Estimate
+from clicklens.ctr.estimates import Estimate
 from clicklens.documents import Document
 
 RISK = 0.001

@@ -14,11 +14,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.special import expit, logit
 
+from clicklens.ctr.ad.model.ad_model import AdModel
+from clicklens.ctr.ad.validation.divergence import Observed
 from clicklens.ctr.data.window import Window
-from clicklens.ctr.model.ad_model import CtrModel
+from clicklens.ctr.estimates import Estimate, log_click_rate, numbered, ratio_of_sums
 from clicklens.ctr.monitoring.measure import RISK, Measure, arrivals, as_factor, departs, sample
-from clicklens.ctr.validation.divergence import Observed
-from clicklens.ctr.validation.estimates import Estimate, log_click_rate, numbered, ratio_of_sums
 from clicklens.settings import Settings
 from clicklens.settings.monitoring import MonitorSettings
 
@@ -29,7 +29,7 @@ _CLUSTER = "kin"  # the column of `cluster_ids`; the name is part of the stored 
 
 
 def predict_new_jobs(
-    model: CtrModel, window: Window, clusters: pa.ChunkedArray, day: date, settings: Settings
+    model: AdModel, window: Window, clusters: pa.ChunkedArray, day: date, settings: Settings
 ) -> pa.Table | None:
     """A row for each new job: its clicks, the predicted clicks, and the two divergences."""
     is_new = (arrivals(window.record) == day.toordinal()) & ~model.has_seen(window.jobs)

@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection
 
+from clicklens.ctr.ad.model.ad_model import AdModel
 from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.model.ad_model import CtrModel
-from clicklens.ctr.model.position import PositionCurve
-from clicklens.ctr.search.model import SearchModel, chance_seen
-from clicklens.ctr.search.validation import chances_of
+from clicklens.ctr.position.curve import PositionCurve
+from clicklens.ctr.search.model.search_model import SearchModel, chance_seen
+from clicklens.ctr.search.training.validation import chances_of
 from clicklens.ctr.search.views import LoggedViews, Views
 from clicklens.sql import query
 
@@ -48,7 +48,7 @@ class ShownAds:
         """Each row's chance of being seen. It is 1 where the position was not logged."""
         return chance_seen(curve, self.rows["position"].fill_null(0).to_numpy())
 
-    def chances(self, model: SearchModel | CtrModel) -> Floats:
+    def chances(self, model: SearchModel | AdModel) -> Floats:
         """Each row's chance of a click at the position where it stood."""
         if isinstance(model, SearchModel):
             views = Views.of_table(self.rows, self.ad, model.context_columns)

@@ -8,9 +8,9 @@ import numpy as np
 
 from clicklens.ctr.arrays import Ints, Mask
 from clicklens.ctr.data.record import Record
+from clicklens.ctr.estimates import Estimate, log_click_rate
 from clicklens.ctr.monitoring.measure import POOLED_DAYS, Measure, as_factor, departs
 from clicklens.ctr.monitoring.tracking import Traffic
-from clicklens.ctr.validation.estimates import Estimate, log_click_rate
 from clicklens.settings.monitoring import MonitorSettings
 
 USUAL_DAYS = 14

@@ -11,11 +11,11 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from clicklens.context import Context
-from clicklens.ctr.search.logs import logged_views
-from clicklens.ctr.search.results import SearchSummary
-from clicklens.ctr.search.validation import chances_of, excess_loss
-from clicklens.ctr.validation.comparison import excess_divergence
-from clicklens.ctr.validation.results import CrossValidation
+from clicklens.ctr.ad.validation.comparison import excess_divergence
+from clicklens.ctr.ad.validation.results import CrossValidation
+from clicklens.ctr.search.training.logs import logged_views
+from clicklens.ctr.search.training.results import SearchSummary
+from clicklens.ctr.search.training.validation import chances_of, excess_loss
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.days.trials import RunOptions
 from clicklens.lifecycle.days.windows import PreparedWindow, is_overtaken

@@ -6,8 +6,8 @@ lose to position alone. Neither may be clearly worse than the live one.
 
 from dataclasses import dataclass
 
-from clicklens.ctr.search.results import ForwardValidation
-from clicklens.ctr.validation.estimates import Estimate
+from clicklens.ctr.estimates import Estimate
+from clicklens.ctr.search.training.results import ForwardValidation
 from clicklens.lifecycle.days.trials import RunOptions
 from clicklens.lifecycle.state.decisions import NO_GAIN, Action, Decision, Excess, Grounds, Rule
 from clicklens.lifecycle.state.record import State

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Literal
 
-from clicklens.ctr.model.ad_model import CtrModel
-from clicklens.ctr.model.summary import ModelSummary
+from clicklens.ctr.ad.model.ad_model import AdModel
+from clicklens.ctr.ad.model.summary import ModelSummary
 from clicklens.ctr.monitoring.losses import PairedLosses, losses_by_job, measure_search, pair_losses
 from clicklens.ctr.monitoring.measure import Measure
 from clicklens.ctr.monitoring.samples import ShownAds, sample_views
-from clicklens.ctr.search.model import SearchModel
+from clicklens.ctr.search.model.search_model import SearchModel
 from clicklens.documents import Figures
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.days.exclusions import exclusions
@@ -65,7 +65,7 @@ def judge_on_views(
 def compare_on(a: Artifact, b: Artifact, days: Iterable[ShownAds | None]) -> ModelComparison | None:
     """Compare their search models if both have one, and else their ad models."""
     searches = [model for model in map(load_search_model, (a, b)) if model]
-    models: Sequence[SearchModel | CtrModel] = searches
+    models: Sequence[SearchModel | AdModel] = searches
     if len(searches) < 2:
         models = [load_ad_model(a), load_ad_model(b)]
     by_day = {

@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from clicklens.context import Context
+from clicklens.ctr.ad.model.summary import ModelSummary
 from clicklens.ctr.arrays import Floats, Mask
 from clicklens.ctr.data.aggregates import apply_filter, counts_by_position, gather_placements
-from clicklens.ctr.model.position import position_effects
-from clicklens.ctr.model.position_effects import PositionEffects
-from clicklens.ctr.model.summary import ModelSummary
 from clicklens.ctr.monitoring.samples import ShownAds
+from clicklens.ctr.position.curve import position_effects
+from clicklens.ctr.position.effects import PositionEffects
 from clicklens.ctr.search.views import Labels
 from clicklens.errors import ClicklensError
 from clicklens.evidence.pages import PageCounts, Pages, moved_positions, sample_pages

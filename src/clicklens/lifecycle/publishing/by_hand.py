@@ -3,7 +3,7 @@
 from datetime import date
 
 from clicklens.context import Context
-from clicklens.ctr.model.summary import ModelSummary
+from clicklens.ctr.ad.model.summary import ModelSummary
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.days.exclusions import suspect_days
 from clicklens.lifecycle.publishing.commit import commit

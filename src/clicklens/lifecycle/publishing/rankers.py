@@ -11,7 +11,7 @@ from typing import Any
 
 from clicklens.atomic import write_json
 from clicklens.context import Context
-from clicklens.ctr.model.summary import ModelSummary
+from clicklens.ctr.ad.model.summary import ModelSummary
 from clicklens.ctr.packing import pack_for_mapping, unpack_mapped
 from clicklens.lifecycle.steps import settings_of
 from clicklens.lifecycle.stored import load_ad_model, load_search_model, load_window, predict_window

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 
 from clicklens.context import Context
-from clicklens.ctr.validation.results import CrossValidation
+from clicklens.ctr.ad.validation.results import CrossValidation
 from clicklens.lifecycle.days.staleness import spans
 from clicklens.lifecycle.publishing.scores_file import scores_in_file
 from clicklens.lifecycle.state.nights import Night

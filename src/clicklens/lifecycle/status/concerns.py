@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
-from clicklens.ctr.validation.results import CrossValidation
+from clicklens.ctr.ad.validation.results import CrossValidation
 from clicklens.lifecycle.state.decisions import NO_GAIN
 from clicklens.warehouse import Warehouse
 

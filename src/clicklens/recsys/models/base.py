@@ -17,7 +17,7 @@ Curve = list[tuple[int, float]]
 """A figure, such as the validation error, by sweep."""
 
 
-class StepsAside(Exception):
+class UnsuitableDataError(Exception):
     """The model cannot take these ratings. The message says why, and the other models go on."""
 
 
@@ -90,4 +90,4 @@ class Recommender(Scorer):
 def require_ratings(ratings: RatingMatrix) -> None:
     """For a model that learns from the rated cells alone."""
     if ratings.is_implicit:
-        raise StepsAside("it predicts ratings, and implicit feedback has none")
+        raise UnsuitableDataError("it predicts ratings, and implicit feedback has none")

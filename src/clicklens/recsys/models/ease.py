@@ -11,10 +11,10 @@ from typing import Any, Self
 import numpy as np
 
 from clicklens.progress import Progress
+from clicklens.recsys.cores import on_every_core
 from clicklens.recsys.grid import Axis, Grid
 from clicklens.recsys.matrix import Floats, Integers, RatingMatrix
-from clicklens.recsys.models.base import Fit, Recommender, StepsAside, Training
-from clicklens.recsys.turns import on_every_core
+from clicklens.recsys.models.base import Fit, Recommender, Training, UnsuitableDataError
 from clicklens.settings.recsys import EaseSettings
 
 _BAND = 384
@@ -48,7 +48,7 @@ class Ease(Recommender):
     def fit(cls, training: Training, settings: EaseSettings) -> Fit[Self]:
         ratings = training.ratings
         if ratings.shape[1] > settings.max_items:
-            raise StepsAside(
+            raise UnsuitableDataError(
                 f"it needs a table of items x items, and {ratings.shape[1]:,} items are more "
                 f"than recsys.ease.max_items ({settings.max_items:,})"
             )
@@ -100,7 +100,9 @@ def _negate_inverse(matrix: Floats, progress: Progress) -> None:
         try:
             root = np.linalg.inv(np.linalg.cholesky(column[pivot].astype(float))).astype(np.float32)
         except np.linalg.LinAlgError:
-            raise StepsAside("its equations are singular; raise recsys.ease.penalty") from None
+            raise UnsuitableDataError(
+                "its equations are singular; raise recsys.ease.penalty"
+            ) from None
         half = column @ root.T
         list(on_every_core(partial(_subtract_square, matrix, half), bands))
         swept = half @ root

@@ -24,7 +24,7 @@ from clicklens.recsys.formulas import figure, measure
 from clicklens.recsys.grid import Axis, HillClimb
 from clicklens.recsys.matrix import Floats, Integers
 from clicklens.recsys.metrics import NDCG, Metric, ranking_goal
-from clicklens.recsys.models.base import Fit, Recommender, StepsAside, Training
+from clicklens.recsys.models.base import Fit, Recommender, Training, UnsuitableDataError
 from clicklens.recsys.models.bmf import Bmf
 from clicklens.recsys.models.ccd import Ccd
 from clicklens.recsys.models.ease import Ease
@@ -79,7 +79,9 @@ class Hybrid(Recommender):
     def _of_parts(cls, training: Training, settings: HybridSettings) -> Self:
         ratings, tuned = training.ratings, training.settings_of
         if "ease" not in tuned and not ratings.is_graded:
-            raise StepsAside("without ease, and without ratings that differ, it would be ials")
+            raise UnsuitableDataError(
+                "without ease, and without ratings that differ, it would be ials"
+            )
         ials = Ials.fit(training, tuned["ials"]).model
         ease = Ease.fit(training, tuned["ease"]).model if "ease" in tuned else None
         sizes = BmfSettings(factors=settings.factors, sweeps=settings.sweeps)

@@ -14,11 +14,11 @@ from typing import Any, Self
 import numpy as np
 import scipy.sparse
 
+from clicklens.recsys.cores import on_every_core
 from clicklens.recsys.grid import Axis, Grid
 from clicklens.recsys.matrix import Floats, Integers, RatingMatrix
 from clicklens.recsys.models.base import Fit, Recommender, Training
 from clicklens.recsys.models.popularity import Popularity
-from clicklens.recsys.turns import on_every_core
 from clicklens.settings.recsys import ItemKnnSettings
 
 _BAND = 256

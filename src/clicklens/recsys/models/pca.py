@@ -7,7 +7,7 @@ import numpy as np
 from clicklens.pca import fit_pca
 from clicklens.recsys.grid import Axis, Grid
 from clicklens.recsys.matrix import Floats, Integers, RatingMatrix
-from clicklens.recsys.models.base import Fit, StepsAside, Training
+from clicklens.recsys.models.base import Fit, Training, UnsuitableDataError
 from clicklens.recsys.models.factorization import Factorization, average_if_cold
 from clicklens.settings.recsys import TruncatedSettings
 
@@ -32,7 +32,9 @@ class Pca(Factorization):
     def fit(cls, training: Training, settings: TruncatedSettings) -> Fit[Self]:
         ratings = training.ratings
         if not ratings.stars.any():
-            raise StepsAside("every training rating is 0, which it cannot tell from no rating")
+            raise UnsuitableDataError(
+                "every training rating is 0, which it cannot tell from no rating"
+            )
         pca = fit_pca(
             ratings.csr,
             min(settings.factors, *ratings.shape),

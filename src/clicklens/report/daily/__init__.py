@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pyarrow.parquet as pq
 
+from clicklens.ctr.ad.model.summary import ModelSummary
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.model.summary import ModelSummary
-from clicklens.ctr.search.results import SearchSummary
+from clicklens.ctr.search.training.results import SearchSummary
 from clicklens.lifecycle.stored import has_search_model, load_ad_model
 from clicklens.report.daily.data import data_section
 from clicklens.report.daily.effects import effects_section

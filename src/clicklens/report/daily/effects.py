@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clicklens.ctr.ad.model.ad_model import AdModel
+from clicklens.ctr.ad.model.explanation import contributions
 from clicklens.ctr.data.folds import EVERY_FOLD
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.categories import Category, CategoryWords
@@ -17,8 +19,6 @@ from clicklens.ctr.features.continuous import Continuous
 from clicklens.ctr.features.numbers import NumberGroup
 from clicklens.ctr.features.records import Records
 from clicklens.ctr.features.terms import TermGroup
-from clicklens.ctr.model.ad_model import CtrModel
-from clicklens.ctr.model.explanation import contributions
 from clicklens.report.charts import Plot, Series
 from clicklens.report.page import Block, PageSection
 from clicklens.report.tables import Column, Table
@@ -35,7 +35,7 @@ class Effect:
     jobs: int
 
 
-def effects_section(model: CtrModel, jobs: Jobs, selected: Mapping[str, float]) -> PageSection:
+def effects_section(model: AdModel, jobs: Jobs, selected: Mapping[str, float]) -> PageSection:
     """`selected` is the share of the rounds that gave each feature a weight."""
     sample = jobs.take(np.sort(np.random.default_rng(0).permutation(len(jobs))[:_SAMPLE]))
     words, others = measure_effects(model, sample)
@@ -53,7 +53,7 @@ def effects_section(model: CtrModel, jobs: Jobs, selected: Mapping[str, float]) 
     return PageSection("What moves CTR", blocks)
 
 
-def measure_effects(model: CtrModel, jobs: Jobs) -> tuple[list[Effect], list[Effect]]:
+def measure_effects(model: AdModel, jobs: Jobs) -> tuple[list[Effect], list[Effect]]:
     """The effects of words, and of the rest. A measure compares jobs above its mean with others."""
     if len(jobs) < _FEWEST_JOBS:
         return [], []
@@ -97,7 +97,7 @@ def measure_effects(model: CtrModel, jobs: Jobs) -> tuple[list[Effect], list[Eff
     return words, others
 
 
-def number_curves(model: CtrModel) -> Iterator[Plot]:
+def number_curves(model: AdModel) -> Iterator[Plot]:
     owner = model.features.column_groups()
     for at, group in enumerate(model.features.groups):
         if not isinstance(group, NumberGroup) or len(group.curve.knots) < 2:

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from clicklens.ctr.data.funnel import Funnel
-from clicklens.ctr.monitoring.measure import DatedMeasure
-from clicklens.ctr.validation.results import (
+from clicklens.ctr.ad.validation.results import (
     CrossValidation,
 )
+from clicklens.ctr.data.funnel import Funnel
+from clicklens.ctr.monitoring.measure import DatedMeasure
 from clicklens.evidence.headline import Headline, NightLift
 from clicklens.lifecycle.state.nights import Night
 from clicklens.report.daily.data import Intake

@@ -6,7 +6,7 @@ from datetime import timedelta
 import numpy as np
 from scipy.special import expit, logit
 
-from clicklens.ctr.model.summary import GroupSummary, ModelSummary, PositionSummary
+from clicklens.ctr.ad.model.summary import GroupSummary, ModelSummary, PositionSummary
 from clicklens.report.charts import Plot, Series
 from clicklens.report.page import Block, PageSection
 from clicklens.report.tables import Column, Table

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clicklens.ctr.search.results import ForwardValidation, Relative, SearchSummary
+from clicklens.ctr.search.training.results import ForwardValidation, Relative, SearchSummary
 from clicklens.report.charts import Plot, Series
 from clicklens.report.page import Block, PageSection
 from clicklens.report.tables import Column, Table

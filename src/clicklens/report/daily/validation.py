@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from clicklens.ctr.validation.results import (
+from clicklens.ctr.ad.validation.results import (
     CrossValidation,
     RoundResult,
 )

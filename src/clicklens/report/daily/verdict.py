@@ -5,8 +5,8 @@ A report is never rewritten, so it speaks of its own night. The front page says 
 
 from collections.abc import Iterator, Sequence
 
+from clicklens.ctr.ad.validation.results import CrossValidation
 from clicklens.ctr.data.funnel import Funnel
-from clicklens.ctr.validation.results import CrossValidation
 from clicklens.lifecycle.state.decisions import NO_GAIN
 from clicklens.lifecycle.state.nights import Night
 from clicklens.lifecycle.status.concerns import WEAK_MODEL, Concern, model_concerns, row_concerns

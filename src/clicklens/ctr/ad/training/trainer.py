@@ -1,0 +1,225 @@
+"""From training jobs to a model: all that is learned before the weights, the fit, and after."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit
+
+from clicklens.ctr.ad.model.ad_model import AdModel
+from clicklens.ctr.ad.model.level import Level, flat_level, learn_level
+from clicklens.ctr.ad.model.posterior import fit_strength
+from clicklens.ctr.ad.training.calibration import calibrated_intercept, tempered
+from clicklens.ctr.ad.training.variation import Variation
+from clicklens.ctr.arrays import Floats, Ints
+from clicklens.ctr.data.copies import copy_numbers
+from clicklens.ctr.data.folds import Folds
+from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.data.record import Record
+from clicklens.ctr.data.window import Window
+from clicklens.ctr.features import FeatureSet
+from clicklens.ctr.features.categories import Category, KnownValues
+from clicklens.ctr.features.group import TrainingJobs
+from clicklens.ctr.features.records import Records
+from clicklens.ctr.position.curve import PositionCurve, learn_position_curve
+from clicklens.optim import Binomial, CrossEntropy, Design, Loss, Result, TruncatedBinomial, fit
+from clicklens.settings import Settings
+
+_ROUND_SAMPLE = 750  # jobs on which a round measures the variation
+_COLUMN_SHARE = 0.5  # of the variance between employers
+_TOLERANCE = 3e-3  # a tighter one takes longer on a large board, for little gain
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Filtered jobs, ready for the solver."""
+
+    design: Design
+    loss: Loss
+    offset: Floats
+
+    def total_loss(self, fitted: Result) -> float:
+        logits = self.design.logits(fitted.coef, fitted.intercept) + self.offset
+        return float(self.loss.values(logits).sum())
+
+    def best_intercept(self, logits: Floats) -> float:
+        return float(
+            brentq(lambda z: self.loss.terms(self.offset + logits + z).slopes.sum(), -40, 40)
+        )
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """Everything that is estimated from the training jobs before the weights are fitted.
+
+    The fit has a column for each employer after those of the features, so that an employer's effect
+    is not attributed to its words. Those weights are then dropped: `Records` takes their place.
+    Wording also helps to predict a new employer's effect, which the columns must not hide. So they
+    get only a share of the variance between employers, and the rest counts as noise of each ad.
+    """
+
+    settings: Settings
+    training: TrainingJobs
+    features: FeatureSet
+    position: PositionCurve
+    level: Level
+    shifts: Floats
+    overall_rate: float
+    variation: Variation
+
+    @classmethod
+    def learn(
+        cls,
+        window: Window,
+        settings: Settings,
+        random: np.random.Generator,
+        sample: int = _ROUND_SAMPLE,
+    ) -> "Trainer":
+        record, options = window.record, settings.training
+        folds = Folds.deal(window.jobs.related_groups(by_title=settings.cv.split != "job"), random)
+        position = learn_position_curve(record, settings.position)
+        exposure = position.exposure(record.by_position)
+        rate = float(np.clip(record.clicks.sum() / exposure.sum(), 1e-9, 0.99))
+        views = position.effective_views(record.by_position, rate)
+        overdispersion = options.overdispersion
+        if overdispersion is None:
+            overdispersion = 1 / (1 + fit_strength(np.full(len(views), rate), views, record.clicks))
+        weights = tempered(views, overdispersion)
+        level, shifts = (
+            learn_level(record, exposure, weights, folds) if options.level else flat_level(record)
+        )
+        training = TrainingJobs(window, folds, exposure * np.exp(shifts), weights, overdispersion)
+        features = FeatureSet.learn(training, settings)
+        variation = Variation({}, 0, 0, 0)
+        if None in (options.sigma, options.overdispersion) or settings.features.records:
+            variation = Variation.measure(training, features, views, shifts, sample, random)
+        return cls(settings, training, features, position, level, shifts, rate, variation)
+
+    def training_examples(self) -> Examples:
+        training, is_kept = self.training, self.training.window.is_kept
+        record = training.window.record
+        loss = self._loss(training.kept, self._views(record)[is_kept], record.clicks[is_kept])
+        design = self._design(training.kept, training.kept_folds)
+        return Examples(design, loss, self.shifts[is_kept])
+
+    def held_out_examples(self, kept: Window) -> Examples:
+        """Validation jobs. Those of an employer that training never saw share its unknown effect.
+
+        They are correlated, so they weigh less. Averaging over that effect also moves their
+        expected rate towards one half, which the offset allows for.
+        """
+        jobs, record, deviation = kept.jobs, kept.record, self._column_sigma
+        employer, views = jobs.category("employer")[0] + 1, self._views(record)
+        is_new = (employer > 0) & (KnownValues("employer", self._employers).places(jobs) < 0)
+        employer_views = is_new * np.bincount(employer, views).astype(float)[employer]
+        offset = self.level.over(record) + is_new * (0.5 - self.overall_rate) * deviation**2
+        loss = self._loss(jobs, views, record.clicks, employer_views)
+        return Examples(self._design(jobs), loss, offset)
+
+    def sigmas(self, scale: float) -> dict[str, float]:
+        fixed, measured = self.settings.training.sigma, self.variation.sigmas
+        if self.settings.training.loss == "cross_entropy":  # it counts each job as a single view
+            scale *= float(np.sqrt(np.mean(self.training.weights * self.training.exposure)))
+        return {group.name: fixed or scale * measured[group.name] for group in self.features.groups}
+
+    def sigmas_by_column(self, scale: float) -> Floats:
+        return np.array(list(self.sigmas(scale).values()))[self.features.column_groups()]
+
+    def fit(
+        self, train: Examples, scale: float, sparsity: float, start: Result | None = None
+    ) -> Result:
+        sigmas, employers = self.sigmas_by_column(scale), np.ones(len(self._employers))
+        l1 = np.append(sparsity / sigmas, 0 * employers)
+        l2 = np.append(sigmas, self._column_sigma * employers) ** -2.0
+        return fit(
+            train.design, train.loss, l1=l1, l2=l2, offset=train.offset, start=start, tol=_TOLERANCE
+        )
+
+    def coef(self, fitted: Result) -> Floats:
+        """The weights of the features, without the employers'."""
+        return fitted.coef[: len(fitted.coef) - len(self._employers)]
+
+    def kept_logits(self, train: Examples, fitted: Result) -> Floats:
+        """What the features alone add to the logits of the jobs that passed the filter."""
+        return train.design.logits(np.append(self.coef(fitted), np.zeros(len(self._employers))))
+
+    def model(self, fitted: Result, kept_logits: Floats, scale: float, strength: float) -> AdModel:
+        window, sigmas = self.training.window, self.sigmas(scale)
+        coef, intercept = self.coef(fitted), float(fitted.intercept)
+        groups = [replace(g, sigma=sigmas[g.name]) for g in self.features.groups]  # type: ignore[type-var]
+        refit, has_records = self.settings.training.refit_intercept, self.settings.features.records
+        if refit or has_records:
+            of_all = window.record, self.position, self.training.overdispersion
+            logits, dropped = self.shifts.copy(), np.flatnonzero(~window.is_kept)
+            logits[window.is_kept] += kept_logits
+            folds = self.training.folds.of_job[dropped]
+            logits[dropped] += self.features.logits(window.jobs.take(dropped), coef, folds)
+            if has_records:
+                ctr = expit(logits + calibrated_intercept(logits, *of_all))
+                records = self.records(window, ctr)
+                logits += records.lifts(window.jobs).sum(axis=1)
+                groups, coef = [records, *groups], np.append([1.0, 1.0], coef)
+            if refit:
+                intercept = calibrated_intercept(logits, *of_all)
+        return AdModel(
+            replace(self.features, groups=groups),
+            coef,
+            intercept,
+            self.level,
+            self.position,
+            self.overall_rate,
+            strength,
+            trained_on=window.jobs.attributes.select(["job_id"]),
+        )
+
+    def records(self, window: Window, ctr: Floats) -> Records:
+        """These jobs' clicks, against those that the rates `ctr` predict."""
+        views, variation = self._views(window.record), self.variation
+        weights = tempered(views, self._correlation(variation.own))
+        counts = np.column_stack([views, window.record.clicks, views * ctr]) * weights[:, None]
+        return Records.learn(window.jobs, counts, variation.employer, variation.reposts)
+
+    @cached_property
+    def _employers(self) -> list[str]:
+        return self.training.kept.category("employer")[1] if self.settings.features.records else []
+
+    @property
+    def _column_sigma(self) -> float:
+        return float(self.variation.employer * np.sqrt(_COLUMN_SHARE * bool(self._employers)))
+
+    def _design(self, jobs: Jobs, folds: Ints | None = None) -> Design:
+        employers = Category("employer", self._column_sigma, self._employers, flags_none=False)
+        features = replace(self.features, groups=[*self.features.groups, employers])
+        return Design(*features.matrices(jobs, folds))
+
+    def _views(self, record: Record) -> Floats:
+        views = self.position.effective_views(record.by_position, self.overall_rate)
+        return np.maximum(views, record.clicks)  # against rounding
+
+    def _correlation(self, deviation: float) -> float:
+        """The correlation of two views that share a random effect with this deviation."""
+        return min(deviation**2 * self.overall_rate * (1 - self.overall_rate), 1)
+
+    def _loss(
+        self, jobs: Jobs, views: Floats, clicks: Floats, employer_views: Floats | float = 0.0
+    ) -> Loss:
+        """`employer_views` is the total of each job's employer, if that has no column, else 0."""
+        options = self.settings.training
+        if options.loss == "cross_entropy":
+            return CrossEntropy(clicks / views)
+        if options.overdispersion is None:
+            # A view weighs less the more views are correlated with it: its job's, and the reposts'.
+            text, has_employer = copy_numbers(jobs), jobs.category("employer")[0] >= 0
+            of_column = self._correlation(self._column_sigma)
+            left_over = (self._correlation(self.variation.employer) - of_column) * has_employer
+            own = (self._correlation(self.variation.own) + left_over) * np.maximum(views - 1, 0)
+            copy_views = np.maximum(np.bincount(text, views)[text] - 1, 0)
+            of_copies = self._correlation(self.variation.reposts)
+            shared = of_copies * copy_views + of_column * employer_views
+            weights: Floats = 1 / (1 + own + shared)
+        else:
+            weights = tempered(views, options.overdispersion)
+        if options.loss == "binomial":
+            return Binomial(views, clicks, weights)
+        return TruncatedBinomial(views, clicks, weights, self.settings.filter.min_clicks)

@@ -1,1 +1,0 @@
-"""The ad model and its parts: level over time, position curve, posterior, explanations."""

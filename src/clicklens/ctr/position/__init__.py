@@ -1,0 +1,1 @@
+"""How the chance of being seen falls with the position. Both models allow for it."""

@@ -1,0 +1,1 @@
+"""Which ads hold the words of a query, and how well each answers it."""

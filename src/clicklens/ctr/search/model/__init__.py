@@ -1,0 +1,1 @@
+"""The search model and its features."""

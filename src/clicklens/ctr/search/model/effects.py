@@ -1,0 +1,116 @@
+"""Shrunken effects: a weight for each employer, ad, query, pair of them, and so on.
+
+Each kind of effect has a normal prior about zero, whose deviation is learned from the logs. A value
+that was never seen has the effect zero, and the prior's uncertainty.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from clicklens.ctr.arrays import Floats
+from clicklens.ctr.packing import storable
+from clicklens.ctr.search.matching.keys import find
+from clicklens.ctr.search.model import traits
+from clicklens.ctr.search.model.features import AGE, FIT, POSITION, SearchFeatures
+from clicklens.ctr.text.words import Keys
+
+RECORD, RECORD_FOR_QUERY, WORDING = "own record", "record for this query", "wording"
+QUERY, DAY = "query", "day"
+
+
+@storable("effect_kind")
+@dataclass(frozen=True)
+class EffectKind:
+    traits: list[str]
+    """One trait, or two: then each pair of their values has an effect."""
+    part: str
+    """The part of the logit to which it belongs."""
+    depends_on: Literal["ad", "search", "both"] = "both"
+
+    @property
+    def name(self) -> str:
+        return " × ".join(self.traits)
+
+    @property
+    def first_sigma(self) -> float:
+        """Where the search for its deviation starts. Most pairs of traits do not matter."""
+        is_rare = self.traits == ["job"] or (len(self.traits) > 1 and self.part != RECORD_FOR_QUERY)
+        return 0.06 if is_rare else 0.2
+
+    def lies_within(self, wider: "EffectKind") -> bool:
+        """Whether this kind is nested in `wider`, as an ad is in its employer."""
+        known = set(self.traits)
+        if known & {"job", "ad"}:
+            known |= {"ad", "title", *filter(traits.is_column, wider.traits)}
+        if "title" in known:
+            known.add("title word")
+        if {"title", "query"} <= known:
+            known |= {"fit", "fit by field"}
+        return known >= set(wider.traits)
+
+    def keys(self, found: Mapping[str, Keys]) -> Keys:
+        first, *others = (found[trait] for trait in self.traits)
+        return first * others[0] if others else first
+
+
+@storable("effects")
+@dataclass(frozen=True)
+class Effects:
+    """The effects of one kind: the mean and the variance of each one's posterior."""
+
+    kind: EffectKind
+    sigma: float
+    known: Keys
+    means: Floats
+    variances: Floats
+    unknown_mean: float
+    unknown_variance: float
+
+    def of(self, found: Mapping[str, Keys]) -> tuple[Floats, Floats]:
+        """Each row's effect and its variance."""
+        keys = self.kind.keys(found)
+        places, is_known = find(self.known, keys)
+        means = np.where(is_known, self.means[places], self.unknown_mean)
+        variances = np.where(is_known, self.variances[places], (keys > 0) * self.unknown_variance)
+        if keys.shape[1] == 1:
+            return means[:, 0], variances[:, 0]
+        return means.sum(axis=1), variances.sum(axis=1)
+
+
+def effect_kinds(features: SearchFeatures) -> list[EffectKind]:
+    """Every kind that may matter, narrow ones first. The fit drops pairs that do not."""
+    columns = [name for name in dict.fromkeys(features.categories) if name != "employer"]
+    numbers = [(traits.column(number.name), number.name) for number in features.numbers]
+    kinds = [
+        EffectKind(["ad", "position"], POSITION),
+        EffectKind(["ad", "query"], RECORD_FOR_QUERY),
+        EffectKind(["job"], RECORD, "ad"),
+        EffectKind(["ad"], RECORD, "ad"),
+        EffectKind(["query", "title"], FIT),
+        EffectKind(["query", "title word"], FIT),
+        *(EffectKind(["query", traits.column(name)], FIT) for name in columns),
+        *(EffectKind(["query", trait], name) for trait, name in numbers),
+        EffectKind([traits.column("employer")], "employer", "ad"),
+        *(EffectKind([traits.column(name)], name, "ad") for name in columns),
+        *(EffectKind(["fit", trait], name) for trait, name in [*numbers, ("age", AGE)]),
+        EffectKind(["fit by field"], FIT),
+    ]
+    for name in features.context_columns:
+        kinds += _in_context(name, [*numbers, *((traits.column(c), c) for c in columns)])
+    shared = [(traits.context(name), name) for name in features.context_columns]
+    shared = [("query", QUERY), ("day", DAY), ("weekday", DAY), *shared]
+    return [
+        *kinds,
+        EffectKind(["query", "depth"], POSITION),
+        EffectKind(["position"], POSITION),
+        *(EffectKind([trait], part, "search") for trait, part in shared),
+    ]
+
+
+def _in_context(name: str, attributes: Sequence[tuple[str, str]]) -> list[EffectKind]:
+    """How a context, such as the device, changes what the rest is worth."""
+    others = [*attributes, ("fit", FIT), ("age", AGE), ("depth", POSITION)]
+    return [EffectKind([traits.context(name), trait], part) for trait, part in others]

@@ -1,0 +1,153 @@
+"""The search model's features: numeric ones (measures), and categorical ones (traits)."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from clicklens.ctr.arrays import Floats, Ints
+from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.features import numbers
+from clicklens.ctr.features.group import MissingDataError
+from clicklens.ctr.features.numbers import NumberGroup
+from clicklens.ctr.packing import storable
+from clicklens.ctr.search.matching.index import WordIndex
+from clicklens.ctr.search.matching.keys import find
+from clicklens.ctr.search.matching.match import MEASURES, Matcher
+from clicklens.ctr.search.model import traits
+from clicklens.ctr.search.views import Views, ordinals
+from clicklens.ctr.text.words import Keys
+from clicklens.settings import Settings
+
+FIT, AGE, POSITION = "fit to the query", "age", "position"
+
+_AGE_KNOTS = np.log1p([0, 1, 2, 3, 5, 7, 10, 14, 21, 30, 45, 60, 120, 365])
+_AGE_BANDS = np.array([0, 3, 10, 30])
+_NUMBER_BANDS = (0.4, 0.6)  # places on its curve that separate low, usual and high values
+_SHARE_KNOTS = np.linspace(0, 1, 5)
+_CURVED = [
+    MEASURES.index(name)
+    for name in ("title: share of the idf", "title: BM25", "body: BM25", "share of the title")
+]
+_IN_TITLE, _IN_BODY = (MEASURES.index(f"{f}: share of the words") for f in ("title", "body"))
+
+FIT_COLUMNS = len(MEASURES) + len(_CURVED) * (len(_SHARE_KNOTS) - 1) + 2
+VIEW_PARTS = [FIT] * FIT_COLUMNS + [AGE] * len(_AGE_KNOTS) + [POSITION]
+"""For each measure of a view, the part of the logit to which it belongs."""
+
+
+@storable("described_ads")
+@dataclass(frozen=True)
+class DescribedAds:
+    """What is known of some ads before any search."""
+
+    index: WordIndex
+    posted: Floats
+    """The ordinal of the day of posting, or NaN."""
+    trait_names: list[str]
+    trait_keys: list[Keys]
+
+    def traits(self, rows: Ints | slice) -> dict[str, Keys]:
+        pairs = zip(self.trait_names, self.trait_keys, strict=True)
+        return {name: keys[rows] for name, keys in pairs}
+
+
+@storable("search_features")
+@dataclass(frozen=True)
+class SearchFeatures:
+    matcher: Matcher
+    numbers: list[NumberGroup]
+    categories: list[str]
+    context_columns: list[str]
+    day: int
+    """The ordinal of the last day of training."""
+    undated: Keys
+    first_seen: Floats
+    """For each of the `undated` jobs, which have no day of posting: the day of its first view."""
+
+    @classmethod
+    def learn(cls, jobs: Jobs, views: Views, settings: Settings) -> "SearchFeatures":
+        """From jobs that each have at least one of the views."""
+        curves = []
+        for name in settings.features.numbers:
+            with suppress(MissingDataError):  # the ad model says why
+                curves.append(numbers.learn(name, jobs, settings.decimal_mark))
+        first_seen = np.full(len(jobs), np.inf)
+        np.minimum.at(first_seen, views.ad, views.day.astype(float))
+        # An ad that was there on the first day may be of any age.
+        first_seen[first_seen == views.day.min()] = np.nan
+        undated = np.flatnonzero(np.isnan(posting_days(jobs)))
+        keys, order = np.unique(traits.job_keys(jobs.take(undated)), return_index=True)
+        columns = list(settings.features.categories), list(views.context)
+        day = int(views.day.max())
+        return cls(Matcher.learn(jobs), curves, *columns, day, keys, first_seen[undated][order])
+
+    @property
+    def ad_parts(self) -> list[str]:
+        """For each of an ad's own measures, the part of the logit to which it belongs."""
+        return [number.name for number in self.numbers for _ in number.columns]
+
+    def describe(self, jobs: Jobs, index: WordIndex) -> tuple[DescribedAds, Floats]:
+        """The ads, and their own measures: the columns of each of `numbers` in turn."""
+        found = traits.of_ads(jobs, self.categories)
+        columns: list[Floats] = [np.zeros((len(jobs), 0))]
+        for number in self.numbers:
+            values, trait = number.column.read(jobs), traits.column(number.name)
+            columns.append(number.curve.basis(values))
+            edges = np.interp(_NUMBER_BANDS, number.curve.places, number.curve.knots)
+            found[trait] = traits.bands(trait, np.append(-np.inf, edges), values)
+        posted = self._posted(jobs, found["job"][:, 0], index)
+        return DescribedAds(index, posted, list(found), list(found.values())), np.hstack(columns)
+
+    def of_views(self, ads: DescribedAds, views: Views) -> tuple[Floats, dict[str, Keys]]:
+        """Rows x `VIEW_PARTS`, with NaN for what is unknown, and every trait of the views."""
+        match = self.matcher.measure(ads.index, views.ad, views.query)
+        in_title, in_body = match[:, _IN_TITLE], match[:, _IN_BODY]
+        age = np.maximum(views.day - ads.posted[views.ad], 0)
+        measures = np.empty((len(views), len(VIEW_PARTS)))
+        measures[:, :-1] = np.hstack(
+            [
+                match,
+                ramps(match[:, _CURVED], _SHARE_KNOTS),
+                np.isnan(match[:, [_IN_TITLE, _IN_BODY]]),
+                ramps(np.log1p(age[:, None]), _AGE_KNOTS),
+                np.isnan(age[:, None]),
+            ]
+        )
+        measures[:, -1] = np.log(np.maximum(views.position, 1))
+        # None, some or all of the query's words: in the title, and in the body.
+        title_level = np.ceil(in_title) + np.floor(in_title)
+        both = 3 * title_level + np.ceil(in_body) + np.floor(in_body)
+        return measures, {
+            **ads.traits(views.ad),
+            **traits.of_searches(views, self.context_columns),
+            "age": traits.bands("age", _AGE_BANDS, age),
+            "fit": traits.bands("fit", np.arange(3), title_level),
+            "fit by field": traits.bands("fit by field", np.arange(9), both),
+        }
+
+    def _posted(self, jobs: Jobs, job: Keys, index: WordIndex) -> Floats:
+        """An ad with text that was never seen, and has no date, is taken to be new."""
+        has_text = index.lengths[:, :2].any(axis=1)
+        guess = np.where(has_text, self.day + 1, np.nan)
+        if len(self.undated):
+            places, was_seen = find(self.undated, job)
+            guess = np.where(was_seen, self.first_seen[places], guess)
+        posted = posting_days(jobs)
+        return np.where(np.isnan(posted), guess, posted)
+
+
+def posting_days(jobs: Jobs) -> Floats:
+    if "posted_at" not in jobs.attributes.column_names:
+        return np.full(len(jobs), np.nan)
+    return ordinals(jobs.attributes["posted_at"])
+
+
+def ramps(values: Floats, knots: Floats) -> Floats:
+    """For each column, a column that rises from 0 to 1 between each two knots.
+
+    Their weights are the steps of a piecewise-linear curve, so a penalty on them keeps it smooth.
+    """
+    risen = (values[..., None] - knots[:-1]) / (knots[1:] - knots[:-1])
+    columns: Floats = np.minimum(np.maximum(risen, 0), 1)
+    return columns.reshape(len(values), values.shape[1] * (len(knots) - 1))

@@ -1,0 +1,85 @@
+"""How far to shrink each kind of effect: its prior deviation, by empirical Bayes.
+
+Near the fit, the logs are a noisy measurement of each effect, whose precision is the loss's
+curvature in it. The deviation that makes those measurements likeliest is MacKay's fixed point
+(1992). A thousand views of one ad say little about its employer, so kinds are taken from narrow to
+wide, and each passes on only the precision that its own effects do not absorb.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from clicklens.ctr.arrays import Floats, Sparse
+from clicklens.ctr.search.model.effects import EffectKind
+from clicklens.ctr.text.words import Keys
+
+_USUAL_SIGMA = 0.1  # the prior for a deviation, which weighs as much as one well-measured effect
+_LONGEST_STEP = 3.0  # a factor; the other kinds change in the same step
+_FIXED_POINT_STEPS = 20
+
+
+@dataclass(frozen=True)
+class EffectColumns:
+    """One kind's columns of the design: rows x the `known` keys, which are sorted."""
+
+    kind: EffectKind
+    sigma: float
+    known: Keys
+    matrix: Sparse
+
+    @classmethod
+    def of(cls, kind: EffectKind, sigma: float, keys: Keys) -> "EffectColumns":
+        has_value = keys > 0
+        encoded = pa.array(keys[has_value]).dictionary_encode()
+        known = encoded.dictionary.to_numpy()
+        order = known.argsort()
+        columns = order.argsort().astype(np.int32)[encoded.indices.to_numpy()]
+        starts = np.concatenate([[0], has_value.sum(axis=1).cumsum()]).astype(np.int32)
+        cells = np.ones(len(columns), np.float32), columns, starts
+        matrix = sparse.csr_array(cells, shape=(len(keys), len(known)))
+        matrix.sort_indices()
+        return cls(kind, sigma, known[order], matrix)
+
+    def variances(self, curvatures: Floats) -> Floats:
+        """Each effect's posterior variance, with the other effects taken as known."""
+        variances: Floats = 1 / (curvatures @ self.matrix + self.sigma**-2)
+        return variances
+
+
+class Prior(NamedTuple):
+    sigma: float
+    support: float
+    """How much likelier the logs are with this deviation than with none, in nats."""
+
+
+def likeliest_priors(
+    every: Sequence[EffectColumns], means: Sequence[Floats], curvatures: Floats
+) -> list[Prior]:
+    """Better priors than those under which these `means` were fitted."""
+    priors = []
+    passed_on: list[tuple[EffectKind, Floats]] = []
+    for columns, mean in zip(every, means, strict=True):
+        shares = [share for kind, share in passed_on if kind.lies_within(columns.kind)]
+        precision = math.prod(shares, start=curvatures) @ columns.matrix
+        posterior_precision = precision + columns.sigma**-2
+        if "title word" not in columns.kind.traits:  # a view has several, so they lie within none
+            passed_on.append((columns.kind, 1 - columns.matrix @ (precision / posterior_precision)))
+        priors.append(_likeliest(posterior_precision * mean, precision, columns.sigma))
+    return priors
+
+
+def _likeliest(evidence: Floats, precision: Floats, sigma: float) -> Prior:
+    """Each effect is measured as `evidence / precision`."""
+    least, most = sigma / _LONGEST_STEP, sigma * _LONGEST_STEP
+    for _ in range(_FIXED_POINT_STEPS):
+        posterior = 1 / (precision + sigma**-2)
+        squares = np.square(evidence * posterior).sum() + _USUAL_SIGMA**2
+        sigma = min(max(math.sqrt(squares / ((precision * posterior).sum() + 1)), least), most)
+    support = evidence**2 / (precision + sigma**-2) - np.log1p(precision * sigma**2)
+    return Prior(sigma, float(support.sum() / 2))
