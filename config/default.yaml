@@ -270,6 +270,8 @@ ranking:
 experiment:
   # The share of users whose searches keep your engine's order, to measure the lift; 0 for none.
   control_share: 0.1
+  # The logged variant that the others are compared with, if your own A/B tool has another name for it.
+  control: control
 
 monitoring:
   # Days are pooled, a week at most, until their new jobs are expected to have this many clicks.

@@ -17,6 +17,7 @@ select
     query,
     context,
     "date" as "timestamp",
+    has_time or not getvariable('are_dates') as has_time,
     extracted_at,
     extras
 from dated

@@ -1,4 +1,4 @@
--- One row per file of counts: the fields that it fills, and whether it counts a single time of day.
+-- One row per file of counts: the fields that it fills, and whether it has any time but midnight.
 select
     file,
     list_filter(
@@ -10,6 +10,6 @@ select
         ],
         lambda name: name is not null
     ),
-    count(period) = count(*) and min(period) = max(period)
+    (max(period) > 0) is true
 from logged_counts
 group by file

@@ -23,7 +23,7 @@ with split as (
 
 select
     * exclude (segment_cells, label_cells, time_of_day),
-    if(time_of_day % 900_000_000 = 0, nullif(time_of_day // 60_000_000, 0), null) as period,
+    if(has_time and time_of_day % 900_000_000 = 0, time_of_day // 60_000_000, null) as period,
     md5_64(to_json(segment_cells)::varchar) as segment,
     if(len(label_cells) > 0, md5_64(to_json(label_cells)::varchar), null) as labels
 from split

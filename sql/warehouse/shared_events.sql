@@ -23,18 +23,26 @@ placed as (
         least(own.last_moment, other.last_moment) > greatest(own.first_moment, other.first_moment) and (
             (moment = other.first_moment and own.first_moment < moment)
             or (moment = other.last_moment and own.last_moment > moment)
-        ) as is_at_edge
+        ) as is_at_edge,
+        copies > other_copies and is_common and not is_at_edge as is_missing,
+        own.first_moment < other.first_moment as starts_earlier
     from keys
     join spans as own using (file)
     join spans as other on other.file <> keys.file
+),
+
+shared as (
+    select quantile_disc(moment, 0.25) as lower_quartile from keys where other_copies > 0
 )
 
 select
     coalesce(sum(copies) filter (is_common), 0),
     sum(least(copies, other_copies)),
     count(distinct moment) filter (other_copies > 0),
-    count(*) filter (is_common and not is_at_edge and copies > other_copies) = 0,
+    not bool_or(is_missing),
+    (starts_earlier and max(moment) filter (is_missing) < lower_quartile) is true,
+    (starts_earlier and quantile_disc(moment, 0.5) filter (copies > other_copies) <= lower_quartile) is true,
     arg_max(example, (is_common, copies > other_copies, -moment, example))
-from placed
-group by file
+from placed, shared
+group by file, starts_earlier, lower_quartile
 order by file <> getvariable('earlier')

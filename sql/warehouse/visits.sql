@@ -12,7 +12,7 @@ pages as (
         day,
         search_id,
         min(user_id) as user_id,
-        if(min(variant) = max(variant), min(variant), null) as page_variant,
+        if(min(lower(variant)) = max(lower(variant)), min(variant), null) as page_variant,
         count(*) filter (clicked) as clicks,
         coalesce(sum(bid) filter (clicked), 0) as revenue
     from page_views

@@ -3,10 +3,13 @@
 import hashlib
 import json
 import shutil
+from datetime import date
 from pathlib import Path
 
 import pandas as pd
 import pytest
+
+from clicklens.lifecycle.days.exclusions import suspect_days
 
 HEADER = "timestamp,search_id,job_id,user_id,variant"
 CLICKS = "timestamp,search_id,job_id"
@@ -49,6 +52,7 @@ def test_the_arms_and_the_column_may_have_the_boards_own_names(make_board):
     board = make_board("columns.variant=Bucket")
     deliver(board, ["A", "B", "<C>"], header=HEADER.replace("variant", "Bucket"))
     assert lifts(board, "--control", "a") == {"B": 0.5, "<C>": 1}
+    assert lifts(board, "--set", "experiment.control=A") == {"B": 0.5, "<C>": 1}
     found = board.document("experiment")
     assert found["variants"] == [] and "'A', 'B'" in found["reason"]
     assert board.document("experiment", "--control", "A")["variants"][0]["revenue"] is None
@@ -77,6 +81,21 @@ def test_blocked_users_mixed_pages_and_unsound_days_are_left_out(make_board):
     assert "name several variants" in notes and "of training: 2026-03-02" in notes
 
 
+def test_a_collapse_of_the_models_arm_is_a_loss_and_no_fault_of_tracking(board):
+    for day in range(1, 9):
+        views = []
+        for page in range(3000):
+            arm = "control" if page < 300 else "model"
+            every = 10 if arm == "control" else 8 if day < 8 else 200
+            views.append(f"@{day}T10:00:00,s{page},a,{arm},{int(page % every == 0)}")
+        board.drop(f"views-{day}.csv", *views, header="timestamp,search_id,job_id,variant,clicked")
+    board.ingest()
+    assert list(suspect_days(board.warehouse)) == [date(2026, 3, 8)]
+    found = board.document("experiment")
+    assert found["variants"][0]["worse_since"] == "2026-03-08"
+    assert "since 2026-03-08, it has done clearly worse" in " ".join(found["summary"])
+
+
 def test_a_page_record_gives_its_variant_to_each_ad(board):
     page = {"timestamp": "2026-03-01T10:00:00", "search_id": "s", "job_ids": ["a", "b"]}
     board.workspace.logs.mkdir(parents=True)
@@ -95,7 +114,7 @@ def test_without_variants_or_logs_it_says_what_is_missing(board):
     assert "columns.variant" in board.document("experiment")["reason"]
     assert "is after" in board.document("experiment", "--start", "2026-04-01", status=2)["error"]
     board.command("ingest", "--set", "columns.variant=bucket")
-    assert lifts(board) == {"model": 0.5}
+    assert board.document("experiment")["variants"][0]["clicks"]["lift"] == pytest.approx(0.5)
 
 
 def test_no_trace_of_a_user_outlives_the_events(board):

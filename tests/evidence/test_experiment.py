@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 
 from clicklens.evidence.experiment import compare_arms
+from clicklens.evidence.headline import NightLift
 from clicklens.evidence.wording import experiment_in_words
 
 FIRST = date(2026, 3, 1)
@@ -113,3 +114,22 @@ def test_the_days_that_it_asks_for_give_a_clear_answer():
 def test_a_few_visitors_give_no_figure():
     found = compared(visits(users=50))
     assert found.headline.clicks is None and "Wait for more days" in found.reason
+
+
+def test_any_arm_that_loses_raises_the_alert():
+    worse = visits(seed=1, lift=-0.6, users=2000).query("variant == 'model'")
+    rows = pd.concat([visits(), worse.assign(variant="other", visitor=worse.visitor + 10_000)])
+    lift = NightLift(day=FIRST + timedelta(3), experiment=compared(rows), replay=None)
+    [alert] = (one.alert for one in lift.measures(0.1) if one.metric == "measured_lift")
+    assert "the variant 'other' has done clearly worse" in alert
+
+
+def test_a_share_that_is_raised_during_the_last_day_is_no_fault():
+    assert compared(visits(share=[0.1, 0.1, 0.1, 0.2]), share=0.3).intended_share is None
+    assert compared(visits(share=[0.1, 0.1, 0.1, 0.2]), share=0.1).intended_share == 0.1
+
+
+def test_a_placeholder_for_anonymous_users_is_pointed_out():
+    rows = visits()
+    rows.loc[rows.index[rows.variant == "model"][0], "pages"] = 10_000
+    assert "One user_id has" in compared(rows).notes[0]

@@ -27,7 +27,7 @@ def test_a_broken_day_is_out_without_any_run_until_it_is_restated(board):
     assert exclusions(board.warehouse) == {
         march(3): "its tracking looks broken (3 clicks on 10,000 views, where 200 are usual)"
     }
-    assert excluded_days(load(board, [190], "counts_again.csv", first=3).context) == set()
+    assert excluded_days(load(board, [190], first=3).context) == set()
 
 
 def test_a_release_lets_in_that_day_alone(board):

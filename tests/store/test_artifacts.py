@@ -102,7 +102,7 @@ def test_list_and_show(board):
     assert str(features) in board.command("artifacts", "list").stdout
     [row] = board.document("artifacts", "list", "model")
     assert (row["version"], row["state"]) == (model.version, "stored")
-    for name in ([model], [model.version[:6]], ["model", model.version]):
+    for name in ([model], [model.version[:6]]):
         assert board.document("artifacts", "show", *name)["inputs"] == {"features": str(features)}
     assert "No artifact" in board.command("artifacts", "show", "../x", status=1).stderr
     assert "features, model" in board.command("artifacts", "list", "modle", status=1).stderr

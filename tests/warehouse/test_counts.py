@@ -51,6 +51,35 @@ def test_of_mostly_equal_figures_the_later_stand(board, deliveries):
     assert board.job_days()[-1] == (3, "a", 86, 1)
 
 
+def test_the_days_total_is_never_added_to_its_hours(make_board):
+    board = make_board()
+    load(board, PLAIN, **{f"x{h}": [f"@1T0{h}:00:00,a,10,1"] for h in (8, 9)})
+    assert load(board, PLAIN, total=["@1,a,20,2"]).refused
+    make_board("overlap={total.csv: replace}").ingest()
+    assert board.job_days() == [(1, "a", 20, 2)]
+
+
+def test_an_unfinished_last_day_may_grow_and_unloading_the_link_holds_the_next(board):
+    for day in (2, 3, 4):
+        rows = [f"@{n},a,{100 + n if n < day else 40},1" for n in range(max(day - 2, 1), day + 1)]
+        assert load(board, PLAIN, **{f"c{day}": rows}).refused == []
+    assert [views for _, _, views, _ in board.job_days()] == [101, 102, 103, 40]
+    assert "c4.csv is held back" in board.command("unload", "c3.csv", status=1).stderr
+
+
+def test_one_small_figure_that_is_equal_shows_no_repeat(board):
+    load(board, PLAIN, web=["@1,a,2,0", "@1,b,1,0", "@1,c,50,1"])
+    assert load(board, PLAIN, app=["@1,a,2,0", "@1,b,1,0", "@1,d,70,1"]).refused
+
+
+def test_a_declaration_to_add_overrules_the_time_of_extraction(make_board):
+    rows = {"web": ["@1,a,100,5,@2T01:00:00"], "app": ["@1,a,10,1,@2T01:05:00"]}
+    load(make_board(), f"{PLAIN},extracted_at", **rows)
+    board = make_board("overlap={app.csv: add}")
+    board.ingest()
+    assert board.job_days() == [(1, "a", 110, 6)]
+
+
 def test_columns_about_the_export_do_not_tell_two_exports_apart(board):
     header = f"{PLAIN},campaign_status,source_file,owner"
     load(board, header, one=["@1,a,90,4,Active,x.csv,ann"])

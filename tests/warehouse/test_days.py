@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from clicklens.warehouse import DayTotals
-from clicklens.warehouse.days.rebuilding import rebuilding
+from clicklens.warehouse.days import rebuilding
 
 FIRST, SECOND, THIRD = (date(2026, 3, day) for day in (1, 2, 3))
 

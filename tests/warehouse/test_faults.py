@@ -12,7 +12,7 @@ import duckdb
 import pytest
 
 from clicklens.errors import ClicklensError
-from clicklens.warehouse.loading.ingesting import parsing
+from clicklens.warehouse.loading import parsing
 
 pytestmark = pytest.mark.system
 

@@ -8,7 +8,7 @@ from datetime import date
 import pytest
 
 from clicklens.errors import ClicklensError
-from clicklens.warehouse.loading.ingesting import arrivals
+from clicklens.warehouse.loading import arrivals
 
 NO_IDS = "timestamp,job_id"
 

@@ -56,7 +56,21 @@ ONE, TWO, THREE = log(1), log(2), log(3)
 BUSY = [log(size=600, seed=seed, seconds=1800) for seed in (1, 2)]
 PAGES = [log(size=60, seed=seed, seconds=900)[["timestamp"]].merge(
     pd.DataFrame({"job_id": list("abcdefgh")}), how="cross") for seed in (1, 2)]  # fmt: skip
+LONG = log(size=300)
+LATE = LONG[20:21]  # it arrives during the last export
 CASES = {
+    "an export of what has arrived since": (
+        [{"a": LONG[:200].drop(LATE.index)}, {"b": pd.concat([LATE, LONG[100:]])}],
+        [300],
+    ),
+    "overwritten with what has arrived since": (
+        [{"a": LONG[:200].drop(LATE.index)}, {"a": pd.concat([LATE, LONG[100:]])}],
+        [300],
+    ),
+    "overwritten after a row with a fast clock": (
+        [{"a": pd.concat([LONG[:150], LONG[-1:]])}, {"a": LONG[150:-1]}],
+        [300],
+    ),
     "two formats": ([{"a": ONE, "a.parquet": ONE}], [12]),
     "parts, then the whole": ([{"am": ONE[:5], "pm": ONE[5:]}, {"day": ONE}], [12]),
     "cumulative": ([{"a": ONE}, {"b": pd.concat([ONE, TWO])}], [12, 12]),
@@ -166,6 +180,46 @@ def test_a_declared_file_replaces_the_time_that_it_covers(make_board):
     board = make_board("overlap={fix-*: replace}")
     deliver(board, {"a": ONE, "b": TWO}, {"fix-a": later(ONE, minutes=7), "fix-b": TWO[4:7:2]})
     assert views_by_day(board) == [12, 11]
+
+
+def test_a_declared_correction_leaves_the_other_servers_rows(make_board):
+    board = make_board("overlap={fix.csv: replace}")
+    deliver(board, {"a": ONE, "b": log(seed=1)}, {"fix": MENDED})
+    assert views_by_day(board) == [24]
+
+
+def test_a_rolling_stream_keeps_its_early_clicks(board):
+    clicks = later(LONG[:200:10], seconds=3).assign(event="click")
+    stream = pd.concat([LONG.assign(event="view"), clicks]).sort_values("timestamp")
+    for window in (stream[:280], stream[150:]):
+        save(board, "events.csv", window)
+        board.ingest()
+    assert board.sql("select sum(views), sum(clicks) from job_days") == [(300, 20)]
+
+
+def test_a_few_other_rows_add_to_a_rotated_log_and_are_held_over_one_that_is_gone(make_board):
+    rotated, overwritten = make_board(name="rotated"), make_board(name="overwritten")
+    for board in (rotated, overwritten):
+        deliver(board, {"a": LONG})
+    (rotated.workspace.logs / "views/a.csv").rename(rotated.workspace.logs / "views/a.1.csv")
+    assert (deliver(rotated, {"a": ONE[3:9]}).refused, views_by_day(rotated)) == ([], [306])
+    assert deliver(overwritten, {"a": ONE[3:9]}).refused and views_by_day(overwritten) == [300]
+
+
+def test_a_held_file_is_reported_until_it_is_unloaded_although_its_path_goes_on(board):
+    deliver(board, {"a": ONE}, {"b": MENDED})
+    [message] = deliver(board, {"b": TWO}).refused
+    board.command("unload", message.split()[-1].strip("`."))
+    assert (board.ingest()["refused"], views_by_day(board)) == ([], [12, 12])
+
+
+def test_the_rows_of_a_held_file_that_expire_are_accounted_for(make_board):
+    board = make_board("event_retention_days=1")
+    deliver(board, {"a": ONE}, {"b": pd.concat([MENDED, later(log(2, seed=1), seconds=1)])})
+    deliver(board, {"c": TWO})
+    summary = ingest(board.context)
+    assert ([file.filtered for file in summary.loaded], views_by_day(board)) == ([12], [12, 24])
+    assert "expired" in summary.warnings[0]
 
 
 def test_unloading_a_copy_brings_back_the_rows_that_it_repeated(board):

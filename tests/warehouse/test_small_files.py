@@ -7,7 +7,7 @@ from datetime import date
 import pandas as pd
 import pytest
 
-from clicklens.warehouse.loading.ingesting import ingesting, parsing, small_files
+from clicklens.warehouse.loading import ingesting, parsing, small_files
 
 HEADER = "timestamp,job_id,view_id,user_agent"
 

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from clicklens.warehouse import ingest
-from clicklens.warehouse.days.rebuilding import strays
+from clicklens.warehouse.days import strays
 
 
 def counts(day, jobs, views=50):

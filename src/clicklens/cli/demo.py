@@ -31,7 +31,7 @@ def demo(call: Invocation) -> None:
     with prefect_api(workspace):
         night = launch(context, "daily")
         if has_pages and not any(board.truth.glob("arms-*")):
-            note(f"The model now orders {_LIVE_DAYS} more days, but for a control group.")
+            note(f"The model now orders {_LIVE_DAYS} more days, except for a control group.")
             launched = scenario.until(scenario.end + timedelta(_LIVE_DAYS))
             serve = simulate.live_order(Context.load(workspace, context.overrides))
             with progress_bar("Serving") as progress:

@@ -17,8 +17,12 @@ def experiment(
     ] = None,
     end: Annotated[date | None, day_option("The last day. Default: the newest with views.")] = None,
     control: Annotated[
-        str, typer.Option(metavar="NAME", help="The variant that the others are compared with.")
-    ] = "control",
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="The variant that the others are compared with. Default: experiment.control.",
+        ),
+    ] = None,
 ) -> None:
     """Measure the lift: compare each logged variant with the control group."""
     from clicklens.evidence.experiment import Experiment
@@ -26,6 +30,7 @@ def experiment(
     from clicklens.lifecycle.measuring.experiments import chosen_days, measure_experiment
     from clicklens.warehouse import Warehouse
 
+    control = control or call.context.settings.experiment.control
     warehouse = Warehouse.open(call.context)
     first, last = chosen_days(warehouse, start, end, call.context.settings.window_days)
     found = measure_experiment(warehouse, first, last, control) or Experiment(

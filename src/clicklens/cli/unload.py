@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from clicklens.cli.invocation import Invocation, command
+from clicklens.errors import ClicklensError
 
 
 @command
@@ -36,3 +37,5 @@ def unload(
         )
     document = {"path": result.path, "rows": result.rows, "days": result.days, "stale": stale}
     call.emit(document, *lines)
+    if result.held:
+        raise ClicklensError("\n".join(result.held))

@@ -28,10 +28,13 @@ LEAST_CLICKERS = 10
 SMALLEST_LIFT = 0.02
 """No more days are asked for to find a lift that is smaller than this."""
 
-RECENT_DAYS = 7
-"""A loss is also looked for in the last days alone, as earlier gains would hide a new fault."""
+RECENT_DAYS = (7, 1)
+"""A loss is also looked for in these last days alone, as earlier gains would hide a new fault."""
 
-_ERRORS_TO_DETECT = 2.8  # a lift of this many standard errors is clear four times in five
+_LARGEST_VISITOR = 0.1
+"""A user with more than this share of many pages is probably not one person."""
+_MANY_PAGES = 500
+_POWER_ERRORS = 0.84  # a lift this many standard errors past the margin is clear four times in five
 
 
 class Variant(Figures):
@@ -93,16 +96,20 @@ class Visits:
 def compare_arms(table: pa.Table, control: str, control_share: float) -> Experiment:
     """`table` has the columns of sql/warehouse/visits.sql. Names match in any case."""
     mixed = pc.sum(table.filter(table["variant"].is_null())["pages"]).as_py()
-    notes = (f"Left out: {mixed:,} pages whose views name several variants.",) if mixed else ()
+    notes: tuple[str, ...] = ()
+    if mixed:
+        notes += (f"Left out: {mixed:,} pages whose views name several variants.",)
     names, visits = _visits(table.filter(table["variant"].is_valid()))
     lowered = [name.lower() for name in names]
     if control.lower() not in lowered:
-        found = ", ".join(repr(name[:40]) for name in names[:10]) or "none"
-        reason = (
-            f"no page has the variant {control!r}. The variants on pages with a search_id are: "
-            f"{found}. If one of them is the control group, name it with --control"
-        )
-        return Experiment(control=control, reason=reason, notes=notes)
+        return Experiment(control=control, reason=_no_control(control, names), notes=notes)
+    if visits.pages.sum() >= _MANY_PAGES:
+        largest = np.bincount(visits.visitor, visits.pages).max() / visits.pages.sum()
+        if largest > _LARGEST_VISITOR:
+            notes += (
+                f"One user_id has {largest:.0%} of the pages, which widens the interval. If it "
+                "stands for all who are not signed in, send and log none for them.",
+            )
 
     base = lowered.index(control.lower())
     is_control = visits.arm == base
@@ -133,6 +140,18 @@ def compare_arms(table: pa.Table, control: str, control_share: float) -> Experim
     )
 
 
+def _no_control(control: str, names: list[str]) -> str:
+    if not names:
+        return "no page has a variant. Log it with each view, and the page's search_id too"
+    if [name.lower() for name in names] == [MODEL]:
+        return "no page is in the control group. experiment.control_share gives its size"
+    found = ", ".join(repr(name[:40]) for name in names[:10])
+    return (
+        f"no page has the variant {control!r}. The variants are: {found}. If one of them is the "
+        "control group, name it in the setting experiment.control"
+    )
+
+
 def _visits(table: pa.Table) -> tuple[list[str], Visits]:
     """Each arm's name, as it is first spelled, and the rows."""
     labels = Labels.of(table["variant"])
@@ -149,11 +168,11 @@ def _visits(table: pa.Table) -> tuple[list[str], Visits]:
 def _variant(name: str, visits: Visits, control: int) -> Variant:
     is_own, days = visits.arm != control, np.unique(visits.day)
     clicks, revenue = whole = _log_ratios(visits, control)
-    recent = days[days > days[-1] - RECENT_DAYS]
     worse_since = days[0] if _is_worse(whole) else None
-    if worse_since is None and len(recent) < len(days):
-        is_worse = _is_worse(_log_ratios(visits.take(visits.day >= recent[0]), control))
-        worse_since = recent[0] if is_worse else None
+    for first in (days[days > days[-1] - span][0] for span in RECENT_DAYS):
+        if worse_since is None and first > days[0]:
+            is_worse = _is_worse(_log_ratios(visits.take(visits.day >= first), control))
+            worse_since = first if is_worse else None
     return Variant(
         variant=name,
         days=list(map(date.fromordinal, days)),
@@ -217,8 +236,9 @@ def _is_worse(log_ratios: Sequence[Estimate | None]) -> bool:
 def _more_days(log_ratio: Estimate, days: int) -> int | None:
     if _lift(log_ratio).side:
         return None
-    sought = max(abs(log_ratio.value), SMALLEST_LIFT)
-    more = math.ceil(days * (_ERRORS_TO_DETECT * log_ratio.error / sought) ** 2 - days)
+    sought, (low, high) = max(abs(log_ratio.value), SMALLEST_LIFT), log_ratio.interval(0.05)
+    detectable = (high - low) / 2 + _POWER_ERRORS * log_ratio.error
+    more = math.ceil(days * (detectable / sought) ** 2 - days)
     return more if more > 0 else None
 
 
@@ -233,8 +253,10 @@ def _check_shares(
     is_changed = not _fits(*last, share)  # then the last day says what the share is now
     if not possible or any(_fits(*(last if is_changed else whole), one) for one in possible):
         return share, None
-    share = last[0] / last[1] if is_changed else share
-    return share, min(possible, key=lambda one: abs(one - share))
+    now = last[0] / last[1] if is_changed else share
+    if is_changed and min(share, intended[0]) < now < max(share, intended[0]):
+        return now, None  # the setting was changed during that day
+    return now, min(possible, key=lambda one: abs(one - now))
 
 
 def _split(visits: Visits, control: int) -> tuple[float, int]:

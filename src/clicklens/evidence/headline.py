@@ -1,6 +1,6 @@
 """What one night knows of the lift, and the one figure that every page and command leads with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
 
@@ -37,6 +37,8 @@ class Headline:
     high: float | None
     revenue: dict[str, float] | None
     summary: list[str]
+    worse_since: date | None = None
+    """Set if the measured arm has been clearly worse from that day on."""
 
     @property
     def clicks(self) -> Lift | None:
@@ -57,7 +59,8 @@ class NightLift(Document):
         measured = experiment_in_words(self.experiment) if self.experiment else []
         forecast = replay_in_words(self.replay) if self.replay else []
         if self.experiment and (arm := self.experiment.headline) and arm.clicks:
-            return _headline("measured", arm.days[-1], arm.clicks, arm.revenue, measured)
+            whole = _headline("measured", arm.days[-1], arm.clicks, arm.revenue, measured)
+            return replace(whole, worse_since=arm.worse_since)
         if self.replay and self.replay.clicks:
             figures = self.replay.clicks, self.replay.revenue
             return _headline("forecast", self.day, *figures, forecast + measured)
@@ -70,7 +73,9 @@ class NightLift(Document):
         if replay:
             measures += _measure("lift", replay.clicks) + _measure("revenue_lift", replay.revenue)
         if experiment and (arm := experiment.headline) and arm.days[-1] == self.day:
-            measures += _measure("measured_lift", arm.clicks, loss_warning(arm))
+            running = (one for one in experiment.variants if one.days[-1] == self.day)
+            losses = " ".join(filter(None, map(loss_warning, running)))
+            measures += _measure("measured_lift", arm.clicks, losses or None)
             measures += _measure("measured_revenue_lift", arm.revenue)
             share, alert = experiment.control_share, share_warning(experiment)
             measures.append(Measure("control_share", None, share, alert=alert))

@@ -23,6 +23,7 @@ def replay_in_words(replay: Replay) -> list[str]:
     lines = [f"Forecast: on {pages}, the order of {whose} would win {_gain(replay.clicks)}."]
     if replay.revenue:
         lines.append(f"It would earn {_gain(replay.revenue, 'revenue')}.")
+    lines.append("This only reorders the ads that were shown. More candidates can win more.")
     return [*lines, *replay.notes]
 
 
@@ -53,7 +54,7 @@ def loss_warning(variant: Variant) -> str | None:
         f"Since {variant.worse_since}, {_name(variant)} has done clearly worse than the control "
         f"group. See `clicklens experiment --start {variant.worse_since}`. If a "
         "new model is the cause, run `clicklens models rollback`. To give every search your "
-        "engine's order, set experiment.control_share to 1."
+        "engine's order, set experiment.control_share to 1 and restart the API."
     )
 
 
@@ -87,6 +88,8 @@ def _variant_in_words(variant: Variant) -> Iterator[str]:
     )
     if variant.revenue:
         yield f"It earned {_gain(variant.revenue, 'revenue')}."
+    if variant.worse_since and variant.worse_since > variant.days[0]:
+        yield f"But since {variant.worse_since}, it has done clearly worse than the control group."
     if days := variant.more_days:
         wait = "over a year" if days > 365 else f"roughly {days} more day{'s' * (days > 1)}"
         is_slow = days > _LONG_WAIT and variant.control_pages < variant.pages / 2
@@ -100,12 +103,13 @@ def _gain(figure: Lift, what: str = "clicks") -> str:
     """Such as "14% more clicks (9% to 19%)". A narrow interval gets a decimal."""
     lift, low, high = figure.lift, figure.low, figure.high
     share = ".0%" if min(high - low, 4 * abs(low), 4 * abs(high)) >= 0.02 else ".1%"
+    less = "fewer" if what == "clicks" else "less"
     if figure.side > 0:
         return f"{lift:{share}} more {what} ({low:{share}} to {high:{share}})"
     if figure.side < 0:
-        less = "fewer" if what == "clicks" else "less"
         return f"{-lift:{share}} {less} {what} ({-high:{share}} to {-low:{share}})"
-    return f"no clear gain in {what} ({lift:+z{share}}, from {low:+z{share}} to {high:+z{share}})"
+    figures = f"{lift:+z{share}}, from {low:+z{share}} to {high:+z{share}}"
+    return f"neither clearly more nor {less} {what} ({figures})"
 
 
 def _name(variant: Variant) -> str:

@@ -10,7 +10,8 @@ from clicklens.report.page import Callout, Fact, tone_of
 def lift_callouts(headline: Headline | None) -> Iterator[Callout]:
     """Why there is no figure is told further down the page."""
     if headline and headline.clicks:
-        yield Callout(headline.summary[0], tone_of(headline.clicks.side), headline.summary[1:])
+        side = -1 if headline.worse_since else headline.clicks.side
+        yield Callout(headline.summary[0], tone_of(side), headline.summary[1:])
 
 
 def lift_facts(headline: Headline | None) -> Iterator[Fact]:

@@ -31,6 +31,7 @@ class RankingSettings(Section):
 
 class ExperimentSettings(Section):
     control_share: Annotated[float, Field(ge=0, le=1)]
+    control: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
 
 
 class Settings(InputSettings, WarehouseSettings, CtrSettings, OperationSettings):

@@ -71,6 +71,8 @@ def expire_events(context: Context) -> None:
         for file in catalog.files:
             if has_old_rejects(file):
                 file.rejects = None
+            if file.conflict and due(file):
+                file.leave_out_expired(due(file))
             for rows in due(file):
                 rows.part = rows.remainder = None
                 shutil.rmtree(context.workspace.visits / str(rows.day), ignore_errors=True)

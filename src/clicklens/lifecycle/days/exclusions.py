@@ -24,7 +24,12 @@ def exclusions(
     first = day - timedelta(window_days - 1) if day and window_days else date.min
     suspects = suspect_days(warehouse, first, last)
     reasons = {each: f"its tracking looks broken ({fault})" for each, fault in suspects.items()}
-    loaded = [each for each in warehouse.days() if first <= each <= last]
+    return dict(sorted((reasons | unusable_days(warehouse, first, last)).items()))
+
+
+def unusable_days(warehouse: Warehouse, first: date, last: date) -> dict[date, str]:
+    """The days that are kept out for a sure cause, and not for an unusual click rate."""
+    reasons, loaded = {}, [each for each in warehouse.days() if first <= each <= last]
     for each in loaded:
         totals = warehouse.totals(each)
         if is_impossible_rate(
@@ -33,8 +38,7 @@ def exclusions(
             reasons[each] = "its click rate is above gate.max_ctr"
     reasons |= {each: "its clicks are missing" for each in loaded if lacks_clicks(warehouse, each)}
     named = (each for each in warehouse.context.settings.exclude_days if first <= each <= last)
-    reasons |= dict.fromkeys(named, "exclude_days names it")
-    return dict(sorted(reasons.items()))
+    return reasons | dict.fromkeys(named, "exclude_days names it")
 
 
 def suspect_days(

@@ -9,11 +9,10 @@ from clicklens.context import Context
 from clicklens.errors import ClicklensError, UsageError
 from clicklens.evidence.experiment import Experiment, compare_arms
 from clicklens.evidence.headline import Headline, NightLift
-from clicklens.lifecycle.days.exclusions import exclusions
+from clicklens.lifecycle.days.exclusions import unusable_days
 from clicklens.lifecycle.days.staleness import spans
 from clicklens.lifecycle.state.nights import Night
 from clicklens.lifecycle.state.record import State
-from clicklens.ranking.variants import CONTROL
 from clicklens.warehouse import Warehouse
 from clicklens.warehouse.days.visits import days_with_variants, visits_on
 
@@ -31,18 +30,28 @@ def chosen_days(
 
 
 def measure_experiment(
-    warehouse: Warehouse, first: date, last: date, control: str = CONTROL
+    warehouse: Warehouse, first: date, last: date, control: str | None = None
 ) -> Experiment | None:
-    """None if no view of these days has a variant."""
+    """None if no view of these days has a variant.
+
+    A day whose click rate only looks odd stays in. A fault in tracking hits both arms alike, and a
+    collapse of the model's arm, which is most of the traffic, must not pass for one.
+    """
+    settings = warehouse.context.settings.experiment
+    control = control or settings.control
     if not (logged := {day for day in days_with_variants(warehouse) if first <= day <= last}):
         return None
-    unsound = logged & exclusions(warehouse, last, (last - min(logged)).days + 1).keys()
-    notes = [f"Left out, as they are kept out of training: {spans(unsound)}."] if unsound else []
+    unsound = logged & unusable_days(warehouse, first, last).keys()
+    notes = (
+        [f"These days are left out, as they are kept out of training: {spans(unsound)}."]
+        if unsound
+        else []
+    )
     if logged == unsound:
         reason = "no day with a variant is sound. See `clicklens status`"
         return Experiment(control=control, reason=reason, notes=tuple(notes))
     visits = pa.concat_tables(visits_on(warehouse, day, last) for day in sorted(logged - unsound))
-    found = compare_arms(visits, control, warehouse.context.settings.experiment.control_share)
+    found = compare_arms(visits, control, settings.control_share)
     return found.model_copy(update={"notes": (*found.notes, *notes)})
 
 

@@ -63,7 +63,7 @@ def replay_days(
         )
     learned = {day for day in days if given and day <= ModelSummary.read(given).day}
     remarks = {
-        "Left out, as they are kept out of training: {}.": loaded - {*days},
+        "These days are left out, as they are kept out of training: {}.": loaded - {*days},
         "Left out, as no model was live before them: {}.": {*days} - {*models},
         "The model has learned from {} or later, so the lift flatters it.": learned,
     }

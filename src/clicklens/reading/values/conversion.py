@@ -79,7 +79,7 @@ def _output(columns: ColumnMap) -> list[str]:
             names.append(field.sql)
     for name, places in columns.maps.items():
         names.append(name if places else f"map()::map(varchar, varchar) as {name}")
-    return [*names, "written_day"] if columns.kind.name == "counts" else names
+    return [*names, "written_day", "has_time"] if columns.kind.name == "counts" else names
 
 
 def _parse_irregular_rows(

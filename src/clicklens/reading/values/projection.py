@@ -26,7 +26,8 @@ def plain_values(columns: ColumnMap, raw: RawTable, settings: Settings) -> Proje
             values[name] = f"named_cells(${name}, [{', '.join(cells)}])"
             parameters[name] = list(places)
     if columns.kind.name == "counts":
-        values["written_day"] = f"day_at_midnight({columns.at(columns.places['date'])})"
+        cell = columns.at(columns.places["date"])
+        values |= {"written_day": f"day_at_midnight({cell})", "has_time": f"contains({cell}, ':')"}
 
     typed = [field for field in columns.fields if field.type is not FieldType.TEXT]
     irregularities = ["fault is not null", *(_irregularity(field, columns) for field in typed)]

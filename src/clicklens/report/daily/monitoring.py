@@ -52,7 +52,7 @@ _SHARES = (
     "click_rate",
 )
 # How far the band of a day with few clicks may stretch an axis, by the metric's ideal value.
-_REACH = {0: (-0.5, 1.0), 1: (0.0, 3.0)}
+_REACH = {0: (-0.5, 2.0), 1: (0.0, 3.0)}
 _MOST_ROWS = 10
 _GROUPS = ["", "alert"]
 _RATIOS = (0.2, 5.0)  # the axis of predicted over real clicks

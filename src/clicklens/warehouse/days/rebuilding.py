@@ -20,7 +20,8 @@ from clicklens.warehouse.storage.session import Session
 BATCH_ROWS = 4_000_000
 """Small days are built together, up to this many rows, to save each query's fixed cost."""
 
-CountedParts = set[tuple[date, int, ParquetPart | None]]
+CountedParts = set[tuple[date, int, ParquetPart | None, bool]]
+"""The day, the load order, the part, and whether it holds counts that are declared to add up."""
 
 
 def rebuild_days(
@@ -44,7 +45,7 @@ def rebuild_days(
 
 def counted_parts(catalog: Catalog) -> CountedParts:
     return {
-        (rows.day, order, rows.counted_part)
+        (rows.day, order, rows.counted_part, rows.kind == "counts" and file.declared == "add")
         for order, file in catalog.counting()
         for rows in file.logged
         if rows.counted
@@ -53,7 +54,7 @@ def counted_parts(catalog: Catalog) -> CountedParts:
 
 def touched_days(before: CountedParts, catalog: Catalog) -> set[date]:
     """The days on which other stored rows count than before."""
-    return {day for day, _, _ in before ^ counted_parts(catalog)}
+    return {day for day, *_ in before ^ counted_parts(catalog)}
 
 
 def _late_clicks(catalog: Catalog, day: date) -> int:
@@ -79,6 +80,7 @@ def _build(
     judge_events(builder, catalog, days, floods)
     counts = catalog.active("counts", days)
     builder.show_logged("logged_counts", "counts", counts)
+    builder.set(added_files=[o for o, _ in counts if catalog.files[o].declared == "add"])
     builder.compute("restated_counts", only_if=counts)
     builder.define("standing_counts", "day_exposures")
     exposures = builder.write_days("day_exposures", "exposures", "days", days)

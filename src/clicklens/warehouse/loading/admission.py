@@ -97,14 +97,7 @@ class Admission:
         late = [rows for rows in file.logged if rows.day in self._expired]
         self._catalog.needs_purge |= bool(late)
         if late := [rows for rows in late if rows.day not in known]:
-            file.logged = [rows for rows in file.logged if rows not in late]
-            count = sum(rows.rows for rows in late)
-            file.accounting.loaded -= count
-            file.accounting.filtered += count
-            file.notes.append(
-                f"Left out {count:,} rows of days whose events have expired, the latest being "
-                f"{max(rows.day for rows in late)}. See `event_retention_days`."
-            )
+            file.leave_out_expired(late)
 
     def _known_as(self, arrival: Arrival) -> int | None:
         """The load order of the file with this content, or None if the content is new.

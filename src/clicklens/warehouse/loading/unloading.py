@@ -14,6 +14,7 @@ from clicklens.warehouse.job_history import job_files, update_history
 from clicklens.warehouse.loading.arrivals import Arrival
 from clicklens.warehouse.loading.finding import names_of
 from clicklens.warehouse.loading.summary import changed_days
+from clicklens.warehouse.overlap.held import held_files
 from clicklens.warehouse.overlap.removing import restore_superseded_by
 from clicklens.warehouse.overlap.settling import settle
 from clicklens.warehouse.storage.accounts import file_accounts
@@ -29,6 +30,8 @@ class Unloaded:
     days: list[date]
     """The days whose content changed."""
     warnings: list[str]
+    held: list[str]
+    """The message of each file that is held back without it."""
 
 
 def unload(context: Context, file: Path) -> Unloaded:
@@ -47,7 +50,9 @@ def unload(context: Context, file: Path) -> Unloaded:
                 if (seen.order in orders and not seen.refusal) or (each == name and not orders):
                     seen.is_unloaded, seen.refusal = True, None
             warnings = _take_out(builder, catalog, orders, context.settings)
-        return Unloaded(name, rows, changed_days(before, catalog), warnings)
+        held = held_files(catalog, context.settings.ignore).items()
+        newly_held = [message for order, message in held if not before.files[order].conflict]
+        return Unloaded(name, rows, changed_days(before, catalog), warnings, newly_held)
 
 
 def _find(context: Context, catalog: Catalog, file: Path) -> tuple[str, list[int]]:
@@ -59,7 +64,9 @@ def _find(context: Context, catalog: Catalog, file: Path) -> tuple[str, list[int
     paths = [folder / file for folder in (Path.cwd(), workspace.root, workspace.logs)]
     names = names_of(workspace, [path.parent.resolve() / path.name for path in paths])
     if name := next((name for name in names if name in catalog.paths), None):
-        seen = catalog.paths[name]
+        seen, held = catalog.paths[name], held_files(catalog, ())
+        if held_here := [order for order in held if name in catalog.files[order].paths]:
+            return name, held_here[:1]  # even if the path now has other bytes
         is_loaded = seen.order is not None and catalog.files[seen.order].hash == seen.hash
         if seen.order is None or not is_loaded:
             return name, []

@@ -10,13 +10,13 @@ from datetime import date
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
-from clicklens.warehouse.overlap.pairs import Both, Finding, Pair, Removal
+from clicklens.warehouse.overlap.pairs import Finding, Pair, Removal
 from clicklens.warehouse.storage.catalog import Catalog, Logged
 from clicklens.warehouse.storage.entries import DayRows
 from clicklens.warehouse.storage.session import Session
 
-_SURE_REPEATS = 3
-"""Files that are declared to add up may have fewer equal figures than this by chance."""
+_ENOUGH_BITS, _SURE_BITS = 5, 10
+"""The evidence that equal figures must give for a repeat: usually, and against a declared `add`."""
 
 
 @dataclass(frozen=True)
@@ -25,32 +25,33 @@ class Layout:
 
     fields: frozenset[str]
     breakdown: str
-    is_one_period: bool
-    """It counts one time of the day, as a file for each hour does."""
+    has_hours: bool
+    is_added: bool
 
     def key_with(self, other: "Layout") -> list[str]:
         shared = set(self.fields & other.fields)
-        if self.is_one_period or other.is_one_period:  # no period then means the one from midnight
-            shared.add("period")
         if self.breakdown and self.breakdown == other.breakdown:
             shared.add("segment")
         # Where all else is comparable, a day's latest extraction is picked when the day is built.
-        if self.breakdown != other.breakdown or (self.fields ^ other.fields) - shared:
+        is_comparable = (self.fields, self.breakdown) == (other.fields, other.breakdown)
+        if self.is_added or other.is_added or not is_comparable:
             shared.discard("extracted_at")
         return ["day", "job_id", *sorted(shared)]
 
 
 class SharedCounts(NamedTuple):
-    """The keys that two files share. A single view says nothing, since most keys have just one."""
+    """The keys that two files share."""
 
     days: list[date]
-    keys: int
-    equal: int
-    telling: int
-    """Those with more than one view."""
-    telling_equal: int
+    is_copy: bool
+    """All their figures are equal."""
     is_nested: bool
     """One file has no other keys."""
+    telling: int
+    """How many have more than one view. A single view is equal too often to tell anything."""
+    telling_equal: int
+    bits: float
+    """The evidence of the equal figures. Larger ones are less often equal by chance."""
     extraction_order: int | None
     """1 if the later file was extracted later, and -1 if earlier."""
     examples: list[str]
@@ -63,10 +64,12 @@ class CountJudge:
         self._layouts: dict[int, Layout] = {}
         if logged:
             session.show_logged("logged_counts", "counts", logged)
-            self._layouts = {
-                order: Layout(frozenset(fields), catalog.files[order].breakdown, is_one_period)
-                for order, fields, is_one_period in session.fetch("count_layouts")
-            }
+            for order, fields, has_hours in session.fetch("count_layouts"):
+                file = catalog.files[order]
+                is_added = file.declared == "add"
+                self._layouts[order] = Layout(
+                    frozenset(fields), file.breakdown, has_hours, is_added
+                )
 
     def suspects(self) -> set[tuple[int, int]]:
         by_layout: dict[Layout, list[tuple[int, DayRows]]] = defaultdict(list)
@@ -89,14 +92,22 @@ class CountJudge:
         old, new = self._layouts[pair.earlier.order], self._layouts[pair.later.order]
         key = old.key_with(new)
         self._show([rows for logged in days for rows in logged], key)
-        self._session.set(earlier=pair.earlier.order)
+        last_day = pair.earlier.file.last_day
+        goes_further = pair.later.file.last_day > last_day
+        unfinished_day = last_day if goes_further else None
+        self._session.set(earlier=pair.earlier.order, unfinished_day=unfinished_day)
         [shared] = (SharedCounts(*row) for row in self._session.fetch("shared_counts"))
-        if pair.is_overwrite:
+        if pair.is_overwrite:  # it corrects its days, or goes on with other hours, segments or days
             for logged in days:
-                is_whole = _corrects_day(pair, logged, key, shared)
-                yield Removal(*logged) if is_whole else self.restatement(*logged)
+                (_, old_rows), (_, new_rows) = logged
+                goes_on = (
+                    ("period" in key and (old.has_hours or new.has_hours))
+                    or ("segment" in key and old_rows.day not in shared.days)
+                    or (goes_further and 2 * new_rows.counted < old_rows.counted)
+                )
+                yield self.restatement(*logged) if goes_on else Removal(*logged)
             return
-        if not shared.keys:
+        if not shared.days:
             return
         later_stands = _later_stands(pair, shared, has_less_detail=new.fields < old.fields)
         if later_stands is None and pair.declared != "add":
@@ -120,26 +131,16 @@ def _key_sql(key: list[str]) -> str:
 
 def _later_stands(pair: Pair, shared: SharedCounts, has_less_detail: bool) -> bool | None:
     """False if the earlier file's figures stand, and None if the rows do not tell."""
-    is_copy = shared.equal == shared.keys
     if pair.declared == "replace":
         return True
-    if pair.declared == "add" and shared.telling_equal < _SURE_REPEATS:
-        return None
     if shared.extraction_order and pair.declared is None:
         return shared.extraction_order > 0
-    if shared.telling:
-        is_restated = 2 * shared.telling_equal > shared.telling
+    is_mostly_equal = 2 * shared.telling_equal > shared.telling
+    if pair.declared == "add":
+        is_restated = is_mostly_equal and shared.bits >= _SURE_BITS
     else:
-        is_restated = is_copy and shared.is_nested
-    if not is_restated or (pair.is_tie and not is_copy):
+        is_restated = is_mostly_equal and shared.bits >= _ENOUGH_BITS
+        is_restated |= shared.is_copy and shared.is_nested
+    if not is_restated or (pair.is_tie and not shared.is_copy):
         return None
-    return not (is_copy and has_less_detail)
-
-
-def _corrects_day(pair: Pair, logged: Both, key: list[str], shared: SharedCounts) -> bool:
-    """False if an overwritten file goes on with other hours or segments, or with the next day."""
-    (_, old), (_, new) = logged
-    goes_further = pair.later.file.last_day > pair.earlier.file.last_day
-    has_few_corrections = goes_further and 2 * new.counted < old.counted
-    has_other_segments = "segment" in key and old.day not in shared.days
-    return not ("period" in key or has_other_segments or has_few_corrections)
+    return not (shared.is_copy and has_less_detail)

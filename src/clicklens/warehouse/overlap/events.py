@@ -1,190 +1,154 @@
-"""Judge files of views or of clicks, day by day.
+"""Judge files of views and clicks, day by day.
 
-Events with ids need no judging: a day counts each id once. Other events are compared by the fields
-that both files have, at the precision of the coarser clock.
+A day counts each id once, so events with ids need judging only where a file may correct another.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 from itertools import combinations
-from typing import NamedTuple
 
-from clicklens.warehouse.overlap.chance import Matches, find_matches
+from clicklens.warehouse.overlap.comparing import Comparison, EventComparer
 from clicklens.warehouse.overlap.pairs import Both, Finding, Pair, Removal
 from clicklens.warehouse.storage.catalog import Catalog, Logged
 from clicklens.warehouse.storage.entries import DayRows
 from clicklens.warehouse.storage.session import Session
 
-_FIELDS = ("clicked", "view_id", "search_id", "variant", "position", "query", "user_id", "context")
-"""Of two copies, the one that has the first of these fields stays, and so on."""
-_UNLIKELY = 1e-3
-"""Rows are taken for the same events only if coincidence is less likely than this."""
-_DIFFERING_ROWS = 30
-"""Rows of the same time and job that differ in another field are different events. But this many
-more of them than chance explains may be one export with a changed field, such as hashed ids."""
-
-
-class Extent(NamedTuple):
-    """One file's events of one day. Times are in microseconds."""
-
-    first: int
-    last: int
-    tick: int
-    """The precision of its clock."""
-    id_field: str | None
-    """The id that every row has."""
-
-    def meets(self, other: "Extent") -> bool:
-        tick = max(self.tick, other.tick)
-        return max(self.first, other.first) // tick <= min(self.last, other.last) // tick
-
-    def shares_ids_with(self, other: "Extent") -> bool:
-        return self.id_field is not None and self.id_field == other.id_field
-
-
-class Share(NamedTuple):
-    """One file's rows within the time of another file."""
-
-    rows: int
-    shared: int
-    shared_moments: int
-    is_contained: bool
-    """The other file has all of them."""
-    example: str
+KINDS = ("views", "clicks")
 
 
 class EventJudge:
-    def __init__(self, session: Session, catalog: Catalog, kind: str, logged: Logged) -> None:
+    def __init__(self, session: Session, catalog: Catalog, logged: Logged) -> None:
         """`logged` is all that counts on the days in question."""
-        self._session, self._catalog, self._kind, self._logged = session, catalog, kind, logged
-        self._extents: dict[tuple[int, date], Extent] = {}
-        self._suspects: set[tuple[date, int, int]] = set()
-        if logged:
-            session.show_logged("logged_events", kind, logged)
-            found = session.fetch("event_extents")
-            self._extents = {(order, day): Extent(*rest) for order, day, *rest in found}
+        self._catalog, self._logged = catalog, logged
+        self._comparer = EventComparer(session, catalog, logged)
+        self._related: dict[tuple[int, str, date], set[int]] = defaultdict(set)
+        """For each file, kind and day, the files that seem to hold some of the same events."""
 
     def suspects(self) -> set[tuple[int, int]]:
-        by_day: dict[date, list[tuple[int, DayRows]]] = defaultdict(list)
+        by_day: dict[tuple[str, date], list[tuple[int, DayRows]]] = defaultdict(list)
         for order, rows in self._logged:
-            by_day[rows.day].append((order, rows))
-        replacing = set()
-        for day, logged in by_day.items():
-            without_ids: set[int] = set()
-            for pair in combinations((order for order, _ in logged), 2):
-                one, other = (self._extents[order, day] for order in pair)
-                if one.meets(other) and not one.shares_ids_with(other):
-                    without_ids.update(pair)
-                if one.meets(other) and Pair.of(self._catalog, *pair).declared == "replace":
-                    replacing.add((pair[0], pair[1]))
-            if without_ids:
-                found, unexplained = self._match([row for row in logged if row[0] in without_ids])
-                mostly = {pair for pair, own in found.items() if 2 * own.shared >= own.rows}
-                self._suspects |= {(day, *pair) for pair in mostly | unexplained}
-        return replacing | {(one, other) for _, one, other in self._suspects}
+            by_day[rows.kind, rows.day].append((order, rows))
+        suspects: set[tuple[int, int]] = set()
+        for (kind, day), logged in by_day.items():
+            compared: set[int] = set()
+            for both in combinations(logged, 2):
+                one, other = (self._comparer.extent(*own) for own in both)
+                orders = both[0][0], both[1][0]
+                if one.meets(other) and Pair.of(self._catalog, *orders).declared == "replace":
+                    suspects.add(orders)
+                if one.meets(other) and (orders in suspects or not one.shares_ids_with(other)):
+                    compared.update(orders)
+            if chosen := [own for own in logged if own[0] in compared]:
+                for orders in self._comparer.related_pairs(chosen):
+                    suspects.add(orders)
+                    for order, other_order in (orders, orders[::-1]):
+                        self._related[order, kind, day].add(other_order)
+        return suspects
 
     def judge(self, pair: Pair) -> Iterator[Finding]:
-        for logged in pair.days(self._kind):
-            if finding := self._judge_day(pair, logged):
+        days = [both for kind in KINDS for both in pair.days(kind)]
+        goes_further = self._goes_further(pair, days)
+        for both in days:
+            # A few stray rows of a day neither replace that day's log, nor are replaced by it.
+            logs = [
+                both[0][1].day in side.file.delivered_days for side in (pair.earlier, pair.later)
+            ]
+            may_correct = all(logs) or not (any(logs) or goes_further)
+            if may_correct and pair.is_overwrite:
+                finding = self._judge_overwrite(pair, both, goes_further)
+            elif may_correct and pair.declared == "replace":
+                finding = self._judge_replacement(pair, both)
+            else:
+                finding = self._judge_by_rows(pair, both)
+            if finding:
                 yield finding
 
-    def _judge_day(self, pair: Pair, logged: Both) -> Finding | None:
-        (earlier, old_rows), (later, new_rows) = logged
-        day, files = old_rows.day, (pair.earlier.file, pair.later.file)
-        old, new = self._extents[earlier, day], self._extents[later, day]
-        goes_further = self._end(later) > self._end(earlier)
-        # A few stray rows of a day neither replace that day's log, nor are replaced by it.
-        is_log_of_day = [day in file.delivered_days for file in files]
-        may_correct = (pair.is_overwrite or pair.declared == "replace") and (
-            all(is_log_of_day) or not (any(is_log_of_day) or goes_further)
+    def _goes_further(self, pair: Pair, days: list[Both]) -> bool:
+        """Whether the later file reaches a later day, or a later time of the same last day."""
+        old_day, new_day = (
+            max(side.file.delivered_days, default=date.min) for side in (pair.earlier, pair.later)
         )
-        if may_correct and pair.is_overwrite and not goes_further:
-            return Removal(*logged)
-        is_rotated = pair.is_overwrite and old.first < old.last <= new.first
-        is_suspect = (day, min(earlier, later), max(earlier, later)) in self._suspects
-        if is_rotated or not old.meets(new) or not (may_correct or is_suspect):
-            return None
-
-        matches, unexplained = self._match(logged)
-        fields = self._fields(logged)
-        keys = self._show(logged, fields[earlier] & fields[later])
-        self._session.set(earlier=earlier)
-        older, newer = shares = [Share(*row) for row in self._session.fetch("shared_events")]
-        is_contained = bool(older.shared) and (older.is_contained or newer.is_contained)
-        is_copy = older.shared == old_rows.counted == new_rows.counted
-        is_same = is_copy or (
-            is_contained and any(_rules_out_chance(own, older, newer) for own in matches.values())
+        last = ([self._comparer.extent(*own) for own in b] for b in days if b[0][1].day == old_day)
+        return new_day > old_day or (
+            new_day == old_day
+            and any(new.last > old.last or new.is_later_on_average(old) for old, new in last)
         )
 
-        if may_correct and (not goes_further or 2 * newer.rows >= old_rows.counted):
-            is_rolling = goes_further and old.first < new.first and (is_same or unexplained)
-            if is_rolling and is_same and older.is_contained:
-                return Removal(*logged, "unrepeated_events", keys)
-            if is_rolling or not (pair.is_overwrite or 2 * older.rows >= old_rows.counted):
-                return Removal(*logged, "events_outside", keys)
-            return Removal(*logged)
-        if old.shares_ids_with(new) or not (is_contained or unexplained):
+    def _judge_by_rows(self, pair: Pair, both: Both) -> Finding | None:
+        old, new = (self._comparer.extent(*own) for own in both)
+        is_rotated = pair.shared_a_path and old.first < old.last <= new.first
+        if (
+            is_rotated
+            or old.shares_ids_with(new)
+            or pair.earlier.order not in self._related_to_later(both)
+        ):
             return None
-        if is_same:
-            return _without_repeats(logged, shares, fields, keys)
-        if pair.declared == "replace":
-            return Removal(*logged, "events_outside", keys)
-        if pair.declared == "add":
+        found = self._comparer.compare(both)
+        if found.is_same:
+            return _without_repeats(both, found)
+        return _as_declared(pair, both, found) if found.is_related else None
+
+    def _judge_overwrite(self, pair: Pair, both: Both, goes_further: bool) -> Finding | None:
+        """The new copy corrects the day, unless it has moved on from the old copy."""
+        old, new = (self._comparer.extent(*own) for own in both)
+        old_rows, new_rows = (rows.counted for _, rows in both)
+        spans_old = new.first <= old.first and not new.is_later_on_average(old)
+        if 2 * new_rows >= old_rows and (spans_old or not goes_further):
+            return Removal(*both)
+        if goes_further and (old.last <= new.first or not old.meets(new)) and old.first < new.first:
             return None
-        return pair.conflict(self._kind, day, older.example, newer.example)
+        found = self._comparer.compare(both)
+        earlier, later = found.shares
+        if not goes_further:  # much smaller: a correction would have some of the old rows
+            return Removal(*both) if found.is_related else _as_declared(pair, both, found)
+        if found.is_same and (earlier.is_left_behind or 2 * later.rows < old_rows):
+            return Removal(*both, "unrepeated_events", found.keys)
+        if 2 * later.rows < old_rows or (found.is_related and earlier.is_left_behind):
+            is_unclear = found.is_related and not old.shares_ids_with(new)
+            return _as_declared(pair, both, found) if is_unclear else None
+        is_sequel = not found.is_related and new.is_later_on_average(old, by=1 / 3)
+        return None if is_sequel else Removal(*both)
 
-    def _end(self, order: int) -> tuple[date, int]:
-        """The last moment of the file's last day, strays aside."""
-        day = max(self._catalog.files[order].delivered_days, default=date.min)
-        return day, self._extents[order, day].last if (order, day) in self._extents else 0
+    def _judge_replacement(self, pair: Pair, both: Both) -> Finding | None:
+        """A file that shares events with some others replaces those, and no other server's."""
+        old, new = (self._comparer.extent(*own) for own in both)
+        related = self._related_to_later(both)
+        if not old.meets(new) or (related and pair.earlier.order not in related):
+            return None
+        found = self._comparer.compare(both)
+        earlier, later = found.shares
+        if found.is_same and earlier.is_left_behind:
+            return Removal(*both, "unrepeated_events", found.keys)
+        if not related and both[1][1].counted > 2 * later.rows and 2 * later.rows < earlier.rows:
+            return None  # a few late events of the next hours' file
+        covers_day = 2 * earlier.rows >= both[0][1].counted
+        if covers_day and not (found.is_related and earlier.is_left_behind):
+            return Removal(*both)
+        return Removal(*both, "events_outside", found.keys)
 
-    def _match(self, logged: Logged) -> tuple[dict[tuple[int, int], Matches], set[tuple[int, int]]]:
-        """The equal rows of each pair of files, and the pairs that have too many for chance."""
-        tick, fields = self._tick(logged), set.intersection(*self._fields(logged).values())
-        self._show(logged, fields)
-        found = find_matches(self._session, tick)
-        unexplained = {pair for pair, own in found.items() if not own.are_chance()}
-        if fields:
-            self._show(logged, set())
-            alike = find_matches(self._session, tick).items()
-            unexplained |= {pair for pair, own in alike if not own.are_chance(_DIFFERING_ROWS)}
-        return found, unexplained
-
-    def _fields(self, logged: Logged) -> dict[int, set[str]]:
-        filled = self._session.filled_columns(self._kind, logged, _FIELDS)
-        contexts = {tuple(self._catalog.files[order].context_columns) for order, _ in logged}
-        if len(contexts) > 1:
-            return {order: names - {"context"} for order, names in filled.items()}
-        return filled
-
-    def _tick(self, logged: Logged) -> int:
-        return max(self._extents[order, rows.day].tick for order, rows in logged)
-
-    def _show(self, logged: Logged, fields: set[str]) -> str:
-        """Define `keyed_rows`, and return the SQL of its keys."""
-        key = ", ".join(["job_id", *sorted(fields)])
-        keys = f"epoch_us(timestamp) // {self._tick(logged)} as moment, hash({key}) as key"
-        self._session.show_keyed(self._kind, logged, keys)
-        return keys
+    def _related_to_later(self, both: Both) -> set[int]:
+        order, rows = both[1]
+        return self._related[order, rows.kind, rows.day]
 
 
-def _rules_out_chance(matches: Matches, older: Share, newer: Share) -> bool:
-    # Even where every row is bound to find a match, equal numbers of each are no coincidence.
-    chance = min(matches.rate, 0.5 if older.is_contained and newer.is_contained else 1)
-    return chance**older.shared_moments < _UNLIKELY
+def _as_declared(pair: Pair, both: Both, found: Comparison) -> Finding | None:
+    """The outcome where the rows do not tell."""
+    if pair.declared == "replace":
+        return Removal(*both, "events_outside", found.keys)
+    if pair.declared == "add":
+        return None
+    rows = both[0][1]
+    return pair.conflict(rows.kind, rows.day, *(share.example for share in found.shares))
 
 
-def _without_repeats(
-    logged: Both, shares: list[Share], fields: dict[int, set[str]], keys: str
-) -> Removal:
+def _without_repeats(both: Both, found: Comparison) -> Removal:
     """The shared events stay with the file that says more about them, else with the larger."""
 
     def merit(side: int) -> tuple[list[bool], int, int, int]:
-        order, rows = logged[side]
-        return [name in fields[order] for name in _FIELDS], shares[side].rows, rows.counted, side
+        return found.details[side], found.shares[side].rows, both[side][1].counted, side
 
-    losing, standing = (logged[side] for side in sorted((0, 1), key=merit))
-    if shares[0].shared == losing[1].counted:
+    losing, standing = (both[side] for side in sorted((0, 1), key=merit))
+    if found.shares[0].shared == losing[1].counted:
         return Removal(losing, standing)
-    return Removal(losing, standing, "unrepeated_events", keys)
+    return Removal(losing, standing, "unrepeated_events", found.keys)

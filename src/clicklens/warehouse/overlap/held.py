@@ -2,6 +2,7 @@
 
 import glob
 import json
+import re
 import shlex
 from collections.abc import Collection
 from pathlib import PurePosixPath
@@ -10,8 +11,8 @@ from clicklens.reading import is_ignored
 from clicklens.warehouse.storage.catalog import Catalog
 
 _CAUSES = {
-    "views": "cover the same time on {day}, and only some of their views are the same",
-    "clicks": "cover the same time on {day}, and only some of their clicks are the same",
+    "views": "both have views of {day}, and their rows do not say if these are the same views",
+    "clicks": "both have clicks of {day}, and their rows do not say if these are the same clicks",
     "counts": "have counts for the same days and jobs, and their rows do not say which are right",
     "jobs": "arrived together and disagree about a job, and no date says which is newer",
 }
@@ -22,17 +23,17 @@ def held_files(catalog: Catalog, ignore: Collection[str]) -> dict[int, str]:
     return {
         order: _message(catalog, order)
         for order, file in enumerate(catalog.files)
-        if file.conflict and not is_withdrawn(catalog, order, ignore)
+        if file.conflict and not is_abandoned(catalog, order, ignore)
     }
 
 
-def is_withdrawn(catalog: Catalog, order: int, ignore: Collection[str]) -> bool:
-    """True if a held file was removed, ignored or corrected before it ever counted.
+def is_abandoned(catalog: Catalog, order: int, ignore: Collection[str]) -> bool:
+    """True if a held file never counted, and was removed, ignored or followed by newer jobs.
 
     It stays stored and may still load, but it is not reported and holds no other file back.
     """
     file = catalog.files[order]
-    is_corrected = any(order in other.overwrote for other in catalog.files)
+    is_corrected = file.jobs and any(order in other.overwrote for other in catalog.files)
     return not file.has_counted and not any(
         (seen := catalog.paths.get(name))
         and not (seen.is_gone or is_ignored(PurePosixPath(name), ignore))
@@ -56,6 +57,10 @@ def _message(catalog: Catalog, order: int) -> str:
         remedies.append("`overlap` says that both replace. Make it say so of only one.")
     else:
         remedies.append(f"If it replaces {other}, set {line('replace')}.")
+    if (pattern := re.sub(r"\d[\d_-]*\d", "*", glob.escape(name))) != glob.escape(name):
+        remedies.append(
+            f"The key {json.dumps(pattern, ensure_ascii=False)} covers later files too."
+        )
     return " ".join(
         [
             f"{name} is held back: it and {other} {cause}.",

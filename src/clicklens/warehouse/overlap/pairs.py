@@ -22,6 +22,8 @@ class Side(NamedTuple):
 class Pair:
     earlier: Side
     later: Side
+    is_overwrite: bool
+    """The later took the earlier's path, and the earlier was not kept under another name."""
 
     @classmethod
     def of(cls, catalog: Catalog, *orders: int) -> "Pair":
@@ -29,16 +31,18 @@ class Pair:
         one, other = sorted(sides, key=lambda side: (side.file.recency, side.order))
         # An older file can be moved over a newer one, and is then the later of the two.
         is_reversed = other.order in one.file.overwrote and one.order not in other.file.overwrote
-        return cls(other, one) if is_reversed else cls(one, other)
+        earlier, later = (other, one) if is_reversed else (one, other)
+        is_overwrite = earlier.order in later.file.overwrote and not catalog.holders(earlier.order)
+        return cls(earlier, later, is_overwrite)
 
     @property
-    def is_overwrite(self) -> bool:
+    def shared_a_path(self) -> bool:
         return self.earlier.order in self.later.file.overwrote
 
     @property
     def is_tie(self) -> bool:
         """True if nothing says which is the later: they arrived together and reach equally far."""
-        return self.earlier.file.recency == self.later.file.recency and not self.is_overwrite
+        return self.earlier.file.recency == self.later.file.recency and not self.shared_a_path
 
     @property
     def declared(self) -> Overlap | None:

@@ -7,8 +7,8 @@ from datetime import date
 from clicklens.settings import Settings
 from clicklens.warehouse.overlap.counts import CountJudge
 from clicklens.warehouse.overlap.declarations import changed_declarations
-from clicklens.warehouse.overlap.events import EventJudge
-from clicklens.warehouse.overlap.held import is_withdrawn
+from clicklens.warehouse.overlap.events import KINDS, EventJudge
+from clicklens.warehouse.overlap.held import is_abandoned
 from clicklens.warehouse.overlap.jobs import JobJudge
 from clicklens.warehouse.overlap.pairs import Finding, Judge, Pair, Removal
 from clicklens.warehouse.overlap.removing import remove, restore, restore_superseded_by
@@ -27,12 +27,12 @@ def settle(builder: Builder, catalog: Catalog, settings: Settings, newcomers: se
     for rows in (rows for order in redeclared for rows in files[order].logged):
         restore(catalog, rows)
     held = {order for order, file in enumerate(files) if file.conflict}
-    withdrawn = {order for order in held if is_withdrawn(catalog, order, settings.ignore)}
+    abandoned = {order for order in held if is_abandoned(catalog, order, settings.ignore)}
     pending = newcomers | held | redeclared | restore_superseded_by(catalog, redeclared)
     for order in held:
         files[order].conflict = None
     while pending:
-        conflicts = _judge_in_turn(builder, catalog, pending, withdrawn)
+        conflicts = _judge_in_turn(builder, catalog, pending, abandoned)
         for order, conflict in conflicts.items():
             files[order].conflict = conflict
         pending = restore_superseded_by(catalog, set(conflicts))
@@ -42,12 +42,12 @@ def settle(builder: Builder, catalog: Catalog, settings: Settings, newcomers: se
 
 
 def _judge_in_turn(
-    builder: Builder, catalog: Catalog, newcomers: set[int], withdrawn: Collection[int]
+    builder: Builder, catalog: Catalog, newcomers: set[int], abandoned: Collection[int]
 ) -> dict[int, Conflict]:
     """Remove the rows that are repeated or replaced, and return the files to hold back."""
+    events = [own for kind in KINDS for own in _on_shared_days(catalog, kind, newcomers)]
     judges: list[Judge] = [
-        EventJudge(builder, catalog, "views", _on_shared_days(catalog, "views", newcomers)),
-        EventJudge(builder, catalog, "clicks", _on_shared_days(catalog, "clicks", newcomers)),
+        EventJudge(builder, catalog, events),
         CountJudge(builder, catalog, _on_shared_days(catalog, "counts", newcomers)),
         JobJudge(builder, catalog, newcomers),
     ]
@@ -72,12 +72,12 @@ def _judge_in_turn(
             partners[order] |= both - {order}
     counting -= newcomers
     to_hold: dict[int, Conflict] = {}
-    for order in sorted(newcomers, key=lambda o: (o in withdrawn, catalog.files[o].recency, o)):
+    for order in sorted(newcomers, key=lambda o: (o in abandoned, catalog.files[o].recency, o)):
         pairs = [Pair.of(catalog, order, other) for other in sorted(partners[order] & counting)]
         judged = [(pair, finding) for pair in pairs for finding in findings(pair)]
         for pair, finding in judged:
             if isinstance(finding, Conflict):
-                for each in [order] if order in withdrawn else pair.held_on_conflict:
+                for each in [order] if order in abandoned else pair.held_on_conflict:
                     to_hold.setdefault(each, finding)
         if order not in to_hold:
             counting.add(order)

@@ -83,11 +83,13 @@ class Catalog(CatalogEntry):
             if wanted is None or rows.day in wanted
         ]
 
+    def holders(self, order: int) -> list[str]:
+        """The paths that held the file's bytes when they were last looked at."""
+        seen = ((name, self.paths.get(name)) for name in self.files[order].paths)
+        return [name for name, own in seen if own and own.order == order and not own.is_gone]
+
     def name_of(self, order: int) -> str:
-        """The first of the file's paths that still holds it, or else the first of all."""
-        names = self.files[order].paths
-        held = (n for n in names if (seen := self.paths.get(n)) and seen.holds(order))
-        return next(held, names[0])
+        return [*self.holders(order), *self.files[order].paths][0]
 
     def exposures(self, days: Iterable[date]) -> list[ParquetPart]:
         return [part for day in days if day in self.days and (part := self.days[day].exposures)]

@@ -140,6 +140,17 @@ class LoadedFile(CatalogEntry):
     def is_superseded(self) -> bool:
         return bool(self.logged) and not self.days
 
+    def leave_out_expired(self, expired: list[DayRows]) -> None:
+        """Count rows as filtered that can never count, as the events of their days are deleted."""
+        self.logged = [rows for rows in self.logged if rows not in expired]
+        count = sum(rows.rows for rows in expired)
+        self.accounting.loaded -= count
+        self.accounting.filtered += count
+        self.notes.append(
+            f"Left out {count:,} rows of days whose events have expired, the latest being "
+            f"{max(rows.day for rows in expired)}. See `event_retention_days`."
+        )
+
     def counted_rows(self, kind: str) -> Iterator[DayRows]:
         return (rows for rows in self.logged if rows.kind == kind and rows.counted_part)
 
@@ -170,9 +181,6 @@ class SeenPath(CatalogEntry):
     is_unloaded: bool = False
     """Whether these bytes are to stay out, be they readable or not."""
     is_gone: bool = False
-
-    def holds(self, order: int) -> bool:
-        return self.order == order and not self.is_gone
 
 
 class DayTotals(CatalogEntry):
