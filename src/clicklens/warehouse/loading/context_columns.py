@@ -4,7 +4,6 @@ from datetime import date
 
 from clicklens.reading import names_of_columns, plain_name
 from clicklens.settings import Settings
-from clicklens.warehouse.loading.arrivals import Arrival
 from clicklens.warehouse.storage.catalog import Catalog
 from clicklens.warehouse.storage.entries import LoadedFile
 
@@ -19,31 +18,11 @@ def context_names(settings: Settings) -> list[str]:
 def unkept_columns(file: LoadedFile, settings: Settings) -> set[str]:
     """The columns that the settings ask for, and that the file had but was loaded without."""
     wanted = set(context_names(settings)) if file.kind in HAS_CONTEXT else set()
-    if file.kind in ("views", "clicks") and (
-        search_id := settings.columns_for(file.kind).get("search_id")
-    ):
-        wanted.add(plain_name(search_id))
     if file.kind in ("views", "events") and not file.has_variants:
         wanted.add(plain_name(settings.columns_for("views").get("variant", "variant")))
     if not wanted or not any(rows.counted_part for rows in file.logged):
         return set()
     return wanted.intersection(names_of_columns(file.other_columns)) - set(file.context_columns)
-
-
-def read_again_for_context(
-    catalog: Catalog, arrivals: list[Arrival], settings: Settings
-) -> Settings:
-    """Mark the known files that lack a column, and return the settings to read with.
-
-    Those keep what the files had before, so that trying out one column loses no other.
-    """
-    kept = set(settings.context_columns)
-    for arrival in arrivals:
-        file = None if arrival.order is None else catalog.files[arrival.order]
-        if arrival.status == "unchanged" and file and unkept_columns(file, settings):
-            arrival.status, arrival.is_read_again = "pending", True
-            kept.update(file.context_columns)
-    return settings.model_copy(update={"context_columns": tuple(sorted(kept))})
 
 
 def context_warnings(catalog: Catalog, settings: Settings, since: date) -> list[str]:

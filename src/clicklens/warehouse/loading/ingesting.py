@@ -21,10 +21,15 @@ from clicklens.warehouse.erasing import expire_events
 from clicklens.warehouse.job_history import job_files, require_texts, update_history
 from clicklens.warehouse.loading.admission import Admission
 from clicklens.warehouse.loading.arrivals import Arrival, identify_all
-from clicklens.warehouse.loading.context_columns import context_warnings, read_again_for_context
+from clicklens.warehouse.loading.context_columns import context_warnings
 from clicklens.warehouse.loading.dispatch import parse_all
 from clicklens.warehouse.loading.finding import find_arrivals, find_vanished, with_delivery
-from clicklens.warehouse.loading.rereading import keep_unreadable, mark_outdated, reading_digest
+from clicklens.warehouse.loading.rereading import (
+    keep_unreadable,
+    keeping_context,
+    mark_outdated,
+    reading_digest,
+)
 from clicklens.warehouse.loading.summary import IngestSummary
 from clicklens.warehouse.overlap.declarations import changed_declarations
 from clicklens.warehouse.overlap.held import held_files
@@ -78,14 +83,13 @@ def ingest(
         for arrival in arrivals:
             arrival.is_read_again = reload
             arrival.recall(tried_with)
-        reading = read_again_for_context(before, arrivals, settings)
-        outdated = [] if reload else mark_outdated(before, arrivals, read_with)
+        outdated = [] if reload else mark_outdated(before, arrivals, settings)
         pending = [arrival for arrival in arrivals if arrival.status == "pending"]
         vanished = find_vanished(workspace, before, arrivals)
         notes: list[str] = []
         if pending or vanished or reload or has_new_settings or _needs_judging(before, settings):
             changes = Changes(pending, outdated, vanished, reload, is_complete=path is None)
-            notes = _load(context, reading, changes, progress or no_progress)
+            notes = _load(context, changes, progress or no_progress)
         else:
             finish_commit(workspace, before)
         delivery.confirm({each.path for each in arrivals if each.status in ("refused", "growing")})
@@ -106,7 +110,7 @@ def _needs_judging(catalog: Catalog, settings: Settings) -> bool:
     )
 
 
-def _load(context: Context, reading: Settings, changes: Changes, progress: Progress) -> list[str]:
+def _load(context: Context, changes: Changes, progress: Progress) -> list[str]:
     """Returns any warnings. A reload is one commit, as it may change the time zone."""
     arrivals, first = changes.arrivals, Catalog.read(context.workspace)
 
@@ -115,6 +119,7 @@ def _load(context: Context, reading: Settings, changes: Changes, progress: Progr
         progress(parsed + sum(each.status != "pending" for each in arrivals), len(arrivals) + 1)
 
     identify_all(arrivals)
+    reading = keeping_context(first, changes.outdated, context.settings)
     delivery, warnings = 1 + max((file.delivery for file in first.files), default=0), []
     for share in [arrivals] if changes.is_reload else _shares(first, arrivals):
         with commit(context) as (builder, catalog):

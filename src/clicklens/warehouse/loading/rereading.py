@@ -5,6 +5,7 @@ from datetime import date
 from clicklens.settings import Settings
 from clicklens.store.artifacts import digest
 from clicklens.warehouse.loading.arrivals import Arrival
+from clicklens.warehouse.loading.context_columns import unkept_columns
 from clicklens.warehouse.storage.catalog import Catalog
 from clicklens.warehouse.storage.entries import LoadedFile
 
@@ -21,15 +22,23 @@ def reading_digest(settings: Settings) -> str:
     return digest(_given(options))
 
 
-def mark_outdated(catalog: Catalog, arrivals: list[Arrival], read_with: str) -> list[Arrival]:
-    """Have the known files that were read with other settings parsed again, and return them."""
-    outdated = []
+def mark_outdated(catalog: Catalog, arrivals: list[Arrival], settings: Settings) -> list[Arrival]:
+    """Mark the known files that were read with other settings, or without a column now wanted."""
+    read_with, outdated = reading_digest(settings), []
     for arrival in arrivals:
-        file = None if arrival.order is None else catalog.files[arrival.order]
-        if file and _is_outdated(file, read_with) and arrival.status in ("unchanged", "pending"):
-            arrival.status, arrival.is_read_again = "pending", True
-            outdated.append(arrival)
+        if arrival.order is not None and arrival.status in ("unchanged", "pending"):
+            file = catalog.files[arrival.order]
+            if _is_outdated(file, read_with) or unkept_columns(file, settings):
+                arrival.status, arrival.is_read_again = "pending", True
+                outdated.append(arrival)
     return outdated
+
+
+def keeping_context(catalog: Catalog, outdated: list[Arrival], settings: Settings) -> Settings:
+    """The settings to read with. Trying out one context column must not lose another."""
+    files = (catalog.files[arrival.order] for arrival in outdated if arrival.order is not None)
+    kept = set(settings.context_columns).union(*(file.context_columns for file in files))
+    return settings.model_copy(update={"context_columns": tuple(sorted(kept))})
 
 
 def keep_unreadable(catalog: Catalog, outdated: list[Arrival]) -> list[str]:
