@@ -157,7 +157,7 @@ def test_a_file_keeps_its_name_whatever_the_environment_holds(with_sources, monk
 )
 def test_a_name_loses_the_secrets_of_its_address_and_nothing_else(monkeypatch, path, name):
     monkeypatch.setenv("FEED_TOKEN", "abc123")
-    address = Address.of(LogSource(name="x", path=path))
+    address = Address(LogSource(name="x", path=path))
     assert address.without_own_secrets(address.text) == name
 
 

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from urllib.parse import quote, unquote
 
 from clicklens.errors import ClicklensError, UsageError
@@ -17,16 +16,11 @@ _SECRET_NAME = re.compile("PASS|PWD|SECRET|TOKEN|KEY|AUTH|CREDENTIAL")
 _SHORTEST_SECRET = 4
 
 
-@dataclass(frozen=True)
 class Address:
-    name: str
-    text: str = field(repr=False)
-    secrets: list[str] = field(repr=False)
-    """Those that the address itself holds."""
-
-    @classmethod
-    def of(cls, source: LogSource) -> "Address":
-        given, secrets = source.path or source.database, []
+    def __init__(self, source: LogSource) -> None:
+        self.name = source.name
+        self.secrets: list[str] = []  # those that the address itself holds
+        given = source.path or source.database
         assert given is not None
 
         def filled(match: re.Match[str]) -> str:
@@ -35,13 +29,12 @@ class Address:
             is_password = match.string[match.start() - 1 :][:1] + match.string[match.end() :][:1]
             value = os.environ[variable]
             if _is_secret(variable):
-                secrets.append(value)
+                self.secrets.append(value)
             return quote(value, safe="") if is_password == ":@" else value
 
-        text = _VARIABLE.sub(filled, given.get_secret_value())
-        for password in (found["secret"] for found in PASSWORD.finditer(text)):
-            secrets += [password, unquote(password)]
-        return cls(source.name, text, secrets)
+        self.text = _VARIABLE.sub(filled, given.get_secret_value())
+        for password in (found["secret"] for found in PASSWORD.finditer(self.text)):
+            self.secrets += [password, unquote(password)]
 
     def without_own_secrets(self, path: str) -> str:
         """For a file's stored name, which must not change with the rest of the environment."""
@@ -53,8 +46,8 @@ class Address:
         return _masked(message, self.secrets + others)
 
     @contextmanager
-    def answering(self, extra: str) -> Iterator[None]:
-        """Whatever a driver raises becomes a message, without the traceback that holds the URL."""
+    def explaining_errors(self, extra: str) -> Iterator[None]:
+        """Turn a driver's error into a message, without the traceback that holds the URL."""
         try:
             yield
         except ClicklensError:

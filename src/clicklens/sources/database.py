@@ -9,30 +9,27 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from clicklens.sources.address import DAY, Address
-from clicklens.sources.days import WantedDays
 from clicklens.sources.fetched import Delivery, Inbox
 
 _BATCH_ROWS = 10_000
 _SETTLING = timedelta(2)  # a day that is this old at a fetch will get no more rows
 
 
-def fetch_rows(inbox: Inbox, days: WantedDays, version: str, delivery: Delivery) -> None:
-    source, address = inbox.source, Address.of(inbox.source)
-    asked = list(_queries(inbox, days, version))
-    with address.answering("postgres"):
+def fetch_rows(inbox: Inbox, delivery: Delivery) -> None:
+    source, address = inbox.source, Address(inbox.source)
+    asked = list(_queries(inbox))
+    with address.explaining_errors("postgres"):
         engine = sa.create_engine(address.text, poolclass=sa.NullPool)
         with engine.connect() as connection:  # it ends in a rollback
             for name, receipt, statement in asked:
                 file = inbox.file(name, receipt)
                 result = connection.execute(statement, execution_options={"stream_results": True})
-                # No jobs may be a day's whole news. No views mean that they have not arrived.
+                # An empty result is valid for jobs. Other kinds of row have not arrived yet.
                 if _write(result, file.path) or source.kind == "jobs":
                     delivery.files.append(file)
 
 
-def _queries(
-    inbox: Inbox, days: WantedDays, version: str
-) -> Iterator[tuple[str, str, sa.Executable]]:
+def _queries(inbox: Inbox) -> Iterator[tuple[str, str, sa.Executable]]:
     """Each file's name, its receipt, and the query for its rows."""
     name, select = inbox.source.name, inbox.source.select
     if select is None:
@@ -43,9 +40,9 @@ def _queries(
         yield f"{name}.csv", "", statement
         return
     known = [date.fromisoformat(path.stem[-10:]) for path in inbox.receipts.glob("*-??-??.csv")]
-    for day in sorted({*days.with_window(), *(known if inbox.is_reloading else ())}):
-        if day in days.named or not inbox.has(f"{name}-{day}.csv", version):
-            receipt = version if day <= days.today - _SETTLING else ""
+    for day in sorted({*inbox.window(), *(known if inbox.is_reloading else ())}):
+        if day in inbox.days or not inbox.has(f"{name}-{day}.csv", inbox.version):
+            receipt = inbox.version if day <= inbox.today - _SETTLING else ""
             yield f"{name}-{day}.csv", receipt, statement.bindparams(day=day)
 
 

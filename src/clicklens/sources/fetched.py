@@ -2,10 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from datetime import date, timedelta
+from functools import cached_property
 from pathlib import Path
 
 from clicklens.errors import ClicklensError
+from clicklens.settings import Settings
 from clicklens.settings.sources import LogSource
+from clicklens.store.artifacts import digest
 from clicklens.store.workspace import Workspace
 
 
@@ -32,19 +36,19 @@ class Delivery:
     files: list[FetchedFile] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     local_files: set[Path] = field(default_factory=set)
-    """Those that belong to a source, and so must not be loaded from the logs folder too."""
+    """Files on disk that a source matches. They must not be loaded from the logs folder too."""
     withdrawn: list[Path] = field(default_factory=list)
     """The receipts of files that their source no longer has."""
 
     def announce(self) -> None:
-        """A file is there for the warehouse as long as its receipt is, even an empty one."""
+        """Write empty receipts, since the warehouse takes a file without one for deleted."""
         for receipt in self.withdrawn:
             receipt.unlink(missing_ok=True)
         for file in self.files:
             write_receipt(file.receipt, "")
 
     def confirm(self, refused: Collection[Path]) -> None:
-        """After the warehouse has committed. A refused file is fetched again next time."""
+        """Call this after the warehouse has committed. A refused file will be fetched again."""
         for file in self.files:
             if file.path not in refused:
                 write_receipt(file.receipt, file.version)
@@ -52,11 +56,25 @@ class Delivery:
 
 @dataclass(frozen=True)
 class Inbox:
-    """One source's places in a workspace."""
+    """What is wanted from one source, and where its files and receipts go."""
 
     workspace: Workspace
+    settings: Settings
     source: LogSource
+    days: Collection[date]  # those that are being run
+    today: date
     is_reloading: bool
+
+    @cached_property
+    def version(self) -> str:
+        return digest([self.source.kind, self.source.select, self.settings.context_columns])
+
+    def window(self) -> list[date]:
+        """The days being run (or yesterday) and the window before them, up to today."""
+        yesterday = self.today - timedelta(1)
+        first = min(self.days, default=yesterday) - timedelta(self.settings.window_days - 1)
+        last = min(max(self.days, default=yesterday), self.today)
+        return [first + timedelta(number) for number in range((last - first).days + 1)]
 
     @property
     def receipts(self) -> Path:
@@ -67,13 +85,13 @@ class Inbox:
         return not self.is_reloading and receipt.is_file() and receipt.read_text() == version
 
     def file(self, name: str, version: str) -> FetchedFile:
-        """A place to write to."""
+        """Where to write a fetched file."""
         path = self.workspace.fetched / self.source.name / name
         path.parent.mkdir(parents=True, exist_ok=True)
         return FetchedFile(path, self.receipts / name, self.source.kind, version)
 
 
 def write_receipt(receipt: Path, version: str) -> None:
-    """One that a kill leaves unfinished only has its file fetched again."""
+    """The write need not be atomic: a partial receipt only causes another fetch."""
     receipt.parent.mkdir(parents=True, exist_ok=True)
     receipt.write_text(version)

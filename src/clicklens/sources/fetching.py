@@ -7,9 +7,7 @@ from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 from clicklens.settings import Settings
-from clicklens.sources.days import WantedDays
 from clicklens.sources.fetched import Delivery, Inbox
-from clicklens.store.artifacts import digest
 from clicklens.store.workspace import Workspace
 
 
@@ -22,20 +20,19 @@ def fetching(
     `days` are those being run. `is_reloading` also fetches what has been fetched before.
     """
     today = datetime.now(ZoneInfo(settings.timezone)).date()
-    wanted, delivery = WantedDays(days, today, settings.window_days), Delivery()
+    delivery = Delivery()
     try:
         for source in settings.sources:
-            inbox = Inbox(workspace, source, is_reloading)
-            version = digest([source.kind, source.select, settings.context_columns])
+            inbox = Inbox(workspace, settings, source, days, today, is_reloading)
             # Imported here, since SQLAlchemy and fsspec would slow every command's start.
             if source.database:
                 from clicklens.sources.database import fetch_rows
 
-                fetch_rows(inbox, wanted, version, delivery)
+                fetch_rows(inbox, delivery)
             else:
                 from clicklens.sources.files import fetch_files
 
-                fetch_files(inbox, wanted, version, delivery, settings)
+                fetch_files(inbox, delivery)
         delivery.announce()
         yield delivery
     finally:

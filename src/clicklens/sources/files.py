@@ -12,9 +12,7 @@ from fsspec.implementations.local import LocalFileSystem
 
 from clicklens.errors import ClicklensError
 from clicklens.reading import date_in_name, is_ignored, is_table
-from clicklens.settings import Settings
 from clicklens.sources.address import DAY, Address
-from clicklens.sources.days import WantedDays
 from clicklens.sources.fetched import Delivery, FetchedFile, Inbox
 from clicklens.sources.selecting import select_from_file
 from clicklens.store.artifacts import digest
@@ -23,14 +21,12 @@ _ANY_DAY = "[12][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]"
 _SIGNS_OF_CHANGE = ("size", "mtime", "ETag", "etag", "LastModified", "last_modified", "updated")
 
 
-def fetch_files(
-    inbox: Inbox, days: WantedDays, version: str, delivery: Delivery, settings: Settings
-) -> None:
-    address, root = Address.of(inbox.source), inbox.workspace.root
+def fetch_files(inbox: Inbox, delivery: Delivery) -> None:
+    address, root = Address(inbox.source), inbox.workspace.root
     pattern = DAY.sub(_ANY_DAY, address.text)
-    with address.answering("s3"):
+    with address.explaining_errors("s3"):
         system, pattern = _open(pattern, root)
-        listed = dict(_tables(system, pattern, inbox, settings))
+        listed = dict(_tables(system, pattern, inbox))
     if not listed:
         delivery.warnings.append(f"The path of the source {inbox.source.name} matches no file.")
         return
@@ -41,15 +37,15 @@ def fetch_files(
         for remote in listed
     }
     for remote, details in sorted(listed.items()):
-        own = digest([version, [str(details.get(sign)) for sign in _SIGNS_OF_CHANGE]])
-        parts = _parts(names[remote], _day_of(remote, address.text), inbox, days)
+        own = digest([inbox.version, [str(details.get(sign)) for sign in _SIGNS_OF_CHANGE]])
+        parts = _parts(names[remote], _day_of(remote, address.text), inbox)
         if parts := {name: day for name, day in parts.items() if not inbox.has(name, own)}:
             copy = inbox.file(f".{names[remote]}" if inbox.source.select else names[remote], own)
-            with address.answering("s3"):
+            with address.explaining_errors("s3"):
                 system.get_file(remote, str(copy.path))
                 if copy.path.stat().st_size != details["size"]:
                     raise OSError(f"{remote} changed or was cut short while it was fetched")
-            delivery.files += _selected(copy, parts, inbox, settings)
+            delivery.files += _selected(copy, parts, inbox)
     present = {str(inbox.receipts / name) for name in names.values()}
     delivery.withdrawn += [
         receipt
@@ -68,10 +64,8 @@ def _open(pattern: str, root: Path) -> tuple[Any, str]:
     return system, f"{path}/**" if is_folder else path
 
 
-def _tables(
-    system: Any, pattern: str, inbox: Inbox, settings: Settings
-) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The matches, less what the logs folder would pass over too."""
+def _tables(system: Any, pattern: str, inbox: Inbox) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The matching files, except those that would be ignored in the logs folder."""
     fixed = re.sub(r"[^/]*[*?\[].*|[^/]*$", "", pattern, count=1)
     for remote, details in system.glob(pattern, detail=True).items():
         below = Path(remote.removeprefix(fixed))
@@ -79,7 +73,7 @@ def _tables(
         is_ours = not inbox.workspace.outputs.isdisjoint([Path(remote), *Path(remote).parents])
         if details["type"] == "directory" or not details["size"] or is_aside or is_ours:
             continue
-        if not is_ignored(below, settings.ignore):
+        if not is_ignored(below, inbox.settings.ignore):
             yield remote, details
 
 
@@ -95,22 +89,20 @@ def _day_of(remote: str, pattern: str) -> date | None:
     return next(filter(None, found), None)
 
 
-def _parts(name: str, day: date | None, inbox: Inbox, days: WantedDays) -> dict[str, date | None]:
-    """The files to make of one, each with its `$day`. A file of no one day gives one for each."""
+def _parts(name: str, day: date | None, inbox: Inbox) -> dict[str, date | None]:
+    """Each result's name and `$day`. An undated file gives a result for each day of the window."""
     if day or not DAY.search(inbox.source.select or ""):
         return {name: day}
-    return {f"{name}-{each}": each for each in days.with_window()}
+    return {f"{name}-{each}": each for each in inbox.window()}
 
 
-def _selected(
-    copy: FetchedFile, parts: dict[str, date | None], inbox: Inbox, settings: Settings
-) -> list[FetchedFile]:
+def _selected(copy: FetchedFile, parts: dict[str, date | None], inbox: Inbox) -> list[FetchedFile]:
     if (select := inbox.source.select) is None:
         return [copy]
     files = {inbox.file(name, copy.version): day for name, day in parts.items()}
     targets = {file.path: day for file, day in files.items()}
     try:
-        select_from_file(copy.path, select, targets, inbox.workspace, settings)
+        select_from_file(copy.path, select, targets, inbox.workspace, inbox.settings)
     except ClicklensError as error:
         first = next(iter(files))
         copy.path.replace(first.path)
