@@ -68,12 +68,12 @@ class Layer:
             node = None
         # The shell has removed the quotes from "Job #" or "Job: id". They are still text, not a
         # comment or a mapping.
-        is_text = node is None or (
-            node.end_mark.index < len(text.rstrip())
-            or (isinstance(node, CollectionNode) and not node.flow_style)
-        )
         key = _key(name.strip())
-        if node is None or is_text:
+        if (
+            node is None
+            or node.end_mark.index < len(text.rstrip())
+            or (isinstance(node, CollectionNode) and not node.flow_style)
+        ):
             layer._section(key[:-1], None)[key[-1]] = text.strip() or None
         else:
             layer._add(key, node)
@@ -154,9 +154,8 @@ class Layer:
         return UsageError(f"{self._place(node.start_mark.line + 1 if node else None)}: {cause}.")
 
     def _syntax_error(self, error: MarkedYAMLError, lines: list[str]) -> UsageError:
-        is_unfinished = "simple key" in (error.context or "") or "end of stream" in str(
-            error.problem
-        )
+        context, problem = error.context or "", error.problem or ""
+        is_unfinished = "simple key" in context or "end of stream" in problem
         mark = (error.context_mark if is_unfinished else None) or error.problem_mark
         number = min(mark.line if mark else 0, len(lines) - 1)
         line = lines[number]
@@ -169,14 +168,12 @@ class Layer:
         elif re.search(r"(^|[{,])\s*\*", line):
             cause = "put a pattern that starts with * in quotes"
         else:
-            cause = (
-                f"{error.problem}. Check the indentation, and write each setting as `key: value`"
-            )
+            cause = f"{problem}. Check the indentation, and write each setting as `key: value`"
         return UsageError(f"{self.source}, line {number + 1}: {cause}.")
 
 
 def _key(dotted: str) -> Key:
-    """The keys of `overlap` are patterns of paths, whose dots are their own."""
+    """A key of `overlap` is a pattern of paths, so it is not split at its dots."""
     return tuple(dotted.split(".", 1 if dotted.startswith("overlap.") else -1))
 
 

@@ -11,7 +11,7 @@ from clicklens.settings.warehouse import Overlap
 PASSWORD = re.compile(
     r"(://[^/:@]*:(?=[^@\s]*@)|(?i:password|pwd|token|secret)=)(?P<secret>[^@&;\s]+)"
 )
-"""Where a URL holds one."""
+"""Finds a password or token in a URL."""
 
 
 class LogSource(Section):
@@ -29,10 +29,10 @@ class LogSource(Section):
         return self
 
 
-def _named_apart(sources: tuple[LogSource, ...]) -> tuple[LogSource, ...]:
+def _with_unique_names(sources: tuple[LogSource, ...]) -> tuple[LogSource, ...]:
     if len({source.name.casefold() for source in sources}) < len(sources):
         raise ValueError("each source needs a name of its own")
     return sources
 
 
-Sources = Annotated[tuple[LogSource, ...], AfterValidator(_named_apart)]
+Sources = Annotated[tuple[LogSource, ...], AfterValidator(_with_unique_names)]
