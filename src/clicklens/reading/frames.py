@@ -4,7 +4,6 @@ No row is dropped or merged. A value that is needed and cannot be read is an err
 """
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 from typing import Any, TypeVar
@@ -30,8 +29,8 @@ def jobs_from_frame(
     jobs: Any, names: Iterable[str], settings: Settings, repair: IdRepair = str
 ) -> pa.Table:
     """`job_id`, `title`, `description`, and each of the further columns in `names`."""
-    reader = FrameReader.of(jobs, JOBS, "title", settings)
-    columns = {"job_id": pa.array(reader.ids(repair), pa.string())}
+    reader = FrameReader(jobs, JOBS, "title", settings)
+    columns = {"job_id": reader.ids(repair)}
     for name in dict.fromkeys(["title", "description", *names]):
         if name == "bid":
             columns[name] = pa.array(reader.typed(name, FieldType.PRICE), pa.float64())
@@ -45,13 +44,14 @@ def jobs_from_frame(
 def views_from_frame(
     views: Any, context: Iterable[str], day: date, settings: Settings, repair: IdRepair = str
 ) -> pa.Table:
-    """`job_id`, `day`, `position`, `query` and the `context`. A view without a time is of `day`."""
-    reader = FrameReader.of(views, VIEWS, "job_id", settings)
+    """`job_id`, `day`, `position`, `query` and the `context`. `day` fills in for a missing time."""
+    reader = FrameReader(views, VIEWS, "job_id", settings)
     columns = {name: reader.texts(name) for name in (*context, "query")}
-    columns["job_id"] = pa.array(reader.ids(repair), pa.string())
+    columns["job_id"] = reader.ids(repair)
     days = reader.typed("timestamp", FieldType.MOMENT)
     columns["day"] = pa.array([own or day for own in days], pa.date32())
-    columns["position"] = pa.array(reader.positions(), pa.int32())
+    positions = reader.read("position", lambda cell: cells.as_position(cell, settings))
+    columns["position"] = pa.array(positions, pa.int32())
     return pa.table(columns)
 
 
@@ -73,20 +73,14 @@ def ids_from_list(ids: Iterable[object], repair: IdRepair) -> dict[str, str | No
 
 def id_as_logged(value: object, name: str) -> str | None:
     """The id of a user or a search as it would be read from a log, so that 7 is "7"."""
-    try:
-        return cells.as_id(value)
-    except UnreadableCell as cause:
-        raise InvalidField((name,), str(cause)) from None
+    return _value(cells.as_id, value, name)
 
 
 def query_as_logged(query: object) -> str:
     """The query as it would be read from a log, which is how the model learned it."""
     if not isinstance(query, str):
         raise InvalidField(("query",), "must be text")
-    try:
-        return cells.as_text(query) or ""
-    except UnreadableCell as cause:
-        raise InvalidField(("query",), str(cause)) from None
+    return _value(cells.as_text, query, "query") or ""
 
 
 def context_from_mapping(
@@ -99,35 +93,24 @@ def context_from_mapping(
     for name, value in context.items():
         if (column := known.get(_key(str(name)))) is None:
             unused.append(repr(name))
-            continue
-        try:
-            values[column] = cells.as_text(value)
-        except UnreadableCell as cause:
-            raise InvalidField(("context", name), str(cause)) from None
+        else:
+            values[column] = _value(cells.as_text, value, "context", name)
     return values, unused
 
 
-@dataclass(frozen=True)
 class FrameReader:
-    frame: Frame
-    kind: TableKind
-    places: Mapping[str, list[int]]
-    """The columns that may hold each field, and each other column under its key."""
-    settings: Settings
-
-    @classmethod
-    def of(cls, table: Any, kind: TableKind, needed: str, settings: Settings) -> "FrameReader":
+    def __init__(self, table: Any, kind: TableKind, needed: str, settings: Settings) -> None:
         frame = Frame.of(table, kind.name)
+        self.frame, self.kind, self.settings = frame, kind, settings
         chosen = tuple(settings.columns_for(kind.name).items())
-        reader = cls(frame, kind, _places(kind, tuple(frame.header), chosen), settings)
-        if _key(needed) not in reader.places and (frame.length or frame.header):
+        self.places = _places(kind, tuple(frame.header), chosen)
+        if _key(needed) not in self.places and (frame.length or frame.header):
             found = ", ".join(repr(name[:40]) for name in frame.header[:30]) or "none"
             raise InvalidField(
                 (kind.name,),
                 f"has no column for {needed}. Its columns are {found}. "
                 f"Rename the right one, or name it in the setting columns.{needed}",
             )
-        return reader
 
     def read(self, name: str, convert: Callable[[Any], T | None]) -> list[T | None]:
         """A column's converted values; all None if the frame lacks it."""
@@ -150,12 +133,8 @@ class FrameReader:
     def texts(self, name: str) -> pa.Array:
         return pa.array(self.read(name, cells.as_text), pa.string())
 
-    def ids(self, repair: IdRepair) -> list[str | None]:
-        return self.read("job_id", lambda value: _id(value, repair))
-
-    def positions(self) -> list[int | None]:
-        first = self.settings.first_position
-        return self.read("position", lambda cell: cells.as_position(cell, first))
+    def ids(self, repair: IdRepair) -> pa.Array:
+        return pa.array(self.read("job_id", lambda value: _id(value, repair)), pa.string())
 
     def typed(self, name: str, type_: FieldType) -> list[Any]:
         """A column of prices, or the days of a column of moments."""
@@ -183,6 +162,13 @@ class FrameReader:
         return values
 
 
+def _value(convert: Callable[[object], T], value: object, *field: str) -> T:
+    try:
+        return convert(value)
+    except UnreadableCell as cause:
+        raise InvalidField(field, str(cause)) from None
+
+
 def _id(value: object, repair: IdRepair) -> str | None:
     text = cells.as_id(value)
     return repair(text) if text and not isinstance(value, str) else text
@@ -196,6 +182,7 @@ def _key(header: str) -> str:
 def _places(
     kind: TableKind, header: tuple[str, ...], chosen: tuple[tuple[str, str], ...]
 ) -> dict[str, list[int]]:
+    """The columns that may hold each field, and each other column under its key."""
     # pandas reads a file's second "title" as "title.1".
     keys = [
         _key(name[:-2] if name.endswith(".1") and name[:-2] in header else name) for name in header

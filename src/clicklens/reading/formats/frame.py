@@ -31,9 +31,7 @@ class Frame:
     @classmethod
     def of(cls, table: Any, name: str) -> Frame:
         """`name` is what the caller calls the table."""
-        pandas = sys.modules.get(
-            "pandas"
-        )  # if pandas is not imported, this is not one of its frames
+        pandas = sys.modules.get("pandas")  # a caller with a pandas frame has imported it
         if pandas and isinstance(table, pandas.DataFrame):
             return _of_pandas(table)
         if isinstance(table, list | tuple) and all(isinstance(row, Mapping) for row in table):

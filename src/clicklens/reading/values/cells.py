@@ -63,8 +63,9 @@ def as_id(value: object) -> str | None:
     return text[2:-1] if text and text.startswith('="') and text.endswith('"') else text
 
 
-def as_position(value: object, first: int) -> int | None:
-    """The position counted from 1. The logs count from `first`."""
+def as_position(value: object, settings: Settings) -> int | None:
+    """The position counted from 1, whatever the logs count from."""
+    first = settings.first_position
     if (text := _filled(value)) is None:
         return None
     if not (text.isdecimal() and len(text) < 10 and first <= int(text) <= _DEEPEST_POSITION):
