@@ -25,15 +25,10 @@ class FileFacts:
     encoding: str | None = None
     separator: str | None = None
     header_line: int | None = None
-    publisher: str | None = None
-    built_on: date | None = None
-    """What an XML feed says of itself."""
+    publisher: str | None = None  # of an XML feed
+    built_on: date | None = None  # an XML feed's `lastBuildDate`
     skipped_lines: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-
-    def without_findings(self) -> FileFacts:
-        """For a part of the file, whose report must not repeat the skipped lines and notes."""
-        return FileFacts(self.format, separator=self.separator)
 
 
 class Example(Figures):

@@ -1,7 +1,6 @@
 """The usual names of the columns and events in a stream. Vendors' own are in sql/layouts/."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 
 from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.schema.headers import keys_of
@@ -66,35 +65,24 @@ def entry_fields(members: Sequence[str], columns: Mapping[str, str]) -> dict[str
     }
 
 
-@dataclass(frozen=True)
 class StreamHeaders:
     """The headers of the columns that decide how a stream's records are read."""
 
-    names: list[str]  # the first of these that is not empty names the event
-    results: str | None
-    job: str | None
-    title: str | None
-    clicked: str | None  # in a page of results: which of its jobs were clicked
-    users: list[str]
-    event_count: str | None  # a stream must not have one, since each record is one event
-
-    @classmethod
-    def of(cls, header: Sequence[str], columns: Mapping[str, str]) -> "StreamHeaders":
+    def __init__(self, header: Sequence[str], columns: Mapping[str, str]) -> None:
         def named(field: SchemaField) -> list[str]:
             return [header[place] for place in field.places_in(header, columns)]
 
-        results = next(iter(named(RESULTS)), None)
-        others = [name for name in header if name != results]
+        self.names = named(EVENT)  # the first of these that is not empty names the event
+        self.results = next(iter(named(RESULTS)), None)
+        self.title = next(iter(named(TITLE)), None)
+        others = [name for name in header if name != self.results]
         fields = {name: others[at] for name, at in in_stream(VIEWS).match(others, columns).items()}
-        return cls(
-            names=named(EVENT),
-            results=results,
-            job=fields.get("job_id"),
-            title=next(iter(named(TITLE)), None),
-            clicked=next(iter(named(_CLICKED)), fields.get("clicked")),
-            users=[name for name in (fields.get("user_id"), *named(_VISITOR)[:1]) if name],
-            event_count=next((name for name in others if keys_of(name)[0] in _EVENT_COUNTS), None),
-        )
+        self.job = fields.get("job_id")
+        # In a page of results: which of its jobs were clicked.
+        self.clicked = next(iter(named(_CLICKED)), fields.get("clicked"))
+        self.users = [name for name in (fields.get("user_id"), *named(_VISITOR)[:1]) if name]
+        # A stream must not have such a column, since each record is one event.
+        self.event_count = next((one for one in others if keys_of(one)[0] in _EVENT_COUNTS), None)
 
     @property
     def has_event_column(self) -> bool:
@@ -102,19 +90,12 @@ class StreamHeaders:
         return any(keys_of(name)[1] not in ("type", "action") for name in self.names)
 
 
-@dataclass(frozen=True)
 class EventRoles:
     """Which of the event names in one file are views, pages of results or clicks."""
 
-    views: set[str]
-    pages: set[str]  # views, if they have a list of results
-    clicks: set[str]
-    has_known_name: bool  # if so, the column does name events
-
-    @classmethod
-    def of(
-        cls, events: Collection[tuple[str, str]], configured: EventNames, file_kind: str | None
-    ) -> "EventRoles":
+    def __init__(
+        self, events: Collection[tuple[str, str]], configured: EventNames, file_kind: str | None
+    ) -> None:
         """`events` holds each name, with what the file's layout counts it as."""
 
         def matching(wanted: Collection[str], kind: str | None = None) -> set[str]:
@@ -125,10 +106,12 @@ class EventRoles:
         pages, clicks = matching(_PAGES.split()), matching(_CLICKS.split(), "clicks")
         if not views and (clicks or file_kind != "clicks"):
             views = matching(_VIEWS.split())
-        has_known_name = bool(views or clicks or matching((*configured.views, *configured.clicks)))
+        # If one of the names is known, the column does name events.
+        self.has_known_name = bool(views | clicks | matching(configured.views + configured.clicks))
         if configured.clicks:
             clicks = matching(configured.clicks)
         if configured.views:
             views, pages = matching(configured.views), set()
             clicks -= views
-        return cls(views - clicks, pages - clicks, clicks, has_known_name)
+        self.views, self.clicks = views - clicks, clicks
+        self.pages = pages - clicks  # views, if they have a list of results

@@ -8,7 +8,7 @@ from functools import lru_cache
 from clicklens.settings import Settings
 
 PARTITION = "=*/"  # ends the header of a column that comes from the file's folders
-DATE_FOLDER = f"date{PARTITION}"  # it dates the file, and says nothing else about its rows
+DATE_FOLDER = f"date{PARTITION}"  # gives the file its date, and is not kept as an extra column
 # Objects in which trackers and ad platforms wrap the fields of a record.
 ENVELOPES = (
     "_source", "attributes", "context", "data", "event_attributes", "event_params", "fields",

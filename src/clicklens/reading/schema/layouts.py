@@ -15,7 +15,6 @@ To add a layout, add a file there:
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache
 
 from clicklens.reading.schema.events import EVENT, RESULTS
@@ -27,25 +26,16 @@ from clicklens.sql import queries_in
 _FIELDS = {field.name: field for field in (*JOBS.fields, *VIEWS.fields, EVENT, RESULTS)}
 
 
-@dataclass(frozen=True)
 class Layout:
-    select: str
-    signatures: list[set[str]]  # sets of header keys, any of which identifies a file
-    inputs: dict[str, list[str]]  # for each column of the SELECT, the names that it reads
-
-    @classmethod
-    def parse(cls, select: str) -> "Layout":
+    def __init__(self, select: str) -> None:
+        self.select = select
         signatures = re.findall(r"^-- Recognised by: (.+)", select, re.MULTILINE)
+        # Sets of header keys, any of which identifies a file.
+        self.signatures = [{keys_of(name)[0] for name in line.split(",")} for line in signatures]
         columns = re.findall(r"(.+?) as (\w+),? *\n", re.sub("--.*", "", select), re.DOTALL)
-        return cls(
-            select,
-            [{keys_of(name)[0] for name in names.split(",")} for names in signatures],
-            {name: re.findall(r'"(.+?)"', expression) for expression, name in columns},
-        )
-
-    @property
-    def is_stream(self) -> bool:
-        return "counts_as" in self.inputs
+        # For each column of the SELECT, the names that it reads.
+        self.inputs = {name: re.findall(r'"(.+?)"', expression) for expression, name in columns}
+        self.is_stream = "counts_as" in self.inputs
 
     def origins(self, header: Sequence[str], settings: Settings) -> dict[str, list[str]]:
         """The columns that the SELECT adds to this file, with the headers that they come from.
@@ -114,4 +104,4 @@ def header_with_layout(header: Sequence[str], settings: Settings) -> Sequence[st
 
 @cache
 def _layouts() -> list[Layout]:
-    return [Layout.parse(select) for select in queries_in("layouts")]
+    return [Layout(select) for select in queries_in("layouts")]

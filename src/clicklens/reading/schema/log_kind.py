@@ -50,9 +50,9 @@ def kind_of_log(raw: RawTable, path: Path, settings: Settings) -> TableKind:
 
 
 def may_be_stream(raw: RawTable, path: Path, settings: Settings) -> bool:
-    """Whether the header has a list of results or a column of event names. The rows decide."""
+    """Whether the header has a list of results or event names. `Classifier` checks the rows."""
     header, chosen = header_with_layout(raw.names, settings), stream_columns(raw, settings)
-    columns = StreamHeaders.of(header, chosen)
+    columns = StreamHeaders(header, chosen)
     if not (columns.names or columns.results) or is_named_jobs(path) or raw.facts.format == "xml":
         return False
     fits = {

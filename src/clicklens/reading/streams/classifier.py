@@ -23,7 +23,7 @@ class Classifier:
         self.records, self._configured = records, configured
         self._file_kind = {"views": VIEWS, "clicks": CLICKS}.get(file_kind or "")
         events = {(group.name, group.counts_as) for group in records.counts}
-        self._roles = EventRoles.of(events, configured, file_kind)
+        self._roles = EventRoles(events, configured, file_kind)
 
     def kind_of(self, group: RecordGroup) -> TableKind | None:
         """None for records that are left out."""
@@ -47,7 +47,7 @@ class Classifier:
 
     @property
     def is_stream(self) -> bool:
-        """False if the column that might have named events may as well hold something else."""
+        """False for a plain table that only happens to have a column such as `type`."""
         headers, groups = self.records.headers, self.records.counts
         if self._roles.has_known_name or any(
             one.has_list or self.kind_of(one) is JOBS for one in groups

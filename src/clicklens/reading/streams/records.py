@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection
 from clicklens.reading.formats.nested import Selection, stage_cells
 from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.refusal import second_header_error
+from clicklens.reading.report import FileFacts
 from clicklens.reading.schema.events import StreamHeaders, stream_columns
 from clicklens.reading.schema.layouts import find_layout
 from clicklens.settings import Settings
@@ -35,7 +36,9 @@ class StoredRecords:
     skipped_lines: list[int]
 
     def table(self, columns: Mapping[str, str], rows: str) -> RawTable:
-        return Selection(columns, rows, self.raw.facts.without_findings(), self.origins)
+        """A part of the file. Its report must not repeat the file's skipped lines and notes."""
+        facts = FileFacts(self.raw.facts.format, separator=self.raw.facts.separator)
+        return Selection(columns, rows, facts, self.origins)
 
     def as_in_file(self, *headers: str | None) -> str:
         """What the file itself calls these columns."""
@@ -53,7 +56,7 @@ def store_records(
         cells, rows = layout.apply(cells, settings)
         chosen = {name: name for name in origins} | chosen
     columns = {header: f"r{place}" for place, header in enumerate(cells)}
-    headers = StreamHeaders.of(list(cells), chosen)
+    headers = StreamHeaders(list(cells), chosen)
 
     def column(header: str | None) -> str:
         return columns[header] if header else "null::varchar"
