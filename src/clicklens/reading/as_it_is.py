@@ -61,18 +61,17 @@ def _load_parquet(connection: DuckDBPyConnection, path: Path, name: str) -> None
 
 def _load_cells(connection: DuckDBPyConnection, path: Path, settings: Settings, name: str) -> None:
     with open_table(connection, path, header_scorer(LOGS, settings), settings.encoding) as raw:
-        raw.stage(connection, Projection("true as is_read", ", ".join(raw.cells), {}))
+        raw.stage(connection, Projection(", ".join(raw.cells)))
         faults = "select line, fault from staged where fault is not null order by line limit 1"
         for line, fault in connection.execute(faults).fetchall():
             raise UnreadableFile(f"on line {line}, {fault}.")
-        cells = [f"nullif({cell}, '')" for cell in raw.cells]
-        names = [
-            _quoted(header or cell) for header, cell in zip(raw.header, raw.cells, strict=True)
-        ]
-        columns = ", ".join(map(" as ".join, zip(cells, names, strict=True)))
+        columns = ", ".join(
+            f"nullif({cell}, '') as {_quoted(header or cell)}"
+            for header, cell in zip(raw.header, raw.cells, strict=True)
+        )
         connection.execute(
             f"create table {name} as select {columns} from staged "
-            f"where coalesce({', '.join(cells)}) is not null order by line"
+            f"where concat({', '.join(raw.cells)}) <> '' order by line"
         )
 
 

@@ -70,10 +70,11 @@ def read_log(
                 return _read_stream(connection, classifier, path, settings)
         table = _with_layout(connection, raw, settings)
         kind = kind or kind_of_log(table, path, settings)
-        columns = settings.columns_for(kind.name)
+        chosen = settings.columns_for(kind.name)
         if kind is COUNTS:
-            allow_omitted_clicks(table, columns)
-        report = _read_table(connection, table, kind, columns, path, settings)
+            allow_omitted_clicks(table, chosen)
+        columns = ColumnMap.of(kind, table, chosen, settings.context_columns)
+        report = _read_table(connection, columns, path, settings)
     return Log(report, {kind.name: ROWS})
 
 
@@ -97,20 +98,14 @@ def _with_layout(connection: DuckDBPyConnection, raw: RawTable, settings: Settin
 
 
 def _read_table(
-    connection: DuckDBPyConnection,
-    raw: RawTable,
-    kind: TableKind,
-    chosen: Mapping[str, str],
-    path: Path,
-    settings: Settings,
+    connection: DuckDBPyConnection, columns: ColumnMap, path: Path, settings: Settings
 ) -> Report:
-    columns = ColumnMap.of(kind, raw, chosen, settings.context_columns)
-    report = convert(connection, raw, columns, settings)
-    if kind is COUNTS:
+    report = convert(connection, columns, settings)
+    if columns.kind is COUNTS:
         report = apply_count_rules(connection, report)
     named = f"'{day}'" if (day := date_in_name(path)) else "null"
     connection.execute(f"create or replace temp macro date_in_name() as {named}::timestamptz")
-    connection.execute(f"create or replace temp view {ROWS} as {query(f'reading/{kind.name}')}")
+    connection.execute(f"create or replace temp view {ROWS} as {query(f'reading/{report.kind}')}")
     return report
 
 
@@ -123,14 +118,13 @@ def _read_stream(
         f"create or replace temp table {rejects} (line int8, reason text, text text)"
     )
     reports, tables = [], {}
-    for kind, raw, columns in parts_of(connection, classifier, settings):
-        reports.append(_read_table(connection, raw, kind, columns, path, settings))
-        table = f"log_{kind.name}"
-        into = (
-            f"insert into {table}"
-            if kind.name in tables
-            else f"create or replace temp table {table} as"
-        )
-        connection.execute(f"{into} from {ROWS}; insert into {rejects} from {REJECTS}")
-        tables[kind.name] = table
+    for columns in parts_of(connection, classifier, settings):
+        reports.append(_read_table(connection, columns, path, settings))
+        kind = columns.kind.name
+        if kind in tables:
+            connection.execute(f"insert into log_{kind} from {ROWS}")
+        else:
+            connection.execute(f"create or replace temp table log_{kind} as from {ROWS}")
+        connection.execute(f"insert into {rejects} from {REJECTS}")
+        tables[kind] = f"log_{kind}"
     return Log(classifier.report(reports), tables, rejects)

@@ -39,8 +39,7 @@ class Numbers:
 
 def read_numbers(path: Path, settings: Settings, keeps_gaps: bool = False) -> Numbers:
     with open_standalone(path, lambda _: 0, settings) as (connection, raw):
-        cells = f"[{', '.join(raw.cells)}] as cells"
-        raw.stage(connection, Projection(cells, "cells", {}))
+        raw.stage(connection, Projection(f"[{', '.join(raw.cells)}] as cells"))
         numbers = _convert(connection, raw, settings, keeps_gaps)
         check_rejects(numbers.report, settings)
         numbers.report.check_has_rows()

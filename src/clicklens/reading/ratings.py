@@ -9,9 +9,8 @@ from duckdb import DuckDBPyConnection
 
 from clicklens.errors import ClicklensError
 from clicklens.reading.connection import open_standalone
-from clicklens.reading.feedback import FeedbackColumns, pair_header_scorer
+from clicklens.reading.feedback import feedback_columns, pair_columns, pair_header_scorer
 from clicklens.reading.formats.opening import scratch_folder, tables_in, unpack
-from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.formats.splitting import split_rows
 from clicklens.reading.formats.text import as_text
 from clicklens.reading.refusal import UnreadableFile
@@ -59,8 +58,8 @@ def read_ratings(path: Path, settings: Settings, like: Ratings | None = None) ->
         feedback = "ratings" if "rating" in like.rows.column_names else "implicit"
     score_header = pair_header_scorer(settings)
     with open_standalone(ratings.path, score_header, settings, ratings.member) as (connection, raw):
-        columns = FeedbackColumns(connection, raw, settings, feedback).find()
-        report = _convert(connection, raw, columns, settings)
+        columns = feedback_columns(connection, raw, settings, feedback)
+        report = _convert(connection, columns, settings)
         is_guess = feedback == "auto" and not raw.has_header
         if columns.kind is not RATINGS:
             table = _summed(connection, report)
@@ -72,12 +71,12 @@ def read_ratings(path: Path, settings: Settings, like: Ratings | None = None) ->
 
 
 def read_pairs(path: Path, settings: Settings) -> LoadedTable:
-    """The distinct pairs of user and item, whatever stands beside them."""
+    """The distinct pairs of user and item. Other columns are ignored."""
     pairs, _ = _locate(path)
     score_header = pair_header_scorer(settings)
     with open_standalone(pairs.path, score_header, settings, pairs.member) as (connection, raw):
-        columns = FeedbackColumns(connection, raw, settings, "implicit").pairs()
-        table = _summed(connection, _convert(connection, raw, columns, settings))
+        columns = pair_columns(connection, raw, settings)
+        table = _summed(connection, _convert(connection, columns, settings))
     return LoadedTable(table.rows.select(["user", "item"]), table.report)
 
 
@@ -92,18 +91,16 @@ def read_scores(path: Path, settings: Settings) -> LoadedTable:
         if raw.has_header or len(raw.header) != len(SCORES.fields):
             columns = ColumnMap.of(SCORES, raw, settings.columns_for(SCORES.name))
         else:
-            columns = ColumnMap(SCORES, raw.header, {"user": 0, "item": 1, "score": 2})
-        return _latest(connection, _convert(connection, raw, columns, settings), "scores")
+            columns = ColumnMap(SCORES, raw, {"user": 0, "item": 1, "score": 2})
+        return _latest(connection, _convert(connection, columns, settings), "scores")
 
 
 def is_ratings_name(name: str) -> bool:
     return _bare(name) == "u.data" or bool({"rating", "ratings"} & set(words_in(_bare(name))))
 
 
-def _convert(
-    connection: DuckDBPyConnection, raw: RawTable, columns: ColumnMap, settings: Settings
-) -> Report:
-    report = convert(connection, raw, columns, settings)
+def _convert(connection: DuckDBPyConnection, columns: ColumnMap, settings: Settings) -> Report:
+    report = convert(connection, columns, settings)
     report.check_has_rows()
     return report
 

@@ -55,7 +55,7 @@ class JobFeed(JsonRecords):
 
 
 def _jobs(path: Path, heading: dict[str, str]) -> Iterator[dict[str, str]]:
-    """The first element that is named like a job says which elements are jobs.
+    """Each job's cells. The jobs are all elements with the first of `_JOB_TAGS` that occurs.
 
     The texts of the elements outside the jobs are put into `heading`.
     """

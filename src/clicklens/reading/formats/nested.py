@@ -47,7 +47,7 @@ def stage_cells(connection: DuckDBPyConnection, raw: RawTable) -> dict[str, str]
     An envelope such as `fields: [{"name": "query", "value": "cook"}]` becomes `fields.query`.
     """
     connection.execute(query("reading/nested_macros"))
-    raw.stage(connection, Projection("null as unused", ", ".join(raw.cells), {}))
+    raw.stage(connection, Projection(", ".join(raw.cells)))
     columns: dict[str, str] = {}
     cells = [*raw.cells, *map(literal, raw.constants.values())]
     for header, cell in zip(raw.names, cells, strict=True):

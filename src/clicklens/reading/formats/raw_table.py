@@ -3,7 +3,7 @@
 import glob
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,14 +18,14 @@ _BATCH_CELLS = 1_000_000
 
 @dataclass(frozen=True)
 class Projection:
-    """Two select lists: `computed` over the cells `c0`, `c1`, ..., and `kept` over both.
+    """What to store of each row, as SQL over its cells `c0`, `c1`, ... and its `fault`.
 
-    They may also use `fault`, which says why a row is malformed.
+    `fault` says why a row is malformed. `kept` may also use the columns of `computed`.
     """
 
-    computed: str
     kept: str
-    parameters: Mapping[str, Any]
+    computed: str = ""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
 
 
 class RawTable(ABC):

@@ -1,28 +1,16 @@
 """Which column of one file holds each field."""
 
-import dataclasses
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 from clicklens.reading.formats.header import COMPLETE, HeaderScorer, looks_like_data
 from clicklens.reading.formats.raw_table import RawTable, literal
 from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.schema.headers import DATE_FOLDER, inner_name, plain_name
-from clicklens.reading.schema.kinds import FieldType, SchemaField, TableKind
+from clicklens.reading.schema.kinds import SchemaField, TableKind
 from clicklens.reading.schema.layouts import header_with_layout
 from clicklens.settings import Settings
-
-SQL_TYPES = {
-    FieldType.TEXT: "varchar",
-    FieldType.ID: "varchar",
-    FieldType.MOMENT: "timestamptz",
-    FieldType.MOMENT_OR_ORDINAL: "timestamptz",
-    FieldType.COUNT: "bigint",
-    FieldType.POSITION: "integer",
-    FieldType.NUMBER: "double",
-    FieldType.PRICE: "double",
-    FieldType.FLAG: "boolean",
-}
 
 
 def header_scorer(kinds: Sequence[TableKind], settings: Settings) -> HeaderScorer:
@@ -58,14 +46,12 @@ def missing_column_error(kind: TableKind, missing: Sequence[str], raw: RawTable)
     )
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclass(frozen=True)
 class ColumnMap:
     kind: TableKind
-    header: Sequence[str]
-    places: Mapping[str, int]
+    raw: RawTable
+    places: Mapping[str, int]  # each field's index in `header`
     context_columns: Sequence[str] = ()
-    constants: Sequence[str] = ()  # the values of the last columns, which are the same in every row
-    origins: Mapping[str, list[str]] = dataclasses.field(default_factory=dict)  # as in `RawTable`
 
     @classmethod
     def of(
@@ -82,7 +68,11 @@ class ColumnMap:
                     f"two columns are called {header[place]!r}, so either may be {name}. "
                     "Rename or remove one."
                 )
-        return cls(kind, header, places, context, list(raw.constants.values()), raw.origins)
+        return cls(kind, raw, places, context)
+
+    @cached_property
+    def header(self) -> list[str]:
+        return self.raw.names
 
     @property
     def fields(self) -> list[SchemaField]:
@@ -101,25 +91,24 @@ class ColumnMap:
     def others(self) -> dict[int, str]:
         """The file's own columns that no field is read from."""
         used = {*self.places.values(), self._day_place}
-        inputs = {
-            name for at in self.places.values() for name in self.origins.get(self.header[at], ())
-        }
-        hidden = {"", *self.origins, *inputs}
+        origins = self.raw.origins
+        inputs = {name for at in self.places.values() for name in origins.get(self.header[at], ())}
+        hidden = {"", *origins, *inputs}
         return {
             at: name for at, name in enumerate(self.header) if at not in used and name not in hidden
         }
 
-    def cell(self, field: SchemaField, at: Callable[[int], str] = "c{}".format) -> str:
-        """The SQL for a field's text, given the SQL for the cell at a place."""
-        cell = self.at(self.places[field.name], at)
+    def cell(self, field: SchemaField, cell_sql: Callable[[int], str] = "c{}".format) -> str:
+        """The SQL for a field's text. `cell_sql` gives the SQL for a row's cell by its index."""
+        cell = self.at(self.places[field.name], cell_sql)
         if field.name == "timestamp" and (day := self._day_place) is not None:
-            return f"dated({self.at(day, at)}, {cell})"
+            return f"dated({self.at(day, cell_sql)}, {cell})"
         return cell
 
-    def at(self, place: int, at: Callable[[int], str] = "c{}".format) -> str:
+    def at(self, place: int, cell_sql: Callable[[int], str] = "c{}".format) -> str:
         """The SQL for the text at a place: the row's cell, or a constant."""
-        extra = place - (len(self.header) - len(self.constants))
-        return at(place) if extra < 0 else literal(self.constants[extra])
+        is_cell = place < len(self.raw.header)
+        return cell_sql(place) if is_cell else literal(self.raw.constants[self.header[place]])
 
     @property
     def extras(self) -> dict[str, int]:
@@ -142,7 +131,7 @@ class ColumnMap:
         return maps
 
     def _origins(self, place: int) -> list[str]:
-        return self.origins.get(self.header[place], [self.header[place]])
+        return self.raw.origins.get(self.header[place], [self.header[place]])
 
     @cached_property
     def _day_place(self) -> int | None:

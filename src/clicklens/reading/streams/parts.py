@@ -2,31 +2,25 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import product
-from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
 from clicklens.reading.formats.nested import members_of
-from clicklens.reading.formats.raw_table import RawTable, literal
+from clicklens.reading.formats.raw_table import literal
 from clicklens.reading.schema.events import entry_fields, in_stream
 from clicklens.reading.schema.headers import without_envelope
 from clicklens.reading.schema.kinds import CLICKS, JOBS, NO_COLUMN, VIEWS, TableKind
-from clicklens.reading.schema.mapping import missing_column_error
+from clicklens.reading.schema.mapping import ColumnMap, missing_column_error
 from clicklens.reading.streams.classifier import Classifier
 from clicklens.reading.streams.records import StoredRecords
 from clicklens.settings import Settings
 
 
-class StreamPart(NamedTuple):
-    kind: TableKind
-    raw: RawTable
-    columns: Mapping[str, str]  # field to header, as in the settings
-
-
 def parts_of(
     connection: DuckDBPyConnection, classifier: Classifier, settings: Settings
-) -> Iterator[StreamPart]:
-    records, malformed = classifier.records, "or fault is not null"  # only the first part gets them
+) -> Iterator[ColumnMap]:
+    records = classifier.records
+    malformed = "or fault is not null"  # the first part alone rejects the malformed records
     for kind, has_list in product((VIEWS, CLICKS, JOBS), (True, False)):
         groups = [
             group
@@ -46,7 +40,7 @@ def parts_of(
             yield _entries(connection, records, rows, kind, settings)
         else:
             raw = records.table(_own_columns(records), rows)
-            yield StreamPart(in_stream(kind), raw, chosen)
+            yield ColumnMap.of(in_stream(kind), raw, chosen, settings.context_columns)
 
 
 def _entries(
@@ -55,7 +49,7 @@ def _entries(
     pages: str,
     kind: TableKind,
     settings: Settings,
-) -> StreamPart:
+) -> ColumnMap:
     """A row for each entry of each list. What an entry says overrides what its page says."""
     results, chosen = records.headers.results or "", settings.columns_for(kind.name)
     list_name = records.as_in_file(results)
@@ -85,10 +79,10 @@ def _entries(
         columns[clicked] = f"is_among({columns[own['job_id']]}, {columns[clicked]}, line)"
     own = {field: header for field, header in own.items() if chosen.get(field) != NO_COLUMN}
     raw = records.table(columns, rows)
-    return StreamPart(in_stream(kind, is_page=True), raw, chosen | own)
+    return ColumnMap.of(in_stream(kind, is_page=True), raw, chosen | own, settings.context_columns)
 
 
-def _jobs(records: StoredRecords, rows: str, chosen: Mapping[str, str]) -> StreamPart:
+def _jobs(records: StoredRecords, rows: str, chosen: Mapping[str, str]) -> ColumnMap:
     """A job's fields are in its event's envelope. The event's time is when the job was updated."""
     columns = {
         without_envelope(header): column
@@ -96,7 +90,7 @@ def _jobs(records: StoredRecords, rows: str, chosen: Mapping[str, str]) -> Strea
         if header != without_envelope(header) or header in (records.headers.job, "timestamp")
     }
     kind = JOBS.also_called({"updated_at": "timestamp"})
-    return StreamPart(kind, records.table(columns, rows), chosen)
+    return ColumnMap.of(kind, records.table(columns, rows), chosen)
 
 
 def _own_columns(records: StoredRecords) -> dict[str, str]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from duckdb import DuckDBPyConnection
 
-from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.report import SHOWN, Example, Report, lines, rows
 from clicklens.reading.schema.kinds import FRACTIONS, MOMENTS, NO_COLUMN, FieldType
@@ -24,10 +23,7 @@ class Conventions:
 
 
 def account(
-    connection: DuckDBPyConnection,
-    raw: RawTable,
-    columns: ColumnMap,
-    conventions: Conventions | None,
+    connection: DuckDBPyConnection, columns: ColumnMap, conventions: Conventions | None
 ) -> Report:
     """`conventions` is None if every row was plain. The table `outcomes` then does not exist."""
     plain = _count_plain(connection, columns)
@@ -57,7 +53,7 @@ def account(
     formats = {name for name in ("ISO 8601", "epoch") if plain[name]}
     has_numbers = any(field.type in (FieldType.COUNT, *FRACTIONS) for field in columns.fields)
     report = Report.of(
-        raw.facts,
+        columns.raw.facts,
         counts,
         skipped_lines,
         kind=columns.kind.name,

@@ -7,12 +7,11 @@ them. A clean file skips that step.
 
 from duckdb import DuckDBPyConnection
 
-from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.refusal import UnreadableFile, second_header_error
 from clicklens.reading.report import Report
 from clicklens.reading.schema.headers import zone_of
 from clicklens.reading.schema.kinds import FRACTIONS, MOMENTS, FieldType, SchemaField
-from clicklens.reading.schema.mapping import SQL_TYPES, ColumnMap
+from clicklens.reading.schema.mapping import ColumnMap
 from clicklens.reading.values.accounting import Conventions, account, check_rejects
 from clicklens.reading.values.moments import read_moments
 from clicklens.reading.values.numerals import read_numerals
@@ -22,37 +21,47 @@ from clicklens.sql import query
 
 REJECTS = "log_rejects"
 _NO_FAULT = "null::struct(reason text, cell text)"
+_SQL_TYPES = {
+    FieldType.TEXT: "varchar",
+    FieldType.ID: "varchar",
+    FieldType.MOMENT: "timestamptz",
+    FieldType.MOMENT_OR_ORDINAL: "timestamptz",
+    FieldType.COUNT: "bigint",
+    FieldType.POSITION: "integer",
+    FieldType.NUMBER: "double",
+    FieldType.PRICE: "double",
+    FieldType.FLAG: "boolean",
+}
 
 
-def convert(
-    connection: DuckDBPyConnection, raw: RawTable, columns: ColumnMap, settings: Settings
-) -> Report:
+def convert(connection: DuckDBPyConnection, columns: ColumnMap, settings: Settings) -> Report:
     """Define `typed_rows`, with `line` and each field of the kind, and `log_rejects`."""
-    raw.stage(connection, plain_values(columns, raw, settings))
+    raw = columns.raw
+    raw.stage(connection, plain_values(columns, settings))
     select = f"select {', '.join(_output(columns))}"
     rows = f"{select} from staged where not is_irregular and not is_crawler"
     rejects = "select line, fault as reason, text from staged limit 0"
     conventions = None
     if connection.execute("select 1 from staged where is_irregular limit 1").fetchall():
-        conventions = _parse_irregular_rows(connection, raw, columns, settings)
+        conventions = _parse_irregular_rows(connection, columns, settings)
         parameters = {
             "header": raw.header,
             "separator": raw.facts.separator or ",",
             "has_skippable_rows": raw.has_skippable_rows,
         }
         connection.execute(query("reading/outcomes"), parameters)
-        _check_column_order(connection)
+        _check_second_header(connection)
         rows += f" union all {select} from outcomes where outcome = 'loaded'"
         rejects = "select line, reason, text from outcomes where outcome = 'rejected'"
     connection.execute(f"create or replace temp view typed_rows as {rows}")
     connection.execute(f"create or replace temp view {REJECTS} as {rejects}")
-    report = account(connection, raw, columns, conventions)
+    report = account(connection, columns, conventions)
     _check_first_position(connection, report)
     check_rejects(report, settings, [field.name for field in columns.kind.optional])
     return report
 
 
-def _check_column_order(connection: DuckDBPyConnection) -> None:
+def _check_second_header(connection: DuckDBPyConnection) -> None:
     found = connection.execute("select min(line) from outcomes where outcome = 'reordered'")
     if line := found.fetchall()[0][0]:
         raise second_header_error(line)
@@ -72,7 +81,7 @@ def _output(columns: ColumnMap) -> list[str]:
     names = ["line"]
     for field in columns.kind.fields:
         if field not in columns.fields:
-            names.append(f"null::{SQL_TYPES[field.type]} as {field.sql}")
+            names.append(f"null::{_SQL_TYPES[field.type]} as {field.sql}")
         elif field.type is FieldType.FLAG:  # a view whose `clicked` is empty was not clicked
             names.append(f"coalesce({field.sql}, false) as {field.sql}")
         elif field.name != "user_agent":
@@ -83,7 +92,7 @@ def _output(columns: ColumnMap) -> list[str]:
 
 
 def _parse_irregular_rows(
-    connection: DuckDBPyConnection, raw: RawTable, columns: ColumnMap, settings: Settings
+    connection: DuckDBPyConnection, columns: ColumnMap, settings: Settings
 ) -> Conventions:
     """Define `parsed_rows`: the irregular rows with their values filled in.
 
@@ -94,8 +103,7 @@ def _parse_irregular_rows(
         for field in columns.fields
         if field.type is not FieldType.TEXT
     }
-    zones = {name: zone_of(header, settings) for name, header in columns.headers.items()}
-    conventions = _read_spellings(connection, cells, raw, settings, zones)
+    conventions = _read_spellings(connection, cells, columns, settings)
     values, joins, problems, warnings = [], [], [], []
     for field, cell in cells.items():
         plain, table = f"staged.{field.sql}", f"spelled_{field.name}"
@@ -104,7 +112,7 @@ def _parse_irregular_rows(
             f"left join (from {parsed} where field = '{field.name}') as {table} "
             f"on {table}.spelling = if({plain} is null, {cell}, null)"
         )
-        value = f"coalesce({plain}, try_cast({table}.value as {SQL_TYPES[field.type]}))"
+        value = f"coalesce({plain}, try_cast({table}.value as {_SQL_TYPES[field.type]}))"
         reason, is_dispensable = f"{table}.reason", _is_dispensable(field, columns, table)
         if field.is_past:
             reason = f"if(is_future({value}), 'is after the day of loading', {reason})"
@@ -143,9 +151,8 @@ def _is_dispensable(field: SchemaField, columns: ColumnMap, table: str) -> str:
 def _read_spellings(
     connection: DuckDBPyConnection,
     cells: dict[SchemaField, str],
-    raw: RawTable,
+    columns: ColumnMap,
     settings: Settings,
-    zones: dict[str, str],
 ) -> Conventions:
     """Parse each distinct irregular cell: dates into `moments`, and the rest into `numerals`."""
     spellings = [
@@ -158,5 +165,6 @@ def _read_spellings(
     for name in (field.sql for field in cells if field.type in FRACTIONS):
         select = f"select count(distinct {name}) from staged where {name} <> trunc({name})"
         points += connection.execute(select).fetchall()[0][0]
-    mark = read_numerals(connection, raw.facts, settings.decimal_mark, points)
+    mark = read_numerals(connection, columns.raw.facts, settings.decimal_mark, points)
+    zones = {name: zone_of(header, settings) for name, header in columns.headers.items()}
     return Conventions(mark, read_moments(connection, settings.date_format, zones))

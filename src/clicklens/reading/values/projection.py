@@ -2,14 +2,14 @@
 
 import re
 
-from clicklens.reading.formats.raw_table import Projection, RawTable, literal
+from clicklens.reading.formats.raw_table import Projection, literal
 from clicklens.reading.schema.headers import zone_of
 from clicklens.reading.schema.kinds import MOMENTS, FieldType, SchemaField
 from clicklens.reading.schema.mapping import ColumnMap
 from clicklens.settings import Settings
 
 
-def plain_values(columns: ColumnMap, raw: RawTable, settings: Settings) -> Projection:
+def plain_values(columns: ColumnMap, settings: Settings) -> Projection:
     """A row with any value that is not plain is irregular, and keeps its `cells`."""
     parameters: dict[str, object] = {}
     values = {field.sql: _plain(field, columns, settings) for field in columns.fields}
@@ -35,10 +35,10 @@ def plain_values(columns: ColumnMap, raw: RawTable, settings: Settings) -> Proje
         irregularities.append(f"list_contains($header, {columns.at(columns.places['title'])})")
         parameters["header"] = [name for name in columns.header if name]
     is_irregular = f"coalesce({' or '.join(irregularities)}, false)"
-    packed = f"case when {is_irregular} then packed([{', '.join(raw.cells)}]) end"
+    packed = f"case when {is_irregular} then packed([{', '.join(columns.raw.cells)}]) end"
     computed = ", ".join(f"{sql} as {name}" for name, sql in values.items())
     kept = f"{', '.join(values)}, {is_irregular} as is_irregular, {packed} as cells"
-    return Projection(computed, kept, parameters)
+    return Projection(kept, computed, parameters)
 
 
 def _plain(field: SchemaField, columns: ColumnMap, settings: Settings) -> str:
