@@ -71,14 +71,20 @@ class Ccd(RatingFactorization):
 
 
 class Descent:
-    """Each factor is stored as a row, since each step reads one factor of every user or item."""
+    """Each factor is stored as a row, since each step reads one factor of every user or item.
+
+    The residual is the ratings less every factor but the one that is being refitted. It is kept
+    twice, in the users' order and the items', so that either side reads it in sequence.
+    """
 
     def __init__(self, ratings: RatingMatrix, settings: PenalisedSettings, seed: int) -> None:
         self.ratings = ratings
         size = settings.factors, ratings.shape[0]
         self.users = 0.1 * np.random.default_rng(seed).random(size, np.float32)
         self.items = np.zeros((settings.factors, ratings.shape[1]), np.float32)
-        self._residual = Residual(ratings)
+        sides = ratings.by_user, ratings.by_item
+        self._by_user, self._by_item = (rows._replace(values=rows.values.copy()) for rows in sides)
+        self._refitted = tuple(np.zeros(size, np.float32) for size in ratings.shape)
         self._user_penalty, self._item_penalty = (
             (settings.penalty * np.maximum(n, 1)).astype(np.float32)
             for n in (ratings.per_user, ratings.per_item)
@@ -86,38 +92,21 @@ class Descent:
 
     def sweep(self) -> None:
         for w, h in zip(self.users, self.items, strict=True):
-            self._residual.release(w, h)
+            # Add this factor back to the residual, and subtract the one that was refitted last.
+            last_w, last_h = self._refitted
+            if not np.shares_memory(w, last_w):
+                _exchange(self._by_user, w, h, last_w, last_h)
+                _exchange(self._by_item, h, w, last_h, last_w)
             for _ in range(ALTERNATIONS):
-                _refit(self._residual.by_item, h, w, self._item_penalty)
-                _refit(self._residual.by_user, w, h, self._user_penalty)
+                _refit(self._by_item, h, w, self._item_penalty)
+                _refit(self._by_user, w, h, self._user_penalty)
+            self._refitted = w, h
 
     def factors(self) -> tuple[Floats, Floats]:
         return (
             average_if_cold(self.users.T, self.ratings.per_user),
             average_if_cold(self.items.T, self.ratings.per_item),
         )
-
-
-class Residual:
-    """The ratings less every factor but the one that is being refitted.
-
-    It is kept twice, in the users' order and the items', so that either side reads it in sequence.
-    """
-
-    def __init__(self, ratings: RatingMatrix) -> None:
-        sides = ratings.by_user, ratings.by_item
-        self.by_user, self.by_item = (rows._replace(values=rows.values.copy()) for rows in sides)
-        users, items = (np.zeros(size, np.float32) for size in ratings.shape)
-        self._released = users, items
-
-    def release(self, users: Floats, items: Floats) -> None:
-        """Add this factor back to the residual, and subtract the one that was refitted last."""
-        last_users, last_items = self._released
-        if np.shares_memory(users, last_users):
-            return
-        _exchange(self.by_user, users, items, last_users, last_items)
-        _exchange(self.by_item, items, users, last_items, last_users)
-        self._released = users, items
 
 
 @parallel_kernel

@@ -70,7 +70,7 @@ class Hybrid(Recommender):
             chosen |= _choose(watch, "ease_share", lambda blend: figure(blend, fold, goal))
             model = replace(model, ease_share=chosen["ease_share"])
         if model.taste is not None and settings.watch_weight is None:
-            chosen |= _choose(model, "watch_weight", Baselines(training, fold).smallest_lead)
+            chosen |= _choose(model, "watch_weight", _lead_over_baselines(training, fold))
             model = replace(model, watch_weight=chosen["watch_weight"])
         edges = [name for name, value in chosen.items() if AXES[name].is_edge(value)]
         return Fit(model, chosen, edges=edges)
@@ -122,25 +122,15 @@ def _choose(model: Hybrid, name: str, merit: Callable[[Hybrid], float]) -> dict[
     return climb.settings(climb.best)
 
 
-class Baselines:
-    """The validation results of `hpf` and `ccd`, which a blend should beat."""
-
-    def __init__(self, training: Training, fold: Fold) -> None:
-        quiet, tuned = (
-            replace(training, validation=None, progress=no_progress),
-            training.settings_of,
-        )
-        self._fold = fold
-        self._precisions = [Metric("precision", "all", "top", k) for k in COMPARED_LENGTHS]
-        self._to_beat = [
-            *measure(Hpf.fit(quiet, tuned["hpf"]).model, fold, self._precisions),
-            *measure(Ccd.fit(quiet, tuned["ccd"]).model, fold, [NDCG]),
-        ]
-
-    def smallest_lead(self, model: Recommender) -> float:
-        """In standard errors of the users' paired differences."""
-        ours = measure(model, self._fold, [*self._precisions, NDCG])
-        return min(map(_lead, ours, self._to_beat))
+def _lead_over_baselines(training: Training, fold: Fold) -> Callable[[Hybrid], float]:
+    """A function that gives a blend's smallest lead over `hpf` and `ccd`, in standard errors."""
+    quiet = replace(training, validation=None, progress=no_progress)
+    precisions = [Metric("precision", "all", "top", k) for k in COMPARED_LENGTHS]
+    to_beat = [
+        *measure(Hpf.fit(quiet, training.settings_of["hpf"]).model, fold, precisions),
+        *measure(Ccd.fit(quiet, training.settings_of["ccd"]).model, fold, [NDCG]),
+    ]
+    return lambda blend: min(map(_lead, measure(blend, fold, [*precisions, NDCG]), to_beat))
 
 
 def _lead(ours: Floats, theirs: Floats) -> float:
