@@ -63,9 +63,10 @@ class Record:
         )
 
     def first_seen(self) -> Ints:
-        """The ordinal of each job's first day with a view. Every job must have one."""
-        views = self.by_day.views.sorted_indices()
-        days: Ints = self.first_day + views.indices[views.indptr[:-1]]
+        """The ordinal of each job's first day with a view, or 0 for a job without any."""
+        views, is_viewed = self.by_day.views.sorted_indices(), self.views > 0
+        days = np.zeros(len(self), np.int64)
+        days[is_viewed] = self.first_day + views.indices[views.indptr[:-1][is_viewed]]
         return days
 
 

@@ -17,7 +17,7 @@ from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.estimates import Estimate, ratio_of_sums
 from clicklens.ctr.features.appearance import Appearance
-from clicklens.ctr.monitoring.measure import POOLED_DAYS, RISK, Measure, arrivals, departs, sample
+from clicklens.ctr.monitoring.measure import POOLED_DAYS, RISK, Measure, departs, sample
 from clicklens.settings import Settings
 
 _MOST_JOBS = 5_000  # on each side; enough to fix an effect size within a few hundredths
@@ -28,7 +28,7 @@ _REPORTED = 10
 
 def measure_drift(window: Window, groups: Ints, day: date, settings: Settings) -> list[Measure]:
     """The features that moved most, largest first."""
-    first_seen = arrivals(window.record)
+    first_seen = window.record.first_seen()
     is_new = _pooled_arrivals(first_seen, day.toordinal())
     if not is_new.any():
         return []
@@ -90,7 +90,7 @@ def _unfamiliar_words(jobs: Jobs, is_new: Mask, groups: Ints) -> Floats:
     is_reference = ~is_new & (groups % 2 == 0)
     is_unfamiliar = np.ones(len(titles.vocabulary))
     is_unfamiliar[titles.take(np.flatnonzero(is_reference)).tokens] = 0
-    return np.where(is_reference, np.nan, ratio(titles.total(1.0 * is_unfamiliar), titles.lengths))
+    return np.where(is_reference, np.nan, ratio(titles.total(is_unfamiliar), titles.lengths))
 
 
 def _effect_size(values: Floats, is_new: Mask, groups: Ints) -> Estimate | None:

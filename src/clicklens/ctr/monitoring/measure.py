@@ -6,7 +6,6 @@ from datetime import date
 import numpy as np
 
 from clicklens.ctr.arrays import Ints, Mask
-from clicklens.ctr.data.record import Record
 from clicklens.ctr.estimates import Estimate
 from clicklens.documents import Document
 
@@ -61,14 +60,6 @@ def as_factor(log_estimate: Estimate, risk: float = RISK) -> tuple[float, float,
     with np.errstate(over="ignore"):
         value, low, high = np.exp([log_estimate.value, *log_estimate.interval(risk)]).tolist()
     return value, low, high
-
-
-def arrivals(record: Record) -> Ints:
-    """The ordinal of each job's first day with a view, or 0 for a job without any."""
-    viewed = np.flatnonzero(record.views > 0)
-    days = np.zeros(len(record), np.int64)
-    days[viewed] = record.take(viewed).first_seen()
-    return days
 
 
 def sample(is_chosen: Mask, most: int, random: np.random.Generator) -> Ints:

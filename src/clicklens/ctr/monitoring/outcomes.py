@@ -18,7 +18,7 @@ from clicklens.ctr.ad.model.ad_model import AdModel
 from clicklens.ctr.ad.validation.divergence import Observed
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.estimates import Estimate, log_click_rate, numbered, ratio_of_sums
-from clicklens.ctr.monitoring.measure import RISK, Measure, arrivals, as_factor, departs, sample
+from clicklens.ctr.monitoring.measure import RISK, Measure, as_factor, departs, sample
 from clicklens.settings import Settings
 from clicklens.settings.monitoring import MonitorSettings
 
@@ -32,7 +32,7 @@ def predict_new_jobs(
     model: AdModel, window: Window, clusters: pa.ChunkedArray, day: date, settings: Settings
 ) -> pa.Table | None:
     """A row for each new job: its clicks, the predicted clicks, and the two divergences."""
-    is_new = (arrivals(window.record) == day.toordinal()) & ~model.has_seen(window.jobs)
+    is_new = (window.record.first_seen() == day.toordinal()) & ~model.has_seen(window.jobs)
     rows = sample(is_new, _MOST_JOBS, np.random.default_rng(settings.seed))
     if not len(rows):
         return None

@@ -47,7 +47,7 @@ def forward_split(window: Window, repeat: int, repeats: int) -> tuple[Split, int
     Each repeat moves the origin back, as far as the middle of the window.
     """
     viewed = np.flatnonzero(window.record.views > 0)
-    first_seen = window.record.take(viewed).first_seen()
+    first_seen = window.record.first_seen()[viewed]
     days = np.unique(first_seen[window.is_kept[viewed]])
     if len(days) < 3:
         raise ClicklensError(
