@@ -29,7 +29,6 @@ _PATH_STEP = 3.0
 class PenaltyTrial:
     penalties: Penalties
     fitted: Result
-    nonzero_weights: int
     valid_loss: float
 
 
@@ -114,5 +113,4 @@ class PenaltySearch:
         trainer, warm = self._trainer, start.fitted if start else None
         fitted = trainer.fit(self._train, scale, sparsity, warm)
         penalties = Penalties(trainer.sigmas(scale), sparsity, scale)
-        nonzero = int(np.count_nonzero(trainer.coef(fitted)))
-        return PenaltyTrial(penalties, fitted, nonzero, self._valid.total_loss(fitted))
+        return PenaltyTrial(penalties, fitted, self._valid.total_loss(fitted))

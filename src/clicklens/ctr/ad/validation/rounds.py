@@ -7,7 +7,7 @@ from scipy.special import expit, logit
 
 from clicklens.ctr.ad.model.ad_model import AdModel
 from clicklens.ctr.ad.model.posterior import fit_strength
-from clicklens.ctr.ad.training.penalties import PenaltySearch, PenaltyTrial
+from clicklens.ctr.ad.training.penalties import PenaltySearch
 from clicklens.ctr.ad.training.trainer import Trainer
 from clicklens.ctr.ad.validation.divergence import Observed
 from clicklens.ctr.ad.validation.results import (
@@ -29,19 +29,6 @@ CALIBRATION_BINS = 10
 class Round:
     model: AdModel
     figures: RoundResult
-
-
-@dataclass(frozen=True)
-class _Divergence:
-    """Of the model and of the best constant, on the same jobs."""
-
-    total: float
-    mean: float
-    baseline_mean: float
-
-    @property
-    def gain(self) -> float:
-        return gain_over(self.baseline_mean, self.mean)
 
 
 def validate(
@@ -79,40 +66,46 @@ def validate(
     )
     observed = {part: Observed.of(jobs, model, settings) for part, jobs in kept.items()}
     constant = observed["train"].best_constant()
-    on_valid = _judge(observed["valid"], valid_logits[valid.is_kept], constant)
-    on_test = _judge(observed["test"], test_logits[test.is_kept], constant)
-    worth = RecordsGain(), RecordsGain()
+    valid_kl = observed["valid"].divergences(expit(valid_logits[valid.is_kept]))
+    test_kl = observed["test"].divergences(expit(test_logits[test.is_kept]))
+    valid_baseline = observed["valid"].divergences(constant).mean()
+    test_baseline = observed["test"].divergences(constant).mean()
+    employer_record = repost_record = RecordsGain()
     if records:
-        worth = _gains_of_records(trainer, records, test, test_logits, observed["test"])
+        employer_record, repost_record = _gains_of_records(
+            trainer, records, test, test_logits, observed["test"]
+        )
     figures = RoundResult(
         repeat=repeat,
         split=split,
         train_jobs=len(kept["train"]),
         valid_jobs=len(kept["valid"]),
         test_jobs=len(kept["test"]),
-        valid_kl_sum=on_valid.total,
-        valid_kl_mean=on_valid.mean,
-        valid_baseline_kl_mean=on_valid.baseline_mean,
-        valid_gain=on_valid.gain,
-        test_kl_sum=on_test.total,
-        test_kl_mean=on_test.mean,
-        test_gain=on_test.gain,
-        baseline_kl_mean=on_test.baseline_mean,
+        valid_kl_sum=valid_kl.sum(),
+        valid_kl_mean=valid_kl.mean(),
+        valid_baseline_kl_mean=valid_baseline,
+        valid_gain=gain_over(valid_baseline, valid_kl.mean()),
+        test_kl_sum=test_kl.sum(),
+        test_kl_mean=test_kl.mean(),
+        test_gain=gain_over(test_baseline, test_kl.mean()),
+        baseline_kl_mean=test_baseline,
         nonzero_weights=int(np.count_nonzero(model.coef)),
         strength=model.strength,
         penalties=best.penalties,
-        path=[_path_point(trial, len(kept["valid"])) for trial in search.path],
+        path=[
+            PathPoint(
+                sparsity=trial.penalties.sparsity,
+                nonzero_weights=int(np.count_nonzero(trainer.coef(trial.fitted))),
+                valid_loss_mean=trial.valid_loss / len(kept["valid"]),
+            )
+            for trial in search.path
+        ],
         calibration=_calibration(model, test, test_ctr),
         valid_loss_by_scale=tuple(search.by_scale),
-        employer_record=worth[0],
-        repost_record=worth[1],
+        employer_record=employer_record,
+        repost_record=repost_record,
     )
     return Round(model, figures)
-
-
-def _judge(observed: Observed, logits: Floats, constant: float) -> _Divergence:
-    divergences, baseline = observed.divergences(expit(logits)), observed.divergences(constant)
-    return _Divergence(float(divergences.sum()), float(divergences.mean()), float(baseline.mean()))
 
 
 def _gains_of_records(
@@ -124,28 +117,19 @@ def _gains_of_records(
     this figure and no other.
     """
     of_employer, inherited = records.lifts(test.jobs).T
-    informed = logits - inherited
+    with_employer = logits - inherited
     # The expected rates already allow for the employer.
-    of_test = replace(trainer.records(test, expit(informed)), sigma=0.0)
+    of_test = replace(trainer.records(test, expit(with_employer)), sigma=0.0)
 
-    def worth(without: Floats, lift: Floats) -> RecordsGain:
+    def gain(without: Floats, lift: Floats) -> RecordsGain:
         before, after = (
             observed.divergences(expit(z[test.is_kept]))[lift[test.is_kept] != 0]
             for z in (without, without + lift)
         )
         return RecordsGain(jobs=len(after), kl_with=after.sum(), kl_without=before.sum())
 
-    return worth(informed - of_employer, of_employer), worth(
-        informed, of_test.lifts(test.jobs)[:, 1]
-    )
-
-
-def _path_point(trial: PenaltyTrial, jobs: int) -> PathPoint:
-    return PathPoint(
-        sparsity=trial.penalties.sparsity,
-        nonzero_weights=trial.nonzero_weights,
-        valid_loss_mean=trial.valid_loss / jobs,
-    )
+    of_reposts = of_test.lifts(test.jobs)[:, 1]
+    return gain(with_employer - of_employer, of_employer), gain(with_employer, of_reposts)
 
 
 def _calibration(model: AdModel, unfiltered: Window, ctr: Floats) -> CalibrationBins:
