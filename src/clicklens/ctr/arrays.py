@@ -6,6 +6,7 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from clicklens.threads import cores
 
@@ -19,6 +20,7 @@ T = TypeVar("T")
 
 # A fixed size keeps memory flat, and results independent of the number of threads.
 BLOCK_ROWS = 25_000
+_WIDEST_LOGIT = 30.0
 
 
 def ratio(top: Any, bottom: Any) -> Floats:
@@ -26,6 +28,12 @@ def ratio(top: Any, bottom: Any) -> Floats:
     zeros = np.zeros(np.broadcast(top, bottom).shape)
     result: Floats = np.divide(top, bottom, out=zeros, where=np.not_equal(bottom, 0))
     return result
+
+
+def logistic(logits: Floats) -> Floats:
+    """The chances that these logits stand for, kept strictly between 0 and 1."""
+    chances: Floats = expit(np.minimum(np.maximum(logits, -_WIDEST_LOGIT), _WIDEST_LOGIT))
+    return chances
 
 
 def blocks(rows: int) -> list[slice]:

@@ -10,11 +10,11 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from clicklens.ctr.arrays import Floats, Ints
+from clicklens.ctr.arrays import Ints
 from clicklens.ctr.data.copies import plain_value
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.entries import Entries
-from clicklens.ctr.features.group import EVEN_SIGMA, Contributions, MissingDataError, SparseGroup
+from clicklens.ctr.features.group import EVEN_SIGMA, MissingDataError, SparseGroup
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.tokeniser import words
 from clicklens.ctr.text.words import Text, Vocabulary
@@ -57,9 +57,6 @@ class Category(SparseGroup):
         places = self._known.places(jobs, of_none=len(self.values) if self.flags_none else -1)
         return one_hot(places, len(self.values) + self.flags_none)
 
-    def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:
-        return Contributions.by_column(self.columns, self.transform(jobs, folds), coef)
-
     @cached_property
     def _known(self) -> KnownValues:
         return KnownValues(self.name, self.values)
@@ -80,9 +77,6 @@ class CategoryWords(SparseGroup):
     def entries(self, jobs: Jobs) -> Entries:
         numbers, values = jobs.category(self.column)
         return Text.of([*map(_words_of, values), []]).take(numbers).entries(self.words)
-
-    def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:
-        return Contributions.by_column(self.columns, self.transform(jobs, folds), coef)
 
 
 def one_hot(places: Ints, width: int) -> Entries:

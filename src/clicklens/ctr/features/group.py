@@ -15,7 +15,7 @@ from clicklens.ctr.data.window import Window
 from clicklens.ctr.entries import Entries
 
 EVEN_SIGMA = 0.15
-"""The deviation of each group's part of the logit, from which estimation starts."""
+"""The starting value for the deviation of each group's part of the logit."""
 
 
 class MissingDataError(Exception):
@@ -60,10 +60,6 @@ class Contributions:
     labels: list[str]
     values: Sparse
 
-    @classmethod
-    def by_column(cls, columns: list[str], matrix: Sparse, coef: Floats) -> "Contributions":
-        return cls(columns, sparse.csr_array(matrix) @ sparse.diags_array(coef))
-
 
 class Group(Protocol):
     """Fitted features that share a penalty. One object serves training and scoring."""
@@ -88,8 +84,15 @@ class Group(Protocol):
 class SparseGroup(ABC):
     """A group whose columns are nearly all zero for any one job."""
 
+    @property
+    @abstractmethod
+    def columns(self) -> list[str]: ...
+
     @abstractmethod
     def entries(self, jobs: Jobs) -> Entries: ...
 
     def transform(self, jobs: Jobs, folds: Ints) -> Sparse:
         return self.entries(jobs).matrix()
+
+    def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:
+        return Contributions(self.columns, self.transform(jobs, folds) @ sparse.diags_array(coef))

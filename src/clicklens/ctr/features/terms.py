@@ -67,7 +67,7 @@ class TermGroup(SparseGroup):
         return held
 
     def explain(self, jobs: Jobs, folds: Ints, coef: Floats) -> Contributions:
-        parts = Contributions.by_column(self.columns, self.transform(jobs, folds), coef)
+        parts = super().explain(jobs, folds, coef)
         field, kind = self.name.split()
         if kind in ("words", "pairs"):
             return parts

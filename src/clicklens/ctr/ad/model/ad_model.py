@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.special import expit
 
 from clicklens.ctr.ad.model.level import Level
 from clicklens.ctr.ad.model.posterior import Posterior
-from clicklens.ctr.arrays import Floats, Mask, ratio
+from clicklens.ctr.arrays import Floats, Mask, logistic, ratio
 from clicklens.ctr.data.copies import repost_keys
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.record import Counts
@@ -19,8 +18,6 @@ from clicklens.ctr.features import FeatureSet
 from clicklens.ctr.packing import pack, storable
 from clicklens.ctr.position.curve import PositionCurve
 from clicklens.ctr.text import tokeniser
-
-_WIDEST_LOGIT = 30.0  # keeps every rate strictly between 0 and 1
 
 
 @storable("ad_model")
@@ -50,12 +47,12 @@ class AdModel:
 
     def predict(self, jobs: Jobs) -> Floats:
         """The chance of a click given that the ad is seen, at the current level."""
-        return _rate(self.baseline + self.features.logits(jobs, self.coef))
+        return logistic(self.baseline + self.features.logits(jobs, self.coef))
 
     def predict_past(self, window: Window) -> Floats:
         """The same at the level of the days on which each job was shown."""
         logits = self.features.logits(window.jobs, self.coef)
-        return _rate(self.intercept + self.level.over(window.record) + logits)
+        return logistic(self.intercept + self.level.over(window.record) + logits)
 
     def chance_seen(self, window: Window) -> Floats:
         """The mean chance that one of a job's logged views was seen."""
@@ -77,8 +74,3 @@ class AdModel:
     def has_seen(self, jobs: Jobs) -> Mask:
         is_known = pc.is_in(jobs.ids, self.trained_on["job_id"].combine_chunks())
         return np.asarray(is_known, bool)
-
-
-def _rate(logits: Floats) -> Floats:
-    rates: Floats = expit(logits.clip(-_WIDEST_LOGIT, _WIDEST_LOGIT))
-    return rates

@@ -14,9 +14,8 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit
 
-from clicklens.ctr.arrays import Floats, Ints, blocks
+from clicklens.ctr.arrays import Floats, Ints, blocks, logistic
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.packing import pack, storable
 from clicklens.ctr.position.curve import PositionCurve
@@ -26,8 +25,6 @@ from clicklens.ctr.search.model.features import VIEW_PARTS, DescribedAds, Search
 from clicklens.ctr.search.model.wording import Wording
 from clicklens.ctr.search.views import Views
 from clicklens.ctr.text.words import Keys
-
-_WIDEST_LOGIT = 30.0  # keeps every chance strictly between 0 and 1
 
 
 @storable("prepared_ads")
@@ -58,7 +55,7 @@ class SearchPrediction:
 
     def draw(self, random: np.random.Generator) -> Floats:
         """A chance, if seen, from each ad's posterior: ranking by these is Thompson sampling."""
-        return _chance(random.normal(self.logit, self.deviation))
+        return logistic(random.normal(self.logit, self.deviation))
 
 
 @storable("search_model")
@@ -120,7 +117,7 @@ class SearchModel:
         own, shared = _add_effects(parts, self._view_effects, found, len(views))
         own += ads.variance[views.ad]
         logit = sum(parts.values(), np.full(len(views), self.intercept))
-        if_seen = _chance(logit + averaging_shift(logit, own + shared))
+        if_seen = logistic(logit + averaging_shift(logit, own + shared))
         seen = chance_seen(self.position, views.position)
         return SearchPrediction(seen * if_seen, logit, np.sqrt(own), parts)
 
@@ -170,8 +167,3 @@ def _add_effects(
         total = shared if effects.kind.depends_on == "search" else own
         total += variance
     return own, shared
-
-
-def _chance(logits: Floats) -> Floats:
-    chance: Floats = expit(np.minimum(np.maximum(logits, -_WIDEST_LOGIT), _WIDEST_LOGIT))
-    return chance
