@@ -176,7 +176,7 @@ def attributes_of(table: pa.Table) -> pa.Table:
 
 
 def _category(column: pa.ChunkedArray) -> tuple[Ints, list[str]]:
-    texts = column if column.type == pa.string() else column.cast(pa.string())
+    texts = column.cast(pa.string())
     if len(texts) <= 100:  # for so few, Python is faster than a call to Arrow
         spellings, rows = texts.to_pylist(), slice(None)
     else:
@@ -191,10 +191,7 @@ def _category(column: pa.ChunkedArray) -> tuple[Ints, list[str]]:
 
 
 def _written(table: pa.Table) -> pa.Table:
-    is_text = table["title"].type == pa.string()
-    return (
-        table.select(["title"]) if is_text else pa.table({"title": table["title"].cast("string")})
-    )
+    return pa.table({"title": table["title"].cast(pa.string())})
 
 
 def _joined(parts: list[Text]) -> Text:

@@ -15,19 +15,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from clicklens.ctr.simulator.market import Market
+from clicklens.ctr.simulator.market import TEXT_COLUMNS, Market
 from clicklens.ctr.simulator.scenario import POSITIONS, Scenario, Stream
 
-JOB_COLUMNS = [
-    "job_id",
-    "title",
-    "description",
-    "industry",
-    "state",
-    "employer",
-    "posted_at",
-    "bid",
-]
+JOB_COLUMNS = ["job_id", *TEXT_COLUMNS, "posted_at", "bid"]
 FIRST_JOB_ID = 100_001
 FIRST_UNSEEN_ID = 900_000_001
 

@@ -147,14 +147,9 @@ def _events(
     else:
         seconds = np.sort(random.integers(LAST_SECOND, size=count, endpoint=True))
         user_ids = random.integers(1, scenario.users, size=count, endpoint=True)
-    logged = [
-        "job_id",
-        "position" if scenario.positions else None,
-        "query",
-        "search_id",
-        "device",
-        "variant",
-    ]
+    logged = ["job_id", "position", "query", "search_id", "device", "variant"]
+    if not scenario.positions:
+        logged.remove("position")
     views = pa.table(
         {
             "timestamp": midnight + seconds,

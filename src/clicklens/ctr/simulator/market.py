@@ -22,6 +22,8 @@ from scipy.special import expit
 from clicklens.ctr.simulator.phrases import Indices, PhraseBook, Phrases, join, split
 from clicklens.ctr.simulator.scenario import Scenario, Stream
 
+TEXT_COLUMNS = ["title", "description", "industry", "state", "employer"]
+
 # Standard deviations, in log-odds.
 TITLE_WORD_SPREAD = 0.2
 INDUSTRY_SPREAD = 0.25

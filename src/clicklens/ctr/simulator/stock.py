@@ -10,10 +10,9 @@ import pyarrow.compute as pc
 
 from clicklens.ctr.arrays import Floats
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.simulator.market import EMPLOYER_SPREAD, TITLE_WORD_SPREAD, Market
+from clicklens.ctr.simulator.market import EMPLOYER_SPREAD, TEXT_COLUMNS, TITLE_WORD_SPREAD, Market
 from clicklens.ctr.simulator.scenario import PageScenario, Stream
 
-TEXT_COLUMNS = ["title", "description", "industry", "state", "employer"]
 TEXTS_PER_JOB = 4  # at the default turnover, new texts last for about eighty days
 UNSTATED_SALARIES = 0.2
 
