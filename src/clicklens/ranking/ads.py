@@ -71,7 +71,7 @@ class IdIndex:
 
     @classmethod
     def of(cls, ids: Sequence[str]) -> "IdIndex":
-        keys = keys_of("job", [*ids, ""])  # the empty id gives `find` a key in any case
+        keys = keys_of("job", [*ids, ""])  # `find` needs a key, even on an empty board
         order = keys.argsort()
         return cls(keys[order], np.where(order < len(ids), order, -1).astype(np.int32))
 

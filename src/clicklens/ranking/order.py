@@ -26,8 +26,8 @@ def in_order(page: Ints, merits: Sequence[Floats], bids: Floats, rules: RankingS
     rows = _sorted(page, merits)
     if rules.use_bids:
         paid = np.flatnonzero(is_sponsored)
-        worths = [merit[paid] * bids[paid] for merit in merits]
-        rows[is_sponsored[rows]] = paid[_sorted(page[paid], worths)]
+        expected_revenues = [merit[paid] * bids[paid] for merit in merits]
+        rows[is_sponsored[rows]] = paid[_sorted(page[paid], expected_revenues)]
     for slot in sorted(rules.sponsored_slots):
         rows = rows[_with_slot_filled(page[rows], is_sponsored[rows], slot)]
     return rows

@@ -31,7 +31,7 @@ _LEAST_FACTOR = 1e-3  # of the largest. It stands for a factor of 0, which has n
 class Search:
     query: str
     job_ids: Mapping[str, str | None] | None = None
-    """Each candidate's id as the caller wrote it, and as we do. By default the matching ads."""
+    """Each candidate's id as the caller wrote it, and as stored. None takes the matching ads."""
     given: RatedAds | None = None
     """Ads that are new or changed since the run."""
     context: Mapping[str, str | None] = field(default_factory=dict)

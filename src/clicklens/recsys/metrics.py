@@ -53,14 +53,14 @@ def metrics_for(cutoffs: Sequence[int], *, is_implicit: bool, is_listed: bool) -
     Ranking only the tested items with all of them relevant is left out, as every order would tie.
     Implicit feedback has no top rating, no order among the tested items, and nothing to predict.
     """
-    rivals: list[Candidates] = ["all", "listed"] if is_listed else ["all"]
+    candidate_sets: list[Candidates] = ["all", "listed"] if is_listed else ["all"]
     grades: list[Relevant] = ["any"] if is_implicit else ["top", "any"]
-    protocols = list(itertools.product(rivals, grades))
+    protocols = list(itertools.product(candidate_sets, grades))
     if not is_implicit:
         protocols.append(("tested", "top"))
     return [
         *(Metric(n, *protocol, k) for protocol in protocols for n in HIT_METRICS for k in cutoffs),
         *(Metric("popularity", "all", k=k) for k in cutoffs),
-        *(Metric("ndcg", candidates, k=k) for candidates in rivals for k in cutoffs),
+        *(Metric("ndcg", candidates, k=k) for candidates in candidate_sets for k in cutoffs),
         *([] if is_implicit else [NDCG, RMSE]),
     ]

@@ -112,6 +112,7 @@ def place_among(scores: Floats | Integers, users: Integers) -> Places:
 def _place_among_all(
     block: Floats, leaders: Floats, rows: Integers, scores: Floats
 ) -> tuple[Integers, Integers]:
+    """`leaders` are each row's highest scores. A lower score is placed just below them."""
     above, tied = np.full(len(rows), leaders.shape[1]), np.ones(len(rows), np.int64)
     last = leaders[:, -1]
     leads = np.flatnonzero(scores >= last[rows])

@@ -140,10 +140,10 @@ class SettingsSearch:
         tuning, climb = self._plan.tuning, self._climb
         if not self.trials:
             # A single trial compares nothing, so it is run only if `fit` itself uses validation.
-            is_lone = tuning.trials == 1 or (
+            has_one_trial = tuning.trials == 1 or (
                 tuning.trials is None and 2 * self._cost(climb.best) > tuning.budget
             )
-            return None if is_lone and not self._plan.kind.validates else climb.best
+            return None if has_one_trial and not self._plan.kind.validates else climb.best
         if tuning.trials is not None:
             return next(climb.untried(), None) if len(self.trials) < tuning.trials else None
         left = tuning.budget - self._spent

@@ -1,4 +1,4 @@
-"""Tell a day whose click tracking broke from a day on which people behaved differently.
+"""Detect days on which click tracking broke, as opposed to a real change in behaviour.
 
 A fault is a large step away from the usual click rate that does not last. So a day is compared
 with the median of the days around it, as in a Hampel filter: the median ignores a short outage,

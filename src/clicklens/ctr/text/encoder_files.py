@@ -36,7 +36,7 @@ class EncoderFiles:
         return self.tokenizer.parent
 
     def modified(self) -> tuple[int, ...]:
-        """Changes when any file does that bears on the vectors."""
+        """The modification times of the files that affect the vectors."""
         paths = [self.tokenizer, self.folder / _POOLING, *sorted(self.network.parent.iterdir())]
         return tuple(path.stat().st_mtime_ns for path in paths if path.is_file())
 
@@ -45,7 +45,7 @@ class EncoderFiles:
         return [self.network.parent / name for name in _weight_files(self.network)]
 
     def pooling(self) -> list[str]:
-        """The steps that the authors prescribe from tokens' vectors to a text's, if they say."""
+        """The configured steps from the tokens' vectors to a text's. Empty if there are none."""
         config, modules = self.folder / _POOLING, self.folder / _MODULES
         steps: list[str] = []
         if config.is_file():
@@ -107,7 +107,8 @@ def _download(model: str) -> Path:
                 answer = getattr(error, "response", getattr(error.__cause__, "response", None))
                 if answer is None or answer.status_code != HTTPStatus.NOT_FOUND:
                     raise
-        return Path(hub.hf_hub_download(model, _TOKENIZER)).parent  # last: it marks the set whole
+        # The tokeniser comes last, so that finding it in the cache means a complete download.
+        return Path(hub.hf_hub_download(model, _TOKENIZER)).parent
     except Exception as error:  # a bad name, a refusal, or any fault of the HTTP client
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         raise ClicklensError(

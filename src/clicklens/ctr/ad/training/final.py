@@ -24,7 +24,7 @@ def fit_final(window: Window, penalties: Penalties, strength: float, settings: S
 
 
 def _corrected(trainer: Trainer, validated: Penalties) -> Trainer:
-    """Move each sigma towards the validated one, but no further than the rounds moved their own.
+    """Move each sigma towards the validated one, by a factor of at most the validated scale.
 
     A round estimates its sigmas from a small sample, and its scale corrects their error. The final
     fit has a larger sample, so applying the whole scale again could overcorrect.

@@ -50,7 +50,7 @@ def fit_search_model(
 
 
 class _Estimation:
-    """The estimates so far."""
+    """The state of one fit: its design, its priors and its latest weights."""
 
     result: Result
 
