@@ -1,11 +1,9 @@
 """From the warehouse to features: snapshot a window, filter its jobs, gather what they hold."""
 
-from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
 
 import pyarrow.parquet as pq
-from duckdb import DuckDBPyConnection
 
 from clicklens.atomic import write_json
 from clicklens.console import progress_bar
@@ -44,7 +42,7 @@ def filter_jobs(context: Context, bounds: WindowBounds, snapshot: Artifact) -> A
 
     def write(folder: Path, context: Context) -> None:
         rules = context.settings.filter
-        with _open(context, bounds) as connection:
+        with bounds.open(Warehouse.open(context)) as connection:
             filtered = apply_filter(connection, rules)
             count_funnel(connection, filtered, rules).write(folder)
         pq.write_table(filtered, folder / "jobs.parquet")
@@ -57,16 +55,12 @@ def build_features(context: Context, bounds: WindowBounds, filtered: Artifact) -
     """Each job's words, appearance and record: all that can be computed before a split."""
 
     def write(folder: Path, context: Context) -> None:
-        jobs = pq.read_table(filtered.file("jobs.parquet"))
+        warehouse, jobs = Warehouse.open(context), pq.read_table(filtered.file("jobs.parquet"))
         # A connection for each, so that DuckDB gives back its memory in between.
-        with _open(context, bounds) as connection, progress_bar("Tokenising") as progress:
+        with bounds.open(warehouse) as connection, progress_bar("Tokenising") as progress:
             texts = tokenised_texts(context.artifacts, connection, jobs["text_id"], progress)
-        with _open(context, bounds) as connection:
+        with bounds.open(warehouse) as connection:
             record = gather_record(connection, jobs)
         pack(assemble(jobs, texts, record), folder, "window")
 
     return produce(context, "features", {"filtered": filtered}, write, tokeniser=tokeniser.VERSION)
-
-
-def _open(context: Context, bounds: WindowBounds) -> AbstractContextManager[DuckDBPyConnection]:
-    return Warehouse.open(context).window(bounds.day, bounds.window_days, bounds.excluded)

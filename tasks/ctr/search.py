@@ -20,12 +20,11 @@ from clicklens.warehouse.loading.context_columns import context_names
 @step
 def fit_search(context: Context, prepared: PreparedWindow, encoder: dict[str, Any]) -> Artifact:
     """The search model and its summary, or no file if the logs have neither queries nor context."""
-    bounds, names = prepared.bounds, list(context_names(context.settings))
+    names = list(context_names(context.settings))
 
     def write(folder: Path, context: Context) -> None:
-        settings = context.settings
-        window, warehouse = load_window(context, prepared.features), Warehouse.open(context)
-        with warehouse.window(bounds.day, bounds.window_days, bounds.excluded) as connection:
+        settings, window = context.settings, load_window(context, prepared.features)
+        with prepared.bounds.open(Warehouse.open(context)) as connection:
             rows = gather_searches(connection, window.jobs.ids, settings.search)
         if rows is not None:
             trained = train_search_model(window, rows, names, settings)

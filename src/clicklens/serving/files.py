@@ -1,17 +1,15 @@
 """Scores for a file of jobs. Only here may a job's record be newer than the last run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
 
 from clicklens.context import Context
 from clicklens.ctr.ad.model.summary import ModelSummary
-from clicklens.ctr.data.aggregates import counts_by_position
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.record import Counts
 from clicklens.lifecycle.days.windows import WindowBounds
@@ -33,12 +31,15 @@ class ScoredFile:
 def score_file(
     context: Context, path: Path, version: str | None, warn: Warn, *, with_reasons: bool
 ) -> ScoredFile:
-    """Each job's record comes from the warehouse, or from the ranker where there is none."""
+    """A job's record is that of the newest window, or the ranker's if there is no warehouse."""
     record_of: Callable[[Jobs], Counts]
     if context.workspace.catalog.exists():
         model = find_model(context, version)
         version, scorer = model.version, open_scorer(context, model)
-        record_of = partial(_latest_record, context, model)
+        warehouse = Warehouse.open(context)
+        newest = warehouse.newest_day() or date.today()
+        bounds = WindowBounds.of(warehouse, newest, _window_days(context, model))
+        record_of = partial(bounds.record_of, warehouse)
     else:
         ranker = open_ranker(context, find_ranker(context, version))
         version, scorer, record_of = ranker.version, ranker.scorer, ranker.record_of
@@ -51,16 +52,6 @@ def score_file(
     if jobs.ids.null_count:  # a draft can be told only by its title
         scores = scores.append_column("title", jobs.titles)
     return ScoredFile(version, scores, read.report.rejected)
-
-
-def _latest_record(context: Context, model: Artifact, jobs: Jobs) -> Counts:
-    """Views and clicks by position, in the window that ends on the warehouse's newest day."""
-    settings = context.settings.model_copy(update={"window_days": _window_days(context, model)})
-    warehouse = Warehouse.open(replace(context, settings=settings))
-    bounds = WindowBounds.of(warehouse, warehouse.newest_day() or date.today())
-    numbered = pa.table({"job": np.arange(len(jobs), dtype=np.int32), "job_id": jobs.ids})
-    with warehouse.window(bounds.day, bounds.window_days, bounds.excluded) as connection:
-        return counts_by_position(connection, numbered)
 
 
 def _window_days(context: Context, model: Artifact) -> int:

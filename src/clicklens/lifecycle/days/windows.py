@@ -1,8 +1,16 @@
 """The days that a run reads, and the artifacts that it makes of them before it trains."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date
 
+import numpy as np
+import pyarrow as pa
+from duckdb import DuckDBPyConnection
+
+from clicklens.ctr.data.aggregates import counts_by_position
+from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.data.record import Counts
 from clicklens.lifecycle.days.exclusions import exclusions
 from clicklens.store.artifacts import Artifact
 from clicklens.warehouse import Warehouse
@@ -17,10 +25,19 @@ class WindowBounds:
     excluded: tuple[date, ...] = ()
 
     @classmethod
-    def of(cls, warehouse: Warehouse, day: date) -> "WindowBounds":
-        """The window that a run for `day` reads, under the present settings."""
-        window_days = warehouse.context.settings.window_days
+    def of(cls, warehouse: Warehouse, day: date, window_days: int | None = None) -> "WindowBounds":
+        """The window that a run for `day` reads. By default it is as long as the settings say."""
+        window_days = window_days or warehouse.context.settings.window_days
         return cls(day, window_days, tuple(exclusions(warehouse, day, window_days)))
+
+    def open(self, warehouse: Warehouse) -> AbstractContextManager[DuckDBPyConnection]:
+        return warehouse.window(self.day, self.window_days, self.excluded)
+
+    def record_of(self, warehouse: Warehouse, jobs: Jobs) -> Counts:
+        """The jobs' views and clicks in this window, by position."""
+        numbered = pa.table({"job": np.arange(len(jobs), dtype=np.int32), "job_id": jobs.ids})
+        with self.open(warehouse) as connection:
+            return counts_by_position(connection, numbered)
 
     def until(self, day: date) -> "WindowBounds":
         """The same window, cut short at an earlier day."""

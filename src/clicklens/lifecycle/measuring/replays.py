@@ -11,7 +11,7 @@ import pyarrow as pa
 from clicklens.context import Context
 from clicklens.ctr.ad.model.summary import ModelSummary
 from clicklens.ctr.arrays import Floats, Mask
-from clicklens.ctr.data.aggregates import apply_filter, counts_by_position, gather_placements
+from clicklens.ctr.data.aggregates import apply_filter, gather_placements
 from clicklens.ctr.monitoring.samples import ShownAds
 from clicklens.ctr.position.curve import position_effects
 from clicklens.ctr.position.effects import PositionEffects
@@ -19,7 +19,6 @@ from clicklens.ctr.search.views import Labels
 from clicklens.errors import ClicklensError
 from clicklens.evidence.pages import PageCounts, Pages, moved_positions, sample_pages
 from clicklens.evidence.replay import LARGEST_RATIO, LEAST_CLICKED_PAGES, Forecast, Replay, forecast
-from clicklens.lifecycle.days.exclusions import exclusions
 from clicklens.lifecycle.days.staleness import spans
 from clicklens.lifecycle.days.windows import WindowBounds
 from clicklens.lifecycle.measuring.comparisons import sound_days
@@ -68,7 +67,7 @@ def replay_days(
         "The model has learned from {} or later, so the lift flatters it.": learned,
     }
     found = replay_pages(warehouse, models)
-    notes = [remark.format(spans(sorted(some))) for remark, some in remarks.items() if some]
+    notes = [remark.format(spans(some)) for remark, some in remarks.items() if some]
     return found.model_copy(update={"notes": (*found.notes, *notes)})
 
 
@@ -133,9 +132,7 @@ def _is_by_engine(pages: Pages, rows: pa.Table) -> Mask:
 
 def _adjusted_ctr(warehouse: Warehouse, model: Artifact, shown: ShownAds) -> Floats:
     """The ad model's CTR, adjusted up to the day before."""
-    before = WindowBounds.of(warehouse, shown.day - timedelta(1))
-    with warehouse.window(before.day, before.window_days, before.excluded) as connection:
-        record = counts_by_position(connection, _numbered(shown.jobs.ids))
+    record = WindowBounds.of(warehouse, shown.day - timedelta(1)).record_of(warehouse, shown.jobs)
     ad_model = load_ad_model(model)
     return ad_model.update(ad_model.predict(shown.jobs), record).mean[shown.ad]
 
@@ -148,16 +145,12 @@ def _position_curve(
     if settings.position.curve:
         return position_effects(None, settings.position), np.ones(len(rows))
     days = max(settings.window_days, (last - first).days + 1)
-    with warehouse.window(last, days, exclusions(warehouse, last, days)) as connection:
+    with WindowBounds.of(warehouse, last, days).open(warehouse) as connection:
         jobs = apply_filter(connection, settings.filter)
         placements = gather_placements(connection, jobs, _CURVE_ROWS)
         connection.register("replayed_rows", rows.append_column("number", [np.arange(len(rows))]))
         spreads = connection.sql(query("ctr/position_spreads")).to_arrow_table()["spread"]
     return position_effects(placements, settings.position), spreads.to_numpy()
-
-
-def _numbered(ids: pa.ChunkedArray) -> pa.Table:
-    return pa.table({"job": np.arange(len(ids), dtype=np.int32), "job_id": ids})
 
 
 def _why_no_pages(pages: PageCounts) -> str | None:
