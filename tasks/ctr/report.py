@@ -12,7 +12,6 @@ from clicklens.lifecycle.stored import load_window
 from clicklens.lifecycle.versions import recipe_of
 from clicklens.report.daily import daily_page
 from clicklens.report.daily.data import Intake
-from clicklens.report.daily.inputs import DailyInputs
 from clicklens.report.files import write_report
 from clicklens.report.index import DAILY_KIND
 from clicklens.store.artifacts import Artifact, digest
@@ -29,15 +28,13 @@ def write_daily_report(context: Context, night: Night) -> Artifact:
     measures += measures_in(artifacts["monitoring"])
     promoted = dict.fromkeys(str(one.model) for one in state.promotions_of(night.day))
     earlier_models = [model for model in promoted if model != night.model]
-    inputs = DailyInputs(night, intake, measures, artifacts, earlier_models)
 
     def write(folder: Path) -> None:
-        features = inputs.artifacts.get("features")
-        jobs = load_window(context, features).jobs if features else None
-        write_report(daily_page(inputs, jobs), folder)
+        jobs = load_window(context, artifacts["features"]).jobs
+        write_report(daily_page(night, artifacts, intake, measures, earlier_models, jobs), folder)
 
-    history = [asdict(measure) for measure in inputs.history]
+    history = [asdict(measure) for measure in measures]
     facts = night.model_dump(mode="json", exclude={"decision": {"at"}})
     record = digest([facts, asdict(intake), history, earlier_models])
-    recipe = recipe_of(DAILY_KIND, {**inputs.artifacts, "record": record}, {"day": night.day})
+    recipe = recipe_of(DAILY_KIND, {**artifacts, "record": record}, {"day": night.day})
     return context.artifacts.produce(recipe, write)

@@ -14,10 +14,7 @@ import pyarrow.parquet as pq
 from clicklens.context import Context
 from clicklens.ctr.ad.model.summary import ModelSummary
 from clicklens.ctr.ad.training.final import fit_final
-from clicklens.ctr.ad.validation.results import (
-    CrossValidation,
-    RoundResult,
-)
+from clicklens.ctr.ad.validation.results import CrossValidation, RoundResult
 from clicklens.ctr.ad.validation.rounds import validate
 from clicklens.ctr.ad.validation.splits import forward_split, reshuffled_split
 from clicklens.ctr.ad.validation.summary import selection_table, summarise, weight_table

@@ -1,16 +1,21 @@
 """The daily report: the verdict first, then the evidence for it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
 
 import pyarrow.parquet as pq
 
 from clicklens.ctr.ad.model.summary import ModelSummary
+from clicklens.ctr.ad.validation.results import CrossValidation
+from clicklens.ctr.data.funnel import Funnel
 from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.monitoring.measure import DatedMeasure
 from clicklens.ctr.search.training.results import SearchSummary
+from clicklens.evidence.headline import NightLift
+from clicklens.lifecycle.state.nights import Night
 from clicklens.lifecycle.stored import has_search_model, load_ad_model
-from clicklens.report.daily.data import data_section
+from clicklens.report.daily.data import Intake, data_section
 from clicklens.report.daily.effects import effects_section
-from clicklens.report.daily.inputs import DailyInputs
 from clicklens.report.daily.model import model_section
 from clicklens.report.daily.monitoring import monitoring_section
 from clicklens.report.daily.search import search_section
@@ -20,64 +25,67 @@ from clicklens.report.lift import lift_callouts, lift_facts
 from clicklens.report.page import Callout, Page, PageSection
 from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count
+from clicklens.store.artifacts import Artifact
 
 
-def daily_page(inputs: DailyInputs, jobs: Jobs | None) -> Page:
-    """`jobs` are the window's, on which the effects of words are measured."""
-    night, intake = inputs.night, inputs.intake
-    funnel, cv = inputs.funnel, inputs.cv
-    rules = inputs.artifacts["filtered"].manifest["settings"]
+def daily_page(
+    night: Night,
+    artifacts: Mapping[str, Artifact],
+    intake: Intake,
+    history: Sequence[DatedMeasure],
+    earlier_models: Sequence[str],
+    jobs: Jobs,
+) -> Page:
+    """`artifacts` are by role, and `jobs` are the window's, on which effects are measured."""
+    filtered, model = artifacts["filtered"], artifacts.get("model")
+    funnel, headline = Funnel.read(filtered), NightLift.read(artifacts["monitoring"]).headline()
+    cv = CrossValidation.read(artifacts["cv"]) if "cv" in artifacts else None
+    warnings = ModelSummary.read(model).warnings if model else []
     return Page(
         title=f"Click-through rates, {night.day.day} {night.day:%B %Y}",
-        subtitle=_window(inputs),
+        subtitle=_window(intake.days, night.excluded),
         verdict=[
-            *verdict(night, cv, intake, inputs.earlier_models),
-            *_warnings(inputs),
-            *lift_callouts(inputs.headline),
+            *verdict(night, cv, intake, earlier_models),
+            *(Callout(text, "warning") for text in warnings),
+            *lift_callouts(headline),
         ],
-        facts=[*lift_facts(inputs.headline), *facts(night, cv, funnel, intake)],
+        facts=[*lift_facts(headline), *facts(night, cv, funnel, intake)],
         sections=[
-            data_section(funnel, rules, intake),
-            *_trained_sections(inputs, jobs),
-            monitoring_section(inputs.history, night.day, inputs.headline),
-            PageSection("Versions", [_versions(inputs)]),
+            data_section(funnel, filtered.manifest["settings"], intake),
+            *(_model_sections(night, artifacts, cv, funnel, jobs) if cv else ()),
+            monitoring_section(history, night.day, headline),
+            PageSection("Versions", [_versions(artifacts)]),
         ],
     )
 
 
-def _window(inputs: DailyInputs) -> str:
-    days, excluded = inputs.intake.days, inputs.night.excluded
+def _window(days: Sequence[date], excluded: Sequence[date]) -> str:
     since = f", from {days[0]} on" if len(days) > 1 else ""
     left_out = f" Left out of training: {', '.join(map(str, excluded))}." if excluded else ""
     return f"The window holds {count(len(days), 'day')} of logs{since}.{left_out}"
 
 
-def _warnings(inputs: DailyInputs) -> list[Callout]:
-    model = inputs.artifacts.get("model")
-    return [Callout(text, "warning") for text in ModelSummary.read(model).warnings] if model else []
-
-
-def _trained_sections(inputs: DailyInputs, jobs: Jobs | None) -> Iterator[PageSection]:
-    if (cv := inputs.cv) is None or "model" not in inputs.artifacts:
-        return
-    summary = ModelSummary.read(inputs.artifacts["model"])
-    if inputs.night.model:
-        yield validation_section(cv, inputs.funnel.jobs_kept)
+def _model_sections(
+    night: Night, artifacts: Mapping[str, Artifact], cv: CrossValidation, funnel: Funnel, jobs: Jobs
+) -> Iterator[PageSection]:
+    model = artifacts["model"]
+    summary = ModelSummary.read(model)
+    if night.model:
+        yield validation_section(cv, funnel.jobs_kept)
     else:
         earlier = f"Nothing was trained. What follows describes the live model, of {summary.day}."
         yield PageSection("Validation", [earlier])
-    if jobs is not None:
-        selection = pq.read_table(inputs.artifacts["cv"].file("selection.parquet")).to_pydict()
-        selected = dict(zip(selection["feature"], selection["selected"], strict=True))
-        yield effects_section(load_ad_model(inputs.artifacts["model"]), jobs, selected)
+    selection = pq.read_table(artifacts["cv"].file("selection.parquet")).to_pydict()
+    selected = dict(zip(selection["feature"], selection["selected"], strict=True))
+    yield effects_section(load_ad_model(model), jobs, selected)
     yield model_section(summary)
-    if has_search_model(inputs.artifacts["model"]):
-        yield search_section(SearchSummary.read(inputs.artifacts["model"]))
+    if has_search_model(model):
+        yield search_section(SearchSummary.read(model))
 
 
-def _versions(inputs: DailyInputs) -> Table:
+def _versions(artifacts: Mapping[str, Artifact]) -> Table:
     rows = []
-    for role, artifact in inputs.artifacts.items():
+    for role, artifact in artifacts.items():
         manifest = artifact.manifest
         written = manifest["created_at"][:16].replace("T", " ")
         rows.append(

@@ -42,15 +42,7 @@ _HISTORIES = {
     ),
     "views": ("Log volume", "views", _USUAL, None),
 }
-_SHARES = (
-    "measured_lift",
-    "measured_revenue_lift",
-    "lift",
-    "against_last_week",
-    "search_gain",
-    "gain",
-    "click_rate",
-)
+_PLAIN_NUMBERS = ("search_calibration", "calibration", "views")  # the others are percentages
 # How far the band of a day with few clicks may stretch an axis, by the metric's ideal value.
 _REACH = {0: (-0.5, 2.0), 1: (0.0, 3.0)}
 _MOST_ROWS = 10
@@ -94,7 +86,8 @@ def trend_charts(history: Sequence[DatedMeasure]) -> Iterator[Plot]:
         if ideal is not None:
             series.append(Series("", days, [ideal] * len(days), style="reference"))
         reach = None if ideal is None else _REACH[ideal]
-        yield Plot(title, series, "", axis, note, is_y_percent=metric in _SHARES, y_reach=reach)
+        is_percent = metric not in _PLAIN_NUMBERS
+        yield Plot(title, series, "", axis, note, is_y_percent=is_percent, y_reach=reach)
 
 
 def _alerts(history: Sequence[DatedMeasure]) -> Iterator[Table]:

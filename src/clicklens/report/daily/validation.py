@@ -4,10 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from clicklens.ctr.ad.validation.results import (
-    CrossValidation,
-    RoundResult,
-)
+from clicklens.ctr.ad.validation.results import CrossValidation, RoundResult
 from clicklens.report.charts import Plot, Series
 from clicklens.report.page import Block, PageSection
 from clicklens.report.tables import Column, Table
