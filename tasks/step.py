@@ -3,7 +3,7 @@
 import ctypes
 import errno
 from collections.abc import Callable, Iterable
-from typing import Any, ParamSpec, Protocol, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import pyarrow as pa
 from prefect import Task
@@ -12,6 +12,7 @@ from prefect.client.schemas.objects import State, TaskRun
 from prefect.context import FlowRunContext, TaskRunContext
 
 from clicklens.errors import ClicklensError
+from clicklens.store.artifacts import Artifact
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -35,12 +36,8 @@ class Step(Task[P, R]):
         return super().__call__(*args, **kwargs)
 
 
-class RunEach(Protocol):
-    """Calls a step once for each tuple of arguments. `text` names the progress bar."""
-
-    def __call__(
-        self, text: str, task: Task[..., R], calls: Iterable[tuple[Any, ...]]
-    ) -> list[R]: ...
+RunEach = Callable[[str, Task[..., Artifact], Iterable[tuple[Any, ...]]], list[Artifact]]
+"""Calls a step once for each tuple of arguments, under a progress bar with the given text."""
 
 
 def one_by_one(text: str, task: Task[..., R], calls: Iterable[tuple[Any, ...]]) -> list[R]:

@@ -4,14 +4,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any
 
 from clicklens.errors import ClicklensError
-from clicklens.settings import Settings
 from clicklens.threads import limit_cores
 
-CONNECT_SECONDS = 15
+_CONNECT_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -23,28 +21,23 @@ class Cluster:
     wait_seconds: float
     """How long Dask may be without a worker."""
 
-    @classmethod
-    def named_in(cls, settings: Settings) -> "Cluster | None":
-        """The cluster at `dask.address`, if Dask is enabled and there is one."""
-        dask = settings.dask
-        if dask.enabled and find_spec("prefect_dask") is None:
-            raise ClicklensError("dask.enabled needs: pip install 'clicklens[dask]'")
-        if dask.enabled and dask.address:
-            return cls(dask.address, settings.threads, dask.wait_seconds)
-        return None
-
     @contextmanager
-    def connecting(self) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, ValueError):
-            raise ClicklensError(
-                f"No Dask scheduler answers at {self.address}. Start it, or change dask.address."
-            ) from None
+    def task_runner(self) -> Iterator[Any]:
+        """Prefect's runner for this cluster, once each worker knows its share of the cores."""
+        from prefect_dask import DaskTaskRunner
 
-    def share_cores(self, client: Any) -> None:
-        """The scheduler may still list a worker that has died, which must not fail the run."""
-        client.run(limit_cores, self.cores_per_worker, on_error="ignore")
+        options = {"timeout": _CONNECT_SECONDS}
+        with DaskTaskRunner(address=self.address, client_kwargs=options) as runner:
+            try:
+                client = runner.client
+            except (OSError, ValueError):
+                raise ClicklensError(
+                    f"No Dask scheduler answers at {self.address}. "
+                    "Start it, or change dask.address."
+                ) from None
+            # The scheduler may still list a worker that has died, which must not fail the run.
+            client.run(limit_cores, self.cores_per_worker, on_error="ignore")
+            yield runner
 
     def result(self, client: Any, future: Any) -> Any:
         """What the call returned. Dask repeats a call whose worker dies."""
@@ -66,7 +59,7 @@ class Cluster:
         last_worker_seen = time.monotonic()
         while future.status not in ("error", "cancelled"):
             with suppress(TimeoutError):  # even a finished result can be lost with its worker
-                return future.result(timeout=CONNECT_SECONDS if future.done() else 1)
+                return future.result(timeout=_CONNECT_SECONDS if future.done() else 1)
             if self._has_workers(client):
                 last_worker_seen = time.monotonic()
             elif time.monotonic() - last_worker_seen > self.wait_seconds:

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any, TypeVar
 
 from prefect import Task
@@ -12,7 +13,8 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from clicklens.console import progress_bar
 from clicklens.context import Context
-from clicklens.flows.runtime.cluster import CONNECT_SECONDS, Cluster
+from clicklens.errors import ClicklensError
+from clicklens.flows.runtime.cluster import Cluster
 from clicklens.threads import cores, dividing_cores
 
 R = TypeVar("R")
@@ -27,7 +29,8 @@ class Workers:
     def map(self, text: str, task: Task[..., R], calls: Iterable[tuple[Any, ...]]) -> list[R]:
         """Call the task once for each tuple of arguments, under a progress bar named `text`."""
         bind, calls = inspect.signature(task.fn).bind, list(calls)
-        with self._runner(len(calls)) as runner, progress_bar(text) as progress:
+        running = self.cluster.task_runner() if self.cluster else _threads(len(calls))
+        with running as runner, progress_bar(text) as progress:
             futures = [runner.submit(task, dict(bind(*call).arguments)) for call in calls]
             ended = []
             for done, future in enumerate(futures):
@@ -40,36 +43,31 @@ class Workers:
         return self.map(text, task, calls) if self.cluster else [task(*call) for call in calls]
 
     def _await(self, runner: Any, future: Any) -> Any:
-        """Returns what holds the task's result in this process, safe from a worker's death."""
+        """Wait for the task. From Dask, fetch its final state now, before its worker can die."""
         if self.cluster:
             return self.cluster.result(runner.client, future.wrapped_future)
         future.wait()
         return future
 
-    @contextmanager
-    def _runner(self, tasks: int) -> Iterator[TaskRunner[Any]]:
-        if self.cluster is None:
-            at_once = max(min(cores(), tasks, _MAX_THREADS), 1)
-            threads: TaskRunner[Any] = ThreadPoolTaskRunner(at_once)
-            with threads, dividing_cores(at_once):
-                yield threads
-            return
-        from prefect_dask import DaskTaskRunner
 
-        options = {"timeout": CONNECT_SECONDS}
-        with DaskTaskRunner(address=self.cluster.address, client_kwargs=options) as runner:
-            with self.cluster.connecting():
-                client = runner.client
-            self.cluster.share_cores(client)
-            yield runner
+@contextmanager
+def _threads(tasks: int) -> Iterator[TaskRunner[Any]]:
+    at_once = max(min(cores(), tasks, _MAX_THREADS), 1)
+    runner: TaskRunner[Any] = ThreadPoolTaskRunner(at_once)
+    with runner, dividing_cores(at_once):
+        yield runner
 
 
 @contextmanager
 def workers(context: Context) -> Iterator[Workers]:
     """The workers that the settings ask for. A local Dask cluster lasts as long as the block."""
-    dask, named = context.settings.dask, Cluster.named_in(context.settings)
-    if named or not dask.enabled:
-        yield Workers(named)
+    dask = context.settings.dask
+    if not dask.enabled:
+        yield Workers()
+    elif find_spec("prefect_dask") is None:
+        raise ClicklensError("dask.enabled needs: pip install 'clicklens[dask]'")
+    elif dask.address:
+        yield Workers(Cluster(dask.address, context.settings.threads, dask.wait_seconds))
     else:
         from distributed import LocalCluster
 
