@@ -4,12 +4,14 @@ A candidate's ad model must beat a constant on validation, and its search model 
 lose to position alone. Neither may be clearly worse than the live one.
 """
 
+import math
 from dataclasses import dataclass
+from functools import partial
 
 from clicklens.ctr.estimates import Estimate
 from clicklens.ctr.search.training.results import ForwardValidation
 from clicklens.lifecycle.days.trials import RunOptions
-from clicklens.lifecycle.state.decisions import NO_GAIN, Action, Decision, Excess, Grounds, Rule
+from clicklens.lifecycle.state.decisions import NO_GAIN, Decision, Excess, Grounds
 from clicklens.lifecycle.state.record import State
 from clicklens.settings.monitoring import GateSettings
 
@@ -33,14 +35,11 @@ class GateFindings:
     search_excess: Estimate | None = None
     """The search model's log loss on the held-out days over the other model's, less one."""
 
-    @property
-    def fails_on_test_jobs(self) -> bool:
-        return self.test_gain is not None and self.test_gain < NO_GAIN
-
-    @property
-    def loses_on_test_jobs(self) -> bool:
-        """No search model makes up for that, since the published rates are the ad model's."""
-        return self.test_gain is not None and self.test_gain <= -NO_GAIN
+    def is_ad_model_weak(self, least_gain: float, rests_on_search: bool) -> bool:
+        """A search model can make up for a tie with a constant, but not for a loss to one."""
+        test_gain = math.inf if self.test_gain is None else self.test_gain
+        gains_nothing = self.gain <= least_gain or test_gain < NO_GAIN
+        return test_gain <= -NO_GAIN or (gains_nothing and not rests_on_search)
 
     def rests_on_search(self, min_gain: float) -> bool:
         """Whether the ad model is just a constant, as for jobs without text, but searches gain."""
@@ -69,25 +68,22 @@ def decide(
     is_worse = any(one and one.is_clear for one in (grounds.excess, grounds.search_excess))
     search_fails = bool(findings.search and findings.search.gain_high < min(settings.min_gain, 0))
 
-    def decision(action: Action, rule: Rule | None = None) -> Decision:
-        least = max(settings.min_gain, _SLIGHT_GAIN) if rule == "first model" else settings.min_gain
-        is_weak = (findings.gain <= least or findings.fails_on_test_jobs) and (
-            not grounds.rests_on_search
-        )
-        is_weak = is_weak or search_fails or findings.loses_on_test_jobs
-        return Decision(action=action, rule=rule, grounds=grounds, is_weak=is_weak)
+    is_first = state.live is None and not options.is_trial(state)
+    least_gain = max(settings.min_gain, _SLIGHT_GAIN) if is_first else settings.min_gain
+    is_weak = search_fails or findings.is_ad_model_weak(least_gain, grounds.rests_on_search)
+    decision = partial(Decision, grounds=grounds, is_weak=is_weak)
 
     if options.is_trial(state):
-        return decision("withheld", "no promote" if options.no_promote else "preset")
-    if state.live is None:
-        return decision("promoted", "first model")
+        return decision(action="withheld", rule="no promote" if options.no_promote else "preset")
+    if is_first:
+        return decision(action="promoted", rule="first model")
     if is_worse or search_fails or not has_gain:
-        return decision("refused")
+        return decision(action="refused")
     if is_live_model_newer:
-        return decision("accepted", "newer model")
+        return decision(action="accepted", rule="newer model")
     if state.is_promotion_paused:
-        return decision("withheld", "paused")
-    return decision("promoted")
+        return decision(action="withheld", rule="paused")
+    return decision(action="promoted")
 
 
 def _judged(excess: Estimate | None, tolerance: float) -> Excess | None:
