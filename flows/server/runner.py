@@ -42,7 +42,7 @@ class DeploymentRunner:
         async with asyncio.TaskGroup() as tasks:
             polling = tasks.create_task(_keep_polling(runner))
             watching = tasks.create_task(self._alert_on_outages(runner))
-            while not (stop.is_set() or self._has_lost_its_server()):
+            while not stop.is_set() and (self.server is None or self.server.is_running):
                 await asyncio.sleep(0.2)
             watching.cancel()
             if runner.started:
@@ -57,9 +57,6 @@ class DeploymentRunner:
     async def _register(self, runner: Runner) -> list[SavedSchedule]:
         is_shared = self.server is None or own_database() is None
         return await register(runner, deployments(self.context, self.name), is_shared)
-
-    def _has_lost_its_server(self) -> bool:
-        return self.server is not None and not self.server.is_running
 
     async def _alert_on_outages(self, runner: Runner) -> None:
         answered, is_down = datetime.now(UTC), False

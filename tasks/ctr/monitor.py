@@ -1,6 +1,5 @@
 """Before training: how the logs look, and how the model before this day fares on it."""
 
-from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import timedelta
 from pathlib import Path
@@ -58,7 +57,8 @@ def monitor_day(context: Context, prepared: PreparedWindow, model: Artifact | No
             today := predict_new_jobs(load_ad_model(model), window, clusters, day, settings)
         ):
             pq.write_table(today, folder / OUTCOMES)
-            outcomes = pa.concat_tables([*_outcomes_of(earlier.values()), today])
+            before = [pq.ParquetFile(one.file(OUTCOMES)).read() for one in earlier.values()]
+            outcomes = pa.concat_tables([*before, today])
             measures += measure_outcomes(outcomes, limits)
             pooled = pool(outcomes, limits)
             first_day, jobs = pc.min(pooled["day"]).as_py(), len(pooled)
@@ -84,7 +84,3 @@ def monitor_day(context: Context, prepared: PreparedWindow, model: Artifact | No
     inputs |= {"experiment": digest(experiment.model_dump())} if experiment else {}
     inputs |= {"last week": older.version} if older else {}
     return produce(context, "monitoring", inputs, write, day=day)
-
-
-def _outcomes_of(days: Iterable[Artifact]) -> list[pa.Table]:
-    return [pq.ParquetFile(monitoring.file(OUTCOMES)).read() for monitoring in days]

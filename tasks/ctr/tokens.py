@@ -52,7 +52,8 @@ def _read(store: ArtifactStore, batch: Artifact, wanted: Ints) -> tuple[Ints, Te
     try:
         if batch.manifest["code_version"] != tokeniser.VERSION:
             return None
-        ids = _ids_in(batch)
+        with np.load(batch.file("ids.npz")) as arrays:
+            ids = arrays["ids"]
         rows = np.flatnonzero(wanted[np.searchsorted(wanted, ids).clip(max=len(wanted) - 1)] == ids)
         if not len(rows):
             return None
@@ -61,12 +62,6 @@ def _read(store: ArtifactStore, batch: Artifact, wanted: Ints) -> tuple[Ints, Te
         return None
     store.touch(batch)
     return ids[rows], texts if len(rows) == len(ids) else texts.take(rows)
-
-
-def _ids_in(batch: Artifact) -> Ints:
-    with np.load(batch.file("ids.npz")) as arrays:
-        ids: Ints = arrays["ids"]
-    return ids
 
 
 def _tokenise_and_store(

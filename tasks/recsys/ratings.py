@@ -3,12 +3,11 @@
 import hashlib
 from pathlib import Path
 
-import pyarrow as pa
-
 from clicklens.atomic import checksum
 from clicklens.console import warn
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
+from clicklens.lifecycle.upkeep.forgetting import WITH_USER_IDS
 from clicklens.reading import ratings_files, read_pairs, read_ratings
 from clicklens.recsys.assembly import assemble
 from clicklens.recsys.dataset import Dataset
@@ -73,8 +72,8 @@ def load_clicks(context: Context) -> Artifact:
         )
         dataset.save(folder, notes, {})
 
-    # `forget` finds by this kind the artifacts that hold the board's user ids.
-    recipe = Recipe("clicked-jobs", 1, {"rows": _digest(rows)}, limits.model_dump())
+    digest = hashlib.sha256(rows.to_pandas().to_csv(index=False).encode()).hexdigest()
+    recipe = Recipe(WITH_USER_IDS, 1, {"rows": digest}, limits.model_dump())
     return _with_warnings(context.artifacts.produce(recipe, write), "Clicks")
 
 
@@ -101,8 +100,3 @@ def _with_warnings(ratings: Artifact, source: str) -> Artifact:
     for text in RatingsSummary.read(ratings).notes:
         warn(f"{source}: {text}")
     return ratings
-
-
-def _digest(rows: pa.Table) -> str:
-    text = rows.to_pandas().to_csv(index=False)
-    return hashlib.sha256(text.encode()).hexdigest()

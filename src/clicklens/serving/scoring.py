@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -111,15 +111,12 @@ class Scorer:
         return dict(zip(*pairs, strict=True))
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Model:
     """A trained ad model, as `load_model` gives it. `version` and `predict` are public."""
 
     version: str
-    _scorer: Scorer
-
-    def __repr__(self) -> str:
-        return f"Model(version={self.version!r})"
+    _scorer: Scorer = field(repr=False)
 
     def predict(self, jobs: Any) -> Floats:
         """One CTR per row of a pandas or polars frame, an Arrow table or a list of dicts.

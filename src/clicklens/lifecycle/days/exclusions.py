@@ -29,15 +29,14 @@ def exclusions(
 
 def unusable_days(warehouse: Warehouse, first: date, last: date) -> dict[date, str]:
     """The days that are kept out for a sure cause, and not for an unusual click rate."""
-    reasons, loaded = {}, [each for each in warehouse.days() if first <= each <= last]
-    for each in loaded:
-        totals = warehouse.totals(each)
-        if is_impossible_rate(
-            totals.counted_views, totals.counted_clicks, warehouse.context.settings
-        ):
-            reasons[each] = "its click rate is above gate.max_ctr"
-    reasons |= {each: "its clicks are missing" for each in loaded if lacks_clicks(warehouse, each)}
-    named = (each for each in warehouse.context.settings.exclude_days if first <= each <= last)
+    settings, reasons = warehouse.context.settings, {}
+    for day in (day for day in warehouse.days() if first <= day <= last):
+        totals = warehouse.totals(day)
+        if lacks_clicks(warehouse, day):
+            reasons[day] = "its clicks are missing"
+        elif is_impossible_rate(totals.counted_views, totals.counted_clicks, settings):
+            reasons[day] = "its click rate is above gate.max_ctr"
+    named = (day for day in settings.exclude_days if first <= day <= last)
     return reasons | dict.fromkeys(named, "exclude_days names it")
 
 
@@ -45,12 +44,20 @@ def suspect_days(
     warehouse: Warehouse, first: date = date.min, last: date = date.max
 ) -> dict[date, TrackingFault]:
     """The days with a tracking alert that nobody has released, as of the end of `last`."""
-    faults = _find_faults(warehouse, first, last)
+    settings = warehouse.context.settings
+    days, wanted_before = [], 2 * settings.monitoring.outage_days
+    for traffic in traffic_back_from(warehouse, last):
+        if is_impossible_rate(traffic.views, traffic.clicks, settings):
+            continue  # it is kept out anyway, and must not be taken for the usual rate
+        days.append(traffic)
+        wanted_before -= traffic.day < first and traffic.clicks > 0
+        if not wanted_before:
+            break
     released = read_state(warehouse.context.workspace).released_days()
     return {
         day: fault
-        for day, fault in faults.items()
-        if day not in released and not lacks_clicks(warehouse, day)
+        for day, fault in judge_days(days[::-1], settings.monitoring).items()
+        if day >= first and day not in released and not lacks_clicks(warehouse, day)
     }
 
 
@@ -70,18 +77,3 @@ def traffic_back_from(warehouse: Warehouse, last: date) -> Iterator[Traffic]:
         if day <= last and (totals := warehouse.totals(day)).counted_views:
             late = totals.late_clicks if day == last else 0
             yield Traffic(day, totals.counted_views, max(totals.counted_clicks - late, 0))
-
-
-def _find_faults(warehouse: Warehouse, first: date, last: date) -> dict[date, TrackingFault]:
-    """The days from `first` to `last` that look broken, on the rows dated up to `last`."""
-    settings = warehouse.context.settings.monitoring
-    days, wanted_before = [], 2 * settings.outage_days
-    for traffic in traffic_back_from(warehouse, last):
-        if is_impossible_rate(traffic.views, traffic.clicks, warehouse.context.settings):
-            continue  # it is kept out anyway, and must not be taken for the usual rate
-        days.append(traffic)
-        wanted_before -= traffic.day < first and traffic.clicks > 0
-        if not wanted_before:
-            break
-    faults = judge_days(days[::-1], settings)
-    return {day: fault for day, fault in faults.items() if day >= first}

@@ -95,7 +95,8 @@ def _compare(
     # A round that learned from a sample would lose to any model of all jobs, night after night.
     if window.is_kept.sum() > settings.cv.max_jobs:
         with suppress(ClicklensError):
-            incumbent = load_ad_model(_first_round_of(context, rival))
+            cv = context.artifacts.input_of(rival, "cv")
+            incumbent = load_ad_model(context.artifacts.input_of(cv, "round 1"))
     challenger = load_ad_model(candidate.first_round)
     excess = excess_divergence(challenger, incumbent, window, unseen, settings)
     return replace(findings, jobs=len(unseen), excess=excess)
@@ -115,7 +116,3 @@ def _compare_searches(
     logged = logged_views(rows, incumbent.context_columns)
     theirs = chances_of(incumbent, jobs, logged.views)
     return replace(findings, search_excess=excess_loss(logged, rows["chance"].to_numpy(), theirs))
-
-
-def _first_round_of(context: Context, model: Artifact) -> Artifact:
-    return context.artifacts.input_of(context.artifacts.input_of(model, "cv"), "round 1")
