@@ -23,7 +23,7 @@ from clicklens.lifecycle.status.reading import without_resolved_alerts
 from clicklens.report.nights import what_happened
 from clicklens.tasks.ctr.load import ingest_logs
 from clicklens.tasks.ctr.train import train_ahead
-from clicklens.tasks.index import show_backfill
+from clicklens.tasks.prefect_ui import show_backfill
 from clicklens.warehouse import Warehouse
 
 _DAYS_AHEAD = 16  # the lock is held while Dask trains this many, so that no ingest changes them

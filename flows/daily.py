@@ -24,7 +24,7 @@ from clicklens.tasks.ctr.monitor import monitor_day
 from clicklens.tasks.ctr.prepare import prepare_window
 from clicklens.tasks.ctr.report import write_daily_report
 from clicklens.tasks.ctr.train import train_candidate
-from clicklens.tasks.index import show_report
+from clicklens.tasks.prefect_ui import show_report
 from clicklens.tasks.step import RunEach
 from clicklens.warehouse import Warehouse
 

@@ -5,7 +5,6 @@ from typing import Any, Literal
 
 from clicklens.flows.runtime.parameters import load_context
 from clicklens.flows.runtime.pipeline import pipeline
-from clicklens.tasks.index import show_report
 from clicklens.tasks.pca import (
     PcaRequest,
     find_components,
@@ -14,6 +13,7 @@ from clicklens.tasks.pca import (
     summarise,
     write_pca_report,
 )
+from clicklens.tasks.prefect_ui import show_report
 
 
 @pipeline("pca by {method}, K = {components}")

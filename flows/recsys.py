@@ -9,7 +9,7 @@ from clicklens.flows.runtime.parameters import load_context
 from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.flows.runtime.workers import workers
 from clicklens.recsys.model_list import ModelList, RatingFiles
-from clicklens.tasks.index import show_report, show_top_items
+from clicklens.tasks.prefect_ui import show_report, show_top_items
 from clicklens.tasks.recsys.exports import export_parts, export_top_lists, list_top_items
 from clicklens.tasks.recsys.ratings import find_user, load_clicks, load_ratings, split_ratings
 from clicklens.tasks.recsys.recommenders import (

@@ -18,7 +18,7 @@ from clicklens.lifecycle.days.backfills import RangeResult
 from clicklens.lifecycle.state.alerts import QuotedAlert
 from clicklens.lifecycle.state.decisions import Decision
 from clicklens.lifecycle.state.nights import Night
-from clicklens.tasks.index import show_backfill
+from clicklens.tasks.prefect_ui import show_backfill
 from clicklens.tasks.step import step
 
 SAMPLE = Path(__file__).parents[2] / "data" / "sample"

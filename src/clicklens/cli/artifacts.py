@@ -7,7 +7,7 @@ import typer
 from rich.filesize import decimal as file_size
 
 from clicklens.cli.invocation import Invocation, command
-from clicklens.cli.printable import plain_table
+from clicklens.cli.tables import plain_table
 from clicklens.errors import ClicklensError
 
 app = typer.Typer(help="List, inspect, verify and prune stored results.", no_args_is_help=True)

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
-from rich import box
 from rich.table import Table
 
 from clicklens.cli.invocation import Invocation, command
-from clicklens.cli.printable import one_line
+from clicklens.cli.tables import one_line, plain_table
 
 if TYPE_CHECKING:
     from clicklens.reading import Report
@@ -40,9 +39,9 @@ def check(
     report = found.report
     parts: list[Table | str] = [_facts(file, report)]
     for name, first in groupby(found.rows, lambda row: report.events and row.get("kind")):
-        parts += ["", _table(f"First {name or 'rows'}", list(first))]
+        parts += ["", f"First {name or 'rows'}", _table(list(first))]
     if report.rejected:
-        parts += ["", _table("First rejects", [one.model_dump() for one in report.examples])]
+        parts += ["", "First rejects", _table([one.model_dump() for one in report.examples])]
     if report.notes:
         parts += ["", *report.notes]
     call.emit({"file": str(file), **report.model_dump(mode="json"), "rows": found.rows}, *parts)
@@ -81,14 +80,10 @@ def _facts(file: Path, report: Report) -> Table:
     return grid
 
 
-def _table(title: str, rows: list[dict[str, Any]]) -> Table:
-    table = Table(title=title, title_justify="left", box=box.SIMPLE_HEAD, show_edge=False)
+def _table(rows: list[dict[str, Any]]) -> Table:
     names = list(rows[0])[:_MOST_COLUMNS]
-    for name in names:
-        table.add_column(one_line(name), overflow="fold")
-    for row in rows:
-        table.add_row(*(_cell(row[name], is_whole=name == "reason") for name in names))
-    return table
+    cells = ([_cell(row[name], is_whole=name == "reason") for name in names] for row in rows)
+    return plain_table(names, cells)
 
 
 def _cell(value: object, *, is_whole: bool) -> str:

@@ -9,8 +9,8 @@ import typer
 from rich.console import RenderableType
 
 from clicklens.cli.invocation import Invocation, command
-from clicklens.cli.printable import plain_table
 from clicklens.cli.run import LogsOption
+from clicklens.cli.tables import plain_table
 from clicklens.errors import ClicklensError
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ import typer
 from rich.table import Table
 
 from clicklens.cli.invocation import Invocation, command
-from clicklens.cli.printable import plain_table
 from clicklens.cli.run import day_option
+from clicklens.cli.tables import plain_table
 
 app = typer.Typer(help="List, compare, promote and roll back models.", no_args_is_help=True)
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from clicklens.cli.invocation import Invocation, command
-from clicklens.cli.printable import plain_table
 from clicklens.cli.run import ModelOption
+from clicklens.cli.tables import plain_table
 from clicklens.errors import UsageError
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ import typer
 from rich.table import Table
 
 from clicklens.cli.invocation import Invocation, command
-from clicklens.cli.printable import plain_table
+from clicklens.cli.tables import plain_table
 
 if TYPE_CHECKING:
     from clicklens.warehouse.querying import Answer
