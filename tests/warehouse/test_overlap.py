@@ -206,6 +206,11 @@ def test_a_few_other_rows_add_to_a_rotated_log_and_are_held_over_one_that_is_gon
     assert deliver(overwritten, {"a": ONE[3:9]}).refused and views_by_day(overwritten) == [300]
 
 
+def test_corrected_times_beside_a_backup_of_the_old_copy_are_held(board):
+    deliver(board, {"a": ONE, "a-backup": ONE})
+    assert deliver(board, {"a": later(ONE, minutes=5)}).refused and views_by_day(board) == [12]
+
+
 def test_a_held_file_is_reported_until_it_is_unloaded_although_its_path_goes_on(board):
     deliver(board, {"a": ONE}, {"b": MENDED})
     [message] = deliver(board, {"b": TWO}).refused

@@ -70,10 +70,10 @@ def open_scorer(context: Context, model: Artifact) -> Scorer:
     return Scorer(load_ad_model(model), context.settings, context.workspace.cache)
 
 
-def open_ranker(context: Context, source: Artifact | ModelAndWindow) -> Ranker:
-    if isinstance(source, ModelAndWindow):
-        return Ranker(source.model.version, source.build_index(context), context)
-    return Ranker(model_version(source), map_index(source), context)
+def open_ranker(context: Context, published: Artifact | ModelAndWindow) -> Ranker:
+    if isinstance(published, ModelAndWindow):
+        return Ranker(published.model.version, published.build_index(context), context)
+    return Ranker(model_version(published), map_index(published), context)
 
 
 def _context(workspace: Folder | None) -> Context:

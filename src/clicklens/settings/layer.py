@@ -25,7 +25,7 @@ _ODD_SPACES = re.compile(r"\xa0|(?<=\S)(?: *\t)+")
 
 @dataclass
 class Layer:
-    source: str
+    origin: str
     values: dict[str, Any] = field(default_factory=dict)
     lines: dict[Key, int] = field(default_factory=dict)
 
@@ -40,14 +40,14 @@ class Layer:
         return cls.from_text(content.decode(json.detect_encoding(content), "replace"), str(path))
 
     @classmethod
-    def from_text(cls, text: str, source: str) -> "Layer":
-        layer = cls(source)
+    def from_text(cls, text: str, origin: str) -> "Layer":
+        layer = cls(origin)
         try:
             root = _parse(_ODD_SPACES.sub(" ", text))
         except MarkedYAMLError as error:
             raise layer._syntax_error(error, text.splitlines()) from None
         except YAMLError:
-            raise UsageError(f"{source}: it is not text. Save it as UTF-8.") from None
+            raise UsageError(f"{origin}: it is not text. Save it as UTF-8.") from None
         if isinstance(root, MappingNode):
             layer._add((), root)
         elif root is not None and root.value:
@@ -148,7 +148,7 @@ class Layer:
             raise self._error(node, "no setting is nested this deep")
 
     def _place(self, line: int | None) -> str:
-        return f"{self.source}, line {line}" if line and self.source != "--set" else self.source
+        return f"{self.origin}, line {line}" if line and self.origin != "--set" else self.origin
 
     def _error(self, node: Node | None, cause: str) -> UsageError:
         return UsageError(f"{self._place(node.start_mark.line + 1 if node else None)}: {cause}.")
@@ -169,7 +169,7 @@ class Layer:
             cause = "put a pattern that starts with * in quotes"
         else:
             cause = f"{problem}. Check the indentation, and write each setting as `key: value`"
-        return UsageError(f"{self.source}, line {number + 1}: {cause}.")
+        return UsageError(f"{self.origin}, line {number + 1}: {cause}.")
 
 
 def _key(dotted: str) -> Key:

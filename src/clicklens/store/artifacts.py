@@ -121,7 +121,7 @@ class Recipe:
     seed: int | None = None
 
     def describe(self) -> dict[str, Any]:
-        inputs = {name: str(source) for name, source in self.inputs.items()}
+        inputs = {name: str(given) for name, given in self.inputs.items()}
         return vars(self) | {"inputs": inputs, "settings": dict(self.settings)}
 
     @property

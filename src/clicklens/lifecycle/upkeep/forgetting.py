@@ -52,8 +52,8 @@ def _delete(store: ArtifactStore, artifacts: list[Artifact]) -> int:
     made_from: dict[str, list[Artifact]] = {}
     for artifact in store.of_every_kind():
         with suppress(ClicklensError):  # the manifest is damaged
-            for source in artifact.manifest["inputs"].values():
-                made_from.setdefault(source, []).append(artifact)
+            for name_of_input in artifact.manifest["inputs"].values():
+                made_from.setdefault(name_of_input, []).append(artifact)
     for artifact in artifacts:  # the list grows
         artifacts += [each for each in made_from.get(str(artifact), []) if each not in artifacts]
     # Derived artifacts go first, each by a rename. After a kill, the rest can still be found.

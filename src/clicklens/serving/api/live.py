@@ -33,7 +33,7 @@ class Reloader:
         self.ranker: Ranker | None = None
         self.fault: str | None = None
         """The error, if the published ranker could not be loaded."""
-        self._source: Artifact | ModelAndWindow | None = None
+        self._published: Artifact | ModelAndWindow | None = None
 
     @contextmanager
     def following(self) -> Iterator[None]:
@@ -54,8 +54,8 @@ class Reloader:
     def refresh(self) -> None:
         """If anything goes wrong, the ranker that has worked so far stays."""
         try:
-            if (source := find_ranker(self.context)) != self._source:
-                self.ranker, self._source = self._load(source), source
+            if (published := find_ranker(self.context)) != self._published:
+                self.ranker, self._published = self._load(published), published
                 log.info("Serving model %s.", self.ranker.version)
             self.fault = None
         except Exception as error:
@@ -65,9 +65,9 @@ class Reloader:
                 log.warning("%s %s", error, kept, exc_info=not is_explained)
             self.fault = str(error)
 
-    def _load(self, source: Artifact | ModelAndWindow) -> Ranker:
+    def _load(self, published: Artifact | ModelAndWindow) -> Ranker:
         with FileLock(self._copies.workspace.root / ".lock"):
-            copy = self._copy(source)
+            copy = self._copy(published)
             ranker = open_ranker(self.context, copy)
             for other in self._copies.of_kind(copy.kind):
                 if other != copy:
@@ -75,12 +75,12 @@ class Reloader:
         ranker.warm_up()
         return ranker
 
-    def _copy(self, source: Artifact | ModelAndWindow) -> Artifact:
-        if isinstance(source, ModelAndWindow):
-            return source.store_ranker(self.context, self._copies)
-        copy = replace(source, path=self._copies.workspace.artifacts / str(source))
+    def _copy(self, published: Artifact | ModelAndWindow) -> Artifact:
+        if isinstance(published, ModelAndWindow):
+            return published.store_ranker(self.context, self._copies)
+        copy = replace(published, path=self._copies.workspace.artifacts / str(published))
         if not copy.is_whole():
-            source.verify()
+            published.verify()
             shutil.rmtree(copy.path, ignore_errors=True)
-            shutil.copytree(source.path, copy.path)
+            shutil.copytree(published.path, copy.path)
         return copy

@@ -78,37 +78,43 @@ class EventJudge:
     def _judge_by_rows(self, pair: Pair, both: Both) -> Finding | None:
         old, new = (self._comparer.extent(*own) for own in both)
         is_rotated = pair.shared_a_path and old.first < old.last <= new.first
-        if (
-            is_rotated
-            or old.shares_ids_with(new)
-            or pair.earlier.order not in self._related_to_later(both)
-        ):
+        if is_rotated or old.shares_ids_with(new):
+            return None
+        # A rotated log would go on in time. This looks like a correction beside its backup.
+        smaller, larger = sorted(rows.counted for _, rows in both)
+        has_same_hours = old.meets(new) and not new.is_later_on_average(old)
+        is_beside_backup = pair.shared_a_path and not pair.is_overwrite
+        is_doubtful = is_beside_backup and has_same_hours and 2 * smaller >= larger
+        if not (is_doubtful or pair.earlier.order in self._related_to_later(both)):
             return None
         found = self._comparer.compare(both)
         if found.is_same:
             return _without_repeats(both, found)
-        return _as_declared(pair, both, found) if found.is_related else None
+        return _as_declared(pair, both, found) if found.is_related or is_doubtful else None
 
     def _judge_overwrite(self, pair: Pair, both: Both, goes_further: bool) -> Finding | None:
         """The new copy corrects the day, unless it has moved on from the old copy."""
         old, new = (self._comparer.extent(*own) for own in both)
         old_rows, new_rows = (rows.counted for _, rows in both)
-        spans_old = new.first <= old.first and not new.is_later_on_average(old)
-        if 2 * new_rows >= old_rows and (spans_old or not goes_further):
+        starts_over = new.first <= old.first and not new.is_later_on_average(old)
+        if 2 * new_rows >= old_rows and (starts_over or not goes_further):
             return Removal(*both)
-        if goes_further and (old.last <= new.first or not old.meets(new)) and old.first < new.first:
-            return None
+        if goes_further and old.first < new.first and old.last <= new.first:
+            return None  # it goes on where the old copy left off
+
         found = self._comparer.compare(both)
         earlier, later = found.shares
-        if not goes_further:  # much smaller: a correction would have some of the old rows
+        if not goes_further:  # it is much smaller, and a correction would keep some old rows
             return Removal(*both) if found.is_related else _as_declared(pair, both, found)
-        if found.is_same and (earlier.is_left_behind or 2 * later.rows < old_rows):
+        has_few_late_events = 2 * later.rows < old_rows
+        is_rolling = found.is_related and earlier.is_left_behind
+        if not (has_few_late_events or is_rolling):
+            is_next_log = not found.is_related and new.is_later_on_average(old, by=1 / 3)
+            return None if is_next_log else Removal(*both)
+        if found.is_same:
             return Removal(*both, "unrepeated_events", found.keys)
-        if 2 * later.rows < old_rows or (found.is_related and earlier.is_left_behind):
-            is_unclear = found.is_related and not old.shares_ids_with(new)
-            return _as_declared(pair, both, found) if is_unclear else None
-        is_sequel = not found.is_related and new.is_later_on_average(old, by=1 / 3)
-        return None if is_sequel else Removal(*both)
+        is_unclear = found.is_related and not old.shares_ids_with(new)
+        return _as_declared(pair, both, found) if is_unclear else None
 
     def _judge_replacement(self, pair: Pair, both: Both) -> Finding | None:
         """A file that shares events with some others replaces those, and no other server's."""
