@@ -74,7 +74,7 @@ def test_where_bids_reverse_the_sign_everything_shows_the_loss(board, front_page
     replay, headline = board.command("replay"), board.command("status")["headline"]
     unbid = board.command("replay", "--set", "ranking.use_bids=false")
     assert replay["high"] < 0 < unbid["low"] and replay["revenue"]["low"] > 0
-    assert headline == {"kind": "forecast", "day": "2026-03-04"} | {
+    assert headline == {"kind": "forecast", "day": "2026-03-04", "worse_since": None} | {
         name: replay[name] for name in ("lift", "low", "high", "revenue", "summary")
     }
     page = front_page()
