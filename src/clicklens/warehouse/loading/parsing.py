@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cached_property
 
 from clicklens.errors import ClicklensError
 from clicklens.reading import PARTITION, Log, Report, date_in_name, names_of_columns, read_log
@@ -27,6 +28,10 @@ class Parser:
     jobs: JobStore
     settings: Settings
     forgotten: ForgottenUsers | None
+
+    @cached_property
+    def _read_with(self) -> str:
+        return reading_digest(self.settings)
 
     def parse(self, arrival: Arrival) -> LoadedFile | None:
         """The parsed file, or None with the reason noted on the arrival."""
@@ -87,7 +92,7 @@ class Parser:
             hash=arrival.hash,
             kind=log.kind,
             paths=[arrival.name],
-            read_with=reading_digest(self.settings),
+            read_with=self._read_with,
             file_day=date_in_name(arrival.path) or report.built_on,
             publisher=report.publisher,
             named_day=date_in_name(arrival.path),
