@@ -37,7 +37,8 @@ def night_row(context: Context) -> dict[str, object]:
         "truth": won["model"] / won["control"] - 1,
         **{name: status["headline"][name] for name in ("kind", "lift", "low", "high")},
         "curve": model.position.seen[-1],
-        "attention": ", ".join(one["kind"] for one in status["attention"]),
+        # The simulated days lie in the past, so their scores always count as old.
+        "attention": ", ".join({one["kind"] for one in status["attention"]} - {"scores"}),
     }
 
 

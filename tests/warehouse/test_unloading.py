@@ -17,7 +17,7 @@ FIRST = {
 MISTAKES = {
     "views-staging.csv": ["@1T10:00:00,b,v2", "@1T11:00:00,x,v9", "@5T11:00:00,x,v8", "bad,x,v"],
     "clicks-staging.csv": ["@2T00:00:05,a,v1"],
-    "counts-staging.csv": ["@2,a,999,500", "@1,b,5,5"],
+    "counts-staging.csv": ["@2,a,9,1", "@2,b,9,1", "@2,x,999,500", "@1,b,5,5"],
     "jobs-2026-03-02.csv": ["a,Test", "x,Test"],
     "views-1.csv": ["@1T12:00:00,x,v9"],  # over a good file
 }
