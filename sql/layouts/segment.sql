@@ -6,9 +6,10 @@
 select
     line,
     coalesce("event", nullif("type", 'track')) as event,
-    case event_key("event")
-        when 'productlistviewed' then 'views'
-        when 'productclicked' then 'clicks'
+    case
+        when event_key("event") = 'productlistviewed' then 'views'
+        when "messageId" is not null and line > min(line) over (partition by "messageId") then 'retry'
+        when event_key("event") = 'productclicked' then 'clicks'
     end as counts_as,
     coalesce("job_id", "properties.product_id") as job_id,
     -- A retry has the same messageId. A search_id is better: it also reveals a reloaded page.

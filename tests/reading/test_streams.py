@@ -172,7 +172,7 @@ def test_segment_events(stream):
     )
 
 
-def test_a_retried_segment_view_has_the_same_id_and_a_click_has_none(stream):
+def test_a_retried_segment_view_has_the_same_id_and_a_retried_click_is_left_out(stream):
     def track(event, id_, **properties):
         return {"event": event, "messageId": id_, "timestamp": NOON, "properties": properties}
 
@@ -182,7 +182,7 @@ def test_a_retried_segment_view_has_the_same_id_and_a_click_has_none(stream):
         track("Product Clicked", "m3", product_id="A"),
         track("Job Clicked", "m4", job_id="A"),
     ]
-    log = stream("tracks.jsonl", [shown, shown, searched, *clicks])
+    log = stream("tracks.jsonl", [shown, shown, searched, *clicks, *clicks])
     assert log.rows("views", "view_id, search_id") == [("m1", None), ("m1", None), (None, "s1")]
     assert log.rows("clicks", "job_id, view_id") == [("A", None)] * 2
 

@@ -29,8 +29,8 @@ def test_counts_for_different_keys_add_up(board, column, cells):
 
 
 def test_a_file_for_each_hour_adds_up_and_the_days_total_takes_its_place(board):
-    load(board, PLAIN, **{f"x{h}": [f"@1T0{h}:00:00,a,10,1"] for h in (0, 1)})
-    assert board.job_days() == [(1, "a", 20, 2)]
+    load(board, PLAIN, **{f"x{h}": [f"@1T0{h}:00:00,a,10,1"] for h in (0, 1, 2)})
+    assert board.job_days() == [(1, "a", 30, 3)]
     load(board, PLAIN, hours=["@2T00:00:00,a,5,1", "@2T01:00:00,a,7,1"])
     load(board, PLAIN, total=["@2,a,12,2"])
     assert board.job_days()[1] == (2, "a", 12, 2)
@@ -51,10 +51,11 @@ def test_of_mostly_equal_figures_the_later_stand(board, deliveries):
     assert board.job_days()[-1] == (3, "a", 86, 1)
 
 
-def test_the_days_total_is_never_added_to_its_hours(make_board):
+@pytest.mark.parametrize("day", ["@1", "@1 00:00:00"])
+def test_the_days_total_is_never_added_to_its_hours(make_board, day):
     board = make_board()
     load(board, PLAIN, **{f"x{h}": [f"@1T0{h}:00:00,a,10,1"] for h in (8, 9)})
-    assert load(board, PLAIN, total=["@1,a,20,2"]).refused
+    assert load(board, PLAIN, total=[f"{day},a,20,2"]).refused
     make_board("overlap={total.csv: replace}").ingest()
     assert board.job_days() == [(1, "a", 20, 2)]
 

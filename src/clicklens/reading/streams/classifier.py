@@ -28,7 +28,7 @@ class Classifier:
     def kind_of(self, group: RecordGroup) -> TableKind | None:
         """None for records that are left out."""
         roles, headers = self._roles, self.records.headers
-        if not group.has_job:
+        if not group.has_job or group.is_retry:
             return None
         if group.name in roles.clicks:
             return CLICKS
@@ -105,7 +105,8 @@ class Classifier:
 
     def _unknown(self) -> list[RecordGroup]:
         """The groups that are left out although they name a job."""
-        return [group for group in self.records.counts if group.has_job and not self.kind_of(group)]
+        named = (group for group in self.records.counts if group.has_job and not group.is_retry)
+        return [group for group in named if not self.kind_of(group)]
 
     def _event_counts(self) -> list[EventCount]:
         counts: Counter[tuple[str, str | None]] = Counter()
@@ -113,6 +114,8 @@ class Classifier:
             name, kind = group.name[:40] or ("page" if group.has_list else "unnamed"), None
             if read_as := self.kind_of(group):
                 kind = read_as.name
+            elif group.is_retry:
+                name += " sent again"
             elif self.kind_of(group._replace(has_job=True)):
                 name += " without a job"
             counts[name, kind] += count

@@ -29,9 +29,10 @@ def parts_of(
         ]
         if not groups:
             continue
-        names = ", ".join(literal(group.name) for group in groups)
+        events = ", ".join(f"({literal(one.name)}, {literal(one.counts_as)})" for one in groups)
         is_complete = "has_job and has_title" if kind is JOBS else "has_job"
-        wanted = f"fault is null and name in ({names}) and has_list = {has_list} and {is_complete}"
+        is_alike = f"(name, counts_as) in ({events}) and has_list = {has_list}"
+        wanted = f"fault is null and {is_alike} and {is_complete}"
         rows, malformed = f"(from records where ({wanted}) {malformed})", ""
         chosen = settings.columns_for(kind.name)
         if kind is JOBS:

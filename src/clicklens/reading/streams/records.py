@@ -25,6 +25,10 @@ class RecordGroup(NamedTuple):
     has_job: bool
     has_title: bool
 
+    @property
+    def is_retry(self) -> bool:
+        return self.counts_as == "retry"
+
 
 @dataclass(frozen=True)
 class StoredRecords:
