@@ -94,6 +94,8 @@ columns_by_kind:
 sources: []
 # Columns of views or counts that describe the request, as in [device].
 context_columns: []
+# Also use the usual columns that are known before any click, such as salary, location and device.
+usual_columns: true
 # The names in the column of events that count, in any letter case. An empty list means the usual ones.
 events:
   # As in [job_shown].

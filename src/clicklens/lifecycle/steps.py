@@ -22,7 +22,7 @@ from clicklens.store.artifacts import Artifact, digest
 
 Group = TypeVar("Group", bound=BaseModel)
 
-_TEXT = ("features", "position", "decimal_mark")
+_TEXT = ("features", "position", "decimal_mark", "usual_columns")
 _AD_MODEL = (*_TEXT, "training", "posterior", "seed")
 _FILTER = ("filter.min_clicks", "filter.min_views")
 _SPLIT = ("cv.split", "cv.max_jobs")

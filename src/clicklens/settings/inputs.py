@@ -103,6 +103,7 @@ class InputSettings(Section):
     columns: Columns
     columns_by_kind: ColumnsByKind
     context_columns: tuple[Annotated[str, Field(min_length=1)], ...]
+    usual_columns: bool
     events: EventNames
     first_position: Annotated[int, Field(ge=0, le=1)]
     ignore: tuple[Annotated[str, Field(min_length=1)], ...]
@@ -120,5 +121,6 @@ class InputSettings(Section):
 
     def reading_options(self) -> dict[str, Any]:
         """Every setting that changes how a file's fields are read."""
-        names = {*InputSettings.model_fields, "timezone"} - {"context_columns", "ignore"}
+        names = {*InputSettings.model_fields, "timezone"}
+        names -= {"context_columns", "usual_columns", "ignore"}
         return self.model_dump(mode="json", include=names, exclude_none=True)

@@ -128,12 +128,17 @@ class Jobs:
         """An attribute, or a further column of the jobs file. All null if there is none such."""
         if (place := self.attributes.schema.get_field_index(name)) >= 0:
             return self.attributes.column(place)
-        if "extras" in self.attributes.column_names:
-            extras = self.attributes["extras"].combine_chunks()
-            for header in pc.unique(extras.keys).to_pylist():
-                if plain_header(header) == plain_header(name):
-                    return pa.chunked_array([pc.map_lookup(extras, header, "first")])
+        for header in self.extra_headers:
+            if plain_header(header) == plain_header(name):
+                return pc.map_lookup(self.attributes["extras"], header, "first")
         return pa.chunked_array([pa.nulls(len(self), pa.string())])
+
+    @cached_property
+    def extra_headers(self) -> list[str]:
+        """The headers of the further columns of the jobs file, sorted."""
+        if "extras" not in self.attributes.column_names:
+            return []
+        return sorted(pc.unique(self.attributes["extras"].combine_chunks().keys).to_pylist())
 
     def employer_groups(self) -> Ints:
         """A number that an employer's jobs share. A job without an employer gets its own."""
