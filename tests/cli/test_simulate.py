@@ -15,15 +15,18 @@ def test_simulate_writes_logs_and_says_where(clicklens):
     assert json.loads(Path(result["truth"], "scenario.json").read_text())["seed"] == 3
 
 
-@pytest.mark.parametrize(("option", "value"), [("--mean-views", 0), ("--broken-day", "2020-01-01")])
+@pytest.mark.parametrize(
+    ("option", "value"),
+    [("--mean-views", 0), ("--broken-day", "2020-01-01"), ("--tastes", "--no-pages")],
+)
 def test_a_wrong_option_is_named(clicklens, option, value):
     assert option in clicklens("simulate", option, value, status=2).stderr
 
 
 def test_a_board_with_pages_gets_its_settings_and_keeps_its_pages(clicklens):
-    clicklens("simulate", "--pages", "--days", 1, "--jobs", 30)
-    logs = Path(
-        json.loads(clicklens("simulate", "--days", 2, "--jobs", 30, "--json").stdout)["logs"]
-    )
-    assert (logs / "views-2026-03-02.csv").read_text().split()[0].endswith("search_id,device")
+    options = "simulate", "--jobs", 30, "--tastes", "--applications"
+    clicklens(*options, "--pages", "--days", 1)
+    logs = Path(json.loads(clicklens(*options, "--days", 2, "--json").stdout)["logs"])
+    assert (logs / "applications-2026-03-02.csv").exists()
+    assert (logs / "views-2026-03-02.csv").read_text().split()[0].endswith("device,location")
     assert "context_columns: [device]" in (logs.parent / "clicklens.yaml").read_text()

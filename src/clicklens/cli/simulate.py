@@ -58,6 +58,19 @@ def simulate(
         float | None,
         typer.Option(help="With pages: the chance that a user leaves after a click. Default: 0."),
     ] = None,
+    tastes: Annotated[
+        bool,
+        typer.Option(
+            "--tastes", help="With pages: users return, each with a home and likings of their own."
+        ),
+    ] = False,
+    applications: Annotated[
+        bool,
+        typer.Option(
+            "--applications",
+            help="With pages: some clicks lead to an application, up to days later.",
+        ),
+    ] = False,
     ranked: Annotated[
         bool,
         typer.Option(
@@ -80,9 +93,10 @@ def simulate(
     if pages is None:
         pages = isinstance(recorded_scenario(workspace.root), PageScenario)
     given = {"sponsored": sponsored, "stopping": stopping}
+    given |= {"tastes": tastes or None, "applications": applications or None}
     page_options = {name: value for name, value in given.items() if value is not None}
     if (page_options or ranked) and not pages:
-        raise UsageError("--sponsored, --stopping and --ranked need --pages.")
+        raise UsageError(f"--{next(iter(page_options), 'ranked')} needs --pages.")
     try:
         scenario = (PageScenario if pages else Scenario)(
             days=days,

@@ -85,7 +85,7 @@ def _best_texts(
     """Each query's texts, best first: their scores, and its share of words in title and body."""
     words, asked = queries.vocabulary.words, queries.bag()
     title, body = (jobs.field(name).text for name in ("title", "body"))
-    weights = TITLE_WEIGHT * _bm25(title, words) + _bm25(body, words)
+    weights = TITLE_WEIGHT * bm25(title, words) + bm25(body, words)
     holds = [field.counts(words).sign() for field in (title, body)]
     found, step = [], max(1, BLOCK_CELLS // len(jobs))
     for start in range(0, len(queries), step):
@@ -100,7 +100,7 @@ def _best_texts(
     return texts, score, in_title, in_body
 
 
-def _bm25(field: Text, words: list[str]) -> Sparse:
+def bm25(field: Text, words: list[str]) -> Sparse:
     """Texts x `words`, with the usual k1 = 1.2 and b = 0.75."""
     counts = field.counts(words).tocoo()
     ads_with_word = np.bincount(counts.col, minlength=len(words))

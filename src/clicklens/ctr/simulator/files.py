@@ -12,6 +12,9 @@ chance of a click then differs from view to view: `truth/views-DAY.csv` has it, 
 each job's mean over the views that the engine gives it. On a day that a ranker served, views have
 a variant, and `truth/arms-DAY.csv` has what each arm would have won with all of the searches.
 
+With tastes, jobs and views have a location. With applications, `logs/applications-DAY.csv` has
+those made on that day, each with the ids of its click.
+
 Timestamps carry no offset, so each file holds exactly one day in any time zone.
 """
 
@@ -22,10 +25,12 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 from pydantic import TypeAdapter, ValidationError
 
 from clicklens.atomic import replacing, write_json
+from clicklens.ctr.arrays import Floats
 from clicklens.ctr.simulator.board import JOB_COLUMNS, SimulatedDay, run_board, with_true_ctr
 from clicklens.ctr.simulator.browsing import SearchDay, Serve
 from clicklens.ctr.simulator.pages import search_days
@@ -63,6 +68,7 @@ def write_logs(
     logs, truth = root / "logs", root / "truth"
     _record_scenario(root, scenario)
     true_ctrs, job_count, view_count, click_count = [], 0, 0, 0
+    applications: list[pa.Table] = []
     days: Iterator[SimulatedDay | SearchDay] = (
         search_days(scenario, texts) if isinstance(scenario, PageScenario) else run_board(scenario)
     )
@@ -71,15 +77,26 @@ def write_logs(
         if isinstance(day, SearchDay):
             shown = day.show()
             true_ctrs.append(shown.select(["job_id", "ctr"]))
-            if serve and not (logs / f"views-{day.day}.csv").exists():
+            logged = logs / f"views-{day.day}.csv"
+            if serve and not logged.exists():
                 shown, tables[truth / "arms"] = day.show_as_served(serve(day))
+            elif day.scenario.has_memory and logged.exists():
+                shown = day.show(_logged_order(day, logged))
+            day.remember(shown)
         else:
             shown = day.views
             true_ctrs.append(with_true_ctr(day.posted, scenario).select(["job_id", "ctr"]))
         views, clicks = _events(day.day, shown, view_count + 1, scenario)
         tables |= {logs / "views": views, logs / "clicks": clicks}
         if isinstance(day, SearchDay):
-            tables[truth / "views"] = pa.table({"view_id": views["view_id"], "ctr": shown["ctr"]})
+            chances = shown.select(["ctr", *["conversion"] * day.scenario.applications])
+            tables[truth / "views"] = chances.add_column(0, "view_id", views["view_id"])
+        if "applied" in shown.column_names:
+            made = views.select(clicks.column_names).set_column(0, "timestamp", shown["applied_at"])
+            applications.append(made.filter(shown["applied"]))
+            is_today = pc.field("timestamp").cast(pa.date32()) == day.day
+            today = pa.concat_tables(applications).filter(is_today)
+            tables[logs / "applications"] = today.sort_by("timestamp")
         for stem, rows in tables.items():
             if not (path := Path(f"{stem}-{day.day}.csv")).exists():
                 _write_csv(rows, path, quoted=stem.name == "jobs")
@@ -124,10 +141,20 @@ def _record_scenario(root: Path, scenario: Scenario) -> None:
     write_json(record, scenario.until(scenario.end).model_dump())
 
 
+def _logged_order(day: SearchDay, path: Path) -> Floats:
+    """Scores that give the pages of an earlier call, which a ranker may have ordered."""
+    shown, candidates = (
+        pc.add(pc.shift_left(rows["search_id"].cast("int64"), 32), rows["job_id"].cast("int64"))
+        for rows in (pyarrow.csv.read_csv(path), day.candidates)
+    )
+    return -np.asarray(pc.index_in(candidates, shown).fill_null(len(shown)), float)
+
+
 def _job_changes(day: SimulatedDay | SearchDay) -> pa.Table:
     def rows(jobs: pa.Table, closed_at: date | None) -> pa.Table:
+        logged = [*JOB_COLUMNS, "salary", "location"]
         return (
-            jobs.select([name for name in [*JOB_COLUMNS, "salary"] if name in jobs.column_names])
+            jobs.select([name for name in logged if name in jobs.column_names])
             .append_column("updated_at", pa.repeat(day.day, len(jobs)))
             .append_column("closed_at", pa.repeat(pa.scalar(closed_at, pa.date32()), len(jobs)))
         )
@@ -143,11 +170,11 @@ def _events(
     midnight = np.datetime64(day, "s")
     if isinstance(scenario, PageScenario):
         seconds = (shown["timestamp"].to_numpy() - midnight).astype(np.int64)
-        user_ids = shown["user_id"].to_numpy()
+        user_ids = shown["user_id"]
     else:
         seconds = np.sort(random.integers(LAST_SECOND, size=count, endpoint=True))
         user_ids = random.integers(1, scenario.users, size=count, endpoint=True)
-    logged = ["job_id", "position", "query", "search_id", "device", "variant"]
+    logged = ["job_id", "position", "query", "search_id", "device", "location", "variant"]
     if not scenario.positions:
         logged.remove("position")
     views = pa.table(

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 POSITIONS = 10
 POSITION_DECAY = 0.6
-VIEWS_PER_USER = 8  # in a day
+VIEWS_PER_USER, VIEWS_PER_RETURNING_USER = 8, 15  # in a day
 FOLD, SCROLLING_SHARE = 4, 0.85  # the ads after the fourth need scrolling, which not everyone does
 
 
@@ -30,6 +30,9 @@ class Stream(IntEnum):
     USERS = auto()
     SEARCHERS = auto()
     BROWSING = auto()
+    TASTES = auto()
+    CONVERSION = auto()
+    APPLICATIONS = auto()
 
 
 class Scenario(BaseModel):
@@ -114,6 +117,21 @@ class PageScenario(Scenario):
     """Whether a user who sees an ad has seen all those above it. If not, each is seen by chance."""
     user_spread: float = Field(default=0.0, ge=0)
     """How much users differ: the deviation of their log-odds, and of the log of their searches."""
+    tastes: bool = False
+    """Whether users have a line of work, a home and likings, and tire of the ads that they see."""
+    applications: bool = False
+    """Whether some clicks lead to an application."""
+
+    @property
+    def has_memory(self) -> bool:
+        """Whether a user's chances depend on the pages that the user was shown before."""
+        return self.tastes or self.applications
+
+    @property
+    def users(self) -> int:
+        if not self.tastes:
+            return super().users
+        return max(1, round(self.jobs * self.mean_views / VIEWS_PER_RETURNING_USER))
 
     @property
     def position_curve(self) -> NDArray[np.float64]:

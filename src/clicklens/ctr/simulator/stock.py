@@ -51,6 +51,31 @@ def given_stock(texts: pa.Table, scenario: PageScenario) -> pa.Table:
     return ads.append_column("bid", [bids]).append_column("appeal", [appeal])
 
 
+def relative_pay(stock: pa.Table) -> Floats:
+    """Each log salary in standard deviations from the mean, and 0 where none is stated."""
+    pay = np.ma.masked_invalid(np.log(stock["salary"].to_numpy().clip(min=1)))
+    return np.asarray(np.ma.filled((pay - pay.mean()) / pay.std(), 0.0))
+
+
+def conversion_appeal(stock: pa.Table, scenario: PageScenario) -> Floats:
+    """What each text adds to the log-odds that a click leads to an application.
+
+    Words and employers count otherwise than for a click. Pay helps up to a point: few of those
+    who look at the best-paid jobs are qualified for them.
+    """
+    random, pay = scenario.random(Stream.CONVERSION), relative_pay(stock)
+    titles = Jobs.of(stock).field("title").text
+    appeal: Floats = (
+        titles.total(random.normal(0, 1.5 * TITLE_WORD_SPREAD, len(titles.vocabulary)))
+        + _effects(stock["employer"], 3 * EMPLOYER_SPREAD, random)
+        + random.normal(0, 0.3, len(stock))
+        + 0.4 * np.tanh(pay)
+        - 0.8 * np.maximum(pay - 1, 0)
+        + 0.15 * stock["appeal"].to_numpy()
+    )
+    return appeal
+
+
 def _effects(column: pa.ChunkedArray, spread: float, random: np.random.Generator) -> Floats:
     """A normal draw for each distinct value, given to every row that has it."""
     values = pc.unique(column)
