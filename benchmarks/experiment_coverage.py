@@ -30,6 +30,7 @@ DAYS, SHARE = 28, 0.1
 VISITS = """
 select timestamp::date as day, variant, user_id as visitor, true as is_user,
     count(distinct search_id) as pages, sum(clicked::double) as clicks,
+    0::double as applications,
     sum(bid * clicked::double) as revenue
 from views group by all
 """

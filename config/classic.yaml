@@ -1,5 +1,7 @@
 # The method as first published (Zhan 2014): `--preset classic`.
 
+usual_columns: false
+
 features:
   title_words: 100
   title_pairs: 0

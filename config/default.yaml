@@ -40,10 +40,14 @@ columns:
   user_agent: null
   # Whether a view was clicked.
   clicked: null
+  # Whether a view led to an application.
+  applied: null
   # The number of views in a row of counts.
   views: null
   # The number of clicks in a row of counts.
   clicks: null
+  # The number of applications in a row of counts.
+  applications: null
   # When a row of counts was fetched. Of rows that count the same thing, the latest stands.
   extracted_at: null
   # The job's title.
@@ -81,6 +85,8 @@ columns_by_kind:
   views: {}
   # For clicks files.
   clicks: {}
+  # For applications files.
+  applications: {}
   # For counts files.
   counts: {}
   # For jobs files, as in {job_id: id}.
@@ -92,14 +98,18 @@ columns_by_kind:
 
 # Other places to load from, each as {name, kind, path or database, select}. See docs/sources.md.
 sources: []
-# Columns of views or counts that describe the request, as in [device].
+# Further columns of views or counts that describe the request, as in [channel].
 context_columns: []
+# Use the columns that are known before any click wherever the logs have them: device and location in views and counts.
+usual_columns: true
 # The names in the column of events that count, in any letter case. An empty list means the usual ones.
 events:
   # As in [job_shown].
   views: []
-  # As in [apply], to predict applications in place of clicks.
+  # As in [job_opened].
   clicks: []
+  # As in [cv_sent]. These count beside the usual ones.
+  applications: []
 # The position of the ad at the top of a list: 0 or 1.
 first_position: 1
 # Files and folders among the logs that are passed over, as in [staging, "*.old.csv"].
@@ -144,7 +154,11 @@ floods:
   # Ids whose views and clicks are always left out, on past days too.
   blocked_users: []
 
-# Views, clicks and user ids are deleted once they are this many days older than the newest day.
+applications:
+  # An application is credited to its click until this many days after the click's day.
+  window_days: 14
+
+# Views, clicks, applications and user ids are deleted once they are this many days older than the newest day.
 # Daily counts and models stay. null keeps them.
 event_retention_days: null
 

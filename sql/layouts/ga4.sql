@@ -8,6 +8,7 @@ select
     case event_key("event")
         when 'viewitemlist' then 'views'
         when 'selectitem' then 'clicks'
+        when 'generatelead' then 'applications'
     end as counts_as,
     "user_pseudo_id" as client_id,
     coalesce("items", "results") as results

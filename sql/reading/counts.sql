@@ -1,4 +1,5 @@
--- One row per row of the counts file just read, its clicks capped at its views.
+-- One row per row of the counts file just read, its clicks capped at its views, and its
+-- applications at its clicks.
 with dated as (
     select * replace (
         if(getvariable('are_dates'), moment_in(stated_day::timestamp, current_setting('TimeZone')), "date") as "date"
@@ -13,6 +14,7 @@ select
     job_id,
     views,
     least(clicks, views) as clicks,
+    if(applications > least(clicks, views), least(clicks, views), applications) as applications,
     position::integer as position,
     query,
     context,

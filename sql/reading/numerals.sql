@@ -4,7 +4,7 @@ with numbered as (
     select
         *,
         case
-            when type = 'flag' and lower(spelling) in ('true', 't', 'yes', 'y', 'clicked', 'wahr', 'ja') then 1
+            when type = 'flag' and lower(spelling) in ('true', 't', 'yes', 'y', 'clicked', 'applied', 'wahr', 'ja') then 1
             when type = 'flag' and lower(spelling) in ('false', 'f', 'no', 'n', 'falsch', 'nein') then 0
             -- Positions that run 1,000 2,000 3,000 have three decimals.
             when type = 'position' and count(*) over own > 1 and bool_and(suffix(spelling, '000')) over own

@@ -1,4 +1,4 @@
--- One row per view of the file just read.
+-- One row per view of the file just read. A view that led to an application was clicked.
 select
     line,
     local_day("timestamp") as day,
@@ -10,6 +10,7 @@ select
     position::integer as position,
     query,
     context,
-    clicked,
+    if(applied, true, clicked) as clicked,
+    applied,
     variant
 from typed_rows

@@ -19,6 +19,6 @@ from identified
 semi join repeated using (id_hash)
 qualify row_number() over (
     partition by day, coalesce(view_id, search_id), job_id
-    order by clicked is true desc, query is null, timestamp, position, query, user_id, context,
+    order by applied is true desc, clicked is true desc, query is null, timestamp, position, query, user_id, context,
         search_id, variant, file, part_row
 ) > 1

@@ -12,7 +12,7 @@ with by_job as (
 
 limited as (
     from by_job
-    where not list_contains([lower(id) for id in getvariable('shared_ids')::varchar[]], lower(actor))
+    where not is_shared(actor)
         and not list_contains(getvariable('blocked_users')::varchar[], actor)
 )
 

@@ -33,6 +33,7 @@ ranked as (
         views.file,
         views.part_row,
         views.user_id,
+        coalesce(own.timestamp, anyones.timestamp, views.timestamp) as clicked_at,
         count(*) over likeliest as place,
         not views.is_clicked
             and count(*) filter (not views.is_clicked) over likeliest <= to_place.clicks
@@ -58,6 +59,6 @@ ranked as (
     )
 )
 
-select day, file, part_row, job_id, user_id, place, is_clicked, is_clicked_same_day
+select day, file, part_row, job_id, user_id, clicked_at, place, is_clicked, is_clicked_same_day
 from ranked
 where is_clicked or is_clicked_same_day

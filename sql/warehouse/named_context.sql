@@ -1,4 +1,4 @@
--- A stored context as a map of the columns that `context_columns` names now.
+-- A stored context as a map of the columns that the settings use now.
 create or replace temp macro named_context(stored) as map_from_entries(
     list_filter(
         map_entries(coalesce(stored, '{}')::json::map(varchar, varchar)),

@@ -1,34 +1,12 @@
--- One row per day, variant and visitor, who is a user or else one search. `variant` is null for
--- pages that name several. A click earns the bid that its job had on the day.
-with bids as (
-    select job_id, bid
-    from job_history
-    where valid_from <= getvariable('first_day')
-        and (valid_to is null or valid_to > getvariable('first_day'))
-),
-
-pages as (
-    select
-        day,
-        search_id,
-        min(user_id) as user_id,
-        if(min(lower(variant)) = max(lower(variant)), min(variant), null) as page_variant,
-        count(*) filter (clicked) as clicks,
-        coalesce(sum(bid) filter (clicked), 0) as revenue
-    from page_views
-    left join bids using (job_id)
-    group by day, search_id, query
-    having count(variant) > 0
+-- One row per row of each day's day_visits.sql, with the applications that its clicks have led to.
+with applied as (
+    select day, variant, visitor, count(*) as applications
+    from (select day, variant, visitor, unnest(view_keys) as view_key from day_visits)
+    semi join applied_views using (view_key)
+    group by all
 )
 
-select
-    day,
-    page_variant as variant,
-    md5_64(coalesce('user ' || user_id, concat('search ', day, search_id))) as visitor,
-    user_id is not null as is_user,
-    count(*) as pages,
-    sum(clicks)::double as clicks,
-    round(sum(revenue), 6) as revenue  -- the order of adding up changes the last digits
-from pages
-group by all
-order by all
+select day, variant, visitor, is_user, pages, clicks, revenue, coalesce(applications, 0)::double as applications
+from day_visits
+left join applied using (day, variant, visitor)
+order by day, variant, visitor

@@ -47,6 +47,17 @@ def test_clicks_and_revenue_per_page_without_any_model(board):
     assert "50% more clicks" in found["summary"][0]
     assert "shares are off" in board.command("experiment").stdout
 
+    late = [f"@4T10:00:00,s1-{arm}-{page},paid" for arm in (0, 1) for page in range(12 + 3 * arm)]
+    board.drop("applications.csv", *late, header=CLICKS)
+    board.ingest()
+    assert board.document("experiment")["variants"][0]["applications"] is None  # until day 1
+    found = board.document(
+        "experiment", "--end", "2026-03-04", "--set", "floods.shared_ids=[U1-29]"
+    )
+    [arm] = found["variants"]
+    assert (arm["applications"]["lift"], arm["users"]) == (pytest.approx(0.25), 29)
+    assert "applications (+25%" in found["summary"][1]
+
 
 def test_the_arms_and_the_column_may_have_the_boards_own_names(make_board):
     board = make_board("columns.variant=Bucket")
@@ -122,9 +133,9 @@ def test_no_trace_of_a_user_outlives_the_events(board):
         deliver(board, day=day)
     assert lifts(board) == {"model": 0.5}
     board.command("ingest", "--set", "event_retention_days=1")
-    assert [folder.name for folder in board.workspace.visits.iterdir()] == ["2026-03-03"]
+    assert [folder.name for folder in board.workspace.day_tables.iterdir()] == ["2026-03-03"]
     board.command("forget", "--user", "u1-1")
-    assert not board.workspace.visits.exists()
+    assert not any(board.workspace.day_tables.iterdir())
     assert board.document("experiment")["variants"][0]["users"] == 29
 
 

@@ -28,6 +28,7 @@ def visits(seed=0, days=4, users=3000, lift=0.0, share=0.1, spread=0.7, rate=0.4
             "is_user": True,
             "pages": pages,
             "clicks": 1.0 * clicks,
+            "applications": 0.0,
             "revenue": clicks * np.where(is_model, bid, 1),
         }
     )
@@ -100,6 +101,15 @@ def test_searches_may_be_assigned_though_users_are_logged():
 )
 def test_a_clear_loss_is_found_unless_it_buys_a_clear_gain(options, since):
     assert compared(visits(**options)).headline.worse_since == (since and date(2026, 3, since))
+
+
+def test_fewer_clicks_for_more_applications_is_a_trade():
+    rows = visits(lift=-0.4)
+    arm = compared(
+        rows.assign(applications=rows.clicks * (1 + 2 * (rows.variant == "model")))
+    ).headline
+    assert arm.applications.lift == pytest.approx(3 * (1 + arm.clicks.lift) - 1)
+    assert arm.clicks.side < 0 and arm.worse_since is None
 
 
 def test_the_days_that_it_asks_for_give_a_clear_answer():

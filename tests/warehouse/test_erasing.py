@@ -39,7 +39,7 @@ def test_no_file_holds_a_forgotten_id_even_after_later_loads(board):
     before = board.job_days(), board.warehouse.snapshot(date(2026, 3, 1), 28)
 
     erased = board.document("forget", "--user", USER)
-    assert erased == {"views": 2, "clicks": 1, "rejects": 3, "artifacts": 2}
+    assert erased == {"views": 2, "clicks": 1, "applications": 0, "rejects": 3, "artifacts": 2}
     assert holders(board, USER) == []
     assert (board.job_days(), board.warehouse.snapshot(date(2026, 3, 1), 28)) == before
     assert board.sql("select user_id from views order by 1") == [("bob",), (None,)]

@@ -4,6 +4,7 @@ from datetime import date
 
 from clicklens.evidence.pages import PageCounts, sample_pages
 from clicklens.warehouse import DayTotals, ingest
+from clicklens.warehouse.loading.context_columns import unused_columns_note
 
 FIRST, SECOND = date(2026, 3, 1), date(2026, 3, 2)
 SEARCHES = "timestamp,search_id,job_id,position,query,Device Type,os"
@@ -115,11 +116,31 @@ def test_context_splits_views_and_counts_and_leaves_the_other_relations_alone(ma
         "query",
         "clicked",
         "variant",
+        "applied",
     ]
 
 
+def test_device_and_location_need_no_setting(make_board):
+    board, without = make_board(), make_board("usual_columns=false")
+    board.drop("views.csv", "@1T10:00:00,s1,a,1,q,phone,x", header=SEARCHES)
+    board.drop("counts.csv", "@2,b,9,2,Ohio", header="date,job_id,views,clicks,userLocation")
+    assert ingest(without.context).warnings == []
+    assert by_context(without) == [("a", {}, 1, 0), ("b", {}, 9, 2)]
+    assert set(board.statuses().values()) == {"unchanged"}
+    assert by_context(board) == [
+        ("a", {"device": "phone"}, 1, 0),
+        ("b", {"location": "Ohio"}, 9, 2),
+    ]
+    for one, unused in ((board, ": os."), (without, ": device_type, os.")):
+        note = unused_columns_note(one.warehouse.catalog, one.context.settings, FIRST, SECOND)
+        assert unused in note
+
+
 def test_a_column_that_is_named_later_is_filled_or_spoken_of(make_board):
-    plain, by_device = make_board(), make_board("context_columns=[device_type]")
+    plain, by_device = (
+        make_board("usual_columns=false"),
+        make_board("context_columns=[device_type]"),
+    )
     plain.drop(
         "views_1.csv", "@1T10:00:00,s1,a,1,q,phone,x", "@1T10:00:00,s2,a,1,q,tv,x", header=SEARCHES
     )

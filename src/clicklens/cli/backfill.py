@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from clicklens.cli.invocation import Invocation, command
-from clicklens.cli.run import LogsOption, NoPromoteOption, day_option
+from clicklens.cli.run import LogsOption, NoPromoteOption, day_option, unused_view_columns
 from clicklens.errors import UsageError
 
 if TYPE_CHECKING:
+    from clicklens.context import Context
     from clicklens.lifecycle.days.backfills import RangeResult
 
 
@@ -83,6 +84,18 @@ def _show(call: Invocation, result: RangeResult) -> None:
         "refused": result.refused,
         "stale": stale,
         "live_model": live,
+        "notes": (notes := _unused_columns(call.context, result)),
     }
     lines = [f"{title} ({len(some)}): {spans(some)}" for title, some in groups.items() if some]
-    call.emit(document, *lines, f"Live model: {live or 'none'}")
+    call.emit(document, *lines, *notes, f"Live model: {live or 'none'}")
+
+
+def _unused_columns(context: Context, result: RangeResult) -> list[str]:
+    """Those of the jobs, as the newest model found them, and those of the views."""
+    from clicklens.ctr.ad.model.summary import ModelSummary
+
+    models = (night.artifact(context, "model") for night in reversed(result.nights))
+    notes = ModelSummary.read(model).notes if (model := next(filter(None, models), None)) else []
+    of_jobs = [note for note in notes if note.startswith("Unused columns")]
+    days = [night.day for night in result.nights]
+    return of_jobs + (unused_view_columns(context, min(days), max(days)) if days else [])

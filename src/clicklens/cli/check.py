@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "spaces"}
 _MOST_COLUMNS = 12
 _MOST_LETTERS = 40
-Kind = Literal["views", "clicks", "counts", "jobs", "ratings", "scores", "numbers"]
+Kind = Literal["views", "clicks", "applications", "counts", "jobs", "ratings", "scores", "numbers"]
 
 
 @command

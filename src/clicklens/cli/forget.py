@@ -19,10 +19,13 @@ def forget(
     erased, artifacts = forget_user(call.context, user)
     for warning in erased.warnings:
         warn(warning)
-    counts = {"views": erased.views, "clicks": erased.clicks, "rejects": erased.rejects}
+    counts = {
+        name: getattr(erased, name) for name in ("views", "clicks", "applications", "rejects")
+    }
     lines = [
-        f"Erased the id from {erased.views:,} views, {erased.clicks:,} clicks and "
-        f"{erased.rejects:,} rejected rows. Later loads will leave it out.",
+        f"Erased the id from {erased.views:,} views, {erased.clicks:,} clicks, "
+        f"{erased.applications:,} applications and {erased.rejects:,} rejected rows. "
+        "Later loads will leave it out.",
         "Your log files, and any backups of the workspace, are unchanged.",
     ]
     if not any(counts.values()):

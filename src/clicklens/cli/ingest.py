@@ -82,10 +82,14 @@ def _sentences(summary: IngestSummary) -> list[str]:
     if days:
         span = days[0] if len(days) == 1 else f"{len(days):,} days, {days[0]} to {days[-1]}"
         lines.append(f"Updated {span}: {totals.views:,} views, {totals.clicks:,} clicks.")
+    if credited := summary.applications["credited"]:
+        lines.append(f"Applications credited to their clicks: {credited:,}.")
     causes = {
         "duplicate views": totals.duplicates,
         "repeat clicks": totals.repeats,
         "orphan clicks": totals.orphans,
+        "repeat applications": summary.applications["repeats"],
+        "applications without a click": summary.applications["uncredited"],
         "rows capped at their views": totals.capped,
         "clicks moved to their view's day": totals.late_clicks,
         "restated rows": totals.restated,

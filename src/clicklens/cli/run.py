@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -99,6 +99,7 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
     notes = validation.worth_of_records() if validation else []
     if summary := model and ModelSummary.read(model):
         notes += [*summary.notes, *(f"Warning: {warning}" for warning in summary.warnings)]
+    notes += unused_view_columns(context, night.day, night.day)
     search = SearchSummary.read(model) if model and has_search_model(model) else None
     if night.excluded:
         notes.append(f"Kept out of training: {spans(night.excluded)}. See `clicklens status`.")
@@ -126,6 +127,16 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
         "scores": context.workspace.latest_scores if night.scores else None,
         "report": report.path / HTML if report else None,
     }
+
+
+def unused_view_columns(context: Context, first: date, last: date) -> list[str]:
+    """A note on the views in the windows of these days, if they have unused columns."""
+    from clicklens.warehouse import Warehouse
+    from clicklens.warehouse.loading.context_columns import unused_columns_note
+
+    start = first - timedelta(min(context.settings.window_days, first.toordinal()) - 1)
+    note = unused_columns_note(Warehouse.open(context).catalog, context.settings, start, last)
+    return [note] if note else []
 
 
 def _summary(run: dict[str, Any], window_days: int) -> Iterator[RenderableType]:

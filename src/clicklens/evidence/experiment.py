@@ -34,6 +34,7 @@ RECENT_DAYS = (7, 1)
 _LARGEST_VISITOR = 0.1
 """A user with more than this share of many pages is probably not one person."""
 _MANY_PAGES = 500
+_OUTCOMES = ("clicks", "applications", "revenue")
 _POWER_ERRORS = 0.84  # a lift this many standard errors past the margin is clear four times in five
 
 
@@ -46,6 +47,7 @@ class Variant(Figures):
     users: int
     control_pages: int
     clicks: Lift | None
+    applications: Lift | None = None
     revenue: Lift | None
     more_days: int | None
     """Roughly how many more a clear answer on clicks needs. None if it needs none."""
@@ -82,6 +84,7 @@ class Visits:
     is_user: Mask
     pages: Floats
     clicks: Floats
+    applications: Floats
     revenue: Floats
 
     def take(self, rows: Mask) -> "Visits":
@@ -108,7 +111,8 @@ def compare_arms(table: pa.Table, control: str, control_share: float) -> Experim
         if largest > _LARGEST_VISITOR:
             notes += (
                 f"One user_id has {largest:.0%} of the pages, which widens the interval. If it "
-                "stands for all who are not signed in, send and log none for them.",
+                "stands for all who are not signed in, send none for them, and name it in "
+                "floods.shared_ids.",
             )
 
     base = lowered.index(control.lower())
@@ -161,13 +165,13 @@ def _visits(table: pa.Table) -> tuple[list[str], Visits]:
         ordinals(table["day"]).astype(np.int32),
         arm[labels.codes],
         table["visitor"].combine_chunks().dictionary_encode().indices.to_numpy(),
-        *(table[name].to_numpy() for name in ("is_user", "pages", "clicks", "revenue")),
+        *(table[name].to_numpy() for name in ("is_user", "pages", *_OUTCOMES)),
     )
 
 
 def _variant(name: str, visits: Visits, control: int) -> Variant:
     is_own, days = visits.arm != control, np.unique(visits.day)
-    clicks, revenue = whole = _log_ratios(visits, control)
+    clicks, applications, revenue = whole = _log_ratios(visits, control)
     worse_since = days[0] if _is_worse(whole) else None
     for first in (days[days > days[-1] - span][0] for span in RECENT_DAYS):
         if worse_since is None and first > days[0]:
@@ -180,6 +184,7 @@ def _variant(name: str, visits: Visits, control: int) -> Variant:
         users=len(np.unique(visits.visitor[is_own & visits.is_user])),
         control_pages=int(visits.pages[~is_own].sum()),
         clicks=_lift(clicks) if clicks else None,
+        applications=_lift(applications) if applications else None,
         revenue=_lift(revenue) if revenue else None,
         more_days=_more_days(clicks, len(days)) if clicks else None,
         worse_since=worse_since and date.fromordinal(worse_since),
@@ -187,9 +192,9 @@ def _variant(name: str, visits: Visits, control: int) -> Variant:
 
 
 def _log_ratios(visits: Visits, control: int) -> list[Estimate | None]:
-    """Of clicks and of revenue."""
+    """Of clicks, applications and revenue."""
     side = (visits.arm != control).astype(int)
-    return [_log_ratio(visits, side, won) for won in (visits.clicks, visits.revenue)]
+    return [_log_ratio(visits, side, getattr(visits, outcome)) for outcome in _OUTCOMES]
 
 
 def _log_ratio(visits: Visits, side: Ints, won: Floats) -> Estimate | None:
@@ -227,7 +232,7 @@ def _lift(log_ratio: Estimate) -> Lift:
 
 
 def _is_worse(log_ratios: Sequence[Estimate | None]) -> bool:
-    """Whether clicks or revenue clearly fell. To lose one and win the other is a trade."""
+    """Whether an outcome clearly fell. To lose one and win another is a trade."""
     intervals = [one.interval(RISK) for one in log_ratios if one]
     is_loss = any(high < 0 for _, high in intervals)
     return is_loss and not any(_lift(one).side > 0 for one in log_ratios if one)

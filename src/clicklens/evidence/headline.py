@@ -39,6 +39,7 @@ class Headline:
     summary: list[str]
     worse_since: date | None = None
     """Set if the measured arm has been clearly worse from that day on."""
+    applications: dict[str, float] | None = None
 
     @property
     def clicks(self) -> Lift | None:
@@ -60,7 +61,8 @@ class NightLift(Document):
         forecast = replay_in_words(self.replay) if self.replay else []
         if self.experiment and (arm := self.experiment.headline) and arm.clicks:
             whole = _headline("measured", arm.days[-1], arm.clicks, arm.revenue, measured)
-            return replace(whole, worse_since=arm.worse_since)
+            applications = arm.applications.model_dump() if arm.applications else None
+            return replace(whole, worse_since=arm.worse_since, applications=applications)
         if self.replay and self.replay.clicks:
             figures = self.replay.clicks, self.replay.revenue
             return _headline("forecast", self.day, *figures, forecast + measured)
@@ -76,6 +78,7 @@ class NightLift(Document):
             running = (one for one in experiment.variants if one.days[-1] == self.day)
             losses = " ".join(filter(None, map(loss_warning, running)))
             measures += _measure("measured_lift", arm.clicks, losses or None)
+            measures += _measure("measured_applications_lift", arm.applications)
             measures += _measure("measured_revenue_lift", arm.revenue)
             share, alert = experiment.control_share, share_warning(experiment)
             measures.append(Measure("control_share", None, share, alert=alert))

@@ -72,7 +72,7 @@ def describe_replay(replay: Replay) -> dict[str, Any]:
 
 def describe_experiment(experiment: Experiment) -> dict[str, Any]:
     return experiment.model_dump(exclude={"notes"}) | {
-        "variants": [one.model_dump() | {"applications": None} for one in experiment.variants],
+        "variants": [one.model_dump() for one in experiment.variants],
         "summary": experiment_in_words(experiment),
     }
 
@@ -86,6 +86,8 @@ def _variant_in_words(variant: Variant) -> Iterator[str]:
         f"Measured: on {pages}, {_name(variant)} won {_gain(variant.clicks)} against the control "
         f"group's {variant.control_pages:,} pages."
     )
+    if variant.applications:
+        yield f"It won {_gain(variant.applications, 'applications')}."
     if variant.revenue:
         yield f"It earned {_gain(variant.revenue, 'revenue')}."
     if variant.worse_since and variant.worse_since > variant.days[0]:
@@ -103,7 +105,7 @@ def _gain(figure: Lift, what: str = "clicks") -> str:
     """Such as "14% more clicks (9% to 19%)". A narrow interval gets a decimal."""
     lift, low, high = figure.lift, figure.low, figure.high
     share = ".0%" if min(high - low, 4 * abs(low), 4 * abs(high)) >= 0.02 else ".1%"
-    less = "fewer" if what == "clicks" else "less"
+    less = "less" if what == "revenue" else "fewer"
     if figure.side > 0:
         return f"{lift:{share}} more {what} ({low:{share}} to {high:{share}})"
     if figure.side < 0:

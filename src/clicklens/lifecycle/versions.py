@@ -17,7 +17,7 @@ CODE_VERSIONS = {
     "filtered": 2,
     "tokens": tokeniser.VERSION,
     "features": 4,
-    "monitoring": 5,
+    "monitoring": 6,
     "round": _LEARNING,
     "cv": 2,
     "search": 3,

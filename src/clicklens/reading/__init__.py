@@ -16,7 +16,9 @@ from clicklens.reading.logs import Log, read_log
 from clicklens.reading.numbers import read_numbers
 from clicklens.reading.ratings import ratings_files, read_pairs, read_ratings, read_scores
 from clicklens.reading.report import Report
+from clicklens.reading.schema.context import USUAL_CONTEXT, find_context, usual_context_name
 from clicklens.reading.schema.headers import PARTITION, names_of_columns, plain_name
+from clicklens.reading.schema.kinds import EVENT_KINDS
 from clicklens.reading.schema.names import (
     date_in_name,
     is_ignored,
@@ -26,11 +28,14 @@ from clicklens.reading.schema.names import (
 )
 
 __all__ = [
+    "EVENT_KINDS",
     "PARTITION",
+    "USUAL_CONTEXT",
     "Log",
     "Report",
     "date_in_name",
     "decompressed",
+    "find_context",
     "is_ignored",
     "is_table",
     "jobs_from_frame",
@@ -46,4 +51,5 @@ __all__ = [
     "read_pairs",
     "read_ratings",
     "read_scores",
+    "usual_context_name",
 ]

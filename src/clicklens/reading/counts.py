@@ -27,7 +27,9 @@ def apply_count_rules(connection: DuckDBPyConnection, report: Report) -> Report:
     connection.execute(query("reading/stated_counts"))
     connection.execute(query("reading/total_rows"))
     [findings] = connection.execute(query("reading/count_findings"), {"shown": SHOWN}).fetchall()
-    totals, total_lines, capped, capped_lines, are_midnights, moved = findings
+    totals, total_lines, capped, capped_lines, overfull, overfull_lines, are_midnights, moved = (
+        findings
+    )
     header = report.columns["date"].lower()
     is_hourly = "hour" in header or (
         "time" in header and f"hour{PARTITION}" in report.other_columns
@@ -52,5 +54,10 @@ def apply_count_rules(connection: DuckDBPyConnection, report: Report) -> Report:
             f"Clicks were capped at views in {rows(capped)}: {lines(capped_lines, capped)}.",
             capped=capped,
             capped_lines=capped_lines,
+        )
+    if overfull:
+        where = lines(overfull_lines, overfull)
+        report = report.with_note(
+            f"Applications were capped at clicks in {rows(overfull)}: {where}."
         )
     return report

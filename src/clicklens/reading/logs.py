@@ -1,4 +1,4 @@
-"""The four kinds of log: views, clicks, counts and jobs. A stream of events holds several."""
+"""The kinds of log: views, clicks, applications, counts and jobs. A stream holds several."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,9 +14,13 @@ from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.report import Report
 from clicklens.reading.schema.events import in_stream
 from clicklens.reading.schema.headers import PARTITION, plain_name
-from clicklens.reading.schema.kinds import CLICKS, COUNTS, LOGS, VIEWS, TableKind
+from clicklens.reading.schema.kinds import APPLICATIONS, COUNTS, EVENT_KINDS, LOGS, VIEWS, TableKind
 from clicklens.reading.schema.layouts import find_layout
-from clicklens.reading.schema.log_kind import kind_of_log, may_be_stream
+from clicklens.reading.schema.log_kind import (
+    check_one_application_a_row,
+    kind_of_log,
+    may_be_stream,
+)
 from clicklens.reading.schema.mapping import ColumnMap, header_scorer
 from clicklens.reading.schema.names import date_in_name, kind_in_name, partitions_of
 from clicklens.reading.streams.classifier import Classifier
@@ -61,7 +65,7 @@ def read_log(
     score_header = header_scorer([kind] if kind else _ANY_LOG, settings)
     with open_table(connection, path, score_header, settings.encoding) as raw:
         add_partitions(raw, path)
-        if kind in (None, VIEWS, CLICKS) and may_be_stream(raw, path, settings):
+        if kind in (None, *EVENT_KINDS.values()) and may_be_stream(raw, path, settings):
             records = store_records(connection, raw, settings)
             classifier = Classifier(
                 records, settings.events, kind.name if kind else kind_in_name(path)
@@ -73,6 +77,8 @@ def read_log(
         chosen = settings.columns_for(kind.name)
         if kind is COUNTS:
             allow_omitted_clicks(table, chosen)
+        if kind is APPLICATIONS:
+            check_one_application_a_row(table, chosen)
         columns = ColumnMap.of(kind, table, chosen, settings.context_columns)
         report = _read_table(connection, columns, path, settings)
     return Log(report, {kind.name: ROWS})

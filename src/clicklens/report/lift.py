@@ -17,9 +17,11 @@ def lift_callouts(headline: Headline | None) -> Iterator[Callout]:
 def lift_facts(headline: Headline | None) -> Iterator[Fact]:
     if not (headline and headline.clicks):
         return
-    figures = {"clicks": headline.clicks, "revenue": headline.revenue and Lift(**headline.revenue)}
+    others = {"applications": headline.applications, "revenue": headline.revenue}
+    figures = {"clicks": headline.clicks} | {
+        what: Lift(**own) for what, own in others.items() if own
+    }
     for what, figure in figures.items():
-        if figure:
-            doubt = "" if figure.side else ", within noise"
-            label = f"{str(headline.kind).capitalize()} lift"
-            yield Fact(label, f"{figure.lift:+z.0%}", f"in {what}{doubt}")
+        doubt = "" if figure.side else ", within noise"
+        label = f"{str(headline.kind).capitalize()} lift"
+        yield Fact(label, f"{figure.lift:+z.0%}", f"in {what}{doubt}")

@@ -59,8 +59,10 @@ class Columns(Section):
     variant: str | None = None
     user_agent: str | None = None
     clicked: str | None = None
+    applied: str | None = None
     views: str | None = None
     clicks: str | None = None
+    applications: str | None = None
     extracted_at: str | None = None
     title: str | None = None
     description: str | None = None
@@ -81,6 +83,7 @@ class Columns(Section):
 class ColumnsByKind(Section):
     views: Columns
     clicks: Columns
+    applications: Columns
     counts: Columns
     jobs: Columns
     ratings: Columns
@@ -92,6 +95,7 @@ class EventNames(Section):
 
     views: tuple[str, ...]
     clicks: tuple[str, ...]
+    applications: tuple[str, ...]
 
 
 class Rejects(Section):
@@ -103,6 +107,7 @@ class InputSettings(Section):
     columns: Columns
     columns_by_kind: ColumnsByKind
     context_columns: tuple[Annotated[str, Field(min_length=1)], ...]
+    usual_columns: bool
     events: EventNames
     first_position: Annotated[int, Field(ge=0, le=1)]
     ignore: tuple[Annotated[str, Field(min_length=1)], ...]
@@ -120,5 +125,6 @@ class InputSettings(Section):
 
     def reading_options(self) -> dict[str, Any]:
         """Every setting that changes how a file's fields are read."""
-        names = {*InputSettings.model_fields, "timezone"} - {"context_columns", "ignore"}
+        names = {*InputSettings.model_fields, "timezone"}
+        names -= {"context_columns", "usual_columns", "ignore"}
         return self.model_dump(mode="json", include=names, exclude_none=True)

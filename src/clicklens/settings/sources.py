@@ -16,7 +16,7 @@ PASSWORD = re.compile(
 
 class LogSource(Section):
     name: Annotated[str, Field(pattern=r"^\w[\w .-]{0,63}$", coerce_numbers_to_str=True)]
-    kind: Literal["views", "clicks", "counts", "jobs", "events"] | None = None
+    kind: Literal["views", "clicks", "applications", "counts", "jobs", "events"] | None = None
     path: SecretStr | None = None
     database: SecretStr | None = None
     select: Annotated[str, Field(min_length=1)] | None = None

@@ -1,8 +1,8 @@
 """What the warehouse counts and keeps, beyond how files are read."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import ConfigDict, PositiveInt
+from pydantic import ConfigDict, Field, PositiveInt
 
 from clicklens.settings.section import Section
 
@@ -20,8 +20,13 @@ class FloodSettings(Section):
     blocked_users: tuple[str, ...]
 
 
+class ApplicationSettings(Section):
+    window_days: Annotated[int, Field(ge=0, le=365)]
+
+
 class WarehouseSettings(Section):
     overlap: dict[str, Overlap]
     split_columns: tuple[str, ...] | None
     floods: FloodSettings
+    applications: ApplicationSettings
     event_retention_days: PositiveInt | None

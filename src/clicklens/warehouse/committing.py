@@ -9,6 +9,7 @@ from clicklens.atomic import sync
 from clicklens.context import Context
 from clicklens.store.database import connect
 from clicklens.store.workspace import Workspace
+from clicklens.warehouse.days.day_tables import drop_outdated_tables
 from clicklens.warehouse.relations import refresh_analyst_database
 from clicklens.warehouse.storage.building import Builder
 from clicklens.warehouse.storage.catalog import Catalog, folder_of
@@ -57,6 +58,7 @@ def finish_commit(workspace: Workspace, catalog: Catalog) -> None:
 
 def _purge(workspace: Workspace, catalog: Catalog) -> None:
     """Delete every file that does not count and may hold a user's id."""
+    drop_outdated_tables(workspace, catalog)
     named = {workspace.warehouse / part.file for part in catalog.parts()}
     files = {path for path in workspace.warehouse.glob("[0-9]*/*/**/*") if path.is_file()}
     doomed = [path for path in files - named if path.parent.name != "days"]

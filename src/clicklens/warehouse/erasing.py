@@ -1,11 +1,11 @@
 """Erase user ids: one user's on request, and everyone's once their days are old."""
 
-import shutil
 from dataclasses import dataclass
 from datetime import timedelta
 
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
+from clicklens.reading import EVENT_KINDS
 from clicklens.store.faults import explaining_faults
 from clicklens.warehouse.committing import commit
 from clicklens.warehouse.storage.building import Builder
@@ -14,8 +14,6 @@ from clicklens.warehouse.storage.entries import DayRows, LoadedFile, ParquetPart
 from clicklens.warehouse.storage.forgotten import ForgottenUsers
 from clicklens.warehouse.warehouse import Warehouse
 
-EVENTS = ("views", "clicks")
-
 
 @dataclass(frozen=True)
 class Erasure:
@@ -23,6 +21,7 @@ class Erasure:
 
     views: int
     clicks: int
+    applications: int
     rejects: int
     warnings: list[str]
 
@@ -30,7 +29,7 @@ class Erasure:
 def forget(context: Context, user_id: str) -> Erasure:
     """Erase the id from the warehouse, and from all later loads. The caller holds the lock.
 
-    The user's views and clicks stay, as those of nobody.
+    The user's events stay, as those of nobody.
     """
     if not (user_id := user_id.strip()):
         raise ClicklensError("The user's id is empty. Give it as it stands in the logs.")
@@ -39,14 +38,15 @@ def forget(context: Context, user_id: str) -> Erasure:
         forgotten.add(user_id)
         builder.set(user_id=user_id)
         warnings: list[str] = []
-        views, clicks = (_erase_events(builder, catalog, kind, warnings) for kind in EVENTS)
+        erased = {kind: _erase_events(builder, catalog, kind, warnings) for kind in EVENT_KINDS}
+        _erase_clicked(builder, catalog)
         rejects = _erase_rejects(builder, catalog, forgotten)
         for file in catalog.files:
             file.notes = forgotten.masked(file.notes)
         for refusal in (seen.refusal for seen in catalog.paths.values() if seen.refusal):
             [refusal.message] = forgotten.masked([refusal.message])
         catalog.needs_purge = True
-    return Erasure(views, clicks, rejects, warnings)
+    return Erasure(**erased, rejects=rejects, warnings=warnings)
 
 
 def expire_events(context: Context) -> None:
@@ -57,7 +57,7 @@ def expire_events(context: Context) -> None:
     last = newest - timedelta(min(kept_days, newest.toordinal() - 1))
 
     def due(file: LoadedFile) -> list[DayRows]:
-        return [rows for rows in file.logged if rows.kind in EVENTS and rows.day <= last]
+        return [rows for rows in file.logged if rows.kind in EVENT_KINDS and rows.day <= last]
 
     def has_old_rejects(file: LoadedFile) -> bool:
         """A rejected row has no day, so it goes with the first of its file's days."""
@@ -75,9 +75,10 @@ def expire_events(context: Context) -> None:
                 file.leave_out_expired(due(file))
             for rows in due(file):
                 rows.part = rows.remainder = None
-                shutil.rmtree(context.workspace.visits / str(rows.day), ignore_errors=True)
-                if rows.day in catalog.days:
-                    catalog.days[rows.day].is_expired = True
+                if built := catalog.days.get(rows.day):
+                    built.is_expired, built.clicked = True, None
+                if credited := catalog.credited.get(rows.day):
+                    credited.is_expired = True
         catalog.needs_purge = True
 
 
@@ -115,9 +116,18 @@ def _erase_events(builder: Builder, catalog: Catalog, kind: str, warnings: list[
         from searched where user_id = getvariable('user_id') group by part"""
     ).fetchall()
     rewritten: dict[ParquetPart | None, ParquetPart | None] = {}
+    replaced = _without_id("user_id")
+    if kind == "applications" and found:
+        # Each keeps the time of its click in place of the id, so that it stays credited to it.
+        builder.show("clicked", "day_clicks", catalog.clicked(catalog.days))
+        replaced += """, if(user_id is distinct from getvariable('user_id'), latest_click, (
+            select coalesce(max(clicked_at), 'epoch') from clicked
+            where actor = getvariable('user_id') and job_id = held.job_id
+                and clicked_at <= held.latest_click
+        )) as latest_click"""
     for place, _, _ in found:
         builder.show("held", kind, [parts[place]])
-        erased = "(select * replace (nullif(user_id, getvariable('user_id')) as user_id) from held)"
+        erased = f"(select * replace ({replaced}) from held)"
         rewritten[parts[place]] = builder.write(erased, kind, f"{kind}/{place}")
     for rows in logged:
         rows.part = rewritten.get(rows.part, rows.part)
@@ -128,6 +138,19 @@ def _erase_events(builder: Builder, catalog: Catalog, kind: str, warnings: list[
             "Those were left as they are."
         )
     return sum(count for place, count, _ in found if parts[place] in originals)
+
+
+def _erase_clicked(builder: Builder, catalog: Catalog) -> None:
+    builder.show("searched", "day_clicks", catalog.clicked(catalog.days))
+    holding = "select distinct day from searched where getvariable('user_id') in (user_id, actor)"
+    erased = f"(select * replace ({_without_id('user_id')}, {_without_id('actor')}) from held)"
+    for (day,) in builder.connection.execute(holding).fetchall():
+        builder.show("held", "day_clicks", catalog.clicked([day]))
+        catalog.days[day].clicked = builder.write(erased, "day_clicks", f"clicked/{day}")
+
+
+def _without_id(column: str) -> str:
+    return f"nullif({column}, getvariable('user_id')) as {column}"
 
 
 def _erase_rejects(builder: Builder, catalog: Catalog, forgotten: ForgottenUsers) -> int:

@@ -11,13 +11,14 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from clicklens.atomic import replacing, write_json
+from clicklens.reading import EVENT_KINDS
 from clicklens.sql import query
 from clicklens.store.artifacts import digest
 from clicklens.store.workspace import Workspace
 from clicklens.warehouse.storage.catalog import Catalog
 from clicklens.warehouse.storage.parts import path_literal, scan, scan_logged, verify
 
-RELATIONS = ("jobs", "job_days", "views", "clicks", "rejects")
+RELATIONS = ("jobs", "job_days", "views", "clicks", "applications", "rejects")
 
 
 def _stored(workspace: Workspace, catalog: Catalog) -> dict[str, str]:
@@ -26,10 +27,12 @@ def _stored(workspace: Workspace, catalog: Catalog) -> dict[str, str]:
         "job_history": catalog.history(),
         "texts": catalog.texts,
         "exposures": catalog.exposures(catalog.days),
+        "day_clicks": catalog.clicked(catalog.days),
+        "credits": catalog.credits(catalog.days),
         "rejects": [f.rejects for _, f in catalog.counting() if f.rejects and not f.is_superseded],
     }
     return {shape: scan(workspace, shape, own) for shape, own in parts.items()} | {
-        kind: scan_logged(workspace, kind, catalog.active(kind)) for kind in ("views", "clicks")
+        kind: scan_logged(workspace, kind, catalog.active(kind)) for kind in EVENT_KINDS
     }
 
 
@@ -66,6 +69,7 @@ def refresh_analyst_database(workspace: Workspace, catalog: Catalog) -> None:
 
 def _definitions(workspace: Workspace, catalog: Catalog) -> list[str]:
     views = {f"stored.{shape}": rows for shape, rows in _stored(workspace, catalog).items()}
+    views["stored.applied_views"] = query("warehouse/applied_views")
     views |= {name: query(f"warehouse/{name}") for name in RELATIONS}
     if workspace.monitoring.is_file():
         views["monitoring"] = f"select * from read_parquet({path_literal(workspace.monitoring)})"

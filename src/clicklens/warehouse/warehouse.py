@@ -17,6 +17,7 @@ from clicklens.reading import is_ignored
 from clicklens.store.artifacts import digest
 from clicklens.store.database import connect
 from clicklens.store.faults import explaining_faults
+from clicklens.warehouse.days.applications import find_applied_views, show_credits
 from clicklens.warehouse.days.events import judge_events
 from clicklens.warehouse.days.readiness import Readiness
 from clicklens.warehouse.days.strays import find_newest_day
@@ -42,6 +43,11 @@ class Warehouse:
     @property
     def timezone(self) -> str:
         return self.catalog.timezone or self.context.settings.timezone
+
+    @cached_property
+    def has_applications(self) -> bool:
+        """Whether any are loaded, or a loaded file has a column for them."""
+        return self.catalog.has_applications()
 
     def days(self) -> list[date]:
         """The days with views or counts, in order."""
@@ -124,7 +130,13 @@ class Warehouse:
         # window. So it is cached, under a key made of all that it depends on.
         key = digest([day, window_days, days, self.day_digests(day, window_days), changes])
         jobs = self._cached(key, lambda: self._digest_jobs(day, window_days, excluded))
-        return {"days": days, "jobs": jobs}
+        snapshot = {"days": days, "jobs": jobs}
+        included = sorted(self._span(day, window_days).keys() - excluded)
+        if credits := [part.sha256 for part in self.catalog.credits(included, day)]:
+            key = digest([credits, included, context_names(self.context.settings)])
+            if found := self._cached(key, lambda: self._digest_applications(included, day)):
+                snapshot["applications"] = found
+        return snapshot
 
     def job_changes_until(self, day: date) -> int:
         """A digest of how all jobs stood on the day. It is good only as a key to a cache."""
@@ -137,10 +149,12 @@ class Warehouse:
         """The views `exposures` and `window_versions`, as things stood at the end of `day`.
 
         `context_exposures` is `exposures` with the context as a map. Neither holds floods.
+        `application_exposures` has the applications, with the context as a map and the `delay`.
         `window_jobs` is `window_versions` with the texts.
         `window_texts` is the cheap way to look texts up by id. It may hold those of other jobs too.
         """
-        with self._versions(day, window_days, set(excluded)) as session:
+        excluded = set(excluded)
+        with self._versions(day, window_days, excluded) as session:
             session.show("window_texts", "texts", self.catalog.texts)
             span = self._span(day, window_days)
             named = set(context_names(self.context.settings))
@@ -148,17 +162,19 @@ class Warehouse:
                 days_with_other_context=[d for d in span if span[d].context_digests.keys() - named]
             )
             session.define("context_exposures", "window_jobs")
+            self._define_applications(session, sorted(span.keys() - excluded), day)
             yield session.connection
 
     @contextmanager
     def pages(self, day: date, last: date) -> Iterator[DuckDBPyConnection]:
         """The view `page_views`: each view of `day` with its page, as at the end of `last`."""
-        with self._session(day, last) as session:
+        with self.session(day, last) as session:
             session.show("job_history", "job_history", self.catalog.history())
             session.run("md5_64")
             judge_events(session, self.catalog, {day}, self.context.settings.floods)
             session.compute("shared_view_ids")
-            session.define("page_views")
+            find_applied_views(session, self.catalog, [day], last)
+            session.define("paged_views", "page_views")
             yield session.connection
 
     @contextmanager
@@ -202,6 +218,17 @@ class Warehouse:
             session.run("md5_64")
             return str(session.fetch("window_digest")[0][0])
 
+    def _digest_applications(self, days: list[date], last: date) -> str:
+        with self.session(days[0], last) as session:
+            session.run("md5_64")
+            self._define_applications(session, days, last)
+            return str(session.fetch("applications_digest")[0][0] or "")
+
+    def _define_applications(self, session: Session, days: list[date], last: date) -> None:
+        session.set(included_days=days)
+        show_credits(session, self.catalog, days, last)
+        session.define("application_exposures")
+
     def _cached(self, key: str, compute: Callable[[], str]) -> str:
         path = self.context.workspace.cache / "snapshots" / f"{key}.json"
         with suppress(OSError, ValueError):
@@ -224,7 +251,8 @@ class Warehouse:
             yield connection
 
     @contextmanager
-    def _session(self, first: date, last: date) -> Iterator[Session]:
+    def session(self, first: date, last: date) -> Iterator[Session]:
+        """A connection for the queries of sql/warehouse that read these days."""
         with self._connect() as connection:
             session = Session(self.context.workspace, connection)
             names = context_names(self.context.settings)
@@ -237,7 +265,7 @@ class Warehouse:
         span = self._span(day, window_days)
         included = self.catalog.exposures(each for each in span if each not in excluded)
         left_out = self.catalog.exposures(each for each in span if each in excluded)
-        with self._session(day - timedelta(window_days - 1), day) as session:
+        with self.session(day - timedelta(window_days - 1), day) as session:
             session.show("included_exposures", "exposures", included)
             session.show("excluded_exposures", "exposures", left_out)
             session.show("job_history", "job_history", self.catalog.history())

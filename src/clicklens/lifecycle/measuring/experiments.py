@@ -3,8 +3,6 @@
 from contextlib import suppress
 from datetime import date, timedelta
 
-import pyarrow as pa
-
 from clicklens.context import Context
 from clicklens.errors import ClicklensError, UsageError
 from clicklens.evidence.experiment import Experiment, compare_arms
@@ -50,7 +48,7 @@ def measure_experiment(
     if logged == unsound:
         reason = "no day with a variant is sound. See `clicklens status`"
         return Experiment(control=control, reason=reason, notes=tuple(notes))
-    visits = pa.concat_tables(visits_on(warehouse, day, last) for day in sorted(logged - unsound))
+    visits = visits_on(warehouse, sorted(logged - unsound), last)
     found = compare_arms(visits, control, settings.control_share)
     return found.model_copy(update={"notes": (*found.notes, *notes)})
 

@@ -24,8 +24,12 @@ def forget_user(context: Context, user_id: str) -> tuple[Erasure, int]:
     with workspace.lock():
         erased = forget(context, user_id)
         artifacts = _delete(context.artifacts, context.artifacts.of_kind(WITH_USER_IDS))
-        for folder in (workspace.cache, workspace.scratch):
-            shutil.rmtree(folder, ignore_errors=True)
+        # The warehouse has deleted those of the days' tables that held the id.
+        for path in {*workspace.cache.glob("*"), workspace.scratch} - {workspace.day_tables}:
+            if path.is_dir():
+                shutil.rmtree(path, ignore_errors=True)
+            else:
+                path.unlink(missing_ok=True)
         workspace.scratch.mkdir(exist_ok=True)
     if user_id.strip() in context.settings.floods.blocked_users:
         warning = (

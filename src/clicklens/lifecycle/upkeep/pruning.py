@@ -44,7 +44,7 @@ class Surplus:
 
 
 def find_surplus(context: Context) -> list[Surplus]:
-    finders = (_old_artifacts, _old_vectors, _retired_parts, _leftovers)
+    finders = (_old_artifacts, _old_caches, _retired_parts, _leftovers)
     return [surplus for find in finders for surplus in find(context)]
 
 
@@ -94,11 +94,14 @@ def _old_artifacts(context: Context) -> Iterator[Surplus]:
             )
 
 
-def _old_vectors(context: Context) -> Iterator[Surplus]:
+def _old_caches(context: Context) -> Iterator[Surplus]:
     cutoff = retention_cutoff(context, context.settings.retention_days)
     for path in sorted(context.workspace.cache.glob("embeddings/*/*.parquet")):
         if path.stat().st_mtime < cutoff:
             yield Surplus(path, size_of(path), "unused vectors")
+    for folder in sorted(context.workspace.day_tables.glob("*")):
+        if folder.stat().st_mtime < cutoff:
+            yield Surplus(folder, size_of(folder), "unused tables of a day's users")
 
 
 def _retired_parts(context: Context) -> Iterator[Surplus]:

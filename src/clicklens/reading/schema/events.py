@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.schema.headers import keys_of
-from clicklens.reading.schema.kinds import TITLE, VIEWS, FieldType, SchemaField, TableKind
+from clicklens.reading.schema.kinds import APPLIED, TITLE, VIEWS, FieldType, SchemaField, TableKind
 from clicklens.settings import Settings
 from clicklens.settings.inputs import EventNames
 
@@ -20,7 +20,8 @@ _CLICKED = SchemaField(
     FieldType.TEXT,
     "clicked_ids clicked_job_ids clicked_job_id clicked_jobs click clicks",
 )
-_EVENT_COUNTS = ("count", "eventcount", "events", "numevents", "totalevents", "cnt")
+_APPLIED = APPLIED.also_called("applied_ids applied_job_ids applied_job_id applied_jobs")
+EVENT_COUNTS = "count eventcount events numevents totalevents cnt"
 # In a flat file `client_id` may be the employer, so these names hold only in a stream.
 _VISITOR = SchemaField("client_id", FieldType.ID, "anonymous_id")
 _SYNONYMS = {
@@ -39,6 +40,12 @@ _PAGES = "ranking search query results search_results view_search_results serp"
 _CLICKS = (
     "click clicks clicked job_click job_clicked ad_click item_click result_click result_clicked "
     "search_result_click click_through on_click"
+)
+_APPLICATIONS = (
+    "apply applied applies application applications job_apply job_applied job_application "
+    "apply_submit apply_complete apply_completed apply_success application_submit "
+    "application_submitted application_sent application_complete application_completed "
+    "submit_application job_application_submitted"
 )
 
 
@@ -60,9 +67,8 @@ def stream_columns(raw: RawTable, settings: Settings) -> dict[str, str]:
 def entry_fields(members: Sequence[str], columns: Mapping[str, str]) -> dict[str, int]:
     """The fields that each entry of a list of results has for itself."""
     places = in_stream(VIEWS).also_called({"job_id": "id"}).match(members, columns)
-    return {
-        name: places[name] for name in places.keys() & {"job_id", "view_id", "position", "clicked"}
-    }
+    own = {"job_id", "view_id", "position", "clicked", "applied"}
+    return {name: places[name] for name in places.keys() & own}
 
 
 class StreamHeaders:
@@ -78,11 +84,17 @@ class StreamHeaders:
         others = [name for name in header if name != self.results]
         fields = {name: others[at] for name, at in in_stream(VIEWS).match(others, columns).items()}
         self.job = fields.get("job_id")
-        # In a page of results: which of its jobs were clicked.
-        self.clicked = next(iter(named(_CLICKED)), fields.get("clicked"))
+        # In a page of results: which of its jobs were clicked, and which were applied to.
+        self.outcomes = {
+            field.name: next(iter(named(field)), fields.get(field.name))
+            for field in (_CLICKED, _APPLIED)
+        }
+        if self.outcomes["applied"] == self.outcomes["clicked"]:  # `columns.clicked` names it
+            self.outcomes["applied"] = None
         self.users = [name for name in (fields.get("user_id"), *named(_VISITOR)[:1]) if name]
         # A stream must not have such a column, since each record is one event.
-        self.event_count = next((one for one in others if keys_of(one)[0] in _EVENT_COUNTS), None)
+        counts = (one for one in others if keys_of(one)[0] in EVENT_COUNTS.split())
+        self.event_count = next(counts, None)
 
     @property
     def has_event_column(self) -> bool:
@@ -91,7 +103,7 @@ class StreamHeaders:
 
 
 class EventRoles:
-    """Which of the event names in one file are views, pages of results or clicks."""
+    """Which of the event names in one file are views, pages, clicks or applications."""
 
     def __init__(
         self, events: Collection[tuple[str, str]], configured: EventNames, file_kind: str | None
@@ -104,14 +116,21 @@ class EventRoles:
 
         views = matching(_IMPRESSIONS.split(), "views")
         pages, clicks = matching(_PAGES.split()), matching(_CLICKS.split(), "clicks")
-        if not views and (clicks or file_kind != "clicks"):
+        if not views and (clicks or file_kind not in ("clicks", "applications")):
             views = matching(_VIEWS.split())
         # If one of the names is known, the column does name events.
-        self.has_known_name = bool(views | clicks | matching(configured.views + configured.clicks))
+        own = matching(configured.applications)
+        known = views | clicks | own | matching(configured.views + configured.clicks)
+        applications = matching(_APPLICATIONS.split(), "applications")
+        if not known and file_kind not in (None, "applications"):
+            applications = set()  # in a file of clicks, "apply" may be the button that was clicked
+        self.has_known_name = bool(known | applications)
+        views, clicks = views - own, clicks - own
         if configured.clicks:
             clicks = matching(configured.clicks)
         if configured.views:
             views, pages = matching(configured.views), set()
             clicks -= views
         self.views, self.clicks = views - clicks, clicks
+        self.applications = (applications | own) - views - clicks
         self.pages = pages - clicks  # views, if they have a list of results

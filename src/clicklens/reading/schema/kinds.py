@@ -44,6 +44,9 @@ class SchemaField:
         names = self.synonyms.split()
         return [keys_of(name)[0] for name in (names if self.name in names else [self.name, *names])]
 
+    def also_called(self, synonyms: str) -> "SchemaField":
+        return replace(self, synonyms=f"{self.synonyms} {synonyms}")
+
     def places_in(self, header: Sequence[str], columns: Mapping[str, str]) -> list[int]:
         """The indexes in `header` that may hold this field, the best first.
 
@@ -90,8 +93,7 @@ class TableKind:
         """The kind with further names for some fields, which are tried after the usual ones."""
 
         def extended(field: SchemaField) -> SchemaField:
-            more = synonyms.get(field.name)
-            return replace(field, synonyms=f"{field.synonyms} {more}") if more else field
+            return field.also_called(synonyms[field.name]) if field.name in synonyms else field
 
         required, optional = (tuple(map(extended, own)) for own in (self.required, self.optional))
         return replace(self, required=required, optional=optional)
@@ -136,6 +138,12 @@ _POSITION = SchemaField("position", FieldType.POSITION, "pos rank slot ad_positi
 _QUERY = SchemaField(
     "query", FieldType.TEXT, "user_query query search_query search_term search q keyword keywords"
 )
+APPLIED = SchemaField(
+    "applied", FieldType.FLAG, "is_applied has_applied was_applied did_apply apply"
+)
+APPLICATION_COUNT = SchemaField(
+    "applications", FieldType.COUNT, "applies application_count apply_count num_applications"
+)
 _USER = SchemaField("user", FieldType.ID, "user_id uid customer_id customer reviewer_id member_id")
 _ITEM = SchemaField(
     "item",
@@ -162,6 +170,7 @@ VIEWS = TableKind(
         SchemaField("variant", FieldType.TEXT, ""),
         _USER_AGENT,
         SchemaField("clicked", FieldType.FLAG, "is_clicked is_click was_clicked has_click click"),
+        APPLIED,
     ),
     keeps_context=True,
 )
@@ -169,6 +178,17 @@ CLICKS = TableKind(
     "clicks",
     (_timestamp("clicked_at click_time"), JOB_ID),
     (_VIEW_ID, _SEARCH_ID, _USER_ID, _USER_AGENT),
+)
+APPLICATIONS = TableKind(
+    "applications",
+    (
+        _timestamp(
+            "applied_at apply_time application_time submitted_at applied_on date_applied "
+            "application_date apply_date"
+        ),
+        JOB_ID,
+    ),
+    CLICKS.optional,
 )
 COUNTS = TableKind(
     "counts",
@@ -185,7 +205,12 @@ COUNTS = TableKind(
         ),
         SchemaField("clicks", FieldType.COUNT, "click_count num_clicks"),
     ),
-    (_POSITION, _QUERY, SchemaField("extracted_at", FieldType.MOMENT, _EXTRACTED)),
+    (
+        APPLICATION_COUNT,
+        _POSITION,
+        _QUERY,
+        SchemaField("extracted_at", FieldType.MOMENT, _EXTRACTED),
+    ),
     keeps_extras=True,
     keeps_context=True,
 )
@@ -237,4 +262,5 @@ SCORES = TableKind(
     (),
 )
 
-LOGS = (COUNTS, VIEWS, CLICKS, JOBS)
+EVENT_KINDS = {kind.name: kind for kind in (VIEWS, CLICKS, APPLICATIONS)}
+LOGS = (COUNTS, *EVENT_KINDS.values(), JOBS)

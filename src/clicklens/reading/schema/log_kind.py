@@ -1,11 +1,23 @@
 """Which kind of log a file is: by its columns, and by its name where they fit more than one."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.refusal import UnreadableFile
-from clicklens.reading.schema.events import StreamHeaders, in_stream, stream_columns
-from clicklens.reading.schema.kinds import CLICKS, COUNTS, JOBS, LOGS, VIEWS, TableKind
+from clicklens.reading.schema.events import EVENT_COUNTS, StreamHeaders, in_stream, stream_columns
+from clicklens.reading.schema.kinds import (
+    APPLICATION_COUNT,
+    APPLICATIONS,
+    APPLIED,
+    CLICKS,
+    COUNTS,
+    EVENT_KINDS,
+    JOBS,
+    LOGS,
+    VIEWS,
+    TableKind,
+)
 from clicklens.reading.schema.layouts import header_with_layout
 from clicklens.reading.schema.names import is_named_jobs, kind_in_name
 from clicklens.settings import Settings
@@ -15,7 +27,7 @@ def kind_of_log(raw: RawTable, path: Path, settings: Settings) -> TableKind:
     """If no kind fits, return the nearest, so that the error can name the missing column."""
     places = {kind: kind.match(raw.names, settings.columns_for(kind.name)) for kind in LOGS}
     fits = {kind for kind in LOGS if not kind.missing(places[kind])}
-    named = {"views": VIEWS, "clicks": CLICKS}.get(kind_in_name(path) or "")
+    named = EVENT_KINDS.get(kind_in_name(path) or "")
     is_jobs = is_named_jobs(path) or raw.facts.format == "xml"
 
     # A snapshot of jobs may have running totals. With its partition's date, it looks like counts.
@@ -40,13 +52,25 @@ def kind_of_log(raw: RawTable, path: Path, settings: Settings) -> TableKind:
         return VIEWS
     if named:
         return named
-    if fits & {VIEWS, CLICKS}:
+    if fits.intersection(EVENT_KINDS.values()):
         raise UnreadableFile(
-            "its columns fit both views and clicks. "
-            'Put "views" or "clicks" in the name of the file or of its folder. '
+            "its columns fit both views and clicks, or applications. "
+            'Put "views", "clicks" or "applications" in the name of the file or of its folder. '
             "If a column tells them apart, name it in `columns.event`."
         )
     return max((JOBS, VIEWS, CLICKS), key=lambda kind: len(places[kind]))
+
+
+def check_one_application_a_row(raw: RawTable, columns: Mapping[str, str]) -> None:
+    """Refuse a file of applications with a column that says how many a row stands for."""
+    used = set(APPLICATIONS.match(raw.names, columns).values())
+    for field in (APPLIED, APPLICATION_COUNT.also_called(EVENT_COUNTS)):
+        for place in sorted(set(field.places_in(raw.names, columns)) - used):
+            raise UnreadableFile(
+                f"each of its rows must be one application, but it has a column "
+                f"{raw.names[place]!r}. Put that column in the file of views or counts. If each "
+                f"row is one, set `columns_by_kind.applications.{field.name}` to none."
+            )
 
 
 def may_be_stream(raw: RawTable, path: Path, settings: Settings) -> bool:

@@ -7,6 +7,7 @@ from functools import cached_property
 from clicklens.reading.formats.header import COMPLETE, HeaderScorer, looks_like_data
 from clicklens.reading.formats.raw_table import RawTable, literal
 from clicklens.reading.refusal import UnreadableFile
+from clicklens.reading.schema.context import USUAL_CONTEXT, find_context
 from clicklens.reading.schema.headers import DATE_FOLDER, inner_name, plain_name
 from clicklens.reading.schema.kinds import SchemaField, TableKind
 from clicklens.reading.schema.layouts import header_with_layout
@@ -123,11 +124,12 @@ class ColumnMap:
     @property
     def maps(self) -> dict[str, dict[str, int]]:
         """The columns of each map that this kind keeps: `extras`, `context` or both."""
-        extras, wanted = self.extras, set(map(plain_name, self.context_columns))
-        maps = {"extras": extras} if self.kind.keeps_extras else {}
+        maps = {"extras": self.extras} if self.kind.keeps_extras else {}
         if self.kind.keeps_context:
-            named = {inner_name(self.header[at]): at for at in extras.values()} | extras
-            maps["context"] = {name: named[name] for name in sorted(wanted & named.keys())}
+            places = {self.header[at]: at for at in self.extras.values()}
+            wanted = {*USUAL_CONTEXT, *map(plain_name, self.context_columns)}
+            found = find_context(list(places), wanted)
+            maps["context"] = {name: places[header] for name, header in found.items()}
         return maps
 
     def _origins(self, place: int) -> list[str]:

@@ -14,9 +14,12 @@ _WORDS = {
     "views": re.compile(r"(job|ad|page)?(view|impression)s?(logs?)?|imps|impr"),
     "clicks": re.compile(r"(job|ad)?clicks?(logs?)?"),
 }
+_APPLICATIONS = re.compile(r"(job)?(applications|applies|apply)(logs?)?")
 _DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_.]?)(\d\d)\2(\d\d)(?:\d{4}|\d{6})?(?!\d)")
 _DATE_KEYS = ("date", "dt", "ds", "day", "snapshot_date", "partition_date", "event_date")
-_TABLE_FOLDERS = {"views", "impressions", "clicks", "counts", "jobs", "events", "searches"}
+_TABLE_FOLDERS = {
+    "views", "impressions", "clicks", "applications", "counts", "jobs", "events", "searches",
+}  # fmt: skip
 _NOT_TABLES = {
     ".tmp", ".temp", ".part", ".partial", ".filepart", ".crdownload", ".download", ".swp", ".bak",
     ".lock", ".crc", ".md5", ".sha1", ".sha256", ".done", ".md", ".pdf", ".png", ".jpg", ".html",
@@ -43,12 +46,14 @@ def is_ignored(path: PurePath, patterns: Collection[str]) -> bool:
 
 
 def kind_in_name(path: Path) -> str | None:
-    """Views or clicks, by the file's name, else by the nearest folder not named for a date."""
+    """The kind of event, by the file's name, else by the nearest folder not named for a date."""
     for part in (path, *path.absolute().parents):
         words = words_in(part.name)
         kinds = [kind for kind, form in _WORDS.items() if any(map(form.fullmatch, words))]
         if len(kinds) == 1:
             return kinds[0]
+        if not kinds and any(map(_APPLICATIONS.fullmatch, words)):  # apply_clicks holds clicks
+            return "applications"
         if part is not path and words and "=" not in part.name:
             break
     return None

@@ -1,4 +1,4 @@
-"""Which records of a stream are views, clicks or jobs, and an account of the rest."""
+"""Which records of a stream are views, clicks, applications or jobs, and an account of the rest."""
 
 import re
 from collections import Counter
@@ -6,24 +6,25 @@ from collections import Counter
 from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.report import SHOWN, EventCount, Report
 from clicklens.reading.schema.events import EventRoles
-from clicklens.reading.schema.kinds import CLICKS, JOBS, VIEWS, TableKind
+from clicklens.reading.schema.kinds import APPLICATIONS, CLICKS, EVENT_KINDS, JOBS, VIEWS, TableKind
 from clicklens.reading.schema.mapping import missing_column_error
 from clicklens.reading.streams.records import RecordGroup, StoredRecords
 from clicklens.settings.inputs import EventNames
 
-_REMEDY = "`events.views` and `events.clicks` say which names count."
+_REMEDY = "`events.views`, `events.clicks` and `events.applications` say which names count."
 
 
 class Classifier:
-    """`file_kind` is views or clicks, if the file's name or the caller says so."""
+    """`file_kind` is a kind of event, if the file's name or the caller says so."""
 
     def __init__(
         self, records: StoredRecords, configured: EventNames, file_kind: str | None
     ) -> None:
         self.records, self._configured = records, configured
-        self._file_kind = {"views": VIEWS, "clicks": CLICKS}.get(file_kind or "")
+        self._file_kind = EVENT_KINDS.get(file_kind or "")
         events = {(group.name, group.counts_as) for group in records.counts}
-        self._roles = EventRoles(events, configured, file_kind)
+        may_be_jobs = records.headers.title and not records.headers.has_event_column
+        self._roles = EventRoles(events, configured, file_kind or ("jobs" if may_be_jobs else None))
 
     def kind_of(self, group: RecordGroup) -> TableKind | None:
         """None for records that are left out."""
@@ -32,6 +33,8 @@ class Classifier:
             return None
         if group.name in roles.clicks:
             return CLICKS
+        if group.name in roles.applications:
+            return APPLICATIONS
         if group.name in roles.views or (group.has_list and group.name in roles.pages):
             return VIEWS
         if group.counts_as == "jobs" and group.has_title:

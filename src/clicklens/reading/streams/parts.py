@@ -1,4 +1,4 @@
-"""The tables of views, clicks and jobs that a stream's records make."""
+"""The tables of views, clicks, applications and jobs that a stream's records make."""
 
 from collections.abc import Iterator, Mapping
 from itertools import product
@@ -9,7 +9,7 @@ from clicklens.reading.formats.nested import members_of
 from clicklens.reading.formats.raw_table import literal
 from clicklens.reading.schema.events import entry_fields, in_stream
 from clicklens.reading.schema.headers import without_envelope
-from clicklens.reading.schema.kinds import CLICKS, JOBS, NO_COLUMN, VIEWS, TableKind
+from clicklens.reading.schema.kinds import EVENT_KINDS, JOBS, NO_COLUMN, TableKind
 from clicklens.reading.schema.mapping import ColumnMap, missing_column_error
 from clicklens.reading.streams.classifier import Classifier
 from clicklens.reading.streams.records import StoredRecords
@@ -21,7 +21,7 @@ def parts_of(
 ) -> Iterator[ColumnMap]:
     records = classifier.records
     malformed = "or fault is not null"  # the first part alone rejects the malformed records
-    for kind, has_list in product((VIEWS, CLICKS, JOBS), (True, False)):
+    for kind, has_list in product((*EVENT_KINDS.values(), JOBS), (True, False)):
         groups = [
             group
             for group in records.counts
@@ -75,9 +75,10 @@ def _entries(
     if "position" not in own:
         own["position"] = f"place in {list_name}"
         columns[own["position"]] = f"(ordinal - 1 + {settings.first_position})::varchar"
-    if "clicked" not in own and (clicked := records.headers.clicked):
-        own["clicked"] = clicked
-        columns[clicked] = f"is_among({columns[own['job_id']]}, {columns[clicked]}, line)"
+    for outcome, header in records.headers.outcomes.items():
+        if header and outcome not in own:
+            own[outcome] = header
+            columns[header] = f"is_among({columns[own['job_id']]}, {columns[header]}, line)"
     own = {field: header for field, header in own.items() if chosen.get(field) != NO_COLUMN}
     raw = records.table(columns, rows)
     return ColumnMap.of(in_stream(kind, is_page=True), raw, chosen | own, settings.context_columns)

@@ -141,7 +141,7 @@ def _is_dispensable(field: SchemaField, columns: ColumnMap, table: str) -> str:
     """The SQL for whether a row loads in spite of a fault in this field."""
     if field.name == "clicks":  # ad platforms omit zeros
         return f"{table}.reason is null"
-    if field.type is FieldType.PRICE:
+    if field.type is FieldType.PRICE or field.name in ("applied", "applications"):
         return "true"
     if field in columns.kind.optional and field.type in (FieldType.POSITION, FieldType.MOMENT):
         return f"coalesce(is_sheet_error({table}.spelling), false)"

@@ -22,6 +22,12 @@ _SEARCHES = "Each day's views, under the search model that was live. The band al
 _HISTORIES = {
     # metric: title, axis, note, ideal value
     "measured_lift": ("Measured lift", "further clicks", _MEASURED, 0),
+    "measured_applications_lift": (
+        "Measured lift in applications",
+        "further applications",
+        _MEASURED,
+        0,
+    ),
     "measured_revenue_lift": ("Measured lift in revenue", "further revenue", _MEASURED, 0),
     "lift": ("Forecast lift", "further clicks", _REPLAYED, 0),
     "against_last_week": ("Against last week's model", "change in log loss", _PAIRED, 0),

@@ -39,6 +39,7 @@ def _find_heavy_use(session: Session, views: int, floods: FloodSettings) -> None
     buckets = 1 + 4 * views // floods.max_views_per_job
     session.set(**floods.model_dump(mode="json"), buckets=buckets)
     session.run("bucket_of")
+    session.run("is_shared")
     session.define("click_credits")
     session.compute("busy_users", only_if=views and floods.enabled)
     # Up to four million buckets are counted in an array, with no hash table.

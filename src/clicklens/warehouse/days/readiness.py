@@ -30,7 +30,7 @@ class Readiness:
                 r.day for r in file.logged if r.superseded_by and not r.counted
             }
             for day in days - strays or days:  # stray rows in another day's file deliver nothing
-                logs.setdefault(day, set()).update(kinds)
+                logs.setdefault(day, set()).update(kinds - {"applications"})  # they come late
         jobs_days = {
             seen.named_day
             for seen in catalog.paths.values()

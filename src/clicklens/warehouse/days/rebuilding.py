@@ -2,15 +2,18 @@
 
 A day is always built whole, never patched, so the result cannot depend on how its events were
 split over files or in which order they came. A click may name a view of the day before, so a day
-depends on the day before and the day after, and on no other.
+depends on the day before and the day after, and on no other. Applications come much later, and are
+credited apart from that: see applications.py.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date
 from typing import Any
 
+from clicklens.settings import Settings
 from clicklens.settings.warehouse import FloodSettings
+from clicklens.warehouse.days.applications import credit_applications, days_lacking_clicked
 from clicklens.warehouse.days.events import judge_events, shifted
 from clicklens.warehouse.storage.building import Builder
 from clicklens.warehouse.storage.catalog import Catalog
@@ -20,17 +23,24 @@ from clicklens.warehouse.storage.session import Session
 BATCH_ROWS = 4_000_000
 """Small days are built together, up to this many rows, to save each query's fixed cost."""
 
-CountedParts = set[tuple[date, int, ParquetPart | None, bool]]
-"""The day, the load order, the part, and whether it holds counts that are declared to add up."""
+CountedParts = set[tuple[date, str, int, ParquetPart | None, bool]]
+"""The day, the kind, the load order, the part, and whether it holds counts declared to add up."""
 
 
 def rebuild_days(
-    builder: Builder, catalog: Catalog, touched: set[date], floods: FloodSettings
+    builder: Builder,
+    catalog: Catalog,
+    before: CountedParts,
+    settings: Settings,
+    also: Collection[date] = (),
 ) -> None:
-    """Bring `catalog.days` up to date with a change to the parts of the touched days."""
+    """Bring up to date the days on which other rows count than `before`, and those in `also`."""
+    changed = {(day, kind) for day, kind, *_ in before ^ counted_parts(catalog)}
+    touched = {day for day, kind in changed if kind != "applications"}.union(also)
     sizes: Counter[date] = Counter()
-    for file in catalog.files:
-        sizes.update(file.days)
+    for rows in (rows for _, file in catalog.counting() for rows in file.logged):
+        if rows.counted and rows.kind != "applications":
+            sizes[rows.day] += rows.counted
     # The day before may gain late clicks, and the day after may lose orphans.
     has_clicks = {rows.day for _, rows in catalog.active("clicks")}
     affected = touched | shifted(touched & has_clicks, -1) | (shifted(touched, 1) & has_clicks)
@@ -39,22 +49,31 @@ def rebuild_days(
     for day in affected:
         catalog.days.pop(day, None)
     for batch in _batches(sorted(affected & sizes.keys()), sizes):
-        catalog.days.update(_build(builder, catalog, batch, floods))
+        catalog.days.update(_build(builder, catalog, batch, settings.floods))
     catalog.days = dict(sorted(catalog.days.items()))
+
+    window_days = settings.applications.window_days
+    for batch in _batches(days_lacking_clicked(catalog, window_days), sizes):
+        _judge(builder, catalog, batch, settings.floods)
+        for day, part in _store_clicked(builder, batch).items():
+            catalog.days[day].clicked = part
+    since = min(affected.union(day for day, _ in changed), default=date.max)
+    credit_applications(builder, catalog, since, settings)
 
 
 def counted_parts(catalog: Catalog) -> CountedParts:
     return {
-        (rows.day, order, rows.counted_part, rows.kind == "counts" and file.declared == "add")
+        (
+            rows.day,
+            rows.kind,
+            order,
+            rows.counted_part,
+            rows.kind == "counts" and file.declared == "add",
+        )
         for order, file in catalog.counting()
         for rows in file.logged
         if rows.counted
     }
-
-
-def touched_days(before: CountedParts, catalog: Catalog) -> set[date]:
-    """The days on which other stored rows count than before."""
-    return {day for day, *_ in before ^ counted_parts(catalog)}
 
 
 def _late_clicks(catalog: Catalog, day: date) -> int:
@@ -74,15 +93,26 @@ def _batches(days: list[date], rows: Counter[date]) -> Iterator[list[date]]:
         yield batch
 
 
-def _build(
-    builder: Builder, catalog: Catalog, days: list[date], floods: FloodSettings
-) -> dict[date, BuiltDay]:
+def _judge(builder: Builder, catalog: Catalog, days: list[date], floods: FloodSettings) -> None:
     judge_events(builder, catalog, days, floods)
     counts = catalog.active("counts", days)
     builder.show_logged("logged_counts", "counts", counts)
     builder.set(added_files=[o for o, _ in counts if catalog.files[o].declared == "add"])
     builder.compute("restated_counts", only_if=counts)
-    builder.define("standing_counts", "day_exposures")
+    builder.define("standing_counts")
+
+
+def _store_clicked(builder: Builder, days: list[date]) -> dict[date, ParquetPart]:
+    builder.define("day_clicks")
+    return builder.write_days("day_clicks", "day_clicks", "clicked", days)
+
+
+def _build(
+    builder: Builder, catalog: Catalog, days: list[date], floods: FloodSettings
+) -> dict[date, BuiltDay]:
+    _judge(builder, catalog, days, floods)
+    clicked = _store_clicked(builder, days) if catalog.has_applications() else {}
+    builder.define("day_exposures")
     exposures = builder.write_days("day_exposures", "exposures", "days", days)
 
     builder.show("built_exposures", "exposures", list(exposures.values()))
@@ -97,6 +127,7 @@ def _build(
         whole, same_day = digests[day].pop(None, ("", ""))
         built[day] = BuiltDay(
             exposures=exposures.get(day),
+            clicked=clicked.get(day),
             digest=catalog.former_digests.get(whole, whole) or None,
             same_day_digest=catalog.former_digests.get(same_day, same_day) or None,
             context_digests=digests[day],

@@ -33,7 +33,7 @@ def find_newest_day(catalog: Catalog, timezone: str) -> date | None:
     delivered = {
         day
         for _, file in catalog.counting()
-        if file.kind != "clicks"
+        if file.kind not in ("clicks", "applications")
         for day in file.delivered_days
     }
     tomorrow = _today(timezone) + timedelta(1)

@@ -10,6 +10,7 @@ from typing import Literal
 
 from clicklens.errors import ClicklensError
 from clicklens.reading import (
+    EVENT_KINDS,
     date_in_name,
     decompressed,
     kind_in_name,
@@ -144,7 +145,7 @@ class Arrival:
         if self.hash != file.hash:
             return False
         named = self.kind or kind_in_name(self.path)
-        if file.kind in ("views", "clicks") and named not in (None, file.kind):
+        if file.kind in EVENT_KINDS and named not in (None, file.kind):
             return False
         own = self.partitions
         if any(own.get(column, value) != value for column, value in file.partitions.items()):

@@ -5,7 +5,7 @@ import re
 from clicklens.reading import Log, Report, plain_name
 from clicklens.settings import Settings
 from clicklens.store.artifacts import digest
-from clicklens.warehouse.loading.context_columns import context_names
+from clicklens.warehouse.loading.context_columns import named_context
 from clicklens.warehouse.storage.session import Session
 
 
@@ -35,7 +35,7 @@ def define_counts(session: Session, log: Log, settings: Settings) -> str:
     if settings.split_columns is None:
         lasting = [name for name in others if not _INCIDENTAL.search(name)]
         known = [name for name in lasting if _SEGMENT.search(name) and not _MEASURE.search(name)]
-        segments = sorted({*known, *context_names(settings)}.intersection(others))
+        segments = sorted({*known, *named_context(settings)}.intersection(others))
         labels = [name for name in lasting if name not in segments]
     else:
         segments = sorted({*map(plain_name, settings.split_columns)}.intersection(others))

@@ -16,7 +16,7 @@ from clicklens.sources import Delivery, fetching
 from clicklens.store.artifacts import digest
 from clicklens.store.faults import explaining_faults
 from clicklens.warehouse.committing import commit, finish_commit
-from clicklens.warehouse.days.rebuilding import counted_parts, rebuild_days, touched_days
+from clicklens.warehouse.days.rebuilding import counted_parts, rebuild_days
 from clicklens.warehouse.erasing import expire_events
 from clicklens.warehouse.job_history import job_files, require_texts, update_history
 from clicklens.warehouse.loading.admission import Admission
@@ -104,6 +104,7 @@ def _needs_judging(catalog: Catalog, settings: Settings) -> bool:
     """Whether other rows may count now, although no file has changed."""
     return bool(
         _has_new_flood_rules(catalog, settings)
+        or catalog.application_days not in (None, settings.applications.window_days)
         or changed_declarations(catalog, settings)
         or held_files(catalog, ())
         or any(file.read_with is None for file in catalog.files)
@@ -133,11 +134,10 @@ def _load(context: Context, changes: Changes, progress: Progress) -> list[str]:
             builder.connection.execute("set preserve_insertion_order = false")
             settle(builder, catalog, context.settings, admission.newcomers())
             update_history(builder, jobs_before, catalog)
-            touched |= touched_days(rows_before, catalog)
             if _has_new_flood_rules(catalog, context.settings):
                 touched |= {rows.day for _, rows in catalog.active("views")}
             catalog.flood_rules = digest(context.settings.floods.model_dump())
-            rebuild_days(builder, catalog, touched, context.settings.floods)
+            rebuild_days(builder, catalog, rows_before, context.settings, touched)
             if changes.is_reload:
                 require_texts(builder, catalog)
     return warnings
@@ -211,11 +211,9 @@ def _drop_damaged(builder: Builder, catalog: Catalog) -> set[date]:
     catalog.texts = [part for part in catalog.texts if is_whole(workspace, part)]
     if catalog.job_history and not is_whole(workspace, catalog.job_history):
         catalog.job_history = None
-    return {
-        day
-        for day, built in catalog.days.items()
-        if built.exposures and not is_whole(workspace, built.exposures)
-    }
+    parts = [(day, own.credits) for day, own in catalog.credited.items()]
+    parts += [(day, p) for day, own in catalog.days.items() for p in (own.exposures, own.clicked)]
+    return {day for day, part in parts if part and not is_whole(workspace, part)}
 
 
 def _check_timezone(context: Context, catalog: Catalog, reloaded: set[int] | None = None) -> None:

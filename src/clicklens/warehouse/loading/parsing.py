@@ -5,12 +5,12 @@ from datetime import date, timedelta
 from functools import cached_property
 
 from clicklens.errors import ClicklensError
-from clicklens.reading import PARTITION, Log, Report, date_in_name, names_of_columns, read_log
+from clicklens.reading import PARTITION, Log, Report, date_in_name, find_context, read_log
 from clicklens.settings import Settings
 from clicklens.warehouse.erasing import unless_forgotten, without_forgotten
 from clicklens.warehouse.job_history import JobStore
 from clicklens.warehouse.loading.arrivals import Arrival
-from clicklens.warehouse.loading.context_columns import HAS_CONTEXT, context_names
+from clicklens.warehouse.loading.context_columns import HAS_CONTEXT, stored_context
 from clicklens.warehouse.loading.counts import define_counts, extraction_warnings
 from clicklens.warehouse.loading.rereading import reading_digest
 from clicklens.warehouse.storage.building import Builder
@@ -74,20 +74,23 @@ class Parser:
 
     def partitions_read(self, report: Report, arrival: Arrival) -> dict[str, str]:
         """The file's partitions that bear on its rows. Events keep only fields and context."""
-        keeps_all, context = report.kind in ("counts", "jobs"), context_names(self.settings)
+        keeps_all, context = report.kind in ("counts", "jobs"), self._context(report).values()
 
         def is_read(name: str) -> bool:
             if (header := name + PARTITION) in report.other_columns:
-                return keeps_all or name in context
+                return keeps_all or header in context
             return any(header in used for used in report.columns.values())
 
         return {name: value for name, value in arrival.partitions.items() if is_read(name)}
 
+    def _context(self, report: Report) -> dict[str, str]:
+        """The header of each column that is kept as context."""
+        wanted = stored_context(self.settings) if report.kind in HAS_CONTEXT else ()
+        return find_context(report.other_columns, wanted)
+
     def _describe(self, log: Log, arrival: Arrival, accounting: Accounting) -> LoadedFile:
         assert arrival.hash is not None
         report = log.report
-        wanted = context_names(self.settings) if log.kind in HAS_CONTEXT else []
-        others = names_of_columns(report.other_columns) if wanted else set()
         return LoadedFile(
             hash=arrival.hash,
             kind=log.kind,
@@ -101,8 +104,9 @@ class Parser:
             notes=self._masked(report.notes),
             reasons=report.reasons,
             other_columns=report.other_columns,
-            context_columns=[name for name in wanted if name in others],
+            context_columns=list(self._context(report)),
             has_click_flags=log.kind == "views" and "clicked" in report.columns,
+            has_application_column=bool(report.columns.keys() & {"applied", "applications"}),
             has_variants="variant" in report.columns,
         )
 
@@ -125,12 +129,14 @@ class Parser:
         self.builder.view(
             "stored_rows", f"select * replace ({', '.join(replaced)}) from ({placed})"
         )
-        by_day = "select member, day, count(*) from stored_rows group by all order by all"
+        users = "count(user_id) > 0" if "user_id" in SHAPES[kind] else "null"
+        by_day = f"select member, day, count(*), {users} from ({placed}) group by all order by all"
         sizes = self.builder.connection.execute(by_day).fetchall()
-        if days := sorted({day for _, day, _ in sizes}):
+        if days := sorted({day for _, day, *_ in sizes}):
             parts = self.builder.write_days("stored_rows", kind, folder, days)
-            for member, day, size in sizes:
+            for member, day, size, has_users in sizes:
                 logged = DayRows(kind=kind, day=day, rows=size, part=parts[day], member=member)
+                logged.has_users = has_users
                 files[member].logged.append(logged)
 
     def _masked(self, texts: list[str]) -> list[str]:
@@ -148,6 +154,8 @@ def _delivered_days(file: LoadedFile) -> list[date]:
             sorted(day for day in days if day <= main_day) if file.kind == "counts" else [main_day]
         )
     span = (max(days) - min(days)).days + 1
-    if file.kind == "clicks" and 2 * len(days) > span:  # a day between may have had none
+    if (
+        file.kind in ("clicks", "applications") and 2 * len(days) > span
+    ):  # a day between may have had none
         return [min(days) + timedelta(later) for later in range(span)]
     return sorted(days)

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from clicklens.reading import USUAL_CONTEXT
 from clicklens.settings import Settings
 from clicklens.store.artifacts import digest
 from clicklens.warehouse.loading.arrivals import Arrival
@@ -37,7 +38,8 @@ def mark_outdated(catalog: Catalog, arrivals: list[Arrival], settings: Settings)
 def keeping_context(catalog: Catalog, outdated: list[Arrival], settings: Settings) -> Settings:
     """The settings to read with. Trying out one context column must not lose another."""
     files = (catalog.files[arrival.order] for arrival in outdated if arrival.order is not None)
-    kept = set(settings.context_columns).union(*(file.context_columns for file in files))
+    kept = {name for file in files for name in file.context_columns} - set(USUAL_CONTEXT)
+    kept.update(settings.context_columns)
     return settings.model_copy(update={"context_columns": tuple(sorted(kept))})
 
 

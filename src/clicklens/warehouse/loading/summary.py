@@ -8,7 +8,7 @@ from typing import Any
 from clicklens.warehouse.loading.arrivals import Arrival, Status
 from clicklens.warehouse.storage.accounts import FileAccount, file_accounts
 from clicklens.warehouse.storage.catalog import Catalog
-from clicklens.warehouse.storage.entries import DayTotals
+from clicklens.warehouse.storage.entries import CreditedDay, DayTotals
 
 FILES_NAMED = 3
 
@@ -43,6 +43,8 @@ class IngestSummary:
     replaced: dict[str, int]
     """For each file, the number of its rows that this ingest found repeated or replaced."""
     notes: list[str]
+    applications: dict[str, int]
+    """What became of the applications of each day on which that has changed."""
 
     @classmethod
     def of(
@@ -72,7 +74,21 @@ class IngestSummary:
             replaced[account.path] += account.replaced
         for account in file_accounts(before) if accounts else ():
             replaced[account.path] -= account.replaced
-        return cls(files, days, totals, +replaced, notes)
+        credited = _changed_credits(before, after)
+        applications = {
+            "credited": sum(sum(own.by_view_day.values()) for own in credited.values()),
+            "repeats": sum(own.repeats for own in credited.values()),
+            "uncredited": sum(own.uncredited for own in credited.values()),
+        }
+        if lost := sorted(day for day, own in credited.items() if own.uncredited):
+            span = " to ".join(map(str, sorted({lost[0], lost[-1]})))
+            warning = (
+                f"Applications of {span} that do not count: {applications['uncredited']:,}. They "
+                f"found no click, or came more than {after.application_days} days after it "
+                "(`applications.window_days`). They will count if their click is loaded later."
+            )
+            notes = [*notes, warning]
+        return cls(files, days, totals, +replaced, notes, applications)
 
     @property
     def loaded(self) -> list[FileAccount]:
@@ -118,6 +134,7 @@ class IngestSummary:
             "newly_refused": self.newly_refused,
             "days": [str(day) for day in self.days],
             "totals": self.totals.model_dump(),
+            "applications": self.applications,
             "replaced": dict(self.replaced),
         }
 
@@ -130,7 +147,20 @@ def changed_days(before: Catalog, after: Catalog) -> list[date]:
         }
         for each in (before, after)
     )
-    return sorted(day for day in old.keys() | new.keys() if old.get(day) != new.get(day))
+    days = {day for day in old.keys() | new.keys() if old.get(day) != new.get(day)}
+    was, now = (
+        {(day, *pair) for day, own in each.credited.items() for pair in own.by_view_day.items()}
+        for each in (before, after)
+    )
+    return sorted(days | {view_day for _, view_day, _ in was ^ now})
+
+
+def _changed_credits(before: Catalog, after: Catalog) -> dict[date, CreditedDay]:
+    old, new = (
+        {day: (own.by_view_day, own.repeats, own.uncredited) for day, own in each.credited.items()}
+        for each in (before, after)
+    )
+    return {day: after.credited[day] for day in new if old.get(day) != new[day]}
 
 
 def _outcome(arrival: Arrival, accounts: list[FileAccount], catalog: Catalog) -> FileOutcome:

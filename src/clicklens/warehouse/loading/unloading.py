@@ -9,7 +9,7 @@ from clicklens.errors import ClicklensError
 from clicklens.settings import Settings
 from clicklens.store.faults import explaining_faults
 from clicklens.warehouse.committing import commit
-from clicklens.warehouse.days.rebuilding import counted_parts, rebuild_days, touched_days
+from clicklens.warehouse.days.rebuilding import counted_parts, rebuild_days
 from clicklens.warehouse.job_history import job_files, update_history
 from clicklens.warehouse.loading.arrivals import Arrival
 from clicklens.warehouse.loading.finding import names_of
@@ -93,7 +93,7 @@ def _take_out(
     warnings = [warning for order in orders for warning in _withdraw(catalog, order)]
     settle(builder, catalog, settings, restored)
     update_history(builder, jobs_before, catalog)
-    rebuild_days(builder, catalog, touched_days(rows_before, catalog), settings.floods)
+    rebuild_days(builder, catalog, rows_before, settings)
     if all(file.is_unloaded for file in catalog.files):
         catalog.timezone = None
     return warnings

@@ -13,7 +13,10 @@ from clicklens.warehouse.storage.catalog import Catalog, Logged
 from clicklens.warehouse.storage.entries import DayRows
 from clicklens.warehouse.storage.session import Session
 
-_FIELDS = ("clicked", "view_id", "search_id", "variant", "position", "query", "user_id", "context")
+_FIELDS = (
+    "clicked", "applied", "view_id", "search_id", "variant", "position", "query", "user_id",
+    "context",
+)  # fmt: skip
 """The optional fields, the most valuable first."""
 _UNLIKELY = 1e-3
 """Rows are taken for the same events only if coincidence is less likely than this."""

@@ -1,4 +1,4 @@
-"""Judge files of views and clicks, day by day.
+"""Judge files of views, clicks and applications, day by day.
 
 A day counts each id once, so events with ids need judging only where a file may correct another.
 """
@@ -8,13 +8,12 @@ from collections.abc import Iterator
 from datetime import date
 from itertools import combinations
 
+from clicklens.reading import EVENT_KINDS
 from clicklens.warehouse.overlap.comparing import Comparison, EventComparer
 from clicklens.warehouse.overlap.pairs import Both, Finding, Pair, Removal
 from clicklens.warehouse.storage.catalog import Catalog, Logged
 from clicklens.warehouse.storage.entries import DayRows
 from clicklens.warehouse.storage.session import Session
-
-KINDS = ("views", "clicks")
 
 
 class EventJudge:
@@ -47,7 +46,7 @@ class EventJudge:
         return suspects
 
     def judge(self, pair: Pair) -> Iterator[Finding]:
-        days = [both for kind in KINDS for both in pair.days(kind)]
+        days = [both for kind in EVENT_KINDS for both in pair.days(kind)]
         goes_further = self._goes_further(pair, days)
         for both in days:
             # A few stray rows of a day neither replace that day's log, nor are replaced by it.

@@ -10,9 +10,8 @@ from pathlib import PurePosixPath
 from clicklens.reading import is_ignored
 from clicklens.warehouse.storage.catalog import Catalog
 
+_OF_EVENTS = "both have {kind} of {day}, and their rows do not say if these are the same {kind}"
 _CAUSES = {
-    "views": "both have views of {day}, and their rows do not say if these are the same views",
-    "clicks": "both have clicks of {day}, and their rows do not say if these are the same clicks",
     "counts": "have counts for the same days and jobs, and their rows do not say which are right",
     "jobs": "arrived together and disagree about a job, and no date says which is newer",
 }
@@ -47,7 +46,7 @@ def _message(catalog: Catalog, order: int) -> str:
     assert conflict is not None
     [other_order] = conflict.examples.keys() - {order}
     name, other = catalog.name_of(order), catalog.name_of(other_order)
-    cause = _CAUSES[conflict.kind].format(day=conflict.day)
+    cause = _CAUSES.get(conflict.kind, _OF_EVENTS).format(kind=conflict.kind, day=conflict.day)
 
     def line(answer: str) -> str:
         return f"`overlap: {{{json.dumps(glob.escape(name), ensure_ascii=False)}: {answer}}}`"

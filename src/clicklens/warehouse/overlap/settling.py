@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from datetime import date
 
+from clicklens.reading import EVENT_KINDS
 from clicklens.settings import Settings
 from clicklens.warehouse.overlap.counts import CountJudge
 from clicklens.warehouse.overlap.declarations import changed_declarations
-from clicklens.warehouse.overlap.events import KINDS, EventJudge
+from clicklens.warehouse.overlap.events import EventJudge
 from clicklens.warehouse.overlap.held import is_abandoned
 from clicklens.warehouse.overlap.jobs import JobJudge
 from clicklens.warehouse.overlap.pairs import Finding, Judge, Pair, Removal
@@ -45,7 +46,7 @@ def _judge_in_turn(
     builder: Builder, catalog: Catalog, newcomers: set[int], abandoned: Collection[int]
 ) -> dict[int, Conflict]:
     """Remove the rows that are repeated or replaced, and return the files to hold back."""
-    events = [own for kind in KINDS for own in _on_shared_days(catalog, kind, newcomers)]
+    events = [own for kind in EVENT_KINDS for own in _on_shared_days(catalog, kind, newcomers)]
     judges: list[Judge] = [
         EventJudge(builder, catalog, events),
         CountJudge(builder, catalog, _on_shared_days(catalog, "counts", newcomers)),

@@ -18,6 +18,7 @@ from clicklens.warehouse.storage.entries import (
     FORMAT_VERSION,
     BuiltDay,
     CatalogEntry,
+    CreditedDay,
     DayRows,
     LoadedFile,
     ParquetPart,
@@ -35,12 +36,15 @@ class Catalog(CatalogEntry):
     timezone: str | None = None
     flood_rules: str | None = None
     """A digest of the `floods` settings that the days were built with."""
+    application_days: int | None = None
+    """The `applications.window_days` that applications were credited with."""
     read_with: str | None = None
     """A digest of the reading settings of the last ingest that looked at all logs and sources."""
     paths: dict[str, SeenPath] = Field(default_factory=dict)
     files: list[LoadedFile] = Field(default_factory=list)
     """In the order of loading. A file's index here is called its load order."""
     days: dict[date, BuiltDay] = Field(default_factory=dict)
+    credited: dict[date, CreditedDay] = Field(default_factory=dict)
     texts: list[ParquetPart] = Field(default_factory=list)
     job_history: ParquetPart | None = None
     former_digests: dict[str, str] = Field(default_factory=dict)
@@ -74,7 +78,7 @@ class Catalog(CatalogEntry):
         return ((order, file) for order, file in enumerate(self.files) if not file.conflict)
 
     def active(self, kind: str, days: Iterable[date] | None = None) -> Logged:
-        """The stored views, clicks or counts that count, in load order."""
+        """The stored rows of this kind that count, in load order."""
         wanted = None if days is None else set(days)
         return [
             (order, rows)
@@ -94,6 +98,25 @@ class Catalog(CatalogEntry):
     def exposures(self, days: Iterable[date]) -> list[ParquetPart]:
         return [part for day in days if day in self.days and (part := self.days[day].exposures)]
 
+    def clicked(self, days: Iterable[date]) -> list[ParquetPart]:
+        return [part for day in days if day in self.days and (part := self.days[day].clicked)]
+
+    def credits(self, view_days: Iterable[date], last: date = date.max) -> list[ParquetPart]:
+        """The parts that credit views of these days with applications stamped up to `last`."""
+        wanted = set(view_days)
+        return [
+            own.credits
+            for day, own in self.credited.items()
+            if own.credits and day <= last and not wanted.isdisjoint(own.by_view_day)
+        ]
+
+    def has_applications(self) -> bool:
+        return any(
+            file.has_application_column or rows.kind == "applications"
+            for _, file in self.counting()
+            for rows in file.logged
+        )
+
     def history(self) -> list[ParquetPart]:
         return [self.job_history] if self.job_history else []
 
@@ -103,6 +126,8 @@ class Catalog(CatalogEntry):
     def parts(self) -> list[ParquetPart]:
         """Every file that the catalog names."""
         parts = [*self.texts, *self.history(), *self.exposures(self.days)]
+        parts += self.clicked(self.days)
+        parts += [own.credits for own in self.credited.values() if own.credits]
         for file in self.files:
             logged = (part for rows in file.logged for part in (rows.part, rows.remainder))
             parts += filter(None, [*logged, file.jobs, file.rejects])

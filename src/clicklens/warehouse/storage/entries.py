@@ -30,7 +30,7 @@ class ParquetPart(CatalogEntry):
 
 
 class DayRows(CatalogEntry):
-    """One file's views, clicks or counts of one day."""
+    """One file's views, clicks, applications or counts of one day."""
 
     kind: str
     day: date
@@ -39,6 +39,8 @@ class DayRows(CatalogEntry):
     """None once the rows have expired, or their path has been overwritten twice since."""
     member: int = 0
     """Small files that are loaded together share a part. Its column `member` tells them apart."""
+    has_users: bool | None = None
+    """Whether any row came with a user's id. Earlier formats did not record it."""
     superseded: int = 0
     """How many of the rows do not count, because other files repeat or replace them."""
     superseded_by: list[int] = Field(default_factory=list)
@@ -99,6 +101,7 @@ class LoadedFile(CatalogEntry):
     context_columns: list[str] = Field(default_factory=list)
     """Those of them that were kept as context, by their plain names."""
     has_click_flags: bool = False
+    has_application_column: bool = False
     has_variants: bool = False
     breakdown: str = ""
     """For counts: a digest of the `split_columns` that it has, if any."""
@@ -240,5 +243,20 @@ class BuiltDay(CatalogEntry):
     """Duplicate views by the load order of their file."""
     restated: dict[int, int] = Field(default_factory=dict)
     """Rows of counts that were extracted again later, likewise."""
+    clicked: ParquetPart | None = None
+    """Its clicked views and counts. They are stored only where applications may need them."""
     is_expired: bool = False
     """Its events are gone, so it can never be built again."""
+
+
+class CreditedDay(CatalogEntry):
+    """What became of the applications that are stamped on one day."""
+
+    credits: ParquetPart | None
+    by_view_day: dict[date, int]
+    """How many count on each day."""
+    repeats: int = 0
+    """Further applications after one click."""
+    uncredited: int = 0
+    """Those that found no click within `applications.window_days`."""
+    is_expired: bool = False

@@ -3,13 +3,14 @@
 import glob
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from datetime import date
 from pathlib import Path
 
 from clicklens.atomic import is_intact
 from clicklens.errors import ClicklensError
 from clicklens.store.workspace import Workspace
 from clicklens.warehouse.storage.catalog import Logged
-from clicklens.warehouse.storage.entries import FORMAT_VERSION, ParquetPart
+from clicklens.warehouse.storage.entries import FORMAT_VERSION, DayRows, ParquetPart
 
 Shape = dict[str, str]
 """The names and SQL types of a part's columns."""
@@ -21,6 +22,8 @@ _COUNTS = {"views": "bigint", "clicks": "bigint"}
 _MEMBER = {"member": "integer"}
 _IDS = {"view_id": "varchar", "search_id": "varchar", "user_id": "varchar"}
 _EVENT = {**_JOB, "timestamp": "timestamptz", **_IDS, **_MEMBER}
+_FLAGS = {"clicked": "boolean", "applied": "boolean"}
+_CLICK = {**_JOB, **_PLACEMENT, "left_out": "varchar", "click": "bigint", "applications": "bigint"}
 _SPLIT = {
     "period": "integer",
     "segment": "ubigint",
@@ -41,9 +44,10 @@ _VERSION = {
     "fingerprint": "ubigint",
 }
 SHAPES: dict[str, Shape] = {
-    "views": {**_EVENT, **_PLACEMENT, "clicked": "boolean", "variant": "varchar"},
+    "views": {**_EVENT, **_PLACEMENT, **_FLAGS, "variant": "varchar"},
     "clicks": _EVENT,
-    "counts": {**_JOB, **_PLACEMENT, **_COUNTS, **_SPLIT, **_MEMBER},
+    "applications": {**_EVENT, "has_user": "boolean", "latest_click": "timestamptz"},
+    "counts": {**_JOB, **_PLACEMENT, **_COUNTS, "applications": "bigint", **_SPLIT, **_MEMBER},
     "jobs": {**_VERSION, **_DATES, "line": "bigint"},
     "texts": {"text_id": "ubigint", "title": "varchar", "description": "varchar"},
     "rejects": {"file": "varchar", "line": "bigint", "reason": "varchar", "text": "varchar"},
@@ -54,6 +58,17 @@ SHAPES: dict[str, Shape] = {
         "same_day_clicks": "bigint",
         "left_out": "varchar",
     },
+    "day_clicks": {
+        **_CLICK,
+        **_IDS,
+        "timestamp": "timestamptz",
+        "actor": "varchar",
+        "click_day": "date",
+        "clicked_at": "timestamptz",
+        "clicks": "bigint",
+    },
+    # `day` is the application's. With `view_day`, `click` names a row of day_clicks.
+    "credits": {**_CLICK, "view_day": "date", "applied_at": "timestamptz"},
     "job_history": {**_VERSION, "valid_from": "date", "valid_to": "date", "last_seen": "date"},
 }
 
@@ -109,6 +124,22 @@ def scan_logged(workspace: Workspace, kind: str, logged: Logged) -> str:
         if wanted[part] < part.rows
     ]
     return " union all by name ".join(scans)
+
+
+def days_with_user_ids(workspace: Workspace, logged: Logged) -> set[date]:
+    """The days on which any of the rows came with a user's id."""
+
+    def has_users(rows: DayRows) -> bool:
+        if rows.has_users is not None or rows.counted_part is None:
+            return bool(rows.has_users)
+        import pyarrow.parquet as pq
+
+        verify(workspace, [rows.counted_part])
+        with pq.ParquetFile(workspace.warehouse / rows.counted_part.file) as part:
+            batches = part.iter_batches(columns=["user_id"])
+            return any(batch["user_id"].null_count < len(batch) for batch in batches)
+
+    return {rows.day for _, rows in logged if has_users(rows)}
 
 
 def path_literal(path: Path) -> str:

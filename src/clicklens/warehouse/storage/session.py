@@ -93,7 +93,8 @@ class Session:
             self.connection.execute(f"set variable {name} = $value", {"value": value})
 
     def view(self, name: str, rows: str) -> None:
-        self.connection.execute(f"create or replace temp view {name} as {rows}")
+        kind = "view" if "." in name else "temp view"  # a temporary one can have no schema
+        self.connection.execute(f"create or replace {kind} {name} as {rows}")
 
     def define(self, *names: str) -> None:
         for name in names:
