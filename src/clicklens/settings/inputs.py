@@ -59,8 +59,10 @@ class Columns(Section):
     variant: str | None = None
     user_agent: str | None = None
     clicked: str | None = None
+    applied: str | None = None
     views: str | None = None
     clicks: str | None = None
+    applications: str | None = None
     extracted_at: str | None = None
     title: str | None = None
     description: str | None = None
@@ -81,6 +83,7 @@ class Columns(Section):
 class ColumnsByKind(Section):
     views: Columns
     clicks: Columns
+    applications: Columns
     counts: Columns
     jobs: Columns
     ratings: Columns
@@ -92,6 +95,7 @@ class EventNames(Section):
 
     views: tuple[str, ...]
     clicks: tuple[str, ...]
+    applications: tuple[str, ...]
 
 
 class Rejects(Section):
