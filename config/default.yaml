@@ -241,7 +241,7 @@ posterior:
   strength: null
 
 search:
-  # Also train the search model, wherever the logs have queries or context.
+  # Also train the search model, wherever the logs have queries, context, users or applications.
   enabled: true
   # It needs this many clicks in the window.
   min_clicks: 50
@@ -273,7 +273,15 @@ upkeep:
   # How many days' reports are kept. Running an older day makes its report again.
   report_days: 30
 
+personalisation:
+  # Order each search for its user, by what the user did before. With false, no model or ranker holds anything of a user.
+  enabled: true
+  # Users' histories come from the window's newest days, up to this many views in all. A view takes 10 bytes.
+  max_views: 20000000
+
 ranking:
+  # What the order is for: clicks, or applications.
+  goal: clicks
   # click_chance: order by the search model's chance. relevance: by relevance x adjusted CTR, as without a search model.
   formula: click_chance
   # Deal the places of the ads that bid among them again, by chance x bid. Other ads keep their places.

@@ -3,9 +3,7 @@ select
     day,
     count(*) as all_rows,
     count(*) filter (where clicks > 0) as clicked_rows,
-    coalesce(sum(views) filter (where clicks = 0), 0)::bigint as unclicked_views,
-    sum(clicks)::bigint as clicks,
-    bool_or(query is not null or cardinality(context) > 0) as has_searches
+    coalesce(sum(views) filter (where clicks = 0), 0)::bigint as unclicked_views
 from context_exposures
 group by day
 order by day desc

@@ -7,6 +7,7 @@ from pathlib import Path
 from clicklens.console import note, progress_bar, warn
 from clicklens.context import Context
 from clicklens.lifecycle.days.trials import RunOptions, loading_context
+from clicklens.lifecycle.upkeep.forgetting import expire_histories
 from clicklens.sources import SourceUnavailableError
 from clicklens.tasks.step import TransientError, step
 from clicklens.warehouse import Warehouse, ingest
@@ -23,6 +24,7 @@ def ingest_logs(
     with context.workspace.lock(), progress_bar("Loading logs") as progress:
         loading = loading_context(context, options)
         summary = ingest(loading, logs, progress=progress, days=days)
+        expire_histories(loading)
     if loaded := summary.loaded:
         rows = sum(file.loaded for file in loaded)
         note(f"Loaded {rows:,} rows from {len(loaded):,} file{'s' * (len(loaded) > 1)}.")

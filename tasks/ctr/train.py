@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from clicklens.context import Context
 from clicklens.ctr.ad.model.summary import ModelSummary
-from clicklens.ctr.ad.training.final import fit_final
+from clicklens.ctr.ad.training.final import fit_for_searches
 from clicklens.ctr.ad.validation.results import CrossValidation, RoundResult
 from clicklens.ctr.ad.validation.rounds import validate
 from clicklens.ctr.ad.validation.splits import forward_split, reshuffled_split
@@ -24,14 +24,15 @@ from clicklens.ctr.features.review import ColumnReview
 from clicklens.ctr.text.encoder import load_encoder
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.days.runs import obstacle_to_training
+from clicklens.lifecycle.days.sparse import is_sparse, without_filter
 from clicklens.lifecycle.days.windows import PreparedWindow, WindowBounds
 from clicklens.lifecycle.gate.candidates import Candidate
 from clicklens.lifecycle.steps import produce
-from clicklens.lifecycle.stored import SEARCH_FILES, has_search_model, load_window
+from clicklens.lifecycle.stored import HELD_OUT_SEARCHES, SHIFTS, load_window
 from clicklens.lifecycle.versions import recipe_of
 from clicklens.store.artifacts import Artifact
 from clicklens.tasks.ctr.prepare import prepare_window
-from clicklens.tasks.ctr.search import fit_search
+from clicklens.tasks.ctr.search import fit_search, has_searches
 from clicklens.tasks.step import RunEach, one_by_one, step
 from clicklens.warehouse import Warehouse
 
@@ -40,13 +41,17 @@ def train_candidate(
     context: Context, window: PreparedWindow, run_each: RunEach = one_by_one
 ) -> Candidate:
     """Choose the penalties in the validation rounds, then fit both models to all the window."""
+    if is_sparse(context, Funnel.read(window.filtered)):
+        context = without_filter(context)
+        window = prepare_window(context, window.bounds)
     repeats = [(context, window, repeat) for repeat in range(context.settings.cv.repeats)]
     rounds = run_each("Validating", run_round, repeats)
     cv = summarise_rounds(context, rounds)
-    search = None
-    if context.settings.search.enabled:
-        search = fit_search(context, window, _encoder(context))
-    return Candidate(window, rounds[0], cv, fit_model(context, window, cv, search), search)
+    is_searched = has_searches(context, window)
+    ad_fit = fit_ad_model(context, window, cv, is_searched)
+    search = fit_search(context, window, ad_fit) if is_searched else None
+    model = store_model(context, window, cv, ad_fit, search)
+    return Candidate(window, rounds[0], cv, model, search, context.settings)
 
 
 @step
@@ -103,25 +108,21 @@ def summarise_rounds(context: Context, rounds: Sequence[Artifact]) -> Artifact:
 
 
 @step
-def fit_model(
-    context: Context, prepared: PreparedWindow, cv: Artifact, search: Artifact | None
+def fit_ad_model(
+    context: Context, prepared: PreparedWindow, cv: Artifact, is_searched: bool
 ) -> Artifact:
-    """The ad model of all jobs, with summary.json and weights.parquet for people to read.
-
-    The search model is copied in, so that the two share one version.
-    """
+    """The ad model of all jobs, with summary.json and weights.parquet for people to read."""
 
     def write(folder: Path, context: Context) -> None:
-        settings = context.settings
+        settings, bounds = context.settings, prepared.bounds
         chosen, window = CrossValidation.read(cv), load_window(context, prepared.features)
-        model = fit_final(window, chosen.penalties, chosen.strength, settings)
-        model.save(folder)
-        for name in SEARCH_FILES if "search" in inputs else ():
-            shutil.copyfile(inputs["search"].file(name), folder / name)
-        review = ColumnReview.of(window, model.features, settings.features)
-        ModelSummary.of(model, review, prepared.bounds.day, prepared.bounds.window_days).write(
-            folder
+        model, shifts = fit_for_searches(
+            window, chosen.penalties, chosen.strength, settings, has_searches=is_searched
         )
+        model.save(folder)
+        np.save(folder / SHIFTS, shifts)
+        review = ColumnReview.of(window, model.features, settings.features)
+        ModelSummary.of(model, review, bounds.day, bounds.window_days).write(folder)
         selection = pq.read_table(cv.file("selection.parquet"))
         weights = weight_table(model)
         selected = selection["selected"].take(pc.index_in(weights["feature"], selection["feature"]))
@@ -130,9 +131,24 @@ def fit_model(
         )
 
     inputs = {"features": prepared.features, "cv": cv}
-    if search and has_search_model(search):
-        inputs["search"] = search
-    return produce(context, "model", inputs, write, **_encoder(context))
+    return produce(context, "ad-fit", inputs, write, is_searched=is_searched, **_encoder(context))
+
+
+@step
+def store_model(
+    context: Context, window: PreparedWindow, cv: Artifact, *fits: Artifact | None
+) -> Artifact:
+    """The ad model and the search model under one version. Unlike the fits, it is never pruned."""
+    made = {fit.kind: fit for fit in fits if fit}
+
+    def write(folder: Path) -> None:
+        for fit in made.values():
+            for name in fit.manifest["files"].keys() - {SHIFTS, HELD_OUT_SEARCHES}:
+                shutil.copyfile(fit.file(name), folder / name)
+
+    inputs, fitted = {"features": window.features, "cv": cv, **made}, made["ad-fit"].manifest
+    recipe = recipe_of("model", inputs, fitted["settings"], fitted["seed"])
+    return context.artifacts.produce(recipe, write)
 
 
 def _encoder(context: Context) -> dict[str, Any]:

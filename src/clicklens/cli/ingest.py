@@ -38,6 +38,10 @@ def ingest(
 
     with call.context.workspace.lock(), progress_bar("Loading logs") as progress:
         summary = warehouse.ingest(call.context, logs, reload, progress)
+        if call.context.settings.event_retention_days is not None:  # the import takes a second
+            from clicklens.lifecycle.upkeep.forgetting import expire_histories
+
+            expire_histories(call.context)
     for warning in summary.warnings:
         warn(warning)
     if summary.files:

@@ -20,6 +20,7 @@ _FORMATS = {
     "relevance": ".3f",
     "adjusted_ctr": ".4f",
     "click_chance": ".4f",
+    "application_chance": ".4f",
     "bid": ",.2f",
     "score": ".5f",
 }
@@ -39,6 +40,9 @@ def rank(
             help="A context column's value for this search, as in device=mobile. May be repeated.",
         ),
     ] = None,
+    user: Annotated[
+        str | None, typer.Option(metavar="ID", help="Order the ads for this user of the logs.")
+    ] = None,
     explore: Annotated[
         bool,
         typer.Option("--explore", help="Draw each ad's chance at random, so new ads get tried."),
@@ -56,7 +60,9 @@ def rank(
         raise UsageError(f"The query {text!r} has no words. Try: clicklens rank 'truck driver'")
     call.warn_of_training_settings("window_days", "exclude_days")
     ranker = open_ranker(call.context, find_ranker(call.context, model))
-    ranking = ranker.ranking(text, None, warn, context=values, top=top, explore=explore)
+    ranking = ranker.ranking(
+        text, None, warn, user_id=user, context=values, top=top, explore=explore
+    )
     ads = ranking.rows(EXPLAINED)
     document = {
         "model": ranker.version,
@@ -88,7 +94,8 @@ def _headline(ranking: Ranking, listed: int) -> str:
 
 def _table(ranking: Ranking, ads: list[dict[str, Any]]) -> Table:
     factors = ("relevance", "adjusted_ctr") if ranking.by_relevance else ("click_chance",)
-    names = ["job_id", "title", *factors, "bid", "score", "why"]
+    names = ["job_id", "title", *factors, "application_chance", "bid", "score", "why"]
+    names = [name for name in names if name in ads[0]]
     rows = (
         [format(ad[name], _FORMATS[name]) if name in _FORMATS else ad[name] for name in names]
         for ad in ads

@@ -34,14 +34,14 @@ _GIVEN = {
         *("features.categories", "training.loss", "gate.max_ctr", "columns.search_id"),
     ),
     "round": (*_AD_MODEL, *_SPLIT),
-    "search": (*_TEXT, "search"),
-    "model": _AD_MODEL,
+    "ad-fit": _AD_MODEL,
+    "search": (*_TEXT, "search", "seed"),
     "ranker": (
         *("columns", "columns_by_kind", "timezone", "log_timezone", "date_format", "decimal_mark"),
-        *("first_position", "ranking", "experiment"),
+        *("first_position", "ranking", "experiment", "personalisation", "floods.shared_ids"),
     ),
 }
-_INHERITED = {"monitoring": _FILTER, "round": _FILTER, "model": (*_FILTER, *_SPLIT)}
+_INHERITED = {"monitoring": _FILTER, "round": _FILTER, "ad-fit": (*_FILTER, *_SPLIT)}
 """Settings that a step's inputs were made with. The inputs' versions cover them already."""
 
 _WAREHOUSE = (

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from clicklens.console import warn
 from clicklens.context import Context
 from clicklens.ctr.ad.model.ad_model import AdModel
+from clicklens.ctr.ad.model.parts import ctr_of, logit_parts
 from clicklens.ctr.arrays import Floats
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.features.embeddings import Embedding
@@ -25,8 +26,7 @@ from clicklens.errors import ClicklensError
 from clicklens.lifecycle.versions import recipe_of
 from clicklens.store.artifacts import Artifact
 
-SEARCH_FILES = ("search.json", "search.npz", SearchSummary.FILE)
-HELD_OUT_SEARCHES = "held-out.parquet"
+HELD_OUT_SEARCHES, SHIFTS = "held-out.parquet", "shifts.npy"
 
 _loading = threading.Lock()
 
@@ -81,7 +81,7 @@ def load_window(context: Context, features: Artifact) -> Window:
 
 
 def predict_window(context: Context, model: Artifact, features: Artifact) -> Floats:
-    """The ad model's CTR for each job. The scores and the ranker share one computation."""
+    """The parts of each job's logit. The scores and the ranker share one computation."""
     return _predicted(model, features, context.workspace.cache)
 
 
@@ -90,7 +90,7 @@ def score_jobs(context: Context, model: Artifact, features: Artifact, day: date)
 
     def write(folder: Path) -> None:
         window, loaded = load_window(context, features), load_ad_model(model)
-        ctr, record = predict_window(context, model, features), window.record
+        ctr, record = ctr_of(loaded, predict_window(context, model, features)), window.record
         scores = {
             "job_id": window.jobs.ids,
             "ctr": ctr,
@@ -114,4 +114,4 @@ def _unpacked(features: Artifact, cache: Path) -> Window:
 
 @lru_cache(maxsize=1)
 def _predicted(model: Artifact, features: Artifact, cache: Path) -> Floats:
-    return load_ad_model(model).predict(_unpacked(features, cache).jobs)
+    return logit_parts(load_ad_model(model), _unpacked(features, cache).jobs)

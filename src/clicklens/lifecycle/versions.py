@@ -20,10 +20,11 @@ CODE_VERSIONS = {
     "monitoring": 6,
     "round": _LEARNING,
     "cv": 2,
-    "search": 3,
+    "ad-fit": _LEARNING,
+    "search": 4,
     "model": _LEARNING,
     "scores": 1,
-    "ranker": 2,
+    "ranker": 3,
     "report": 4,
 }
 

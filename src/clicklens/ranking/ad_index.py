@@ -13,12 +13,14 @@ import pyarrow as pa
 from scipy import sparse
 
 from clicklens.ctr.ad.model.ad_model import AdModel
+from clicklens.ctr.ad.model.parts import logit_parts
 from clicklens.ctr.arrays import Floats, Ints, Mask
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.record import Counts
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.packing import storable
-from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel, chance_seen
+from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
+from clicklens.ctr.search.users.pasts import Pasts
 from clicklens.ctr.search.views import Views
 from clicklens.ranking.ads import IdIndex, RatedAds
 from clicklens.ranking.relevance import Relevance, words_held
@@ -55,16 +57,16 @@ class AdIndex:
         search_model: SearchModel | None,
         day: date,
         window: Window,
-        ctr: Floats,
+        parts: Floats,
     ) -> "AdIndex":
-        """`ctr` is the ad model's prediction for each of the window's jobs."""
+        """`parts` are those of the ad model's logit for each of the window's jobs."""
         jobs, counts, models = window.jobs, window.record.by_position, (ad_model, search_model)
-        board = RatedAds.of(jobs, ctr, counts, window.is_active, models)
+        board = RatedAds.of(jobs, parts, counts, window.is_active, models)
         none = sparse.csr_array((1, counts.views.shape[1]), dtype=counts.views.dtype)
         empty = dict.fromkeys(["job_id", "title", "description"], pa.nulls(1, pa.string()))
         blank = Jobs.of(pa.table(empty), jobs.cache)
         no_record, is_active = Counts(none, none), np.ones(1, bool)
-        unknown = RatedAds.of(blank, ad_model.predict(blank), no_record, is_active, models)
+        unknown = RatedAds.of(blank, logit_parts(ad_model, blank), no_record, is_active, models)
         return cls(
             ad_model,
             search_model,
@@ -87,13 +89,17 @@ class AdIndex:
     def context_columns(self) -> list[str]:
         return self.search_model.context_columns if self.search_model else []
 
+    @property
+    def knows_applications(self) -> bool:
+        return bool(self.search_model and self.search_model.knows_applications)
+
     def record_of(self, jobs: Jobs) -> Counts:
         return self.record.take(self.ids.find(jobs.ids.to_pylist()))
 
     def rate(self, jobs: Jobs, is_active: Mask) -> RatedAds:
         """New or changed ads. A changed one keeps the record of its id."""
-        models, ctr = (self.ad_model, self.search_model), self.ad_model.predict(jobs)
-        return RatedAds.of(jobs, ctr, self.record_of(jobs), is_active, models)
+        models, parts = (self.ad_model, self.search_model), logit_parts(self.ad_model, jobs)
+        return RatedAds.of(jobs, parts, self.record_of(jobs), is_active, models)
 
     def select(self, ids: Sequence[str | None], given: RatedAds | None) -> list[Selection]:
         rows, found = self.ids.find(ids), []
@@ -125,16 +131,19 @@ class AdIndex:
                 listed += len(rows)
         return selections, most
 
-    def chances(self, views: pa.Table, selections: Sequence[Selection]) -> Floats:
-        """The chance of a click on each view, whose ads `select` has found."""
-        chances = np.empty(len(views))
+    def chances(
+        self, views: pa.Table, selections: Sequence[Selection], pasts: Pasts | None
+    ) -> Floats:
+        """Factors x views, whose ads `select` has found, as `SearchModel.chances` gives them."""
+        chances = np.empty((1 + self.knows_applications, len(views)))
         for one in selections:
             own = Views.of_table(views.take(one.places), one.rows, self.context_columns)
-            if self.search_model and isinstance(one.ads.searchable, PreparedAds):
-                chances[one.places] = self.search_model.chances(one.ads.searchable, own)
+            if self.search_model and isinstance(ads := one.ads.searchable, PreparedAds):
+                before = pasts and pasts.take(one.places)
+                chances[:, one.places] = self.search_model.chances(ads, own, before)
             else:
-                seen = chance_seen(self.ad_model.position, own.position)
-                chances[one.places] = seen * one.ads.adjusted_ctr[one.rows]
+                seen = self.ad_model.position.chance_seen(own.position)
+                chances[0, one.places] = seen * one.ads.adjusted_ctr[one.rows]
         return chances
 
 

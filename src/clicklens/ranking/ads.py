@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from clicklens.ctr.ad.model.ad_model import AdModel
+from clicklens.ctr.ad.model.parts import ctr_of
 from clicklens.ctr.ad.model.posterior import Posterior
 from clicklens.ctr.arrays import Floats, Ints, Mask
 from clicklens.ctr.data.jobs import Jobs
@@ -36,20 +37,21 @@ class RatedAds:
     def of(
         cls,
         jobs: Jobs,
-        ctr: Floats,
+        parts: Floats,
         record: Counts,
         is_active: Mask,
         models: tuple[AdModel, SearchModel | None],
     ) -> "RatedAds":
+        """`parts` are those of the ad model's logits."""
         ad_model, search_model = models
-        posterior = ad_model.update(ctr, record)
+        posterior = ad_model.update(ctr_of(ad_model, parts), record)
         return cls(
             pa.table({"job_id": jobs.ids, "title": jobs.titles}).combine_chunks(),
             bids_of(jobs),
             is_active,
             posterior.mean,
             posterior.a + posterior.b,
-            search_model.prepare(jobs) if search_model else WordIndex.of(jobs),
+            search_model.prepare(jobs, parts) if search_model else WordIndex.of(jobs),
         )
 
     @property

@@ -1,7 +1,8 @@
 """The ads for one search in their order, and the reasons for it.
 
 An ad's merit is its click chance. Without a search model, or by choice, it is relevance x adjusted
-CTR. `order` says how the bids come in.
+CTR. A search model that has seen no query cannot tell what fits one, so relevance multiplies its
+chance too. `order` says how the goal and the bids come in.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,18 +13,21 @@ from typing import Any
 import numpy as np
 
 from clicklens.ctr.arrays import Floats, Ints, blocks
-from clicklens.ctr.search.model.search_model import PreparedAds
+from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
+from clicklens.ctr.search.users.pasts import Pasts
+from clicklens.ctr.search.users.user_model import PERSONAL_PARTS
 from clicklens.ctr.search.views import Views, query_words
 from clicklens.ranking.ad_index import AdIndex, Selection
 from clicklens.ranking.ads import RatedAds
-from clicklens.ranking.order import in_order
+from clicklens.ranking.order import in_order, worth_of_click
 from clicklens.ranking.variants import CONTROL
 from clicklens.settings import RankingSettings
 
-BRIEF = ("job_id", "click_chance", "bid", "score")
+BRIEF = ("job_id", "click_chance", "application_chance", "bid", "score")
 EXPLAINED = ("job_id", "title", "relevance", "adjusted_ctr", *BRIEF[1:], "why")
 
 _REASONS = 3
+_NOTABLE = 5  # per cent. A change that the user's past makes is named from this size on.
 _LEAST_FACTOR = 1e-3  # of the largest. It stands for a factor of 0, which has no logarithm.
 
 
@@ -40,6 +44,8 @@ class Search:
     """To explore: each ad's chance is then drawn from its posterior."""
     variant: str | None = None
     """None if the search is not in the experiment."""
+    past: Pasts | None = None
+    """The user's, as that of one view."""
 
 
 class Ranking:
@@ -64,6 +70,7 @@ class Ranking:
             model.predict(
                 one.ads.searchable,
                 Views.of_search(one.rows, search.query, ad_index.next_day, search.context),
+                search.past and search.past.take(np.zeros(len(one.rows), int)),
             )
             for one in self._selections
             if model and isinstance(one.ads.searchable, PreparedAds)
@@ -72,27 +79,40 @@ class Ranking:
         self._bid = self._gather(one.ads.bid[one.rows] for one in self._selections)
         self._expected = self._adjusted_ctr if self.by_relevance else self._predicted
         self._rate = self._draw(search.random) if search.random else self._expected
-        self._merits = (
-            merits_by_relevance(self._relevance, self._rate) if self.by_relevance else [self._rate]
-        )
+        self._merits = [self._rate]
+        if needs_relevance(model, rules):
+            self._merits = merits_by_relevance(self._relevance, self._rate)
+        self._conversion = None
+        if ad_index.knows_applications:
+            self._conversion = self._gather(
+                one.draw(search.random) if search.random else one.chance
+                for _, one in self._predictions
+            )
         self._is_bidding = (self._bid > 0) & rules.use_bids
-        self._score = self._merits[0] * np.where(self._is_bidding, self._bid, 1)
+        worth = worth_of_click(rules, self._conversion)
+        self._score = self._merits[0] * np.where(self._is_bidding, self._bid, worth)
         order = np.arange(self.candidates) if search.variant == CONTROL else self._ordered(rules)
         self._order = order[: search.top]
 
     def columns(self, names: Iterable[str]) -> dict[str, list[Any]]:
-        """Any of `EXPLAINED`, best ad first."""
-        return {name: self._column(name) for name in names}
+        """Any of `EXPLAINED`, best ad first. `application_chance` needs logged applications."""
+        return {name: self._column(name) for name in self._known(names)}
 
     def rows(self, names: Sequence[str]) -> list[dict[str, Any]]:
         rows: list[dict[str, Any]] = [{} for _ in range(len(self._order))]
-        for name in names:  # three times as fast as making each row by `dict(zip(...))`
+        for name in self._known(
+            names
+        ):  # three times as fast as making each row by `dict(zip(...))`
             for row, value in zip(rows, self._column(name), strict=True):
                 row[name] = value
         return rows
 
+    def _known(self, names: Iterable[str]) -> list[str]:
+        return [n for n in names if n != "application_chance" or self._conversion is not None]
+
     def _ordered(self, rules: RankingSettings) -> Ints:
-        return in_order(np.zeros(self.candidates, int), self._merits, self._bid, rules)
+        page = np.zeros(self.candidates, int)
+        return in_order(page, self._merits, self._bid, rules, self._conversion)
 
     def _column(self, name: str) -> list[Any]:
         match name:
@@ -103,16 +123,19 @@ class Ranking:
                 return self._texts(name)
             case "why":
                 return self._reasons()
-            case "click_chance":
-                is_scored = not (self.by_relevance and self._predictions)
-                values = self._rate if is_scored else self._predicted
+            case "application_chance":
+                values = self._click_chance * self._conversion
             case _:
                 values = getattr(self, f"_{name}")
         return list(values[self._order].tolist())
 
+    @property
+    def _click_chance(self) -> Floats:
+        return self._predicted if self.by_relevance and self._predictions else self._rate
+
     @cached_property
     def _predicted(self) -> Floats:
-        return self._gather(one.chance for one in self._predictions)
+        return self._gather(one[0].chance for one in self._predictions)
 
     @cached_property
     def _adjusted_ctr(self) -> Floats:
@@ -128,7 +151,7 @@ class Ranking:
 
     def _draw(self, random: np.random.Generator) -> Floats:
         if not self.by_relevance:
-            return self._gather(one.draw(random) for one in self._predictions)
+            return self._gather(one[0].draw(random) for one in self._predictions)
         posteriors = (one.ads.posterior(one.rows) for one in self._selections)
         return self._gather(random.beta(one.a, one.b) for one in posteriors)
 
@@ -153,12 +176,15 @@ class Ranking:
             return ["control group: the caller's order"] * len(self._order)
         parts = self._log_factors()
         labels, factors = list(parts), np.column_stack(list(parts.values()))
-        apart = factors[self._order] - factors.mean(axis=0)
-        largest = np.argsort(-np.abs(apart), axis=1, kind="stable")[:, :_REASONS]
-        changes = np.rint(100 * np.expm1(np.take_along_axis(apart, largest, axis=1))).astype(int)
+        changes = np.rint(100 * np.expm1(apart := factors[self._order] - factors.mean(axis=0)))
+        largest = np.argsort(-np.abs(apart), axis=1, kind="stable")
+        is_personal = np.isin(labels, PERSONAL_PARTS)
+        is_named = (largest.argsort(axis=1) < _REASONS) | (is_personal & (abs(changes) >= _NOTABLE))
         reasons = [
-            [f"{labels[at]} {change:+,}%" for at, change in zip(*ad, strict=True) if change]
-            for ad in zip(largest.tolist(), changes.tolist(), strict=True)
+            [f"{labels[at]} {change[at]:+,.0f}%" for at in parts if named[at] and change[at]]
+            for parts, named, change in zip(
+                largest.tolist(), is_named.tolist(), changes.tolist(), strict=True
+            )
         ]
         for place in self._raised_to_slots():
             reasons[place].insert(0, "sponsored slot")
@@ -172,16 +198,25 @@ class Ranking:
         return np.flatnonzero(without[self._order] > np.arange(len(self._order)))
 
     def _log_factors(self) -> dict[str, Floats]:
-        if self.by_relevance:
-            parts = {"relevance": _log(self._relevance), "adjusted CTR": _log(self._expected)}
-        else:
-            every = [one.parts for one in self._predictions]
-            parts = {label: self._gather(own[label] for own in every) for label in every[0]}
+        parts = {"relevance": _log(self._relevance)} if len(self._merits) > 1 else {}
+        parts |= {"adjusted CTR": _log(self._expected)} if self.by_relevance else self._parts(0)
+        if self._conversion is not None and self._rules.goal == "applications":
+            for label, part in self._parts(1).items():
+                name = label if label in PERSONAL_PARTS else f"applying: {label}"
+                parts[name] = parts.get(name, 0.0) + part
         by_bid = np.zeros(self.candidates)
         if self._is_bidding.any():  # a bid counts only against the other bids
             bids = _log(self._bid[self._is_bidding])
             by_bid[self._is_bidding] = bids - bids.mean()
         return parts | {"bid": by_bid, "exploration": _log(self._rate / self._expected)}
+
+    def _parts(self, factor: int) -> dict[str, Floats]:
+        every = [one[factor].parts for one in self._predictions]
+        return {label: self._gather(own[label] for own in every) for label in every[0]}
+
+
+def needs_relevance(model: SearchModel | None, rules: RankingSettings) -> bool:
+    return model is None or rules.formula == "relevance" or not model.features.knows_queries
 
 
 def merits_by_relevance(relevance: Floats, adjusted_ctr: Floats) -> list[Floats]:

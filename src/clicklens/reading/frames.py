@@ -6,17 +6,18 @@ No row is dropped or merged. A value that is needed and cannot be read is an err
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 
 from clicklens.errors import InvalidField
 from clicklens.reading.formats.frame import Frame
 from clicklens.reading.refusal import UnreadableFile
+from clicklens.reading.schema.context import USUAL_CONTEXT, find_context, usual_context_name
 from clicklens.reading.schema.headers import keys_of, zone_of
-from clicklens.reading.schema.kinds import JOBS, VIEWS, FieldType, TableKind
+from clicklens.reading.schema.kinds import JOBS, VIEWS, TableKind
 from clicklens.reading.values import cells
-from clicklens.reading.values.cells import UnreadableCell
+from clicklens.reading.values.cells import Unit, UnreadableCell
 from clicklens.settings import Settings
 
 T = TypeVar("T")
@@ -33,9 +34,9 @@ def jobs_from_frame(
     columns = {"job_id": reader.ids(repair)}
     for name in dict.fromkeys(["title", "description", *names]):
         if name == "bid":
-            columns[name] = pa.array(reader.typed(name, FieldType.PRICE), pa.float64())
+            columns[name] = pa.array(reader.typed(name, "price"), pa.float64())
         elif name in ("posted_at", "closed_at"):
-            columns[name] = pa.array(reader.typed(name, FieldType.MOMENT), pa.date32())
+            columns[name] = pa.array(reader.typed(name, "calendar_day"), pa.date32())
         elif name != "job_id":
             columns[name] = reader.texts(name)
     return pa.table(columns)
@@ -48,11 +49,40 @@ def views_from_frame(
     reader = FrameReader(views, VIEWS, "job_id", settings)
     columns = {name: reader.texts(name) for name in (*context, "query")}
     columns["job_id"] = reader.ids(repair)
-    days = reader.typed("timestamp", FieldType.MOMENT)
+    days = reader.typed("timestamp", "local_day")
     columns["day"] = pa.array([own or day for own in days], pa.date32())
-    positions = reader.read("position", lambda cell: cells.as_position(cell, settings))
-    columns["position"] = pa.array(positions, pa.int32())
+    columns["position"] = pa.array(reader.positions(), pa.int32())
     return pa.table(columns)
+
+
+def viewers_from_frame(
+    views: Any, settings: Settings
+) -> tuple[list[str | None], list[float | None]]:
+    """Each view's user, and its time in seconds since 1970."""
+    reader = FrameReader(views, VIEWS, "job_id", settings)
+    return reader.read("user_id", cells.as_id), reader.typed("timestamp", "epoch")
+
+
+class HistoryRow(NamedTuple):
+    job_id: str | None
+    user_id: str | None
+    seconds: float | None
+    position: int | None
+    is_clicked: bool
+    is_applied: bool
+
+
+def history_from_frame(history: Any, settings: Settings, repair: IdRepair) -> list[HistoryRow]:
+    """Rows as in a views file. Without a column for clicks, they would all count as passed over."""
+    reader = FrameReader(history, VIEWS, "job_id", settings, "history")
+    if "applied" not in reader.places:
+        reader.require("clicked")
+    ids = reader.read("job_id", lambda value: _id(value, repair))
+    if None in ids:
+        raise InvalidField(("history", ids.index(None), "job_id"), "is missing")
+    users, times = reader.read("user_id", cells.as_id), reader.typed("timestamp", "epoch")
+    flags = (reader.read(name, cells.as_flag) for name in ("clicked", "applied"))
+    return list(map(HistoryRow, ids, users, times, reader.positions(), *flags))
 
 
 def ids_from_list(ids: Iterable[object], repair: IdRepair) -> dict[str, str | None]:
@@ -89,9 +119,12 @@ def context_from_mapping(
     """The values of those `columns` that are given, and the given names that match none."""
     if not isinstance(context, Mapping):
         raise InvalidField(("context",), "must be a dict, as in {'device': 'mobile'}")
-    known, values, unused = {_key(name): name for name in columns}, {}, []
+    known: dict[str | None, str] = {_key(name): name for name in columns}
+    values, unused = {}, []
     for name, value in context.items():
-        if (column := known.get(_key(str(name)))) is None:
+        if (
+            column := known.get(_key(str(name))) or known.get(usual_context_name(str(name)))
+        ) is None:
             unused.append(repr(name))
         else:
             values[column] = _value(cells.as_text, value, "context", name)
@@ -99,17 +132,23 @@ def context_from_mapping(
 
 
 class FrameReader:
-    def __init__(self, table: Any, kind: TableKind, needed: str, settings: Settings) -> None:
-        frame = Frame.of(table, kind.name)
-        self.frame, self.kind, self.settings = frame, kind, settings
+    def __init__(
+        self, table: Any, kind: TableKind, needed: str, settings: Settings, name: str | None = None
+    ) -> None:
+        """`name` is what the caller calls the table, if not by its kind."""
+        self.name, self.settings = name or kind.name, settings
+        self.frame = Frame.of(table, self.name)
         chosen = tuple(settings.columns_for(kind.name).items())
-        self.places = _places(kind, tuple(frame.header), chosen)
-        if _key(needed) not in self.places and (frame.length or frame.header):
-            found = ", ".join(repr(name[:40]) for name in frame.header[:30]) or "none"
+        self.places = _places(kind, tuple(self.frame.header), chosen)
+        self.require(needed)
+
+    def require(self, field: str) -> None:
+        if _key(field) not in self.places and (self.frame.length or self.frame.header):
+            found = ", ".join(repr(name[:40]) for name in self.frame.header[:30]) or "none"
             raise InvalidField(
-                (kind.name,),
-                f"has no column for {needed}. Its columns are {found}. "
-                f"Rename the right one, or name it in the setting columns.{needed}",
+                (self.name,),
+                f"has no column for {field}. Its columns are {found}. "
+                f"Rename the right one, or name it in the setting columns.{field}",
             )
 
     def read(self, name: str, convert: Callable[[Any], T | None]) -> list[T | None]:
@@ -119,7 +158,7 @@ class FrameReader:
             return [None] * self.frame.length
         if len(places) > 1:
             raise InvalidField(
-                (self.kind.name,),
+                (self.name,),
                 f"has two columns called {self.frame.header[places[0]]!r}, so either may be "
                 f"{name}. Rename or remove one",
             )
@@ -127,7 +166,7 @@ class FrameReader:
         try:
             converted.extend(map(convert, self.frame.cells(places[0])))
         except UnreadableCell as cause:
-            raise InvalidField((self.kind.name, len(converted), name), str(cause)) from None
+            raise InvalidField((self.name, len(converted), name), str(cause)) from None
         return converted
 
     def texts(self, name: str) -> pa.Array:
@@ -136,15 +175,20 @@ class FrameReader:
     def ids(self, repair: IdRepair) -> pa.Array:
         return pa.array(self.read("job_id", lambda value: _id(value, repair)), pa.string())
 
-    def typed(self, name: str, type_: FieldType) -> list[Any]:
-        """A column of prices, or the days of a column of moments."""
+    def positions(self) -> list[int | None]:
+        return self.read("position", lambda cell: cells.as_position(cell, self.settings))
+
+    def typed(self, name: str, unit: Unit) -> list[Any]:
+        """A column of prices, or of moments."""
         if not (places := self.places.get(_key(name))):
             return [None] * self.frame.length
-        settings, is_date = self.settings, name != "timestamp"
+        settings, is_date = self.settings, unit == "calendar_day"
         zone = zone_of(self.frame.header[places[0]], settings)
         values: list[Any]
-        if type_ is FieldType.PRICE:
+        if unit == "price":
             values = self.read(name, lambda cell: cells.as_price(cell, settings))
+        elif unit == "epoch":
+            values = self.read(name, lambda cell: cells.as_seconds(cell, settings, zone))
         else:
             values = self.read(
                 name, lambda cell: cells.as_day(cell, settings, zone, is_date=is_date)
@@ -152,13 +196,13 @@ class FrameReader:
         if not (texts := {text for text in values if isinstance(text, str)}):
             return values
         try:
-            spelled = cells.parse_spellings(texts, type_, settings, zone, is_date=is_date)
+            spelled = cells.parse_spellings(texts, unit, settings, zone)
         except UnreadableFile as cause:
-            raise InvalidField((self.kind.name, name), f"is unclear: {cause}") from None
+            raise InvalidField((self.name, name), f"is unclear: {cause}") from None
         values = [spelled.get(cell) if isinstance(cell, str) else cell for cell in values]
         for row, value in enumerate(values):
             if isinstance(value, UnreadableCell):
-                raise InvalidField((self.kind.name, row, name), str(value))
+                raise InvalidField((self.name, row, name), str(value))
         return values
 
 
@@ -194,6 +238,9 @@ def _places(
     for at, key in (*enumerate(keys), *enumerate(inner_keys)):
         if at not in fields.values() and key not in reserved:
             places.setdefault(key, [at])
+    if kind.keeps_context:
+        for name, found in find_context(header, USUAL_CONTEXT).items():
+            places.setdefault(name, [header.index(found)])
     for name, place in fields.items():
         is_chosen = header.count(dict(chosen).get(name, "")) == 1
         namesakes = [at for at, key in enumerate(keys) if key == keys[place]]

@@ -1,11 +1,17 @@
-"""Finding and loading a model or a ranker. Nothing here writes, locks or opens the warehouse."""
+"""Finding and loading a model or a ranker. Nothing here takes the lock, or needs to write."""
 
 import os
 
 from clicklens.context import Context
 from clicklens.ctr.ad.model.summary import ModelSummary
 from clicklens.errors import ClicklensError
-from clicklens.lifecycle.publishing.rankers import ModelAndWindow, map_index, model_version
+from clicklens.lifecycle.days.windows import WindowBounds
+from clicklens.lifecycle.publishing.rankers import (
+    ModelAndWindow,
+    map_histories,
+    map_index,
+    model_version,
+)
 from clicklens.lifecycle.state.storage import read_state
 from clicklens.lifecycle.stored import load_ad_model
 from clicklens.lifecycle.versions import CODE_VERSIONS
@@ -62,8 +68,9 @@ def find_ranker(context: Context, version: str | None = None) -> Artifact | Mode
     model = find_model(context, version)
     is_live = published and published.model == model.version
     if published and (is_live or published.day >= ModelSummary.read(model).day):
-        return ModelAndWindow(model, store.get("features", published.features))
-    return ModelAndWindow(model, store.input_of(model, "features"))
+        bounds = WindowBounds(published.day, published.window_days)
+        return ModelAndWindow(model, store.get("features", published.features), bounds)
+    return ModelAndWindow.of_own_window(store, model)
 
 
 def open_scorer(context: Context, model: Artifact) -> Scorer:
@@ -72,8 +79,9 @@ def open_scorer(context: Context, model: Artifact) -> Scorer:
 
 def open_ranker(context: Context, published: Artifact | ModelAndWindow) -> Ranker:
     if isinstance(published, ModelAndWindow):
-        return Ranker(published.model.version, published.build_index(context), context)
-    return Ranker(model_version(published), map_index(published), context)
+        index, histories = published.build_index(context), published.build_histories(context)
+        return Ranker(published.model.version, index, histories, context)
+    return Ranker(model_version(published), map_index(published), map_histories(published), context)
 
 
 def _context(workspace: Folder | None) -> Context:

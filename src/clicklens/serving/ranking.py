@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from clicklens.context import Context
 from clicklens.ctr.arrays import Floats
 from clicklens.ctr.search.matching.index import FIELDS
+from clicklens.ctr.search.users.histories import Histories
 from clicklens.ctr.search.views import query_words
 from clicklens.errors import InvalidField
 from clicklens.ranking.ad_index import AdIndex
@@ -20,6 +21,7 @@ from clicklens.ranking.ads import RatedAds
 from clicklens.ranking.search import EXPLAINED, Ranking, Search
 from clicklens.ranking.variants import variant_of
 from clicklens.reading.frames import (
+    HistoryRow,
     context_from_mapping,
     id_as_logged,
     ids_from_list,
@@ -27,6 +29,7 @@ from clicklens.reading.frames import (
     views_from_frame,
 )
 from clicklens.serving.scoring import Scorer, Warn, python_warnings
+from clicklens.serving.users import Users
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,6 +38,8 @@ _NONE_KNOWN = (
     "None of these job ids is known, so all get one score. Check their spelling, or pass the ads "
     "as `jobs`."
 )
+_SOME_CLICK = HistoryRow("ad", None, None, None, is_clicked=True, is_applied=False)
+_NO_APPLICATIONS = "This model has learned from no applications: log them, and run again."
 
 
 class Ranker:
@@ -43,34 +48,53 @@ class Ranker:
     `version`, `predict` and `rank` are public. A frame may be a pandas or polars frame, an Arrow
     table or a list of dicts. `jobs` holds ads, as in a jobs file, that are new or changed since the
     run. An id that is neither there nor known is scored as an ad about which nothing is known.
+    `history` holds rows, as in a views file, of what users have done since the run.
     """
 
-    def __init__(self, version: str, index: AdIndex, context: Context) -> None:
+    def __init__(
+        self, version: str, index: AdIndex, histories: Histories | None, context: Context
+    ) -> None:
         self.version = version
         self._index, self._settings = index, context.settings
         self.record_of, self.next_day = index.record_of, index.next_day
         self.context_columns = index.context_columns
         ids = index.board.names["job_id"]
         self.scorer = Scorer(index.ad_model, context.settings, context.workspace.cache, ids)
+        self._users = Users(index, histories, context.settings, self.scorer.repair_id)
 
     def __repr__(self) -> str:
         return f"Ranker(version={self.version!r})"
 
-    def predict(self, views: Any, jobs: Any = None) -> Floats:
-        """The chance of a click on each row of `views`.
+    def predict(
+        self,
+        views: Any,
+        jobs: Any = None,
+        *,
+        history: Any = None,
+        outcome: Literal["click", "application"] = "click",
+    ) -> Floats:
+        """The chance of a click on each row of `views`, or of a click and then an application.
 
-        It needs `job_id`, and may have `query`, `timestamp`, the context columns and `position`.
-        With a position, the result includes the chance of being seen there.
+        It needs `job_id`, and may have `query`, `timestamp`, `user_id`, the context columns and
+        `position`. With a position, the result includes the chance of being seen there. A view sees
+        only its own user's rows with an earlier timestamp.
         """
         index, repair = self._index, self.scorer.repair_id
+        if outcome not in ("click", "application"):
+            raise InvalidField(("outcome",), "must be 'click' or 'application'")
+        if outcome == "application" and not index.knows_applications:
+            raise InvalidField(("outcome",), f"cannot be 'application'. {_NO_APPLICATIONS}")
         table = views_from_frame(
             views, index.context_columns, index.next_day, self._settings, repair
         )
         with python_warnings() as warn:
-            found = index.select(table["job_id"].to_pylist(), self.rate(jobs, warn))
+            given = self.rate(jobs, warn)
+            found = index.select(table["job_id"].to_pylist(), given)
             if [one.ads is index.unknown for one in found] == [True]:
                 warn(_NONE_KNOWN)
-        return index.chances(table, found)
+        chances = index.chances(table, found, self._users.of_views(views, history, given))
+        chance: Floats = chances[0] if outcome == "click" else chances.prod(axis=0)
+        return chance
 
     def rank(
         self,
@@ -79,6 +103,7 @@ class Ranker:
         *,
         user_id: str | int | None = None,
         search_id: str | int | None = None,
+        history: Any = None,
         jobs: Any = None,
         context: Mapping[str, Any] | None = None,
         top: int | None = None,
@@ -90,7 +115,8 @@ class Ranker:
         its posterior; pass a generator to make the draws repeatable.
 
         With `job_ids` and a `search_id`, the search is in the experiment, and the column `variant`
-        says in which arm. Log it with each view. A `user_id` keeps one user in one arm.
+        says in which arm. Log it with each view. A `user_id` keeps one user in one arm, and brings
+        what the logs know of that user.
         """
         import pandas as pd
 
@@ -101,6 +127,7 @@ class Ranker:
                 warn,
                 user_id=user_id,
                 search_id=search_id,
+                history=history,
                 jobs=jobs,
                 context=context,
                 top=top,
@@ -117,6 +144,7 @@ class Ranker:
         *,
         user_id: str | int | None = None,
         search_id: str | int | None = None,
+        history: Any = None,
         jobs: Any = None,
         context: Mapping[str, Any] | None = None,
         top: int | None = None,
@@ -135,16 +163,21 @@ class Ranker:
         random = explore if isinstance(explore, np.random.Generator) else None
         user, page = id_as_logged(user_id, "user_id"), id_as_logged(search_id, "search_id")
         share = self._settings.experiment.control_share
+        if self._settings.ranking.goal == "applications" and not self._index.knows_applications:
+            warn(f"The order is for clicks, not for ranking.goal. {_NO_APPLICATIONS}")
+        if not isinstance(jobs, RatedAds):
+            jobs = self.rate(jobs, warn, "bid", *(["closed_at"] if job_ids is None else []))
         search = Search(
             query,
             None if job_ids is None else ids_from_list(job_ids, self.scorer.repair_id),
-            jobs
-            if isinstance(jobs, RatedAds)
-            else self.rate(jobs, warn, "bid", *(["closed_at"] if job_ids is None else [])),
+            jobs,
             values,
             top,
             np.random.default_rng(random) if explore else None,
-            variant_of(user, page, share) if page and job_ids is not None else None,
+            variant_of(self._users.person(user), page, share)
+            if page and job_ids is not None
+            else None,
+            self._users.of_search(user, history, jobs),
         )
         ranking = Ranking(self._index, search, self._settings.ranking)
         if 0 < ranking.unknown == ranking.candidates:
@@ -160,6 +193,7 @@ class Ranker:
         """Do once what a first call would wait for, and fail if the model cannot run here."""
         ad = {"job_id": "ad", "title": "ad", "description": "ad"}
         self.ranking("ad", None, lambda message: None, jobs=[ad], top=1).rows(EXPLAINED)
+        self.ranking("ad", ["ad"], lambda message: None, history=[_SOME_CLICK])
         self.scorer.repair_id("0")
 
     def rate(self, frame: Any, warn: Warn, *more_columns: str) -> RatedAds | None:

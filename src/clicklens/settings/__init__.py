@@ -21,7 +21,13 @@ class PcaSettings(Section):
     tolerance: Annotated[float, Field(ge=0, lt=1)]
 
 
+class PersonalisationSettings(Section):
+    enabled: bool
+    max_views: PositiveInt
+
+
 class RankingSettings(Section):
+    goal: Literal["clicks", "applications"]
     formula: Literal["click_chance", "relevance"]
     use_bids: bool
     sponsored_slots: Annotated[
@@ -45,6 +51,7 @@ class Settings(InputSettings, WarehouseSettings, CtrSettings, OperationSettings)
     sources: Sources
     gate: GateSettings
     monitoring: MonitorSettings
+    personalisation: PersonalisationSettings
     ranking: RankingSettings
     experiment: ExperimentSettings
     recsys: Recsys

@@ -34,15 +34,29 @@ _TAGS = {
     "Window": "window",
 }
 
-# By tag, the fields that format 1 lacked. These values give the scores that it gave.
+# By tag, the fields that earlier formats lacked. These values give the scores that they gave.
 _ADDED_FIELDS: dict[str, dict[str, Any]] = {
     "category_group": {"flags_none": False},
     "job_record": {"placements": None},
+    "prepared_ads": {"profiles": None},
+    "search_features": {
+        "inherited": [],
+        "trained": None,
+        "shifts": None,
+        "places": [],
+        "knows_queries": True,
+    },
     "term_group": {"unknown_weight": 0.0, "shortest_part": 4, "longest_part": 4},
 }
 
 # By tag, the fields of format 2 that nothing reads any more.
 _REMOVED_FIELDS = {"ad_ranker": {"lowest_bid"}}
+
+# By tag, a list of which format 2 had only the first entry, with that entry's tag and fields.
+_FIRST_ENTRIES = {
+    "search_model": ("factors", "search_factor", "intercept coef centre effects wording"),
+    "prepared_ads": ("terms", "ad_terms", "part_names parts variance"),
+}
 
 # By file name, the keys that format 1 lacked.
 _NO_RECORDS: dict[str, Any] = {"employer_record": {}, "repost_record": {}}
@@ -63,6 +77,10 @@ def upgrade_object(node: dict[str, Any]) -> dict[str, Any]:
     added = {name: {"value": value} for name, value in _ADDED_FIELDS.get(tag, {}).items()}
     removed = _REMOVED_FIELDS.get(tag, ())
     kept = {name: part for name, part in node["fields"].items() if name not in removed}
+    if tag in _FIRST_ENTRIES and _FIRST_ENTRIES[tag][0] not in kept:
+        name, entry_tag, moved = _FIRST_ENTRIES[tag]
+        entry = {"class": entry_tag, "fields": {field: kept.pop(field) for field in moved.split()}}
+        kept[name] = {"list": [entry]}
     return {"class": tag, "fields": added | kept}
 
 

@@ -12,7 +12,7 @@ from clicklens.ctr.ad.model.ad_model import AdModel
 from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.position.curve import PositionCurve
-from clicklens.ctr.search.model.search_model import SearchModel, chance_seen
+from clicklens.ctr.search.model.search_model import SearchModel
 from clicklens.ctr.search.training.validation import chances_of
 from clicklens.ctr.search.views import LoggedViews, Views
 from clicklens.sql import query
@@ -46,18 +46,18 @@ class ShownAds:
 
     def seen(self, curve: PositionCurve) -> Floats:
         """Each row's chance of being seen. It is 1 where the position was not logged."""
-        return chance_seen(curve, self.rows["position"].fill_null(0).to_numpy())
+        return curve.chance_seen(self.rows["position"].fill_null(0).to_numpy())
 
-    def chances(self, model: SearchModel | AdModel) -> Floats:
+    def chances(self, ad_model: AdModel, search: SearchModel | None = None) -> Floats:
         """Each row's chance of a click at the position where it stood."""
-        if isinstance(model, SearchModel):
-            views = Views.of_table(self.rows, self.ad, model.context_columns)
-            return chances_of(model, self.jobs, views)
-        return model.predict(self.jobs)[self.ad] * self.seen(model.position)
+        if search:
+            views = Views.of_table(self.rows, self.ad, search.context_columns)
+            return chances_of(search, ad_model, self.jobs, views)[0]
+        return ad_model.predict(self.jobs)[self.ad] * self.seen(ad_model.position)
 
-    def chances_if_seen(self, model: SearchModel) -> Floats:
-        views = Views.of_table(self.rows.drop_columns("position"), self.ad, model.context_columns)
-        return chances_of(model, self.jobs, views)
+    def chances_if_seen(self, ad_model: AdModel, search: SearchModel) -> Floats:
+        views = Views.of_table(self.rows.drop_columns("position"), self.ad, search.context_columns)
+        return chances_of(search, ad_model, self.jobs, views)[0]
 
 
 def sample_views(window: DuckDBPyConnection) -> pa.Table:

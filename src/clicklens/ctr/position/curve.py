@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clicklens.ctr.arrays import Floats, ratio
+from clicklens.ctr.arrays import Floats, Ints, ratio
 from clicklens.ctr.data.placements import Placements
 from clicklens.ctr.data.record import DEEPEST_POSITION, Counts, Record
 from clicklens.ctr.packing import storable
@@ -26,6 +26,11 @@ class PositionCurve:
     @classmethod
     def flat(cls, reason: str) -> "PositionCurve":
         return cls(np.ones(1), reason)
+
+    def chance_seen(self, position: Ints) -> Floats:
+        """A position of 0, which stands for none, counts as the top."""
+        seen: Floats = self.seen[np.minimum(np.maximum(position, 1), len(self.seen)) - 1]
+        return np.minimum(seen, 1)
 
     def exposure(self, counts: Counts) -> Floats:
         """Each job's views, weighted by their chance of being seen."""

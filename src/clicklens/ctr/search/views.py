@@ -112,14 +112,29 @@ class LoggedViews:
     shown: Floats
     clicks: Floats
     is_sample: bool = False
+    applications: Floats | None = None
+    """Those that the clicks have led to so far. NaN for a day before they were first logged."""
 
     def __len__(self) -> int:
         return len(self.views)
 
     def take(self, rows: Ints) -> "LoggedViews":
-        return LoggedViews(
-            self.views.take(rows), self.shown[rows], self.clicks[rows], self.is_sample
-        )
+        applications = None if self.applications is None else self.applications[rows]
+        counts = self.shown[rows], self.clicks[rows]
+        return LoggedViews(self.views.take(rows), *counts, self.is_sample, applications)
+
+    @property
+    def clicked_rows(self) -> Ints:
+        """The rows with a click that could have led to a logged application."""
+        assert self.applications is not None
+        return np.flatnonzero((self.clicks > 0) & ~np.isnan(self.applications))
+
+    def of_clicks(self) -> "LoggedViews":
+        """The second step as if it were the first: the clicks as views, applications as clicks."""
+        assert self.applications is not None
+        rows = self.clicked_rows
+        views = replace(self.views.take(rows), position=np.zeros(1, int))
+        return LoggedViews(views, self.clicks[rows], self.applications[rows])
 
 
 @lru_cache(maxsize=2**15)

@@ -12,6 +12,7 @@ from clicklens.ctr.data.funnel import Funnel
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.days.data_faults import find_data_faults
 from clicklens.lifecycle.days.exclusions import exclusions, lacks_clicks
+from clicklens.lifecycle.days.sparse import is_sparse
 from clicklens.lifecycle.days.trials import RunOptions, loading_digest
 from clicklens.lifecycle.days.windows import PreparedWindow
 from clicklens.lifecycle.state import obstacles
@@ -94,7 +95,7 @@ def obstacle_to_training(
     if day in window.bounds.excluded and read_state(context.workspace).live:
         return obstacles.Excluded(reason=exclusions(warehouse, day)[day])
     funnel, min_jobs = Funnel.read(window.filtered), context.settings.filter.min_jobs
-    if funnel.jobs_kept < min_jobs:
+    if funnel.jobs_kept < min_jobs and not is_sparse(context, funnel):
         return obstacles.TooFewJobs(kept=funnel.jobs_kept, seen=funnel.jobs_seen, min_jobs=min_jobs)
     return None
 

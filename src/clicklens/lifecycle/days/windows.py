@@ -30,6 +30,11 @@ class WindowBounds:
         window_days = window_days or warehouse.context.settings.window_days
         return cls(day, window_days, tuple(exclusions(warehouse, day, window_days)))
 
+    def days(self, warehouse: Warehouse) -> list[date]:
+        """Those that have views or counts."""
+        loaded = (day for day in warehouse.days() if day not in self.excluded)
+        return [day for day in loaded if 0 <= (self.day - day).days < self.window_days]
+
     def open(self, warehouse: Warehouse) -> AbstractContextManager[DuckDBPyConnection]:
         return warehouse.window(self.day, self.window_days, self.excluded)
 

@@ -31,6 +31,7 @@ from clicklens.lifecycle.stored import (
     load_window,
     usable_model,
 )
+from clicklens.settings import Settings
 from clicklens.store.artifacts import Artifact
 from clicklens.warehouse import Warehouse
 
@@ -43,7 +44,9 @@ class Candidate:
     first_round: Artifact
     cv: Artifact
     model: Artifact
-    search: Artifact | None = None
+    search: Artifact | None
+    settings: Settings
+    """Those that it was trained with. On a sparse board, they have no filter."""
 
 
 def pass_gate(context: Context, candidate: Candidate, options: RunOptions) -> Decision:
@@ -83,7 +86,7 @@ def _compare(
     context: Context, candidate: Candidate, rival: Artifact, findings: GateFindings
 ) -> GateFindings:
     """Add how the candidate fares against its rival, if enough jobs are new to both."""
-    settings = context.settings
+    settings = candidate.settings
     window, incumbent = load_window(context, candidate.window.features), load_ad_model(rival)
     with np.load(candidate.first_round.file("held_out.npz")) as rows:
         held_out = np.union1d(rows["valid"], rows["test"])
@@ -114,5 +117,5 @@ def _compare_searches(
         return findings
     jobs = load_window(context, candidate.window.features).jobs
     logged = logged_views(rows, incumbent.context_columns)
-    theirs = chances_of(incumbent, jobs, logged.views)
+    theirs = chances_of(incumbent, load_ad_model(rival), jobs, logged.views)[0]
     return replace(findings, search_excess=excess_loss(logged, rows["chance"].to_numpy(), theirs))

@@ -1,19 +1,18 @@
 """Stored models on the views of days that they have not learned from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import date
+from itertools import starmap
 from typing import Literal
 
-from clicklens.ctr.ad.model.ad_model import AdModel
 from clicklens.ctr.ad.model.summary import ModelSummary
 from clicklens.ctr.monitoring.losses import PairedLosses, losses_by_job, measure_search, pair_losses
 from clicklens.ctr.monitoring.measure import Measure
 from clicklens.ctr.monitoring.samples import ShownAds, sample_views
-from clicklens.ctr.search.model.search_model import SearchModel
 from clicklens.documents import Figures
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.days.exclusions import exclusions
-from clicklens.lifecycle.stored import load_ad_model, load_search_model
+from clicklens.lifecycle.stored import has_search_model, load_ad_model, load_search_model
 from clicklens.store.artifacts import Artifact
 from clicklens.warehouse import Warehouse
 
@@ -52,7 +51,9 @@ def judge_on_views(
     if search:
         ad_model, limits = load_ad_model(model), warehouse.context.settings.monitoring
         constant = ad_model.overall_rate * shown.seen(ad_model.position)
-        measures += measure_search(shown, shown.chances(search), constant, search.day, limits)
+        measures += measure_search(
+            shown, shown.chances(ad_model, search), constant, search.day, limits
+        )
     if older and (found := compare_on(model, older, [shown])):
         losses = found.losses
         value, low, high = (
@@ -64,17 +65,15 @@ def judge_on_views(
 
 def compare_on(a: Artifact, b: Artifact, days: Iterable[ShownAds | None]) -> ModelComparison | None:
     """Compare their search models if both have one, and else their ad models."""
-    searches = [model for model in map(load_search_model, (a, b)) if model]
-    models: Sequence[SearchModel | AdModel] = searches
-    if len(searches) < 2:
-        models = [load_ad_model(a), load_ad_model(b)]
+    have_search = has_search_model(a) and has_search_model(b)
+    models = [(load_ad_model(m), load_search_model(m) if have_search else None) for m in (a, b)]
     by_day = {
-        shown.day: losses_by_job(shown, *map(shown.chances, models)) for shown in days if shown
+        shown.day: losses_by_job(shown, *starmap(shown.chances, models)) for shown in days if shown
     }
     if not (by_day and (losses := pair_losses(list(by_day.values())))):
         return None
     return ModelComparison(
-        compared="search models" if models is searches else "ad models",
+        compared="search models" if have_search else "ad models",
         days=list(by_day),
         losses=losses,
     )

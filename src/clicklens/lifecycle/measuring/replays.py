@@ -110,7 +110,7 @@ def _reordered(warehouse: Warehouse, model: Artifact, rows: pa.Table) -> Pages:
     with warehouse.window(rows["day"][0].as_py(), 1) as connection:
         shown = ShownAds.of(rows, connection, context.workspace.cache)
     if search and context.settings.ranking.formula == "click_chance":
-        merits = [shown.chances_if_seen(search)]
+        merits = [shown.chances_if_seen(load_ad_model(model), search)]
     else:
         relevance = relevance_of_views(shown.jobs, shown.ad, Labels.of(rows["query"]))
         merits = merits_by_relevance(relevance, _adjusted_ctr(warehouse, model, shown))

@@ -8,6 +8,7 @@ from clicklens.errors import ClicklensError
 from clicklens.lifecycle.days.exclusions import suspect_days
 from clicklens.lifecycle.publishing.commit import commit
 from clicklens.lifecycle.publishing.publication import (
+    bounds_of,
     held_back_night,
     make_publication,
     on_published_window,
@@ -63,7 +64,8 @@ def publish_held_back(context: Context) -> str:
             commit(context, state)  # which replaces a lost or outdated scores file
             return "No scores are held back."
         model = context.artifacts.get("model", str(state.live))
-        inputs = ModelAndWindow(model, context.artifacts.get("features", str(night.features)))
+        features = context.artifacts.get("features", str(night.features))
+        inputs = ModelAndWindow(model, features, bounds_of(context, features))
         commit(context, state.having(published=make_publication(context, inputs)))
         return f"The scores of {night.day} are published."
 

@@ -42,7 +42,7 @@ def prepare_publication(
         return night.having(alerts=[*night.alerts, alert]), on_published_window(context, state)
 
     model = context.artifacts.get("model", state.live)
-    new = make_publication(context, ModelAndWindow(model, window.features), window.bounds)
+    new = make_publication(context, ModelAndWindow(model, window.features, window.bounds))
     is_unchanged = published and new.model_copy(update={"at": published.at}) == published
     scores = score_jobs(context, model, window.features, night.day)
     return night.having(scores, live=state.live), published if is_unchanged else new
@@ -55,19 +55,23 @@ def on_published_window(context: Context, state: State) -> Publication:
         return published
     model = store.get("model", str(state.live))
     if published is None:
-        return make_publication(context, ModelAndWindow(model, store.input_of(model, "features")))
-    settings = None
+        return make_publication(context, ModelAndWindow.of_own_window(store, model))
+    return publish_again(context, published, model)
+
+
+def publish_again(context: Context, published: Publication, model: Artifact) -> Publication:
+    """The same window and settings, with this model and the users that the warehouse now has."""
+    store, settings = context.artifacts, None
     with suppress(ClicklensError):  # no ranker is stored, or it is damaged
         settings = store.get("ranker", str(published.ranker)).manifest["settings"]
-    inputs = ModelAndWindow(model, store.get("features", published.features), settings)
-    return make_publication(context, inputs, WindowBounds(published.day, published.window_days))
+    features = store.get("features", published.features)
+    bounds = WindowBounds(published.day, published.window_days)
+    return make_publication(context, ModelAndWindow(model, features, bounds, settings))
 
 
-def make_publication(
-    context: Context, inputs: ModelAndWindow, bounds: WindowBounds | None = None
-) -> Publication:
-    """Score the window's jobs and store the ranker. The manifests give `bounds` by default."""
-    bounds = bounds or _bounds_of(context, inputs.features)
+def make_publication(context: Context, inputs: ModelAndWindow) -> Publication:
+    """Score the window's jobs and store the ranker."""
+    bounds = inputs.bounds
     scores = score_jobs(context, inputs.model, inputs.features, bounds.day)
     return Publication(
         model=inputs.model.version,
@@ -88,7 +92,7 @@ def held_back_night(warehouse: Warehouse, state: State) -> Night | None:
     return None if is_overtaken(warehouse, held[-1].day, state.published.day) else held[-1]
 
 
-def _bounds_of(context: Context, features: Artifact) -> WindowBounds:
+def bounds_of(context: Context, features: Artifact) -> WindowBounds:
     store = context.artifacts
     bounds = store.input_of(store.input_of(features, "filtered"), "snapshot").manifest["settings"]
     return WindowBounds(date.fromisoformat(bounds["day"]), bounds["window_days"])

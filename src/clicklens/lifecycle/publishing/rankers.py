@@ -1,11 +1,14 @@
 """The ranker artifact: a model and a window's jobs, with all that a search needs.
 
 It refers to nothing outside its folder, and holds the settings that reading a request takes, so a
-copy of the folder can stand in for the workspace.
+copy of the folder can stand in for the workspace. Users' histories lie in files of their own, and
+in no other artifact. They are always taken from the warehouse, so what is erased there is in no
+ranker that is made afterwards.
 """
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +16,27 @@ from clicklens.atomic import write_json
 from clicklens.context import Context
 from clicklens.ctr.ad.model.summary import ModelSummary
 from clicklens.ctr.packing import pack_for_mapping, unpack_mapped
+from clicklens.ctr.search.training.results import SearchSummary
+from clicklens.ctr.search.users.histories import Histories
+from clicklens.ctr.search.users.logs import gather_histories
+from clicklens.lifecycle.days.users import days_of_users
+from clicklens.lifecycle.days.windows import WindowBounds
 from clicklens.lifecycle.steps import settings_of
-from clicklens.lifecycle.stored import load_ad_model, load_search_model, load_window, predict_window
+from clicklens.lifecycle.stored import (
+    has_search_model,
+    load_ad_model,
+    load_search_model,
+    load_window,
+    predict_window,
+)
 from clicklens.lifecycle.versions import recipe_of
 from clicklens.ranking.ad_index import AdIndex
 from clicklens.store.artifacts import Artifact, ArtifactStore
 from clicklens.store.workspace import Workspace
+from clicklens.warehouse import Warehouse
+from clicklens.warehouse.days.users import user_views, users_digest
 
-_KIND = "ranker"
+_KIND, _USERS = "ranker", "users"
 
 
 @dataclass(frozen=True)
@@ -29,8 +45,15 @@ class ModelAndWindow:
 
     model: Artifact
     features: Artifact
+    bounds: WindowBounds
     settings: Mapping[str, Any] | None = None
     """An earlier ranker's settings, if those are to be kept in place of the context's."""
+
+    @classmethod
+    def of_own_window(cls, store: ArtifactStore, model: Artifact) -> "ModelAndWindow":
+        summary = ModelSummary.read(model)
+        bounds = WindowBounds(summary.day, summary.window_days)
+        return cls(model, store.input_of(model, "features"), bounds)
 
     def build_index(self, context: Context) -> AdIndex:
         models = load_ad_model(self.model), load_search_model(self.model)
@@ -38,17 +61,44 @@ class ModelAndWindow:
         window = load_window(context, self.features)
         return AdIndex.of(*models, day, window, predict_window(context, self.model, self.features))
 
+    def build_histories(self, context: Context) -> Histories | None:
+        if not (days := self._days_of_users(context)):
+            return None
+        ids = load_window(context, self.features).jobs.ids
+        with user_views(Warehouse.open(context), days, self.bounds.day) as connection:
+            return gather_histories(connection, ids, salt=self.features.version)
+
     def store_ranker(self, context: Context, store: ArtifactStore | None = None) -> Artifact:
         """The artifact, in the workspace's store or in another."""
         settings = self.settings or settings_of(_KIND, context.settings)
 
         def write(folder: Path) -> None:
             pack_for_mapping(self.build_index(context), folder, _KIND)
+            if histories := self.build_histories(context):
+                pack_for_mapping(histories, folder, _USERS)
             write_json(Workspace(folder).settings_file, settings)  # JSON is YAML
 
-        inputs = {"model": self.model, "features": self.features}
-        recipe = recipe_of(_KIND, inputs, settings)
-        return (store or context.artifacts).produce(recipe, write)
+        inputs: dict[str, Artifact | str] = {"model": self.model, "features": self.features}
+        if days := self._days_of_users(context):
+            inputs[_USERS] = users_digest(Warehouse.open(context), days, self.bounds.day)
+        return (store or context.artifacts).produce(recipe_of(_KIND, inputs, settings), write)
+
+    def _days_of_users(self, context: Context) -> list[date]:
+        if not (has_search_model(self.model) and SearchSummary.read(self.model).users):
+            return []
+        warehouse = Warehouse.open(context)
+        bounds = WindowBounds.of(warehouse, self.bounds.day, self.bounds.window_days)
+        return sorted(days_of_users(warehouse, bounds))
+
+
+def holds_users(ranker: Artifact) -> bool:
+    return (ranker.path / f"{_USERS}.bin").exists()
+
+
+def map_histories(artifact: Artifact) -> Histories | None:
+    has_users = f"{_USERS}.bin" in artifact.manifest["files"]
+    histories: Histories | None = unpack_mapped(artifact.file, _USERS) if has_users else None
+    return histories
 
 
 def map_index(artifact: Artifact) -> AdIndex:

@@ -5,15 +5,20 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 
+from clicklens.console import warn
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
+from clicklens.lifecycle.publishing.commit import commit
+from clicklens.lifecycle.publishing.publication import publish_again
+from clicklens.lifecycle.publishing.rankers import holds_users
+from clicklens.lifecycle.state.storage import read_state
 from clicklens.lifecycle.upkeep.retention import DAY_SECONDS
 from clicklens.store.artifacts import MANIFEST, Artifact, ArtifactStore
 from clicklens.warehouse import forget
 from clicklens.warehouse.erasing import Erasure
 
 WITH_USER_IDS = "clicked-jobs"
-"""The one kind of artifact that reads user ids from the warehouse."""
+"""The one kind of artifact that reads user ids from the warehouse, beside the rankers."""
 
 
 def forget_user(context: Context, user_id: str) -> tuple[Erasure, int]:
@@ -24,6 +29,7 @@ def forget_user(context: Context, user_id: str) -> tuple[Erasure, int]:
     with workspace.lock():
         erased = forget(context, user_id)
         artifacts = _delete(context.artifacts, context.artifacts.of_kind(WITH_USER_IDS))
+        _renew_histories(context)
         # The warehouse has deleted those of the days' tables that held the id.
         for path in {*workspace.cache.glob("*"), workspace.scratch} - {workspace.day_tables}:
             if path.is_dir():
@@ -38,6 +44,30 @@ def forget_user(context: Context, user_id: str) -> tuple[Erasure, int]:
         )
         erased = replace(erased, warnings=[*erased.warnings, warning])
     return erased, artifacts
+
+
+def expire_histories(context: Context) -> None:
+    """Take the events that an ingest has expired out of the rankers. The caller holds the lock."""
+    if context.settings.event_retention_days is not None:
+        try:
+            _renew_histories(context)
+        except ClicklensError as error:  # the run that would mend it begins with an ingest
+            warn(f"The ranker keeps expired events until the next run. {error}")
+
+
+def _renew_histories(context: Context) -> None:
+    """Publish the live ranker with the users as the warehouse has them, and delete the others.
+
+    A running API follows. Any other ranker is made again when it is asked for.
+    """
+    store, state = context.artifacts, read_state(context.workspace)
+    rankers = [ranker for ranker in store.of_kind("ranker") if holds_users(ranker)]
+    if (published := state.published) and store.at("ranker", str(published.ranker)) in rankers:
+        renewed = publish_again(context, published, store.get("model", published.model))
+        if renewed.ranker != published.ranker:
+            commit(context, state.having(published=renewed))
+        rankers = [ranker for ranker in rankers if ranker.version != renewed.ranker]
+    _delete(store, rankers)
 
 
 def expire_user_artifacts(context: Context) -> None:

@@ -15,7 +15,8 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache
-from typing import Any
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
 
 import duckdb
 import numpy as np
@@ -34,6 +35,14 @@ _EXACT = 2**53  # below this, a float holds every whole number
 _EPOCH, _DAY_SECONDS = date(1970, 1, 1), 86_400
 _DEEPEST_POSITION = 10**6
 _SHEET_ERROR = "is a spreadsheet's error"
+_COUNT = re.compile(r"\d{1,15}(\.0*)?", re.ASCII)
+_FLAGS = {
+    **dict.fromkeys(["true", "t", "yes", "y", "clicked", "applied", "wahr", "ja"], True),
+    **dict.fromkeys(["false", "f", "no", "n", "falsch", "nein"], False),
+}
+
+Unit = Literal["price", "calendar_day", "local_day", "epoch"]
+"""A price, or what the SQL function of that name makes of a moment."""
 
 
 class UnreadableCell(ValueError):
@@ -61,6 +70,16 @@ def as_id(value: object) -> str | None:
         raise UnreadableCell("has lost digits as a floating-point number (read the ids as text)")
     text = _filled(value)
     return text[2:-1] if text and text.startswith('="') and text.endswith('"') else text
+
+
+def as_flag(value: object) -> bool:
+    """A cell that is not filled in says no."""
+    if value is None or isinstance(value, bool):
+        return bool(value)
+    text = (_filled(value) or "no").lower()
+    if (flag := _FLAGS.get(text)) is None and not _COUNT.fullmatch(text):
+        raise UnreadableCell("is neither true nor false")
+    return float(text) > 0 if flag is None else flag
 
 
 def as_position(value: object, settings: Settings) -> int | None:
@@ -101,10 +120,23 @@ def as_day(value: object, settings: Settings, zone: str, *, is_date: bool) -> da
     return _EPOCH + timedelta(bisect_right(_day_starts(settings.timezone), seconds) - 1)
 
 
+def as_seconds(value: object, settings: Settings, zone: str) -> float | str | None:
+    """Since 1970. `zone` is that of a time without an offset."""
+    moment = _plain_moment(value, settings.date_format)
+    if moment is None or not 1971 <= moment.year <= 2099:
+        return _filled(value)
+    if not isinstance(moment, datetime):
+        moment = datetime.combine(moment, time())
+    elif type(moment) is not datetime:  # pandas' own kind refuses a time that the clocks skip
+        moment = datetime.combine(moment.date(), moment.timetz())
+    return (moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone))).timestamp()
+
+
 def parse_spellings(
-    texts: Collection[str], type_: FieldType, settings: Settings, zone: str, *, is_date: bool
+    texts: Collection[str], unit: Unit, settings: Settings, zone: str
 ) -> dict[str, Any]:
-    """Each text's price or day, or an `UnreadableCell`. Words for "none" are left out."""
+    """Each text's value, or an `UnreadableCell`. Words for "none" are left out."""
+    type_ = FieldType.PRICE if unit == "price" else FieldType.MOMENT
     with temporary_connection(settings) as connection:
         connection.execute(
             """create temp table spellings as
@@ -116,10 +148,9 @@ def parse_spellings(
             connection.execute("select spelling, value, reason from numerals")
         else:
             read_moments(connection, settings.date_format, {"cell": zone})
-            day = "calendar_day(value)" if is_date else "local_day(value)"
-            connection.execute(f"select spelling, {day}, reason from moments")
+            connection.execute(f"select spelling, {unit}(value), reason from moments")
         found = connection.fetchall()
-    if is_date or type_ is FieldType.PRICE:  # as in a file, the job loads without the value
+    if unit in ("calendar_day", "price"):  # as in a file, the job loads without the value
         found = [(text, value, reason) for text, value, reason in found if reason != _SHEET_ERROR]
     return {text: UnreadableCell(reason) if reason else value for text, value, reason in found}
 

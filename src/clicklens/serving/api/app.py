@@ -98,6 +98,7 @@ def _rank(ranker: Ranker, asked: schema.RankRequest, metrics: Metrics) -> Respon
         warnings.append,
         user_id=asked.user_id,
         search_id=asked.search_id,
+        history=asked.history,
         jobs=asked.jobs,
         context=asked.context,
         top=top,

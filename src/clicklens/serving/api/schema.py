@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema
 
 MAX_BODY_BYTES = 16 * 2**20
 MAX_ADS = 10_000
+MAX_HISTORY = 1_000
 MAX_QUERY_LETTERS = 1_000
 MAX_COLUMNS = 200
 
@@ -27,6 +28,16 @@ Job = Annotated[
     ),
 ]
 Jobs = Annotated[list[Job], Field(max_length=MAX_ADS, fail_fast=True)]
+View = Annotated[
+    dict[str, Any],
+    Field(
+        max_length=MAX_COLUMNS,
+        description="A row of a views file: `job_id`, `clicked`, and any of `applied`, `position` "
+        "and `timestamp`.",
+        examples=[{"job_id": "a12", "clicked": True, "position": 3}],
+    ),
+]
+History = Annotated[list[View], Field(max_length=MAX_HISTORY, fail_fast=True)]
 JobIds = Annotated[list[Id], Field(max_length=MAX_ADS, fail_fast=True)]
 SearchContext = Annotated[dict[str, Cell | None], Field(max_length=MAX_COLUMNS)]
 
@@ -50,11 +61,13 @@ class RankRequest(_Request):
     search_id: Id | None = None
     """The page's id, as you log it. With `job_ids`, it puts the search in the experiment."""
     user_id: Id | None = None
-    """Who searches. It keeps all of one user's searches in one arm of the experiment."""
+    """Who searches. It brings what the logs know of them, and keeps them in one experiment arm."""
+    history: History | None = None
+    """What the user has seen, clicked and applied to since the last run."""
     jobs: Jobs | None = None
     """Ads that are new or changed since the last run."""
     context: SearchContext | None = None
-    """The values of the `context_columns` for this search, such as the device."""
+    """This search's `device` and `location`, and the values of any `context_columns`."""
     top: Annotated[int, Field(ge=1)] | None = None
     """How many ads to return. By default all, up to the limit on ads."""
     explore: bool = False
@@ -66,6 +79,8 @@ class RankRequest(_Request):
 class RankedAd(BaseModel):
     job_id: str
     click_chance: float
+    application_chance: float | None = None
+    """That of a click and then an application. Only where applications are logged."""
     bid: float
     """0 for an ad without one."""
     score: float

@@ -4,12 +4,13 @@ Each kind of effect has a normal prior about zero, whose deviation is learned fr
 that was never seen has the effect zero, and the prior's uncertainty.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from clicklens.ctr.ad.model.parts import EMPLOYER, RECORD, WORDING
 from clicklens.ctr.arrays import Floats
 from clicklens.ctr.packing import storable
 from clicklens.ctr.search.matching.keys import find
@@ -17,8 +18,7 @@ from clicklens.ctr.search.model import traits
 from clicklens.ctr.search.model.features import AGE, FIT, POSITION, SearchFeatures
 from clicklens.ctr.text.words import Keys
 
-RECORD, RECORD_FOR_QUERY, WORDING = "own record", "record for this query", "wording"
-QUERY, DAY = "query", "day"
+RECORD_FOR_QUERY, QUERY, DAY, NEARNESS = "record for this query", "query", "day", "nearness"
 
 
 @storable("effect_kind")
@@ -37,8 +37,11 @@ class EffectKind:
     @property
     def first_sigma(self) -> float:
         """Where the search for its deviation starts. Most pairs of traits do not matter."""
-        is_rare = self.traits == ["job"] or (len(self.traits) > 1 and self.part != RECORD_FOR_QUERY)
-        return 0.06 if is_rare else 0.2
+        if self.part == RECORD_FOR_QUERY:
+            return 0.3
+        if self.traits in (["job"], ["title word"]):  # each could take over the other's part
+            return 0.11
+        return 0.06 if len(self.traits) > 1 else 0.2
 
     def lies_within(self, wider: "EffectKind") -> bool:
         """Whether this kind is nested in `wider`, as an ad is in its employer."""
@@ -80,26 +83,39 @@ class Effects:
         return means.sum(axis=1), variances.sum(axis=1)
 
 
-def effect_kinds(features: SearchFeatures) -> list[EffectKind]:
-    """Every kind that may matter, narrow ones first. The fit drops pairs that do not."""
+def effect_kinds(features: SearchFeatures, inherited: Collection[str]) -> list[EffectKind]:
+    """Every kind that may matter, narrow ones first. The fit drops pairs that do not.
+
+    The employer and the reposts have no effects if the ad model's records of them are `inherited`.
+    """
     columns = [name for name in dict.fromkeys(features.categories) if name != "employer"]
     numbers = [(traits.column(number.name), number.name) for number in features.numbers]
+    reposts, employer = (
+        [EffectKind([trait], part, "ad")] * (part not in inherited)
+        for trait, part in [("ad", RECORD), (traits.column("employer"), EMPLOYER)]
+    )
     kinds = [
         EffectKind(["ad", "position"], POSITION),
         EffectKind(["ad", "query"], RECORD_FOR_QUERY),
         EffectKind(["job"], RECORD, "ad"),
-        EffectKind(["ad"], RECORD, "ad"),
+        *reposts,
         EffectKind(["query", "title"], FIT),
         EffectKind(["query", "title word"], FIT),
         *(EffectKind(["query", traits.column(name)], FIT) for name in columns),
         *(EffectKind(["query", trait], name) for trait, name in numbers),
-        EffectKind([traits.column("employer")], "employer", "ad"),
+        # The ad model cannot tell a title word's appeal from its fit to the usual queries.
+        EffectKind(["title word"], WORDING, "ad"),
+        *employer,
         *(EffectKind([traits.column(name)], name, "ad") for name in columns),
         *(EffectKind(["fit", trait], name) for trait, name in [*numbers, ("age", AGE)]),
         EffectKind(["fit by field"], FIT),
     ]
     for name in features.context_columns:
         kinds += _in_context(name, [*numbers, *((traits.column(c), c) for c in columns)])
+    if features.places:
+        others = [traits.column(name) for name in columns if name not in features.places]
+        kinds += [EffectKind(["same place", trait], NEARNESS) for trait in others]
+        kinds.append(EffectKind(["same place"], NEARNESS))
     shared = [(traits.context(name), name) for name in features.context_columns]
     shared = [("query", QUERY), ("day", DAY), ("weekday", DAY), *shared]
     return [

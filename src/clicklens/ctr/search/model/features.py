@@ -1,13 +1,14 @@
 """The search model's features: numeric ones (measures), and categorical ones (traits)."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features import numbers
+from clicklens.ctr.features.columns import job_columns
 from clicklens.ctr.features.group import MissingDataError
 from clicklens.ctr.features.numbers import NumberGroup
 from clicklens.ctr.packing import storable
@@ -34,6 +35,25 @@ _IN_TITLE, _IN_BODY = (MEASURES.index(f"{f}: share of the words") for f in ("tit
 FIT_COLUMNS = len(MEASURES) + len(_CURVED) * (len(_SHARE_KNOTS) - 1) + 2
 VIEW_PARTS = [FIT] * FIT_COLUMNS + [AGE] * len(_AGE_KNOTS) + [POSITION]
 """For each measure of a view, the part of the logit to which it belongs."""
+
+
+@dataclass(frozen=True)
+class ScoredAds:
+    """Training jobs, with the parts of the logit that the ad model gives each."""
+
+    jobs: Jobs
+    part_names: list[str]
+    parts: Floats
+    shifts: Floats
+    """What to add to the first part, to get a logit that has not seen the job's own clicks."""
+
+    def take(self, rows: Ints) -> "ScoredAds":
+        return ScoredAds(self.jobs.take(rows), self.part_names, self.parts[rows], self.shifts[rows])
+
+    def of_shown(self, views: Views) -> tuple["ScoredAds", Views]:
+        """Only the ads that have a view, and the same views as rows of those."""
+        shown, rows = np.unique(views.ad, return_inverse=True)
+        return self.take(shown), replace(views, ad=rows)
 
 
 @storable("described_ads")
@@ -64,39 +84,64 @@ class SearchFeatures:
     undated: Keys
     first_seen: Floats
     """For each of the `undated` jobs, which have no day of posting: the day of its first view."""
+    inherited: list[str]
+    """The parts of the ad model's logit."""
+    trained: Keys
+    shifts: Floats
+    """For each of the `trained` jobs, what takes its own clicks out of the ad model's logit."""
+    places: list[str]
+    """The categories that say where a job is, if the logs say where the searcher is."""
+    knows_queries: bool
 
     @classmethod
-    def learn(cls, jobs: Jobs, views: Views, settings: Settings) -> "SearchFeatures":
-        """From jobs that each have at least one of the views."""
-        curves = []
-        for name in settings.features.numbers:
+    def learn(cls, ads: ScoredAds, views: Views, settings: Settings) -> "SearchFeatures":
+        """From ads that each have at least one of the views."""
+        jobs, curves, columns = ads.jobs, [], job_columns(ads.jobs, settings)
+        for name in columns.numbers:
             with suppress(MissingDataError):  # the ad model says why
                 curves.append(numbers.learn(name, jobs, settings.decimal_mark))
         first_seen = np.full(len(jobs), np.inf)
         np.minimum.at(first_seen, views.ad, views.day.astype(float))
         # An ad that was there on the first day may be of any age.
         first_seen[first_seen == views.day.min()] = np.nan
-        undated = np.flatnonzero(np.isnan(posting_days(jobs)))
-        keys, order = np.unique(traits.job_keys(jobs.take(undated)), return_index=True)
-        columns = list(settings.features.categories), list(views.context)
-        day = int(views.day.max())
-        return cls(Matcher.learn(jobs), curves, *columns, day, keys, first_seen[undated][order])
+        keys, order = np.unique(traits.job_keys(jobs), return_index=True)
+        is_undated = np.isnan(posting_days(jobs))[order]
+        context = [name for name, labels in views.context.items() if any(labels.values)]
+        return cls(
+            Matcher.learn(jobs),
+            curves,
+            columns.categories,
+            context,
+            day=int(views.day.max()),
+            undated=keys[is_undated],
+            first_seen=first_seen[order][is_undated],
+            inherited=ads.part_names,
+            trained=keys,
+            shifts=ads.shifts[order].astype(np.float32),
+            places=columns.places if traits.SEARCHERS_PLACE in context else [],
+            knows_queries=any(views.query.values),
+        )
 
     @property
     def ad_parts(self) -> list[str]:
         """For each of an ad's own measures, the part of the logit to which it belongs."""
-        return [number.name for number in self.numbers for _ in number.columns]
+        return [number.name for number in self.numbers for _ in number.columns] + self.inherited
 
-    def describe(self, jobs: Jobs, index: WordIndex) -> tuple[DescribedAds, Floats]:
-        """The ads, and their own measures: the columns of each of `numbers` in turn."""
+    def describe(self, jobs: Jobs, parts: Floats, index: WordIndex) -> tuple[DescribedAds, Floats]:
+        """The ads, and their own measures. `parts` are those of the ad model's logits."""
         found = traits.of_ads(jobs, self.categories)
-        columns: list[Floats] = [np.zeros((len(jobs), 0))]
+        job, columns = found["job"][:, 0], [np.zeros((len(jobs), 0))]
         for number in self.numbers:
             values, trait = number.column.read(jobs), traits.column(number.name)
             columns.append(number.curve.basis(values))
             edges = np.interp(_NUMBER_BANDS, number.curve.places, number.curve.knots)
             found[trait] = traits.bands(trait, np.append(-np.inf, edges), values)
-        posted = self._posted(jobs, found["job"][:, 0], index)
+        if self.inherited:
+            places, was_trained = find(self.trained, job)
+            columns += [parts[:, :1] + (self.shifts[places] * was_trained)[:, None], parts[:, 1:]]
+        if self.places:
+            found["place word"] = traits.place_words(jobs, self.places)
+        posted = self._posted(jobs, job, index)
         return DescribedAds(index, posted, list(found), list(found.values())), np.hstack(columns)
 
     def of_views(self, ads: DescribedAds, views: Views) -> tuple[Floats, dict[str, Keys]]:
@@ -118,8 +163,11 @@ class SearchFeatures:
         # None, some or all of the query's words: in the title, and in the body.
         title_level = np.ceil(in_title) + np.floor(in_title)
         both = 3 * title_level + np.ceil(in_body) + np.floor(in_body)
+        found = ads.traits(views.ad)
+        if "place word" in found:
+            found["same place"] = traits.same_place(found["place word"], views)
         return measures, {
-            **ads.traits(views.ad),
+            **found,
             **traits.of_searches(views, self.context_columns),
             "age": traits.bands("age", _AGE_BANDS, age),
             "fit": traits.bands("fit", np.arange(3), title_level),

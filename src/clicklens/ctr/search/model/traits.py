@@ -15,7 +15,9 @@ from clicklens.ctr.search.matching.keys import keys_of, level_keys, odd
 from clicklens.ctr.search.views import Labels, Views, query_words
 from clicklens.ctr.text.words import Keys
 
-TITLE_WORDS = 6
+TITLE_WORDS, PLACE_WORDS = 6, 8
+SEARCHERS_PLACE = "location"
+"""The column of context that says where the searcher is."""
 _DEPTHS = np.array([2, 4, 7, 11, 21])  # the first position of each band below the top
 _DEEPEST = 50
 
@@ -77,6 +79,33 @@ def of_searches(views: Views, context_columns: Iterable[str]) -> dict[str, Keys]
         values = [f"is {plain_value(value.strip())}" for value in labels.values]
         traits[context(name)] = keys_of(context(name), values)[labels.codes, None]
     return traits
+
+
+def place_words(jobs: Jobs, columns: Iterable[str]) -> Keys:
+    """Jobs x the first words of each of these columns."""
+    by_column = [np.zeros((len(jobs), 0), np.uint64)]
+    for numbers, values in map(jobs.category, columns):
+        by_column.append(_place_keys([*values, ""])[numbers])
+    return np.hstack(by_column)
+
+
+def same_place(of_jobs: Keys, views: Views) -> Keys:
+    """Whether none, some or all of the words of the searcher's location are in the job's.
+
+    Unlike the pair of the two values, this carries over to places that the logs have not shown.
+    """
+    labels = views.context.get(SEARCHERS_PLACE) or Labels.one(None)
+    asked = _place_keys(labels.values)[labels.codes]
+    count = (asked > 0).sum(axis=1)
+    held = ((asked[:, :, None] == of_jobs[:, None]).any(axis=2) & (asked > 0)).sum(axis=1)
+    level = np.where((count > 0) & of_jobs.any(axis=1), np.sign(held) + (held == count), -1)
+    return levels("same place", 3, level)
+
+
+def _place_keys(places: list[str]) -> Keys:
+    rows = [[*query_words(place), *[""] * PLACE_WORDS][:PLACE_WORDS] for place in places]
+    keys = keys_of("place", [word for row in rows for word in row]).reshape(len(places), -1)
+    return keys[:, : max(keys.any(axis=0).sum(), 1)]
 
 
 def levels(kind: str, count: int, level: Ints) -> Keys:

@@ -1,14 +1,13 @@
-"""The effect of an ad's wording in a search. It matters most for an ad with few views.
+"""The weights of an ad's wording, which a search model of workspace format 2 fitted for itself.
 
-The ads are dealt into folds by their key, and every ad, old or new, is scored by the weights that
-were fitted without its fold. An ad's own clicks thus reach its score once, through its record.
+The ads are dealt into folds by their key, and each is scored by the weights of its fold.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from clicklens.ctr.arrays import Floats, Ints
+from clicklens.ctr.arrays import Floats
 from clicklens.ctr.data.folds import FOLDS
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features import FeatureSet
@@ -29,9 +28,5 @@ class Wording:
         """0 for an ad without text."""
         has_text = jobs.field("title").text.lengths + jobs.field("body").text.lengths > 0
         by_fold = self.features.logits(jobs, self.coef) - self.centre
-        logits: Floats = by_fold[np.arange(len(jobs)), fold_of(ad_keys)] * has_text
+        logits: Floats = by_fold[np.arange(len(jobs)), ad_keys % FOLDS] * has_text
         return logits
-
-
-def fold_of(ad_keys: Keys) -> Ints:
-    return (ad_keys % FOLDS).astype(np.int64)

@@ -1,17 +1,16 @@
 """The logged views as columns for the solver: measures first, then each kind of effect."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, blocks, in_threads
-from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.search.matching.index import WordIndex
 from clicklens.ctr.search.matching.match import MEASURES
-from clicklens.ctr.search.model.effects import effect_kinds
-from clicklens.ctr.search.model.features import VIEW_PARTS, SearchFeatures
+from clicklens.ctr.search.model.effects import EffectKind
+from clicklens.ctr.search.model.features import VIEW_PARTS, ScoredAds, SearchFeatures
 from clicklens.ctr.search.training.shrinkage import EffectColumns
 from clicklens.ctr.search.views import LoggedViews
 from clicklens.ctr.text.words import Keys
@@ -51,14 +50,14 @@ class MeasureColumns:
 
 
 def search_columns(
-    features: SearchFeatures, jobs: Jobs, logged: LoggedViews, sigmas: Mapping[str, float] | None
+    features: SearchFeatures,
+    scored: ScoredAds,
+    logged: LoggedViews,
+    sigmas: Sequence[tuple[EffectKind, float]],
 ) -> tuple[MeasureColumns, list[EffectColumns]]:
-    """With `sigmas`, only the kinds of effect that it names, which start at those deviations."""
-    views, kinds = logged.views, effect_kinds(features)
-    if sigmas is None:
-        sigmas = {kind.name: kind.first_sigma for kind in kinds}
-    kinds = [kind for kind in kinds if kind.name in sigmas]
-    ads, own = features.describe(jobs, WordIndex.of(jobs, only=views.words()))
+    """`sigmas` are the kinds of effect, each with the deviation at which it starts."""
+    views, kinds, jobs = logged.views, [kind for kind, _ in sigmas], scored.jobs
+    ads, own = features.describe(jobs, scored.parts, WordIndex.of(jobs, only=views.words()))
     values = np.empty((len(views), len(VIEW_PARTS) + own.shape[1]), np.float32, order="F")
 
     def fill(rows: slice) -> list[Keys]:
@@ -72,7 +71,7 @@ def search_columns(
 
     def columns(at: int) -> EffectColumns:
         keys = np.concatenate([block[at] for block in by_block])
-        return EffectColumns.of(kinds[at], sigmas[kinds[at].name], keys)
+        return EffectColumns.of(*sigmas[at], keys)
 
     effects = [one for one in in_threads(columns, range(len(kinds))) if _can_learn(one, logged)]
     return MeasureColumns.of(values, logged.shown), effects

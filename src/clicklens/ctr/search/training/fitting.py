@@ -3,21 +3,17 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
 
 from clicklens.ctr.arrays import Floats
-from clicklens.ctr.data.copies import repost_keys
-from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.position.curve import PositionCurve
-from clicklens.ctr.search.matching.keys import odd
-from clicklens.ctr.search.model.effects import RECORD, RECORD_FOR_QUERY, Effects
-from clicklens.ctr.search.model.features import SearchFeatures
-from clicklens.ctr.search.model.search_model import SearchModel, averaging_shift, chance_seen
-from clicklens.ctr.search.model.wording import Wording
+from clicklens.ctr.search.model.effects import Effects, effect_kinds
+from clicklens.ctr.search.model.factor import Factor, averaging_shift
+from clicklens.ctr.search.model.features import ScoredAds, SearchFeatures
+from clicklens.ctr.search.model.search_model import SearchModel
+from clicklens.ctr.search.training.delays import Delays
 from clicklens.ctr.search.training.design import search_columns
 from clicklens.ctr.search.training.loss import SeenBinomial
 from clicklens.ctr.search.training.shrinkage import EffectColumns, likeliest_priors
-from clicklens.ctr.search.training.wording_fit import AdTotals, learn_wording
 from clicklens.ctr.search.views import LoggedViews
 from clicklens.optim import Result, fit
 from clicklens.settings import Settings
@@ -28,53 +24,74 @@ _HALF_LIFE = 3.0  # days, of the weighted mean of past days' effects that predic
 
 
 def fit_search_model(
-    jobs: Jobs,
+    scored: ScoredAds,
     logged: LoggedViews,
     position: PositionCurve,
     settings: Settings,
+    delays: Delays | None = None,
     like: SearchModel | None = None,
 ) -> SearchModel:
-    """`logged.views.ad` are rows of `jobs`, and the views hold at least one click.
+    """`logged.views.ad` are rows of `scored`, and the views hold at least one click.
 
+    With `delays`, the model also gets the factor of applications.
     `like`, a model of much the same logs, gives its kinds of effect and a start for their priors.
     """
-    shown, views = logged.views.of_shown(jobs)
-    estimation = _Estimation(shown, replace(logged, views=views), position, settings, like)
-    estimation.improve_priors()
-    if like is None:
-        estimation.improve_priors(least_support=0)
-        estimation.improve_priors(least_support=_LEAST_SUPPORT)
-    estimation.add_wording()
-    estimation.improve_priors()
-    return estimation.finish()
+    scored, views = scored.of_shown(logged.views)
+    features = SearchFeatures.learn(scored, views, settings)
+    seen = np.broadcast_to(position.chance_seen(views.position), len(logged))
+    if position.source in ("off", "settings"):  # then no effect of position is learned
+        views = replace(views, position=np.zeros(1, int))
+    logged, earlier = replace(logged, views=views), iter(like.factors if like else ())
+    inherited = features.inherited
+    factors = [_Estimation(features, scored, logged, seen, inherited, next(earlier, None)).run()]
+    if delays and (clicks := logged.of_clicks()).clicks.any():
+        arrived = delays.arrived(clicks.views.day)
+        factors += [_Estimation(features, scored, clicks, arrived, [], next(earlier, None)).run()]
+    return SearchModel(features, factors, position)
 
 
 class _Estimation:
-    """The state of one fit: its design, its priors and its latest weights."""
+    """The state of one factor's fit: its design, its priors and its latest weights.
+
+    The `inherited` parts of the ad model's logit have a prior about 1, and other weights about 0.
+    """
 
     result: Result
 
     def __init__(
         self,
-        jobs: Jobs,
+        features: SearchFeatures,
+        scored: ScoredAds,
         logged: LoggedViews,
-        position: PositionCurve,
-        settings: Settings,
-        like: SearchModel | None,
+        seen: Floats,
+        inherited: list[str],
+        like: Factor | None,
     ) -> None:
-        seen = np.broadcast_to(chance_seen(position, logged.views.position), len(logged))
-        if position.source in ("off", "settings"):  # then no effect of position is learned
-            logged = replace(logged, views=replace(logged.views, position=np.zeros(1, int)))
-        self.jobs, self.logged, self.position, self.settings = jobs, logged, position, settings
+        self.features, self.logged, self.is_first = features, logged, like is None
         self.loss = SeenBinomial(logged.shown, logged.clicks, seen)
-        self.features = SearchFeatures.learn(jobs, logged.views, settings)
-        sigmas = {one.kind.name: one.sigma for one in like.effects} if like else None
-        self.measures, self.effects = search_columns(self.features, jobs, logged, sigmas)
+        sigmas = [(kind, kind.first_sigma) for kind in effect_kinds(features, inherited)]
+        if like:
+            found = {one.kind.name: one.sigma for one in like.effects}
+            sigmas = [(kind, found[kind.name]) for kind, _ in sigmas if kind.name in found]
+        self.measures, self.effects = search_columns(features, scored, logged, sigmas)
         self.design = self.measures.design(self.effects)
-        self.wording: Wording | None = None
-        self.wording_logits: Floats = np.zeros(len(logged))
+        width = len(self.measures.centre)
+        self.prior_weights = 1.0 * (np.arange(width) >= width - len(inherited))
+        self.offset: Floats = self.measures.values[:, width - len(inherited) :].sum(1, float)
         self.shift: Floats = np.zeros(len(logged))
         self.start: Result | None = None
+
+    def run(self) -> Factor:
+        self.improve_priors()
+        if self.is_first:
+            self.improve_priors(least_support=0)
+            self.improve_priors(least_support=_LEAST_SUPPORT)
+        self.improve_priors()
+        self._fit(_FINAL_TOL)
+        curvatures, pairs = self._curvatures(), zip(self.effects, self._means(), strict=True)
+        effects = [self._stored(columns, mean, curvatures) for columns, mean in pairs]
+        coef = self.prior_weights + self._weights()
+        return Factor(self.result.intercept, coef, self.measures.centre, effects)
 
     def improve_priors(self, least_support: float = -np.inf) -> None:
         """Fit, move each prior to its likeliest, and drop pairs with too little support."""
@@ -94,29 +111,6 @@ class _Estimation:
         variances = [columns.matrix @ columns.variances(curvatures) for columns in self.effects]
         self.shift = averaging_shift(logits, np.sum(variances, axis=0))
 
-    def add_wording(self) -> None:
-        logits, variance = self._logits(), 0.0
-        for columns, mean in zip(self.effects, self._means(), strict=True):
-            if columns.kind.part in (RECORD, RECORD_FOR_QUERY):
-                logits -= columns.matrix @ mean
-                variance += columns.sigma**2 * (columns.kind.depends_on == "ad")
-        keys, job = odd(repost_keys(self.jobs)), self.logged.views.ad
-        distinct, firsts, ad = np.unique(keys, return_index=True, return_inverse=True)
-        seen_views = self.logged.shown * self.loss.seen
-        by_row = seen_views, self.logged.clicks, seen_views * expit(logits.clip(-30, 30))
-        by_ad = (np.bincount(ad[job], counts).astype(float) for counts in by_row)
-        totals = AdTotals(firsts, distinct, *by_ad)
-        self.wording = learn_wording(self.jobs, totals, variance**0.5, self.settings)
-        if self.wording:
-            self.wording_logits = self.wording.logits(self.jobs, keys)[job]
-
-    def finish(self) -> SearchModel:
-        self._fit(_FINAL_TOL)
-        curvatures, pairs = self._curvatures(), zip(self.effects, self._means(), strict=True)
-        effects = [self._stored(columns, mean, curvatures) for columns, mean in pairs]
-        weights = self.result.intercept, self._weights(), self.measures.centre
-        return SearchModel(self.features, *weights, self.wording, effects, self.position)
-
     def _stored(self, columns: EffectColumns, mean: Floats, curvatures: Floats) -> Effects:
         kind, unknown = columns.kind, (0.0, columns.sigma**2)
         if kind.depends_on == "search" and kind.traits != ["query"]:
@@ -131,12 +125,12 @@ class _Estimation:
     def _fit(self, tol: float) -> None:
         by_kind = (np.full(len(columns.known), columns.sigma) for columns in self.effects)
         l2 = np.concatenate([self.measures.sigmas, *by_kind]) ** -2.0
-        offset = self.wording_logits + self.shift
+        offset = self.offset + self.shift
         self.result = fit(self.design, self.loss, l2=l2, offset=offset, start=self.start, tol=tol)
         self.start = self.result
 
     def _logits(self) -> Floats:
-        return self.design.logits(self.result.coef, self.result.intercept) + self.wording_logits
+        return self.design.logits(self.result.coef, self.result.intercept) + self.offset
 
     def _curvatures(self) -> Floats:
         return self.loss.terms(self._logits() + self.shift).curvatures

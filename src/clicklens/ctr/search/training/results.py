@@ -39,6 +39,35 @@ class EffectSummary(Figures):
     sigma: float
 
 
+class ApplicationSummary(Figures):
+    """The factor of applications. In its `validation`, read clicks for views, and so on."""
+
+    clicks: float
+    applications: float
+    same_day_share: float
+    """The share of the applications that come on the day of their click."""
+    validation: ForwardValidation | None
+    spreads: dict[str, float]
+
+
+class UserGain(Figures):
+    """The share of the impersonal log loss that users' histories remove, on the held-out days."""
+
+    gain: float
+    gain_low: float
+    gain_high: float
+
+
+class UserSummary(Figures):
+    users: int
+    views: int
+    """Those of the sample of users that had a past, and so were learned from."""
+    known_share: float
+    """Their share of all of those users' views."""
+    clicks: UserGain | None
+    applications: UserGain | None
+
+
 class SearchSummary(Document):
     FILE = "search-summary.json"
 
@@ -54,3 +83,5 @@ class SearchSummary(Document):
     effects: list[EffectSummary]
     by_age: Relative | None
     by_context: list[Relative]
+    applications: ApplicationSummary | None = None
+    users: UserSummary | None = None

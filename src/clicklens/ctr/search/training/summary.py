@@ -6,10 +6,13 @@ from datetime import date
 import numpy as np
 
 from clicklens.ctr.arrays import Floats
-from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.search.matching.index import WordIndex
+from clicklens.ctr.search.model.factor import Prediction
+from clicklens.ctr.search.model.features import ScoredAds
 from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
+from clicklens.ctr.search.training.delays import Delays
 from clicklens.ctr.search.training.results import (
+    ApplicationSummary,
     EffectSummary,
     ForwardValidation,
     Relative,
@@ -22,32 +25,53 @@ _AGES = (0, 1, 2, 3, 5, 7, 10, 14, 21, 30, 45, 60, 90)
 
 
 def summarise(
-    model: SearchModel, jobs: Jobs, logged: LoggedViews, validation: ForwardValidation | None
+    model: SearchModel,
+    scored: ScoredAds,
+    logged: LoggedViews,
+    delays: Delays | None,
+    validations: list[ForwardValidation | None],
 ) -> SearchSummary:
+    """`validations` has an entry for each factor."""
     passed = logged.shown.cumsum()
     rows = passed.searchsorted(np.linspace(0, passed[-1], _SAMPLE_VIEWS, endpoint=False), "right")
-    shown, views = logged.views.take(rows).of_shown(jobs)
-    ads = model.prepare(shown, WordIndex.of(shown, only=views.words()))
+    shown, views = scored.of_shown(logged.views.take(rows))
+    ads = model.prepare(shown.jobs, shown.parts, WordIndex.of(shown.jobs, only=views.words()))
     views = replace(views, position=np.zeros(1, int))
-    prediction = model.predict(ads, views)
-    spreads = {name: float(part.std()) for name, part in prediction.parts.items()}
+    prediction, *of_applications = model.predict(ads, views)
+    applications = None
+    if delays and of_applications:
+        clicks = logged.of_clicks()
+        applications = ApplicationSummary(
+            clicks=clicks.shown.sum(),
+            applications=clicks.clicks.sum(),
+            same_day_share=delays.shares[0],
+            validation=validations[1],
+            spreads=_spreads(of_applications[0]),
+        )
     return SearchSummary(
         first_day=date.fromordinal(logged.views.day.min()),
         rows=len(logged),
         views=passed[-1],
         clicks=logged.clicks.sum(),
         queries=sum(map(bool, logged.views.query.values)),
-        validation=validation,
-        spreads=dict(sorted(spreads.items(), key=lambda pair: -pair[1])),
+        validation=validations[0],
+        spreads=_spreads(prediction),
         effects=[
             EffectSummary(name=one.kind.name, values=len(one.known), sigma=one.sigma)
-            for one in model.effects
+            for one in model.factors[0].effects
         ],
         by_age=_by_age(model, ads, views, prediction.chance),
         by_context=[
-            _by_context(model, ads, views, name, prediction.chance) for name in views.context
+            _by_context(model, ads, views, name, prediction.chance)
+            for name in model.context_columns
         ],
+        applications=applications,
     )
+
+
+def _spreads(prediction: Prediction) -> dict[str, float]:
+    spreads = {name: float(part.std()) for name, part in prediction.parts.items()}
+    return dict(sorted(spreads.items(), key=lambda pair: -pair[1]))
 
 
 def _by_age(model: SearchModel, ads: PreparedAds, views: Views, usual: Floats) -> Relative | None:
@@ -60,7 +84,7 @@ def _by_age(model: SearchModel, ads: PreparedAds, views: Views, usual: Floats) -
     for age in ages:
         posted = np.full(len(ads.index), float(model.features.day - age))
         aged = replace(ads, described=replace(ads.described, posted=posted))
-        factors.append(model.predict(aged, on_one_day).chance.mean() / usual.mean())
+        factors.append(model.predict(aged, on_one_day)[0].chance.mean() / usual.mean())
     return Relative(name="age", values=list(map(str, ages)), factors=factors)
 
 
@@ -73,5 +97,5 @@ def _by_context(
     values, factors = [labels.values[code] for code in commonest], []
     for value in values:
         changed = replace(views, context={**views.context, name: Labels.one(value)})
-        factors.append(model.predict(ads, changed).chance.mean() / usual.mean())
+        factors.append(model.predict(ads, changed)[0].chance.mean() / usual.mean())
     return Relative(name=name, values=values, factors=factors)

@@ -4,6 +4,8 @@ from datetime import date
 
 import numpy as np
 
+from clicklens.ctr.ad.model.ad_model import AdModel
+from clicklens.ctr.ad.model.parts import logit_parts
 from clicklens.ctr.arrays import Floats, Mask
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.record import DEEPEST_POSITION
@@ -14,7 +16,7 @@ from clicklens.ctr.search.training.results import ForwardValidation
 from clicklens.ctr.search.views import LoggedViews, Views
 
 ENOUGH_CLICKS, LARGEST_SHARE = 500, 1 / 3
-_LEAST_CLICKS = 10
+LEAST_CLICKS = 10
 
 
 def held_out_rows(logged: LoggedViews) -> Mask:
@@ -26,15 +28,17 @@ def held_out_rows(logged: LoggedViews) -> Mask:
     clicks = np.bincount(days_ago, logged.clicks).cumsum()
     wanted = clicks.searchsorted(ENOUGH_CLICKS)
     last = max(min(wanted, clicks.searchsorted(LARGEST_SHARE * clicks[-1], "right") - 1), 0)
-    is_usable = min(clicks[last], clicks[-1] - clicks[last]) >= _LEAST_CLICKS
+    is_usable = min(clicks[last], clicks[-1] - clicks[last]) >= LEAST_CLICKS
     is_held_out: Mask = (days_ago <= last) & is_usable
     return is_held_out
 
 
-def chances_of(model: SearchModel, jobs: Jobs, views: Views) -> Floats:
-    """The model's chance for each view. Only the jobs that were shown are prepared."""
+def chances_of(model: SearchModel, ad_model: AdModel, jobs: Jobs, views: Views) -> Floats:
+    """Factors x views: the model's impersonal chances. Only the shown jobs are prepared."""
     shown, views = views.of_shown(jobs)
-    return model.chances(model.prepare(shown, WordIndex.of(shown, only=views.words())), views)
+    index = WordIndex.of(shown, only=views.words())
+    ads = model.having(None).prepare(shown, logit_parts(ad_model, shown), index)
+    return model.chances(ads, views)
 
 
 def log_losses(logged: LoggedViews, chances: Floats) -> Floats:
@@ -50,9 +54,11 @@ def excess_loss(logged: LoggedViews, chances: Floats, rival: Floats) -> Estimate
     return ratio_of_sums(ours - theirs, theirs, logged.views.ad)
 
 
-def judge(earlier: LoggedViews, later: LoggedViews, chances: Floats) -> ForwardValidation:
+def judge(
+    earlier: LoggedViews, later: LoggedViews, chances: Floats, baseline: Floats
+) -> ForwardValidation:
     """`chances` are those of the `later` views, by a model of the `earlier` ones."""
-    baseline, views = _rates_by_position(earlier, later.views), later.shown.sum()
+    views = later.shown.sum()
     excess = excess_loss(later, chances, baseline)
     least, most = np.clip(excess.interval(0.05), -1, 1)
     is_new, predicted = ~np.isin(later.views.ad, earlier.views.ad), later.shown * chances
@@ -71,7 +77,7 @@ def judge(earlier: LoggedViews, later: LoggedViews, chances: Floats) -> ForwardV
     )
 
 
-def _rates_by_position(earlier: LoggedViews, views: Views) -> Floats:
+def rates_by_position(earlier: LoggedViews, views: Views) -> Floats:
     """Each position's rate starts from the overall one, which weighs as much as one click."""
     overall = (earlier.clicks.sum() + 1) / (earlier.shown.sum() + 2)
     slots = np.broadcast_to(earlier.views.position.clip(max=DEEPEST_POSITION), len(earlier))

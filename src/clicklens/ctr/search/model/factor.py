@@ -1,0 +1,139 @@
+"""One factor of the search model: the chance of a click, or of an application after a click.
+
+    logit = intercept + measures @ coef + effects
+
+The effects are uncertain, and most of all for a new ad. The chance is the mean over that
+uncertainty, which keeps new ads from being given too few clicks.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from clicklens.ctr.ad.model.parts import WORDING
+from clicklens.ctr.arrays import Floats, Ints, logistic
+from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.packing import storable
+from clicklens.ctr.search.model.effects import Effects
+from clicklens.ctr.search.model.features import VIEW_PARTS
+from clicklens.ctr.search.model.wording import Wording
+from clicklens.ctr.text.words import Keys
+
+Traits = Mapping[str, Keys]
+
+
+@storable("ad_terms")
+@dataclass(frozen=True)
+class AdTerms:
+    """All of some ads' logits that does not depend on the search."""
+
+    part_names: list[str]
+    parts: Floats
+    """Ads x `part_names`."""
+    variance: Floats
+
+
+@dataclass(frozen=True)
+class Prediction:
+    logit: Floats
+    deviation: Floats
+    """How uncertain the logit is, apart from what all the ads of a search share."""
+    shift: Floats
+    """What the uncertainty adds to the logit of the mean chance."""
+    parts: dict[str, Floats]
+    """With the factor's intercept, they add up to the logit."""
+
+    @property
+    def chance(self) -> Floats:
+        return logistic(self.logit + self.shift)
+
+    def draw(self, random: np.random.Generator) -> Floats:
+        """A chance from each ad's posterior: ranking by these is Thompson sampling."""
+        return logistic(random.normal(self.logit, self.deviation))
+
+    def plus(self, parts: dict[str, Floats]) -> "Prediction":
+        logit = sum(parts.values(), self.logit)
+        return Prediction(logit, self.deviation, self.shift, self.parts | parts)
+
+
+@storable("search_factor")
+@dataclass(frozen=True)
+class Factor:
+    intercept: float
+    coef: Floats
+    """The weights of a view's measures, and then of an ad's own."""
+    centre: Floats
+    """Each measure's mean in training. An unknown value counts as that."""
+    effects: list[Effects]
+    wording: Wording | None = None
+
+    @property
+    def view_traits(self) -> set[str]:
+        """The traits that a search needs."""
+        return {trait for effects in self._view_effects for trait in effects.kind.traits}
+
+    def of_ads(self, jobs: Jobs, measures: Floats, names: list[str], found: Traits) -> AdTerms:
+        """`names` gives the part of the logit to which each of the ads' measures belongs."""
+        own = slice(len(VIEW_PARTS), None)
+        parts: dict[str, Floats] = defaultdict(lambda: np.zeros(len(jobs)))
+        weighted = np.nan_to_num(measures - self.centre[own]) * self.coef[own]
+        for name, column in zip(names, weighted.T, strict=True):
+            parts[name] += column
+        if self.wording:
+            parts[WORDING] += self.wording.logits(jobs, found["ad"][:, 0])
+        variance, _ = _add_effects(parts, self._ad_effects, found, len(jobs))
+        columns = np.array(list(parts.values())).reshape(len(parts), len(jobs))
+        return AdTerms(list(parts), np.ascontiguousarray(columns.T), variance)
+
+    def predict(self, ads: AdTerms, ad: Ints, measures: Floats, found: Traits) -> Prediction:
+        """For views of the ads `ad`, with these measures and traits."""
+        centred = measures - self.centre[: len(VIEW_PARTS)]
+        centred[np.isnan(centred)] = 0
+        names, weights = self._view_weights
+        parts = dict(zip(ads.part_names, ads.parts[ad].T, strict=True))
+        # Unlike a matrix product, einsum gives a row the same digits in any batch.
+        for name, column in zip(names, np.einsum("ij,kj->ki", centred, weights), strict=True):
+            parts[name] = parts.get(name, 0.0) + column
+        own, shared = _add_effects(parts, self._view_effects, found, len(ad))
+        own += ads.variance[ad]
+        logit = sum(parts.values(), np.full(len(ad), self.intercept))
+        return Prediction(logit, np.sqrt(own), averaging_shift(logit, own + shared), parts)
+
+    @cached_property
+    def _view_weights(self) -> tuple[list[str], Floats]:
+        names = list(dict.fromkeys(VIEW_PARTS))
+        belongs = np.array(names)[:, None] == np.array(VIEW_PARTS)
+        return names, belongs * self.coef[: len(VIEW_PARTS)]
+
+    @cached_property
+    def _ad_effects(self) -> list[Effects]:
+        return [effects for effects in self.effects if effects.kind.depends_on == "ad"]
+
+    @cached_property
+    def _view_effects(self) -> list[Effects]:
+        return [effects for effects in self.effects if effects.kind.depends_on != "ad"]
+
+
+def averaging_shift(logit: Floats, variance: Floats) -> Floats:
+    """What to add to a normal logit's mean, so that its logistic is the mean of the logistic.
+
+    It is variance / 2 for rare clicks, as for a lognormal, and shrinks the logit about zero.
+    """
+    shift: Floats = -variance / 2 * np.tanh(logit / (2 + variance / 2))
+    return shift
+
+
+def _add_effects(
+    parts: dict[str, Floats], every: Iterable[Effects], found: Traits, rows: int
+) -> tuple[Floats, Floats]:
+    """Add to `parts`. The variances: of the ad's own effects, and of those that a search shares."""
+    own, shared, zeros = np.zeros((3, rows))
+    for effects in every:
+        mean, variance = effects.of(found)
+        parts[effects.kind.part] = parts.get(effects.kind.part, zeros) + mean
+        total = shared if effects.kind.depends_on == "search" else own
+        total += variance
+    return own, shared

@@ -1,0 +1,129 @@
+"""Fit the user model to what the impersonal model leaves unexplained, in a sample of users."""
+
+import numpy as np
+import pyarrow as pa
+
+from clicklens.ctr.arrays import Floats, Ints, Mask, blocks, in_threads
+from clicklens.ctr.estimates import ratio_of_sums
+from clicklens.ctr.search.matching.index import WordIndex
+from clicklens.ctr.search.model.features import ScoredAds
+from clicklens.ctr.search.model.search_model import SearchModel
+from clicklens.ctr.search.training.delays import Delays
+from clicklens.ctr.search.training.loss import SeenBinomial
+from clicklens.ctr.search.training.results import UserGain, UserSummary
+from clicklens.ctr.search.training.validation import LEAST_CLICKS
+from clicklens.ctr.search.users.logs import events_of
+from clicklens.ctr.search.users.measures import measures_of, with_logit
+from clicklens.ctr.search.users.pasts import Pasts
+from clicklens.ctr.search.users.profiles import Profiler
+from clicklens.ctr.search.users.user_model import UserModel
+from clicklens.ctr.search.views import Views
+from clicklens.optim import Design, fit
+from clicklens.threads import one_blas_thread
+
+_FIRST_SIGMA, _USUAL_SIGMA = 0.05, 0.02  # of the weight for one deviation of a measure
+_FIXED_POINT_STEPS, _TOL = 30, 2e-3
+
+
+@one_blas_thread()
+def fit_user_model(
+    base: SearchModel, scored: ScoredAds, rows: pa.Table, delays: Delays | None, seed: int
+) -> tuple[UserModel, UserSummary] | None:
+    """None if too few clicks have a past. The days after those of `base` judge the result."""
+    views = Views.of_table(rows, rows["job"].to_numpy(), base.context_columns)
+    shown, views = scored.of_shown(views)
+    profiler = Profiler.learn(shown.jobs, base.features, np.random.default_rng(seed))
+    index = WordIndex.of(shown.jobs, only=views.words())
+    ads = base.having(UserModel(profiler, [])).prepare(shown.jobs, shown.parts, index)
+    assert ads.profiles
+    events, owner = events_of(
+        rows.set_column(rows.schema.get_field_index("job"), "job", [views.ad])
+    )
+    user = np.unique(owner, return_inverse=True)[1]
+    pasts = Pasts.of(events, ads.profiles, user, user[: len(rows)], rows["shown_at"].to_numpy())
+    known = np.flatnonzero(pasts.is_known)
+    is_clicked = rows["clicked"].to_numpy()[known]
+    if is_clicked.sum() < LEAST_CLICKS:
+        return None
+
+    views, pasts, user, profiles = views.take(known), pasts.take(known), user[known], ads.profiles
+    measures, groups = measures_of(profiles.take(views.ad), pasts, base.position)
+    by_block = in_threads(lambda block: base.predict(ads, views.take(block)), blocks(len(views)))
+    steps = [(np.ones(len(views), bool), is_clicked, base.position.chance_seen(views.position))]
+    if delays and base.knows_applications:
+        is_applied = rows["applied_at"].is_valid().to_numpy()[known]
+        is_logged = is_clicked & (views.day >= delays.first_day)
+        steps.append((is_logged, is_applied, delays.arrived(views.day)))
+    weights, gains = [], []
+    for factor, (is_trial, has_outcome, seen) in enumerate(steps):
+        logit = np.concatenate([one[factor].logit + one[factor].shift for one in by_block])
+        columns, group = with_logit(measures[:, is_trial], groups, logit[is_trial])
+        step = _Step(columns, group, logit[is_trial], has_outcome[is_trial], seen[is_trial])
+        weights.append(step.weights(np.ones(is_trial.sum(), bool)))
+        gains.append(step.gain(views.day[is_trial] > base.features.day, user[is_trial]))
+    summary = UserSummary(
+        users=len(np.unique(user)),
+        views=len(known),
+        known_share=len(known) / len(rows),
+        clicks=gains[0],
+        applications=[*gains, None][1],
+    )
+    return UserModel(profiler, weights), summary
+
+
+class _Step:
+    """The views for the factor of clicks, or the clicks for that of applications."""
+
+    def __init__(
+        self, columns: Floats, groups: Ints, logit: Floats, outcome: Mask, seen: Floats
+    ) -> None:
+        self.columns, self.groups, self.logit = columns, groups, logit
+        self.outcome, self.seen = outcome, seen
+
+    def weights(self, rows: Mask) -> Floats:
+        """A weight for each column, and then the intercept. All are 0 with too few outcomes."""
+        if min(self.outcome[rows].sum(), (~self.outcome[rows]).sum()) < LEAST_CLICKS:
+            return np.zeros(len(self.columns) + 1)
+        columns, loss, offset = self.columns[:, rows], self._loss(rows), self.logit[rows]
+        centre, deviation = columns.mean(axis=1), columns.std(axis=1)
+        deviation[deviation < 1e-5] = np.inf
+        scaled = ((columns - centre[:, None]) / deviation[:, None]).T
+        design = Design.of(scaled)
+        first = fit(design, loss, l2=_FIRST_SIGMA**-2, offset=offset, tol=_TOL)
+        terms = loss.terms(design.logits(first.coef, first.intercept) + offset)
+        weighted = scaled * np.sqrt(terms.curvatures, dtype=np.float32)[:, None]
+        precision = (weighted.T @ weighted).astype(float)
+        evidence = precision @ first.coef + _FIRST_SIGMA**-2 * first.coef
+        l2 = _likeliest_sigmas(precision, evidence, self.groups) ** -2
+        found = fit(design, loss, l2=l2, offset=offset, start=first, tol=_TOL)
+        coef = found.coef / deviation
+        return np.append(coef, found.intercept - coef @ centre)
+
+    def gain(self, is_later: Mask, user: Ints) -> UserGain | None:
+        """On the later rows, by the weights of the earlier ones. Errors are clustered by user."""
+        if self.outcome[is_later].sum() < LEAST_CLICKS:
+            return None
+        weights, loss, logit = self.weights(~is_later), self._loss(is_later), self.logit[is_later]
+        before = loss.values(logit)
+        after = loss.values(logit + weights[:-1] @ self.columns[:, is_later] + weights[-1])
+        gain = ratio_of_sums(before - after, before, user[is_later])
+        low, high = np.clip(gain.interval(0.05), -1, 1)
+        return UserGain(gain=gain.value, gain_low=low, gain_high=high)
+
+    def _loss(self, rows: Mask) -> SeenBinomial:
+        return SeenBinomial(np.ones(rows.sum()), 1.0 * self.outcome[rows], self.seen[rows])
+
+
+def _likeliest_sigmas(precision: Floats, evidence: Floats, groups: Ints) -> Floats:
+    """One prior deviation for each group of columns, by MacKay's fixed point (1992).
+
+    So a likeness that says nothing on this board gets next to no weight.
+    """
+    sigmas = np.full(len(groups), _FIRST_SIGMA)
+    for _ in range(_FIXED_POINT_STEPS):
+        covariance = np.linalg.inv(precision + np.diag(sigmas**-2))
+        squares = np.bincount(groups, (covariance @ evidence) ** 2) + _USUAL_SIGMA**2
+        measured = np.bincount(groups, 1 - covariance.diagonal() / sigmas**2) + 1
+        sigmas = np.sqrt(squares / measured)[groups]
+    # Rounded, so that the last digits of a machine's arithmetic do not reach the weights.
+    return np.exp(np.log(sigmas).round(2))

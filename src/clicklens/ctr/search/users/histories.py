@@ -1,0 +1,42 @@
+"""Each user's latest events, found by a salted hash of the user's id.
+
+This is all that is kept of any one user. No weight of a model belongs to a user.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import md5
+
+import numpy as np
+
+from clicklens.ctr.arrays import Ints
+from clicklens.ctr.packing import storable
+from clicklens.ctr.search.users.pasts import Events
+from clicklens.ctr.text.words import Keys
+
+
+@storable("user_histories")
+@dataclass(frozen=True)
+class Histories:
+    """The events of `users[n]` are `events[starts[n]:starts[n + 1]]`. The users are sorted."""
+
+    salt: str
+    users: Keys
+    starts: Ints
+    events: Events
+
+    def of_users(self, ids: Sequence[str]) -> tuple[Events, Ints]:
+        """These users' events, and for each the place of its user among the `ids`."""
+        keys = np.array([user_key(self.salt, one) for one in ids], np.uint64)
+        first, end = (
+            self.starts[self.users.searchsorted(keys, side)] for side in ("left", "right")
+        )
+        counts = end - first
+        owner = np.arange(len(ids)).repeat(counts)
+        return self.events.take((end - counts.cumsum())[owner] + np.arange(len(owner))), owner
+
+
+def user_key(salt: str, user_id: str) -> int:
+    """The number that the SQL macro md5_64 gives."""
+    digest = md5((salt + user_id).encode(), usedforsecurity=False).digest()
+    return int.from_bytes(digest[8:], "little")

@@ -1,0 +1,75 @@
+"""What is known of the users who search: from the logs, and from the rows of the call."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from clicklens.ctr.arrays import Floats, Ints
+from clicklens.ctr.search.model.search_model import PreparedAds
+from clicklens.ctr.search.users.histories import Histories
+from clicklens.ctr.search.users.pasts import Events, Pasts
+from clicklens.ctr.search.users.profiles import Profiles
+from clicklens.ranking.ad_index import AdIndex
+from clicklens.ranking.ads import RatedAds
+
+
+@dataclass(frozen=True)
+class Recent:
+    """Events that a caller gave. Their `ad` is not filled in: `job_ids` names the ads."""
+
+    job_ids: list[str | None]
+    events: Events
+    owner: Ints
+    """The number of each event's user."""
+
+
+def pasts_of(
+    index: AdIndex,
+    histories: Histories | None,
+    given: RatedAds | None,
+    user_ids: Sequence[str],
+    recent: Recent | None,
+    viewer: Ints,
+    shown_at: Floats,
+) -> Pasts | None:
+    """The past of each view. User number n has the id `user_ids[n]`, if the list is that long."""
+    events, owners, profiles = [], [], []
+    if histories and user_ids:
+        stored, owner = histories.of_users(user_ids)
+        events, owners, profiles = [stored], [owner], [_profiles(index.board, stored.ad)]
+    for one in index.select(recent.job_ids, given) if recent else ():
+        assert recent
+        events.append(recent.events.take(one.places))
+        owners.append(recent.owner[one.places])
+        profiles.append(_profiles(one.ads, one.rows))
+    if not sum(map(len, events)):
+        return None
+    every, owner, known = (
+        Events.concatenate(events),
+        np.concatenate(owners),
+        Profiles.concatenate(profiles),
+    )
+    every = replace(every, ad=np.arange(len(every)))
+    if (
+        histories
+        and user_ids
+        and recent
+        and len(stored)
+        and recent.events.time.min() <= stored.time.max()
+    ):
+        rows = _without_repeats(every, known, owner, len(stored))
+        every, owner = every.take(rows), owner[rows]
+    return Pasts.of(every, known, owner, viewer, shown_at)
+
+
+def _profiles(ads: RatedAds, rows: Ints) -> Profiles:
+    assert isinstance(ads.searchable, PreparedAds) and ads.searchable.profiles
+    return ads.searchable.profiles.take(rows)
+
+
+def _without_repeats(events: Events, profiles: Profiles, owner: Ints, stored: int) -> Ints:
+    """A caller cannot know just what has been published, so it may give a stored event again."""
+    columns = np.column_stack([owner, np.ceil(events.time), profiles.keys[:, 0], events.kind])
+    _, firsts, which = np.unique(columns, axis=0, return_index=True, return_inverse=True)
+    return np.flatnonzero((np.arange(len(events)) < stored) | (firsts[which] >= stored))

@@ -1,0 +1,107 @@
+"""From the users and the `history` of a call to the past of each of its views."""
+
+from dataclasses import dataclass
+from datetime import datetime, time
+from functools import cached_property
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from clicklens.ctr.data.record import DEEPEST_POSITION
+from clicklens.ctr.search.users.histories import Histories
+from clicklens.ctr.search.users.pasts import APPLIED, CLICKED, PASSED, Events, Pasts
+from clicklens.errors import InvalidField
+from clicklens.ranking.ad_index import AdIndex
+from clicklens.ranking.ads import RatedAds
+from clicklens.ranking.users import Recent, pasts_of
+from clicklens.reading.frames import HistoryRow, IdRepair, history_from_frame, viewers_from_frame
+from clicklens.settings import Settings
+
+
+@dataclass(frozen=True)
+class Users:
+    index: AdIndex
+    histories: Histories | None
+    settings: Settings
+    repair_id: IdRepair
+
+    def person(self, user_id: str | None) -> str | None:
+        """None for an id that stands for many people."""
+        return None if user_id is None or user_id.lower() in self._shared_ids else user_id
+
+    def of_search(self, user_id: str | None, history: Any, given: RatedAds | None) -> Pasts | None:
+        """A row of `history` is the searcher's, unless it names another user."""
+        rows = self._read(history)
+        if user_id is not None:
+            rows = [row for row in rows if row.user_id in (None, user_id)]
+        elif len({row.user_id for row in rows} - {None}) > 1:
+            raise InvalidField(("history",), "is of several users. Say in user_id who searches")
+        if not self._is_personal or not (rows or user_id):
+            return None
+        ids = [user_id] if user_id and self.person(user_id) else []
+        recent = self._recent(rows, [0] * len(rows))
+        return pasts_of(self.index, self.histories, given, ids, recent, _FIRST_USER, _NOW)
+
+    def of_views(self, views: Any, history: Any, given: RatedAds | None) -> Pasts | None:
+        """A history that names no user is that of the one user whom the views are for."""
+        rows = self._read(history)
+        if not self._is_personal:
+            return None
+        users, times = viewers_from_frame(views, self.settings)
+        ids = [one for one in dict.fromkeys(users) if one and self.person(one)]
+        number: dict[str | None, int] = {one: at for at, one in enumerate(ids)}
+        if rows and not any(row.user_id for row in rows):
+            if len(set(users)) > 1:
+                raise InvalidField(
+                    ("history",), "needs a user_id, as the views are of several users"
+                )
+            number = dict.fromkeys([None, *users], 0)
+        rows = [row for row in rows if row.user_id in number]
+        recent = self._recent(rows, [number[row.user_id] for row in rows])
+        viewer = np.array([number.get(one, -1) for one in users], int)
+        shown_at = np.array([one or _NOW[0] for one in times])
+        return pasts_of(self.index, self.histories, given, ids, recent, viewer, shown_at)
+
+    def _read(self, history: Any) -> list[HistoryRow]:
+        if history is None or (
+            isinstance(history, list) and history[:1] and isinstance(history[0], HistoryRow)
+        ):
+            return history or []
+        return history_from_frame(history, self.settings, self.repair_id)
+
+    def _recent(self, rows: list[HistoryRow], owners: list[int]) -> Recent | None:
+        """An application is a click too, and then an event of its own."""
+        events = [
+            (row.job_id, owner, row.seconds or self._just_now, row.position or 0, kind)
+            for row, owner in zip(rows, owners, strict=True)
+            for kind in (
+                (CLICKED, APPLIED) if row.is_applied else (CLICKED if row.is_clicked else PASSED,)
+            )
+        ]
+        if not events:
+            return None
+        ids, owner, times, positions, kinds = zip(*events, strict=True)
+        position = np.minimum(positions, DEEPEST_POSITION).astype(np.uint8)
+        found = Events(
+            np.zeros(len(ids), np.int32), np.array(times), position, np.array(kinds, np.uint8)
+        )
+        return Recent(list(ids), found, np.array(owner))
+
+    @cached_property
+    def _is_personal(self) -> bool:
+        model = self.index.search_model
+        return bool(model and model.users and self.settings.personalisation.enabled)
+
+    @cached_property
+    def _shared_ids(self) -> set[str]:
+        return {one.lower() for one in self.settings.floods.shared_ids}
+
+    @cached_property
+    def _just_now(self) -> float:
+        """The time of a row that has none: the end of what was published."""
+        midnight = datetime.combine(self.index.next_day, time(), ZoneInfo(self.settings.timezone))
+        return midnight.timestamp() - 0.001
+
+
+_FIRST_USER, _NOW = np.zeros(1, int), np.array([2.0**40])  # later than any event
