@@ -136,7 +136,7 @@ class _Board:
         scenario, engine = self._scenario, self._engine
         random, count = scenario.random(Stream.TRAFFIC, day), scenario.daily_searches
         shares = [share for share, _ in DEVICES.values()]
-        queries = random.choice(len(engine.queries), count, p=engine.popularity)
+        queries: Ints = random.choice(len(engine.queries), count, p=engine.popularity)
         devices = random.choice(len(DEVICES), count, p=shares)
         seconds = np.sort(random.integers(DAY_SECONDS, size=count))
         searchers = scenario.random(Stream.SEARCHERS, day)
@@ -189,7 +189,7 @@ class _Board:
         users, tablets = (np.full(len(text), n) for n in (user, list(DEVICES).index("tablet")))
         truth = self._chances(day, (query, rank), users, ages[text], tablets)
         clicks = shares[query] * truth.pop("ctr")
-        ctr = np.bincount(text, clicks, len(ages))
+        ctr: Floats = np.bincount(text, clicks, len(ages)).astype(float)
         means = {
             name: ratio(np.bincount(text, clicks * chances, len(ages)), ctr)
             for name, chances in truth.items()
