@@ -44,10 +44,10 @@ class EffectKind:
         return 0.06 if len(self.traits) > 1 else 0.2
 
     def lies_within(self, wider: "EffectKind") -> bool:
-        """Whether this kind is nested in `wider`, as an ad is in its employer."""
+        """Whether this kind is nested in `wider`, as an ad is in its employer, or nearly so."""
         known = set(self.traits)
         if known & {"job", "ad"}:
-            known |= {"ad", "title", *filter(traits.is_column, wider.traits)}
+            known |= {"job", "ad", "title", *filter(traits.is_column, wider.traits)}
         if "title" in known:
             known.add("title word")
         if {"title", "query"} <= known:

@@ -15,13 +15,14 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from clicklens.ctr.arrays import Floats, Sparse
+from clicklens.ctr.arrays import Floats, Sparse, ratio
 from clicklens.ctr.search.model.effects import EffectKind
 from clicklens.ctr.text.words import Keys
 
 _USUAL_SIGMA = 0.1  # the prior for a deviation, which weighs as much as one well-measured effect
 _LONGEST_STEP = 3.0  # a factor; the other kinds change in the same step
 _FIXED_POINT_STEPS = 20
+_LEAST_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -62,16 +63,32 @@ def likeliest_priors(
     every: Sequence[EffectColumns], means: Sequence[Floats], curvatures: Floats
 ) -> list[Prior]:
     """Better priors than those under which these `means` were fitted."""
-    priors = []
-    passed_on: list[tuple[EffectKind, Floats]] = []
-    for columns, mean in zip(every, means, strict=True):
+    precisions, passed_on = [], list[tuple[EffectKind, Floats]]()
+    for columns in every:
         shares = [share for kind, share in passed_on if kind.lies_within(columns.kind)]
         precision = math.prod(shares, start=curvatures) @ columns.matrix
-        posterior_precision = precision + columns.sigma**-2
+        precisions.append(precision)
         if "title word" not in columns.kind.traits:  # a view has several, so they lie within none
-            passed_on.append((columns.kind, 1 - columns.matrix @ (precision / posterior_precision)))
-        priors.append(_likeliest(posterior_precision * mean, precision, columns.sigma))
-    return priors
+            absorbed = precision / (precision + columns.sigma**-2)
+            passed_on.append((columns.kind, 1 - columns.matrix @ absorbed))
+
+    priors, wider = [], list[tuple[EffectKind, Floats]]()
+    for columns, mean, precision in reversed([*zip(every, means, precisions, strict=True)]):
+        prior = columns.sigma**-2
+        variances = columns.matrix @ (1 / (precision + prior))
+        if around := [one for kind, one in wider if _is_inside(columns.kind, kind)]:
+            shared = ratio((sum(around) * curvatures) @ columns.matrix, curvatures @ columns.matrix)
+            # An effect can be told from the wider ones only as far as those are known.
+            absorbed = precision / (precision + prior)
+            absorbed *= np.maximum(1 - absorbed * shared * prior, _LEAST_SHARE)
+            precision = prior * absorbed / (1 - absorbed)
+        wider.append((columns.kind, variances))
+        priors.append(_likeliest((precision + prior) * mean, precision, columns.sigma))
+    return priors[::-1]
+
+
+def _is_inside(kind: EffectKind, wider: EffectKind) -> bool:
+    return "title word" not in kind.traits and kind.lies_within(wider)
 
 
 def _likeliest(evidence: Floats, precision: Floats, sigma: float) -> Prior:
