@@ -32,7 +32,7 @@ def test_the_kind_comes_from_columns_and_then_from_the_name(read, name, content,
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("logs/reviews.csv", EVENT, '"views" or "clicks" in the name'),
+        ("logs/reviews.csv", EVENT, '"applications" in the name'),
         ("views.csv", "date,job_id,views\n2026-03-01,a,50\n", "no column for clicks"),
         ("views.csv", "when,job_id\n2026-03-01,a\n", "columns.timestamp="),
         ("export.csv", "job_id,name\na,Cook\n", "columns.title="),

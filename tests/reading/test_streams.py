@@ -65,11 +65,12 @@ def test_ubi_events(stream, name, is_dump):
         ("B", 2, "nurse", "q1", "u1"),
     ]
     assert log.rows("clicks", "job_id, search_id") == [("B", "q1")]
-    assert (log.report.kind, log.report.filtered) == ("events", 4)
+    assert (log.report.kind, log.report.filtered) == ("events", 3)
     assert {event.name: event.kind for event in log.report.events} == {
         "impression": "views",
         "click": "clicks",
-        **dict.fromkeys(["on_search", "click without a job", "view", "apply"]),
+        "apply": "applications",
+        **dict.fromkeys(["on_search", "click without a job", "view"]),
     }
 
 
@@ -83,6 +84,18 @@ def test_settings_make_applications_the_target(stream):
     assert stream("e.jsonl", UBI, "events.clicks=[Apply]").rows("clicks", "job_id") == ["A"]
     log = stream("e.jsonl", UBI, "events.views=[click]", "events.clicks=[apply]")
     assert (log.rows("views", "job_id"), log.rows("clicks", "job_id")) == (["B"], ["A"])
+
+
+def test_applications_under_further_names_and_on_pages(stream):
+    log = stream("e.jsonl", [*UBI, ubi("CV sent", "B")], "events.applications=[cv_sent]")
+    assert log.rows("applications", "job_id") == ["A", "B"]
+    page = {"timestamp": NOON, "results": ["A", "B"], "applied_ids": ["B"]}
+    page |= {"device": {"category": "tv"}, "geo": {"city": "Reno"}}
+    context = {"device": "tv", "location": "Reno"}
+    assert stream("pages.jsonl", [page]).rows("views", "clicked, applied, context") == [
+        (None, False, context),
+        (True, True, context),
+    ]
 
 
 def test_ubi_queries(stream):
@@ -233,7 +246,7 @@ def test_a_partition_that_a_layout_reads_is_reported(stream):
 def test_a_partition_may_name_the_event(stream):
     content = f"timestamp,job_id\n{NOON},A\n"
     assert stream("event=click/part.csv", content).rows("clicks", "job_id") == ["A"]
-    assert stream("event=apply/part.csv", content).report.filtered == 1
+    assert stream("event=share/part.csv", content).report.filtered == 1
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,14 @@ from clicklens.warehouse.querying import answer
 
 def test_the_relations_exist_before_anything_is_loaded(board):
     tables = board.document("sql", "show tables")
-    assert {row["name"] for row in tables} == {"jobs", "job_days", "views", "clicks", "rejects"}
+    assert {row["name"] for row in tables} == {
+        "jobs",
+        "job_days",
+        "views",
+        "clicks",
+        "applications",
+        "rejects",
+    }
     assert board.document("sql", "from job_days") == []
     assert not board.workspace.root.exists()
 

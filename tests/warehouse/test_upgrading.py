@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from clicklens.lifecycle.days.staleness import stale_days
+from clicklens.warehouse.days.users import days_with_users
 
 RELATIONS = ("jobs", "job_days", "views", "clicks", "rejects")
 
@@ -60,6 +61,17 @@ def test_new_rows_meet_the_old_parts_and_a_real_change_is_stale(board):
     assert board.sql("select sum(clicks) from job_days") == [(clicks + 1,)]
     assert board.sql("select day from views where job_id = 'new'") == [(date(2026, 3, 15),)]
     assert stale_days(board.warehouse) == [date(2026, 3, 14)]
+
+
+def test_an_application_finds_its_click_in_the_old_parts(board):
+    [(job, user)] = board.sql("select job_id, user_id from clicks order by all limit 1")
+    before = board.job_days()
+    assert days_with_users(board.warehouse) == {date(2026, 3, 14)}
+    header = "timestamp,job_id,user_id"
+    board.drop("applications.csv", f"2026-03-16T10:00:00,{job},{user}", header=header)
+    board.ingest()
+    assert board.sql("select job_id, user_id from views where applied") == [(job, user)]
+    assert (board.job_days(), stale_days(board.warehouse)) == (before, [])
 
 
 def test_a_user_is_erased_from_the_old_parts(board):
