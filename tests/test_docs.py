@@ -33,6 +33,9 @@ def test_the_page_explains_every_setting_of_the_code_at_its_default():
 def test_the_classic_preset_changes_each_key_that_it_names():
     classic, defaults = load_settings(preset="classic").model_dump(), load_settings().model_dump()
     for section, values in yaml.safe_load((ROOT / "config" / "classic.yaml").read_text()).items():
+        if not isinstance(values, dict):
+            assert classic[section] == values != defaults[section]
+            continue
         for name, value in values.items():
             assert classic[section][name] == value != defaults[section][name]
 

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import duckdb
+import pandas as pd
 import pytest
 
 pytestmark = pytest.mark.system
@@ -32,6 +33,16 @@ def test_a_killed_backfill_resumes_to_the_weights_of_nightly_runs(three_nights, 
         assert board.weights(day) == three_nights.weights(day)
     assert board.weights(1) != board.weights(2)
     assert board.published() == three_nights.published()
+
+
+def test_a_backfill_and_a_run_list_the_unused_columns_once(board):
+    for kind, column in (("jobs", "team"), ("views", "referrer")):
+        [path] = board.deliver(1, kinds=[kind, "clicks"]).workspace.logs.glob(f"{kind}-*")
+        pd.read_csv(path, dtype=str).assign(**{column: "x"}).to_csv(path, index=False)
+    for document in (board.command("backfill", *span(board, 1, 1)), board.command("run")):
+        of_jobs, of_views = (note for note in document["notes"] if note.startswith("Unused"))
+        assert "team (features.categories)" in of_jobs
+        assert "context_columns would use: referrer." in of_views
 
 
 @pytest.mark.slow
