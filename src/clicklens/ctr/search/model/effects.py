@@ -37,11 +37,9 @@ class EffectKind:
     @property
     def first_sigma(self) -> float:
         """Where the search for its deviation starts. Most pairs of traits do not matter."""
-        if self.part == RECORD_FOR_QUERY:
-            return 0.3
         if self.traits in (["job"], ["title word"]):  # each could take over the other's part
             return 0.11
-        return 0.06 if len(self.traits) > 1 else 0.2
+        return 0.06 if len(self.traits) > 1 and self.part != RECORD_FOR_QUERY else 0.2
 
     def lies_within(self, wider: "EffectKind") -> bool:
         """Whether this kind is nested in `wider`, as an ad is in its employer, or nearly so."""

@@ -1,5 +1,8 @@
 """Fit the user model to what the impersonal model leaves unexplained, in a sample of users."""
 
+from dataclasses import dataclass
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 
@@ -7,13 +10,13 @@ from clicklens.ctr.arrays import Floats, Ints, Mask, blocks, in_threads
 from clicklens.ctr.estimates import ratio_of_sums
 from clicklens.ctr.search.matching.index import WordIndex
 from clicklens.ctr.search.model.features import ScoredAds
-from clicklens.ctr.search.model.search_model import SearchModel
+from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
 from clicklens.ctr.search.training.delays import Delays
 from clicklens.ctr.search.training.loss import SeenBinomial
 from clicklens.ctr.search.training.results import UserGain, UserSummary
 from clicklens.ctr.search.training.validation import LEAST_CLICKS
 from clicklens.ctr.search.users.logs import events_of
-from clicklens.ctr.search.users.measures import measures_of, with_logit
+from clicklens.ctr.search.users.measures import Measures
 from clicklens.ctr.search.users.pasts import Pasts
 from clicklens.ctr.search.users.profiles import Profiler
 from clicklens.ctr.search.users.user_model import UserModel
@@ -46,9 +49,10 @@ def fit_user_model(
     if is_clicked.sum() < LEAST_CLICKS:
         return None
 
-    views, pasts, user, profiles = views.take(known), pasts.take(known), user[known], ads.profiles
-    measures, groups = measures_of(profiles.take(views.ad), pasts, base.position)
-    by_block = in_threads(lambda block: base.predict(ads, views.take(block)), blocks(len(views)))
+    views, pasts, user = views.take(known), pasts.take(known), user[known]
+    by_block = in_threads(partial(_describe, base, ads, views, pasts), blocks(len(views)))
+    values = np.hstack([measures.values for measures, _ in by_block])
+    groups = np.append(by_block[0][0].groups, by_block[0][0].groups.max() + 1)
     steps = [(np.ones(len(views), bool), is_clicked, base.position.chance_seen(views.position))]
     if delays and base.knows_applications:
         is_applied = rows["applied_at"].is_valid().to_numpy()[known]
@@ -56,11 +60,13 @@ def fit_user_model(
         steps.append((is_logged, is_applied, delays.arrived(views.day)))
     weights, gains = [], []
     for factor, (is_trial, has_outcome, seen) in enumerate(steps):
-        logit = np.concatenate([one[factor].logit + one[factor].shift for one in by_block])
-        columns, group = with_logit(measures[:, is_trial], groups, logit[is_trial])
-        step = _Step(columns, group, logit[is_trial], has_outcome[is_trial], seen[is_trial])
-        weights.append(step.weights(np.ones(is_trial.sum(), bool)))
-        gains.append(step.gain(views.day[is_trial] > base.features.day, user[is_trial]))
+        logit, deviation = np.hstack([found[factor] for _, found in by_block])[:, is_trial]
+        is_later = views.day[is_trial] > base.features.day
+        loss = SeenBinomial(np.ones(len(logit)), 1.0 * has_outcome[is_trial], seen[is_trial])
+        logit = np.where(is_later, logit, _left_out(logit, deviation**2, loss))
+        step = _Step(np.vstack([values[:, is_trial], logit], dtype=np.float32), groups, logit, loss)
+        weights.append(step.weights(np.ones(len(logit), bool)))
+        gains.append(step.gain(is_later, user[is_trial]))
     summary = UserSummary(
         users=len(np.unique(user)),
         views=len(known),
@@ -71,18 +77,35 @@ def fit_user_model(
     return UserModel(profiler, weights), summary
 
 
+def _describe(
+    base: SearchModel, ads: PreparedAds, views: Views, pasts: Pasts, rows: slice
+) -> tuple[Measures, Floats]:
+    """These rows' measures, and factors x (impersonal logit, its deviation) x rows."""
+    assert ads.profiles
+    measures = Measures.of(ads.profiles.take(views.ad[rows]), pasts.take(rows), base.position)
+    predictions = base.predict(ads, views.take(rows))
+    return measures, np.array([[one.logit + one.shift, one.deviation] for one in predictions])
+
+
+def _left_out(logit: Floats, variance: Floats, loss: SeenBinomial) -> Floats:
+    """The logit that a row would have had if it had not been fitted, by one step of Newton's."""
+    terms = loss.terms(logit)
+    return logit + variance * terms.slopes / np.maximum(1 - variance * terms.curvatures, 0.5)
+
+
+@dataclass(frozen=True)
 class _Step:
     """The views for the factor of clicks, or the clicks for that of applications."""
 
-    def __init__(
-        self, columns: Floats, groups: Ints, logit: Floats, outcome: Mask, seen: Floats
-    ) -> None:
-        self.columns, self.groups, self.logit = columns, groups, logit
-        self.outcome, self.seen = outcome, seen
+    columns: Floats
+    groups: Ints
+    logit: Floats
+    loss: SeenBinomial
 
     def weights(self, rows: Mask) -> Floats:
         """A weight for each column, and then the intercept. All are 0 with too few outcomes."""
-        if min(self.outcome[rows].sum(), (~self.outcome[rows]).sum()) < LEAST_CLICKS:
+        outcomes = self.loss.clicks[rows].sum()
+        if min(outcomes, rows.sum() - outcomes) < LEAST_CLICKS:
             return np.zeros(len(self.columns) + 1)
         columns, loss, offset = self.columns[:, rows], self._loss(rows), self.logit[rows]
         centre, deviation = columns.mean(axis=1), columns.std(axis=1)
@@ -101,7 +124,7 @@ class _Step:
 
     def gain(self, is_later: Mask, user: Ints) -> UserGain | None:
         """On the later rows, by the weights of the earlier ones. Errors are clustered by user."""
-        if self.outcome[is_later].sum() < LEAST_CLICKS:
+        if self.loss.clicks[is_later].sum() < LEAST_CLICKS:
             return None
         weights, loss, logit = self.weights(~is_later), self._loss(is_later), self.logit[is_later]
         before = loss.values(logit)
@@ -111,7 +134,7 @@ class _Step:
         return UserGain(gain=gain.value, gain_low=low, gain_high=high)
 
     def _loss(self, rows: Mask) -> SeenBinomial:
-        return SeenBinomial(np.ones(rows.sum()), 1.0 * self.outcome[rows], self.seen[rows])
+        return SeenBinomial(self.loss.views[rows], self.loss.clicks[rows], self.loss.seen[rows])
 
 
 def _likeliest_sigmas(precision: Floats, evidence: Floats, groups: Ints) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -28,13 +29,17 @@ class Events:
 
     @classmethod
     def concatenate(cls, parts: Sequence["Events"]) -> "Events":
-        return cls(*map(np.concatenate, zip(*(vars(one).values() for one in parts), strict=True)))
+        return cls(*map(np.concatenate, zip(*(one.fields for one in parts), strict=True)))
+
+    @property
+    def fields(self) -> tuple[Any, ...]:
+        return self.ad, self.time, self.position, self.kind
 
     def __len__(self) -> int:
         return len(self.ad)
 
     def take(self, rows: Ints | Mask | slice) -> "Events":
-        return Events(*(column[rows] for column in vars(self).values()))
+        return Events(*(column[rows] for column in self.fields))
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,8 @@ from clicklens.ctr.text.words import Keys
 
 UNIT = 127
 """Numbers from -1 to 1 are kept in one byte, as multiples of 1 / UNIT."""
+OF_TIME, OF_TOPICS = 3, 3
+"""How many of the likenesses in tallies.py are of each."""
 
 
 @storable("ad_profiles")
@@ -33,10 +35,14 @@ class Profiles:
 
     @classmethod
     def concatenate(cls, parts: Sequence["Profiles"]) -> "Profiles":
-        return cls(*map(np.concatenate, zip(*(vars(one).values() for one in parts), strict=True)))
+        return cls(*map(np.concatenate, zip(*(one.fields for one in parts), strict=True)))
+
+    @property
+    def fields(self) -> tuple[Ints, Ints, Ints, Floats]:
+        return self.keys, self.topics, self.numbers, self.rates
 
     def take(self, rows: Ints) -> "Profiles":
-        return Profiles(*(column.take(rows, axis=0) for column in vars(self).values()))
+        return Profiles(*(column.take(rows, axis=0) for column in self.fields))
 
 
 @storable("profiler")

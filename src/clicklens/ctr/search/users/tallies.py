@@ -1,86 +1,102 @@
-"""For each view, sums over the user's past, in which an event counts by its likeness to the ad."""
+"""For each view, sums over its user's past, in which an event counts by its likeness to the view.
+
+The likenesses, in order:
+
+    3 of time     every event; those of the user's latest moment; all, fading with their age
+    the traits    1 for the same ad; and for another ad, 1 for the same title, employer and so on
+    3 of topics   a wide and a narrow function of the cosine, and the wide one fading with age
+    signed ones   the cosine itself, and the product of the two ads' places in each number
+"""
 
 import numpy as np
 
 from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.search.users.pasts import APPLIED, CLICKED
-from clicklens.ctr.search.users.profiles import UNIT
+from clicklens.ctr.search.users.profiles import OF_TIME, OF_TOPICS, UNIT
 from clicklens.threads import kernel
 
 _HALF_LIFE = 86_400.0  # seconds, back from the user's latest event
+_ONE, _UNITS = np.float32(1), np.float32(UNIT**2)
 
 
 @kernel
 def tallies(
-    keys: Ints,
-    topics: Ints,
-    numbers: Ints,
+    ads: tuple[Ints, Ints, Ints, Floats],
     first: Ints,
     end: Ints,
-    past_keys: Ints,
-    past_topics: Ints,
-    past_numbers: Ints,
-    rates: Floats,
-    ad: Ints,
-    time: Floats,
-    position: Ints,
-    kind: Ints,
+    past_ads: tuple[Ints, Ints, Ints, Floats],
+    events: tuple[Ints, Floats, Ints, Ints],
     seen: Floats,
 ) -> Floats:
-    traits, likenesses = keys.shape[1], keys.shape[1] + 4 + numbers.shape[1]
-    sums = np.zeros((6, likenesses, len(first)), np.float32)
-    values, start = np.zeros(6, np.float32), 0
+    """5 x likenesses x views: clicks, expected clicks, seen views, applications, expected ones.
+
+    The arguments are the fields of `Profiles`, `Pasts` and `Events`, and the position curve.
+    """
+    (keys, topics, numbers, _), (ad, time, position, kind) = ads, events
+    past_keys, past_topics, past_numbers, rates = past_ads
+    likenesses = OF_TIME + keys.shape[1] + OF_TOPICS + 1 + numbers.shape[1]
+    sums, values = np.empty((5, likenesses, len(first)), np.float32), np.empty(5, np.float32)
+    start = 0
     while start < len(first):
+        # The views of a page have one past. With the views innermost, the loops vectorise.
         stop = start + 1
         while stop < len(first) and first[stop] == first[start] and end[stop] == end[start]:
             stop += 1
-        size = stop - start
         page_keys = keys[start:stop].T.copy()
-        page_topics = topics[start:stop].T.copy().astype(np.float32) / np.float32(UNIT**2)
-        page_numbers = numbers[start:stop].T.copy().astype(np.float32) / np.float32(UNIT**2)
-        like, page = (
-            np.ones((likenesses, size), np.float32),
-            np.zeros((6, likenesses * size), np.float32),
-        )
-        flat, cosine = like.reshape(-1), np.empty(size, np.float32)
+        page_topics = topics[start:stop].T.copy().astype(np.float32) / _UNITS
+        page_numbers = numbers[start:stop].T.copy().astype(np.float32) / _UNITS
+        like = np.ones((likenesses, stop - start), np.float32)
+        cells, page = like.reshape(-1), np.zeros((5, like.size), np.float32)
         for event in range(first[start], end[start]):
-            other = ad[event]
-            for trait in range(traits):
-                key = past_keys[other, trait]
-                for view in range(size):
-                    like[1 + trait, view] = page_keys[trait, view] == key and key != 0
-            cosine[:] = 0
-            for topic in range(topics.shape[1]):
-                weight = np.float32(past_topics[other, topic])
-                for view in range(size):
-                    cosine[view] += weight * page_topics[topic, view]
-            for view in range(size):
-                near = max(cosine[view], np.float32(0)) ** 2
-                like[traits + 1, view] = near
-                like[traits + 2, view] = near * near * near
-                like[traits + 3, view] = cosine[view]
-            for number in range(numbers.shape[1]):
-                weight = np.float32(past_numbers[other, number])
-                for view in range(size):
-                    like[traits + 4 + number, view] = weight * page_numbers[number, view]
-            for row in range(2, likenesses):
-                for view in range(size):
-                    like[row, view] *= np.float32(1) - like[1, view]
-            is_view, is_click = kind[event] != APPLIED, kind[event] == CLICKED
-            fading = 0.5 ** ((time[end[start] - 1] - time[event]) / _HALF_LIFE)
-            values[0] = is_click
-            values[1] = (
-                is_view * rates[other, 0] * seen[min(max(position[event], 1), len(seen)) - 1]
+            other, age = ad[event], time[end[start] - 1] - time[event]
+            like[1], like[2] = age == 0, 0.5 ** (age / _HALF_LIFE)
+            _compare_keys(page_keys, past_keys[other], like)
+            _compare_vectors(
+                page_topics, past_topics[other], page_numbers, past_numbers[other], like
             )
-            values[2] = values[0] * fading
-            values[3] = values[1] * fading
-            values[4] = not is_view
-            values[5] = is_click * rates[other, -1]
-            for column in range(6):
+            chance_seen = seen[min(max(position[event], 1), len(seen)) - 1]
+            values[0] = kind[event] == CLICKED
+            values[2] = (kind[event] != APPLIED) * chance_seen
+            values[1] = values[2] * rates[other, 0]
+            values[3] = kind[event] == APPLIED
+            values[4] = values[0] * rates[other, -1]
+            for column in range(5):
                 value = values[column]
-                if value:
-                    for cell in range(len(flat)):
-                        page[column, cell] += value * flat[cell]
-        sums[:, :, start:stop] = page.reshape(6, likenesses, size)
+                for cell in range(len(cells) if value else 0):
+                    page[column, cell] += value * cells[cell]
+        sums[:, :, start:stop] = page.reshape(5, likenesses, stop - start)
         start = stop
     return sums
+
+
+@kernel
+def _compare_keys(keys: Ints, other: Ints, like: Floats) -> None:
+    for trait in range(len(other)):
+        key = other[trait]
+        for view in range(keys.shape[1]):
+            is_new_ad = (trait == 0) | (keys[0, view] != other[0])
+            like[OF_TIME + trait, view] = (keys[trait, view] == key) & (key != 0) & is_new_ad
+
+
+@kernel
+def _compare_vectors(
+    topics: Floats, other_topics: Ints, numbers: Floats, other_numbers: Ints, like: Floats
+) -> None:
+    row, views = len(like) - len(other_numbers) - 1, range(like.shape[1])
+    cosine = like[row]
+    cosine[:] = 0
+    for topic in range(len(other_topics)):
+        weight = np.float32(other_topics[topic])
+        for view in views:
+            cosine[view] += weight * topics[topic, view]
+    for view in views:
+        cosine[view] *= _ONE - like[OF_TIME, view]
+        near = cosine[view] * cosine[view] * (cosine[view] > 0)
+        like[row - 3, view], like[row - 2, view] = near, near * near * near
+        like[row - 1, view] = near * like[2, view]
+    for number in range(len(other_numbers)):
+        weight = np.float32(other_numbers[number])
+        for view in views:
+            like[row + 1 + number, view] = (
+                weight * numbers[number, view] * (_ONE - like[OF_TIME, view])
+            )

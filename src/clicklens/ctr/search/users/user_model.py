@@ -7,7 +7,7 @@ import numpy as np
 from clicklens.ctr.arrays import Floats
 from clicklens.ctr.packing import storable
 from clicklens.ctr.position.curve import PositionCurve
-from clicklens.ctr.search.users.measures import measures_of, with_logit
+from clicklens.ctr.search.users.measures import Measures
 from clicklens.ctr.search.users.pasts import Pasts
 from clicklens.ctr.search.users.profiles import Profiler, Profiles
 
@@ -19,18 +19,16 @@ TASTE, SEEN = PERSONAL_PARTS = "the user's taste", "shown to the user before"
 class UserModel:
     profiler: Profiler
     weights: list[Floats]
-    """For each factor: a weight for each measure, and then an intercept."""
+    """For each factor: the weights of the measures and of the impersonal logit, and an intercept."""
 
     def moves(
         self, ads: Profiles, pasts: Pasts, position: PositionCurve, logits: list[Floats]
     ) -> list[dict[str, Floats]]:
-        measures, groups = measures_of(ads, pasts, position)
-        moves = []
+        """For each factor, given its impersonal logits: what to add to them, in two parts."""
+        measures, moves = Measures.of(ads, pasts, position), []
+        belongs = np.array([~measures.is_of_same_ad, measures.is_of_same_ad])
         for weights, logit in zip(self.weights, logits, strict=True):
-            columns, group = with_logit(measures, groups, logit)
-            is_seen = group % 40 == 1
-            taste, seen = np.einsum("ki,in->kn", weights[:-1] * [~is_seen, is_seen], columns)
-            moves.append(
-                {TASTE: (taste + weights[-1]) * pasts.is_known, SEEN: seen * pasts.is_known}
-            )
+            taste, seen = np.einsum("ki,in->kn", weights[:-2] * belongs, measures.values)
+            taste += weights[-2] * logit + weights[-1]
+            moves.append({TASTE: taste * pasts.is_known, SEEN: seen * pasts.is_known})
         return moves
