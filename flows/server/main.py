@@ -32,7 +32,12 @@ def main(descriptor: int, is_temporary: bool, hosts: list[str]) -> None:
     import uvicorn
     from prefect import settings
     from prefect.server.api.server import create_app
+    from prefect.server.database.dependencies import set_database_config
 
+    from clicklens.flows.server.database import WaitingSqlite
+
+    if (url := _database_url()).startswith("sqlite"):
+        set_database_config(WaitingSqlite(url))
     if database := own_database():
         _prepare(database)
     migrates = not database and settings.get_current_settings().server.database.migrate_on_start
@@ -48,9 +53,15 @@ def own_database() -> Path | None:
     """The workspace's SQLite file, or None if Prefect's settings name another database."""
     from prefect.settings import get_current_settings
 
-    current = get_current_settings()
-    database, url = current.home / "prefect.db", current.server.database.connection_url
-    return database if url and url.get_secret_value() == f"sqlite+aiosqlite:///{database}" else None
+    database = get_current_settings().home / "prefect.db"
+    return database if _database_url() == f"sqlite+aiosqlite:///{database}" else None
+
+
+def _database_url() -> str:
+    from prefect.settings import get_current_settings
+
+    url = get_current_settings().server.database.connection_url
+    return url.get_secret_value() if url else ""
 
 
 def _end_with_parent() -> None:
