@@ -104,6 +104,22 @@ def test_a_large_body_is_refused_unread(api):
     assert api.post("/score", content=chunks, headers=JSON).status_code == 413
 
 
+@pytest.mark.parametrize(
+    "jobs",
+    [b"{}," * 5_000_000, b'"a",' * 100_000, b"[[],[],[],[],[],[],[],[],[],[],[]]," * 10_000],
+    ids=["objects", "one list", "lists"],
+)
+def test_a_body_of_too_many_values_is_refused_unparsed(api, jobs):
+    answer = api.post("/score", content=b'{"jobs": [' + jobs + b"no JSON", headers=JSON)
+    assert answer.status_code == 422
+    assert answer.json()["detail"][0]["msg"].startswith("The body has more than")
+
+
+def test_brackets_and_commas_in_a_text_are_no_values(api):
+    job = COOK | {"title": "Cook\\", "description": '"[{, \\' * 150_000}
+    assert api.post("/score", json={"jobs": [job]}).status_code == 200
+
+
 def test_a_request_at_the_limit_is_answered(api):
     ids = list(map(str, range(MAX_ADS)))
     answer = api.post("/rank", json={"query": "", "job_ids": ids}).json()

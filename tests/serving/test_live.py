@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -95,7 +96,9 @@ def test_changes_under_load_fail_no_request_and_mix_no_models(board, jobs, start
 def test_a_workspace_of_the_first_release_serves_at_once_and_unchanged(released, start_api):
     before = {path: path.stat().st_mtime_ns for path in released.rglob("*") if path.is_file()}
     then = json.loads((Path(__file__).parents[1] / "release" / "format-1-rank.json").read_text())
-    with start_api(released) as api:
+    with socket.socket() as stalled, start_api(released) as api:  # which must stop all the same
+        stalled.connect((api.client.base_url.host, api.client.base_url.port))
+        stalled.sendall(b"POST /rank HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{")
         answer = api.client.post("/rank", json={"query": "nurse", "top": 10}).json()
         new_jobs = pd.read_csv(released.parent / "new-jobs.csv", dtype=str, keep_default_na=False)
         scores = api.client.post("/score", json={"jobs": new_jobs.to_dict("records")}).json()

@@ -15,6 +15,7 @@ from clicklens.errors import InvalidField
 from clicklens.origins import SameOrigin
 from clicklens.ranking.search import BRIEF, EXPLAINED
 from clicklens.serving.api import schema
+from clicklens.serving.api.body import CountingRoute
 from clicklens.serving.api.live import Reloader
 from clicklens.serving.api.metrics import Metrics, Timed
 from clicklens.serving.api.token import RequireToken, describe_token
@@ -51,6 +52,7 @@ def create_app(live: Reloader, token: str | None) -> FastAPI:
         redoc_url=None,
         exception_handlers={RequestValidationError: _refuse, InvalidField: _refuse},
     )
+    app.router.route_class = CountingRoute
 
     def loaded() -> Ranker:
         if (ranker := live.ranker) is None:

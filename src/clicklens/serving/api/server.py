@@ -20,6 +20,7 @@ from uvicorn.supervisors import Multiprocess
 from clicklens.context import Context
 from clicklens.errors import UsageError
 from clicklens.origins import is_loopback
+from clicklens.serving.api.connection import TimedConnection
 from clicklens.store.artifacts import ArtifactStore
 from clicklens.store.workspace import Workspace
 from clicklens.threads import limit_cores
@@ -58,8 +59,10 @@ def serve(
             factory=True,
             workers=workers,
             access_log=False,  # a URL may hold a query or a user's id
+            http=TimedConnection,
             ws="none",
             timeout_keep_alive=75,  # longer than proxies keep an idle connection
+            timeout_graceful_shutdown=20,
             timeout_worker_healthcheck=60,
         )
         supervisor = Multiprocess(config, [listener])
