@@ -20,6 +20,7 @@ from clicklens.printable import printable
 Event = Literal["failure", "alert"]
 
 _TIMEOUT_SECONDS = 10
+_MAX_CHARACTERS = 10_000  # a longer text would flood a chat. The webhook gets all of it
 
 
 def notify(context: Context, event: Event, text: str, **details: Any) -> None:
@@ -75,8 +76,12 @@ def _service(url: str, number: int) -> Any:
 
 
 def _send(service: Any, event: Event, title: str, text: str) -> None:
-    from apprise import Apprise, NotifyFormat, NotifyType
+    from apprise import Apprise, NotifyFormat, NotifyType, OverflowMode
 
+    if service.overflow_mode == OverflowMode.UPSTREAM:  # Discord, for one, refuses a long text
+        service.overflow_mode = OverflowMode.SPLIT
+    if len(text) > _MAX_CHARACTERS:
+        text = f"{text[:_MAX_CHARACTERS]}... The rest is in the run's Logs."
     kind = NotifyType.FAILURE if event == "failure" else NotifyType.WARNING
     result = Apprise(service).notify(
         _without_mentions(text),

@@ -108,6 +108,17 @@ def test_slack_and_discord_get_the_text_and_nobody_is_called(make_context, monke
         assert "<!channel>" not in text
 
 
+def test_a_long_text_reaches_discord_whole_in_parts_that_it_takes(make_context, monkeypatch):
+    words = [f"file_{number}.csv" for number in range(400)]
+    with running(receiver()) as discord:
+        aim(monkeypatch, DISCORD, "notify_url", discord)
+        notify(make_context(f"notify={DISCORD}"), "alert", " ".join(words))
+
+    parts = [document["content"] for document in discord.documents]
+    assert max(map(len, parts)) <= 2000
+    assert set(words) <= set(" ".join(parts).replace("\\", "").split())
+
+
 def test_teams_gets_a_card(make_context, monkeypatch, tmp_path):
     authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(tls)
