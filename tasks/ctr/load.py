@@ -6,7 +6,9 @@ from pathlib import Path
 
 from clicklens.console import note, progress_bar, warn
 from clicklens.context import Context
+from clicklens.lifecycle.days.runs import refused_on
 from clicklens.lifecycle.days.trials import RunOptions, loading_context
+from clicklens.lifecycle.state.obstacles import mend_refused
 from clicklens.sources import SourceUnavailableError
 from clicklens.tasks.step import TransientError, step
 from clicklens.warehouse import Warehouse, ingest
@@ -46,7 +48,11 @@ def await_day(
             on_refusal(message)
     except SourceUnavailableError as error:
         raise TransientError(f"{day} is not ready. {error}") from None
-    if missing := Warehouse.open(context).missing_kinds(day):
+    warehouse = Warehouse.open(context)
+    if missing := warehouse.missing_kinds(day):
+        if remedy := mend_refused(refused_on(warehouse, day)):
+            kinds = " or ".join(sorted(missing))
+            raise TransientError(f"{day} is not ready: no {kinds} were loaded. {remedy}")
         sources = " or from the sources" * bool(context.settings.sources and not logs)
         raise TransientError(
             f"{day} is not ready: its {' and '.join(sorted(missing))} have not arrived in "

@@ -9,6 +9,7 @@ from clicklens.lifecycle.days.exclusions import lacks_clicks
 from clicklens.lifecycle.days.staleness import is_stale
 from clicklens.lifecycle.days.trials import RunOptions
 from clicklens.lifecycle.state.nights import Night
+from clicklens.lifecycle.state.obstacles import mend_refused
 from clicklens.lifecycle.state.storage import read_state
 from clicklens.lifecycle.steps import settings_digest
 from clicklens.warehouse import Warehouse
@@ -25,11 +26,12 @@ class RangeResult:
     @property
     def faults(self) -> list[str]:
         if all(night.outcome == "empty" for night in self.nights):
-            empty = (
-                "No day of the range has logs. Check --start and --end against `clicklens "
-                "status`, or name the folder of logs in --logs."
+            paths = (path for n in self.nights for path in getattr(n.obstacle, "refused", ()))
+            remedy = mend_refused(sorted(set(paths))) or (
+                "Check --start and --end against `clicklens status`, or name the folder of logs "
+                "in --logs."
             )
-            return [*self.refused, empty]
+            return [*self.refused, f"No day of the range has logs. {remedy}"]
         return [*self.refused, *(night.reason for night in self.nights if night.has_failed)]
 
 

@@ -1,5 +1,6 @@
 """The rules of one day's run: whether the day can be run, whether it trains, and how it ends."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date, timedelta
@@ -27,20 +28,31 @@ from clicklens.warehouse import Warehouse
 
 def newest_day(context: Context, logs: Path | None) -> date:
     """The day that a run is for, unless it is given one."""
-    day = Warehouse.open(context).newest_day()
-    if day is None:
+    warehouse = Warehouse.open(context)
+    if (day := warehouse.newest_day()) is None:
+        remedy = obstacles.mend_refused([file.path for file in warehouse.refused_files()]) or (
+            "Put log files there, name another folder with --logs, or try `clicklens simulate`."
+        )
         raise ClicklensError(
-            f"There are no views or counts in {logs or context.workspace.logs}. Put log files "
-            "there, name another folder with --logs, or try `clicklens simulate`."
+            f"There are no views or counts in {logs or context.workspace.logs}. {remedy}"
         )
     return day
+
+
+def refused_on(warehouse: Warehouse, day: date) -> list[str]:
+    """The refused files that may hold this day's rows: all but those named for another day."""
+    paths = (file.path for file in warehouse.refused_files())
+    return [path for path in paths if str(day) in path or not re.search(r"\d{4}-\d\d-\d\d", path)]
 
 
 def obstacle_to_running(warehouse: Warehouse, day: date) -> AnyObstacle | None:
     days = warehouse.days()
     if day not in days:
-        return obstacles.NoLogs(loaded=(days[0], days[-1]) if days else None)
-    return obstacles.NoClicksFile() if lacks_clicks(warehouse, day) else None
+        loaded = (days[0], days[-1]) if days else None
+        return obstacles.NoLogs(loaded=loaded, refused=refused_on(warehouse, day))
+    if lacks_clicks(warehouse, day):
+        return obstacles.NoClicksFile(refused=refused_on(warehouse, day))
+    return None
 
 
 def record_obstacle(

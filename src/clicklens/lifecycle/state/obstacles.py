@@ -1,6 +1,7 @@
 """Why a day's run gave no new model. An obstacle holds the facts, and explains them when shown."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from datetime import date
 from typing import Annotated, Literal
 
@@ -20,23 +21,35 @@ class Obstacle(Figures):
     def explain(self, day: date) -> str: ...
 
 
+def mend_refused(paths: Sequence[str]) -> str:
+    """The remedy for missing rows that these refused files may hold. Empty if there are none."""
+    named = ", ".join(paths[:3]) + (f" and {len(paths) - 3:,} more" if paths[3:] else "")
+    text = f"Mend what was refused or held back: {named}. `clicklens status` says what is wrong."
+    return text if paths else ""
+
+
 class NoLogs(Obstacle):
     kind: Literal["no logs"] = "no logs"
     outcome: Outcome = "empty"
     loaded: tuple[date, date] | None = None
     """The first and the last day that were loaded."""
+    refused: list[str] = Field(default_factory=list)
+    """The refused files that may hold the day."""
 
     def explain(self, day: date) -> str:
         loaded = " The days loaded run from {} to {}.".format(*self.loaded) if self.loaded else ""
-        remedy = "Add its files to the logs, or choose another day."
+        remedy = mend_refused(self.refused) or "Add its files to the logs, or choose another day."
         return f"{day} has no views or counts.{loaded} {remedy}"
 
 
 class NoClicksFile(Obstacle):
     kind: Literal["no clicks file"] = "no clicks file"
     outcome: Outcome = "not ready"
+    refused: list[str] = Field(default_factory=list)
 
     def explain(self, day: date) -> str:
+        if self.refused:
+            return f"{day} has views, but no clicks were loaded. {mend_refused(self.refused)}"
         return (
             f"{day} has views, but its clicks have not arrived. Add the clicks file; if there "
             f"were no clicks, add a clicks-{day}.csv that holds only the header."
