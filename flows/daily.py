@@ -10,7 +10,12 @@ from clicklens.flows.runtime.night import close_night
 from clicklens.flows.runtime.parameters import load_context
 from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.flows.runtime.run_history import forget_old_runs
-from clicklens.flows.runtime.schedule import daily_run_name, run_on_schedule, scheduled_day
+from clicklens.flows.runtime.schedule import (
+    daily_run_name,
+    name_run_for,
+    run_on_schedule,
+    scheduled_day,
+)
 from clicklens.flows.runtime.workers import workers
 from clicklens.lifecycle.days import runs
 from clicklens.lifecycle.days.trials import RunOptions
@@ -59,7 +64,7 @@ def daily(
         else:
             refused = ingest_logs(context, logs, options, [day] if day else [])
             runs.require_accepted(refused)
-            night = run_day(day or runs.newest_day(context, logs))
+            night = run_day(day or name_run_for(runs.newest_day(context, logs)))
     if is_upkeep_due(context, night):
         tidy_up(context)
         forget_old_runs(context)

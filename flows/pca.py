@@ -14,6 +14,7 @@ from clicklens.tasks.pca import (
     write_pca_report,
 )
 from clicklens.tasks.prefect_ui import show_report
+from clicklens.tasks.run_log import log_result
 
 
 @pipeline("pca by {method}, K = {components}")
@@ -37,10 +38,10 @@ def pca(
         components: How many components to find.
         method: Full (gd) or stochastic (sgd) gradient descent. gd is faster.
         center: Subtract each column's mean first. Without this, the result is a truncated SVD.
-        learning_rate: Run the exercise sheet's plain algorithm with this rate, and compare others.
+        learning_rate: Descend at this fixed rate, and compare others. If empty, steps are chosen.
         epochs: With a learning rate, exactly so many epochs (100 if empty); without, at most.
         project: Another table with the same columns, whose rows are projected on the components.
-        preset: A named set of settings. classic is the CTR method as first published.
+        preset: Has no effect here.
         settings: Overrides, each as key=value, such as pca.max_epochs=200.
         workspace: The workspace's folder. If empty: $CLICKLENS_WORKSPACE, else ./data.
         config: A YAML file of settings, applied over the workspace's own.
@@ -55,4 +56,6 @@ def pca(
         projection = project_rows(context, result, rows, project.name)
     report = write_pca_report(context, table, result, file.name)
     show_report(report)
-    return summarise(result, report, projection).model_dump()
+    outcome = summarise(result, report, projection)
+    log_result(f"{outcome.explained:.1%} is explained. The tables are in {outcome.tables}.")
+    return outcome.model_dump()

@@ -1,5 +1,6 @@
 """The recommender evaluation: load, split, tune and fit, evaluate, compare, report."""
 
+import sys
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,6 +10,7 @@ from clicklens.flows.runtime.parameters import load_context
 from clicklens.flows.runtime.pipeline import pipeline
 from clicklens.flows.runtime.workers import workers
 from clicklens.recsys.model_list import ModelList, RatingFiles
+from clicklens.recsys.models import MODELS
 from clicklens.tasks.prefect_ui import show_report, show_top_items
 from clicklens.tasks.recsys.exports import export_parts, export_top_lists, list_top_items
 from clicklens.tasks.recsys.ratings import find_user, load_clicks, load_ratings, split_ratings
@@ -20,6 +22,7 @@ from clicklens.tasks.recsys.recommenders import (
     split_skipped,
 )
 from clicklens.tasks.recsys.study import compare_models, summarise, write_recsys_report
+from clicklens.tasks.run_log import log_result
 
 
 def _run_name() -> str:
@@ -35,6 +38,7 @@ def recsys(
     candidates: Path | None = None,
     clicks: bool = False,
     models: list[str] | None = None,
+    own_models: list[str] | None = None,
     scores: list[str] | None = None,
     top: str | None = None,
     export_split: Path | None = None,
@@ -52,18 +56,22 @@ def recsys(
         validation: Its validation ratings. If empty, they are drawn from the training ratings.
         candidates: Pairs of user and item to rank beside each user's test items.
         clicks: Use the warehouse's own clicks, in place of a file.
-        models: The models to fit, such as hpf and ccd, or your own as module:Class. Default: all.
-        scores: Your own models, each as NAME=FILE, a table of user, item and score.
+        models: The models to fit. If empty: all.
+        own_models: Your own models to fit too, each as module:Class.
+        scores: Your own models' scores, each as NAME=FILE, a table of user, item and score.
         top: A user whose best items are listed under each model.
         export_split: A folder for train.csv, validation.csv and test.csv.
         export_lists: A folder for every user's best items, one file for each model.
-        preset: A named set of settings. classic is the CTR method as first published.
+        preset: Has no effect here.
         settings: Overrides, each as key=value.
         workspace: The workspace's folder. If empty: $CLICKLENS_WORKSPACE, else ./data.
         config: A YAML file of settings, applied over the workspace's own.
     """
     context = load_context(workspace, preset, config, settings)
     repeats = context.settings.recsys.repeats
+    if own_models:
+        sys.path.append(str(Path.cwd()))  # the user's own module may lie here
+        models = [*(MODELS if models is None else models), *own_models]
     model_list = ModelList.parse(models, scores or (), repeats)
     files = RatingFiles.parse(ratings, test, validation, candidates, clicks)
 
@@ -94,5 +102,7 @@ def recsys(
         export_top_lists(context, first, export_lists, files, model_list)
     lists = None if user is None else list_top_items(context, first, user)
     if lists:
-        show_top_items(str(top), lists)
-    return summarise(comparison, report, stepped_aside, lists).as_dict()
+        show_top_items(lists)
+    outcome = summarise(comparison, report, stepped_aside, lists)
+    log_result(*outcome.conclusion)
+    return outcome.as_dict()

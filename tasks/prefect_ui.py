@@ -1,5 +1,6 @@
 """A run's results, as artifacts in Prefect's UI."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from prefect.artifacts import create_markdown_artifact
@@ -11,7 +12,9 @@ from clicklens.report.files import HTML, ReportSummary, standalone_markdown
 from clicklens.report.markdown import escape, table_markdown
 from clicklens.report.nights import what_happened
 from clicklens.report.tables import Column, Table
+from clicklens.report.wording import count
 from clicklens.store.artifacts import Artifact
+from clicklens.tasks.run_log import log_result
 from clicklens.tasks.step import step
 
 
@@ -23,6 +26,7 @@ def show_report(report: Artifact) -> None:
         key=report.kind,
         description=escape(ReportSummary.read(report).title),
     )
+    log_result(f"The report is under Artifacts, and in {report.path / HTML}")
 
 
 @step
@@ -39,16 +43,19 @@ def show_backfill(result: RangeResult) -> None:
     title = f"Backfill, {result.nights[0].day} to {result.nights[-1].day}"
     columns = [Column(name) for name in ("Day", "Result", "Model", "Alerts", "Why")]
     _show_tables("backfill", title, [Table(title, columns, [row(n) for n in result.nights])])
+    days = Counter(str(row(night)[1]) for night in result.nights)
+    log_result(*(f"{done} ({count(number, 'day')})" for done, number in days.items()))
 
 
 @step
-def show_top_items(user: str, lists: Mapping[str, Sequence[ListedItem]]) -> None:
+def show_top_items(lists: Mapping[str, Sequence[ListedItem]]) -> None:
+    """The user is not named, so that Prefect does not keep the id."""
     columns = [Column("Item"), Column("Title"), Column("Score", ".4g"), Column("Test rating", "g")]
     tables = (
         Table(f"Best by {model}", columns, [[i.item, i.title, i.score, i.test_rating] for i in top])
         for model, top in lists.items()
     )
-    _show_tables("top-items", f"The best items for user {user}", tables)
+    _show_tables("top-items", "The best items for the chosen user", tables)
 
 
 def _show_tables(key: str, title: str, tables: Iterable[Table]) -> None:

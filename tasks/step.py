@@ -13,6 +13,7 @@ from prefect.context import FlowRunContext, TaskRunContext
 
 from clicklens.errors import ClicklensError
 from clicklens.store.artifacts import Artifact
+from clicklens.tasks.run_log import log_to_runs
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -20,6 +21,8 @@ R = TypeVar("R")
 # What a shared file system reports during a short outage.
 _TRANSIENT_ERRNOS = {errno.EAGAIN, errno.EBUSY, errno.ESTALE, errno.ETIMEDOUT}
 _RETRY_SECONDS = [1.0, 30.0]
+
+log_to_runs()  # here, so that it also holds on a Dask worker
 
 
 class TransientError(ClicklensError):

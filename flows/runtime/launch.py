@@ -6,7 +6,12 @@ from typing import Any
 from clicklens.context import Context
 from clicklens.flows.runtime.connection import prefect_api
 from clicklens.flows.runtime.environment import environment
-from clicklens.flows.runtime.parameters import as_parameters, as_variables, secrets_of
+from clicklens.flows.runtime.parameters import (
+    as_parameters,
+    as_variables,
+    require_workspace,
+    secrets_of,
+)
 
 
 def launch(context: Context, name: str, /, **parameters: Any) -> Any:
@@ -14,6 +19,7 @@ def launch(context: Context, name: str, /, **parameters: Any) -> Any:
 
     The flow is given the context's workspace and overrides, and reads the settings itself.
     """
+    require_workspace(context, parameters)  # before Prefect's server creates its folder there
     module = f"clicklens.flows.{name}"
     with prefect_api(context.workspace, module), environment(as_variables(secrets_of(context))):
         flow = getattr(import_module(module), name)

@@ -2,11 +2,12 @@
 
 Prefect records parameters and shows them to anyone who can open its UI. A URL often holds a token
 or a password, so a setting with one is recorded as `key=<hidden>`, and its value reaches the run
-through the environment.
+through the environment. A form refuses such a value.
 """
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -17,8 +18,16 @@ from clicklens.context import Context
 from clicklens.settings.overrides import Overrides
 from clicklens.store.workspace import Workspace
 
+COMMON = ("workspace", "preset", "config", "settings")
+HIDDEN = "<hidden>"
+SECRET = re.compile(r"(?<!tcp)(?<!tls)://|^\s*(webhook|notify)\s*=\s*(?!<hidden>|null\b|\[\])\S")
+"""Any URL but a Dask scheduler's, and any address for alerts, even a mistyped one."""
+NO_SECRETS = (
+    "A URL may hold a token or a password, and Prefect shows a run's parameters to all its users. "
+    "Put the URL in clicklens.yaml, or in a file that you name in the field config."
+)
+
 _INHERITED = "CLICKLENS_SERVE_OPTIONS"
-_HIDDEN = "=<hidden>"
 
 
 def load_context(
@@ -35,15 +44,26 @@ def load_context(
     overrides = Overrides(
         preset or inherited.get("preset"),
         Path(chosen) if chosen else None,
-        (*inherited.get("assignments", ()), *(text for text in own if not text.endswith(_HIDDEN))),
+        (*inherited.get("assignments", ()), *(text for text in own if not text.endswith(HIDDEN))),
     )
     return Context.load(Workspace.locate(workspace), overrides)
 
 
 def context_of(parameters: dict[str, Any]) -> Context:
     """The context of the run that has these parameters."""
-    names = ("workspace", "preset", "config", "settings")
-    return load_context(*(parameters.get(name) for name in names))
+    return load_context(*(parameters.get(name) for name in COMMON))
+
+
+def require_workspace(context: Context, parameters: dict[str, Any]) -> None:
+    """Only a run that is given its input may create its workspace."""
+    has_input = any(parameters.get(name) for name in ("logs", "ratings", "file"))
+    if not (has_input or context.settings.sources):
+        context.workspace.require()
+
+
+def without_secrets(parameters: dict[str, Any]) -> dict[str, Any]:
+    """The parameters as Prefect may record them."""
+    return {name: _recorded(value) for name, value in parameters.items()}
 
 
 def as_parameters(context: Context) -> dict[str, Any]:
@@ -69,6 +89,10 @@ def as_variables(overrides: Overrides) -> dict[str, str]:
     return {_INHERITED: to_json(asdict(overrides))}
 
 
-def _recorded(assignment: str) -> str:
-    key, _, value = assignment.partition("=")
-    return f"{key}{_HIDDEN}" if "://" in value else assignment
+def _recorded(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_recorded(item) for item in value]
+    if not (isinstance(value, str) and SECRET.search(value)):
+        return value
+    key = re.match(r"\s*[\w.]+\s*=", value)
+    return f"{key[0] if key else ''}{HIDDEN}"

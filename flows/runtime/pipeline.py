@@ -7,18 +7,25 @@ from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar
 
 from prefect import Flow
+from prefect.client.orchestration import get_client
 from prefect.client.schemas.objects import FlowRun, State
 from prefect.context import FlowRunContext
-from prefect.states import get_state_exception
+from prefect.states import Failed
 
-from clicklens.console import note
+from clicklens import console
 from clicklens.context import Context
-from clicklens.errors import ClicklensError, explain
+from clicklens.errors import ClicklensError, UsageError, explain
 from clicklens.flows.runtime.forms import clean_field, in_form_terms
 from clicklens.flows.runtime.notifications import notify
-from clicklens.flows.runtime.parameters import context_of
-from clicklens.flows.runtime.run_log import log_to_runs
+from clicklens.flows.runtime.parameters import (
+    HIDDEN,
+    NO_SECRETS,
+    context_of,
+    require_workspace,
+    without_secrets,
+)
 from clicklens.report.index import refresh_index
+from clicklens.store.workspace import Workspace
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -29,6 +36,11 @@ class Pipeline(Flow[P, R]):
         types = inspect.get_annotations(self.fn, eval_str=True)
         tidied = {name: clean_field(value, types.get(name)) for name, value in parameters.items()}
         return super().validate_parameters(tidied)
+
+    def serialize_parameters(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """What Prefect records of a call: no secret, and not `top`, which is a user's id."""
+        recorded = without_secrets(super().serialize_parameters(parameters))
+        return recorded | {"top": HIDDEN} if recorded.get("top") else recorded
 
 
 def pipeline(run_name: str | Callable[[], str]) -> Callable[[Callable[P, R]], Flow[P, R]]:
@@ -41,18 +53,23 @@ def pipeline(run_name: str | Callable[[], str]) -> Callable[[Callable[P, R]], Fl
         signature = inspect.signature(function)
 
         @functools.wraps(function)
-        def run(*args: P.args, **kwargs: P.kwargs) -> R:
-            log_to_runs()
+        def run(*args: P.args, **kwargs: P.kwargs) -> Any:
+            parameters, deployed = signature.bind(*args, **kwargs).arguments, deployed_run()
             try:
+                if deployed:
+                    _refuse_secrets(deployed)
+                if deployed and parameters.get("workspace"):  # a form creates no workspace
+                    Workspace.locate(parameters["workspace"]).require()
+                elif "workspace" in signature.parameters:
+                    require_workspace(context_of(parameters), parameters)
                 return function(*args, **kwargs)
             except (ClicklensError, OSError) as error:
                 text = explain(error)
-                reworded = in_form_terms(text, signature.parameters)
-                if _has_deployment() and reworded != str(error):
-                    raise ClicklensError(reworded) from error
-                raise
+                if deployed and (reworded := in_form_terms(text, signature.parameters)) != text:
+                    return failed(reworded, ClicklensError(reworded))
+                return failed(text, error)
             finally:
-                if context := _usable_context(signature.bind(*args, **kwargs).arguments):
+                if context := _usable_context(parameters):
                     refresh_index(context)
 
         return Pipeline(
@@ -68,9 +85,31 @@ def pipeline(run_name: str | Callable[[], str]) -> Callable[[Callable[P, R]], Fl
     return decorate
 
 
-def _has_deployment() -> bool:
+def failed(text: str, result: object) -> State[Any]:
+    """For a flow to return. Prefect raises `result` in the caller, but shows only `text`."""
+    console.log.error(text)
+    return Failed(message=text, data=result)
+
+
+def deployed_run() -> FlowRun | None:
+    """The current run, if it was started by a form or a schedule and not by a command."""
     running = FlowRunContext.get()
-    return bool(running and running.flow_run and running.flow_run.deployment_id)
+    run = running.flow_run if running else None
+    return run if run and run.deployment_id else None
+
+
+def _refuse_secrets(run: FlowRun) -> None:
+    """The form's own check can be switched off, and a schedule's parameters never pass it."""
+    if (recorded := without_secrets(run.parameters)) == run.parameters:
+        return
+    run.parameters = recorded
+    with get_client(sync_client=True) as client:
+        client.update_flow_run(run.id, parameters=recorded)
+        deployment = client.read_deployment(str(run.deployment_id))
+        for schedule in deployment.schedules:
+            if (recorded := without_secrets(schedule.parameters)) != schedule.parameters:
+                client.update_deployment_schedule(deployment.id, schedule.id, parameters=recorded)
+    raise UsageError(f"{NO_SECRETS} It is now removed from this run and from the schedules.")
 
 
 def _usable_context(parameters: dict[str, Any]) -> Context | None:
@@ -82,15 +121,13 @@ def _usable_context(parameters: dict[str, Any]) -> Context | None:
 
 
 def _report_completion(flow: Flow[Any, Any], flow_run: FlowRun, state: State[Any]) -> None:
-    if flow_run.deployment_id:  # a command prints its own result
-        note(f"{flow_run.name} completed.")
+    if flow_run.deployment_id:  # for the terminal of `serve`. A command prints its own result
+        console.stderr.print(f"{flow_run.name} completed.")
 
 
 def _report_failure(flow: Flow[Any, Any], flow_run: FlowRun, state: State[Any]) -> None:
-    error = get_state_exception(state)
-    cause = explain(error) if isinstance(error, ClicklensError | OSError) else state.message
-    text = f"{flow_run.name} failed: {cause}"
+    text = f"{flow_run.name} failed: {state.message}"
     if flow_run.deployment_id:
-        note(text)
-    if context := _usable_context(flow_run.parameters):
+        console.stderr.print(text)
+    if context := _usable_context(without_secrets(flow_run.parameters)):
         notify(context, "failure", text)

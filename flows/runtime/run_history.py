@@ -1,13 +1,16 @@
 """Prefect's own record of old runs, which holds a copy of each report."""
 
 import os
+from uuid import UUID
 
-from prefect.client.orchestration import get_client
+from prefect.client.orchestration import SyncPrefectClient, get_client
 from prefect.client.schemas import filters
+from prefect.client.schemas.objects import FlowRun
 
 from clicklens.context import Context
 from clicklens.flows.runtime.connection import SERVER_OF
 from clicklens.lifecycle.upkeep.retention import retention_cutoff
+from clicklens.store.workspace import Workspace
 
 
 def forget_old_runs(context: Context) -> None:
@@ -19,9 +22,30 @@ def forget_old_runs(context: Context) -> None:
     with get_client(sync_client=True) as client:
         # One page of runs at a time: what is left goes on the following nights.
         for run in client.read_flow_runs(flow_run_filter=filters.FlowRunFilter(end_time=ended)):
-            of_run = filters.ArtifactFilterFlowRunId(any_=[run.id])
-            for artifact in client.read_artifacts(
-                artifact_filter=filters.ArtifactFilter(flow_run_id=of_run)
-            ):
-                client.delete_artifact(artifact.id)
-            client.delete_flow_run(run.id)
+            _delete(client, run.id)
+
+
+def delete_runs_with_top(workspace: Workspace, user: str) -> int:
+    """Delete the workspace's runs of `recsys` whose `top` is this user, and return their number."""
+    recsys = filters.FlowFilter(name=filters.FlowFilterName(any_=["recsys"]))
+    is_own = os.environ.get(SERVER_OF) == str(workspace.root)
+    with get_client(sync_client=True) as client:
+        runs: list[FlowRun] = []
+        while page := client.read_flow_runs(flow_filter=recsys, offset=len(runs)):
+            runs += page
+        of_user = [
+            run
+            for run in runs
+            if str(run.parameters.get("top") or "").strip() == user
+            and (is_own or Workspace.locate(run.parameters.get("workspace")) == workspace)
+        ]
+        for run in of_user:
+            _delete(client, run.id)
+    return len(of_user)
+
+
+def _delete(client: SyncPrefectClient, run_id: UUID) -> None:
+    of_run = filters.ArtifactFilter(flow_run_id=filters.ArtifactFilterFlowRunId(any_=[run_id]))
+    for artifact in client.read_artifacts(artifact_filter=of_run):
+        client.delete_artifact(artifact.id)
+    client.delete_flow_run(run_id)

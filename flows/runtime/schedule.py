@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from prefect.client.orchestration import get_client
 from prefect.context import FlowRunContext
 from prefect.runtime import flow_run
 
@@ -14,6 +15,7 @@ from clicklens.errors import ClicklensError
 from clicklens.flows.runtime.night import RunDay, attempt
 from clicklens.flows.runtime.notifications import notify
 from clicklens.flows.runtime.parameters import context_of
+from clicklens.flows.runtime.pipeline import deployed_run
 from clicklens.lifecycle.days.runs import record_obstacle, require_accepted
 from clicklens.lifecycle.days.staleness import missed_days
 from clicklens.lifecycle.days.trials import RunOptions
@@ -30,9 +32,8 @@ _IMMEDIATE = timedelta(minutes=1)  # a manual run due within this time counts as
 
 def scheduled_day(context: Context) -> date | None:
     """The day before the run's scheduled time, even if it starts late. None for a manual run."""
-    running = FlowRunContext.get()
-    run = running.flow_run if running else None
-    if run is None or not (run.deployment_id and run.expected_start_time and run.created):
+    run = deployed_run()
+    if run is None or not (run.expected_start_time and run.created):
         return None
     if not run.auto_scheduled and abs(run.expected_start_time - run.created) < _IMMEDIATE:
         return None
@@ -46,6 +47,15 @@ def daily_run_name() -> str:
     except ClicklensError:  # the flow itself will report the settings
         day = None
     return f"daily {day or '(newest day)'}"
+
+
+def name_run_for(day: date) -> date:
+    """A run that was given no day knows it only once the logs are loaded. Returns the day."""
+    if (running := FlowRunContext.get()) and (run := running.flow_run):
+        run.name = f"daily {day}"
+        with get_client(sync_client=True) as client:
+            client.update_flow_run(run.id, name=run.name)
+    return day
 
 
 def run_on_schedule(

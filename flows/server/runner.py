@@ -56,7 +56,8 @@ class DeploymentRunner:
 
     async def _register(self, runner: Runner) -> list[SavedSchedule]:
         is_shared = self.server is None or own_database() is None
-        return await register(runner, deployments(self.context, self.name), is_shared)
+        ours = deployments(self.context, self.name)
+        return await register(runner, ours, is_shared, self.context.workspace.deployed)
 
     async def _alert_on_outages(self, runner: Runner) -> None:
         answered, is_down = datetime.now(UTC), False

@@ -79,7 +79,13 @@ def load_clicks(context: Context) -> Artifact:
 
 @step
 def find_user(ratings: Artifact, user: str) -> int:
-    return Dataset.load(ratings).user_number(user)
+    try:
+        return Dataset.load(ratings).user_number(user)
+    except ClicklensError:
+        if ratings.kind != WITH_USER_IDS:
+            raise
+    # Prefect stores a failure's message, so this one names none of the board's users.
+    raise ClicklensError("The user in --top has no click, or fewer than recsys.filter asks for.")
 
 
 @step

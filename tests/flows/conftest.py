@@ -5,6 +5,7 @@ import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
+import httpx
 import pytest
 
 from clicklens.ctr.simulator import Scenario, write_logs
@@ -52,6 +53,18 @@ def running_board(three_nights, board):
     """A workspace whose first three days have each been run on their own night."""
     shutil.copytree(three_nights.root, board.root, dirs_exist_ok=True)
     return board
+
+
+@pytest.fixture
+def last_runs(prefect_server):
+    """The names and states of a flow's latest runs, the oldest first."""
+
+    def read(flow, limit):
+        query = {"flows": {"name": {"any_": [flow]}}, "sort": "START_TIME_DESC", "limit": limit}
+        runs = httpx.post(f"{prefect_server.api_url}/flow_runs/filter", json=query, trust_env=False)
+        return [(run["name"], run["state_name"]) for run in reversed(runs.json())]
+
+    return read
 
 
 @pytest.fixture

@@ -66,7 +66,7 @@ def test_a_run_and_a_backfill_at_once_beside_an_open_notebook(three_nights, boar
     board.command("artifacts", "verify")
 
 
-def test_it_goes_past_empty_and_bad_days_and_lists_them(running_board):
+def test_it_goes_past_empty_and_bad_days_and_lists_them(running_board, last_runs):
     running_board.deliver(6).deliver(5, kinds=("jobs", "views"))
 
     result = running_board.command("backfill", *span(running_board, 3, 6), status=1)
@@ -74,6 +74,7 @@ def test_it_goes_past_empty_and_bad_days_and_lists_them(running_board):
     outcomes = [day["outcome"] for day in result["days"]]
     assert outcomes == ["trained", "empty", "not ready", "trained"]
     assert (result["skipped"], result["failed"]) == (["2026-03-04"], ["2026-03-05"])
+    assert last_runs("day", 2) == [("2026-03-05", "Failed"), ("2026-03-06", "Completed")]
     assert running_board.night(6).excluded == [running_board.day(5)]
     assert running_board.command("backfill", *span(running_board, 3, 4))["failed"] == []
 

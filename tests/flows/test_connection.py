@@ -66,7 +66,7 @@ def test_prefects_own_files_name_the_server(
 def test_a_stray_file_that_prefect_cannot_read_is_explained(clicklens, tmp_path, file, content):
     (tmp_path / file).write_bytes(content)
 
-    result = clicklens("run", status=1)
+    result = clicklens("run", "--workspace", ".", status=1)
 
     assert "Prefect cannot read its settings" in result.stderr
 

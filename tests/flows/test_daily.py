@@ -1,6 +1,7 @@
 import json
 import sqlite3
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -31,7 +32,7 @@ def test_run_on_a_temporary_server_prints_only_its_document(board, clicklens, mo
     with closing(sqlite3.connect(board.workspace.prefect_home / "prefect.db")) as history:
         flows = history.execute("select name, state_name from flow_run").fetchall()
         tasks = history.execute("select name, state_name from task_run").fetchall()
-    assert flows == [("daily (newest day)", "Completed")]
+    assert flows == [("daily 2026-03-02", "Completed")]
     assert {state for _, state in tasks} == {"Completed"}
     assert any(name.startswith("tidy up") for name, _ in tasks)
 
@@ -124,6 +125,9 @@ def test_faults_get_a_message_and_no_traceback(board, clicklens):
     refusal = board.command("run", status=1)["error"]
     assert "views.csv" in refusal
     assert "job_id" in refusal
+    for again in (board.run, partial(board.run, day=1), partial(board.backfill, 1, 1)):
+        with pytest.raises(ClicklensError, match=r"\. Mend what was refused .*: logs/views.csv"):
+            again()
 
     board.deliver(1)
     assert (

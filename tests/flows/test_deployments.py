@@ -1,15 +1,19 @@
 """What each start of `serve` leaves on a real server, and how it bears that server's outage."""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from urllib.parse import urlsplit
 
 import httpx
 import pytest
 from prefect.runner import Runner
+from prefect.schedules import Interval
 from prefect.settings import PREFECT_API_URL, PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
 from clicklens.errors import ClicklensError
+from clicklens.flows.server import deployments as offered
 from clicklens.flows.server import runner
 from clicklens.flows.server.deployments import deployments
 from clicklens.flows.server.registration import register
@@ -27,15 +31,21 @@ class Serve:
 
     def start(self, context, is_shared=True):
         """What it prints about the schedules."""
-        saving = register(Runner(), deployments(context, self.name), is_shared)
+        saving = register(
+            Runner(), deployments(context, self.name), is_shared, context.workspace.deployed
+        )
         return [str(schedule) for schedule in asyncio.run(saving)]
 
     def saved(self, flow="daily"):
         return self.api.get(f"/deployments/name/{flow}/{self.name}").json()
 
     def send(self, method, path, flow="daily", **document):
-        address = f"/deployments/{self.saved(flow)['id']}/{path}"
+        address = f"/deployments/{self.saved(flow)['id']}/{path}".rstrip("/")
         self.api.request(method, address, json=document or None).raise_for_status()
+
+    def add_schedule(self, cron, **fields):
+        added = [{"schedule": {"cron": cron}, **fields}]
+        self.api.post(f"/deployments/{self.saved()['id']}/schedules", json=added).raise_for_status()
 
     def queued(self):
         ours = {"deployments": {"id": {"any_": [self.saved()["id"]]}}}
@@ -89,10 +99,86 @@ def test_what_was_paused_in_the_ui_stays_paused(serve, board, paused, changes):
 def test_a_schedule_that_was_added_in_the_ui_is_named(serve, board):
     context = board.context("schedule.cron=null")
     serve.start(context)
-    weekly = [{"schedule": {"cron": "0 5 * * 1"}, "slug": "weekly"}]
-    serve.api.post(f"/deployments/{serve.saved()['id']}/schedules", json=weekly).raise_for_status()
+    serve.add_schedule("0 5 * * 1", slug="weekly")
 
     assert serve.start(context) == ["The daily flow runs at '0 5 * * 1' (UTC)."]
+
+
+def test_what_was_saved_in_the_ui_stands_until_its_setting_changes(serve, board, capsys):
+    serve.start(board.context())
+    nightly = f"schedules/{serve.saved()['schedules'][0]['id']}"
+    serve.send("PATCH", nightly, active=False, schedule={"cron": "0 4 * * *"})
+    serve.add_schedule("30 6 * * *", parameters={"logs": "/early"})
+    parameters = {"workspace": str(board.root), "no_promote": True}
+    edits = {"parameters": parameters, "tags": ["ours"], "description": "Ask Ann first."}
+    serve.send("PATCH", "", **edits, concurrency_limit=1)
+    early = "The daily flow runs at '30 6 * * *' (UTC)."
+    paused = "The daily flow is paused. Resume it in the UI to run it at '0 {} * * *' (UTC)."
+
+    assert sorted(serve.start(board.context())) == [paused.format(4), early]
+
+    assert edits.items() <= serve.saved().items()
+    assert serve.saved()["global_concurrency_limit"]["limit"] == 1
+    assert "The UI has changed the schedule nightly of the daily flow" in capsys.readouterr().err
+
+    lines = serve.start(board.context("schedule.cron=0 5 * * *"))
+
+    assert sorted(lines) == [paused.format(5), early]
+    assert "have changed, so the schedule nightly of the daily flow" in capsys.readouterr().err
+    assert serve.saved()["parameters"] == parameters | {"settings": ["schedule.cron=0 5 * * *"]}
+    assert {"logs": "/early"} in [one["parameters"] for one in serve.saved()["schedules"]]
+
+
+def test_any_flows_deleted_schedule_stays_deleted_until_its_setting_changes(
+    serve, board, monkeypatch
+):
+    def start(minutes):
+        schedules = {"models": [Interval(60 * minutes, slug="often")]}
+        monkeypatch.setattr(offered, "_schedules", lambda settings: schedules)
+        return serve.start(board.context())
+
+    assert start(15) == ["The models flow runs every 15 minutes."]
+    serve.send("DELETE", f"schedules/{serve.saved('models')['schedules'][0]['id']}", "models")
+
+    assert start(15) == []
+    assert start(5) == ["The models flow runs every 5 minutes."]
+
+
+def test_no_form_stores_a_secret_and_only_the_click_models_offer_a_preset(serve, board, webhook):
+    serve.start(board.context(webhook.setting, preset="classic"))
+    daily = f"/deployments/{serve.saved()['id']}"
+
+    def submit(**parameters):
+        return serve.api.post(f"{daily}/create_flow_run", json={"parameters": parameters})
+
+    secrets = ["notify=[slack://a/b/s3cret]", " webhook = hooks.example/s3cret", "webhok=https://a"]
+    secrets.append("sources=[{name: a, database: 'postgresql://board:s3cret@db/board'}]")
+    answers = [submit(settings=["seed=1", secret]) for secret in secrets]
+    answers.append(submit(logs="https://board:s3cret@files.example/logs"))
+    answers.append(serve.api.patch(daily, json={"parameters": {"settings": secrets[:1]}}))
+
+    for answer in answers:
+        assert answer.status_code == 409
+        assert "Put the URL in clicklens.yaml" in answer.text
+    assert serve.queued() == []
+    assert serve.saved()["parameters"]["settings"] == ["webhook=<hidden>"]
+    assert submit(settings=["dask.address=tcp://scheduler:8786", "webhook=null"]).is_success
+    forms = {flow: serve.saved(flow)["parameter_openapi_schema"] for flow in offered.FLOWS}
+    assert [flow for flow in forms if "preset" in forms[flow]["properties"]] == [
+        "daily",
+        "backfill",
+    ]
+    assert "exercise" not in str(forms)
+
+
+def test_runs_that_are_submitted_at_once_are_all_taken(serve, board):
+    serve.start(board.context())
+    submit = partial(serve.api.post, f"/deployments/{serve.saved()['id']}/create_flow_run", json={})
+
+    with ThreadPoolExecutor(4) as pool:
+        statuses = list(pool.map(lambda _: submit().status_code, range(20)))
+
+    assert statuses == [201] * 20
 
 
 def test_another_workspace_cannot_take_the_deployments(serve, board, make_board):
@@ -106,12 +192,14 @@ def test_another_workspace_cannot_take_the_deployments(serve, board, make_board)
 
 def test_a_copied_workspace_runs_nothing_on_the_original(serve, board, make_board):
     serve.start(board.context(), is_shared=False)
+    serve.add_schedule("0 5 * * *", parameters={"workspace": str(board.root)}, active=False)
     serve.send("POST", "schedule", start_time="2026-01-01T00:00:00Z")
     assert serve.queued()
 
-    assert serve.start(make_board("copy").context(), is_shared=False) == [NIGHTLY]
+    assert NIGHTLY in serve.start(make_board("copy").context(), is_shared=False)
 
     assert str(board.root) not in [run["parameters"]["workspace"] for run in serve.queued()]
+    assert str(board.root) not in str(serve.saved())
 
 
 class Relay:

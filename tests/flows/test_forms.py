@@ -1,12 +1,14 @@
 """What a user of Prefect's forms types, and reads in a run's state and logs."""
 
 import logging
+import re
 from datetime import date
 from pathlib import Path
 
 import pytest
 from prefect.client.orchestration import get_client
 from prefect.client.schemas.filters import ArtifactFilter, LogFilter
+from prefect.client.schemas.schedules import CronSchedule
 from prefect.flow_engine import load_flow_and_flow_run, run_flow
 from prefect.states import Pending
 
@@ -118,18 +120,86 @@ RATINGS = {"ratings": str(SAMPLE / "ratings.csv")}
     ],
 )
 def test_an_error_names_the_field(board, flow, parameters, said):
-    deployment = deployments(board.context(), "errors")[FLOWS.index(flow)].apply()
+    state, logs = submit(board, flow, **parameters)
+
+    assert state.is_failed()
+    assert said in state.message
+    assert logs.count(said) == 1
+    assert not re.search(r"Traceback|Error|\\n", logs + state.message)
+    assert " --" not in state.message
+
+
+def submit(board, flow, **parameters):
+    """Run a deployment's run in this process. Returns its state and its Logs."""
+    deployment = deployments(board.context(), "forms")[FLOWS.index(flow)].apply()
     with get_client(sync_client=True) as client:
         created = client.create_flow_run_from_deployment(
             deployment, parameters=parameters, state=Pending()
         )
     flow_run, loaded = load_flow_and_flow_run(created.id)
-
     state = run_flow(loaded, flow_run=flow_run, return_type="state")
+    return state, "\n".join(message for _, message in logs_of(state))
 
-    logs = "\n".join(message for _, message in logs_of(state))
-    assert state.is_failed()
-    assert said in state.message
-    assert said in logs
-    assert "Traceback" not in logs
-    assert " --" not in state.message
+
+@pytest.mark.parametrize(("flow", "parameters"), [("daily", {"logs": str(SAMPLE)}), ("models", {})])
+def test_a_mistyped_workspace_is_not_created(board, tmp_path, flow, parameters):
+    typo = tmp_path / "wrkspace"
+
+    state, _ = submit(board, flow, workspace=str(typo), **parameters)
+
+    assert state.message.startswith(f"There is no workspace at {typo}. Check the field workspace")
+    assert not typo.exists()
+
+
+@pytest.mark.parametrize(
+    "command", ["models release", "models list", "unload a", "run", "ingest", "recsys --clicks"]
+)
+def test_nor_does_a_command_create_it(board, tmp_path, command):
+    board.root = tmp_path / "wrkspace"
+
+    assert "There is no workspace at" in board.command(*command.split(), status=1)["error"]
+    assert not board.root.exists()
+
+
+def test_a_secret_that_passes_the_form_is_refused_and_removed(board, webhook):
+    deployment = deployments(board.context(), "forms")[0].apply()
+    typed = {"settings": ["seed=1", webhook.setting]}
+    with get_client(sync_client=True) as client:
+        weekly = [(CronSchedule(cron="0 5 * * 1"), False)]
+        client.create_deployment_schedules(deployment, weekly, parameters=typed, slug="weekly")
+
+        state, logs = submit(board, "daily", **typed)
+
+        run = client.read_flow_run(state.state_details.flow_run_id)
+        schedules = client.read_deployment_schedules(deployment)
+    assert state.is_failed() and "Put the URL in clicklens.yaml" in logs
+    assert run.parameters["settings"] == ["seed=1", "webhook=<hidden>"]
+    assert len(schedules) == 2 and "/hook" not in f"{run}{schedules}{logs}"
+    assert webhook.messages == []
+
+
+def test_a_mistyped_secret_in_the_settings_file_is_not_repeated(board):
+    config = board.root / "more.yaml"
+    config.write_text("webhook: hooks.example/s3cret")
+
+    state, logs = submit(board, "daily", config=str(config))
+
+    assert "Setting webhook" in state.message
+    assert "s3cret" not in state.message + logs
+
+
+def test_a_run_logs_its_result_and_models_are_changed_from_their_form(running_board):
+    board, (old, new) = running_board, (running_board.night(day).model for day in (2, 3))
+
+    def act(action, **fields):
+        return submit(board, "models", action=action, **fields)[1]
+
+    _, logs = submit(board, "daily")
+    assert "2026-03-03: Trained, promoted." in logs and f"Live model: {new}." in logs
+    assert f"promoted model {old} of 2026-03-02" in act("list")
+    assert f"Model {old} of 2026-03-02 is live" in act("rollback")
+    assert board.published() == (old, 3) and board.state().is_promotion_paused
+    assert "needs a version, and no other" in act("rollback", version=new)
+    assert f"Live model: {new}. No run will replace it" in act("promote", version=f" {new} ")
+    assert "No run will replace it" not in act("release")
+    assert board.published() == (new, 3) and not board.state().is_promotion_paused

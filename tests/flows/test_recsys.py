@@ -11,6 +11,7 @@ from clicklens.flows.runtime.launch import launch
 from clicklens.recsys.metrics import NDCG, RMSE, Metric
 from clicklens.recsys.results import RecsysOutcome
 from clicklens.recsys.simulator import write_ratings
+from tests.board import Board
 
 pytestmark = pytest.mark.system
 
@@ -103,6 +104,23 @@ def test_a_time_cut_of_movielens_reports_cold_users_apart(make_context, shared_d
     outcome = launch(context, "recsys", ratings=shared_data / "ml-100k", models=["ccd"])
     warm, cold = (outcome[key][-1]["users"] for key in ("results", "cold_results"))
     assert warm < cold == outcome["split"]["cold_users"] == outcome["split"]["tested_users"] - warm
+
+
+def test_prefect_is_never_told_a_users_id(make_context, prefect_server):
+    board = Board(make_context())
+    pairs = [(user, (user + step) % 20) for user in range(30) for step in range(8)]
+    rows = [f"@1T10:{user:02}:{job:02},j{job},visitor-{user},1" for user, job in pairs]
+    board.drop("views.csv", *rows, header="timestamp,job_id,user_id,clicked")
+    board.ingest()
+    asked = {"clicks": True, "models": ["popularity"]}
+
+    assert launch(board.context, "recsys", **asked, top="visitor-7")["top"]["popularity"]
+    with pytest.raises(ClicklensError, match="has no click"):
+        launch(board.context, "recsys", **asked, top="visitor-99")
+
+    stored = [file.read_bytes() for file in prefect_server.log.parent.glob("prefect.db*")]
+    assert b"the chosen user" in b"".join(stored)
+    assert b"visitor-" not in b"".join(stored)
 
 
 OWN_MODEL = """

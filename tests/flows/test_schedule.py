@@ -78,6 +78,20 @@ def test_a_day_that_never_comes_fails_plainly_and_is_caught_up(running_board, we
     assert board.night(4).outcome == board.night(5).outcome == "trained"
 
 
+def test_a_caught_up_day_that_fails_is_a_failed_run_and_refused_clicks_are_named(
+    running_board, last_runs
+):
+    board = running_board.deliver(4).deliver(5, kinds=("jobs", "views"))
+    board.write("clicks-2026-03-05.csv", "timestamp,colour", "2026-03-05 10:00:00,red")
+    context = board.context("schedule.retries=0", "gate.max_ctr=0.0001")
+
+    with pytest.raises(ClicklensError, match=r"not ready: .* Mend .*: logs/clicks-2026-03-05.csv"):
+        run_due_at(morning_after(5), context)
+
+    assert board.night(4).outcome == "failed"
+    assert last_runs("day", 1) == [("2026-03-04", "Failed")]
+
+
 def test_a_wrong_cron_is_explained(board):
     with pytest.raises(UsageError, match=r"schedule\.cron"):
         deployments(board.context("schedule.cron=nightly"), "wrong")

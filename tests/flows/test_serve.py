@@ -9,7 +9,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -23,11 +22,13 @@ import pytest
 from playwright.sync_api import expect
 
 from clicklens.ctr.simulator import Scenario, write_logs
+from clicklens.flows.server.deployments import FLOWS
 from clicklens.flows.server.process import served_api
 from clicklens.lifecycle.state.storage import read_state
 from clicklens.recsys.models import MODELS
 from clicklens.report.tables import slug
 from clicklens.store.workspace import Workspace
+from tests.flows.test_recsys import OWN_MODEL
 
 pytestmark = pytest.mark.system
 
@@ -37,18 +38,6 @@ SAMPLE = Path(__file__).parents[2] / "data" / "sample"
 def environment(**variables):
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
     return inherited | variables
-
-
-class Patient(httpx.HTTPTransport):
-    """The server answers 503 while its SQLite is busy. Prefect's own client tries again too."""
-
-    def handle_request(self, request):
-        for _ in range(50):
-            if (response := super().handle_request(request)).status_code != 503:
-                break
-            response.close()
-            time.sleep(0.2)
-        return response
 
 
 @contextmanager
@@ -67,7 +56,7 @@ def serving(workspace, *options, **variables):
     try:
         lines = itertools.takewhile(lambda line: line != "}\n", process.stdout)
         announced = json.loads("".join(lines) + "}")
-        with httpx.Client(base_url=announced["api_url"], timeout=120, transport=Patient()) as api:
+        with httpx.Client(base_url=announced["api_url"], timeout=120) as api:
             yield SimpleNamespace(process=process, api=api, workspace=workspace, **announced)
     finally:
         with suppress(ProcessLookupError):
@@ -135,7 +124,7 @@ def test_a_foreign_page_cannot_start_a_run(served, headers):
     assert served.api.post("/flow_runs/count", json=named).json() == 0
 
 
-@pytest.mark.parametrize("flow", ["daily", "backfill", "recsys", "pca"])
+@pytest.mark.parametrize("flow", FLOWS)
 def test_every_field_of_a_form_has_help(served, flow):
     fields = deployment(served, flow)["parameter_openapi_schema"]["properties"]
 
@@ -164,14 +153,16 @@ class Ui:
         label = self.page.locator("label", has_text=re.compile(rf"^{field}\b"))
         label.locator("xpath=following::textarea[1]").fill(text)
 
+    def add_item(self, field, text):
+        label = self.page.locator("label", has_text=re.compile(rf"^{field}\b"))
+        label.locator("xpath=following::button[contains(., 'Add item')][1]").click()
+        label.locator("xpath=following::textarea[not(text())][1]").fill(text)
+
     def submit(self):
         """Wait for the run to end, and open its page."""
         self.screenshot("form")
-        for _ in range(5):  # the server answers 503 while its SQLite is busy
-            with self.page.expect_response("**/create_flow_run") as submitted:
-                self.page.get_by_role("button", name="Submit").click()
-            if submitted.value.status != 503:
-                break
+        with self.page.expect_response("**/create_flow_run") as submitted:
+            self.page.get_by_role("button", name="Submit").click()
         assert submitted.value.ok, submitted.value.text()
         ours = {"any_": [submitted.value.json()["id"]]}
         [run] = self._eventually(lambda: finished_runs(self.served, id=ours))
@@ -242,10 +233,14 @@ def test_backfill_from_the_ui_shows_its_notes_and_its_days(ui, served):
     expect(rows.filter(has_text=re.compile(f"^{first}"))).to_contain_text("Trained")
 
 
-def test_recsys_from_the_ui_lists_the_models_and_shows_the_top_items(ui):
-    user = (SAMPLE / "ratings.csv").read_text().splitlines()[1].split(",")[0]
+def test_recsys_from_the_ui_lists_the_models_and_shows_the_top_items_until_forget(ui, served):
+    header, *rows = (SAMPLE / "ratings.csv").read_text().splitlines()
+    ratings, user = served.workspace.root / "ratings.csv", f"visitor-{rows[0].split(',')[0]}"
+    ratings.write_text("\nvisitor-".join([header, *rows]))
+    (served.workspace.root / "mine.py").write_text(OWN_MODEL)
     ui.open_form("recsys")
-    ui.fill("ratings", f" {SAMPLE / 'ratings.csv'} ")
+    ui.add_item("own_models", "mine:Counts")
+    ui.fill("ratings", f" {ratings} ")
     ui.fill("top", user)
     ui.page.get_by_text("Select", exact=True).first.click()
     expect(ui.page.get_by_role("option")).to_have_text(list(MODELS))
@@ -257,7 +252,44 @@ def test_recsys_from_the_ui_lists_the_models_and_shows_the_top_items(ui):
     assert run["state_name"] == "Completed", run["state"]["message"]
     ui.open_artifact("top-items")
     ui.expect_text("Best by popularity")
+    ui.expect_text("Best by mine:Counts")
     assert ui.page.get_by_role("row").count() > 2
+    assert is_in_history(served, user)
+
+    command = [sys.executable, "-m", "clicklens", "forget", "--user", user, "--workspace"]
+    variables = environment(PREFECT_HOME=served.home)
+    said = subprocess.check_output([*command, served.workspace.root], env=variables, text=True)
+
+    assert "Deleted 1 runs" in said and "--export-lists" in said
+    assert not is_in_history(served, user)
+
+
+def is_in_history(served, text):
+    files = Path(served.home).glob("clicklens/*/prefect.db*")
+    return any(text.encode() in file.read_bytes() for file in files)
+
+
+def test_the_form_refuses_a_webhook_and_says_why(ui, served):
+    ui.open_form("daily")
+    ui.add_item("settings", "webhook=http://127.0.0.1/s3cret")
+
+    ui.page.get_by_role("button", name="Submit").click()
+
+    ui.expect_text("Put the URL in clicklens.yaml")
+    assert not is_in_history(served, "s3cret")
+
+
+def test_a_rollback_from_the_ui_says_what_it_did(ui, served):
+    live = read_state(served.workspace).live
+    ui.open_form("models")
+    ui.page.get_by_role("button", name="Select action").click()
+    ui.page.get_by_role("option", name="rollback").click()
+
+    run = ui.submit()
+
+    assert (run["name"], run["state_name"]) == ("models rollback", "Failed")
+    ui.expect_text("No model was live before this one")
+    assert read_state(served.workspace).live == live
 
 
 def test_pca_from_the_ui_takes_a_pasted_path_from_where_serve_started(ui, served):
@@ -336,7 +368,9 @@ def test_a_port_that_is_taken_is_explained(board, monkeypatch):
 def test_a_password_guards_the_api_and_a_killed_serve_leaves_no_server(board):
     with serving(board.workspace, PREFECT_SERVER_API_AUTH_STRING="ops:for-this-test") as served:
         assert served.api.post("/deployments/count").status_code == 401
-        assert served.api.post("/deployments/count", auth=("ops", "for-this-test")).json() == 4
+        assert served.api.post("/deployments/count", auth=("ops", "for-this-test")).json() == len(
+            FLOWS
+        )
         started = psutil.Process(served.process.pid).children(recursive=True)
 
         served.process.kill()

@@ -19,7 +19,8 @@ def test_status_shows_gaps_and_days_not_run(running_board):
 
 
 def test_status_of_nothing_writes_nothing(clicklens, tmp_path):
-    assert "Live model   none" in clicklens("status").stdout
+    result = clicklens("status")
+    assert "Live model   none" in result.stdout and "There is no workspace" in result.stderr
     assert not (tmp_path / "workspace").exists()
 
 

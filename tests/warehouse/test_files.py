@@ -193,6 +193,7 @@ def test_the_workspaces_own_files_are_never_taken_for_logs(board):
 
 
 def test_an_empty_folder_and_a_wrong_path_get_a_message(board):
+    board.workspace.root.mkdir()
     assert "no log files" in board.command("ingest").stdout
     assert "nowhere" in board.command("ingest", "--logs", "nowhere", status=1).stderr
     assert board.warehouse.days() == []

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from clicklens.cli.invocation import Invocation, command
+from clicklens.errors import ClicklensError
 
 
 @command
@@ -14,19 +15,29 @@ def forget(
 ) -> None:
     """Erase a user's id from all that is stored, and from later loads. logs/ is left to you."""
     from clicklens.console import warn
+    from clicklens.flows.runtime.forgetting import forget_runs_of
     from clicklens.lifecycle.upkeep.forgetting import forget_user
 
     erased, artifacts = forget_user(call.context, user)
     for warning in erased.warnings:
         warn(warning)
+    try:
+        runs = forget_runs_of(call.context.workspace, user.strip())
+    except ClicklensError as error:
+        raise ClicklensError(
+            f"The id is erased, except from Prefect's history of runs. {error} Then run this again."
+        ) from None
     counts = {"views": erased.views, "clicks": erased.clicks, "rejects": erased.rejects}
     lines = [
         f"Erased the id from {erased.views:,} views, {erased.clicks:,} clicks and "
         f"{erased.rejects:,} rejected rows. Later loads will leave it out.",
-        "Your log files, and any backups of the workspace, are unchanged.",
+        "Your log files, any backups of the workspace, and any lists or splits that were exported "
+        "(--export-lists, --export-split) are unchanged. Remove the id from those yourself.",
     ]
     if not any(counts.values()):
         lines[0] = "No stored row holds that id, so check its spelling. Later loads leave it out."
     if artifacts:
         lines.insert(1, f"Deleted {artifacts:,} artifacts of `recsys --clicks`. Run it again.")
+    if runs:
+        lines.insert(1, f"Deleted {runs:,} runs that named the id from Prefect's history.")
     call.emit(counts | {"artifacts": artifacts}, *lines)

@@ -36,6 +36,8 @@ def ingest(
     from clicklens import warehouse
     from clicklens.console import progress_bar, warn
 
+    if not (logs or call.context.settings.sources):
+        call.context.workspace.require()
     with call.context.workspace.lock(), progress_bar("Loading logs") as progress:
         summary = warehouse.ingest(call.context, logs, reload, progress)
     for warning in summary.warnings:

@@ -24,6 +24,15 @@ from clicklens.printable import PlainConsole, printable
 if TYPE_CHECKING:
     from clicklens.context import Context
 
+# These read no workspace, wait for one, or create one from the input that they are given. The
+# last five require one themselves if they are given no input.
+_WITHOUT_WORKSPACE = {
+    *("check", "api", "init", "simulate", "demo", "serve"),
+    *("ingest", "run", "backfill", "recsys", "pca"),
+}
+# These take a missing workspace for an empty one, with a warning. All other commands refuse it.
+_READING = {"status", "sql", "rank", "score", "experiment"}
+
 
 def _common(usage: str, text: str) -> Any:
     name, _, value = usage.partition(" ")
@@ -122,6 +131,7 @@ def command(function: Callable[Concatenate[Invocation, ...], None]) -> Callable[
         call = Invocation(**{name: arguments.pop(name) for name in common})
         try:
             with redirect_stdout(sys.stderr):
+                _check_workspace(call, function.__name__)
                 function(call, **arguments)
         except (ClicklensError, OSError) as error:
             call.fail(error)
@@ -133,6 +143,16 @@ def command(function: Callable[Concatenate[Invocation, ...], None]) -> Callable[
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     return run
+
+
+def _check_workspace(call: Invocation, command_name: str) -> None:
+    from clicklens.console import warn
+
+    if command_name in _READING:
+        if not call.context.workspace.root.is_dir():
+            warn(f"There is no workspace at {call.context.workspace.root}. Check --workspace.")
+    elif command_name not in _WITHOUT_WORKSPACE:
+        call.context.workspace.require()
 
 
 def _rereadable(file: Path) -> Path:

@@ -22,7 +22,7 @@ def pca(
     center: Annotated[bool, typer.Option(help="Subtract each column's mean first.")] = True,
     learning_rate: Annotated[
         float | None,
-        typer.Option(metavar="ETA", help="Run the exercise sheet's plain algorithm at this rate."),
+        typer.Option(metavar="ETA", help="Run plain gradient descent at this fixed rate."),
     ] = None,
     epochs: Annotated[
         int | None,

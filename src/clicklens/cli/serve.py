@@ -39,6 +39,7 @@ def serve(
     import asyncio
 
     from clicklens.atomic import replacing
+    from clicklens.console import note
     from clicklens.flows.runtime.connection import configured_api, connected, ui_url
     from clicklens.flows.runtime.environment import (
         environment,
@@ -51,6 +52,8 @@ def serve(
 
     context, server = call.context, None
     workspace, hosts = context.workspace, context.settings.allowed_hosts
+    if not workspace.root.is_dir():
+        note(f"There is no workspace at {workspace.root}, so a new one is created.")
     inherited = {
         "CLICKLENS_WORKSPACE": str(workspace.root),
         "PYTHONSAFEPATH": "1",  # a run's process imports nothing from the working directory

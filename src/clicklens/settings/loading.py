@@ -113,7 +113,7 @@ def _explain(fault: Mapping[str, Any], layers: Sequence[Layer]) -> str:
         return f"{where}Settings{f' {key}' if key else ''}: {cause}."
     if value is None:
         return f"{where}Setting {key} has no value. Give one, or leave the key out."
-    if location[:1] == ("sources",):  # the value may hold a password
+    if key.startswith(("sources", "webhook", "notify")) or "://" in str(value):  # may be a secret
         return f"{where}Setting {key}: {cause}."
     return f"{where}Setting {key} = {value!r}: {cause}."
 

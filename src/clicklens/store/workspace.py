@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from clicklens.console import note
+from clicklens.errors import ClicklensError
 from clicklens.upgrade.state import superseded_paths
 
 _last_writes: dict[Path, float] = {}
@@ -35,6 +36,8 @@ class Workspace:
         self.latest_scores = root / "scores" / "latest.parquet"
         self.index_page = root / "index.html"
         self.prefect_home = root / "prefect"
+        self.deployed = self.prefect_home / "deployments.json"
+        """What the settings gave Prefect's deployments when `serve` last started."""
         self.cache = root / "cache"
         """What can be deleted at any time, at the cost of computing it again."""
         self.visits = self.cache / "visits"
@@ -51,6 +54,14 @@ class Workspace:
         """The given folder, else `CLICKLENS_WORKSPACE`, else `./data`."""
         chosen = folder or os.environ.get("CLICKLENS_WORKSPACE") or "data"
         return cls(Path(chosen).expanduser().resolve())
+
+    def require(self) -> None:
+        """A mistyped folder must not become a new, empty workspace."""
+        if not self.root.is_dir():
+            raise ClicklensError(
+                f"There is no workspace at {self.root}. Check --workspace, or create it with "
+                "`clicklens init`."
+            )
 
     @property
     def outputs(self) -> set[Path]:

@@ -19,8 +19,7 @@ WITH_USER_IDS = "clicked-jobs"
 def forget_user(context: Context, user_id: str) -> tuple[Erasure, int]:
     """What was erased, and how many artifacts were deleted. After a kill, call it again."""
     workspace = context.workspace
-    if not workspace.root.is_dir():
-        raise ClicklensError(f"There is no workspace at {workspace.root}. Check --workspace.")
+    workspace.require()
     with workspace.lock():
         erased = forget(context, user_id)
         artifacts = _delete(context.artifacts, context.artifacts.of_kind(WITH_USER_IDS))
