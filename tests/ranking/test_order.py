@@ -9,7 +9,9 @@ CHANCES = np.array([0.6, 0.5, 0.4, 0.3, 0.2, 0.1])
 
 
 def rules(slots=(), use_bids=True):
-    return RankingSettings(formula="click_chance", use_bids=use_bids, sponsored_slots=slots)
+    return RankingSettings(
+        goal="clicks", formula="click_chance", use_bids=use_bids, sponsored_slots=slots
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """The order by relevance, which needs no search model. tests/serving has the order with one."""
 
 import math
-from dataclasses import dataclass
 from datetime import date
 from types import SimpleNamespace
 
@@ -9,11 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pytest
 from scipy import sparse
+from scipy.special import logit
 
 from clicklens.ctr.ad.model.posterior import Posterior
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.record import Counts
 from clicklens.ctr.data.window import Window
+from clicklens.ctr.features import FeatureSet
 from clicklens.ranking.ad_index import AdIndex
 from clicklens.ranking.search import EXPLAINED, Ranking, Search
 from clicklens.settings import RankingSettings
@@ -21,14 +22,11 @@ from clicklens.settings import RankingSettings
 DEFAULTS = {"description": None, "state": None, "employer": None, "bid": None}
 
 
-@dataclass
 class GivenRates:
-    """An ad model that predicts what it is told."""
+    """An ad model whose logits are what it is told."""
 
-    ctr: np.ndarray
-
-    def predict(self, jobs):
-        return self.ctr[: len(jobs)]
+    features = FeatureSet([], {})
+    coef, baseline = np.zeros(0), 0
 
     def update(self, ctr, record):
         return Posterior(ctr, 1 - ctr)
@@ -43,9 +41,11 @@ def ranked(query, *ads, top=10, slots=(), **search):
     table, none = pa.Table.from_pylist(rows), sparse.csr_array((len(rows), 1))
     record = SimpleNamespace(by_position=Counts(none, none))
     window = Window(Jobs.of(table), record, None, np.array(table["is_active"]))
-    ctr = np.array(table["ctr"])
-    ranker = AdIndex.of(GivenRates(ctr), None, date(2026, 3, 1), window, ctr)
-    rules = RankingSettings(formula="click_chance", use_bids=True, sponsored_slots=slots)
+    parts = logit(np.array(table["ctr"]))[:, None]
+    ranker = AdIndex.of(GivenRates(), None, date(2026, 3, 1), window, parts)
+    rules = RankingSettings(
+        goal="clicks", formula="click_chance", use_bids=True, sponsored_slots=slots
+    )
     ranking = Ranking(ranker, Search(query, top=top, **search), rules)
     ranking.ads = [SimpleNamespace(**ad) for ad in ranking.rows(EXPLAINED)]
     return ranking

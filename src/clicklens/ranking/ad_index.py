@@ -114,15 +114,28 @@ class AdIndex:
             Selection(ads, at[is_in], is_in.nonzero()[0]) for ads, at, is_in in found if is_in.any()
         ]
 
+    def open_ads(self, given: RatedAds | None) -> list[Selection]:
+        """Every active ad."""
+        return self._holding(
+            [np.ones(len(ads.bid), np.uint8) for ads in self._sources(given)], given
+        )[0]
+
     def match(self, words: Sequence[str], given: RatedAds | None) -> tuple[list[Selection], int]:
         """The active ads that hold the most of the words, and how many that is."""
-        held = [(self.board, words_held(words, self.board.index) * self.board.is_active)]
+        return self._holding([words_held(words, ads.index) for ads in self._sources(given)], given)
+
+    def _sources(self, given: RatedAds | None) -> list[RatedAds]:
+        return [self.board] if given is None else [self.board, given]
+
+    def _holding(self, words: list[Ints], given: RatedAds | None) -> tuple[list[Selection], int]:
+        """`words` counts some words in each ad of each of the `_sources`."""
+        held = [(self.board, words[0] * self.board.is_active)]
         if given is not None:
             latest = _latest_rows(given)
             replaced = self.ids.find(list(latest))
             held[0][1][replaced[replaced >= 0]] = 0
             is_latest = np.isin(np.arange(len(given.bid)), list(latest.values()))
-            held.append((given, words_held(words, given.index) * (given.is_active & is_latest)))
+            held.append((given, words[1] * (given.is_active & is_latest)))
         most = max(int(counts.max(initial=0)) for _, counts in held)
         selections, listed = [], 0
         for ads, counts in held:

@@ -13,7 +13,7 @@ from clicklens.ctr.arrays import Floats, Ints, Mask
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.record import Counts
 from clicklens.ctr.packing import storable
-from clicklens.ctr.search.matching.index import WordIndex
+from clicklens.ctr.search.matching.index import FIELDS, WordIndex
 from clicklens.ctr.search.matching.keys import find, keys_of
 from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
 from clicklens.ctr.text.words import Keys
@@ -32,6 +32,8 @@ class RatedAds:
     """The weight of `adjusted_ctr` in views: the sum of its Beta posterior's parameters."""
     searchable: PreparedAds | WordIndex
     """Prepared by the search model, or only indexed where there is none."""
+    jobs: Jobs | None = None
+    """The words and `columns_read` of each ad, so that it can be scored again after an edit."""
 
     @classmethod
     def of(
@@ -52,6 +54,7 @@ class RatedAds:
             posterior.mean,
             posterior.a + posterior.b,
             search_model.prepare(jobs, parts) if search_model else WordIndex.of(jobs),
+            Jobs(pa.table({name: jobs.column(name) for name in columns_read(*models)}), jobs.texts),
         )
 
     @property
@@ -81,6 +84,12 @@ class IdIndex:
         """Each id's row, or -1."""
         places, is_known = find(self.keys, keys_of("job", [one or "" for one in ids]))
         return np.where(is_known, self.rows[places], -1)
+
+
+def columns_read(ad_model: AdModel, search_model: SearchModel | None) -> list[str]:
+    """Those of a jobs file that ranking an ad takes, beside the title and the description."""
+    names = [*ad_model.features.columns_read, *(search_model.columns_read if search_model else ())]
+    return [n for n in dict.fromkeys(["job_id", "bid", *FIELDS[2:], *names]) if n != "description"]
 
 
 def bids_of(jobs: Jobs) -> Floats:

@@ -8,7 +8,9 @@ from datetime import date
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from clicklens.errors import InvalidField
 from clicklens.reading.formats.frame import Frame
@@ -30,7 +32,28 @@ def jobs_from_frame(
     jobs: Any, names: Iterable[str], settings: Settings, repair: IdRepair = str
 ) -> pa.Table:
     """`job_id`, `title`, `description`, and each of the further columns in `names`."""
-    reader = FrameReader(jobs, JOBS, "title", settings)
+    return _jobs(FrameReader(jobs, JOBS, "title", settings), names, repair)
+
+
+def edits_from_frame(
+    jobs: Any, names: Iterable[str], settings: Settings, repair: IdRepair
+) -> tuple[pa.Table, dict[str, NDArray[np.bool_]]]:
+    """The same for rows that may be partial, and for each column, which rows give it.
+
+    An empty value clears its field. But in a table, a row without a title is partial, and its empty
+    cells are only there because other rows fill them.
+    """
+    reader = FrameReader(jobs, JOBS, "job_id", settings)
+    table, has = _jobs(reader, names, repair), {}
+    has_title = table["title"].is_valid().to_numpy()
+    for name in table.column_names:
+        has[name] = table[name].is_valid().to_numpy()
+        if name != "title" and (places := reader.places.get(_key(name))):
+            has[name] |= reader.frame.has_key(places[0]) if reader.frame.has_key else has_title
+    return table, has
+
+
+def _jobs(reader: "FrameReader", names: Iterable[str], repair: IdRepair) -> pa.Table:
     columns = {"job_id": reader.ids(repair)}
     for name in dict.fromkeys(["title", "description", *names]):
         if name == "bid":

@@ -12,19 +12,21 @@ import pyarrow.compute as pc
 
 from clicklens.context import Context
 from clicklens.ctr.arrays import Floats
-from clicklens.ctr.search.matching.index import FIELDS
 from clicklens.ctr.search.users.histories import Histories
 from clicklens.ctr.search.views import query_words
 from clicklens.errors import InvalidField
 from clicklens.ranking.ad_index import AdIndex
-from clicklens.ranking.ads import RatedAds
+from clicklens.ranking.ads import RatedAds, columns_read
+from clicklens.ranking.edits import completed
 from clicklens.ranking.search import EXPLAINED, Ranking, Search
 from clicklens.ranking.variants import variant_of
 from clicklens.reading.frames import (
     HistoryRow,
     context_from_mapping,
+    edits_from_frame,
     id_as_logged,
     ids_from_list,
+    jobs_from_frame,
     query_as_logged,
     views_from_frame,
 )
@@ -47,7 +49,8 @@ class Ranker:
 
     `version`, `predict` and `rank` are public. A frame may be a pandas or polars frame, an Arrow
     table or a list of dicts. `jobs` holds ads, as in a jobs file, that are new or changed since the
-    run. An id that is neither there nor known is scored as an ad about which nothing is known.
+    run. A known ad's row updates just the fields that it has.
+    An id that is neither there nor known is scored as an ad about which nothing is known.
     `history` holds rows, as in a views file, of what users have done since the run.
     """
 
@@ -166,7 +169,7 @@ class Ranker:
         if self._settings.ranking.goal == "applications" and not self._index.knows_applications:
             warn(f"The order is for clicks, not for ranking.goal. {_NO_APPLICATIONS}")
         if not isinstance(jobs, RatedAds):
-            jobs = self.rate(jobs, warn, "bid", *(["closed_at"] if job_ids is None else []))
+            jobs = self.rate(jobs, warn)
         search = Search(
             query,
             None if job_ids is None else ids_from_list(job_ids, self.scorer.repair_id),
@@ -196,15 +199,22 @@ class Ranker:
         self.ranking("ad", ["ad"], lambda message: None, history=[_SOME_CLICK])
         self.scorer.repair_id("0")
 
-    def rate(self, frame: Any, warn: Warn, *more_columns: str) -> RatedAds | None:
+    def rate(self, frame: Any, warn: Warn) -> RatedAds | None:
+        """The ads of a frame, each completed by what the board knows of its id."""
         if frame is None:
             return None
-        model = self._index.search_model
-        columns = [*FIELDS[2:], *more_columns, *(model.columns_read if model else ())]
-        jobs = self.scorer.read(frame, warn, columns)
-        if jobs.ids.null_count:
-            row = pc.index(jobs.ids.is_null(), True).as_py()
+        index, scorer = self._index, self.scorer
+        names = [*columns_read(index.ad_model, index.search_model), "closed_at"]
+        table, has = edits_from_frame(frame, names, self._settings, scorer.repair_id)
+        if table["job_id"].null_count:
+            row = pc.index(table["job_id"].is_null(), True).as_py()
             raise InvalidField(("jobs", row, "job_id"), "is missing")
-        day, closings = self._index.next_day, jobs.column("closed_at").to_pylist()
-        is_active = np.array([closed is None or closed >= day for closed in closings])
-        return self._index.rate(jobs, is_active) if len(jobs) else None
+        if not len(table):
+            return None
+        closings = table["closed_at"].to_pylist()
+        is_active = np.array([closed is None or closed >= index.next_day for closed in closings])
+        jobs, is_active = completed(index, scorer.as_jobs(table), is_active, has)
+        if jobs.titles.null_count:
+            jobs_from_frame(frame, (), self._settings)  # which refuses new ads with no title column
+        scorer.check_frame(frame, jobs, warn)
+        return index.rate(jobs, is_active)

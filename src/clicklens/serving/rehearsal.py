@@ -13,7 +13,7 @@ from clicklens.serving.ranking import Ranker
 
 def serve_day(ranker: Ranker, day: SearchDay) -> Served:
     """Each search sends the engine's candidates in the engine's order, and the new ads."""
-    new_ads = ranker.rate(day.open.filter(pc.field("posted_at") >= ranker.next_day), warn, "bid")
+    new_ads = ranker.rate(day.open.filter(pc.field("posted_at") >= ranker.next_day), warn)
     searches, ids = day.candidates["search_id"].to_numpy(), day.candidates["job_id"].to_pylist()
     by_engine = np.lexsort((-day.candidates["engine_score"].to_numpy(), searches))
     firsts = np.unique(searches, return_index=True)[1]

@@ -1,7 +1,7 @@
 """The ad model in memory. Every score of an ad that a caller gives us comes from here."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -43,11 +43,17 @@ class Scorer:
     board_ids: pa.ChunkedArray | None = None
     """The ids that callers may mean. By default those that the model learned from."""
 
-    def read(self, frame: Any, warn: Warn, more_columns: Iterable[str] = ()) -> Jobs:
-        """The jobs of a frame, with the columns that the model reads and any `more_columns`."""
-        names = [*self.model.features.columns_read, *more_columns]
-        table = jobs_from_frame(frame, names, self.settings, self.repair_id)
-        jobs = Jobs(table.drop_columns(["title", "description"]), Texts.of(table), self.cache)
+    def read(self, frame: Any, warn: Warn) -> Jobs:
+        """The jobs of a frame, with the columns that the model reads."""
+        names = self.model.features.columns_read
+        jobs = self.as_jobs(jobs_from_frame(frame, names, self.settings, self.repair_id))
+        self.check_frame(frame, jobs, warn)
+        return jobs
+
+    def as_jobs(self, table: pa.Table) -> Jobs:
+        return Jobs(table.drop_columns(["title", "description"]), Texts.of(table), self.cache)
+
+    def check_frame(self, frame: Any, jobs: Jobs, warn: Warn) -> None:
         self.check(jobs, warn)
         if hasattr(frame, "iloc"):
             for name, value in self._taken_for_gaps:
@@ -56,7 +62,6 @@ class Scorer:
                         f"{name} has gaps, and the model knows its value {value!r}, which pandas "
                         "reads as a gap. If that happened, read with keep_default_na=False."
                     )
-        return jobs
 
     def check(self, jobs: Jobs, warn: Warn) -> None:
         if lacking := self.model.features.lacking(jobs):

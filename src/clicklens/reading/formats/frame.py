@@ -27,6 +27,8 @@ class Frame:
     length: int
     cells: Callable[[int], Cells]
     """The values of the column at a place in `header`. A missing one is None, NaN, NaT or NA."""
+    has_key: Callable[[int], list[bool]] | None = None
+    """For a list of dicts: which of them have that column's key."""
 
     @classmethod
     def of(cls, table: Any, name: str) -> Frame:
@@ -92,7 +94,12 @@ def _arrow_cells(column: pa.Array | pa.ChunkedArray) -> Cells:
 def _of_records(records: Sequence[Mapping[Any, Any]]) -> Frame:
     rows = [dict(_leaves(record)) for record in records]
     header = list(dict.fromkeys(name for row in rows for name in row))
-    return Frame(header, len(rows), lambda place: [row.get(header[place]) for row in rows])
+    return Frame(
+        header,
+        len(rows),
+        lambda place: [row.get(header[place]) for row in rows],
+        lambda place: [header[place] in row for row in rows],
+    )
 
 
 def _leaves(record: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -19,7 +19,7 @@ TASTE, SEEN = PERSONAL_PARTS = "the user's taste", "shown to the user before"
 class UserModel:
     profiler: Profiler
     weights: list[Floats]
-    """For each factor: the weights of the measures and of the impersonal logit, and an intercept."""
+    """For each factor: weights for the measures and the impersonal logit, and an intercept."""
 
     def moves(
         self, ads: Profiles, pasts: Pasts, position: PositionCurve, logits: list[Floats]
