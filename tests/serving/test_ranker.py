@@ -55,10 +55,12 @@ def test_a_search_with_an_id_is_in_the_experiment(ranker, jobs):
     in_control = arms.index("control")
     for asked in ({"job_ids": ids, "user_id": "ann"}, {"search_id": in_control}):
         assert "variant" not in ranker.rank("manager", **asked)
-    for user in range(20):
+    for user in range(1, 20):
         searches = ((user, in_control), (str(user), "other"), (float(user), "third"))
         found = (ranker.rank("a", ids, user_id=u, search_id=s).variant[0] for u, s in searches)
         assert len(set(found)) == 1
+    shared = (ranker.rank("a", ids, user_id="Guest", search_id=s).variant[0] for s in range(100))
+    assert list(shared) == arms
 
 
 def test_a_setting_keeps_the_order_by_relevance(trained):
@@ -79,7 +81,7 @@ def test_given_ads_join_leave_and_change_the_matches(ranker, jobs):
     given = [
         NEW | {"title": "Cook"},
         NEW,  # the later row of an id counts
-        {"job_id": retitled, "title": "Cook"},
+        {"job_id": retitled, "title": "Cook", "description": None},
         NEW | {"job_id": closed, "closed_at": "2026-03-03"},
     ]
     after = ranker.rank("manager", jobs=given)
@@ -171,3 +173,22 @@ def test_a_copy_of_the_artifact_is_a_deployment(trained, ranker, jobs, tmp_path)
 def test_a_wrong_call_is_explained(ranker, call, cause):
     with pytest.raises(ClicklensError, match=cause):
         ranker.rank(**{"query": "cook"} | call)
+
+
+@pytest.mark.parametrize("as_frame", [list, pd.DataFrame])
+def test_a_partial_row_updates_just_its_fields(ranker, jobs, as_frame):
+    whole = jobs[:3].copy()
+    whole.loc[0, "bid"], whole.loc[1, "salary"], whole.loc[2, "description"] = "9", "1000", "Cook"
+    names = ["bid", "salary", "description"]
+    rows = [whole.loc[at, ["job_id", name]].to_dict() for at, name in enumerate(names)]
+    expected = ranker.rank("manager", whole.job_id, jobs=whole)
+    pd.testing.assert_frame_equal(
+        ranker.rank("manager", whole.job_id, jobs=as_frame(rows)), expected
+    )
+    assert not expected.equals(ranker.rank("manager", whole.job_id))
+
+    first, *others = ranker.rank("manager").job_id
+    filled = as_frame([{"job_id": first, "closed_at": "2026-03-03"}])
+    assert sorted(ranker.rank("manager", jobs=filled).job_id) == sorted(others)
+    with pytest.raises(ClicklensError, match="has no column for title"):
+        ranker.rank("manager", jobs=as_frame([{"job_id": "new", "bid": 1}]))
