@@ -40,7 +40,9 @@ def train(context: Context, day: date) -> ModelAndWindow:
     with context.workspace.lock():
         ingest(context, None)
         window = prepare_window(context, WindowBounds.of(Warehouse.open(context), day))
-        return ModelAndWindow(train_candidate(context, window).model, window.features)
+        return ModelAndWindow(
+            train_candidate(context, window).model, window.features, window.bounds
+        )
 
 
 def ranker_of(context: Context, trained: ModelAndWindow, *assignments: str) -> Ranker:

@@ -279,6 +279,12 @@ personalisation:
   # Users' histories come from the window's newest days, up to this many views in all. A view takes 10 bytes.
   max_views: 20000000
 
+recommendations:
+  # After a run, this many users, those seen last, get a list in recommendations/latest.parquet. 0 writes no file.
+  max_users: 5000
+  # The jobs on each of those lists.
+  length: 10
+
 ranking:
   # What the order is for: clicks, or applications.
   goal: clicks
@@ -364,7 +370,9 @@ recsys:
   cutoffs: [5, 10, 100]
   # Ratings from this one up count as top ratings. null: only the highest in the file.
   top_rating: null
-  # Items on each list of --top and --export-lists.
+  # With --clicks, the last days are the test, but never more than half of them. 0 uses recsys.split, and does not judge the lists of `recommend`.
+  test_days: 2
+  # Items on each list of --top and --export-lists, and on those that --clicks judges.
   list_length: 10
   # Splits to average over, each with a seed of its own.
   repeats: 1
@@ -458,6 +466,13 @@ recsys:
     asymmetry: null
     # Added to the similarity's denominator, to distrust items with few ratings.
     shrinkage: null
+  rp3beta:
+    # The items that a walk may reach from an item.
+    neighbours: null
+    # The power of each step's chance. 1 is a plain random walk.
+    alpha: null
+    # The power of an item's popularity by which its score is divided.
+    beta: null
 
 # The descent of `clicklens pca`.
 pca:

@@ -21,6 +21,7 @@ from clicklens.lifecycle.state.nights import Night
 from clicklens.lifecycle.state.storage import read_state
 from clicklens.lifecycle.status.reading import without_resolved_alerts
 from clicklens.report.nights import what_happened
+from clicklens.tasks.ctr.lists import export_lists
 from clicklens.tasks.ctr.load import ingest_logs
 from clicklens.tasks.ctr.train import train_ahead
 from clicklens.tasks.prefect_ui import show_backfill
@@ -70,6 +71,8 @@ def backfill(
     pending = [day for day in days if day not in done]
     with workers(context) as pool:
         nights = done | _run_days(context, pool, options, pending, to_train)
+    if not all(night.is_trial for night in nights.values()):
+        export_lists(context)
 
     state = read_state(context.workspace)
     shown = without_resolved_alerts(Warehouse.open(context), state, [nights[day] for day in days])

@@ -23,6 +23,7 @@ from clicklens.lifecycle.days.windows import WindowBounds
 from clicklens.lifecycle.measuring.monitoring import alerts_of, model_to_monitor
 from clicklens.lifecycle.state.nights import Night
 from clicklens.lifecycle.upkeep.pruning import is_upkeep_due
+from clicklens.tasks.ctr.lists import export_lists
 from clicklens.tasks.ctr.live import pass_gate, prepare_publication, tidy_up
 from clicklens.tasks.ctr.load import ingest_logs
 from clicklens.tasks.ctr.monitor import monitor_day
@@ -65,6 +66,8 @@ def daily(
             refused = ingest_logs(context, logs, options, [day] if day else [])
             runs.require_accepted(refused)
             night = run_day(day or name_run_for(runs.newest_day(context, logs)))
+    if not night.is_trial:
+        export_lists(context)
     if is_upkeep_due(context, night):
         tidy_up(context)
         forget_old_runs(context)

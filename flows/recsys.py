@@ -13,6 +13,7 @@ from clicklens.recsys.model_list import ModelList, RatingFiles
 from clicklens.recsys.models import MODELS
 from clicklens.tasks.prefect_ui import show_report, show_top_items
 from clicklens.tasks.recsys.exports import export_parts, export_top_lists, list_top_items
+from clicklens.tasks.recsys.forward import judge_forward
 from clicklens.tasks.recsys.ratings import find_user, load_clicks, load_ratings, split_ratings
 from clicklens.tasks.recsys.recommenders import (
     announce_tuning,
@@ -93,11 +94,11 @@ def recsys(
             "Evaluations", evaluate_model, [(context, e) for e in fitted_models]
         )
 
-    comparison = compare_models(context, splits, evaluations)
+    first = [fitted_model for fitted_model in fitted_models if fitted_model.split == splits[0]]
+    comparison = compare_models(context, splits, evaluations, judge_forward(context, first))
     name = files.train.name if files else "the board's clicks"
     report = write_recsys_report(context, comparison, name, stepped_aside)
     show_report(report)
-    first = [fitted_model for fitted_model in fitted_models if fitted_model.split == splits[0]]
     if export_lists:
         export_top_lists(context, first, export_lists, files, model_list)
     lists = None if user is None else list_top_items(context, first, user)

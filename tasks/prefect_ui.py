@@ -50,9 +50,9 @@ def show_backfill(result: RangeResult) -> None:
 @step
 def show_top_items(lists: Mapping[str, Sequence[ListedItem]]) -> None:
     """The user is not named, so that Prefect does not keep the id."""
-    columns = [Column("Item"), Column("Title"), Column("Score", ".4g"), Column("Test rating", "g")]
+    columns = [Column("Item"), Column("Title"), Column("Score", ".4g")]
     tables = (
-        Table(f"Best by {model}", columns, [[i.item, i.title, i.score, i.test_rating] for i in top])
+        Table(f"Best by {model}", columns, [[i.item, i.title, i.score] for i in top])
         for model, top in lists.items()
     )
     _show_tables("top-items", "The best items for the chosen user", tables)

@@ -41,7 +41,9 @@ class Weights:
 class SimulatedBoard:
     """Its runs are real flow runs, so they need a Prefect server."""
 
-    SETTINGS = "cv: {repeats: 2}\nwindow_days: 7\ngate: {min_gain: -1}\n"
+    SETTINGS = (
+        "cv: {repeats: 2}\nwindow_days: 7\ngate: {min_gain: -1}\nrecommendations: {max_users: 5}\n"
+    )
 
     def __init__(self, logs, root):
         self.logs, self.root = logs, root

@@ -1,4 +1,5 @@
 -- One row per user and job that they clicked. A view counts once, however often it was clicked.
+-- A pair is tested if its first click is on a test day. Any other counts only its earlier clicks.
 with anonymous as (
     select * from clicks where user_id is null and view_id is not null
 ),
@@ -22,15 +23,22 @@ named as (
     where clicked
 ),
 
+dated as (
+    select *, day >= $first_test_day as is_tested
+    from named
+    where user_id is not null and not is_shared(user_id)
+    qualify is_tested = min(is_tested) over (partition by user_id, job_id)
+),
+
 pairs as (
     select
         user_id,
         job_id,
+        is_tested,
         count(distinct coalesce(view_id, timestamp::varchar)) as clicks,
         max(timestamp) as latest
-    from named
-    where user_id is not null
-    group by user_id, job_id
+    from dated
+    group by user_id, job_id, is_tested
 )
 
 select
@@ -38,7 +46,8 @@ select
     job_id as item,
     clicks::double as count,
     epoch_us(latest) // 1000000 as "timestamp",
-    jobs.title
+    jobs.title,
+    is_tested
 from pairs
 left join jobs using (job_id)
 order by user_id, job_id

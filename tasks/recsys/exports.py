@@ -13,10 +13,15 @@ from clicklens.context import Context
 from clicklens.errors import UsageError
 from clicklens.reading import ratings_files
 from clicklens.recsys.holdout import SplitPart
-from clicklens.recsys.lists import top_items, top_lists
+from clicklens.recsys.lists import Choice, top_lists
+from clicklens.recsys.matrix import Integers
 from clicklens.recsys.model_list import ModelList, RatingFiles
+from clicklens.recsys.models import MODELS
+from clicklens.recsys.own_model import OwnModel
 from clicklens.recsys.results import ListedItem
+from clicklens.recsys.scorer import Scorer
 from clicklens.report.csv_export import write_csv
+from clicklens.serving.refitting import choice_of, refitted
 from clicklens.tasks.recsys.stored import FittedModel, StoredSplit
 from clicklens.tasks.step import step
 
@@ -42,12 +47,10 @@ def export_top_lists(
     model_list: ModelList,
 ) -> None:
     """Write MODEL.csv for each model, with every user's best items."""
-    split, length = fitted_models[0].split.load(), context.settings.recsys.list_length
-    everybody = np.arange(len(split.dataset.users))
+    choice = choice_of(context, fitted_models[0].split.ratings)
+    everybody = np.arange(len(choice.dataset.users))
     names = [re.sub(r"[^\w.+ -]", "-", fitted_model.name) for fitted_model in fitted_models]
-    tables = (
-        top_lists(fitted_model.scorer(), split, everybody, length) for fitted_model in fitted_models
-    )
+    tables = (_lists(context, fitted_model, choice, everybody) for fitted_model in fitted_models)
     _write(folder, names, tables, [*_paths_of(files), *model_list.score_files.values()])
 
 
@@ -56,11 +59,24 @@ def list_top_items(
     context: Context, fitted_models: Sequence[FittedModel], user: int
 ) -> dict[str, list[ListedItem]]:
     """One user's best items under each model."""
-    split, length = fitted_models[0].split.load(), context.settings.recsys.list_length
+    choice = choice_of(context, fitted_models[0].split.ratings)
+    tables = {one.name: _lists(context, one, choice, np.array([user])) for one in fitted_models}
     return {
-        fitted_model.name: top_items(fitted_model.scorer(), split, user, length)
-        for fitted_model in fitted_models
+        name: [ListedItem(**row) for row in table.select(["item", "title", "score"]).to_pylist()]
+        for name, table in tables.items()
     }
+
+
+def _lists(context: Context, judged: FittedModel, choice: Choice, users: Integers) -> pa.Table:
+    """By a model that has learned from all the ratings. A file of scores stays as it is."""
+    scorer: Scorer
+    if judged.own_model:
+        scorer = OwnModel.train(judged.name, choice.rated, judged.split.seed)[0]
+    elif judged.name in MODELS:
+        scorer = refitted(context.artifacts, judged.name, judged.artifact, choice.dataset)
+    else:
+        scorer = judged.scorer()
+    return top_lists(scorer, choice, users, context.settings.recsys.list_length)
 
 
 def _paths_of(files: RatingFiles | None) -> list[Path]:

@@ -1,7 +1,11 @@
 """From files of ratings, or the board's clicks, to a stored split."""
 
 import hashlib
+from datetime import date
 from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from clicklens.atomic import checksum
 from clicklens.console import warn
@@ -20,6 +24,8 @@ from clicklens.store.artifacts import Artifact, Recipe
 from clicklens.tasks.recsys.stored import StoredSplit
 from clicklens.tasks.step import step
 from clicklens.warehouse import Warehouse
+
+_FIRST_DAY = "first_test_day"
 
 
 @step
@@ -55,10 +61,15 @@ def load_ratings(context: Context, files: RatingFiles) -> Artifact:
 
 @step
 def load_clicks(context: Context) -> Artifact:
-    """Store who clicked which job how often, as implicit feedback."""
-    limits = context.settings.recsys.filter
-    with Warehouse.open(context).relations() as connection:
-        rows = connection.sql(query("warehouse/clicked_jobs")).to_arrow_table()
+    """Store who clicked which job how often, as implicit feedback. The last days are the test."""
+    settings, warehouse = context.settings, Warehouse.open(context)
+    limits, days = settings.recsys.filter, sorted({*warehouse.days()} - {*warehouse.stray_days()})
+    tested = min(settings.recsys.test_days, len(days) // 2)
+    rows = _clicked_jobs(warehouse, day := days[-tested] if tested else None)
+    train, test = (rows.filter(pc.field("is_tested") == one) for one in (False, True))
+    if day and not pc.any(pc.is_in(test["user"], train["user"])).as_py():
+        warn(f"No user has clicks both before {day} and later, so recsys.split decides the test.")
+        rows = train = _clicked_jobs(warehouse, day := None)
     if not len(rows):
         raise ClicklensError(
             "The warehouse has no click with a user id. Load logs that have a user_id column "
@@ -67,14 +78,29 @@ def load_clicks(context: Context) -> Artifact:
 
     def write(folder: Path) -> None:
         titles = dict(zip(rows["item"].to_pylist(), rows["title"].to_pylist(), strict=True))
-        dataset, notes = assemble(
-            {SplitPart.TRAIN: rows.drop_columns("title")}, None, titles, limits
-        )
+        parts = {SplitPart.TRAIN: train} | ({SplitPart.TEST: test} if day else {})
+        pairs = {part: own.drop_columns(["title", "is_tested"]) for part, own in parts.items()}
+        dataset, notes = assemble(pairs, None, titles, limits)
         dataset.save(folder, notes, {})
 
     digest = hashlib.sha256(rows.to_pandas().to_csv(index=False).encode()).hexdigest()
-    recipe = Recipe(WITH_USER_IDS, 1, {"rows": digest}, limits.model_dump())
+    recipe = Recipe(WITH_USER_IDS, 2, {"rows": digest}, limits.model_dump() | {_FIRST_DAY: day})
     return _with_warnings(context.artifacts.produce(recipe, write), "Clicks")
+
+
+def first_test_day(ratings: Artifact) -> date | None:
+    """None unless these are the board's clicks, split by their days."""
+    day = ratings.manifest["settings"].get(_FIRST_DAY)
+    return date.fromisoformat(day) if day else None
+
+
+def _clicked_jobs(warehouse: Warehouse, first_tested: date | None) -> pa.Table:
+    shared_ids = list(warehouse.context.settings.floods.shared_ids)
+    with warehouse.relations() as connection:
+        connection.execute("set variable shared_ids = $ids", {"ids": shared_ids})
+        connection.execute(query("warehouse/is_shared"))
+        values = {"first_test_day": first_tested or date.max}
+        return connection.sql(query("warehouse/clicked_jobs"), params=values).to_arrow_table()
 
 
 @step

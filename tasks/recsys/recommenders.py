@@ -68,7 +68,7 @@ def fit_recommender(
 
 def _fit_own(context: Context, split: StoredSplit, name: str) -> FittedModel:
     """Nothing tells whether the user's code has changed, so no earlier result is reused."""
-    model, record = OwnModel.train(name, split.load(), split.seed)
+    model, record = OwnModel.train(name, split.load().known, split.seed)
     recipe = Recipe("own-model", 1, {"split": split.parts}, {"model": name, "run": uuid4().hex})
     return FittedModel(name, split, context.artifacts.produce(recipe, record.write), model)
 

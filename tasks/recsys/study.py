@@ -11,6 +11,7 @@ from clicklens.recsys.comparison import Bootstrap
 from clicklens.recsys.evaluation import metrics_of, uninformative_metrics
 from clicklens.recsys.results import (
     FitRecord,
+    Forward,
     JudgedModel,
     ListedItem,
     ModelEvaluation,
@@ -24,6 +25,7 @@ from clicklens.report.index import RECSYS_KIND
 from clicklens.report.latex import write_latex
 from clicklens.report.recsys import recsys_page
 from clicklens.report.recsys.conclusion import conclusion
+from clicklens.report.recsys.forward import conclusion as forward_conclusion
 from clicklens.report.recsys.results import Results
 from clicklens.store.artifacts import Artifact, Recipe
 from clicklens.tasks.recsys.recommenders import PER_USER
@@ -33,7 +35,10 @@ from clicklens.tasks.step import step
 
 @step
 def compare_models(
-    context: Context, splits: Sequence[StoredSplit], evaluations: Sequence[StoredEvaluation]
+    context: Context,
+    splits: Sequence[StoredSplit],
+    evaluations: Sequence[StoredEvaluation],
+    forward: Artifact | None,
 ) -> Artifact:
     """Store the `Study`. Each model has one evaluation for each split, in their order."""
     settings, seed = context.settings.recsys, context.settings.seed
@@ -62,6 +67,7 @@ def compare_models(
             metrics=metrics,
             blind=blind,
             tuning=settings.tuning,
+            forward=Forward.read(forward) if forward else None,
         ).write(folder)
 
     inputs = {
@@ -69,6 +75,7 @@ def compare_models(
         for name, repeats in by_model.items()
         for number, repeat in enumerate(repeats, start=1)
     }
+    inputs |= {"forward": forward} if forward else {}
     options = {"models": list(by_model), "resamples": settings.resamples}
     return context.artifacts.produce(Recipe("comparison", 3, inputs, options, seed), write)
 
@@ -95,8 +102,9 @@ def summarise(
 ) -> RecsysOutcome:
     study = Study.read(comparison)
     models, results = study.models.items(), Results(study)
+    verdict = [*forward_conclusion(study.forward), *conclusion(results, stepped_aside)]
     return RecsysOutcome(
-        conclusion=[callout.text for callout in conclusion(results, stepped_aside)],
+        conclusion=[callout.text for callout in verdict],
         report=str(report.path / HTML),
         version=comparison.version,
         headline=results.headline,
@@ -110,6 +118,7 @@ def summarise(
         cold_results=study.cold_results,
         differences=study.differences,
         top=None if top is None else dict(top),
+        forward=study.forward,
     )
 
 

@@ -39,7 +39,8 @@ def ranked(query, *ads, top=10, slots=(), **search):
         for name, ad in zip("abcdefgh", ads, strict=False)
     ]
     table, none = pa.Table.from_pylist(rows), sparse.csr_array((len(rows), 1))
-    record = SimpleNamespace(by_position=Counts(none, none))
+    counts = Counts(none, none)
+    record = SimpleNamespace(by_position=counts, by_day=counts, views=np.zeros(len(rows)))
     window = Window(Jobs.of(table), record, None, np.array(table["is_active"]))
     parts = logit(np.array(table["ctr"]))[:, None]
     ranker = AdIndex.of(GivenRates(), None, date(2026, 3, 1), window, parts)

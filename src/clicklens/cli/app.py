@@ -18,7 +18,9 @@ from clicklens import __version__
 
 COMMANDS = {
     "Flows, recorded by Prefect": ["demo", "run", "backfill", "recsys", "pca", "serve"],
-    "Quick commands": ["init", "simulate", "check", "ingest", "score", "rank", "api", "sql"],
+    "Quick commands": [
+        *("init", "simulate", "check", "ingest", "score", "rank", "recommend", "api", "sql")
+    ],
     "What the order wins": ["replay", "experiment"],
     "Inspect and manage": ["status", "artifacts", "models", "unload", "forget"],
 }

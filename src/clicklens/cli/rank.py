@@ -55,7 +55,7 @@ def rank(
     from clicklens.ranking.search import EXPLAINED
     from clicklens.serving.loading import find_ranker, open_ranker
 
-    text, values = " ".join(query), dict(map(_name_and_value, context or ()))
+    text, values = " ".join(query), dict(map(name_and_value, context or ()))
     if not query_words(text):
         raise UsageError(f"The query {text!r} has no words. Try: clicklens rank 'truck driver'")
     call.warn_of_training_settings("window_days", "exclude_days")
@@ -72,10 +72,10 @@ def rank(
         "matches": ranking.candidates,
         "ads": ads,
     }
-    call.emit(document, _headline(ranking, len(ads)), *([_table(ranking, ads)] if ads else []))
+    call.emit(document, _headline(ranking, len(ads)), *([ads_table(ranking, ads)] if ads else []))
 
 
-def _name_and_value(text: str) -> tuple[str, str]:
+def name_and_value(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals:
         raise UsageError(f"--context takes NAME=VALUE, as in device=mobile, not {text!r}.")
@@ -92,7 +92,7 @@ def _headline(ranking: Ranking, listed: int) -> str:
     return f"No active job has every word of '{query}'. These have {held} ({shown}):"
 
 
-def _table(ranking: Ranking, ads: list[dict[str, Any]]) -> Table:
+def ads_table(ranking: Ranking, ads: list[dict[str, Any]]) -> Table:
     factors = ("relevance", "adjusted_ctr") if ranking.by_relevance else ("click_chance",)
     names = ["job_id", "title", *factors, "application_chance", "bid", "score", "why"]
     names = [name for name in names if name in ads[0]]

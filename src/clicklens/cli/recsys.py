@@ -67,9 +67,10 @@ def recsys(
 ) -> None:
     """Compare recommenders on ratings, on implicit feedback, or on the board's own clicks.
 
-    The models are hpf, bnpf, bnbp, ccd, bmf, pca, hybrid, ials, ease, itemknn, popularity and
-    random. Each is tuned on validation ratings, within recsys.tuning.budget. Those already fitted
-    on the same split are not fitted again.
+    The models are hpf, bnpf, bnbp, ccd, bmf, pca, hybrid, ials, ease, itemknn, rp3beta,
+    popularity and random. Each is tuned on validation ratings, within recsys.tuning.budget. Those
+    already fitted on the same split are not fitted again. --clicks also judges the lists of
+    `clicklens recommend`.
     """
     from clicklens.flows.runtime.launch import launch
     from clicklens.recsys.model_list import ModelList, RatingFiles
@@ -95,7 +96,8 @@ def show(call: Invocation, returned: Mapping[str, Any]) -> None:
 
     outcome = RecsysOutcome(**returned)
     ending = [*outcome.conclusion, f"Report: {outcome.report}"]
-    call.emit(returned, _headlines(outcome), _LEGEND, "", *_top_lists(outcome), *ending)
+    tables = [*_forward(outcome), *_top_lists(outcome)]
+    call.emit(returned, _headlines(outcome), _LEGEND, "", *tables, *ending)
 
 
 def _headlines(outcome: "RecsysOutcome") -> Table:
@@ -120,12 +122,19 @@ def _heading(metric: "Metric") -> str:
 
 
 def _top_lists(outcome: "RecsysOutcome") -> Iterator[Table | str]:
-    numbers = ["Score", "Test rating"]
     for model, items in (outcome.top or {}).items():
-        rows = (
-            [i.item, i.title, _shown(i.score, ".4g"), _shown(i.test_rating, "g")] for i in items
-        )
-        yield from (plain_table([f"Best by {model}", "Title", *numbers], rows, numbers), "")
+        rows = ([i.item, i.title, _shown(i.score, ".4g")] for i in items)
+        yield from (plain_table([f"Best by {model}", "Title", "Score"], rows, ["Score"]), "")
+
+
+def _forward(outcome: "RecsysOutcome") -> Iterator[Table | str]:
+    from clicklens.report.recsys.forward import table
+
+    if outcome.forward and outcome.forward.figures:
+        shown = table(outcome.forward)
+        numbers = [column.name for column in shown.columns[1:]]
+        rows = ([model, *(_shown(value, ".4f") for value in own)] for model, *own in shown.rows)
+        yield from (plain_table([shown.title, *numbers], rows, numbers), shown.note, "")
 
 
 def _shown(value: float | None, form: str) -> str:

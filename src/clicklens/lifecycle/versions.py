@@ -21,10 +21,10 @@ CODE_VERSIONS = {
     "round": _LEARNING,
     "cv": 2,
     "ad-fit": _LEARNING,
-    "search": 4,
+    "search": 5,
     "model": _LEARNING,
     "scores": 1,
-    "ranker": 3,
+    "ranker": 4,
     "report": 4,
 }
 

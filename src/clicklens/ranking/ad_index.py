@@ -5,7 +5,7 @@ saw it, or neither. In the last case it is scored as an ad without text, attribu
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -22,7 +22,9 @@ from clicklens.ctr.packing import storable
 from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
 from clicklens.ctr.search.users.pasts import Pasts
 from clicklens.ctr.search.views import Views
+from clicklens.errors import ClicklensError
 from clicklens.ranking.ads import IdIndex, RatedAds
+from clicklens.ranking.demand import Listings, Traffic
 from clicklens.ranking.relevance import Relevance, words_held
 
 
@@ -49,6 +51,8 @@ class AdIndex:
     record: Counts
     """The board's views and clicks by position, and an empty last row."""
     relevance: Relevance
+    traffic: Traffic | None = None
+    """None in a copy of a ranker that an earlier release made."""
 
     @classmethod
     def of(
@@ -62,6 +66,9 @@ class AdIndex:
         """`parts` are those of the ad model's logit for each of the window's jobs."""
         jobs, counts, models = window.jobs, window.record.by_position, (ad_model, search_model)
         board = RatedAds.of(jobs, parts, counts, window.is_active, models)
+        views, days = window.record.views, np.count_nonzero(window.record.by_day.views.sum(axis=0))
+        traffic = Traffic.learn(board.searchable, views, window.is_active, days, day.toordinal())
+        board = replace(board, listings=traffic.listings(board.searchable, jobs, views))
         none = sparse.csr_array((1, counts.views.shape[1]), dtype=counts.views.dtype)
         empty = dict.fromkeys(["job_id", "title", "description"], pa.nulls(1, pa.string()))
         blank = Jobs.of(pa.table(empty), jobs.cache)
@@ -78,6 +85,7 @@ class AdIndex:
                 *(sparse.vstack([m, none], format="csr") for m in (counts.views, counts.clicks))
             ),
             Relevance.learn(jobs, board.index, window.is_active),
+            traffic,
         )
 
     @property
@@ -100,6 +108,21 @@ class AdIndex:
         """New or changed ads. A changed one keeps the record of its id."""
         models, parts = (self.ad_model, self.search_model), logit_parts(self.ad_model, jobs)
         return RatedAds.of(jobs, parts, self.record_of(jobs), is_active, models)
+
+    def require_traffic(self) -> Traffic:
+        if self.traffic is None:
+            raise ClicklensError("This ranker is too old to make lists. Run, and copy the new one.")
+        return self.traffic
+
+    def listings(self, ads: RatedAds) -> Listings:
+        """Those that are not stored are computed on first use, since only lists need them."""
+        if ads.listings is None:
+            traffic = self.require_traffic()
+            assert ads.jobs is not None
+            views = self.record_of(ads.jobs).views.sum(axis=1)
+            vars(ads)["listings"] = traffic.listings(ads.searchable, ads.jobs, views)
+        assert ads.listings
+        return ads.listings
 
     def select(self, ids: Sequence[str | None], given: RatedAds | None) -> list[Selection]:
         rows, found = self.ids.find(ids), []

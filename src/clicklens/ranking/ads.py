@@ -17,6 +17,7 @@ from clicklens.ctr.search.matching.index import FIELDS, WordIndex
 from clicklens.ctr.search.matching.keys import find, keys_of
 from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
 from clicklens.ctr.text.words import Keys
+from clicklens.ranking.demand import Listings
 
 
 @storable("rated_ads")
@@ -34,6 +35,8 @@ class RatedAds:
     """Prepared by the search model, or only indexed where there is none."""
     jobs: Jobs | None = None
     """The words and `columns_read` of each ad, so that it can be scored again after an edit."""
+    listings: Listings | None = None
+    """Stored with the board's ads. `AdIndex.listings` gives those of any ads."""
 
     @classmethod
     def of(

@@ -55,10 +55,7 @@ class Ranking:
         self._ad_index, self._search, model = ad_index, search, ad_index.search_model
         self.words, self.variant, self._rules = query_words(search.query), search.variant, rules
         self.by_relevance = rules.formula == "relevance" or model is None
-        if search.job_ids is None:
-            found, self.words_matched = ad_index.match(self.words, search.given)
-        else:
-            found, self.words_matched = ad_index.select([*search.job_ids.values()], search.given), 0
+        found, self.words_matched = self._find()
         self.candidates = sum(len(one.rows) for one in found)
         self.unknown = sum(len(one.rows) for one in found if one.ads is ad_index.unknown)
         self._selections = [
@@ -79,15 +76,13 @@ class Ranking:
         self._bid = self._gather(one.ads.bid[one.rows] for one in self._selections)
         self._expected = self._adjusted_ctr if self.by_relevance else self._predicted
         self._rate = self._draw(search.random) if search.random else self._expected
-        self._merits = [self._rate]
-        if needs_relevance(model, rules):
-            self._merits = merits_by_relevance(self._relevance, self._rate)
         self._conversion = None
         if ad_index.knows_applications:
             self._conversion = self._gather(
                 one.draw(search.random) if search.random else one.chance
                 for _, one in self._predictions
             )
+        self._merits = self._find_merits()
         self._is_bidding = (self._bid > 0) & rules.use_bids
         worth = worth_of_click(rules, self._conversion)
         self._score = self._merits[0] * np.where(self._is_bidding, self._bid, worth)
@@ -109,6 +104,18 @@ class Ranking:
 
     def _known(self, names: Iterable[str]) -> list[str]:
         return [n for n in names if n != "application_chance" or self._conversion is not None]
+
+    def _find(self) -> tuple[list[Selection], int]:
+        """The candidates, and how many of the query's words they hold if they were matched."""
+        ids, given = self._search.job_ids, self._search.given
+        if ids is None:
+            return self._ad_index.match(self.words, given)
+        return self._ad_index.select([*ids.values()], given), 0
+
+    def _find_merits(self) -> list[Floats]:
+        if needs_relevance(self._ad_index.search_model, self._rules):
+            return merits_by_relevance(self._relevance, self._rate)
+        return [self._rate]
 
     def _ordered(self, rules: RankingSettings) -> Ints:
         page = np.zeros(self.candidates, int)

@@ -57,7 +57,7 @@ class RatingMatrix:
         return replace(self, users=self.users[keep], items=self.items[keep], stars=self.stars[keep])
 
     def without(self, other: "RatingMatrix") -> "RatingMatrix":
-        return self.where(~np.isin(self._keys, other._keys, assume_unique=True))
+        return self.where(~np.isin(self.keys, other.keys, assume_unique=True))
 
     def cells_of(self, users: Integers) -> Integers:
         """The positions of these users' cells."""
@@ -111,7 +111,7 @@ class RatingMatrix:
         return np.bincount(self.items, minlength=self.shape[1])
 
     @property
-    def _keys(self) -> Integers:
+    def keys(self) -> Integers:
         return self.users.astype(np.int64) * self.shape[1] + self.items
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clicklens.errors import ClicklensError, UsageError
+from clicklens.recsys.forward import OURS
 from clicklens.recsys.models import MODELS
 from clicklens.recsys.own_model import find_class
 
@@ -86,7 +87,7 @@ class ModelList:
         name, _, file = entry.partition("=")
         if not file or not re.fullmatch(r"\w[\w .+-]{0,39}", name):
             raise UsageError(f"--scores takes NAME=FILE, with a short plain name, not {entry!r}.")
-        if name in MODELS or name in self.score_files:
+        if name in (*MODELS, OURS) or name in self.score_files:
             raise UsageError(f"--scores: the name {name!r} is taken. Choose another.")
         path = Path(file).expanduser().resolve()
         if not path.is_file():

@@ -18,11 +18,10 @@ from typing import Any
 import numpy as np
 
 from clicklens.errors import ClicklensError, UsageError
-from clicklens.recsys.matrix import Floats, Integers
+from clicklens.recsys.matrix import Floats, Integers, RatingMatrix
 from clicklens.recsys.models.base import Recommender, Training
 from clicklens.recsys.results import FitRecord
 from clicklens.recsys.scorer import Scorer
-from clicklens.recsys.splits import RatingSplit
 
 _one_at_a_time = threading.Lock()  # the user's code need not be safe for threads
 
@@ -47,16 +46,15 @@ class OwnModel(Scorer):
     item_count: int
 
     @classmethod
-    def train(cls, name: str, split: RatingSplit, seed: int) -> tuple["OwnModel", FitRecord]:
-        """Like our final fits, it learns from the training and validation ratings together."""
+    def train(cls, name: str, ratings: RatingMatrix, seed: int) -> tuple["OwnModel", FitRecord]:
         kind, started = find_class(name), time.perf_counter()
         with _reporting_errors(name):
             if issubclass(kind, Recommender):
-                fitted = kind.fit(Training(split.known, seed=seed), None).model
+                fitted = kind.fit(Training(ratings, seed=seed), None).model
             else:
                 fitted = kind()
-                fitted.fit(split.known.csr.copy())
-        return cls(name, fitted, split.known.shape[1]), FitRecord(
+                fitted.fit(ratings.csr.copy())
+        return cls(name, fitted, ratings.shape[1]), FitRecord(
             family="yours",
             summary=(kind.__doc__ or "Your own model").strip().partition("\n")[0],
             predicts_stars=bool(getattr(fitted, "predicts_stars", False)),

@@ -1,5 +1,6 @@
 """What a comparison of recommenders finds. These are stored as JSON, and the report reads them."""
 
+from datetime import date
 from typing import Any, Literal, Self
 
 from pydantic import Field
@@ -149,6 +150,31 @@ class PairedDifference(MetricEstimate):
         return f"{self.value:+z.4f} ({LEVEL:.0%} interval {self.low:+z.4f} to {self.high:+z.4f})"
 
 
+class ForwardFigure(Figures):
+    model: str
+    group: str
+    """all, little history, or new jobs."""
+    users: int
+    ndcg: float
+    recall: float
+    lead_low: float
+    lead_high: float
+    """The interval of the NDCG of the board's own lists, less this model's."""
+
+
+class Forward(Document):
+    """Lists of open jobs, judged by the clicks from `first_day` on."""
+
+    FILE = "forward.json"
+
+    first_day: date
+    length: int = 0
+    open_jobs: int = 0
+    figures: list[ForwardFigure] = Field(default_factory=list)
+    reason: str | None = None
+    """Why there are no figures."""
+
+
 class Study(Document):
     """All that the report says. With repeated splits, `split` and `models` describe the first."""
 
@@ -165,13 +191,15 @@ class Study(Document):
     blind: list[Metric]
     """The metrics on which every order of these test ratings scores alike."""
     tuning: TuningSettings
+    forward: Forward | None = None
 
 
 class ListedItem(Figures):
     item: str
     title: str | None
     score: float
-    test_rating: float | None
+    test_rating: None = None
+    """A list holds nothing that its user has rated."""
 
 
 class RecsysOutcome(Figures):
@@ -192,6 +220,7 @@ class RecsysOutcome(Figures):
     cold_results: list[MetricResult]
     differences: list[PairedDifference]
     top: dict[str, list[ListedItem]] | None = None
+    forward: Forward | None = None
 
     def as_dict(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"top"} if self.top is None else None)
+        return self.model_dump(exclude={n for n in ("top", "forward") if getattr(self, n) is None})

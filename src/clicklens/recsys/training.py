@@ -1,7 +1,7 @@
 """The same treatment for every model: trials judged on validation, then one final fit.
 
 A trial learns from the training ratings alone. The final fit takes the best trial's settings,
-and learns from training and validation together. Nothing here reads a test rating.
+and learns from training and validation together. No model that is judged has read a test rating.
 
 The trials' budget is counted in work that each model estimates from the sizes of the data. No
 clock is read, so a busy machine makes the same trials as an idle one.
@@ -18,6 +18,7 @@ from clicklens.progress import Progress, no_progress
 from clicklens.recsys.cores import own_turn
 from clicklens.recsys.formulas import figure
 from clicklens.recsys.grid import HillClimb, Point
+from clicklens.recsys.matrix import RatingMatrix
 from clicklens.recsys.metrics import NDCG, RMSE, Metric, ranking_goal
 from clicklens.recsys.models import MODELS
 from clicklens.recsys.models.base import Fit, Recommender, Training
@@ -95,6 +96,20 @@ def train(
         curves=(search.best.curves if search.best else {}) | fit.curves,
         facts=fit.facts,
     )
+
+
+def refit(
+    name: str, settings: Mapping[str, Mapping[str, Any]], ratings: RatingMatrix, seed: int
+) -> Recommender:
+    """A final fit on other ratings. `settings` has the model's, and those that it builds on."""
+    sections = {
+        model: field.annotation.model_construct(**values)
+        for model, values in settings.items()
+        if (field := Recsys.model_fields.get(model)) and field.annotation
+    }
+    own = sections.pop(name, None)
+    with own_turn():
+        return MODELS[name].fit(Training(ratings, seed=seed, settings_of=sections), own).model
 
 
 class SettingsSearch:

@@ -8,6 +8,7 @@ from clicklens.errors import ClicklensError
 from clicklens.lifecycle.days.windows import WindowBounds
 from clicklens.lifecycle.publishing.rankers import (
     ModelAndWindow,
+    map_applicants,
     map_histories,
     map_index,
     model_version,
@@ -26,7 +27,7 @@ Folder = str | os.PathLike[str]
 
 def load_model(workspace: Folder | None = None, version: str | None = None) -> Model:
     """The workspace's live ad model, or the one of that version."""
-    context = _context(workspace)
+    context = context_of(workspace)
     if Artifact.in_folder(context.workspace.root):
         ranker = open_ranker(context, find_ranker(context, version))
         return Model(ranker.version, ranker.scorer)
@@ -39,7 +40,7 @@ def load_ranker(workspace: Folder | None = None, version: str | None = None) -> 
 
     `workspace` may also be a copy of a ranker artifact's folder.
     """
-    context = _context(workspace)
+    context = context_of(workspace)
     return open_ranker(context, find_ranker(context, version))
 
 
@@ -80,10 +81,12 @@ def open_scorer(context: Context, model: Artifact) -> Scorer:
 def open_ranker(context: Context, published: Artifact | ModelAndWindow) -> Ranker:
     if isinstance(published, ModelAndWindow):
         index, histories = published.build_index(context), published.build_histories(context)
-        return Ranker(published.model.version, index, histories, context)
-    return Ranker(model_version(published), map_index(published), map_histories(published), context)
+        applicants = published.build_applicants(context)
+        return Ranker(published.model.version, index, histories, context, applicants)
+    index, histories = map_index(published), map_histories(published)
+    return Ranker(model_version(published), index, histories, context, map_applicants(published))
 
 
-def _context(workspace: Folder | None) -> Context:
+def context_of(workspace: Folder | None) -> Context:
     located = Workspace.locate(workspace)
     return Context(located, load_settings(located.settings_file))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -17,7 +18,9 @@ from clicklens.ctr.search.views import query_words
 from clicklens.errors import InvalidField
 from clicklens.ranking.ad_index import AdIndex
 from clicklens.ranking.ads import RatedAds, columns_read
+from clicklens.ranking.applicants import Applicants
 from clicklens.ranking.edits import completed
+from clicklens.ranking.lists import JobList
 from clicklens.ranking.search import EXPLAINED, Ranking, Search
 from clicklens.ranking.variants import variant_of
 from clicklens.reading.frames import (
@@ -30,6 +33,7 @@ from clicklens.reading.frames import (
     query_as_logged,
     views_from_frame,
 )
+from clicklens.serving.lists import Lists
 from clicklens.serving.scoring import Scorer, Warn, python_warnings
 from clicklens.serving.users import Users
 
@@ -47,15 +51,20 @@ _NO_APPLICATIONS = "This model has learned from no applications: log them, and r
 class Ranker:
     """A model with the board's ads, as `load_ranker` gives it. It is safe to share between threads.
 
-    `version`, `predict` and `rank` are public. A frame may be a pandas or polars frame, an Arrow
-    table or a list of dicts. `jobs` holds ads, as in a jobs file, that are new or changed since the
-    run. A known ad's row updates just the fields that it has.
+    `version`, `predict`, `rank` and `recommend` are public. A frame may be a pandas or polars
+    frame, an Arrow table or a list of dicts. `jobs` holds ads, as in a jobs file, that are new or
+    changed since the run. A known ad's row updates just the fields that it has.
     An id that is neither there nor known is scored as an ad about which nothing is known.
     `history` holds rows, as in a views file, of what users have done since the run.
     """
 
     def __init__(
-        self, version: str, index: AdIndex, histories: Histories | None, context: Context
+        self,
+        version: str,
+        index: AdIndex,
+        histories: Histories | None,
+        context: Context,
+        applicants: Applicants | None = None,
     ) -> None:
         self.version = version
         self._index, self._settings = index, context.settings
@@ -64,6 +73,7 @@ class Ranker:
         ids = index.board.names["job_id"]
         self.scorer = Scorer(index.ad_model, context.settings, context.workspace.cache, ids)
         self._users = Users(index, histories, context.settings, self.scorer.repair_id)
+        self.lists = Lists(index, self._users, applicants, context.settings)
 
     def __repr__(self) -> str:
         return f"Ranker(version={self.version!r})"
@@ -157,17 +167,10 @@ class Ranker:
         query = query_as_logged(query)
         if job_ids is None and not query_words(query):
             raise InvalidField(("query",), "has no words, so no ad can match it")
-        if top is not None and not (isinstance(top, Integral) and top >= 1):
-            raise InvalidField(("top",), "must be a whole number from 1")
-        values, unused = context_from_mapping(context or {}, self._index.context_columns)
-        if unused:
-            known = ", ".join(self._index.context_columns) or "none"
-            warn(f"The model does not use the context {', '.join(unused)}. It uses: {known}.")
+        values = self._checked(context, 1 if top is None else top, warn)
         random = explore if isinstance(explore, np.random.Generator) else None
         user, page = id_as_logged(user_id, "user_id"), id_as_logged(search_id, "search_id")
         share = self._settings.experiment.control_share
-        if self._settings.ranking.goal == "applications" and not self._index.knows_applications:
-            warn(f"The order is for clicks, not for ranking.goal. {_NO_APPLICATIONS}")
         if not isinstance(jobs, RatedAds):
             jobs = self.rate(jobs, warn)
         search = Search(
@@ -187,6 +190,56 @@ class Ranker:
             warn(_NONE_KNOWN)
         return ranking
 
+    def recommend(
+        self,
+        user_id: str | int | None = None,
+        *,
+        history: Any = None,
+        jobs: Any = None,
+        context: Mapping[str, Any] | None = None,
+        top: int = 10,
+    ) -> pd.DataFrame:
+        """The open jobs that the user may like, best first, with the columns of `rank`.
+
+        It leaves out what the user has applied to or clicked, and near-copies of a better ad. A
+        user who is unknown, and has no `history`, gets a varied list of what users like in general.
+        """
+        import pandas as pd
+
+        with python_warnings() as warn:
+            ads = self.job_list(user_id, warn, history=history, jobs=jobs, context=context, top=top)
+        return pd.DataFrame(ads.columns(EXPLAINED))
+
+    def job_list(
+        self,
+        user_id: str | int | None,
+        warn: Warn,
+        *,
+        history: Any = None,
+        jobs: Any = None,
+        context: Mapping[str, Any] | None = None,
+        top: int = 10,
+    ) -> JobList:
+        """As `recommend`."""
+        values, user = self._checked(context, top, warn), id_as_logged(user_id, "user_id")
+        given = self.rate(jobs, warn)
+        lists = replace(self.lists, given=given) if given else self.lists
+        return lists.of_user(user, history, values, top)
+
+    def _checked(
+        self, context: Mapping[str, Any] | None, top: int, warn: Warn
+    ) -> Mapping[str, str | None]:
+        """The context's values, after the checks that any order needs."""
+        if not (isinstance(top, Integral) and top >= 1):
+            raise InvalidField(("top",), "must be a whole number from 1")
+        values, unused = context_from_mapping(context or {}, self._index.context_columns)
+        if unused:
+            known = ", ".join(self._index.context_columns) or "none"
+            warn(f"The model does not use the context {', '.join(unused)}. It uses: {known}.")
+        if self._settings.ranking.goal == "applications" and not self._index.knows_applications:
+            warn(f"The order is for clicks, not for ranking.goal. {_NO_APPLICATIONS}")
+        return values
+
     def scores(self, jobs: Any, warn: Warn, *, with_reasons: bool = False) -> pa.Table:
         """The columns of `clicklens score`, with each job's record as the run saw it."""
         read = self.scorer.read(jobs, warn)
@@ -197,6 +250,8 @@ class Ranker:
         ad = {"job_id": "ad", "title": "ad", "description": "ad"}
         self.ranking("ad", None, lambda message: None, jobs=[ad], top=1).rows(EXPLAINED)
         self.ranking("ad", ["ad"], lambda message: None, history=[_SOME_CLICK])
+        if self._index.traffic:
+            self.job_list(None, lambda message: None, history=[_SOME_CLICK])
         self.scorer.repair_id("0")
 
     def rate(self, frame: Any, warn: Warn) -> RatedAds | None:

@@ -11,15 +11,14 @@ import pandas as pd
 import pyarrow as pa
 
 from clicklens.errors import ClicklensError
-from clicklens.recsys.dataset import Dataset
+from clicklens.recsys.lists import Choice
 from clicklens.recsys.matrix import Floats, Integers
 from clicklens.recsys.models import MODELS
 from clicklens.recsys.models.base import Recommender
 from clicklens.recsys.results import FitRecord
-from clicklens.recsys.splits import RatingSplit
-from clicklens.recsys.storage import load_model
+from clicklens.serving.loading import context_of
+from clicklens.serving.refitting import choice_of, refitted
 from clicklens.store.artifacts import Artifact, ArtifactStore
-from clicklens.store.workspace import Workspace
 
 Id = str | int
 
@@ -31,9 +30,11 @@ def load_recommender(
 ) -> FittedRecommender:
     """A model of the workspace's latest `recsys` run, or of the run with that `version`.
 
-    Without `model`, it is the one that ranked the validation ratings best.
+    Without `model`, it is the one that ranked the validation ratings best. It has learned from
+    all the ratings, test ones included. That takes one more fit, the first time that it is loaded.
     """
-    store = ArtifactStore(Workspace.locate(workspace))
+    context = context_of(workspace)
+    store = context.artifacts
     fits = _fits_of(store, store.get("comparison", version) if version else _latest(store))
     if not fits or (model is not None and model not in fits):
         raise ClicklensError(
@@ -43,9 +44,9 @@ def load_recommender(
     name = model or max(fits, key=lambda name: FitRecord.read(fits[name]).tuning.ranking or 0)
     if fits[name].manifest["code_version"] != MODELS[name].code_version:
         raise ClicklensError(f"Another version of clicklens fitted {name}. Run recsys again.")
-    parts = store.input_of(fits[name], "split")
-    split = RatingSplit.load(Dataset.load(store.input_of(parts, "ratings")), parts)
-    return FittedRecommender(name, load_model(name, fits[name]), split)
+    ratings = store.input_of(store.input_of(fits[name], "split"), "ratings")
+    choice = choice_of(context, ratings)
+    return FittedRecommender(name, refitted(store, name, fits[name], choice.dataset), choice)
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,13 @@ class FittedRecommender:
 
     name: str
     _model: Recommender = field(repr=False)
-    _split: RatingSplit = field(repr=False)
+    _choice: Choice = field(repr=False)
 
     def recommend(self, user: Id, top: int = 10) -> pd.DataFrame:
-        """A known user's best items, other than those that the model learned from."""
-        number = self._split.dataset.user_number(str(user))
+        """A known user's best items, other than those that they have rated."""
+        number = self._choice.dataset.user_number(str(user))
         scores = self._model.scores(np.array([number]))[0]
-        return self._best(scores, self._split.known.csr[number].indices, top)
+        return self._best(scores, self._choice.rated.csr[number].indices, top)
 
     def recommend_new(
         self, items: Iterable[Id] | Mapping[Id, float], top: int = 10
@@ -86,11 +87,11 @@ class FittedRecommender:
     @property
     def _liking(self) -> float:
         """The stars of an item that is only said to be liked: the top rating, or a usual count."""
-        known = self._split.known
+        known = self._choice.rated
         return float(np.median(known.stars)) if known.is_implicit else known.top
 
     def _stars(self, values: Floats) -> Floats:
-        scale = self._split.dataset.scale
+        scale = self._choice.dataset.scale
         lowest, highest = (0, 1e300) if scale.is_implicit else (scale.lowest, scale.highest)
         if not np.all((lowest <= values) & (values <= highest)):
             wanted = "counts" if scale.is_implicit else f"ratings from {lowest:g} to {highest:g}"
@@ -98,7 +99,7 @@ class FittedRecommender:
         return scale.to_stars(values)
 
     def _numbers(self, items: list[str]) -> Integers:
-        dataset = self._split.dataset
+        dataset = self._choice.dataset
         numbers = dataset.item_numbers(pa.array(items))
         if numbers.min() < 0:
             examples = ", ".join(dataset.items["item"][:3].to_pylist())
@@ -112,8 +113,8 @@ class FittedRecommender:
         if top < 1:
             raise ClicklensError(f"top must be at least 1, not {top}.")
         order = np.argsort(-scores, kind="stable")
-        best = order[~np.isin(order, left_out)][:top]
-        frame: pd.DataFrame = self._split.dataset.items.take(best).to_pandas()
+        best = order[~np.isin(order, left_out) & self._choice.is_offered[order]][:top]
+        frame: pd.DataFrame = self._choice.dataset.items.take(best).to_pandas()
         return frame.assign(score=scores[best].astype(float))
 
 

@@ -30,13 +30,17 @@ class Users:
         """None for an id that stands for many people."""
         return None if user_id is None or user_id.lower() in self._shared_ids else user_id
 
-    def of_search(self, user_id: str | None, history: Any, given: RatedAds | None) -> Pasts | None:
+    def own_rows(self, user_id: str | None, history: Any) -> list[HistoryRow]:
         """A row of `history` is the searcher's, unless it names another user."""
         rows = self._read(history)
         if user_id is not None:
             rows = [row for row in rows if row.user_id in (None, user_id)]
         elif len({row.user_id for row in rows} - {None}) > 1:
             raise InvalidField(("history",), "is of several users. Say in user_id who searches")
+        return rows
+
+    def of_search(self, user_id: str | None, history: Any, given: RatedAds | None) -> Pasts | None:
+        rows = self.own_rows(user_id, history)
         if not self._is_personal or not (rows or user_id):
             return None
         ids = [user_id] if user_id and self.person(user_id) else []

@@ -37,6 +37,11 @@ class PublishingSettings(Section):
     max_loss: Annotated[float, Field(ge=0, le=1)]
 
 
+class RecommendationSettings(Section):
+    max_users: NonNegativeInt
+    length: Annotated[int, Field(ge=1, le=100)]
+
+
 class UpkeepSettings(Section):
     enabled: bool
     report_days: PositiveInt
@@ -56,4 +61,5 @@ class OperationSettings(Section):
     schedule: ScheduleSettings
     dask: DaskSettings
     publishing: PublishingSettings
+    recommendations: RecommendationSettings
     upkeep: UpkeepSettings

@@ -6,6 +6,7 @@ from pydantic import (
     AfterValidator,
     Field,
     NonNegativeFloat,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     model_validator,
@@ -104,6 +105,12 @@ class ItemKnnSettings(Section):
     shrinkage: NonNegativeFloat | Tuned
 
 
+class Rp3BetaSettings(Section):
+    neighbours: PositiveInt | Tuned
+    alpha: Annotated[float, Field(ge=0, le=2)] | Tuned
+    beta: Annotated[float, Field(ge=0, le=2)] | Tuned
+
+
 class HybridSettings(Section):
     factors: FactorCount
     sweeps: PositiveInt
@@ -115,6 +122,7 @@ class Recsys(Section):
     feedback: Literal["auto", "ratings", "implicit"]
     filter: RatingFilterSettings
     split: SplitSettings
+    test_days: NonNegativeInt
     cutoffs: Cutoffs
     top_rating: float | None
     list_length: PositiveInt
@@ -131,3 +139,4 @@ class Recsys(Section):
     ials: IalsSettings
     ease: EaseSettings
     itemknn: ItemKnnSettings
+    rp3beta: Rp3BetaSettings

@@ -34,6 +34,7 @@ class Workspace:
         """The record of every decision and night, and of what is published."""
         self.monitoring = root / "monitoring.parquet"
         self.latest_scores = root / "scores" / "latest.parquet"
+        self.latest_lists = root / "recommendations" / "latest.parquet"
         self.index_page = root / "index.html"
         self.prefect_home = root / "prefect"
         self.deployed = self.prefect_home / "deployments.json"
@@ -74,6 +75,7 @@ class Workspace:
             *superseded_paths(self.root),
             self.monitoring,
             self.latest_scores.parent,
+            self.latest_lists.parent,
             self.prefect_home,
             self.cache,
             self.receipts,

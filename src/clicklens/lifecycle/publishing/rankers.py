@@ -21,6 +21,11 @@ from clicklens.ctr.search.users.histories import Histories
 from clicklens.ctr.search.users.logs import gather_histories
 from clicklens.lifecycle.days.users import days_of_users
 from clicklens.lifecycle.days.windows import WindowBounds
+from clicklens.lifecycle.publishing.applications import (
+    applications_digest,
+    gather_applicants,
+    read_applications,
+)
 from clicklens.lifecycle.steps import settings_of
 from clicklens.lifecycle.stored import (
     has_search_model,
@@ -31,12 +36,13 @@ from clicklens.lifecycle.stored import (
 )
 from clicklens.lifecycle.versions import recipe_of
 from clicklens.ranking.ad_index import AdIndex
+from clicklens.ranking.applicants import Applicants
 from clicklens.store.artifacts import Artifact, ArtifactStore
 from clicklens.store.workspace import Workspace
 from clicklens.warehouse import Warehouse
 from clicklens.warehouse.days.users import user_views, users_digest
 
-_KIND, _USERS = "ranker", "users"
+_KIND, _USERS, _APPLICANTS = "ranker", "users", "applicants"
 
 
 @dataclass(frozen=True)
@@ -68,6 +74,12 @@ class ModelAndWindow:
         with user_views(Warehouse.open(context), days, self.bounds.day) as connection:
             return gather_histories(connection, ids, salt=self.features.version)
 
+    def build_applicants(self, context: Context) -> Applicants | None:
+        warehouse, salt = Warehouse.open(context), self.features.version
+        if not (rows := read_applications(warehouse, self.bounds.day, salt)):
+            return None
+        return gather_applicants(warehouse, rows, load_window(context, self.features).jobs, salt)
+
     def store_ranker(self, context: Context, store: ArtifactStore | None = None) -> Artifact:
         """The artifact, in the workspace's store or in another."""
         settings = self.settings or settings_of(_KIND, context.settings)
@@ -76,11 +88,15 @@ class ModelAndWindow:
             pack_for_mapping(self.build_index(context), folder, _KIND)
             if histories := self.build_histories(context):
                 pack_for_mapping(histories, folder, _USERS)
+            if applicants := self.build_applicants(context):
+                pack_for_mapping(applicants, folder, _APPLICANTS)
             write_json(Workspace(folder).settings_file, settings)  # JSON is YAML
 
         inputs: dict[str, Artifact | str] = {"model": self.model, "features": self.features}
         if days := self._days_of_users(context):
             inputs[_USERS] = users_digest(Warehouse.open(context), days, self.bounds.day)
+        if rows := read_applications(Warehouse.open(context), self.bounds.day, ""):
+            inputs[_APPLICANTS] = applications_digest(rows)
         return (store or context.artifacts).produce(recipe_of(_KIND, inputs, settings), write)
 
     def _days_of_users(self, context: Context) -> list[date]:
@@ -92,13 +108,19 @@ class ModelAndWindow:
 
 
 def holds_users(ranker: Artifact) -> bool:
-    return (ranker.path / f"{_USERS}.bin").exists()
+    return any((ranker.path / f"{name}.bin").exists() for name in (_USERS, _APPLICANTS))
 
 
 def map_histories(artifact: Artifact) -> Histories | None:
     has_users = f"{_USERS}.bin" in artifact.manifest["files"]
     histories: Histories | None = unpack_mapped(artifact.file, _USERS) if has_users else None
     return histories
+
+
+def map_applicants(artifact: Artifact) -> Applicants | None:
+    has_any = f"{_APPLICANTS}.bin" in artifact.manifest["files"]
+    applicants: Applicants | None = unpack_mapped(artifact.file, _APPLICANTS) if has_any else None
+    return applicants
 
 
 def map_index(artifact: Artifact) -> AdIndex:

@@ -9,6 +9,7 @@ from clicklens.console import warn
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.publishing.commit import commit
+from clicklens.lifecycle.publishing.lists_file import expire_lists, forget_list
 from clicklens.lifecycle.publishing.publication import publish_again
 from clicklens.lifecycle.publishing.rankers import holds_users
 from clicklens.lifecycle.state.storage import read_state
@@ -28,6 +29,7 @@ def forget_user(context: Context, user_id: str) -> tuple[Erasure, int]:
     with workspace.lock():
         erased = forget(context, user_id)
         artifacts = _delete(context.artifacts, context.artifacts.of_kind(WITH_USER_IDS))
+        forget_list(workspace, user_id.strip())
         _renew_histories(context)
         # The warehouse has deleted those of the days' tables that held the id.
         for path in {*workspace.cache.glob("*"), workspace.scratch} - {workspace.day_tables}:
@@ -46,8 +48,9 @@ def forget_user(context: Context, user_id: str) -> tuple[Erasure, int]:
 
 
 def expire_histories(context: Context) -> None:
-    """Take the events that an ingest has expired out of the rankers. The caller holds the lock."""
-    if context.settings.event_retention_days is not None:
+    """Take what an ingest has expired out of the rankers and lists. The caller holds the lock."""
+    if (days := context.settings.event_retention_days) is not None:
+        expire_lists(context, days)
         try:
             _renew_histories(context)
         except ClicklensError as error:  # the run that would mend it begins with an ingest

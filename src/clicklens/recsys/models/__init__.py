@@ -15,6 +15,7 @@ from clicklens.recsys.models import (
     pca,
     popularity,
     random,
+    rp3beta,
 )
 from clicklens.recsys.models.base import Recommender
 
@@ -29,6 +30,7 @@ MODELS: Mapping[str, type[Recommender]] = {
     "ials": ials.Ials,
     "ease": ease.Ease,
     "itemknn": itemknn.ItemKnn,
+    "rp3beta": rp3beta.Rp3Beta,
     "popularity": popularity.Popularity,
     "random": random.Random,
 }

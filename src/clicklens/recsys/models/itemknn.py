@@ -8,6 +8,7 @@ x is an item's column of stars, scaled so that the mean square of a rating is 1.
 similarity that rests on few users. Items without a rated neighbour are ordered by popularity.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -59,20 +60,10 @@ class ItemKnn(Recommender):
         squares = np.asarray(by_item.power(2).sum(axis=1)).ravel()
         own, other = squares**settings.asymmetry, squares ** (1 - settings.asymmetry)
 
-        def neighbours_of(start: int) -> Any:
-            band = by_item[start : start + _BAND] @ history
-            items, others = (
-                start + np.repeat(np.arange(band.shape[0]), np.diff(band.indptr)),
-                band.indices,
-            )
-            band.data /= (own[items] * other[others] + settings.shrinkage).clip(min=1e-30)
-            band.data[items == others] = 0
-            _keep_largest(band, settings.neighbours)
-            band.eliminate_zeros()
-            return band.copy()  # without the room of the dropped cells
+        def divisors(items: Integers, others: Integers) -> Floats:
+            return np.maximum(own[items] * other[others] + settings.shrinkage, 1e-30)
 
-        bands = list(on_every_core(neighbours_of, range(0, ratings.shape[1], _BAND)))
-        similarities = scipy.sparse.vstack(bands).T.tocsr()
+        similarities = nearest_items(by_item, history, divisors, settings.neighbours).T.tocsr()
         return Fit(cls(ratings.csr, similarities, Popularity.fit(training, None).model))
 
     def scores(self, users: Integers) -> Floats:
@@ -94,6 +85,24 @@ class ItemKnn(Recommender):
     def scores_of_new_user(self, items: Integers, stars: Floats) -> Floats:
         scores: Floats = stars @ self.similarities[items]
         return scores + _TIE_BREAK * self.popularity.ratings_per_item
+
+
+def nearest_items(
+    by_item: Any, by_user: Any, divisors: Callable[[Integers, Integers], Floats], count: int
+) -> Any:
+    """Sparse, items x items: the largest cells of each row of the product, over their divisors."""
+
+    def neighbours_of(start: int) -> Any:
+        band = by_item[start : start + _BAND] @ by_user
+        items = start + np.repeat(np.arange(band.shape[0]), np.diff(band.indptr))
+        band.data /= divisors(items, band.indices)
+        band.data[items == band.indices] = 0
+        _keep_largest(band, count)
+        band.eliminate_zeros()
+        return band.copy()  # without the room of the dropped cells
+
+    bands = on_every_core(neighbours_of, range(0, by_item.shape[0], _BAND))
+    return scipy.sparse.vstack(list(bands), "csr")
 
 
 def _keep_largest(matrix: Any, count: int) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from clicklens.recsys.results import Study
 from clicklens.report.page import Fact, Page
-from clicklens.report.recsys import background, comparisons
+from clicklens.report.recsys import background, comparisons, forward
 from clicklens.report.recsys.conclusion import conclusion
 from clicklens.report.recsys.results import Results
 from clicklens.report.wording import count
@@ -18,7 +18,7 @@ def recsys_page(study: Study, name: str, stepped_aside: Mapping[str, str]) -> Pa
     return Page(
         title=f"Recommenders on {name}",
         subtitle=f"{count(len(results.models), 'model')}, {background.split_in_words(results)}",
-        verdict=conclusion(results, stepped_aside),
+        verdict=[*forward.conclusion(study.forward), *conclusion(results, stepped_aside)],
         facts=[
             Fact("Pairs" if ratings.is_implicit else "Ratings", f"{ratings.ratings:,}", sizes),
             Fact("Tested", f"{split.test:,}", f"ratings of {count(split.tested_users, 'user')}"),
@@ -29,5 +29,9 @@ def recsys_page(study: Study, name: str, stepped_aside: Mapping[str, str]) -> Pa
                 count(split.cold_item_ratings, "test rating"),
             ),
         ],
-        sections=[*comparisons.sections(results), *background.sections(results)],
+        sections=[
+            *forward.sections(study.forward),
+            *comparisons.sections(results),
+            *background.sections(results),
+        ],
     )

@@ -67,6 +67,21 @@ def create_app(live: Reloader, token: str | None) -> FastAPI:
             return _rank(ranker, request, metrics)
         return await run_in_threadpool(_rank, ranker, request, metrics)
 
+    @app.post("/recommend", response_model=schema.RankAnswer, responses=_REFUSALS)
+    def recommend(request: schema.RecommendRequest) -> Response:
+        """List the open jobs that a user may like."""
+        ranker, warnings = loaded(), list[str]()
+        listed = ranker.job_list(
+            request.user_id,
+            warnings.append,
+            history=request.history,
+            jobs=request.jobs,
+            context=request.context,
+            top=min(request.top or 10, schema.MAX_LIST),
+        )
+        ads = listed.rows(EXPLAINED if request.explain else BRIEF)
+        return _answer(ranker, {"ads": ads}, warnings)
+
     @app.post("/score", response_model=schema.ScoreAnswer, responses=_REFUSALS)
     def score(request: schema.ScoreRequest) -> Response:
         """Predict the click-through rate of ads, which need no id."""

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema
 MAX_BODY_BYTES = 16 * 2**20
 MAX_ADS = 10_000
 MAX_HISTORY = 1_000
+MAX_LIST = 200
 MAX_QUERY_LETTERS = 1_000
 MAX_COLUMNS = 200
 
@@ -72,6 +73,21 @@ class RankRequest(_Request):
     """How many ads to return. By default all, up to the limit on ads."""
     explore: bool = False
     """Draw each ad's chance from its posterior, so that new ads get tried."""
+    explain: bool = False
+    """Add `title`, `relevance`, `adjusted_ctr` and `why` to each ad."""
+
+
+class RecommendRequest(_Request):
+    user_id: Id | None = None
+    """Whom the list is for. An unknown user, or none, gets what users like in general."""
+    history: History | None = None
+    """What the user has seen, clicked and applied to since the last run."""
+    jobs: Jobs | None = None
+    """Ads that are new or changed since the last run."""
+    context: SearchContext | None = None
+    """The user's `device` and `location`, and the values of any `context_columns`."""
+    top: Annotated[int, Field(ge=1)] | None = None
+    """How many ads to return. By default 10, and never more than 200."""
     explain: bool = False
     """Add `title`, `relevance`, `adjusted_ctr` and `why` to each ad."""
 

@@ -84,14 +84,17 @@ class SearchModel:
         terms = [factor.of_ads(jobs, measures, names, found) for factor in self.factors]
         profiles = None
         if self.users:
-            pairs = zip(self.factors, terms, strict=True)
-            rates = [logistic(factor.intercept + own.parts.sum(axis=1)) for factor, own in pairs]
-            profiles = self.users.profiler.profiles(jobs, found, rates)
+            profiles = self.users.profiler.profiles(jobs, found, self.rates(terms))
         used = set().union(*(factor.view_traits for factor in self.factors))
         used |= {"place word"} if "same place" in used else set()
         kept = [name for name in found if name in used]
         ads = replace(ads, trait_names=kept, trait_keys=[found[name] for name in kept])
         return PreparedAds(ads, terms, profiles)
+
+    def rates(self, terms: list[AdTerms]) -> list[Floats]:
+        """For each factor, the ads' chances in an average search."""
+        pairs = zip(self.factors, terms, strict=True)
+        return [logistic(factor.intercept + own.parts.sum(axis=1)) for factor, own in pairs]
 
     def predict(
         self, ads: PreparedAds, views: Views, pasts: Pasts | None = None

@@ -15,6 +15,7 @@ from clicklens.ctr.search.training.delays import Delays
 from clicklens.ctr.search.training.loss import SeenBinomial
 from clicklens.ctr.search.training.results import UserGain, UserSummary
 from clicklens.ctr.search.training.validation import LEAST_CLICKS
+from clicklens.ctr.search.users.interests import learn_prior
 from clicklens.ctr.search.users.logs import events_of
 from clicklens.ctr.search.users.measures import Measures
 from clicklens.ctr.search.users.pasts import Pasts
@@ -49,6 +50,7 @@ def fit_user_model(
     if is_clicked.sum() < LEAST_CLICKS:
         return None
 
+    prior = learn_prior(ads.profiles.topics, views.ad, user[: len(rows)])
     views, pasts, user = views.take(known), pasts.take(known), user[known]
     by_block = in_threads(partial(_describe, base, ads, views, pasts), blocks(len(views)))
     values = np.hstack([measures.values for measures, _ in by_block])
@@ -74,7 +76,7 @@ def fit_user_model(
         clicks=gains[0],
         applications=[*gains, None][1],
     )
-    return UserModel(profiler, weights), summary
+    return UserModel(profiler, weights, prior), summary
 
 
 def _describe(

@@ -20,6 +20,8 @@ class UserModel:
     profiler: Profiler
     weights: list[Floats]
     """For each factor: weights for the measures and the impersonal logit, and an intercept."""
+    interest_prior: float = 1.0
+    """The k of interests.py. It moves no chance: only lists without a query use it."""
 
     def moves(
         self, ads: Profiles, pasts: Pasts, position: PositionCurve, logits: list[Floats]

@@ -1,0 +1,55 @@
+"""How far a user's searches lean towards ads like a given one.
+
+    interest = (alike views + k) / (views x usual + k)
+
+Each of the user's views counts by its likeness to the ad, and `usual` is the mean likeness of all
+the board's views. k is learned: it is small where each user keeps to one line of work, and large
+where everybody is shown the same kinds of ad.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from clicklens.ctr.arrays import Floats, Ints
+from clicklens.ctr.search.users.pasts import APPLIED, Pasts
+from clicklens.ctr.search.users.profiles import UNIT
+
+_PROBES = 128
+_LEAST_PRIOR, _MOST_PRIOR = 0.03, 100.0
+
+
+def interest(topics: Ints, usual: Floats, past: Pasts, prior: float) -> Floats:
+    """For ads with these topics. `past` is that of one view."""
+    events = past.events.take(slice(past.first[0], past.end[0]))
+    ads = events.ad[events.kind != APPLIED]
+    alike = likeness(topics, past.profiles.topics[ads]).sum(axis=1)
+    found: Floats = (alike + prior) / (len(ads) * usual + prior)
+    return found
+
+
+def likeness(topics: Ints, others: Ints) -> Floats:
+    """The fourth power of each positive cosine. Whole numbers add up alike in any batch."""
+    alike: Floats = topics.astype(np.float32) @ others.T.astype(np.float32)
+    np.maximum(alike, 0, out=alike)
+    alike *= np.float32(UNIT**-2)
+    alike *= alike
+    alike *= alike
+    return alike
+
+
+def learn_prior(topics: Ints, ad: Ints, user: Ints) -> float:
+    """k, from views of the ads `ad` by numbered users, by the moments of a gamma-Poisson model.
+
+    It is the variance of alike views that chance explains, over the variance that is left.
+    """
+    views = sparse.csr_array(
+        (np.ones(len(ad), np.float32), (user, ad)), (user.max() + 1, len(topics))
+    )
+    probes = ad[np.linspace(0, len(ad) - 1, _PROBES).astype(int)]
+    alike, counts = likeness(topics, topics[probes]), views.sum(axis=1)[:, None]
+    shares = views.sum(axis=0) / len(ad)
+    usual = shares @ alike
+    expected, by_chance = counts * usual, counts * (shares @ alike**2 - usual**2)
+    left = np.sum((views @ alike - expected) ** 2 - by_chance)
+    prior = np.sum(by_chance * expected) / left if left > 0 else _MOST_PRIOR
+    return float(f"{np.clip(prior, _LEAST_PRIOR, _MOST_PRIOR):.2g}")

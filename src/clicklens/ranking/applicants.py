@@ -1,0 +1,29 @@
+"""What each user has applied to, found by a salted hash of the user's id.
+
+Unlike a user's history, this needs no user model, and reaches back before the window.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clicklens.ctr.arrays import Ints
+from clicklens.ctr.packing import storable
+from clicklens.ctr.search.users.histories import user_key
+from clicklens.ctr.text.words import Keys
+
+
+@storable("applicants")
+@dataclass(frozen=True)
+class Applicants:
+    salt: str
+    users: Keys
+    """That of each application, sorted."""
+    identities: Ints
+    """2 x applications, as in `AdKeys`."""
+
+    def of_user(self, user_id: str) -> Ints:
+        key = np.uint64(user_key(self.salt, user_id))
+        return self.identities[
+            :, self.users.searchsorted(key) : self.users.searchsorted(key, "right")
+        ]

@@ -1,0 +1,106 @@
+"""Which ads of a list repeat each other, or a job that the user has applied to.
+
+Words with three digits or more, such as reference numbers and years, make no difference. Unlike
+those of ctr/data/copies.py, these keys do not depend on which other ads there are.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from clicklens.ctr.arrays import Floats, Ints, Mask
+from clicklens.ctr.data.copies import employer_keys
+from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.packing import storable
+from clicklens.ctr.search.matching.keys import keys_of
+from clicklens.ctr.search.model.traits import job_keys
+from clicklens.ctr.search.users.profiles import UNIT
+from clicklens.ctr.text.words import Text, Vocabulary
+
+_REFERENCE = re.compile(r"(\d\D*){3}")
+_LONG_WORDS = 20  # many different jobs may share a shorter description
+_SAME_TOPICS = 0.97 * UNIT**2
+_ODD, _ROWS_AT_ONCE = np.uint32(0x9E3779B1), 500
+
+
+@storable("ad_keys")
+@dataclass(frozen=True)
+class AdKeys:
+    """Each field has a 32-bit key for each ad, which is 0 if the ad has no such value."""
+
+    job: Ints
+    ad: Ints
+    """Shared by reposts: ads with the same employer, title and description."""
+    title: Ints
+    long_body: Ints
+    employer: Ints
+    industry: Ints
+
+    @classmethod
+    def of(cls, jobs: Jobs) -> "AdKeys":
+        texts = jobs.field("title").text, jobs.field("body").text
+        numbers, industries = jobs.category("industry")
+        industry = keys_of("industry", [*map(str.lower, industries), ""])[numbers]
+        job, title, body, employer, industry = (
+            keys.astype(np.uint32)
+            for keys in (job_keys(jobs), *map(_text_keys, texts), employer_keys(jobs), industry)
+        )
+        ad = np.where(title | body, (employer * _ODD + title) * _ODD + body, job)
+        return cls(job, ad, title, body * (texts[1].lengths >= _LONG_WORDS), employer, industry)
+
+    @classmethod
+    def concatenate(cls, parts: list["AdKeys"]) -> "AdKeys":
+        return cls(*map(np.concatenate, zip(*(vars(one).values() for one in parts), strict=True)))
+
+    def take(self, rows: Ints | Mask) -> "AdKeys":
+        return AdKeys(*(keys[rows] for keys in vars(self).values()))
+
+    @property
+    def identities(self) -> Ints:
+        """2 x ads. Someone who has applied to an ad is shown no ad that has either key."""
+        return np.stack([self.job, self.ad])
+
+
+def repeats_earlier_ad(keys: AdKeys, topics: Ints) -> Mask:
+    """Near-copies share two of employer, title and description, or the employer and the topics."""
+    title, body, employer = keys.title, keys.long_body, keys.employer
+    pairs = (employer, title), (employer, body), (title, body)
+    shared = [keys.ad, *((one * _ODD + other) * (one > 0) * (other > 0) for one, other in pairs)]
+    is_copy: Mask = np.any([earlier_with_key(one) > 0 for one in shared], axis=0)
+    rows = np.flatnonzero(~is_copy & (employer > 0))
+    vectors, employer = topics[rows].astype(np.float32), employer[rows]
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        end = start + _ROWS_AT_ONCE
+        later, other = np.divmod(
+            np.flatnonzero(vectors[start:end] @ vectors[:end].T > _SAME_TOPICS), len(rows[:end])
+        )
+        later += start
+        is_copy[rows[later[(other < later) & (employer[later] == employer[other])]]] = True
+    return is_copy
+
+
+def variety(keys: AdKeys) -> Floats:
+    """1 / (1 + n), where n counts the earlier ads of the same title, employer and industry."""
+    factors: Floats = 1 / (
+        1 + sum(map(earlier_with_key, (keys.title, keys.employer, keys.industry)))
+    )
+    return factors
+
+
+def earlier_with_key(keys: Ints) -> Ints:
+    order = keys.argsort(kind="stable")
+    counts, ordered = np.empty(len(keys), int), keys[order]
+    counts[order] = (np.arange(len(keys)) - ordered.searchsorted(ordered)) * (ordered > 0)
+    return counts
+
+
+def _text_keys(text: Text) -> Ints:
+    if len(text.tokens) < len(text.vocabulary):
+        text = text.compact()
+    return text.total(_word_keys(text.vocabulary))
+
+
+def _word_keys(vocabulary: Vocabulary) -> Ints:
+    is_plain = np.array([not _REFERENCE.search(word) for word in vocabulary.words], bool)
+    return vocabulary.keys * is_plain

@@ -1,0 +1,50 @@
+"""From the user of a call to the jobs that they may like."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from clicklens.ranking.ad_index import AdIndex
+from clicklens.ranking.ads import RatedAds
+from clicklens.ranking.applicants import Applicants
+from clicklens.ranking.lists import JobList, OpenAds
+from clicklens.ranking.search import Search
+from clicklens.serving.users import Users
+from clicklens.settings import Settings
+
+
+@dataclass(frozen=True)
+class Lists:
+    """The lists among the board's open ads and the `given` ones."""
+
+    index: AdIndex
+    users: Users
+    applicants: Applicants | None
+    settings: Settings
+    given: RatedAds | None = None
+
+    def of_user(
+        self, user_id: str | None, history: Any, context: Mapping[str, str | None], top: int
+    ) -> JobList:
+        index, given, rows = self.index, self.given, self.users.own_rows(user_id, history)
+        opened = [row.job_id for row in rows if row.is_clicked or row.is_applied]
+        # An ad that is given may have been changed since. Reposts of either text are left out.
+        done = [
+            index.listings(one.ads).keys.take(one.rows).identities
+            for one in (
+                [*index.select(opened, given), *index.select(opened, None)] if opened else ()
+            )
+        ]
+        person = self.users.person(user_id)
+        if person and self.applicants and self.settings.personalisation.enabled:
+            done.append(self.applicants.of_user(person))
+        past = self.users.of_search(user_id, rows, given)
+        search = Search("", given=given, context=context, top=top, past=past)
+        return self.open_ads.list_for(search, np.hstack([np.zeros((2, 0), np.uint32), *done]))
+
+    @cached_property
+    def open_ads(self) -> OpenAds:
+        return OpenAds.of(self.index, self.given, self.settings.ranking)
