@@ -172,6 +172,9 @@ def test_a_given_split_of_pairs_with_candidates_and_a_model_of_ones_own(
     recommender = load_recommender(tmp_path / "work")
     assert recommender.name == "itemknn"
     assert recommender.recommend(3)["item"].tolist() == exported["item"].tolist()
+    assert not exported["item"].astype(int).isin(pairs["item"][pairs["user"] == 3]).any()
+    popular = load_recommender(tmp_path / "work", "popularity").recommend_new([1], top=1)
+    assert popular["score"][0] == (pairs["item"] == int(popular["item"][0])).sum()
     with pytest.raises(ClicklensError, match="It has: popularity, itemknn"):
         load_recommender(tmp_path / "work", "hpf", outcome["version"])
 

@@ -7,7 +7,7 @@ import scipy.sparse
 
 from clicklens.recsys.evaluation import evaluate, metrics_of, uninformative_metrics
 from clicklens.recsys.holdout import SplitPart
-from clicklens.recsys.lists import top_items, top_lists
+from clicklens.recsys.lists import Choice, top_lists
 from clicklens.recsys.metrics import NDCG, RMSE, Metric
 from clicklens.recsys.score_file import ScoreFile
 from clicklens.recsys.splits import RatingSplit
@@ -64,15 +64,15 @@ def test_unknown_ids_are_left_out_and_exported_ones_come_back(ann):
         score_file(ann, user="eve", b=1)
 
 
-def test_top_items_leave_out_what_is_known_and_show_the_test_rating(ann):
-    listed = top_items(score_file(ann, a=9, b=2, d=3), ann, user=1, length=10)
-    assert [(row.item, row.test_rating) for row in listed] == [("d", None), ("b", 5)]
+def test_a_list_leaves_out_test_ratings_too(ann):
+    scorer, choice = score_file(ann, a=9, b=4, d=3), Choice.of(ann.dataset, None)
+    assert top_lists(scorer, choice, np.array([1]), 10)["item"].to_pylist() == ["d"]
 
 
 def test_every_user_gets_their_best_unrated_items_in_order(split, scorer_of):
     scores = np.random.default_rng(0).integers(50, size=(300, 240))
-    lists = top_lists(scorer_of(scores), split, np.arange(300), 7)
-    unrated = np.where(split.known.csr.toarray() > 0, -1, scores)
+    lists = top_lists(scorer_of(scores), Choice.of(split.dataset, None), np.arange(300), 7)
+    unrated = np.where(split.dataset.matrix.csr.toarray() > 0, -1, scores)
     best = np.argsort(-unrated, kind="stable")[:, :7].ravel()
     assert lists["item"].to_pylist() == split.dataset.items["item"].take(best).to_pylist()
     assert lists["rank"].to_pylist() == list(range(1, 8)) * 300

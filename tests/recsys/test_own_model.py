@@ -17,7 +17,7 @@ def own(tmp_path, monkeypatch, split):
             "    def fit(self, ratings): self.table = ratings.toarray()\n"
             f"    def scores(self, users): return {expression}\n"
         )
-        return OwnModel.train(f"{tmp_path.name}:Mine", split, seed=0)[0]
+        return OwnModel.train(f"{tmp_path.name}:Mine", split.known, seed=0)[0]
 
     return train
 

@@ -90,6 +90,13 @@ def test_the_variant_is_the_one_that_python_gives(api, trained, jobs):
     assert arms == {"control", "model"} and "variant" not in api.post("/rank", json=search).json()
 
 
+def test_a_list_is_the_one_that_python_gives(api, trained, jobs):
+    asked = {"user_id": 7, "history": [{"job_id": jobs.job_id[0], "clicked": True}], "top": 3}
+    answer = api.post("/recommend", json=asked | {"explain": True}).json()
+    assert answer["ads"] == load_ranker(trained.root).recommend(**asked).to_dict("records")
+    assert len(api.post("/recommend", json={}).json()["ads"]) == 10
+
+
 def test_curl_without_a_content_type_is_told_so(api):
     form = {"Content-Type": "application/x-www-form-urlencoded"}
     assert "application/json" in api.post("/rank", content='{"query": "a"}', headers=form).text
@@ -141,8 +148,8 @@ def test_another_sites_page_is_refused(api):
 @pytest.mark.parametrize("mode", GenerationMode)
 def test_schemathesis_finds_no_server_error(api, mode, examples):
     schema = schemathesis.openapi.from_dict(api.get("/openapi.json").json())
-    assert set(schema) == {"/rank", "/score", "/health", "/metrics"}
-    routes = [schema[path]["POST"].as_strategy(mode) for path in ("/rank", "/score")]
+    assert set(schema) == {"/rank", "/recommend", "/score", "/health", "/metrics"}
+    routes = [schema[path]["POST"].as_strategy(mode) for path in ("/rank", "/recommend", "/score")]
 
     @settings(max_examples=examples, deadline=None, suppress_health_check=list(HealthCheck))
     @given(st.one_of(routes))

@@ -1,5 +1,6 @@
 """`clicklens demo`."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from clicklens.cli import recsys, run, simulate
@@ -18,7 +19,10 @@ def demo(call: Invocation) -> None:
     from clicklens.flows.runtime.launch import launch
     from clicklens.recsys.simulator import write_ratings
 
-    context = call.context
+    # The demo's users have no tastes, so a few lists of jobs are enough.
+    given = call.context.overrides
+    assignments = ("recommendations.max_users=100", *given.assignments)
+    context = Context.load(call.context.workspace, replace(given, assignments=assignments))
     workspace, seed = context.workspace, context.settings.seed
     scenario = recorded_scenario(workspace.root)
     scenario = scenario or PageScenario(days=_ENGINE_DAYS, sponsored=0.2, seed=seed)

@@ -30,7 +30,7 @@ from clicklens.ranking.order import in_order, worth_of_click
 from clicklens.ranking.search import Ranking, Search
 from clicklens.settings import RankingSettings
 
-_WIDE, _NARROW = 3_000, 300
+_WIDE, _NARROW = 4_000, 500
 """For a list of up to ten. A longer list takes more."""
 _SAMPLED_ONE_IN, _NONE = 16, np.zeros(0)
 

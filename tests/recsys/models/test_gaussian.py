@@ -82,6 +82,24 @@ def test_itemknn_follows_its_formula(split, fit_model):
     assert model.scores(EVERYBODY)[:, item] == pytest.approx(stars @ similar, abs=1e-4)
 
 
+def test_rp3beta_is_a_walk_of_three_steps(split, fit_model):
+    settings = "rp3beta.neighbours=239", "rp3beta.alpha=0.7", "rp3beta.beta=0.4"
+    stars = split.known.csr.toarray().astype(float)
+    rated, popularity = stars > 0, np.maximum(split.known.per_item, 1)
+    to_user = (rated.T / popularity[:, None]) ** 0.7
+    to_item = (rated / rated.sum(axis=1, keepdims=True)) ** 0.7
+    weights = to_user @ to_item / popularity**0.4
+    np.fill_diagonal(weights, 0)
+    weights /= weights.max()
+    model = fit_model("rp3beta", split, *settings)[0]
+    assert model.scores(EVERYBODY) == pytest.approx(stars @ weights, rel=1e-4, abs=1e-9)
+
+    few = fit_model("rp3beta", split, "rp3beta.neighbours=5", *settings[1:])[0]
+    kept = np.sort(few.similarities.toarray())[:, -6:]
+    assert not kept[:, 0].any()
+    assert kept[:, 1:] == pytest.approx(np.sort(weights)[:, -5:], rel=1e-4)
+
+
 def test_bmf_comes_near_the_noise_of_planted_ratings(dataset_of, fit_model):
     random = np.random.default_rng(0)
     biases = random.normal(0, 0.5, (200, 1)) + random.normal(0, 0.5, 150)
