@@ -66,7 +66,8 @@ class AdIndex:
         """`parts` are those of the ad model's logit for each of the window's jobs."""
         jobs, counts, models = window.jobs, window.record.by_position, (ad_model, search_model)
         board = RatedAds.of(jobs, parts, counts, window.is_active, models)
-        views, days = window.record.views, np.count_nonzero(window.record.by_day.views.sum(axis=0))
+        views = window.record.views
+        days = int(np.count_nonzero(window.record.by_day.views.sum(axis=0)))
         traffic = Traffic.learn(board.searchable, views, window.is_active, days, day.toordinal())
         board = replace(board, listings=traffic.listings(board.searchable, jobs, views))
         none = sparse.csr_array((1, counts.views.shape[1]), dtype=counts.views.dtype)

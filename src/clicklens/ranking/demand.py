@@ -60,7 +60,7 @@ class Traffic:
         marks = (np.arange(_SAMPLE_VIEWS) + 0.5) / _SAMPLE_VIEWS * views.sum()
         rows = views.cumsum().searchsorted(marks[: _SAMPLE_VIEWS * bool(len(views))])
         daily_views = max(views[is_active].sum(), 1) / max(on_show, 1)
-        return cls(int(days), last_day, float(daily_views), topics_of(ads)[rows])
+        return cls(days, last_day, float(daily_views), topics_of(ads)[rows])
 
     def listings(self, ads: Searchable, jobs: Jobs, views: Floats) -> Listings:
         """Each ad starts with one average day, so a new ad counts as shown as often as any."""

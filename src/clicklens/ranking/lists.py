@@ -221,4 +221,4 @@ def _highest(values: Floats, count: int) -> Ints:
     values = values[places]
     is_above = values > (least := np.partition(values, -count)[-count])
     is_above[np.flatnonzero(values == least)[: count - is_above.sum()]] = True
-    return places[is_above]
+    return np.compress(is_above, places)

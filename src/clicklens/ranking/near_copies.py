@@ -41,10 +41,10 @@ class AdKeys:
     def of(cls, jobs: Jobs) -> "AdKeys":
         texts = jobs.field("title").text, jobs.field("body").text
         numbers, industries = jobs.category("industry")
-        industry = keys_of("industry", [*map(str.lower, industries), ""])[numbers]
+        kinds = keys_of("industry", [*map(str.lower, industries), ""])[numbers]
         job, title, body, employer, industry = (
             keys.astype(np.uint32)
-            for keys in (job_keys(jobs), *map(_text_keys, texts), employer_keys(jobs), industry)
+            for keys in (job_keys(jobs), *map(_text_keys, texts), employer_keys(jobs), kinds)
         )
         ad = np.where(title | body, (employer * _ODD + title) * _ODD + body, job)
         return cls(job, ad, title, body * (texts[1].lengths >= _LONG_WORDS), employer, industry)
@@ -82,9 +82,8 @@ def repeats_earlier_ad(keys: AdKeys, topics: Ints) -> Mask:
 
 def variety(keys: AdKeys) -> Floats:
     """1 / (1 + n), where n counts the earlier ads of the same title, employer and industry."""
-    factors: Floats = 1 / (
-        1 + sum(map(earlier_with_key, (keys.title, keys.employer, keys.industry)))
-    )
+    counts = [earlier_with_key(one) for one in (keys.title, keys.employer, keys.industry)]
+    factors: Floats = 1 / (1 + np.sum(counts, axis=0))
     return factors
 
 
@@ -103,4 +102,5 @@ def _text_keys(text: Text) -> Ints:
 
 def _word_keys(vocabulary: Vocabulary) -> Ints:
     is_plain = np.array([not _REFERENCE.search(word) for word in vocabulary.words], bool)
-    return vocabulary.keys * is_plain
+    keys: Ints = vocabulary.keys * is_plain
+    return keys

@@ -87,12 +87,12 @@ def test_rp3beta_is_a_walk_of_three_steps(split, fit_model):
     stars = split.known.csr.toarray().astype(float)
     rated, popularity = stars > 0, np.maximum(split.known.per_item, 1)
     to_user = (rated.T / popularity[:, None]) ** 0.7
-    to_item = (rated / rated.sum(axis=1, keepdims=True)) ** 0.7
+    to_item = (rated / np.maximum(split.known.per_user, 1)[:, None]) ** 0.7
     weights = to_user @ to_item / popularity**0.4
     np.fill_diagonal(weights, 0)
     weights /= weights.max()
     model = fit_model("rp3beta", split, *settings)[0]
-    assert model.scores(EVERYBODY) == pytest.approx(stars @ weights, rel=1e-4, abs=1e-9)
+    np.testing.assert_allclose(model.scores(EVERYBODY), stars @ weights, rtol=1e-4, atol=1e-9)
 
     few = fit_model("rp3beta", split, "rp3beta.neighbours=5", *settings[1:])[0]
     kept = np.sort(few.similarities.toarray())[:, -6:]

@@ -61,7 +61,7 @@ class ItemKnn(Recommender):
         own, other = squares**settings.asymmetry, squares ** (1 - settings.asymmetry)
 
         def divisors(items: Integers, others: Integers) -> Floats:
-            return np.maximum(own[items] * other[others] + settings.shrinkage, 1e-30)
+            return np.asarray(own[items] * other[others] + settings.shrinkage).clip(min=1e-30)
 
         similarities = nearest_items(by_item, history, divisors, settings.neighbours).T.tocsr()
         return Fit(cls(ratings.csr, similarities, Popularity.fit(training, None).model))
