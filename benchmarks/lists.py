@@ -56,9 +56,9 @@ def compared(board: str, root: Path) -> Iterator[list[object]]:
 
 
 def simulated_boards(seeds: list[int]) -> Iterator[list[object]]:
-    """Odd seeds have made-up texts and even ones real texts. On the last board, every ad bids."""
+    """Odd seeds have made-up texts, even ones real texts. On one board in three, all ads bid."""
     for seed in seeds:
-        texts, bids = None if seed % 2 else nyc_texts(), seed == seeds[-1]
+        texts, bids = None if seed % 2 else nyc_texts(), seed % 3 == 2
         with tempfile.TemporaryDirectory() as folder:
             scenario = BOARD.model_copy(update={"seed": seed, "sponsored": float(bids)})
             write_logs(scenario, Path(folder), texts=texts)
@@ -149,7 +149,7 @@ def main() -> None:
     options = parser.parse_args()
     rows = []
     if "simulated" in options.only:
-        rows += simulated_boards([1000, 1001] if options.development else [201, 202, 203])
+        rows += simulated_boards([1000, 1001] if options.development else [*range(201, 206)])
     if "ranklens" in options.only:
         rows += ranklens(6 if options.development else 8)
     if rows:
