@@ -8,6 +8,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,7 +37,9 @@ class Frame:
         pandas = sys.modules.get("pandas")  # a caller with a pandas frame has imported it
         if pandas and isinstance(table, pandas.DataFrame):
             return _of_pandas(table)
-        if isinstance(table, list | tuple) and all(isinstance(row, Mapping) for row in table):
+        if isinstance(table, list | tuple) and all(
+            issubclass(one, Mapping) for one in set(map(type, table))
+        ):
             return _of_records(table)
         if hasattr(table, "__arrow_c_stream__") and hasattr(table, "columns"):
             return _of_arrow(pa.table(table))
@@ -92,10 +95,12 @@ def _arrow_cells(column: pa.Array | pa.ChunkedArray) -> Cells:
 
 
 def _of_records(records: Sequence[Mapping[Any, Any]]) -> Frame:
-    rows = [dict(_leaves(record)) for record in records]
-    header = list(dict.fromkeys(name for row in rows for name in row))
+    rows = records
+    if any(issubclass(one, dict) for one in {type(v) for row in rows for v in row.values()}):
+        rows = [dict(_leaves(record)) for record in records]
+    header = list(dict.fromkeys(chain.from_iterable(rows)))
     return Frame(
-        header,
+        list(map(str, header)),
         len(rows),
         lambda place: [row.get(header[place]) for row in rows],
         lambda place: [header[place] in row for row in rows],

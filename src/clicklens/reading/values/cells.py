@@ -11,7 +11,6 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Collection
-from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache
@@ -85,6 +84,8 @@ def as_flag(value: object) -> bool:
 def as_position(value: object, settings: Settings) -> int | None:
     """The position counted from 1, whatever the logs count from."""
     first = settings.first_position
+    if type(value) is int and first <= value <= _DEEPEST_POSITION:
+        return value + 1 - first
     if (text := _filled(value)) is None:
         return None
     if not (text.isdecimal() and len(text) < 10 and first <= int(text) <= _DEEPEST_POSITION):
@@ -125,11 +126,8 @@ def as_seconds(value: object, settings: Settings, zone: str) -> float | str | No
     moment = _plain_moment(value, settings.date_format)
     if moment is None or not 1971 <= moment.year <= 2099:
         return _filled(value)
-    if not isinstance(moment, datetime):
-        moment = datetime.combine(moment, time())
-    elif type(moment) is not datetime:  # pandas' own kind refuses a time that the clocks skip
-        moment = datetime.combine(moment.date(), moment.timetz())
-    return (moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(zone))).timestamp()
+    clock = moment.timetz() if isinstance(moment, datetime) else time()
+    return datetime.combine(moment, clock, clock.tzinfo or ZoneInfo(zone)).timestamp()
 
 
 def parse_spellings(
@@ -159,8 +157,10 @@ def _plain_moment(value: object, date_format: str | None) -> date | None:
     if isinstance(value, date):
         return value
     if isinstance(value, str) and _ISO.fullmatch(value) and "%Y-%d" not in (date_format or ""):
-        with suppress(ValueError):
+        try:
             return datetime.fromisoformat(value) if len(value) > 10 else date.fromisoformat(value)
+        except ValueError:
+            return None
     if isinstance(value, int | float) and not date_format:
         for per_second in (1, 1_000):
             if 10**9 * per_second <= value < 2 * 10**9 * per_second:

@@ -51,8 +51,8 @@ def fit_user_model(
 
     views, pasts, user = views.take(known), pasts.take(known), user[known]
     by_block = in_threads(partial(_describe, base, ads, views, pasts), blocks(len(views)))
-    values = np.hstack([measures.values for measures, _ in by_block])
-    groups = np.append(by_block[0][0].groups, by_block[0][0].groups.max() + 1)
+    values, groups = np.hstack([found for found, _ in by_block]), Measures.like(ads.profiles).groups
+    groups = np.append(groups, groups.max() + 1)
     steps = [(np.ones(len(views), bool), is_clicked, base.position.chance_seen(views.position))]
     if delays and base.knows_applications:
         is_applied = rows["applied_at"].is_valid().to_numpy()[known]
@@ -79,10 +79,11 @@ def fit_user_model(
 
 def _describe(
     base: SearchModel, ads: PreparedAds, views: Views, pasts: Pasts, rows: slice
-) -> tuple[Measures, Floats]:
+) -> tuple[Floats, Floats]:
     """These rows' measures, and factors x (impersonal logit, its deviation) x rows."""
     assert ads.profiles
-    measures = Measures.of(ads.profiles.take(views.ad[rows]), pasts.take(rows), base.position)
+    profiles = ads.profiles.take(views.ad[rows])
+    measures = Measures.like(profiles).of(profiles, pasts.take(rows), base.position)
     predictions = base.predict(ads, views.take(rows))
     return measures, np.array([[one.logit + one.shift, one.deviation] for one in predictions])
 

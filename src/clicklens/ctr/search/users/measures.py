@@ -5,8 +5,10 @@ one way. That is a user's shrunken effect for an employer or a topic, as in GLMi
 from the events when it is needed. What is expected allows for how readily the user clicks at all.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,90 +17,98 @@ from clicklens.ctr.position.curve import PositionCurve
 from clicklens.ctr.search.users.pasts import Pasts
 from clicklens.ctr.search.users.profiles import OF_TIME, OF_TOPICS, Profiles
 
-_SAME_AD = OF_TIME  # the first likeness after those of time
-# Each k, in clicks. With a light and a heavy one, the weights choose the shrinkage.
-_PRIORS = np.array([0.5, 3], np.float32)[:, None, None]
-_USERS_PRIOR, _SIGNED_PRIOR, _APPLICATIONS_PRIOR = 1.5, 5, 2
+# The sums that measures are made of. The first five are those of tallies.py.
+CLICKS, EXPECTED, APPLIED, EXPECTED_APPLIED, SEEN = range(5)
+USUAL, USUAL_APPLIED, EXCESS, EXCESS_APPLIED, PASSED, EXPECTED_PASSED, NOTHING = range(5, 12)
+_ALL, _SAME_AD = 0, OF_TIME  # two of the likenesses
+_USERS_PRIOR = 1.5  # clicks
 
-Layout = tuple[tuple[str, int, int, int], ...]
-"""For each block of measures: its sort, its first likeness, how many likenesses, and its rows."""
+
+class _Measure(NamedTuple):
+    """(top + a) / (bottom + b), or its logarithm. Those of one sort and likeness share a prior."""
+
+    sort: str
+    likeness: int
+    top: int
+    a: float
+    bottom: int
+    b: float
+    is_over_all: bool = False
+    """Whether `bottom` is summed over the whole past, and not by the likeness."""
+    is_log: bool = True
+
+
+def _measures(traits: int, numbers: int, has_applications: bool) -> Iterator[_Measure]:
+    first_signed = OF_TIME + traits + OF_TOPICS
+    alike, signed = range(_SAME_AD, first_signed), range(first_signed, first_signed + 1 + numbers)
+    for k in (0.5, 3):  # with a light prior and a heavy one, the weights choose the shrinkage
+        for when in range(OF_TIME):
+            yield _Measure("clicks", when, CLICKS, k, EXPECTED, k)
+            yield _Measure("clicks", when, PASSED, k, EXPECTED_PASSED, k)
+        yield from (_Measure("clicks", like, CLICKS, k, USUAL, k) for like in alike)
+    yield from (_Measure("clicks", _ALL, top, 1, NOTHING, 1) for top in (CLICKS, EXPECTED))
+    yield from (_Measure("clicks", like, EXCESS, 0, USUAL, 5, True, False) for like in signed)
+    # The same ad: how often it was passed over, whether shown, whether clicked, and how often.
+    yield _Measure("clicks", _SAME_AD, PASSED, 1, NOTHING, 1)
+    for top, bottom in ((SEEN, SEEN), (CLICKS, CLICKS), (CLICKS, SEEN)):
+        yield _Measure("clicks", _SAME_AD, top, 0, bottom, 0.01, is_log=False)
+    # What a user is shown says what they search for, whether they click or not.
+    for like in alike[1:]:
+        yield _Measure("views", like, SEEN, 1, NOTHING, 1)
+        yield _Measure("views", like, SEEN, 0.5, SEEN, 5, is_over_all=True)
+        yield _Measure("share of clicks", like, CLICKS, 0.5, CLICKS, 2, is_over_all=True)
+    if has_applications:
+        yield _Measure("applications", _ALL, APPLIED, 2, EXPECTED_APPLIED, 2)
+        yield from (_Measure("applications", like, APPLIED, 2, USUAL_APPLIED, 2) for like in alike)
+        for like in signed:
+            yield _Measure("applications", like, EXCESS_APPLIED, 0, USUAL_APPLIED, 5, True, False)
+        yield _Measure("has applied", _SAME_AD, APPLIED, 0, APPLIED, 0.01, is_log=False)
 
 
 @dataclass(frozen=True)
 class Measures:
-    values: Floats
-    """Measures x views."""
-    layout: Layout
+    """The measures that ads with some kind of profile have, as arrays with an entry for each."""
+
+    rows: Ints
+    """2 x measures: the top and the bottom, among all the sums of all the likenesses."""
+    priors: Floats
+    logs: int
+    """The measures that are logarithms come first."""
+    groups: Ints
+    is_of_same_ad: Mask
 
     @classmethod
-    def of(cls, ads: Profiles, pasts: Pasts, position: PositionCurve) -> "Measures":
+    def like(cls, ads: Profiles) -> "Measures":
+        return _tabled(ads.keys.shape[1], ads.numbers.shape[1], ads.rates.shape[1] > 1)
+
+    def of(self, ads: Profiles, pasts: Pasts, position: PositionCurve) -> Floats:
+        """Measures x views."""
         from clicklens.ctr.search.users.tallies import tallies  # which loads numba
 
         past = pasts.profiles.fields, pasts.events.fields
-        sums = tallies(ads.fields, pasts.first, pasts.end, *past, position.seen)
-        clicks, expected, seen, applied, expected_applied = sums
-        times, signed = slice(OF_TIME), OF_TIME + ads.keys.shape[1] + OF_TOPICS
-        alike, others = slice(_SAME_AD, signed), slice(_SAME_AD + 1, signed)
-        passed = np.maximum(seen[: _SAME_AD + 1] - clicks[: _SAME_AD + 1], 0)
-        # The same ad: whether it was clicked, whether it was shown, and how often passed over.
-        was_clicked, passes = np.minimum(clicks[_SAME_AD], 1), np.log1p(passed[_SAME_AD])
-        of_same_ad = np.array([was_clicked, seen[_SAME_AD] > 0, passes, passes * was_clicked])
-        usual, usual_applied = _for_user(clicks, expected), _for_user(applied, expected_applied)
-        # Each block ends in the axes likenesses x views.
-        blocks = [
-            ("clicks", 0, _lift(clicks[times], expected[times], _PRIORS)),
-            ("clicks", 0, _lift(passed[times], seen[times] - expected[times], _PRIORS)),
-            ("clicks", 0, np.log1p(sums[:2, :1])),
-            ("clicks", _SAME_AD, of_same_ad[:, None]),
-            ("clicks", _SAME_AD, _lift(clicks[alike], usual[alike], _PRIORS)),
-            ("clicks", signed, (clicks - usual)[signed:] / (usual[0] + _SIGNED_PRIOR)),
-            ("views", _SAME_AD + 1, np.log1p(seen[others])),
-            ("views", _SAME_AD + 1, np.log((seen[others] + 0.5) / (seen[0] + 5))),
-            ("share of clicks", _SAME_AD + 1, np.log((clicks[others] + 0.5) / (clicks[0] + 2))),
-        ]
-        if ads.rates.shape[1] > 1:
-            k, excess = _APPLICATIONS_PRIOR, (applied - usual_applied)[signed:]
-            blocks += [
-                ("applications", 0, _lift(applied[:1], expected_applied[:1], k)),
-                ("applications", _SAME_AD, _lift(applied[alike], usual_applied[alike], k)),
-                ("applications", signed, excess / (usual_applied[0] + _SIGNED_PRIOR)),
-                ("has applied", _SAME_AD, np.minimum(applied[_SAME_AD], 1)[None]),
-            ]
-        rows = [values.reshape(-1, values.shape[-1]) for _, _, values in blocks]
-        layout = tuple(
-            (sort, first, values.shape[-2], len(flat))
-            for (sort, first, values), flat in zip(blocks, rows, strict=True)
-        )
-        return cls(np.concatenate(rows, dtype=np.float32), layout)
-
-    @property
-    def groups(self) -> Ints:
-        """A number for each measure, shared by those of one sort and likeness."""
-        return _described(self.layout)[0]
-
-    @property
-    def is_of_same_ad(self) -> Mask:
-        return _described(self.layout)[1]
-
-
-def _lift(observed: Floats, expected: Floats, prior: Floats | float) -> Floats:
-    lift: Floats = np.log((observed + prior) / (expected + prior))
-    return lift
-
-
-def _for_user(observed: Floats, expected: Floats) -> Floats:
-    """`expected`, scaled by how the user's whole past compares with it."""
-    scaled: Floats = expected * ((observed[0] + _USERS_PRIOR) / (expected[0] + _USERS_PRIOR))
-    return scaled
+        sums = tallies(ads.fields, pasts.first, pasts.end, *past, position.seen, NOTHING + 1)
+        observed, expected = sums[CLICKS:SEEN:2], sums[EXPECTED:SEEN:2]  # clicks and applications
+        readiness = (observed[:, :1] + _USERS_PRIOR) / (expected[:, :1] + _USERS_PRIOR)
+        sums[USUAL:EXCESS] = expected * readiness
+        sums[EXCESS:PASSED] = observed - sums[USUAL:EXCESS]
+        sums[PASSED:NOTHING] = np.maximum(sums[SEEN] - sums[CLICKS:APPLIED], 0)
+        top, bottom = sums.reshape(-1, sums.shape[2]).take(self.rows, axis=0) + self.priors
+        values: Floats = top / bottom
+        np.log(values[: self.logs], out=values[: self.logs])
+        return values
 
 
 @cache
-def _described(layout: Layout) -> tuple[Ints, Mask]:
-    measures = [
-        (sort, first + row % likenesses)
-        for sort, first, likenesses, rows in layout
-        for row in range(rows)
-    ]
-    names = [f"{sort} {likeness * (likeness >= OF_TIME)}" for sort, likeness in measures]
-    is_of_same_ad = np.array([likeness == _SAME_AD for _, likeness in measures])
-    return np.unique(names, return_inverse=True)[1], is_of_same_ad
+def _tabled(traits: int, numbers: int, has_applications: bool) -> Measures:
+    every = sorted(_measures(traits, numbers, has_applications), key=lambda one: not one.is_log)
+    width = OF_TIME + traits + OF_TOPICS + 1 + numbers
+    tops = [one.top * width + one.likeness for one in every]
+    bottoms = [one.bottom * width + (_ALL if one.is_over_all else one.likeness) for one in every]
+    names = [f"{one.sort} {one.likeness if one.likeness >= OF_TIME else _ALL}" for one in every]
+    return Measures(
+        np.array([tops, bottoms]),
+        np.array([[one.a for one in every], [one.b for one in every]], np.float32)[..., None],
+        sum(one.is_log for one in every),
+        np.unique(names, return_inverse=True)[1],
+        np.array([one.likeness == _SAME_AD for one in every]),
+    )

@@ -27,15 +27,17 @@ def tallies(
     past_ads: tuple[Ints, Ints, Ints, Floats],
     events: tuple[Ints, Floats, Ints, Ints],
     seen: Floats,
+    room: int,
 ) -> Floats:
-    """5 x likenesses x views: clicks, expected clicks, seen views, applications, expected ones.
+    """`room` x likenesses x views, from the fields of `Profiles`, `Pasts` and `Events`.
 
-    The arguments are the fields of `Profiles`, `Pasts` and `Events`, and the position curve.
+    The first five are the clicks, those expected, the applications, those expected, and the views
+    that were seen. The rest are 0.
     """
     (keys, topics, numbers, _), (ad, time, position, kind) = ads, events
     past_keys, past_topics, past_numbers, rates = past_ads
     likenesses = OF_TIME + keys.shape[1] + OF_TOPICS + 1 + numbers.shape[1]
-    sums, values = np.empty((5, likenesses, len(first)), np.float32), np.empty(5, np.float32)
+    sums, values = np.zeros((room, likenesses, len(first)), np.float32), np.empty(5, np.float32)
     start = 0
     while start < len(first):
         # The views of a page have one past. With the views innermost, the loops vectorise.
@@ -49,22 +51,23 @@ def tallies(
         cells, page = like.reshape(-1), np.zeros((5, like.size), np.float32)
         for event in range(first[start], end[start]):
             other, age = ad[event], time[end[start] - 1] - time[event]
-            like[1], like[2] = age == 0, 0.5 ** (age / _HALF_LIFE)
+            if event == first[start] or time[event] != time[event - 1]:
+                like[1], like[2] = age == 0, 0.5 ** (age / _HALF_LIFE)
             _compare_keys(page_keys, past_keys[other], like)
             _compare_vectors(
                 page_topics, past_topics[other], page_numbers, past_numbers[other], like
             )
             chance_seen = seen[min(max(position[event], 1), len(seen)) - 1]
             values[0] = kind[event] == CLICKED
-            values[2] = (kind[event] != APPLIED) * chance_seen
-            values[1] = values[2] * rates[other, 0]
-            values[3] = kind[event] == APPLIED
-            values[4] = values[0] * rates[other, -1]
+            values[4] = (kind[event] != APPLIED) * chance_seen
+            values[1] = values[4] * rates[other, 0]
+            values[2] = kind[event] == APPLIED
+            values[3] = values[0] * rates[other, -1]
             for column in range(5):
                 value = values[column]
                 for cell in range(len(cells) if value else 0):
                     page[column, cell] += value * cells[cell]
-        sums[:, :, start:stop] = page.reshape(5, likenesses, stop - start)
+        sums[:5, :, start:stop] = page.reshape(5, likenesses, stop - start)
         start = stop
     return sums
 

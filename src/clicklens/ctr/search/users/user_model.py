@@ -25,10 +25,16 @@ class UserModel:
         self, ads: Profiles, pasts: Pasts, position: PositionCurve, logits: list[Floats]
     ) -> list[dict[str, Floats]]:
         """For each factor, given its impersonal logits: what to add to them, in two parts."""
-        measures, moves = Measures.of(ads, pasts, position), []
-        belongs = np.array([~measures.is_of_same_ad, measures.is_of_same_ad])
-        for weights, logit in zip(self.weights, logits, strict=True):
-            taste, seen = np.einsum("ki,in->kn", weights[:-2] * belongs, measures.values)
-            taste += weights[-2] * logit + weights[-1]
-            moves.append({TASTE: taste * pasts.is_known, SEEN: seen * pasts.is_known})
+        measures, moves = Measures.like(ads), []
+        belongs = measures.is_of_same_ad == [[False], [True]]
+        by_part = (np.array(self.weights, np.float32)[:, None, :-2] * belongs).reshape(
+            -1, belongs.shape[1]
+        )
+        parts = np.einsum("ki,in->kn", by_part, measures.of(ads, pasts, position))
+        is_known = pasts.is_known
+        for taste, seen, weights, logit in zip(
+            parts[::2], parts[1::2], self.weights, logits, strict=True
+        ):
+            taste = taste + weights[-2] * logit + weights[-1]
+            moves.append({TASTE: taste * is_known, SEEN: seen * is_known})
         return moves
