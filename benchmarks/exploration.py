@@ -22,19 +22,14 @@ import pandas as pd
 import pyarrow as pa
 
 from benchmarks.real_data import nyc_texts
-from benchmarks.simulated_searches import as_views, simulated_jobs
+from benchmarks.simulated_searches import as_views, fit_models, with_extras
 from benchmarks.timing import print_table
-from benchmarks.windows import window_of_tables
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.position.curve import learn_position_curve
-from clicklens.ctr.search.model.search_model import SearchModel
-from clicklens.ctr.search.training.fitting import fit_search_model
-from clicklens.ctr.search.views import LoggedViews
 from clicklens.ctr.simulator import PageScenario, search_days, simulate_pages
 from clicklens.ctr.simulator.places import places
 from clicklens.settings.loading import load_settings
 
-SETTINGS = load_settings(assignments=["context_columns=[device]", "features.numbers=[salary]"])
+SETTINGS = load_settings()
 BOARD = PageScenario(days=17, jobs=300, mean_views=70, queries=15, noise=0.6)
 ENGINE_DAYS, WEEK = 3, 7
 TRIAL_VIEWS, GOOD_VIEWS = 20, 100
@@ -44,33 +39,19 @@ def dated(rows: pa.Table, day: date) -> pa.Table:
     return rows.append_column("day", pa.repeat(day, len(rows)))
 
 
-def train(jobs: Jobs, days: list[pa.Table], like: SearchModel | None) -> SearchModel:
-    """As a night's run would, from the views of its window."""
-    rows = (
-        pa.concat_tables(days[-SETTINGS.window_days :])
-        .group_by(["day", "job_id", "position", "query", "device"], use_threads=False)
-        .aggregate([("clicked", "count"), ("clicked", "sum")])
-        .rename_columns({"clicked_count": "views", "clicked_sum": "clicks"})
-    )
-    blank = pa.repeat("", len(jobs))  # the curve needs no text
-    untitled = jobs.attributes.append_column("title", blank).append_column("description", blank)
-    record = window_of_tables(untitled, rows, SETTINGS.filter).record
-    views, clicks = (rows[name].to_numpy().astype(float) for name in ("views", "clicks"))
-    curve = learn_position_curve(record, SETTINGS.position)
-    logged = LoggedViews(as_views(rows, jobs), views, clicks)
-    return fit_search_model(jobs, logged, curve, SETTINGS, like)
-
-
 def run_loop(scenario: PageScenario, texts: pa.Table, explore: bool) -> pd.DataFrame:
     """A row for each day and ad: its true clicks, and the attention that each order gives it."""
     random, seen = np.random.default_rng(scenario.seed), np.append(scenario.position_curve, 0)
-    jobs, shown, results, model = simulated_jobs(simulate_pages(scenario, texts).jobs), [], [], None
+    postings, shown, results, models = simulate_pages(scenario, texts).jobs, [], [], None
+    jobs = Jobs.of(with_extras(postings))
     for day in search_days(scenario, texts):
         if len(shown) < ENGINE_DAYS:
             shown.append(dated(day.show(), day.day))
             continue
-        model = train(jobs, shown, like=model if len(shown) % WEEK else None)
-        found = model.predict(model.prepare(jobs), as_views(dated(day.candidates, day.day), jobs))
+        like = models if len(shown) % WEEK else None
+        models = fit_models(postings, pa.concat_tables(shown), SETTINGS, like=like)
+        asked = as_views(dated(day.candidates, day.day), jobs)
+        [found] = models.search.predict(models.prepare(jobs), asked)
         rows = day.candidates.select(["search_id", "job_id", "ctr"]).to_pandas()
         searches = rows.pop("search_id").to_numpy()
         scores = found.draw(random) if explore else found.chance

@@ -25,13 +25,12 @@ LOGGED = ["timestamp", "search_id", "query", "device", "job_id", "position", "cl
 
 
 @contextmanager
-def trained(views: pd.DataFrame, jobs: pd.DataFrame | None, settings: str) -> Iterator[Ranker]:
+def trained(views: pd.DataFrame, jobs: pd.DataFrame | None) -> Iterator[Ranker]:
     with tempfile.TemporaryDirectory() as folder:
         (logs := Path(folder) / "logs").mkdir()
         views.filter(LOGGED).to_parquet(logs / "views.parquet", index=False)
         if jobs is not None:
             jobs.to_parquet(logs / "jobs.parquet", index=False)
-        (logs.parent / "clicklens.yaml").write_text(settings)
         measure([*CLICKLENS, "run", "--workspace", folder, "--set", "cv.repeats=2"])
         yield load_ranker(folder)
 
@@ -48,8 +47,7 @@ def simulated_board(seed: int) -> dict[str, list[float]]:
     known, is_new = int((views["day"] < first).sum()), jobs["posted_at"] >= first
     train, test = views[:known], views[known:]
 
-    settings = "context_columns: [device]\nfeatures.numbers: [salary]\n"
-    with trained(train, jobs[~is_new], settings) as ranker:
+    with trained(train, jobs[~is_new]) as ranker:
         asked = test[LOGGED].drop(columns="clicked")
         ours = [ranker.predict(one, jobs[is_new]) for one in (asked, asked.assign(position=1))]
     columns = boosting_columns(jobs, views, known)
@@ -77,7 +75,7 @@ def real_pages() -> None:
     days = views["timestamp"].str[:10]
     is_test = days >= sorted(days.unique())[-TEST_DAYS]
     train, test = views[~is_test], views[is_test]
-    with trained(train, None, "") as ranker:
+    with trained(train, None) as ranker:
         chances = {"clicklens": ranker.predict(test.drop(columns="clicked"))}
     chances["Position-based model, by EM"] = position_based_model(train, test)
     rows = [[name, f"{log_loss(test['clicked'], one):.5f}"] for name, one in chances.items()]

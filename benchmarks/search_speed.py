@@ -1,7 +1,7 @@
 """The time that the search model takes to fit, against LightGBM on the same views.
 
-Each fits all days but the last, is judged on that one, and fits all days again. Ours computes its
-own columns on the clock. LightGBM is timed with its columns ready, and with their making.
+Each fits all days but the last, is judged on that one, and fits all days again. Ours has the
+ad model ready, and computes its own columns on the clock. LightGBM is timed with its columns ready, and with their making.
 """
 
 import argparse
@@ -13,6 +13,10 @@ from benchmarks.search_peers import boosting_columns, fit_boosting
 from benchmarks.search_quality import LOGGED
 from benchmarks.timing import median_seconds, print_table
 from clicklens.context import Context
+from clicklens.ctr.ad.model.parts import logit_parts, part_names
+from clicklens.ctr.ad.training.final import fit_for_searches
+from clicklens.ctr.ad.validation.results import Penalties
+from clicklens.ctr.search.model.features import ScoredAds
 from clicklens.ctr.search.training.logs import gather_searches
 from clicklens.ctr.search.training.trainer import train_search_model
 from clicklens.ctr.simulator import PageScenario, simulate_pages
@@ -22,8 +26,6 @@ from clicklens.settings.overrides import Overrides
 from clicklens.store.workspace import Workspace
 from clicklens.tasks.ctr.prepare import prepare_window
 from clicklens.warehouse import Warehouse, ingest
-
-SETTINGS = ("context_columns=[device]", "features.numbers=[salary]")
 
 
 def main() -> None:
@@ -36,7 +38,7 @@ def main() -> None:
     jobs, views = board.jobs.to_pandas().drop(columns="closed_at"), board.views.to_pandas()
 
     with tempfile.TemporaryDirectory() as folder:
-        context = Context.load(Workspace(Path(folder)), Overrides(assignments=SETTINGS))
+        context = Context.load(Workspace(Path(folder)), Overrides())
         context.workspace.logs.mkdir()
         views[LOGGED].to_parquet(context.workspace.logs / "views.parquet", index=False)
         jobs.to_parquet(context.workspace.logs / "jobs.parquet", index=False)
@@ -45,11 +47,14 @@ def main() -> None:
         bounds = WindowBounds.of(warehouse, scenario.end)
         window = load_window(context, prepare_window(context, bounds).features)
         with warehouse.window(bounds.day, bounds.window_days) as connection:
-            rows = gather_searches(connection, window.jobs.ids, context.settings.search)
+            logs = gather_searches(connection, window.jobs.ids, context.settings.search)
 
+    ad, shifts = fit_for_searches(window, Penalties({}, sparsity=0.01), 100, context.settings)
+    scored = ScoredAds(window.jobs, part_names(ad), logit_parts(ad, window.jobs), shifts)
+    given = scored, ad.position, logs, None, ["device"], context.settings
     columns = boosting_columns(jobs, views, len(views))
     fits = {
-        "clicklens": lambda: train_search_model(window, rows, ["device"], context.settings),
+        "clicklens": lambda: train_search_model(*given),
         "LightGBM": lambda: fit_boosting(columns, views["clicked"], views["day"]),
         "Making its columns": lambda: boosting_columns(jobs, views, len(views)),
     }

@@ -16,8 +16,11 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
+from unittest import mock
 
+import duckdb
 import numpy as np
 import pandas as pd
 import psutil
@@ -32,7 +35,10 @@ from clicklens import load_model
 from clicklens.context import Context
 from clicklens.ctr.data.jobs import Texts
 from clicklens.ctr.packing import pack
+from clicklens.ctr.search.users.histories import Histories
+from clicklens.ctr.search.users.logs import gather_histories
 from clicklens.ctr.simulator import PageScenario, write_logs
+from clicklens.lifecycle.days.windows import WindowBounds
 from clicklens.lifecycle.publishing.rankers import ModelAndWindow
 from clicklens.lifecycle.state.storage import read_state
 from clicklens.lifecycle.stored import load_window
@@ -41,9 +47,10 @@ from clicklens.settings.overrides import Overrides
 from clicklens.store.artifacts import Recipe
 from clicklens.store.workspace import Workspace
 
-SCENARIO = PageScenario(days=4, jobs=600, mean_views=30)
-SETTINGS = "{cv: {repeats: 1}, context_columns: [device], features: {numbers: [salary]}}"
+SCENARIO = PageScenario(days=4, jobs=600, mean_views=30, tastes=True, applications=True)
+SETTINGS = "{cv: {repeats: 1}}"
 WORKERS, CANDIDATES, NEW_ADS, BODY_WORDS = 2, 100, 20, 60
+USERS, EVENTS, HISTORY = 1_000_000, 30, 20
 RANDOM = np.random.default_rng(0)
 
 
@@ -96,10 +103,28 @@ def large_ranker(context: Context, size: int) -> Path:
     store, started = context.artifacts, time.perf_counter()
     features = store.produce(Recipe("features", 0), lambda folder: pack(window, folder, "window"))
     model = store.get("model", read_state(context.workspace).published.model)
-    ranker = ModelAndWindow(model, features).store_ranker(context).path
-    seconds, size_mb = time.perf_counter() - started, (ranker / "ranker.bin").stat().st_size / 1e6
-    print(f"The ranker of {size:,} jobs took {seconds:.0f} s to build, and is {size_mb:.0f} MB.\n")
+    inputs = ModelAndWindow(model, features, WindowBounds(SCENARIO.end, SCENARIO.days))
+    with mock.patch.object(ModelAndWindow, "build_histories", lambda *_: many_users(ids)):
+        ranker = inputs.store_ranker(context).path
+    seconds = time.perf_counter() - started
+    ads, users = ((ranker / f"{name}.bin").stat().st_size for name in ("ranker", "users"))
+    print(f"The ranker of {size:,} jobs took {seconds:.0f} s to build, and is {ads / 1e6:.0f} MB.")
+    print(f"Each of its {USERS:,} users, of {EVENTS} views, adds {users / USERS:.0f} bytes.\n")
     return ranker
+
+
+def many_users(job_ids: pa.Array) -> Histories:
+    with duckdb.connect() as connection:
+        connection.execute(
+            f"""create view user_views as select
+                (range % {USERS})::varchar as user_id,
+                printf('job-%08d', hash(range) % {len(job_ids)}) as job_id,
+                timestamptz '{SCENARIO.start}' + to_hours(range // {USERS * 10}) as shown_at,
+                1 + range // {USERS} % 10 as position, hash(range, 1) % 20 = 0 as clicked,
+                null::timestamptz as applied_at, null as day, null as query, null as context
+            from range({USERS * EVENTS})"""
+        )
+        return gather_histories(connection, pa.chunked_array([job_ids]), salt="")
 
 
 def time_predict(root: Path) -> None:
@@ -135,12 +160,24 @@ def time_api(workspace: Path, ids: list[str], queries: list[str]) -> None:
         search = {"query": queries[number % len(queries)], "context": {"device": "mobile"}}
         return json.dumps(search | more).encode()
 
+    def history(ads: np.ndarray) -> list[dict[str, object]]:
+        noon = f"{SCENARIO.end + timedelta(1)}T12:00"
+        return [
+            {"job_id": ids[ad], "clicked": n == 3, "position": 1 + n, "timestamp": f"{noon}:{n:02}"}
+            for n, ad in enumerate(ads[:HISTORY])
+        ]
+
     picks = [RANDOM.choice(len(ids), CANDIDATES, replace=False) for _ in range(1_000)]
     known = [body(n, job_ids=[ids[at] for at in own]) for n, own in enumerate(picks)]
+    personal = [
+        body(n, job_ids=[ids[at] for at in own], user_id=n + 1, history=history(picks[n - 1]))
+        for n, own in enumerate(picks)
+    ]
     with api(workspace) as (ask, process):
         calls = {
             "/health": lambda n: ask("/health"),
             f"/rank, {CANDIDATES} known ads": lambda n: ask("/rank", known[n]),
+            f"The same with a user and {HISTORY} rows": lambda n: ask("/rank", personal[n]),
         }
         print_times(f"{len(ids):,} jobs", calls, len(known))
         searching = {"/rank, best 10 of all matches": lambda n: ask("/rank", body(n, top=10))}

@@ -2,13 +2,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pytest
 
+from benchmarks.simulated_searches import as_views, fit_models, with_extras
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.position.curve import PositionCurve
-from clicklens.ctr.search.training.fitting import fit_search_model
-from clicklens.ctr.search.views import LoggedViews, Views
 from clicklens.ctr.simulator import PageScenario, simulate_pages
 from clicklens.settings.loading import load_settings
 
@@ -23,19 +21,14 @@ class Searches:
     later: pa.Table
 
     def jobs_of(self, table):
-        jobs = Jobs.of(table)
-        return Jobs(jobs.attributes.append_column("salary", table["salary"]), jobs.texts)
+        return Jobs.of(with_extras(table))
 
     def views_of(self, rows):
-        ad = pc.index_in(rows["job_id"], self.table["job_id"].combine_chunks()).to_numpy()
-        return Views.of_table(rows, ad, ["device"])
+        return as_views(rows, self.jobs_of(self.table))
 
     def fit(self, rows, curve=None):
-        clicks = rows["clicked"].to_numpy().astype(float)
-        logged = LoggedViews(self.views_of(rows), np.ones(len(rows)), clicks)
         curve = curve or PositionCurve(self.scenario.position_curve, "logs")
-        settings = load_settings(assignments=["features.numbers=[salary]"])
-        return fit_search_model(self.jobs_of(self.table), logged, curve, settings)
+        return fit_models(self.table, rows, load_settings(), curve)
 
 
 @pytest.fixture(scope="session")
@@ -49,10 +42,15 @@ def searches():
 
 
 @pytest.fixture(scope="session")
-def search_model(searches):
+def models(searches):
     return searches.fit(searches.earlier)
 
 
 @pytest.fixture(scope="session")
-def prepared_ads(searches, search_model):
-    return search_model.prepare(searches.jobs_of(searches.table))
+def search_model(models):
+    return models.search
+
+
+@pytest.fixture(scope="session")
+def prepared_ads(searches, models):
+    return models.prepare(searches.jobs_of(searches.table))
