@@ -1,7 +1,8 @@
 """The time that the search model takes to fit, against LightGBM on the same views.
 
 Each fits all days but the last, is judged on that one, and fits all days again. Ours has the
-ad model ready, and computes its own columns on the clock. LightGBM is timed with its columns ready, and with their making.
+ad model ready, and computes its own columns on the clock. LightGBM is
+timed with its columns ready, and with their making.
 """
 
 import argparse

@@ -31,12 +31,13 @@ class Users:
         return None if user_id is None or user_id.lower() in self._shared_ids else user_id
 
     def of_search(self, user_id: str | None, history: Any, given: RatedAds | None) -> Pasts | None:
-        """A row of `history` is the searcher's, unless it names another user."""
+        """`history` is all the searcher's, unless it names others: then only their rows count."""
         rows = self._read(history)
-        if user_id is not None:
-            rows = [row for row in rows if row.user_id in (None, user_id)]
-        elif len({row.user_id for row in rows} - {None}) > 1:
+        named = {row.user_id for row in rows} - {None}
+        if user_id is None and len(named) > 1:
             raise InvalidField(("history",), "is of several users. Say in user_id who searches")
+        if user_id is not None and named - {user_id}:
+            rows = [row for row in rows if row.user_id == user_id]
         if not self._is_personal or not (rows or user_id):
             return None
         ids = [user_id] if user_id and self.person(user_id) else []
