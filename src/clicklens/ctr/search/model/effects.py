@@ -44,6 +44,8 @@ class EffectKind:
     def lies_within(self, wider: "EffectKind") -> bool:
         """Whether this kind is nested in `wider`, as an ad is in its employer, or nearly so."""
         known = set(self.traits)
+        if "title word" in known:  # a view has several
+            return False
         if known & {"job", "ad"}:
             known |= {"job", "ad", "title", *filter(traits.is_column, wider.traits)}
         if "title" in known:

@@ -2,8 +2,10 @@
 
 Near the fit, the logs are a noisy measurement of each effect, whose precision is the loss's
 curvature in it. The deviation that makes those measurements likeliest is MacKay's fixed point
-(1992). A thousand views of one ad say little about its employer, so kinds are taken from narrow to
-wide, and each passes on only the precision that its own effects do not absorb.
+(1992). Nested kinds share their evidence, which takes two passes, as in a tree. From narrow to
+wide: a thousand views of one ad say little about its employer, so each kind passes on only the
+precision that its own effects do not absorb. And back: an ad's effect is measured only as well as
+its employer's is known.
 """
 
 import math
@@ -63,32 +65,37 @@ def likeliest_priors(
     every: Sequence[EffectColumns], means: Sequence[Floats], curvatures: Floats
 ) -> list[Prior]:
     """Better priors than those under which these `means` were fitted."""
-    precisions, passed_on = [], list[tuple[EffectKind, Floats]]()
-    for columns in every:
-        shares = [share for kind, share in passed_on if kind.lies_within(columns.kind)]
-        precision = math.prod(shares, start=curvatures) @ columns.matrix
-        precisions.append(precision)
-        if "title word" not in columns.kind.traits:  # a view has several, so they lie within none
-            absorbed = precision / (precision + columns.sigma**-2)
-            passed_on.append((columns.kind, 1 - columns.matrix @ absorbed))
+    precisions: list[Floats] = []
+    passed_on: list[Floats] = []  # for each kind and row, the share that its effect leaves
+    kinds = range(len(every))
 
-    priors, wider = [], list[tuple[EffectKind, Floats]]()
-    for columns, mean, precision in reversed([*zip(every, means, precisions, strict=True)]):
-        prior = columns.sigma**-2
-        variances = columns.matrix @ (1 / (precision + prior))
-        if around := [one for kind, one in wider if _is_inside(columns.kind, kind)]:
-            shared = ratio((sum(around) * curvatures) @ columns.matrix, curvatures @ columns.matrix)
-            # An effect can be told from the wider ones only as far as those are known.
+    def is_inside(narrow: int, wide: int) -> bool:
+        return narrow < wide and every[narrow].kind.lies_within(every[wide].kind)
+
+    for at, columns in enumerate(every):
+        shares = (passed_on[narrow] for narrow in kinds if is_inside(narrow, at))
+        precisions.append(precision := math.prod(shares, start=curvatures) @ columns.matrix)
+        passed_on.append(1 - columns.matrix @ (precision / (precision + columns.sigma**-2)))
+    variances = [
+        one.matrix @ (1 / (own + one.sigma**-2)) for one, own in zip(every, precisions, strict=True)
+    ]
+
+    priors = []
+    for at, (columns, mean, precision) in enumerate(zip(every, means, precisions, strict=True)):
+        prior, around = columns.sigma**-2, [wide for wide in kinds if is_inside(at, wide)]
+        if around:
+            by_row = sum(
+                math.prod(
+                    (passed_on[m] ** 2 for m in around if is_inside(m, wide)), start=variances[wide]
+                )
+                for wide in around
+            )
+            shared = ratio((by_row * curvatures) @ columns.matrix, curvatures @ columns.matrix)
             absorbed = precision / (precision + prior)
             absorbed *= np.maximum(1 - absorbed * shared * prior, _LEAST_SHARE)
             precision = prior * absorbed / (1 - absorbed)
-        wider.append((columns.kind, variances))
         priors.append(_likeliest((precision + prior) * mean, precision, columns.sigma))
-    return priors[::-1]
-
-
-def _is_inside(kind: EffectKind, wider: EffectKind) -> bool:
-    return "title word" not in kind.traits and kind.lies_within(wider)
+    return priors
 
 
 def _likeliest(evidence: Floats, precision: Floats, sigma: float) -> Prior:
