@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from clicklens.cli.invocation import Invocation, command
 from clicklens.cli.run import ModelOption
-from clicklens.cli.tables import plain_table
+from clicklens.cli.tables import one_line, plain_table
 from clicklens.errors import UsageError
 
 if TYPE_CHECKING:
     from rich.table import Table
 
     from clicklens.ranking.search import Ranking
+    from clicklens.serving.explorer.review import Review
 
 _FORMATS = {
     "relevance": ".3f",
@@ -30,8 +33,8 @@ _FORMATS = {
 def rank(
     call: Invocation,
     query: Annotated[
-        list[str], typer.Argument(help="The words that a job seeker would search for.")
-    ],
+        list[str] | None, typer.Argument(help="The words that a job seeker would search for.")
+    ] = None,
     top: Annotated[int, typer.Option(min=1, metavar="N", help="How many ads to list.")] = 10,
     context: Annotated[
         list[str] | None,
@@ -47,6 +50,21 @@ def rank(
         bool,
         typer.Option("--explore", help="Draw each ad's chance at random, so new ads get tried."),
     ] = False,
+    job: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ID",
+            help="Review this one ad: how it does, why, and what may help. The query is optional.",
+        ),
+    ] = None,
+    edits: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--try",
+            metavar="NAME=VALUE",
+            help="With --job: score the ad with another title or salary. May be repeated.",
+        ),
+    ] = None,
     model: ModelOption = None,
 ) -> None:
     """List the ads to show for a query, in the order that is served, and say why."""
@@ -55,11 +73,22 @@ def rank(
     from clicklens.ranking.search import EXPLAINED
     from clicklens.serving.loading import find_ranker, open_ranker
 
-    text, values = " ".join(query), dict(map(_name_and_value, context or ()))
-    if not query_words(text):
+    text, values = " ".join(query or ()), _named(context, "--context", "device=mobile")
+    changed = _named(edits, "--try", "salary=52000")
+    if job is None and changed:
+        raise UsageError("--try needs --job ID, to say which ad is changed.")
+    if job is not None and (user or explore):
+        raise UsageError("--job reviews an ad for its employer, and takes no --user or --explore.")
+    if (job is None or text) and not query_words(text):
         raise UsageError(f"The query {text!r} has no words. Try: clicklens rank 'truck driver'")
     call.warn_of_training_settings("window_days", "exclude_days")
     ranker = open_ranker(call.context, find_ranker(call.context, model))
+    if job is not None:
+        from clicklens.serving.explorer.review import review
+
+        found = review(ranker, job, text, values, changed, warn)
+        call.emit(asdict(found), *map(one_line, _review_lines(found)))
+        return
     ranking = ranker.ranking(
         text, None, warn, user_id=user, context=values, top=top, explore=explore
     )
@@ -75,11 +104,25 @@ def rank(
     call.emit(document, _headline(ranking, len(ads)), *([_table(ranking, ads)] if ads else []))
 
 
-def _name_and_value(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise UsageError(f"--context takes NAME=VALUE, as in device=mobile, not {text!r}.")
-    return name, value
+def _named(texts: list[str] | None, option: str, example: str) -> dict[str, str]:
+    for text in texts or ():
+        if "=" not in text:
+            raise UsageError(f"{option} takes NAME=VALUE, as in {example}, not {text!r}.")
+    return dict(text.split("=", 1) for text in texts or ())
+
+
+def _review_lines(ad: Review) -> Iterator[str]:
+    from clicklens.serving.explorer import sentences as say
+
+    yield from (f"Ad {ad.job_id}: {ad.title or 'no title'}", "", say.verdict(ad.comparison))
+    yield from (*say.comparison(ad.comparison), "", *say.standing(ad))
+    yield from (f"  {say.effect(reason)}: {reason.text}" for reason in ad.reasons)
+    yield from ("", "Changes that may help:" if ad.suggestions else say.without_suggestions(ad))
+    for one in ad.suggestions:
+        yield from (f"  {one.text}.", f"    {say.outcome(ad.standing, one)}")
+    if ad.trial:
+        yield from ("", f"With {say.fields(ad.trial)}:", f"  {say.outcome(ad.standing, ad.trial)}")
+    yield from ("", say.CAUTION)
 
 
 def _headline(ranking: Ranking, listed: int) -> str:

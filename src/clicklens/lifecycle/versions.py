@@ -21,7 +21,7 @@ CODE_VERSIONS = {
     "round": _LEARNING,
     "cv": 2,
     "ad-fit": _LEARNING,
-    "search": 4,
+    "search": 5,
     "model": _LEARNING,
     "scores": 1,
     "ranker": 3,

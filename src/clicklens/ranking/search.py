@@ -6,6 +6,7 @@ chance too. `order` says how the goal and the bids come in.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -93,6 +94,7 @@ class Ranking:
         self._score = self._merits[0] * np.where(self._is_bidding, self._bid, worth)
         order = np.arange(self.candidates) if search.variant == CONTROL else self._ordered(rules)
         self._order = order[: search.top]
+        self.search, self.selections, self.whole_order = search, found, order
 
     def columns(self, names: Iterable[str]) -> dict[str, list[Any]]:
         """Any of `EXPLAINED`, best ad first. `application_chance` needs logged applications."""
@@ -106,6 +108,19 @@ class Ranking:
             for row, value in zip(rows, self._column(name), strict=True):
                 row[name] = value
         return rows
+
+    def listing(self, candidates: Ints) -> "Ranking":
+        """The same search, with these of its candidates as the listed ads."""
+        other = copy(self)
+        other._order = candidates
+        return other
+
+    def differences(self) -> dict[str, Floats]:
+        """What sets each listed ad apart from the average candidate, as logarithms of factors."""
+        return {name: part[self._order] - part.mean() for name, part in self._log_factors().items()}
+
+    def order_by_text(self) -> Ints:
+        return np.argsort(-self._relevance, kind="stable")
 
     def _known(self, names: Iterable[str]) -> list[str]:
         return [n for n in names if n != "application_chance" or self._conversion is not None]
@@ -186,11 +201,11 @@ class Ranking:
                 largest.tolist(), is_named.tolist(), changes.tolist(), strict=True
             )
         ]
-        for place in self._raised_to_slots():
+        for place in self.raised_to_slots():
             reasons[place].insert(0, "sponsored slot")
         return list(map("; ".join, reasons))
 
-    def _raised_to_slots(self) -> Ints:
+    def raised_to_slots(self) -> Ints:
         """The places of the listed ads that would stand lower without `sponsored_slots`."""
         if not self._rules.sponsored_slots:
             return np.zeros(0, int)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -17,6 +18,8 @@ from clicklens.ctr.search.views import query_words
 from clicklens.errors import InvalidField
 from clicklens.ranking.ad_index import AdIndex
 from clicklens.ranking.ads import RatedAds, columns_read
+from clicklens.ranking.advice.similar import learn_qualifiers
+from clicklens.ranking.advice.titles import Qualifiers
 from clicklens.ranking.edits import completed
 from clicklens.ranking.search import EXPLAINED, Ranking, Search
 from clicklens.ranking.variants import variant_of
@@ -60,6 +63,7 @@ class Ranker:
         self.version = version
         self._index, self._settings = index, context.settings
         self.record_of, self.next_day = index.record_of, index.next_day
+        self.index, self.rules = index, context.settings.ranking
         self.context_columns = index.context_columns
         ids = index.board.names["job_id"]
         self.scorer = Scorer(index.ad_model, context.settings, context.workspace.cache, ids)
@@ -191,6 +195,10 @@ class Ranker:
         """The columns of `clicklens score`, with each job's record as the run saw it."""
         read = self.scorer.read(jobs, warn)
         return self.scorer.scores(read, self.record_of(read), with_reasons=with_reasons)
+
+    @cached_property
+    def qualifiers(self) -> Qualifiers:
+        return learn_qualifiers(self._index)
 
     def warm_up(self) -> None:
         """Do once what a first call would wait for, and fail if the model cannot run here."""

@@ -42,12 +42,20 @@ def job_columns(jobs: Jobs, settings: Settings) -> JobColumns:
     others = [header for header in headers if plain_header(header) not in named]
     categories = [*features.categories, *_among(others, f"{_PLACES} {_TERMS}")]
     numbers = [*features.numbers, *_among(others, _PAY)]
-    return JobColumns(numbers, categories, _among(categories, f"state {_PLACES}"))
+    return JobColumns(numbers, categories, list(filter(is_place, categories)))
 
 
 def is_known_beforehand(header: str) -> bool:
     """Whether a column with this header is sure to be filled in before the ad is shown."""
     return bool(_among([header], f"industry state employer {_PAY} {_PLACES} {_TERMS}"))
+
+
+def is_place(header: str) -> bool:
+    return bool(_among([header], f"state {_PLACES}"))
+
+
+def is_pay(header: str) -> bool:
+    return bool(_among([header], _PAY)) or "salary" in plain_header(header)
 
 
 def _among(headers: list[str], usual: str) -> list[str]:

@@ -16,6 +16,8 @@ from clicklens.ctr.text.tokeniser import words
 
 MOST_WORDS = 32
 """A query's later words are not matched."""
+MOST_VALUES, _LEAST_ROWS = 100, 20
+"""Of `Labels.commonest`."""
 _EPOCH = date(1970, 1, 1).toordinal()
 
 A = TypeVar("A", bound=np.ndarray)
@@ -42,6 +44,12 @@ class Labels:
         """The same rows, without the values that none of them has."""
         used, codes = np.unique(_take(self.codes, rows), return_inverse=True)
         return Labels(codes, [self.values[code] for code in used])
+
+    def commonest(self) -> list[str]:
+        """In the order of the alphabet."""
+        counts = np.bincount(self.codes, minlength=len(self.values)) * list(map(bool, self.values))
+        first = np.argsort(-counts, kind="stable")[:MOST_VALUES]
+        return sorted(self.values[code] for code in first if counts[code] >= _LEAST_ROWS)
 
 
 @dataclass(frozen=True)

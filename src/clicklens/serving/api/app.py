@@ -18,7 +18,8 @@ from clicklens.serving.api import schema
 from clicklens.serving.api.body import CountingRoute
 from clicklens.serving.api.live import Reloader
 from clicklens.serving.api.metrics import Metrics, Timed
-from clicklens.serving.api.token import RequireToken, describe_token
+from clicklens.serving.api.token import RequireToken, Token, describe_token
+from clicklens.serving.explorer.routes import ask_for_token, explorer_routes
 from clicklens.serving.ranking import Ranker
 
 _QUICK_ADS = 500
@@ -84,8 +85,10 @@ def create_app(live: Reloader, token: str | None) -> FastAPI:
         """Counts and timings of all the workers, for Prometheus."""
         return metrics.exposition()
 
-    if token:
-        app.add_middleware(RequireToken, token=token)
+    guard = Token(token) if token else None
+    app.include_router(explorer_routes(loaded, guard))
+    if guard:
+        app.add_middleware(RequireToken, token=guard, ask=ask_for_token)
         describe_token(app.openapi())
     app.add_middleware(SameOrigin, hosts=live.context.settings.allowed_hosts)
     app.add_middleware(Timed, metrics=metrics)

@@ -20,7 +20,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from clicklens.serving.api.live import Reloader
 
-_ROUTES = {"/rank", "/score", "/health", "/metrics", "/openapi.json"}
+_ROUTES = {"/", "/ad", "/rank", "/score", "/health", "/metrics", "/openapi.json"}
 _BUCKETS = (0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
 

@@ -1,7 +1,7 @@
 """The search model's features: numeric ones (measures), and categorical ones (traits)."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -92,6 +92,8 @@ class SearchFeatures:
     places: list[str]
     """The categories that say where a job is, if the logs say where the searcher is."""
     knows_queries: bool
+    context_values: dict[str, list[str]] = field(default_factory=dict)
+    """The commonest values of each context column, for people to choose from."""
 
     @classmethod
     def learn(cls, ads: ScoredAds, views: Views, settings: Settings) -> "SearchFeatures":
@@ -120,6 +122,7 @@ class SearchFeatures:
             shifts=ads.shifts[order].astype(np.float32),
             places=columns.places if traits.SEARCHERS_PLACE in context else [],
             knows_queries=any(views.query.values),
+            context_values={name: views.context[name].commonest() for name in context},
         )
 
     @property
