@@ -27,7 +27,8 @@ def window_of(context):
 
 
 def score(context, model, window):
-    published = make_publication(context, ModelAndWindow(model, window.features))
+    bounds = WindowBounds(SCENARIO.end, context.settings.window_days)
+    published = make_publication(context, ModelAndWindow(model, window.features, bounds))
     promotion = Decision(action="promoted", model=model.version, day=published.day)
     commit(context, State(decisions=[promotion], published=published))
 

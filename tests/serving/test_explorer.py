@@ -24,6 +24,7 @@ from clicklens.serving.api.server import TOKEN_VARIABLE
 from clicklens.serving.explorer import routes, sentences
 from clicklens.serving.explorer.results import search
 from clicklens.serving.explorer.review import review
+from clicklens.serving.loading import find_ranker, open_ranker
 from tests.simulated_board import PlainBoard
 
 pytestmark = pytest.mark.system
@@ -59,7 +60,7 @@ def site(tmp_path_factory, start_api):
             board=board,
             ranker=ranker,
             night_ads=list(nights.job_id[nights.title.str.contains("Night Shift")]),
-            user=pd.read_csv(root / "logs" / "views-2026-03-04.csv", dtype=str).user_id.mode()[0],
+            user=pd.read_csv(root / "logs" / "views-2026-03-04.csv", dtype=str).user_id[100],
         )
 
 
@@ -160,8 +161,8 @@ def test_by_keyboard_from_a_search_to_an_edited_ad(site, page):
     edit = {"job_id": first.job_id, "title": "Night Shift Cook", "salary": "21000"}
     ads = site.ranker.rank("night shift", jobs=[edit]).set_index("job_id")
     told = page.get_by_role("status").inner_text()
-    assert f"click: {ads.click_chance[first.job_id]:.1%} (now {first.click_chance:.1%})" in told
-    assert f"Place: {ads.index.get_loc(first.job_id) + 1} of {len(ads)} (now 1)" in told
+    assert f"from {first.click_chance:.1%} to {ads.click_chance[first.job_id]:.1%}" in told
+    assert f" {ads.index.get_loc(first.job_id) + 1} of {len(ads)}." in told
 
     submit(page, "Salary", "plenty")
     assert "salary must be an amount" in page.get_by_role("alert").inner_text()
@@ -289,6 +290,20 @@ def test_the_command_gives_the_same_review(site):
     assert "No ad has the id" in command("rank", "--job", "nobody", status=1)["error"]
     assert "--user" in command("rank", "--job", job_id, "--user", "7", status=2)["error"]
     assert "--job" in command("rank", "cook", "--try", "title=Chef", status=2)["error"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "reason"),
+    [
+        ("sponsored_slots=[1, 2, 3, 4, 5, 6]", "kept for sponsors"),
+        ("goal=applications", "applications"),
+        ("formula=relevance", "more clicks than expected"),
+    ],
+)
+def test_the_reasons_follow_the_rules_of_the_order(site, setting, reason):
+    context = site.board.context(f"ranking.{setting}")
+    found = search(open_ranker(context, find_ranker(context)), "senior", {}, None)
+    assert any(reason in one.text for reasons in found.reasons for one in reasons)
 
 
 @pytest.mark.parametrize("stored", ["format-1", "format-2", "format-2 ranker"])

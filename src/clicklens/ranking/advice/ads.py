@@ -21,7 +21,7 @@ Rate = Callable[[list[dict[str, str]]], RatedAds]
 def jobs_of(ads: Selection) -> Jobs:
     """A ranker that an earlier release stored has only ids and titles."""
     if ads.ads.jobs is not None:
-        return ads.ads.jobs.take(ads.rows)
+        return replace(ads.ads.jobs.take(ads.rows))  # a copy, or keys are made for the whole board
     names = ads.ads.names.take(ads.rows)
     return Jobs.of(names.append_column("description", pa.nulls(len(names), pa.string())))
 

@@ -28,9 +28,9 @@ from clicklens.ranking.advice.ads import (
 from clicklens.ranking.advice.titles import Phrase, Qualifiers
 from clicklens.ranking.search import Ranking
 
-_STRENGTHS = {0.4: "a lot", 0.15: "somewhat", 0.04: "a little"}  # from this change in log-odds on
+_STRENGTHS = {0.4: "a lot", 0.15: "clearly", 0.04: "a little"}  # from this change in log-odds on
 _RIVALS_READ, _MOST_PIECES = 300, 8
-_APPLYING, _ADJUSTED, _OTHER_WORDING = "applying: ", "adjusted CTR", "other wording"
+_APPLYING, _ADJUSTED = "applying: ", "adjusted CTR"
 _FIT = ("it fits the search better than most", "it fits the search less well than most")
 _SENTENCES = {
     FIT: _FIT,
@@ -43,10 +43,9 @@ _SENTENCES = {
     _ADJUSTED: ("it is clicked more often than most", "it is clicked less often than most"),
     EMPLOYER: ("the employer's other ads do well", "the employer's other ads get fewer {events}"),
     TASTE: ("it suits this user's past clicks", "it suits this user's past clicks less than most"),
-    SEEN: ("whether this user has seen it before",) * 2,
+    SEEN: ("how often this user has seen it already",) * 2,
     NEARNESS: ("where the job is, for a searcher in this place",) * 2,
-    WORDING: ("the way it is worded",) * 2,
-    _OTHER_WORDING: ("the rest of its wording",) * 2,
+    WORDING: ("its wording in general",) * 2,
     "bid": ("its bid, among the sponsored ads",) * 2,
 }
 """For a part that helps, and for one that holds the ad back."""
@@ -76,8 +75,7 @@ def reasons_for(
         of_words = _effects_of_words(index, ads, qualifiers, listed.words, rate) if is_whole else {}
         for row, place in enumerate(ads.places):
             own, named = {name: part[row] for name, part in parts.items()}, of_words.get(row, {})
-            if named:
-                own[_OTHER_WORDING] = own.pop(WORDING, 0.0) - sum(named.values())
+            own[WORDING] = own.get(WORDING, 0.0) - sum(named.values())
             job = jobs.take(slice(row, row + 1)) if is_whole else None
             said = {_sentence(index, job, n, x > 0): x for n, x in own.items() if _strength(x)}
             ordered = sorted((said | named).items(), key=lambda pair: -abs(pair[1]))

@@ -9,6 +9,7 @@ import numpy as np
 
 from clicklens.ctr.arrays import Ints
 from clicklens.ranking.ads import RatedAds
+from clicklens.ranking.advice.ads import texts_of
 from clicklens.ranking.advice.reasons import Reason, reasons_for
 from clicklens.ranking.search import Ranking
 from clicklens.serving.ranking import Ranker
@@ -22,7 +23,7 @@ class Results:
     ranking: Ranking
     served: list[dict[str, Any]]
     by_text: list[dict[str, Any]]
-    """Each ad of both lists has its `place`, and its `text_place`."""
+    """Each ad of both lists also has its `employer`, `place` and `text_place`."""
     reasons: list[list[Reason]]
     """For the served ads."""
     knows_user: bool
@@ -41,8 +42,11 @@ def search(ranker: Ranker, query: str, context: Mapping[str, str], user_id: str 
     places, text_places = served.argsort() + 1, by_text.argsort() + 1
 
     def first(order: Ints) -> list[dict[str, Any]]:
-        rows = zip(ranking.listing(order[:LISTED]).rows(_COLUMNS), order, strict=False)
-        return [ad | {"place": places[at], "text_place": text_places[at]} for ad, at in rows]
+        ads = ranking.listing(order[:LISTED]).rows(_COLUMNS)
+        for ad, at in zip(ads, order, strict=False):
+            [employer] = texts_of(ranker.index.select([ad["job_id"]], None), "employer")
+            ad |= {"employer": employer, "place": places[at], "text_place": text_places[at]}
+        return ads
 
     reasons = explained(ranker, ranking, served[:LISTED], with_bids=True)
     knows_user = bool(ranking.search.past)

@@ -22,6 +22,8 @@ from clicklens.serving.explorer.results import edited, explained, unheard
 from clicklens.serving.ranking import Ranker
 from clicklens.serving.scoring import Warn
 
+_MOST_REASONS = 8
+
 
 class UnknownAd(ClicklensError):
     pass
@@ -120,7 +122,7 @@ def review(
         query,
         dict(ranking.search.context),
         standing,
-        reasons,
+        reasons[:_MOST_REASONS],
         editable,
         suggestions,
         tried(Change("Your version", fields)) if fields else None,

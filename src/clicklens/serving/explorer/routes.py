@@ -91,7 +91,7 @@ def _search_page(ranker: Ranker, form: Form, is_posted: bool) -> Response:
             values["results"] = search(ranker, query, context_of(form), user or None)
     except InvalidField as error:
         return page("search", 422, **values, fault=f"The {error}")
-    return page("search", **values, fault=None)
+    return page("search", 200, **values, fault=None)
 
 
 def _ad_page(ranker: Ranker, form: Form, is_posted: bool) -> Response:

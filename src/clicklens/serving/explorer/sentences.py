@@ -47,7 +47,7 @@ def comparison(of: Comparison) -> list[str]:
     if not of.views:
         return [*lines, "It has not been shown lately, so its figure comes from what it says."]
     record = f"Lately it was shown {count(of.views, 'time')}, and got {count(of.clicks, 'click')}."
-    return [*lines, f"{record} The figure allows for luck, and for showings that nobody saw."]
+    return [*lines, f"{record} The rate allows for luck, and that low places often go unseen."]
 
 
 def search(of: Review) -> str:
@@ -83,13 +83,15 @@ def effect(of: Reason) -> str:
 
 def outcome(before: Standing, of: Trial) -> str:
     after = of.standing
-    told = f"Chance of a click: {chance(after.click_chance)} (now {chance(before.click_chance)})."
+    told = f"Clicks would go from {chance(before.click_chance)} to {chance(after.click_chance)}"
     if after.application_chance and before.application_chance:
-        told += f" Of an application: {chance(after.application_chance)}"
-        told += f" (now {chance(before.application_chance)})."
+        told += f", and applications from {chance(before.application_chance)}"
+        told += f" to {chance(after.application_chance)}"
     if after.place is None:
-        return f"{told} This search would not find the ad."
-    return f"{told} Place: {place(after)} (now {before.place or 'not found'})."
+        return f"{told}. But this search would not find the ad."
+    if before.place in (None, after.place):
+        return f"{told}. It would {'stay' if before.place else 'stand'} at place {place(after)}."
+    return f"{told}. It would move from place {before.place:,} to {place(after)}."
 
 
 def fields(of: Trial) -> str:
