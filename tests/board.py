@@ -39,6 +39,10 @@ class Board:
         path.write_text("\n".join([header, *rows, ""]).replace("@", "2026-03-0"), encoding="utf-8")
         return path
 
+    def drop_records(self, name, *records):
+        """Write a file of JSON lines."""
+        self.drop(name, *map(json.dumps, records[1:]), header=json.dumps(records[0]))
+
     def ingest(self, path=None, **options):
         """What `ingest --json` would print."""
         return ingest(self.context, path, **options).to_json()

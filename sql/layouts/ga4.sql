@@ -11,5 +11,16 @@ select
         when 'generatelead' then 'applications'
     end as counts_as,
     "user_pseudo_id" as client_id,
-    coalesce("items", "results") as results
+    coalesce("position", "item_list_index") as position,
+    coalesce(
+        -- The export calls an item's position item_list_index, and the tag calls it index.
+        if(regexp_matches("items", 'index.:'), to_json(list_transform(
+            entries_of("items"),
+            lambda item: json_merge_patch(item, json_object(
+                'position', coalesce(item ->> 'position', item ->> 'item_list_index', item ->> 'index')
+            ))
+        ))::varchar, null),
+        "items",
+        "results"
+    ) as results
 from source

@@ -4,5 +4,5 @@ select
     line,
     coalesce("job_id", "id", "referencenumber", "partnerJobId", "reference", "guid") as job_id,
     coalesce("posted_at", "date", "pubDate", "published", "listDate") as posted_at,
-    coalesce("closed_at", "expirationdate", "expiry_date") as closed_at
+    coalesce("workplaceTypes", "remote") as remote
 from source

@@ -8,11 +8,10 @@ select
     coalesce("event", nullif("type", 'track')) as event,
     case
         when event_key("event") = 'productlistviewed' then 'views'
-        when "messageId" is not null and line > min(line) over (partition by "messageId") then 'retry'
         when event_key("event") = 'productclicked' then 'clicks'
     end as counts_as,
     coalesce("job_id", "properties.product_id") as job_id,
     -- A retry has the same messageId. A search_id is better: it also reveals a reloaded page.
-    if("search_id" is null, "messageId", null) as view_event_id,
+    if("search_id" is null, "messageId", null) as retry_id,
     coalesce("properties.products", "results") as results
 from source

@@ -7,5 +7,6 @@ select
     coalesce("se_action", "event") as event,
     null as counts_as,  -- each board names its own events
     coalesce("timestamp", "derived_tstamp", "collector_tstamp") as timestamp,
+    if("search_id" is null, "event_id", null) as retry_id,
     "domain_userid" as client_id
 from source

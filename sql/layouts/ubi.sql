@@ -16,6 +16,8 @@ select
         "position", "event_attributes.position.ordinal", "event_attributes.position.ordinal.index"
     ) as position,
     coalesce("search_id", "query_id") as search_id,
+    -- The column query holds the request. In lower case, the name would mean the user's words.
+    try_cast(coalesce("query.from", json_at("Query", '$.from')) as usmallint) as list_offset,
     coalesce(
         "query_response_hit_ids", "query_response_object_ids", "query_response_objects_ids",
         "results"

@@ -9,6 +9,7 @@ select
     view_id,
     search_id,
     user_id,
+    retry_id,
     user_id is not null as has_user,
     if("timestamp" = day::timestamptz, (day + 1)::timestamptz - interval 1 microsecond, "timestamp") as latest_click
 from typed_rows

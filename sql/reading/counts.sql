@@ -15,7 +15,7 @@ select
     views,
     least(clicks, views) as clicks,
     if(applications > least(clicks, views), least(clicks, views), applications) as applications,
-    position::integer as position,
+    if(getvariable('are_mean_positions'), null, position)::integer as position,
     query,
     context,
     "date" as "timestamp",

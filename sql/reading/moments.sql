@@ -39,9 +39,11 @@ dated as (
         end as start,
         try_cast(hour as integer) as hours,
         -- Only abbreviations with a single meaning in practice: IST, BST and CST name several zones.
+        -- But in the form of RFC 822, CST is that of America.
         map {
             'z': '+00', 'utc': '+00', 'gmt': '+00', 'cet': '+01', 'cest': '+02', 'eet': '+02', 'eest': '+03', 'jst': '+09',
-            'est': '-05', 'edt': '-04', 'cdt': '-05', 'mst': '-07', 'mdt': '-06', 'pst': '-08', 'pdt': '-07'
+            'est': '-05', 'edt': '-04', 'cdt': '-05', 'mst': '-07', 'mdt': '-06', 'pst': '-08', 'pdt': '-07',
+            'ut': '+00', 'cst': if(regexp_matches(text, '^\d\d? [A-Za-z]{3} \d{2,4} \d\d:'), '-06', null)
         }[lower(zone)] as named,
         regexp_extract(zone, '(?i)^(?:utc|gmt)?([-+])([01]?\d)(?::?([0-5]\d))?(?: [a-z]+)?$', ['sign', 'h', 'm']) as east
     from styled

@@ -37,14 +37,26 @@ create or replace temp macro event_name(cell) as
 -- For layouts, so that `Job Viewed` and `job_viewed` are the same event.
 create or replace temp macro event_key(cell) as regexp_replace(lower(cell), '[^\pL\pN]', '', 'g');
 
-create or replace temp macro names_job(cell, job_id) as
-    cell = job_id or list_contains(list_transform(entries_of(cell), lambda id: id ->> '$'), job_id);
-
--- Whether a job is among those that its page names as clicked. If the cell names none of the
--- page's jobs, the result is the cell in brackets, which is later rejected as an invalid flag.
-create or replace temp macro is_among(job_id, cell, line) as
+-- The jobs that a page names as clicked: a list, one id, or none.
+create or replace temp macro ids_in(cell) as
     case
-        when coalesce(lower(cell), '') in ('', '[]', '0', 'false') then 'false'
-        when bool_or(names_job(cell, job_id)) over (partition by line) then names_job(cell, job_id)::varchar
-        else '[' || cell || ']'
+        when coalesce(lower(cell), '') in ('', '0', 'false') then []
+        when prefix(ltrim(cell), '[')
+            then coalesce(list_transform(entries_of(cell), lambda id: json_member(id, '')), [cell])
+        else [cell]
     end;
+
+-- Whether a job is among those. If the page names none of its own jobs, the result is no valid flag.
+create or replace temp macro is_among(is_named, names_any, line) as
+    if(names_any and bool_or(is_named) over (partition by line) is not true, 'unknown', (is_named is true)::varchar);
+
+-- For layouts: the text at a path in a cell that may hold JSON.
+create or replace temp macro json_at(cell, path) as try(json_extract_string(cell, path));
+
+-- For layouts: pay as an ad would write it, such as 45000-55000 USD per year.
+create or replace temp macro amount_text(amount) as
+    coalesce(float_text(try_cast(amount as double), 1e15), plain_id(amount::varchar));
+
+create or replace temp macro salary_text(low, high, currency, period) as
+    nullif(concat_ws('-', amount_text(low), if(amount_text(high) = amount_text(low), null, amount_text(high))), '')
+    || concat(' ' || currency, ' per ' || nullif(lower(period), ''));

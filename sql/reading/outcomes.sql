@@ -11,7 +11,7 @@ filled as (
 )
 
 select
-    * exclude (is_irregular, cells, words, filled, fault, problem, warning, text, is_crawler),
+    * exclude (is_irregular, cells, words, filled, fault, problem, text, is_crawler),
     case
         when $has_skippable_rows and words = $header then 'skipped'
         when $has_skippable_rows and list_has_all(words, $header) then 'reordered'
@@ -22,7 +22,7 @@ select
             and list_bool_or(list_transform(filled, lambda word: is_total(word))) then 'skipped'
         else 'rejected'
     end as outcome,
-    coalesce(fault, problem.reason, warning.reason) as reason,
+    coalesce(fault, problem.reason) as reason,
     if(fault is null, left(problem.cell, 60), null) as bad_cell,
     case
         when fault is not null or problem is not null

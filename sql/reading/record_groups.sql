@@ -1,6 +1,6 @@
 -- One row per group of a stream's well-formed records that are read alike, the largest first.
-select name, counts_as, has_list, has_job, has_title, count(*) as count
+select name, counts_as, has_list, has_job, count(*) as count
 from records
 where fault is null
 group by all
-order by count desc, name, counts_as, has_list, has_job, has_title
+order by count desc, name, counts_as, has_list, has_job

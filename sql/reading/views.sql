@@ -8,6 +8,7 @@ select
     search_id,
     user_id,
     position::integer as position,
+    getvariable('is_listed') as is_listed,  -- whether that is only its place in a list
     query,
     context,
     if(applied, true, clicked) as clicked,

@@ -1,7 +1,7 @@
 -- One row per click that counts for its job but names no view: it has no id, or its job has views
 -- that were logged without such an id. `logged` is the number of rows that it stands for.
 with unmatched as (
-    select day, timestamp, job_id, user_id, view_id, search_id
+    select day, timestamp, job_id, user_id, view_id, search_id, retry_id
     from matched_clicks
     where view is null
 ),
@@ -14,7 +14,14 @@ ids_of_views as (
 
 select day, timestamp, job_id, user_id, 1 as logged
 from unmatched
-where view_id is null and search_id is null
+where view_id is null and search_id is null and retry_id is null
+
+union all
+
+select day, min(timestamp), job_id, min(user_id), count(*)
+from unmatched
+where view_id is null and search_id is null and retry_id is not null
+group by day, job_id, retry_id
 
 union all
 

@@ -5,9 +5,9 @@
 with applications as materialized (
     select
         * replace (has_user and not is_shared(user_id) as has_user),
-        coalesce(view_id, search_id) is not null
-            and row_number() over (partition by job_id, view_id, search_id order by timestamp) > 1
-            as repeats_id
+        coalesce(view_id, search_id, retry_id) is not null and row_number() over (
+            partition by job_id, coalesce(view_id, search_id, retry_id), search_id order by timestamp
+        ) > 1 as repeats_id
     from logged_applications
     where day = getvariable('day')
 ),

@@ -60,7 +60,7 @@ best as (
 )
 
 select
-    clicks.day, clicks.timestamp, clicks.job_id, clicks.user_id, clicks.view_id, clicks.search_id,
+    clicks.day, clicks.timestamp, clicks.job_id, clicks.user_id, clicks.view_id, clicks.search_id, clicks.retry_id,
     best.view, candidates.user_id as viewer, candidates.job_id as viewed_job
 from logged_clicks as clicks
 left join best using (day, file, part_row)

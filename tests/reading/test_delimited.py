@@ -15,11 +15,11 @@ def text(lines, header=HEADER):
 
 def test_clean_files_stay_with_duckdb(read, duckdb_only):
     assert read("views.csv", text(views(3)) + "\n\n")["line"] == [2, 3, 4]
-    jobs = 'Report\njob_id,title,posted\n1,"two\n\nbreaks",\n2,"a, ""b""",x\n3,"c\nd",\n4,é,\n'
+    jobs = 'Report\njob_id,title,posted\n1,"two\n\nbreaks",\n,"a, ""b""",x\n3,"c\nd",\n4,é,\n'
     result = read("jobs.csv", jobs.replace("\n", "\r\n"))
     assert (result["line"], result.rejected_lines) == ([3, 7, 9], [6])
     assert result["title"] == ["two\n\nbreaks", "c\nd", "é"]
-    assert result.rejects[0][2] == '2,a, "b",x'
+    assert result.rejects[0][2] == ',a, "b",x'
 
 
 def test_a_bad_line_shifts_no_line_number(read):

@@ -64,9 +64,17 @@ def test_no_entity_is_expanded_and_no_other_file_is_read(read, refusal, write):
     assert read("feed.xml", f'<!DOCTYPE source SYSTEM "{outside}">{job % "Cook"}')["title"] == [
         "Cook"
     ]
-    assert "hunter2" not in refusal(
-        "feed.xml", f'<!DOCTYPE source SYSTEM "{outside}">{job % "&a;"}'
-    )
+    undefined = read("feed.xml", f'<!DOCTYPE source SYSTEM "{outside}">{job % "&a;"}')
+    assert undefined["title"] == ["&a;"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "iso-8859-1"])
+def test_text_that_was_not_escaped_costs_no_job(read, encoding):
+    loose = "<title>R&D caf&eacute;\x0b&amp; bar,<br>< 5 &#8364;</title>"
+    feed = FEED.format(encoding=encoding).replace("<title>Driver</title>", loose)
+    result = read("feed.xml", feed.encode(encoding))
+    assert result["title"] == ["Pâtissier", "R&D café & bar, < 5 €"]
+    assert result["description"][0] == "<p>Early &amp; warm.</p>"
 
 
 def test_other_xml_is_refused_with_its_cause(refusal):

@@ -216,9 +216,9 @@ def test_parquet_types_keep_their_meaning(read):
         }
     )
     result = read("views.parquet", parquet(table), "timezone=Asia/Tokyo")
-    assert (result["job_id"], result["position"]) == (["7", "8"], [1, None])
-    assert (result["timestamp"], result.days) == ([noon] * 2, ["2026-03-02"] * 2)
-    assert (result["view_id"], result.rejected_lines) == (["a", "FF"], [3, 4])
+    assert (result["job_id"], result["position"]) == (["7", "8", "9"], [1, None, None])
+    assert (result["timestamp"], result.days) == ([noon] * 3, ["2026-03-02"] * 3)
+    assert (result["view_id"], result.rejected_lines) == (["a", "FF", "d"], [3])
 
 
 def test_the_sheet_with_the_table_is_read_at_its_own_row_numbers(read):

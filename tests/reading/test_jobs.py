@@ -1,4 +1,7 @@
+import json
+
 import pandas as pd
+import pytest
 
 from clicklens.reading import read_jobs
 from clicklens.settings.loading import load_settings
@@ -44,3 +47,76 @@ def test_drafts_without_an_id_each_stay(write):
     drafts = read_jobs(write("b.csv", "title\nCook\nBaker\n"), load_settings())
     assert drafts.rows["title"].to_pylist() == ["Cook", "Baker"]
     assert "`columns.job_id`" in drafts.report.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "seen"), [("jobs.csv", "2026-03-02"), ("jobs-2026-03-20.csv", "2026-03-20")]
+)
+def test_a_job_closes_at_the_earliest_of_its_dates_or_by_its_status(read, name, seen):
+    rows = ["01,2026-03-09,Filled", "01,,Filled", "02,,open"]
+    content = "job_id,title,valid_through,posted_at,filled_on,Status\n"
+    content += "".join(f"a,Cook,2026-05-01,2026-03-{row}\n" for row in rows)
+    assert list(map(str, read(name, content)["closed_at"])) == ["2026-03-09", seen, "2026-05-01"]
+    assert read(name, content, "columns.closed_at=none")["closed_at"][2] is None
+
+
+GREENHOUSE = {
+    "id": 7,
+    "internal_job_id": 1,
+    "title": "Cook",
+    "first_published": "2026-03-02T09:00:00-05:00",
+    "content": "&lt;p&gt;Soup &amp;amp; bread&lt;/p&gt;",
+    "location": {"name": "Reno"},
+    "departments": [{"name": "Food"}],
+    "pay_input_ranges": [{"min_cents": 4500000, "max_cents": 5500000, "currency_type": "USD"}],
+}
+LEVER = {
+    "id": "7",
+    "text": "Cook",
+    "createdAt": 1772442900000,
+    "descriptionPlain": "Soup",
+    "lists": [{"text": "You", "content": "<li>bake</li>"}],
+    "categories": {"location": "Reno", "team": "Food", "commitment": "Part time", "level": "Lead"},
+    "workplaceType": "hybrid",
+    "salaryRange": {"min": 20.5, "max": 20.5, "currency": "USD", "interval": "per-hour-wage"},
+}
+POSTING = {
+    "@type": "JobPosting",
+    "identifier": {"value": 7},
+    "title": "Cook",
+    "datePosted": "2026-03-02",
+    "industry": "Food",
+    "hiringOrganization": {"name": "Elm"},
+    "jobLocation": [{"address": {"addressLocality": "Reno", "addressRegion": "NV"}}],
+    "jobLocationType": "TELECOMMUTE",
+    "employmentType": ["PART_TIME", "INTERN"],
+    "baseSalary": {
+        "currency": "USD",
+        "value": {"minValue": 45000, "maxValue": 55000.0, "unitText": "YEAR"},
+    },
+}
+
+
+@pytest.mark.parametrize(
+    ("job", "expected"),
+    [
+        (GREENHOUSE, {"description": "<p>Soup &amp; bread</p>", "salary": "45000-55000 USD"}),
+        (LEVER, {"description": "Soup\nYou\n<li>bake</li>", "salary": "20.5 USD per hour",
+                 "remote": "hybrid", "employment_type": "Part time", "seniority": "Lead"}),
+        (POSTING, {"employer": "Elm", "state": "NV", "salary": "45000-55000 USD per year",
+                   "remote": "remote", "employment_type": "PART_TIME, INTERN"}),
+    ],
+)  # fmt: skip
+def test_a_vendors_jobs_have_our_columns(read, job, expected):
+    [row] = read("export.json", json.dumps([job])).rows
+    row |= dict(row["extras"], posted_at=str(row["posted_at"]))
+    common = {"job_id": "7", "title": "Cook", "posted_at": "2026-03-02", "location": "Reno"}
+    assert row.items() >= (common | expected | {"industry": "Food"}).items()
+
+
+def test_postings_may_give_a_property_as_text_or_as_an_object(read):
+    plain = {"identifier": "8", "title": "Baker", "hiringOrganization": "Oak", "baseSalary": 900}
+    unpaid = {"identifier": "9", "title": "Aide", "baseSalary": {"currency": "USD"}}
+    result = read("export.json", json.dumps([POSTING, plain, unpaid]))
+    assert (result["job_id"], result["employer"]) == (["7", "8", "9"], ["Elm", "Oak", None])
+    assert [dict(own).get("salary") for own in result["extras"][1:]] == ["900", None]

@@ -69,10 +69,10 @@ def test_a_setting_for_one_kind_overrides_it(read):
     assert read("clicks.csv", content, *settings)["job_id"] == ["1"]
 
 
-def test_a_column_that_only_shares_a_fields_name_can_be_left_unread(read, refusal):
+def test_a_column_that_only_shares_a_fields_name_can_be_left_unread(read):
     content = "timestamp,job_id,position\n" + "2026-03-01,a,Head cook\n" * 20
-    assert "`columns.position` to another header or to none" in refusal("views.csv", content)
-    assert read("views.csv", content, "columns.position=none")["position"] == [None] * 20
+    assert read("views.csv", content).report.unread == {"position is not a number": 20}
+    assert read("views.csv", content, "columns.position=none").report.notes == []
 
 
 def test_a_column_called_clicks_can_be_named_as_the_flag(read):
@@ -133,7 +133,7 @@ def test_user_ids_reach_no_report_and_no_message(read, refusal):
     header = "timestamp,job_id,user_id,position\n"
     bad = '2026-03-01,a,1,secret1\nsecret2,a,,1\n2026-03-01,a,secret3\n2026-03-01,a,"secret4,1\n'
     result = read("views.csv", f"Export for secret5\n{header}{bad}2026-03-01,a,secret6,1\n")
-    assert (result.report.rejected, result["user_id"]) == (4, ["secret6"])
+    assert (result.report.rejected, result["user_id"]) == (3, ["1", "secret6"])
     assert "secret" not in result.report.model_dump_json() + str([r[1] for r in result.rejects])
     assert "secret" not in refusal("views.csv", header + bad * 5)
     assert "secret" not in refusal("views.csv", "2026-03-01T10:00:00Z,a,secret\n" * 3)
@@ -170,3 +170,17 @@ def test_adwords(database, shared_data, make_context, duckdb_only):
     log = read_log(connection, shared_data / "adwords" / "adwords_daily.csv.gz", settings)
     totals = connection.execute(f"select sum(views), count(distinct job_id) from {log.rows}")
     assert (totals.fetchall(), log.report.capped) == ([(12_683_602, 903)], 16)
+
+
+@pytest.mark.parametrize("separator", [" ", "\t"])
+def test_a_w3c_log_is_read_in_utc(read, refusal, separator):
+    top = "#Version: 1.0\n#Date: 2026-03-02\n#Fields: date time job_id query cs(User-Agent)\n"
+    rows = [
+        ["2026-03-02", "03:00:00", "a", *rest]
+        for rest in (['"night cook"', "-"], ["-", "-"], ["x", "Googlebot"])
+    ]
+    content = "".join(top + separator.join(row) + "\n" for row in rows)
+    result = read("views.log", content, "timezone=America/Denver")
+    assert (result["query"], result["line"]) == (["night cook", None], [4, 8])
+    assert (result.days, result.report.filtered) == (["2026-03-01"] * 2, 1)
+    assert "line 13 is a second header" in refusal("views.log", content + "#Fields: date time\n")

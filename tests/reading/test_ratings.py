@@ -181,3 +181,9 @@ def test_candidates_are_pairs_whatever_stands_beside_them(write):
 def test_words_that_may_be_ratings_are_not_passed_over_in_silence(write):
     ratings = read_ratings(write("a.csv", "user,item,liked\n1,2,yes\n1,3,no\n"), load_settings())
     assert "whatever stands under 'liked'" in ratings.report.notes[0]
+
+
+def test_typed_headers_and_accountants_negatives(write):
+    content = "user_id:token\titem_id:token\trating:float\na\tx\t(1.5)\na\ty\t2-\nb\tx\t3\n"
+    ratings = read_ratings(write("shop.inter", content), load_settings()).rows
+    assert ratings["rating"].to_pylist() == [-1.5, -2, 3]

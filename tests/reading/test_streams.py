@@ -4,6 +4,7 @@ import io
 import json
 from types import SimpleNamespace
 
+import duckdb
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -129,13 +130,14 @@ def test_metarank_events_hold_jobs_views_and_clicks(stream):
         ],
     )
     assert log.rows("jobs", "job_id, title, state, extras") == [
-        ("A", "Cook", "TX", {"salary": "30"})
+        ("A", "Cook", "TX", {"salary": "30"}),
+        ("A", "", None, {"salary": "31"}),
     ]
     assert log.rows("views", "job_id, position, query, search_id, user_id") == [
         ("A", 1, "cook", "r1", "u1"),
         ("B", 2, "cook", "r1", "u1"),
     ]
-    assert (log.rows("clicks", "job_id, search_id"), log.report.filtered) == ([("B", "r1")], 3)
+    assert (log.rows("clicks", "job_id, search_id"), log.report.filtered) == ([("B", "r1")], 2)
 
 
 def as_parquet(records):
@@ -185,7 +187,7 @@ def test_segment_events(stream):
     )
 
 
-def test_a_retried_segment_view_has_the_same_id_and_a_retried_click_is_left_out(stream):
+def test_a_retried_segment_event_has_the_same_id(stream):
     def track(event, id_, **properties):
         return {"event": event, "messageId": id_, "timestamp": NOON, "properties": properties}
 
@@ -197,7 +199,7 @@ def test_a_retried_segment_view_has_the_same_id_and_a_retried_click_is_left_out(
     ]
     log = stream("tracks.jsonl", [shown, shown, searched, *clicks, *clicks])
     assert log.rows("views", "view_id, search_id") == [("m1", None), ("m1", None), (None, "s1")]
-    assert log.rows("clicks", "job_id, view_id") == [("A", None)] * 2
+    assert log.rows("clicks", "retry_id") == ["m3", "m4"] * 2
 
 
 def test_the_report_names_the_files_own_columns(stream):
@@ -321,7 +323,9 @@ def test_a_page_may_say_which_of_its_jobs_were_clicked(stream, page):
 
 def test_a_click_somewhere_on_a_page_is_no_click_on_every_job(stream):
     pages = [PAGE | {"results": ["A", "B"], "clicked": True}]
-    assert stream("s.jsonl", pages).report.rejected == 2
+    assert stream("s.jsonl", pages).report.unread == {"clicked is neither true nor false": 2}
+    with pytest.raises(ClicklensError, match=r"`columns\.clicked`"):
+        stream("s.jsonl", pages * 6)
     assert stream("s.jsonl", pages, "columns.clicked=none").rows("views", "clicked") == [None, None]
 
 
@@ -374,3 +378,48 @@ def test_lists_in_a_clicks_file_are_clicks(stream):
 def test_ubi_events_in_an_answer_of_opensearch(stream):
     answer = {"took": 3, "hits": {"hits": [{"_id": "x", "_source": event} for event in UBI]}}
     assert stream("dump.json", json.dumps(answer)).rows("views", "job_id") == ["A", "B"]
+
+
+def test_a_later_page_of_ubi_starts_at_the_requests_offset(stream):
+    page = {"timestamp": NOON, "user_query": "cook", "query_response_hit_ids": ["A", "B"]}
+    log = stream("queries.jsonl", [page | {"query": '{"from": 20}'}, page | {"query": "cook"}])
+    assert log.rows("views", "position") == [21, 22, 1, 2]
+
+
+@pytest.mark.parametrize("key", ["item_list_index", "index"])
+def test_ga4_items_have_their_own_positions(stream, key):
+    def shown(*places):
+        items = [{"item_id": f"J{n}", key: place} for n, place in enumerate(places)]
+        return {"event_timestamp": NOON, "event_name": "view_item_list", "items": items}
+
+    log = stream("export", [shown("21", "(not set)", "23"), shown("(not set)", "(not set)")])
+    assert log.rows("views", "position") == [21, None, 23, 1, 2]
+
+
+def test_snowplows_times_are_in_utc(stream):
+    content = "derived_tstamp,se_action,job_id\n2026-03-02 03:00:00.000,click,A\n"
+    log = stream("atomic.csv", content, "timezone=America/Denver")
+    assert log.rows("clicks", "day::text") == ["2026-03-01"]
+
+
+def test_algolias_events_go_by_their_type_and_conversions_by_their_name(stream):
+    def event(type_, name, *jobs):
+        own = {"eventType": type_, "eventName": name, "objectIDs": jobs}
+        return own | {"userToken": "t1", "timestamp": 1772366400000}
+
+    events = [event("view", "Jobs", "A", "B"), event("click", "Jobs", "B") | {"queryID": "q"}]
+    events += [event("conversion", "Job Applied", "B"), event("conversion", "Job Saved", "A")]
+    log = stream("insights.json", json.dumps({"events": events}))
+    assert log.rows("views", "job_id, user_id") == [("A", "t1"), ("B", "t1")]
+    assert log.rows("clicks", "job_id, search_id") == [("B", "q")]
+    assert log.rows("applications", "job_id") == ["B"]
+
+
+def test_long_pages_with_many_clicks_need_little_memory(write):
+    jobs = [f"j{number}" for number in range(10_000)]
+    page = json.dumps(PAGE | {"results": jobs, "clicked_ids": jobs[::10]})
+    config = {"threads": 1, "memory_limit": "150MB", "temp_directory": ""}
+    with duckdb.connect(config=config) as connection:
+        log = read_log(connection, write("pages.jsonl", f"{page}\n" * 4), load_settings())
+        counts = connection.sql(f"select count(*), count_if(clicked) from {log.rows}").fetchall()
+    assert counts == [(40_000, 4_000)]

@@ -100,7 +100,15 @@ def test_a_row_after_the_day_of_loading_is_rejected(read):
 def test_a_job_may_open_and_close_in_the_future_but_not_have_changed_there(read):
     rows = "a,A,2092-03-01,2092-04-01,\nb,B,,,2092-03-01\n"
     content = f"job_id,title,posted_at,closed_at,updated_at\n{rows}"
-    assert read("jobs.csv", content)["job_id"] == ["a"]
+    result = read("jobs.csv", content)
+    assert result.days == ["2092-03-01", "None"]
+    assert result.report.unread == {"updated_at is after the day of loading": 1}
+
+
+def test_cst_is_american_only_in_the_form_of_rfc_822(read):
+    times = ["Sun, 01 Mar 2026 21:00:00 CST", "2026-03-01 21:00:00 CST"]
+    result = read("views.csv", "timestamp,job_id\n" + "".join(f'"{t}",a\n' for t in times))
+    assert (result["timestamp"], result.rejected_lines) == ([EARLY], [3])
 
 
 def test_check_shows_a_time_with_the_offset_that_it_was_read_with(write):

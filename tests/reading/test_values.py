@@ -50,30 +50,45 @@ def test_ids_that_a_spreadsheet_spoiled_are_rejected_or_noted(read):
     result = read("jobs.csv", "job_id,title\n1.23457E+18,a\n#REF!,b\n7.0,c\n")
     assert (result["job_id"], result.rejected_lines) == (["7.0"], [2, 3])
     assert "7.0 is not 7" in result.report.notes[-1]
+    clicks = read("clicks.csv", "timestamp,job_id,view_id\n2026-03-01,a,7.0\n")
+    assert "7.0 is not 7" in clicks.report.notes[-1]
 
 
-def test_fractions_and_negatives_are_rejected_never_rounded(read):
-    rows = [
-        "10,1,1.5",
-        "-3,0,1",
-        "2.5,1,1",
-        ",1,1",
-        "10,1,0",
-        "10,1,1.234",
-        "12.0,1e0,2.0",
-        "5,0,",
-    ]
+def test_fractions_and_negatives_are_never_rounded(read):
+    rows = ["-3,0,1", "2.5,1,1", ",1,1", "10,1,-1", "12.0,1e0,2.0", "5,0,"]
     header = "date,job_id,views,clicks,position\n"
     result = read("counts.csv", header + "".join(f"2026-03-01,a,{row}\n" for row in rows))
-    assert (result["views"], result["position"]) == ([12, 5], [2, None])
-    assert [reason.partition(" (")[0] for _, reason, _ in result.rejects] == [
-        "position is not a whole number",
+    assert (result["views"], result["position"]) == ([10, 12, 5], [None, 2, None])
+    assert [reason for _, reason, _ in result.rejects] == [
         "views is below 0",
         "views is not a whole number",
         "views is missing",
-        "position is below 1",
-        "position is not a whole number",
     ]
+
+
+@pytest.mark.parametrize(("whole", "expected"), [(2, None), (30, 3)])
+def test_average_positions_are_all_left_unread_but_one_slip_is_not(read, whole, expected):
+    rows = "2026-03-01,a,9,1,4.7\n" + "2026-03-01,b,9,1,3\n" * whole
+    result = read("counts.csv", f"date,job_id,views,clicks,position\n{rows}")
+    assert result["position"] == [None] + [expected] * whole
+
+
+@pytest.mark.parametrize(
+    ("name", "needed", "optional"),
+    [
+        ("views.csv", "timestamp,job_id", "view_id,search_id,user_id,position,clicked,applied"),
+        ("clicks.csv", "timestamp,job_id", "view_id,search_id,user_id,applied"),
+        ("applications.csv", "timestamp,job_id", "view_id,search_id,user_id"),
+        ("counts.csv", "date,job_id,views,clicks", "applications,position,extracted_at"),
+        ("jobs.csv", "title,job_id", "posted_at,updated_at,closed_at,expires_at,bid"),
+    ],
+)
+def test_an_optional_field_never_costs_its_row(read, name, needed, optional):
+    fields = optional.split(",")
+    row = ["2026-03-01", "a", "5", "1"][: needed.count(",") + 1] + ["[?]"] * len(fields)
+    report = read(name, f"{needed},{optional}\n{','.join(row)}\n").report
+    assert report.loaded == 1
+    assert {reason.split()[0] for reason in report.unread} == set(fields)
 
 
 @pytest.mark.parametrize(
@@ -137,7 +152,7 @@ def test_positions_from_zero_need_their_setting(read, refusal):
     content = placed(0, 1, "2.0", "0.0", 100)
     assert read("views.csv", content, "first_position=0")["position"] == [1, 2, 3, 1, 101]
     assert "`first_position: 0`" in refusal("views.csv", content)
-    assert read("views.csv", placed(0, 1, 1, 1, 2)).rejected_lines == [2]
+    assert read("views.csv", placed(0, 1, 1, 1, 2))["position"] == [None, 1, 1, 1, 2]
 
 
 def test_a_list_or_an_object_is_never_an_id(read):
@@ -157,7 +172,7 @@ def test_clicked_in_its_usual_spellings(read):
     words = ["1", "TRUE", "yes", "1.0", "0", "False", "N", "", "maybe"]
     rows = "".join(f"2026-03-01,a,{word}\n" for word in words)
     result = read("events.csv", "timestamp,job_id,clicked\n" + rows)
-    assert (result["clicked"], result.rejected_lines) == ([True] * 4 + [False] * 4, [10])
+    assert (result["clicked"], result.rejected_lines) == ([True] * 4 + [False] * 5, [])
 
 
 MOMENT = dt.datetime(2026, 3, 15, 4, 30, tzinfo=dt.UTC)  # 00:30 in New York, in summer time

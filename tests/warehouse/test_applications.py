@@ -196,3 +196,12 @@ def test_users_views_as_they_stood(make_board):
     shutil.rmtree(board.workspace.day_tables)
     board.workspace.day_tables.touch()  # so that no table can be kept
     assert rows(2) == expected
+
+
+def test_a_click_may_say_that_it_led_to_an_application(board):
+    board.drop("views.csv", "@1T09:00,a,v1", "@1T09:00,b,v2")
+    header = "timestamp,job_id,view_id,applied"
+    board.drop("clicks.csv", "@1T09:01,a,v1,yes", "@1T09:01,b,v2,no", header=header)
+    board.ingest()
+    counted = board.sql("select job_id, clicks, applications from job_days order by all")
+    assert counted == [("a", 1, 1), ("b", 1, 0)]

@@ -87,3 +87,20 @@ def test_a_feed_that_is_overwritten_closes_what_it_drops(board, is_dated, expect
         feed(board, "feed.xml", "Elm", jobs, built * is_dated)
         board.ingest()
     assert [open_jobs(board, day) for day in (2, 3)] == expected
+
+
+@pytest.mark.parametrize("batches", [[(1, 2, 3)], [(3,), (1,), (2,)]])
+def test_an_event_changes_only_the_fields_that_it_gives(board, batches):
+    first = {"title": "Cook", "description": "Soup", "state": "TX", "pay": 9, "shift": "day"}
+    changes = {1: first, 2: {"bid": 2.5, "pay": 11}, 3: {"title": "Chef"}}
+    for batch in batches:
+        for day in batch:
+            fields = [{"name": name, "value": value} for name, value in changes[day].items()]
+            event = {"event": "item", "item": "a", "timestamp": f"@{day}T09:00Z", "fields": fields}
+            board.drop_records(f"events-{day}.jsonl", event)
+        assert board.ingest()["refused"] == []
+    assert board.sql("select title, description, state, bid, extras from jobs") == [
+        ("Chef", "Soup", "TX", 2.5, {"pay": "11", "shift": "day"})
+    ]
+    with board.warehouse.window(date(2026, 3, 2), 28) as window:
+        assert window.execute("select title, bid from window_jobs").fetchall() == [("Cook", 2.5)]

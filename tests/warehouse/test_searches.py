@@ -163,3 +163,29 @@ def test_a_column_that_is_named_later_is_filled_or_spoken_of(make_board):
     assert by_context(by_device)[:2] == filled
     assert plain.warehouse.snapshot(SECOND, 28) == snapshot
     assert by_context(plain) == [("a", {}, 2, 0), ("b", {}, 1, 0)]
+
+
+def test_a_list_of_results_moves_to_the_positions_that_its_impressions_state(board):
+    page = {"timestamp": "@1T09:00Z", "user_query": "cook", "query_response_hit_ids": [*"abc"]}
+    board.drop_records("queries.jsonl", page | {"query_id": "q1"}, page | {"query_id": "q2"})
+    board.ingest()
+    seen = {"timestamp": "@1T09:01Z", "action_name": "impression", "query_id": "q2"}
+    board.drop_records("events.jsonl", seen | {"job_id": "b", "position": 22})
+    board.ingest()
+    for relation in ("views", "stored.exposures"):
+        placed = board.sql(f"select position, query from {relation} order by all")
+        assert placed == [(position, "cook") for position in (1, 2, 3, 21, 22, 23)]
+
+
+def test_an_event_that_segment_sends_again_in_another_file_counts_once(board):
+    def track(event, id_, minute):
+        own = {"products": [{"product_id": "a"}]} if "List" in event else {"product_id": "a"}
+        when = f"@1T09:0{minute}:00Z"
+        return {"event": event, "messageId": id_, "timestamp": when, "properties": own}
+
+    views = [track("Product List Viewed", f"v{n}", n) for n in range(3)]
+    clicks = [track("Product Clicked", f"c{n}", 3 + n) for n in range(2)]
+    board.drop_records("first.jsonl", *views, *clicks, track("apply", "a1", 5))
+    board.drop_records("second.jsonl", track("Product Clicked", "c1", 7), track("apply", "a1", 8))
+    assert board.ingest()["refused"] == []
+    assert board.sql("select views, clicks, applications from job_days") == [(3, 2, 1)]

@@ -1,4 +1,4 @@
-"""The rules for files of counts: omitted zeros, total rows, midnights, and clicks above views."""
+"""The rules for files of counts: omitted zeros, total rows, midnights, averages and caps."""
 
 from collections.abc import Mapping
 
@@ -9,6 +9,9 @@ from clicklens.reading.report import SHOWN, Report, lines, rows
 from clicklens.reading.schema.headers import PARTITION
 from clicklens.reading.schema.kinds import COUNTS
 from clicklens.sql import query
+
+_FRACTION = "position is not a whole number"
+_STRAY_SHARE = 0.05  # of the rows; so few fractions among the positions are slips
 
 
 def allow_omitted_clicks(raw: RawTable, columns: Mapping[str, str]) -> None:
@@ -36,6 +39,13 @@ def apply_count_rules(connection: DuckDBPyConnection, report: Report) -> Report:
     )
     are_dates = bool(are_midnights and not is_hourly)
     connection.execute(f"set variable are_dates = {are_dates}")
+    fractions = sum(n for why, n in report.unread.items() if why.startswith(_FRACTION))
+    are_means = fractions > _STRAY_SHARE * report.loaded
+    connection.execute(f"set variable are_mean_positions = {are_means}")
+    if are_means:
+        report = report.with_note(
+            "Its positions have fractions, so they are averages, and none of them was read."
+        )
     if totals:
         report = report.with_note(
             f"Skipped {rows(totals)} with the totals of others: {lines(total_lines, totals)}.",

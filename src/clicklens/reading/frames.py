@@ -1,8 +1,10 @@
 """Jobs and views from a table in memory, read as the file that it came from would be.
 
-No row is dropped or merged. A value that is needed and cannot be read is an error.
+No row is dropped or merged. A required value that cannot be read is an error. An optional one is
+absent, with a warning.
 """
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from functools import lru_cache
@@ -15,41 +17,48 @@ from numpy.typing import NDArray
 from clicklens.errors import InvalidField
 from clicklens.reading.formats.frame import Frame
 from clicklens.reading.refusal import UnreadableFile
+from clicklens.reading.report import rows
 from clicklens.reading.schema.context import USUAL_CONTEXT, find_context, usual_context_name
 from clicklens.reading.schema.headers import keys_of, zone_of
-from clicklens.reading.schema.kinds import JOBS, VIEWS, TableKind
+from clicklens.reading.schema.kinds import CLOSINGS, JOBS, VIEWS, FieldType, TableKind
 from clicklens.reading.values import cells
 from clicklens.reading.values.cells import Unit, UnreadableCell
 from clicklens.settings import Settings
 
 T = TypeVar("T")
 
+Warn = Callable[[str], None]
 IdRepair = Callable[[str], str]
 """Restores the leading zeros of an id that arrived as a number, so that 7 becomes 007."""
 
 
 def jobs_from_frame(
-    jobs: Any, names: Iterable[str], settings: Settings, repair: IdRepair = str
+    jobs: Any,
+    names: Iterable[str],
+    settings: Settings,
+    repair: IdRepair = str,
+    warn: Warn = warnings.warn,
 ) -> pa.Table:
     """`job_id`, `title`, `description`, and each of the further columns in `names`."""
-    return _jobs(FrameReader(jobs, JOBS, "title", settings), names, repair)
+    return _jobs(FrameReader(jobs, JOBS, "title", settings, warn), names, repair)
 
 
 def edits_from_frame(
-    jobs: Any, names: Iterable[str], settings: Settings, repair: IdRepair
+    jobs: Any, names: Iterable[str], settings: Settings, repair: IdRepair, warn: Warn
 ) -> tuple[pa.Table, dict[str, NDArray[np.bool_]]]:
     """The same for rows that may be partial, and for each column, which rows give it.
 
     An empty value clears its field. But in a table, a row without a title is partial, and its empty
     cells are only there because other rows fill them.
     """
-    reader = FrameReader(jobs, JOBS, "job_id", settings)
+    reader = FrameReader(jobs, JOBS, "job_id", settings, warn)
     table, has = _jobs(reader, names, repair), {}
     has_title = table["title"].is_valid().to_numpy()
     for name in table.column_names:
         has[name] = table[name].is_valid().to_numpy()
-        if name != "title" and (places := reader.places.get(_key(name))):
-            has[name] |= reader.frame.has_key(places[0]) if reader.frame.has_key else has_title
+        for field in [one.name for one in CLOSINGS] if name == "closed_at" else [name]:
+            if name != "title" and (places := reader.places.get(_key(field))):
+                has[name] |= reader.frame.has_key(places[0]) if reader.frame.has_key else has_title
     return table, has
 
 
@@ -58,18 +67,27 @@ def _jobs(reader: "FrameReader", names: Iterable[str], repair: IdRepair) -> pa.T
     for name in dict.fromkeys(["title", "description", *names]):
         if name == "bid":
             columns[name] = pa.array(reader.typed(name, "price"), pa.float64())
-        elif name in ("posted_at", "closed_at"):
+        elif name == "posted_at":
             columns[name] = pa.array(reader.typed(name, "calendar_day"), pa.date32())
+        elif name == "closed_at":
+            days = zip(*(reader.typed(one.name, "calendar_day") for one in CLOSINGS), strict=True)
+            earliest = [min(filter(None, own), default=None) for own in days]
+            columns[name] = pa.array(earliest, pa.date32())
         elif name != "job_id":
             columns[name] = reader.texts(name)
     return pa.table(columns)
 
 
 def views_from_frame(
-    views: Any, context: Iterable[str], day: date, settings: Settings, repair: IdRepair = str
+    views: Any,
+    context: Iterable[str],
+    day: date,
+    settings: Settings,
+    repair: IdRepair = str,
+    warn: Warn = warnings.warn,
 ) -> pa.Table:
     """`job_id`, `day`, `position`, `query` and the `context`. `day` fills in for a missing time."""
-    reader = FrameReader(views, VIEWS, "job_id", settings)
+    reader = FrameReader(views, VIEWS, "job_id", settings, warn)
     columns = {name: reader.texts(name) for name in (*context, "query")}
     columns["job_id"] = reader.ids(repair)
     days = reader.typed("timestamp", "local_day")
@@ -97,14 +115,14 @@ class HistoryRow(NamedTuple):
 
 def history_from_frame(history: Any, settings: Settings, repair: IdRepair) -> list[HistoryRow]:
     """Rows as in a views file. Without a column for clicks, they would all count as passed over."""
-    reader = FrameReader(history, VIEWS, "job_id", settings, "history")
+    reader = FrameReader(history, VIEWS, "job_id", settings, name="history")
     if "applied" not in reader.places:
         reader.require("clicked")
     ids = reader.read("job_id", lambda value: _id(value, repair))
     if None in ids:
         raise InvalidField(("history", ids.index(None), "job_id"), "is missing")
     users, times = reader.read("user_id", cells.as_id), reader.typed("timestamp", "epoch")
-    flags = (reader.read(name, cells.as_flag) for name in ("clicked", "applied"))
+    flags = (map(bool, reader.read(name, cells.as_flag)) for name in ("clicked", "applied"))
     return list(map(HistoryRow, ids, users, times, reader.positions(), *flags))
 
 
@@ -156,16 +174,24 @@ def context_from_mapping(
 
 class FrameReader:
     def __init__(
-        self, table: Any, kind: TableKind, needed: str, settings: Settings, name: str | None = None
+        self,
+        table: Any,
+        kind: TableKind,
+        needed: str,
+        settings: Settings,
+        warn: Warn = warnings.warn,
+        name: str | None = None,
     ) -> None:
         """`name` is what the caller calls the table, if not by its kind."""
-        self.name, self.settings = name or kind.name, settings
+        self.name, self.settings, self._warn = name or kind.name, settings, warn
+        self._optional = {one.name for one in kind.optional if one.type is not FieldType.TEXT}
         self.frame = Frame.of(table, self.name)
         chosen = tuple(settings.columns_for(kind.name).items())
         self.places = _places(kind, tuple(self.frame.header), chosen)
         self.require(needed)
 
     def require(self, field: str) -> None:
+        self._optional.discard(field)
         if _key(field) not in self.places and (self.frame.length or self.frame.header):
             found = ", ".join(repr(name[:40]) for name in self.frame.header[:30]) or "none"
             raise InvalidField(
@@ -186,11 +212,24 @@ class FrameReader:
                 f"{name}. Rename or remove one",
             )
         converted: list[T | None] = []
-        try:
-            converted.extend(map(convert, self.frame.cells(places[0])))
-        except UnreadableCell as cause:
-            raise InvalidField((self.name, len(converted), name), str(cause)) from None
+        faults = {}
+        for row, cell in enumerate(self.frame.cells(places[0])):
+            try:
+                converted.append(convert(cell))
+            except UnreadableCell as cause:
+                converted.append(None)
+                faults[row] = cause
+        self._report(name, faults)
         return converted
+
+    def _report(self, name: str, faults: Mapping[int, UnreadableCell]) -> None:
+        """`faults` has the rows whose value cannot be read."""
+        if not faults:
+            return
+        error = InvalidField((self.name, min(faults), name), str(faults[min(faults)]))
+        if name not in self._optional:
+            raise error
+        self._warn(f"{error} Read {rows(len(faults))} without {name}.")
 
     def texts(self, name: str) -> pa.Array:
         return pa.array(self.read(name, cells.as_text), pa.string())
@@ -199,6 +238,10 @@ class FrameReader:
         return pa.array(self.read("job_id", lambda value: _id(value, repair)), pa.string())
 
     def positions(self) -> list[int | None]:
+        given = self.read("position", cells.as_text) if self.settings.first_position else []
+        if "0" in given and given.count("1") <= 2 * given.count("0"):  # as for a file
+            cause = "is 0. Count positions from 1, or set `first_position: 0`"
+            raise InvalidField((self.name, given.index("0"), "position"), cause)
         return self.read("position", lambda cell: cells.as_position(cell, self.settings))
 
     def typed(self, name: str, unit: Unit) -> list[Any]:
@@ -223,10 +266,9 @@ class FrameReader:
         except UnreadableFile as cause:
             raise InvalidField((self.name, name), f"is unclear: {cause}") from None
         values = [spelled.get(cell) if isinstance(cell, str) else cell for cell in values]
-        for row, value in enumerate(values):
-            if isinstance(value, UnreadableCell):
-                raise InvalidField((self.name, row, name), str(value))
-        return values
+        faults = {row: cell for row, cell in enumerate(values) if isinstance(cell, UnreadableCell)}
+        self._report(name, faults)
+        return [None if row in faults else cell for row, cell in enumerate(values)]
 
 
 def _value(convert: Callable[[object], T], value: object, *field: str) -> T:

@@ -11,7 +11,7 @@ from clicklens.reading.logs import add_partitions, read_log
 from clicklens.reading.numbers import read_numbers
 from clicklens.reading.ratings import is_ratings_name, read_ratings, read_scores
 from clicklens.reading.report import Report
-from clicklens.reading.schema.kinds import LOGS, RATINGS, SCORES
+from clicklens.reading.schema.kinds import CLOSINGS, LOGS, RATINGS, SCORES
 from clicklens.reading.schema.layouts import find_layout
 from clicklens.reading.schema.log_kind import may_be_stream
 from clicklens.reading.schema.mapping import header_scorer
@@ -44,7 +44,7 @@ def inspect_file(path: Path, settings: Settings, kind: str | None, count: int) -
     with temporary_connection(settings) as connection:
         log = read_log(connection, path, settings, kind)
         rows = [
-            ({"kind": name} if log.kind == "events" else {}) | _shown(row, log.report)
+            ({"kind": name} if [*log.tables] != [log.kind] else {}) | _shown(row, log.report)
             for name, table in log.tables.items()
             for row in connection.sql(f"select {_AS_READ} from {table} order by line limit {count}")
             .to_arrow_table()
@@ -56,6 +56,8 @@ def inspect_file(path: Path, settings: Settings, kind: str | None, count: int) -
 def _shown(row: dict[str, Any], report: Report) -> dict[str, Any]:
     row["timestamp"] = row["timestamp"] and datetime.fromisoformat(row["timestamp"])
     names = {"line", "day", *report.columns}
+    if names & {one.name for one in CLOSINGS}:
+        names.add("closed_at")
     if "title" in row and report.other_columns:
         names.add("extras")
     return {

@@ -24,7 +24,7 @@ from clicklens.reading.schema.log_kind import (
 from clicklens.reading.schema.mapping import ColumnMap, header_scorer
 from clicklens.reading.schema.names import date_in_name, kind_in_name, partitions_of
 from clicklens.reading.streams.classifier import Classifier
-from clicklens.reading.streams.parts import parts_of
+from clicklens.reading.streams.parts import PLACE_IN, parts_of
 from clicklens.reading.streams.records import store_records
 from clicklens.reading.values.conversion import REJECTS, convert
 from clicklens.settings import Settings
@@ -80,8 +80,7 @@ def read_log(
         if kind is APPLICATIONS:
             check_one_application_a_row(table, chosen)
         columns = ColumnMap.of(kind, table, chosen, settings.context_columns)
-        report = _read_table(connection, columns, path, settings)
-    return Log(report, {kind.name: ROWS})
+        return Log(*_read_table(connection, columns, path, settings))
 
 
 def add_partitions(raw: RawTable, path: Path) -> None:
@@ -105,14 +104,27 @@ def _with_layout(connection: DuckDBPyConnection, raw: RawTable, settings: Settin
 
 def _read_table(
     connection: DuckDBPyConnection, columns: ColumnMap, path: Path, settings: Settings
-) -> Report:
-    report = convert(connection, columns, settings)
+) -> tuple[Report, dict[str, str]]:
+    """The report, and the relation of each kind of row."""
+    report, tables = convert(connection, columns, settings), {columns.kind.name: ROWS}
     if columns.kind is COUNTS:
         report = apply_count_rules(connection, report)
     named = f"'{day}'" if (day := date_in_name(path)) else "null"
     connection.execute(f"create or replace temp macro date_in_name() as {named}::timestamptz")
+    is_listed = report.columns.get("position", "").startswith(PLACE_IN)
+    connection.execute(f"set variable is_listed = {is_listed}")
     connection.execute(f"create or replace temp view {ROWS} as {query(f'reading/{report.kind}')}")
-    return report
+    if report.kind == "clicks" and "applied" in columns.places:
+        # Such a click is also an application, which counts as a further row read.
+        connection.execute(
+            f"""create or replace temp view applied_clicks as
+            with typed_rows as (from temp.typed_rows where applied)
+            {query("reading/applications")}"""
+        )
+        [(count,)] = connection.execute("select count(*) from applied_clicks").fetchall()
+        more = {"read": report.read + count, "loaded": report.loaded + count}
+        return report.model_copy(update=more), tables | {"applications": "applied_clicks"}
+    return report, tables
 
 
 def _read_stream(
@@ -125,12 +137,13 @@ def _read_stream(
     )
     reports, tables = [], {}
     for columns in parts_of(connection, classifier, settings):
-        reports.append(_read_table(connection, columns, path, settings))
-        kind = columns.kind.name
-        if kind in tables:
-            connection.execute(f"insert into log_{kind} from {ROWS}")
-        else:
-            connection.execute(f"create or replace temp table log_{kind} as from {ROWS}")
+        report, own = _read_table(connection, columns, path, settings)
+        reports.append(report)
+        for kind, rows in own.items():
+            if kind in tables:
+                connection.execute(f"insert into log_{kind} from {rows}")
+            else:
+                connection.execute(f"create or replace temp table log_{kind} as from {rows}")
+            tables[kind] = f"log_{kind}"
         connection.execute(f"insert into {rejects} from {REJECTS}")
-        tables[kind] = f"log_{kind}"
     return Log(classifier.report(reports), tables, rejects)

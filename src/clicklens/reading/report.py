@@ -82,6 +82,7 @@ class Report(BaseModel):
     skipped: int = 0
     skipped_lines: list[int] = []
     reasons: dict[str, int] = {}
+    unread: dict[str, int] = {}  # the values that rows loaded without, by reason
     examples: list[Example] = []
     notes: list[str] = []
 
@@ -130,6 +131,7 @@ class Report(BaseModel):
                 "other_columns": list(dict.fromkeys(others)),
                 "date_formats": sorted({name for part in parts for name in part.date_formats}),
                 "reasons": dict(sum((Counter(part.reasons) for part in parts), Counter[str]())),
+                "unread": dict(sum((Counter(part.unread) for part in parts), Counter[str]())),
                 "examples": [one for part in parts for one in part.examples][:SHOWN],
                 "notes": list(dict.fromkeys(note for part in whole for note in part.notes)),
             }

@@ -87,10 +87,10 @@ class Ranker:
             raise InvalidField(("outcome",), "must be 'click' or 'application'")
         if outcome == "application" and not index.knows_applications:
             raise InvalidField(("outcome",), f"cannot be 'application'. {_NO_APPLICATIONS}")
-        table = views_from_frame(
-            views, index.context_columns, index.next_day, self._settings, repair
-        )
         with python_warnings() as warn:
+            table = views_from_frame(
+                views, index.context_columns, index.next_day, self._settings, repair, warn
+            )
             given = self.rate(jobs, warn)
             found = index.select(table["job_id"].to_pylist(), given)
             if [one.ads is index.unknown for one in found] == [True]:
@@ -205,7 +205,7 @@ class Ranker:
             return None
         index, scorer = self._index, self.scorer
         names = [*columns_read(index.ad_model, index.search_model), "closed_at"]
-        table, has = edits_from_frame(frame, names, self._settings, scorer.repair_id)
+        table, has = edits_from_frame(frame, names, self._settings, scorer.repair_id, warn)
         if table["job_id"].null_count:
             row = pc.index(table["job_id"].is_null(), True).as_py()
             raise InvalidField(("jobs", row, "job_id"), "is missing")

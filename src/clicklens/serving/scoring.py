@@ -46,7 +46,7 @@ class Scorer:
     def read(self, frame: Any, warn: Warn) -> Jobs:
         """The jobs of a frame, with the columns that the model reads."""
         names = self.model.features.columns_read
-        jobs = self.as_jobs(jobs_from_frame(frame, names, self.settings, self.repair_id))
+        jobs = self.as_jobs(jobs_from_frame(frame, names, self.settings, self.repair_id, warn))
         self.check_frame(frame, jobs, warn)
         return jobs
 

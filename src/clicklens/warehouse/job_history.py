@@ -66,9 +66,15 @@ def update_history(builder: Builder, old: JobFiles, catalog: Catalog) -> None:
     keys = sorted(now, key=lambda key: key[:2])
     files, new = [now[key] for key in keys], [now[key] for key in keys[len(old) :]]
     comes_last = old.keys() == set(keys[: len(old)]) and _follow(new, list(old.values()))
-    if not (comes_last and _merge(builder, catalog, files, first_new=len(old))):
+    is_incremental = comes_last and not any(map(_is_partial, files))
+    if not (is_incremental and _merge(builder, catalog, files, first_new=len(old))):
         catalog.job_history = None
         _merge(builder, catalog, files, first_new=0)
+
+
+def _is_partial(file: LoadedFile) -> bool:
+    """Whether its rows may give only the fields that have changed, as a stream's events do."""
+    return file.kind == "events"
 
 
 def _follow(new: list[LoadedFile], old: list[LoadedFile]) -> bool:
@@ -92,19 +98,35 @@ def _merge(builder: Builder, catalog: Catalog, files: list[LoadedFile], first_ne
     recencies = [file.recency for file in new]
     ranks = [recencies.index(recency) for recency in recencies]  # files that tie share one
     builder.show("numbered_jobs", "jobs", [file.jobs for file in new if file.jobs], numbered=True)
-    builder.view(
-        "stored_jobs",
-        f"select * replace (({ranks}::bigint[])[part + 1] as part) from numbered_jobs",
-    )
+    ranked = f"""select * replace (({ranks}::bigint[])[part + 1] as part),
+        ({list(map(_is_partial, new))}::boolean[])[part + 1] as is_partial from numbered_jobs"""
+    builder.view("stored_jobs", ranked)
     builder.show("earlier_history", "job_history", catalog.history())
     define_feed_changes(builder, files, dict(enumerate(ranks, first_new)))
-    builder.define("logged_jobs")
+    builder.define("dated_jobs")
     if builder.fetch("split_version"):
         return False
+    if any(map(_is_partial, new)):
+        _complete_partial_rows(builder, catalog)
+    else:
+        builder.view("logged_jobs", "select * exclude (is_partial) from dated_jobs")
     builder.compute("revised_jobs")
     builder.define("job_statements", "revised_versions", "job_history")
     catalog.job_history = builder.write("job_history", "job_history", "jobs")
     return True
+
+
+def _complete_partial_rows(builder: Builder, catalog: Catalog) -> None:
+    """Define `logged_jobs`, and store the texts that arise from a new title or description."""
+    builder.show("stored_texts", "texts", catalog.texts)
+    builder.run("md5_64")
+    builder.run("fingerprint")
+    builder.compute("completed_jobs")
+    builder.view("logged_jobs", "select * exclude (title, description) from completed_jobs")
+    texts = """(select distinct text_id, title, description
+        from completed_jobs anti join stored_texts using (text_id))"""
+    if part := builder.write(texts, "texts", "completed_texts"):
+        catalog.texts.append(part)
 
 
 def require_texts(builder: Builder, catalog: Catalog) -> None:

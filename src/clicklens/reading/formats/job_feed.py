@@ -1,13 +1,15 @@
 """XML job feeds. Each job becomes a JSON record.
 
-No entity is expanded and nothing is fetched. `line` counts jobs.
+No declared entity is expanded and nothing is fetched. `line` counts jobs.
 """
 
+import html
 import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from html.entities import html5
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError
 
@@ -26,6 +28,11 @@ _START = re.compile(
 )
 _JOB_TAGS = ("job", "item", "entry", "posting", "vacancy", "ad", "position", "record", "row")
 _HTML_TAGS = {"p", "br", "div", "span", "ul", "ol", "b", "i", "strong", "em", "h1", "h2", "h3"}
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+# What HTML allows and XML does not: its entities, a bare & or <, <br>, and control characters.
+_LOOSE = re.compile(
+    rf"&(#\d{{1,7}};|#x[0-9a-fA-F]+;|\w+;)?|<(?=[\s\d=$])|<br>|{_CONTROL.pattern}", re.ASCII
+)
 
 
 def is_xml(path: Path) -> bool:
@@ -35,9 +42,16 @@ def is_xml(path: Path) -> bool:
 class JobFeed(JsonRecords):
     def __init__(self, path: Path, scratch: Path, connection: DuckDBPyConnection) -> None:
         heading: dict[str, str] = {}
-        records = (f"{json.dumps(job)}\n".encode() for job in _jobs(path, heading))
+
+        def convert(feed: Path) -> Path:
+            records = (f"{json.dumps(job)}\n".encode() for job in _jobs(feed, heading))
+            return save(records, scratch / "jobs")
+
         try:
-            lines = save(records, scratch / "jobs")
+            try:
+                lines = convert(path)
+            except ParseError:
+                lines = convert(_escaped(path, scratch / "escaped"))
         except DefusedXmlException:
             raise UnreadableFile(
                 "the XML declares entities, which are never expanded. Export it without them."
@@ -52,6 +66,27 @@ class JobFeed(JsonRecords):
         self.facts = FileFacts("xml", publisher=heading.get("publisher") or None)
         with suppress(ValueError):
             self.facts.built_on = parsedate_to_datetime(heading.get("lastbuilddate", "")).date()
+
+
+def _escaped(path: Path, target: Path) -> Path:
+    """A copy in which text that was pasted in without escaping is valid XML."""
+
+    def escape(found: re.Match[str]) -> str:
+        text = found[0]
+        if text == "<br>" or text < " ":
+            return " "
+        if text.startswith("&#") or text[1:] in html5:
+            return "".join(f"&#{max(ord(letter), 32)};" for letter in html.unescape(text))
+        return html.escape(text)
+
+    # Latin-1 keeps every byte as it is, whichever encoding the feed declares.
+    encoding = "utf-16" if first_bytes(path)[:2] in (b"\xff\xfe", b"\xfe\xff") else "latin-1"
+    is_cdata = False
+    with path.open(encoding=encoding) as feed, target.open("w", encoding=encoding) as copy:
+        for piece in (one for line in feed for one in re.split(r"(<!\[CDATA\[|]]>)", line)):
+            is_cdata = piece == "<![CDATA[" or (is_cdata and piece != "]]>")
+            copy.write((_CONTROL if is_cdata else _LOOSE).sub(escape, piece))
+    return target
 
 
 def _jobs(path: Path, heading: dict[str, str]) -> Iterator[dict[str, str]]:

@@ -15,6 +15,7 @@ from clicklens.reading.formats.json_records import JsonRecords, is_json
 from clicklens.reading.formats.raw_table import RawTable
 from clicklens.reading.formats.text import as_text
 from clicklens.reading.formats.unpacking import blocks, first_bytes, member_blocks, open_zip, save
+from clicklens.reading.formats.w3c_log import without_directives
 from clicklens.reading.refusal import UnreadableFile, guarded_read
 from clicklens.reading.schema.names import is_table
 
@@ -121,7 +122,7 @@ def _table_in(
         return JobFeed(path, scratch, connection)
     if what := _name_by_signature(path, _UNSUPPORTED):
         raise UnreadableFile(f"it is {what}. Save the table as CSV, JSON, Parquet or xlsx.")
-    text = as_text(path, scratch, encoding)
+    text = without_directives(as_text(path, scratch, encoding), scratch)
     raw = (
         JsonRecords(text, connection, score_header)
         if is_json(text)

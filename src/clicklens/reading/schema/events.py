@@ -52,7 +52,7 @@ _APPLICATIONS = (
 def in_stream(kind: TableKind, *, is_page: bool = False) -> TableKind:
     """The kind, with the further names that its fields have in a stream."""
     if kind is VIEWS:  # a click's own event id would match no view
-        kind = kind.also_called({"view_id": "view_event_id"})
+        kind = kind.also_called({"view_id": "retry_id"})
     return kind.also_called(_SYNONYMS | ({"search_id": "id"} if is_page else {}))
 
 

@@ -17,12 +17,15 @@ ENVELOPES = (
 )  # fmt: skip
 
 _WRAPPING = re.compile(rf"^((?:{'|'.join(ENVELOPES)})\.)+")
+_TYPE = re.compile(r":(token|float)(_seq)?$")  # as in RecBole's user_id:token
+_SNOWPLOW_TIME = re.compile(r"(collector|derived|true|dvce_created|dvce_sent)_tstamp")
 _UTC = re.compile(r"(?:^|_)(?:in_)?(?:utc|gmt)(?=_\D|$)")
 
 
 def plain_name(header: str) -> str:
     """`Posting Type` and `postingType` are both posting_type."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", header))
+    name = _TYPE.sub("", unicodedata.normalize("NFKC", header))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return "_".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
@@ -42,7 +45,8 @@ def names_of_columns(headers: Iterable[str]) -> set[str]:
 
 def zone_of(header: str, settings: Settings) -> str:
     """The zone of the column's times that have no offset."""
-    return "UTC" if _UTC.search(plain_name(header)) else settings.log_timezone or settings.timezone
+    is_utc = _UTC.search(name := plain_name(header)) or _SNOWPLOW_TIME.search(name)
+    return "UTC" if is_utc else settings.log_timezone or settings.timezone
 
 
 def keys_of(header: str) -> tuple[str, str]:

@@ -33,7 +33,8 @@ class SchemaField:
     name: str
     type: FieldType
     synonyms: str  # separated by spaces, in order of preference; `name` is first unless listed
-    is_past: bool = False  # if true, a value after the day of loading is rejected
+    is_past: bool = False  # if true, a value after the day of loading is a fault
+    part_of: str = ""  # a field; if `columns` names a header for that, this one is not read
 
     @property
     def sql(self) -> str:
@@ -53,7 +54,7 @@ class SchemaField:
         The header that `columns` names is used if there is one, and else the usual names.
         """
         chosen = columns.get(self.name)
-        if chosen == NO_COLUMN:
+        if chosen == NO_COLUMN or self.part_of in columns:
             return []
         index = _index_of(tuple(header))
         if chosen and (named := index.get(keys_of(chosen)[0])):
@@ -118,7 +119,10 @@ _WHEN = "ts datetime event_time event_timestamp timestamp_ms occurred_at logged_
 _JOB = "job posting_id ad_id listing_id vacancy_id job_key job_ref job_reference job_number"
 _POSTED = "posted date_posted posted_date posted_on posting_date published_at created_at"
 _UPDATED = "updated date_updated last_updated updated_on posting_updated modified_at last_modified"
-_CLOSED = "closed date_closed closed_on closing_date expires_at expired_at valid_through"
+_EXPIRES = (
+    "closing_date expires_at expired_at valid_through expires expires_on expiry_date "
+    "expiration_date"
+)
 _EXTRACTED = (
     "extract_time extraction_time extract_date extraction_date synced_at sync_time sync_date "
     "exported_at export_time export_date fetched_at pulled_at retrieved_at loaded_at ingested_at "
@@ -133,7 +137,9 @@ _VIEW_ID = SchemaField("view_id", FieldType.ID, "impression_id")
 # Not query_id: in many logs that stands for the query's text, and not for one page of results.
 _SEARCH_ID = SchemaField("search_id", FieldType.ID, "search_uuid serp_id ranking_id")
 _USER_ID = SchemaField("user_id", FieldType.ID, "user visitor_id visitor uid")
-_USER_AGENT = SchemaField("user_agent", FieldType.TEXT, "ua http_user_agent user_agent_string")
+_USER_AGENT = SchemaField(
+    "user_agent", FieldType.TEXT, "ua http_user_agent user_agent_string cs_user_agent"
+)
 _POSITION = SchemaField("position", FieldType.POSITION, "pos rank slot ad_position")
 _QUERY = SchemaField(
     "query", FieldType.TEXT, "user_query query search_query search_term search q keyword keywords"
@@ -144,6 +150,17 @@ APPLIED = SchemaField(
 APPLICATION_COUNT = SchemaField(
     "applications", FieldType.COUNT, "applies application_count apply_count num_applications"
 )
+# A job closes at the earliest of these.
+CLOSINGS = (
+    SchemaField("closed_at", FieldType.MOMENT, "closed date_closed closed_on"),
+    SchemaField(
+        "filled_at", FieldType.MOMENT, "date_filled filled_on filled_date", part_of="closed_at"
+    ),
+    SchemaField("expires_at", FieldType.MOMENT, _EXPIRES, part_of="closed_at"),
+)
+# A layout gives this to an event. It is the same when a tracker sends the event again.
+_RETRY_ID = SchemaField("retry_id", FieldType.ID, "")
+_CLICK_FIELDS = (_VIEW_ID, _SEARCH_ID, _USER_ID, _USER_AGENT, _RETRY_ID)
 _USER = SchemaField("user", FieldType.ID, "user_id uid customer_id customer reviewer_id member_id")
 _ITEM = SchemaField(
     "item",
@@ -177,7 +194,7 @@ VIEWS = TableKind(
 CLICKS = TableKind(
     "clicks",
     (_timestamp("clicked_at click_time"), JOB_ID),
-    (_VIEW_ID, _SEARCH_ID, _USER_ID, _USER_AGENT),
+    (*_CLICK_FIELDS, APPLIED),
 )
 APPLICATIONS = TableKind(
     "applications",
@@ -188,7 +205,7 @@ APPLICATIONS = TableKind(
         ),
         JOB_ID,
     ),
-    CLICKS.optional,
+    _CLICK_FIELDS,
 )
 COUNTS = TableKind(
     "counts",
@@ -226,7 +243,7 @@ JOBS = TableKind(
         ),
         SchemaField("posted_at", FieldType.MOMENT, _POSTED),
         SchemaField("updated_at", FieldType.MOMENT, _UPDATED, is_past=True),
-        SchemaField("closed_at", FieldType.MOMENT, _CLOSED),
+        *CLOSINGS,
         SchemaField("bid", FieldType.PRICE, "cpc_bid max_cpc cpc"),
     ),
     keeps_extras=True,

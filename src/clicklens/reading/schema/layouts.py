@@ -9,9 +9,10 @@ To add a layout, add a file there:
 - In `source`, a name in double quotes is a column of trimmed text, matched as any header is. It is
   null if the cell is empty or the file lacks the column. The name of one of our fields, such as
   "job_id", means the column that the settings or the usual names find for that field.
-- A layout of events also gives `counts_as`: views, clicks, applications, jobs, retry to leave the
-  record out, or null to go by the event's name. Its `view_event_id` becomes the `view_id` of views
-  that have none, so that a retried view counts once even across files.
+- A layout of events also gives `counts_as`: views, clicks, applications, jobs, or null to go by
+  the event's name. Events with one `retry_id` count once, even across files. `list_offset` is the
+  number of results on the pages before.
+- A layout of jobs may also give further columns, such as `salary`.
 """
 
 import re

@@ -93,8 +93,12 @@ class ColumnMap:
         """The file's own columns that no field is read from."""
         used = {*self.places.values(), self._day_place}
         origins = self.raw.origins
-        inputs = {name for at in self.places.values() for name in origins.get(self.header[at], ())}
-        hidden = {"", *origins, *inputs}
+        # A layout of jobs also adds columns that are no fields, such as `salary`.
+        extras = origins.keys() - {field.name for field in self.kind.fields}
+        extras = extras if self.kind.keeps_extras else set()
+        read = {*extras, *(self.header[at] for at in self.places.values())}
+        inputs = {name for column in read for name in origins.get(column, ())}
+        hidden = {"", *origins, *inputs} - extras
         return {
             at: name for at, name in enumerate(self.header) if at not in used and name not in hidden
         }

@@ -29,7 +29,7 @@ class Classifier:
     def kind_of(self, group: RecordGroup) -> TableKind | None:
         """None for records that are left out."""
         roles, headers = self._roles, self.records.headers
-        if not group.has_job or group.is_retry:
+        if not group.has_job:
             return None
         if group.name in roles.clicks:
             return CLICKS
@@ -37,7 +37,7 @@ class Classifier:
             return APPLICATIONS
         if group.name in roles.views or (group.has_list and group.name in roles.pages):
             return VIEWS
-        if group.counts_as == "jobs" and group.has_title:
+        if group.counts_as == "jobs":
             return JOBS
         if group.name and roles.has_known_name:
             return None
@@ -108,17 +108,15 @@ class Classifier:
 
     def _unknown(self) -> list[RecordGroup]:
         """The groups that are left out although they name a job."""
-        named = (group for group in self.records.counts if group.has_job and not group.is_retry)
-        return [group for group in named if not self.kind_of(group)]
+        return [group for group in self.records.counts if group.has_job and not self.kind_of(group)]
 
     def _event_counts(self) -> list[EventCount]:
         counts: Counter[tuple[str, str | None]] = Counter()
         for group, count in self.records.counts.items():
-            name, kind = group.name[:40] or ("page" if group.has_list else "unnamed"), None
+            shown = "".join(filter(str.isprintable, group.name[:40]))
+            name, kind = shown or ("page" if group.has_list else "unnamed"), None
             if read_as := self.kind_of(group):
                 kind = read_as.name
-            elif group.is_retry:
-                name += " sent again"
             elif self.kind_of(group._replace(has_job=True)):
                 name += " without a job"
             counts[name, kind] += count

@@ -1,6 +1,7 @@
 """The tables of views, clicks, applications and jobs that a stream's records make."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import product
 
 from duckdb import DuckDBPyConnection
@@ -9,11 +10,13 @@ from clicklens.reading.formats.nested import members_of
 from clicklens.reading.formats.raw_table import literal
 from clicklens.reading.schema.events import entry_fields, in_stream
 from clicklens.reading.schema.headers import without_envelope
-from clicklens.reading.schema.kinds import EVENT_KINDS, JOBS, NO_COLUMN, TableKind
+from clicklens.reading.schema.kinds import EVENT_KINDS, JOBS, NO_COLUMN, TITLE, TableKind
 from clicklens.reading.schema.mapping import ColumnMap, missing_column_error
 from clicklens.reading.streams.classifier import Classifier
 from clicklens.reading.streams.records import StoredRecords
 from clicklens.settings import Settings
+
+PLACE_IN = "place in "  # starts the header of positions that are only places in a list
 
 
 def parts_of(
@@ -30,9 +33,8 @@ def parts_of(
         if not groups:
             continue
         events = ", ".join(f"({literal(one.name)}, {literal(one.counts_as)})" for one in groups)
-        is_complete = "has_job and has_title" if kind is JOBS else "has_job"
         is_alike = f"(name, counts_as) in ({events}) and has_list = {has_list}"
-        wanted = f"fault is null and {is_alike} and {is_complete}"
+        wanted = f"fault is null and {is_alike} and has_job"
         rows, malformed = f"(from records where ({wanted}) {malformed})", ""
         chosen = settings.columns_for(kind.name)
         if kind is JOBS:
@@ -72,26 +74,39 @@ def _entries(
         columns[own["job_id"]] = "json_member(entry, '')"
     elif "job_id" not in own:
         raise missing_column_error(kind, ["job_id"], records.table(columns, rows))
-    if "position" not in own:
-        own["position"] = f"place in {list_name}"
-        columns[own["position"]] = f"(ordinal - 1 + {settings.first_position})::varchar"
+    offset = f"coalesce({columns.get('list_offset', 'null')}::integer, 0)"
+    place = f"({offset} + ordinal - 1 + {settings.first_position})::varchar"
+    if header := own.get("position"):
+        is_stated = f"bool_or(plain_id({columns[header]}) is not null) over (partition by line)"
+        columns[header] = f"if({is_stated}, {columns[header]}, {place})"
+    else:
+        own["position"] = PLACE_IN + list_name
+        columns[own["position"]] = place
     for outcome, header in records.headers.outcomes.items():
         if header and outcome not in own:
             own[outcome] = header
-            columns[header] = f"is_among({columns[own['job_id']]}, {columns[header]}, line)"
+            # A page's list is parsed once and joined, so the work grows only with its length.
+            named = f"select line, unnest(ids_in({columns[header]})) as id from {pages}"
+            is_named = f"(line, {columns[own['job_id']]}) in (select (line, id) from ({named}))"
+            names_any = f"line in (select line from ({named}))"
+            columns[header] = f"is_among({is_named}, {names_any}, line)"
     own = {field: header for field, header in own.items() if chosen.get(field) != NO_COLUMN}
     raw = records.table(columns, rows)
     return ColumnMap.of(in_stream(kind, is_page=True), raw, chosen | own, settings.context_columns)
 
 
 def _jobs(records: StoredRecords, rows: str, chosen: Mapping[str, str]) -> ColumnMap:
-    """A job's fields are in its event's envelope. The event's time is when the job was updated."""
+    """A job's fields are in its event's envelope. The event's time is when the job was updated.
+
+    An event may give only the fields that have changed, so it needs no title.
+    """
     columns = {
         without_envelope(header): column
         for header, column in records.columns.items()
         if header != without_envelope(header) or header in (records.headers.job, "timestamp")
     }
-    kind = JOBS.also_called({"updated_at": "timestamp"})
+    kind = replace(JOBS, required=JOBS.required[:1], optional=(TITLE, *JOBS.optional))
+    kind = kind.also_called({"updated_at": "timestamp"})
     return ColumnMap.of(kind, records.table(columns, rows), chosen)
 
 

@@ -23,11 +23,6 @@ class RecordGroup(NamedTuple):
     counts_as: str  # the kind according to the file's layout, or empty
     has_list: bool  # whether each has a list of jobs in place of one job
     has_job: bool
-    has_title: bool
-
-    @property
-    def is_retry(self) -> bool:
-        return self.counts_as == "retry"
 
 
 @dataclass(frozen=True)
@@ -71,7 +66,7 @@ def store_records(
     connection.execute(
         f"""create or replace temp view opened as
         select *, coalesce({names} '') as name, {column(headers.job)} as single_job,
-            {column(headers.results)} as results, {column(headers.title)} as title
+            {column(headers.results)} as results
         from (
             select line, fault, text, {is_blank} as is_blank, {opened},
                 coalesce({counts_as}::varchar, '') as counts_as

@@ -12,7 +12,7 @@ from clicklens.reading.report import Report
 from clicklens.reading.schema.headers import zone_of
 from clicklens.reading.schema.kinds import FRACTIONS, MOMENTS, FieldType, SchemaField
 from clicklens.reading.schema.mapping import ColumnMap
-from clicklens.reading.values.accounting import Conventions, account, check_rejects
+from clicklens.reading.values.accounting import Conventions, account, check_rejects, check_unread
 from clicklens.reading.values.moments import read_moments
 from clicklens.reading.values.numerals import read_numerals
 from clicklens.reading.values.projection import plain_values
@@ -57,7 +57,8 @@ def convert(connection: DuckDBPyConnection, columns: ColumnMap, settings: Settin
     connection.execute(f"create or replace temp view {REJECTS} as {rejects}")
     report = account(connection, columns, conventions)
     _check_first_position(connection, report)
-    check_rejects(report, settings, [field.name for field in columns.kind.optional])
+    check_rejects(report, settings)
+    check_unread(report, settings)
     return report
 
 
@@ -68,8 +69,8 @@ def _check_second_header(connection: DuckDBPyConnection) -> None:
 
 
 def _check_first_position(connection: DuckDBPyConnection, report: Report) -> None:
-    """A stray 0 is one bad row. About as many 0s as 1s mean that positions start at 0."""
-    if not (zeros := sum(n for reason, n in report.reasons.items() if "first_position" in reason)):
+    """A stray 0 is one bad value. About as many 0s as 1s mean that positions start at 0."""
+    if not (zeros := sum(n for reason, n in report.unread.items() if "first_position" in reason)):
         return
     connection.execute("select count(*) filter (position = 1), count(position) from typed_rows")
     [(ones, placed)] = connection.fetchall()
@@ -96,7 +97,7 @@ def _parse_irregular_rows(
 ) -> Conventions:
     """Define `parsed_rows`: the irregular rows with their values filled in.
 
-    A row's first `problem` rejects it. With a `warning`, the row loads without that value.
+    A row's first `problem` rejects it. It loads without the values that its `warnings` name.
     """
     cells = {
         field: f"trimmed({columns.cell(field, lambda at: f'unpacked(cells)[{at + 1}]')})"
@@ -113,39 +114,31 @@ def _parse_irregular_rows(
             f"on {table}.spelling = if({plain} is null, {cell}, null)"
         )
         value = f"coalesce({plain}, try_cast({table}.value as {_SQL_TYPES[field.type]}))"
-        reason, is_dispensable = f"{table}.reason", _is_dispensable(field, columns, table)
+        reason = f"{table}.reason"
         if field.is_past:
             reason = f"if(is_future({value}), 'is after the day of loading', {reason})"
+            value = f"if(is_future({value}), null, {value})"
+        if field.name == "clicks":  # ad platforms omit zeros
+            warnings.append(f"if({value} is null, 'clicks is missing', null)")
+            value = f"coalesce({value}, 0)"
         if field in columns.kind.required:
             reason = f"coalesce({reason}, if({value} is null, 'is missing', null))"
-        finding = f"{{'reason': '{field.name} ' || {reason}, 'cell': {cell}}}"
-        problems.append(f"if({reason} is not null and not ({is_dispensable}), {finding}, null)")
-        warnings.append(f"if({reason} is not null and ({is_dispensable}), {finding}, null)")
-        values.append(
-            f"{f'coalesce({value}, 0)' if field.name == 'clicks' else value} as {field.sql}"
-        )
+            finding = f"{{'reason': '{field.name} ' || {reason}, 'cell': {cell}}}"
+            problems.append(f"if({reason} is not null, {finding}, null)")
+        else:
+            warnings.append(f"'{field.name} ' || {reason}")
+        values.append(f"{value} as {field.sql}")
     replaced = f"replace ({', '.join(values)})" if values else ""
     connection.execute(
         f"""create or replace temp view parsed_rows as
         select
             staged.* {replaced},
             coalesce({", ".join([*problems, _NO_FAULT])}) as problem,
-            coalesce({", ".join([*warnings, _NO_FAULT])}) as warning
+            [{", ".join(warnings)}]::text[] as warnings
         from staged {" ".join(joins)}
         where is_irregular"""
     )
     return conventions
-
-
-def _is_dispensable(field: SchemaField, columns: ColumnMap, table: str) -> str:
-    """The SQL for whether a row loads in spite of a fault in this field."""
-    if field.name == "clicks":  # ad platforms omit zeros
-        return f"{table}.reason is null"
-    if field.type is FieldType.PRICE or field.name in ("applied", "applications"):
-        return "true"
-    if field in columns.kind.optional and field.type in (FieldType.POSITION, FieldType.MOMENT):
-        return f"coalesce(is_sheet_error({table}.spelling), false)"
-    return "false"
 
 
 def _read_spellings(

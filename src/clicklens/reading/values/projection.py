@@ -31,7 +31,7 @@ def plain_values(columns: ColumnMap, settings: Settings) -> Projection:
 
     typed = [field for field in columns.fields if field.type is not FieldType.TEXT]
     irregularities = ["fault is not null", *(_irregularity(field, columns) for field in typed)]
-    if columns.kind.name == "jobs":  # all text, so a repeated header would pass for a job
+    if "title" in columns.places:  # all text, so a repeated header would pass for a job
         irregularities.append(f"list_contains($header, {columns.at(columns.places['title'])})")
         parameters["header"] = [name for name in columns.header if name]
     is_irregular = f"coalesce({' or '.join(irregularities)}, false)"

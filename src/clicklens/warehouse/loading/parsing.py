@@ -130,13 +130,15 @@ class Parser:
             "stored_rows", f"select * replace ({', '.join(replaced)}) from ({placed})"
         )
         users = "count(user_id) > 0" if "user_id" in SHAPES[kind] else "null"
-        by_day = f"select member, day, count(*), {users} from ({placed}) group by all order by all"
+        listed = "count(*) filter (is_listed)" if kind == "views" else "0"
+        counts = f"count(*), {users}, {listed}"
+        by_day = f"select member, day, {counts} from ({placed}) group by all order by all"
         sizes = self.builder.connection.execute(by_day).fetchall()
         if days := sorted({day for _, day, *_ in sizes}):
             parts = self.builder.write_days("stored_rows", kind, folder, days)
-            for member, day, size, has_users in sizes:
+            for member, day, size, has_users, in_lists in sizes:
                 logged = DayRows(kind=kind, day=day, rows=size, part=parts[day], member=member)
-                logged.has_users = has_users
+                logged.has_users, logged.listed = has_users, in_lists
                 files[member].logged.append(logged)
 
     def _masked(self, texts: list[str]) -> list[str]:

@@ -41,6 +41,8 @@ class DayRows(CatalogEntry):
     """Small files that are loaded together share a part. Its column `member` tells them apart."""
     has_users: bool | None = None
     """Whether any row came with a user's id. Earlier formats did not record it."""
+    listed: int = 0
+    """How many are views whose position is only their place in a list of results."""
     superseded: int = 0
     """How many of the rows do not count, because other files repeat or replace them."""
     superseded_by: list[int] = Field(default_factory=list)

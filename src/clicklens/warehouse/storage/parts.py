@@ -8,6 +8,7 @@ from pathlib import Path
 
 from clicklens.atomic import is_intact
 from clicklens.errors import ClicklensError
+from clicklens.sql import query
 from clicklens.store.workspace import Workspace
 from clicklens.warehouse.storage.catalog import Logged
 from clicklens.warehouse.storage.entries import FORMAT_VERSION, DayRows, ParquetPart
@@ -22,6 +23,7 @@ _COUNTS = {"views": "bigint", "clicks": "bigint"}
 _MEMBER = {"member": "integer"}
 _IDS = {"view_id": "varchar", "search_id": "varchar", "user_id": "varchar"}
 _EVENT = {**_JOB, "timestamp": "timestamptz", **_IDS, **_MEMBER}
+_ACTION = {**_EVENT, "retry_id": "varchar"}
 _FLAGS = {"clicked": "boolean", "applied": "boolean"}
 _CLICK = {**_JOB, **_PLACEMENT, "left_out": "varchar", "click": "bigint", "applications": "bigint"}
 _SPLIT = {
@@ -44,9 +46,9 @@ _VERSION = {
     "fingerprint": "ubigint",
 }
 SHAPES: dict[str, Shape] = {
-    "views": {**_EVENT, **_PLACEMENT, **_FLAGS, "variant": "varchar"},
-    "clicks": _EVENT,
-    "applications": {**_EVENT, "has_user": "boolean", "latest_click": "timestamptz"},
+    "views": {**_EVENT, **_PLACEMENT, **_FLAGS, "variant": "varchar", "is_listed": "boolean"},
+    "clicks": _ACTION,
+    "applications": {**_ACTION, "has_user": "boolean", "latest_click": "timestamptz"},
     "counts": {**_JOB, **_PLACEMENT, **_COUNTS, "applications": "bigint", **_SPLIT, **_MEMBER},
     "jobs": {**_VERSION, **_DATES, "line": "bigint"},
     "texts": {"text_id": "ubigint", "title": "varchar", "description": "varchar"},
@@ -123,7 +125,14 @@ def scan_logged(workspace: Workspace, kind: str, logged: Logged) -> str:
         for part in members
         if wanted[part] < part.rows
     ]
-    return " union all by name ".join(scans)
+    return aligned(" union all by name ".join(scans), logged)
+
+
+def aligned(scanned: str, logged: Logged) -> str:
+    """The query `scanned`, with places in lists moved to the positions that other views state."""
+    if not 0 < sum(rows.listed for _, rows in logged) < sum(rows.rows for _, rows in logged):
+        return scanned
+    return f"with scanned as not materialized ({scanned}) from ({query('warehouse/aligned_views')})"
 
 
 def days_with_user_ids(workspace: Workspace, logged: Logged) -> set[date]:

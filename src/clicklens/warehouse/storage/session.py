@@ -15,7 +15,7 @@ from clicklens.sql import query
 from clicklens.store.workspace import Workspace
 from clicklens.warehouse.storage.catalog import Logged
 from clicklens.warehouse.storage.entries import ParquetPart
-from clicklens.warehouse.storage.parts import SHAPES, scan, verify
+from clicklens.warehouse.storage.parts import SHAPES, aligned, scan, verify
 
 
 @dataclass(frozen=True)
@@ -49,19 +49,14 @@ class Session:
         if [part.rows for part in parts] == [rows.counted for _, rows in logged]:
             # Each part is all of one file's, as for any large file. That needs no join.
             file = f"{[order for order, _ in logged]}::bigint[]"
-            self.view(
-                name,
-                f"select * exclude (part, member), ({file})[part + 1] as file from ({stored})",
-            )
-            return
-        self.numbers(f"{name}_members", ["part", "member", "file"], members)
-        self.view(
-            name,
-            f"""select stored.* exclude (part, member), members.file
-            from ({stored}) as stored
-            join {name}_members as members
-                on members.part = stored.part and members.member = coalesce(stored.member, 0)""",
-        )
+            shown = f"select * exclude (part, member), ({file})[part + 1] as file from ({stored})"
+        else:
+            self.numbers(f"{name}_members", ["part", "member", "file"], members)
+            shown = f"""select stored.* exclude (part, member), members.file
+                from ({stored}) as stored
+                join {name}_members as members
+                    on members.part = stored.part and members.member = coalesce(stored.member, 0)"""
+        self.view(name, aligned(shown, logged))
 
     def show_keyed(self, kind: str, logged: Logged, keys: str) -> None:
         """Define `keyed_rows`: the rows with `file`, and with the columns that `keys` selects."""
