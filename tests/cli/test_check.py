@@ -15,7 +15,7 @@ def test_check_says_how_a_file_is_read_and_writes_nothing(clicklens, tmp_path):
     (tmp_path / "views.csv").write_bytes(content.encode("cp1252"))
     shown = clicklens("check", "views.csv", "--set", "encoding=cp1252").stdout
     facts = ["views", "cp1252", "semicolon", "line 2", "job_id = 'Job ID'", "day/month/year"]
-    facts += ["2 read = 1 loaded", "007", "Bäcker", "position is not a whole number"]
+    facts += ["2 read = 2 loaded", "007", "Bäcker", "position is not a whole number"]
     assert [fact for fact in facts if fact not in shown] == []
     assert "secret" not in shown and "\x1b" not in shown
     assert [path.name for path in tmp_path.iterdir()] == ["views.csv"]

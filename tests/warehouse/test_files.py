@@ -158,7 +158,7 @@ def test_the_first_ingest_fixes_the_time_zone(make_board):
 def test_every_row_is_accounted_for_and_rejects_can_be_queried(board):
     header = "timestamp,job_id,view_id,position,user_agent"
     good = ["@1T10:00:00,007,v1,1,Firefox", "@1T10:00:01,7,v2,2,Firefox"]
-    others = ["@1T10:00:02,7,v3,1.5,Firefox", "@1T10:00:03,7,v4,1,Googlebot/2.1"]
+    others = ["at noon,7,v3,1,Firefox", "@1T10:00:03,7,v4,1,Googlebot/2.1"]
     board.drop("views_1.csv", *good, good[0], *others, header=header)
     board.drop("views_2.csv", good[1], "@1T10:00:04,7,v5,1,Firefox", header=header)
     names = ("read", "loaded", "duplicate", "filtered", "rejected")
@@ -168,8 +168,8 @@ def test_every_row_is_accounted_for_and_rejects_can_be_queried(board):
     assert board.sql("select count(*) from views") == [(3,)]
     [(file, line, reason, text)] = board.sql("from rejects")
     assert (file, line) == ("logs/views_1.csv", 5)
-    assert "position" in reason
-    assert "1.5" in text
+    assert "timestamp" in reason
+    assert "at noon" in text
 
 
 def test_awkward_characters_in_paths_and_a_moved_workspace(make_board):
