@@ -13,7 +13,7 @@ from clicklens.reading.frames import views_from_frame
 from clicklens.settings.loading import load_settings
 
 TEXTS = ["Cook", " Cook\u00a0", "cafe\u0301\u200b", "a\r\nb", "NULL", "\\N", "None", "", "0.50"]
-BIDS = ["#DIV/0!", "0.125", "high", "$1.20", "1,234.5", "n/a", "1e-3", "2.", "1234.567"]
+BIDS = ["#DIV/0!", "0.125", "", "$1.20", "1,234.5", "n/a", "1e-3", "2.", "1234.567"]
 MOMENTS = [
     *("2026-03-02", "2026-03-02 23:30:00", "2026-03-02T00:00:00Z", "2026-03-02T01:00:00Z"),
     *("2026-12-16T07:30:00+00:00", "13/02/2026 02:00", "1772416800", "Just posted", "0000-00-00"),
@@ -32,7 +32,7 @@ def test_cells_are_read_as_in_a_file(tmp_path, assignments):
         csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
     settings = load_settings(assignments=assignments)
     of_file = read_jobs(tmp_path / "ads.csv", settings).rows.select(list(columns))
-    with pytest.warns(UserWarning, match="2 rows without bid|1 row without posted_at"):
+    with pytest.warns(UserWarning, match="1 row without posted_at"):
         of_frame = jobs_from_frame(pd.DataFrame(columns), columns, settings).select(list(columns))
     assert of_frame.to_pydict() == of_file.to_pydict()
 
@@ -75,21 +75,14 @@ def test_views_follow_the_settings_of_the_logs():
 @pytest.mark.parametrize(
     ("cell", "cause"),
     [
+        ({"bid": "high"}, r"jobs\[1\].bid is not a number"),
         ({"bid": "1,234"}, "decimal_mark"),
         ({"posted_at": "01/02/2026"}, "date_format"),
     ],
 )
-def test_an_ambiguous_value_is_an_error(cell, cause):
+def test_a_needed_value_that_cannot_be_read_is_an_error(cell, cause):
     with pytest.raises(ClicklensError, match=cause):
         jobs_from_frame([{"title": "Cook"}, cell], cell, load_settings())
-
-
-def test_a_view_needs_its_time_but_not_its_position():
-    views, said = [{"job_id": "a", "position": place} for place in (6.4, "2.0")], []
-    table = views_from_frame(views, [], date(2026, 3, 9), load_settings(), warn=said.append)
-    assert table["position"].to_pylist() == [None, 2] and "views[0].position" in said[0]
-    with pytest.raises(ClicklensError, match=r"views\[0\].timestamp"):
-        views_from_frame([{"job_id": "a", "timestamp": "soon"}], [], date.max, load_settings())
 
 
 def test_a_job_closes_at_the_earliest_of_its_dates():

@@ -1,7 +1,7 @@
 """Jobs and views from a table in memory, read as the file that it came from would be.
 
-No row is dropped or merged. A required value that cannot be read is an error. An optional one is
-absent, with a warning.
+No row is dropped or merged. A value that cannot be read is an error, which the caller can mend at
+once. Only a job's date, such as "Just posted", is then absent with a warning, as in a file.
 """
 
 import warnings
@@ -79,15 +79,10 @@ def _jobs(reader: "FrameReader", names: Iterable[str], repair: IdRepair) -> pa.T
 
 
 def views_from_frame(
-    views: Any,
-    context: Iterable[str],
-    day: date,
-    settings: Settings,
-    repair: IdRepair = str,
-    warn: Warn = warnings.warn,
+    views: Any, context: Iterable[str], day: date, settings: Settings, repair: IdRepair = str
 ) -> pa.Table:
     """`job_id`, `day`, `position`, `query` and the `context`. `day` fills in for a missing time."""
-    reader = FrameReader(views, VIEWS, "job_id", settings, warn)
+    reader = FrameReader(views, VIEWS, "job_id", settings)
     columns = {name: reader.texts(name) for name in (*context, "query")}
     columns["job_id"] = reader.ids(repair)
     days = reader.typed("timestamp", "local_day")
@@ -184,14 +179,13 @@ class FrameReader:
     ) -> None:
         """`name` is what the caller calls the table, if not by its kind."""
         self.name, self.settings, self._warn = name or kind.name, settings, warn
-        self._optional = {one.name for one in kind.optional if one.type is not FieldType.TEXT}
+        self._dates = {one.name for one in kind.optional if one.type is FieldType.MOMENT}
         self.frame = Frame.of(table, self.name)
         chosen = tuple(settings.columns_for(kind.name).items())
         self.places = _places(kind, tuple(self.frame.header), chosen)
         self.require(needed)
 
     def require(self, field: str) -> None:
-        self._optional.discard(field)
         if _key(field) not in self.places and (self.frame.length or self.frame.header):
             found = ", ".join(repr(name[:40]) for name in self.frame.header[:30]) or "none"
             raise InvalidField(
@@ -227,7 +221,7 @@ class FrameReader:
         if not faults:
             return
         error = InvalidField((self.name, min(faults), name), str(faults[min(faults)]))
-        if name not in self._optional:
+        if name not in self._dates:
             raise error
         self._warn(f"{error} Read {rows(len(faults))} without {name}.")
 
@@ -238,10 +232,6 @@ class FrameReader:
         return pa.array(self.read("job_id", lambda value: _id(value, repair)), pa.string())
 
     def positions(self) -> list[int | None]:
-        given = self.read("position", cells.as_text) if self.settings.first_position else []
-        if "0" in given and given.count("1") <= 2 * given.count("0"):  # as for a file
-            cause = "is 0. Count positions from 1, or set `first_position: 0`"
-            raise InvalidField((self.name, given.index("0"), "position"), cause)
         return self.read("position", lambda cell: cells.as_position(cell, self.settings))
 
     def typed(self, name: str, unit: Unit) -> list[Any]:

@@ -93,7 +93,7 @@ class Ranker:
             raise InvalidField(("outcome",), f"cannot be 'application'. {_NO_APPLICATIONS}")
         with python_warnings() as warn:
             table = views_from_frame(
-                views, index.context_columns, index.next_day, self._settings, repair, warn
+                views, index.context_columns, index.next_day, self._settings, repair
             )
             given = self.rate(jobs, warn)
             found = index.select(table["job_id"].to_pylist(), given)

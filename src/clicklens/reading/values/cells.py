@@ -33,6 +33,7 @@ _PLAIN_PRICE = re.compile(r"\d{1,15}(\.\d+)?([eE]-\d+)?", re.ASCII)
 _EXACT = 2**53  # below this, a float holds every whole number
 _EPOCH, _DAY_SECONDS = date(1970, 1, 1), 86_400
 _DEEPEST_POSITION = 10**6
+_SHEET_ERROR = "is a spreadsheet's error"
 _COUNT = re.compile(r"\d{1,15}(\.0*)?", re.ASCII)
 _FLAGS = {
     **dict.fromkeys(["true", "t", "yes", "y", "clicked", "applied", "wahr", "ja"], True),
@@ -147,6 +148,8 @@ def parse_spellings(
             read_moments(connection, settings.date_format, {"cell": zone})
             connection.execute(f"select spelling, {unit}(value), reason from moments")
         found = connection.fetchall()
+    if unit == "price":  # as in a file, the job loads without the value
+        found = [(text, value, reason) for text, value, reason in found if reason != _SHEET_ERROR]
     return {text: UnreadableCell(reason) if reason else value for text, value, reason in found}
 
 
