@@ -1,6 +1,6 @@
 """Sources in a real PostgreSQL."""
 
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
@@ -57,6 +57,36 @@ def test_each_day_of_the_window_is_asked_for_once(postgres, stats, with_sources)
     assert [views for _, _, views, _ in board.job_days()] == [20, 30, 41]
     board.ingest(reload=True)
     assert [views for _, _, views, _ in board.job_days()] == [21, 31, 41]
+
+
+@pytest.mark.parametrize(
+    ("column", "settings"),
+    [
+        ("timestamptz", {"timezone": "America/Los_Angeles"}),
+        ("timestamp", {"timezone": "America/Los_Angeles", "log_timezone": "UTC"}),
+        ("timestamp", {"timezone": "Asia/Tokyo", "log_timezone": "UTC"}),
+    ],
+)
+def test_a_day_has_all_its_hours_in_the_boards_zone(postgres, with_sources, column, settings):
+    postgres.execute("alter role board set timezone = 'UTC'; set timezone = 'UTC'")
+    hours = "generate_series(timestamptz '2026-03-01', '2026-03-06', '1 hour')"
+    postgres.execute(f"create table seen as select at::{column} from {hours} at")
+    select = "select at as timestamp, 'A' as job_id, 0 as clicked from seen where at::date = $day"
+    url = postgres.url.replace("postgresql:", "postgres:")
+    source = {"name": "seen", "kind": "views", "database": url, "select": select}
+    board = with_sources(source, window_days=1, **settings)
+    board.ingest(days=[date(2026, 3, 3)])
+    assert (3, "A", 24, 0) in board.job_days()
+
+
+def test_a_day_that_changes_three_days_later_is_fetched_again(postgres, stats, with_sources):
+    day = datetime.now(UTC).date() - timedelta(3)
+    postgres.execute("insert into stats values (%s, 'A', 10, 1)", [day])
+    board = with_sources(stats, window_days=1)
+    board.ingest(days=[day])
+    postgres.execute("update stats set views = 14")
+    board.ingest()
+    assert board.sql("select views from job_days") == [(14,)]
 
 
 def test_a_query_that_is_cut_short_changes_nothing(stats, with_sources):

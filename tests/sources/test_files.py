@@ -171,3 +171,12 @@ def test_a_source_declares_its_overlap_and_is_read_again_with_new_settings(with_
     assert board.job_days() == [(1, "A", 40, 2)]
     with_sources(web, app | {"overlap": "add"}, columns={"clicks": "seen"}).ingest()
     assert board.job_days() == [(1, "A", 40, 3)]
+
+
+def test_a_renamed_source_counts_once(with_sources):
+    board = with_sources({"name": "old", "path": "in/*"})
+    put(board, "in/a.csv", COUNTS.format(1, 10))
+    board.ingest()
+    put(board, "in/a.csv", COUNTS.format(1, 10) + "2026-03-02,A,20,1\n")
+    with_sources({"name": "new", "path": "in/*"}).ingest()
+    assert board.job_days() == [(1, "A", 10, 1), (2, "A", 20, 1)]

@@ -51,3 +51,32 @@ def test_a_store_that_fails_changes_nothing(s3, with_sources, monkeypatch, close
     assert not board.workspace.catalog.exists()
     board.ingest()
     assert board.job_days() == [(1, "A", 1, 1)]
+
+
+def test_an_archived_object_is_refused_alone_and_loads_once_restored(s3, with_sources, monkeypatch):
+    """SeaweedFS archives nothing, so the client is given S3's answer for that one key."""
+    from botocore.exceptions import ClientError
+    from s3fs.errors import translate_boto_error
+
+    call = type(s3)._call_s3
+
+    async def archived(self, method, *arguments, **named):
+        if method == "get_object" and named["Key"] == "cold/old.csv":
+            error = {"Code": "InvalidObjectState", "Message": "Not valid for the storage class"}
+            raise translate_boto_error(ClientError({"Error": error}, "GetObject"))
+        return await call(self, method, *arguments, **named)
+
+    board = with_sources({"name": "web", "path": "s3://board/cold/"})
+    s3.pipe("board/cold/old.csv", HEADER + b"2026-03-01 10:00,A,1\n")
+    s3.pipe("board/cold/new.csv", HEADER + b"2026-03-02 10:00,A,0\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(type(s3), "_call_s3", archived)
+        refusal = board.command("ingest", status=1).output
+    assert "board/cold/old.csv could not be fetched: Not valid for the " in " ".join(
+        refusal.split()
+    )
+    assert board.job_days() == [(2, "A", 1, 0)]
+    board.ingest()
+    monkeypatch.setattr(type(s3), "_call_s3", archived)
+    board.ingest(reload=True)
+    assert board.job_days() == [(1, "A", 1, 1), (2, "A", 1, 0)]

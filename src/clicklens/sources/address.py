@@ -58,7 +58,9 @@ class Address:
                 "extra of clicklens has the usual one."
             ) from None
         except Exception as error:
-            cause = self.hide(str(getattr(error, "orig", None) or error)).strip().rstrip(".")
+            # SQLAlchemy wraps a driver's error, and fsspec calls any HTTP error a missing file.
+            inner = error.__cause__ if isinstance(error, FileNotFoundError) else None
+            cause = self.hide(str(getattr(error, "orig", inner) or error)).strip().rstrip(".")
             raise SourceUnavailableError(
                 f"The source {self.name} could not be read, so nothing was loaded: {cause}."
             ) from None

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterator
 from datetime import date, timedelta
 from pathlib import Path
@@ -9,24 +10,31 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from clicklens.sources.address import DAY, Address
-from clicklens.sources.fetched import Delivery, Inbox
+from clicklens.sources.fetched import Delivery, Inbox, write_receipt
 
 _BATCH_ROWS = 10_000
-_SETTLING = timedelta(2)  # a day that is this old at a fetch will get no more rows
+_SETTLING = timedelta(5)
+"""A day that is this old at a fetch is final. GA4 changes one for 72 hours after it has ended."""
+_SET_ZONE = sa.text("select set_config('TimeZone', :zone, true)")
 
 
 def fetch_rows(inbox: Inbox, delivery: Delivery) -> None:
     source, address = inbox.source, Address(inbox.source)
     asked = list(_queries(inbox))
     with address.explaining_errors("postgres"):
-        engine = sa.create_engine(address.text, poolclass=sa.NullPool)
+        url = re.sub(r"^postgres\b", "postgresql", address.text)
+        engine = sa.create_engine(url, poolclass=sa.NullPool)
         with engine.connect() as connection:  # it ends in a rollback
+            if engine.dialect.name == "postgresql":  # it dates a time in the session's zone
+                connection.execute(_SET_ZONE, {"zone": inbox.zone})
             for name, receipt, statement in asked:
                 file = inbox.file(name, receipt)
                 result = connection.execute(statement, execution_options={"stream_results": True})
                 # An empty result is valid for jobs. Other kinds of row have not arrived yet.
                 if _write(result, file.path) or source.kind == "jobs":
                     delivery.files.append(file)
+                elif file.receipt.exists():  # the database has purged the day, whose rows stay here
+                    write_receipt(file.receipt, receipt)
 
 
 def _queries(inbox: Inbox) -> Iterator[tuple[str, str, sa.Executable]]:
@@ -40,7 +48,7 @@ def _queries(inbox: Inbox) -> Iterator[tuple[str, str, sa.Executable]]:
         yield f"{name}.csv", "", statement
         return
     known = [date.fromisoformat(path.stem[-10:]) for path in inbox.receipts.glob("*-??-??.csv")]
-    for day in sorted({*inbox.window(), *(known if inbox.is_reloading else ())}):
+    for day in sorted({*inbox.window(), *known}):
         if day in inbox.days or not inbox.has(f"{name}-{day}.csv", inbox.version):
             receipt = inbox.version if day <= inbox.today - _SETTLING else ""
             yield f"{name}-{day}.csv", receipt, statement.bindparams(day=day)

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from clicklens.errors import ClicklensError
 from clicklens.settings import Settings
@@ -67,13 +68,26 @@ class Inbox:
 
     @cached_property
     def version(self) -> str:
-        return digest([self.source.kind, self.source.select, self.settings.context_columns])
+        zone = [self.zone] if self.source.database and self.zone != "UTC" else []
+        return digest([self.source.kind, self.source.select, self.settings.context_columns, *zone])
+
+    @property
+    def zone(self) -> str:
+        """The zone in which the source dates its rows."""
+        return self.settings.log_timezone or self.settings.timezone
 
     def window(self) -> list[date]:
-        """The days being run (or yesterday) and the window before them, up to today."""
+        """The days being run (or yesterday) and the window before them, up to today.
+
+        A source in another zone has some of those days' events under the day before or after.
+        """
         yesterday = self.today - timedelta(1)
         first = min(self.days, default=yesterday) - timedelta(self.settings.window_days - 1)
         last = min(max(self.days, default=yesterday), self.today)
+        if self.source.kind not in ("counts", "jobs"):
+            own, theirs = ZoneInfo(self.settings.timezone), ZoneInfo(self.zone)
+            first = datetime.combine(first, time.min, own).astimezone(theirs).date()
+            last = datetime.combine(last, time.max, own).astimezone(theirs).date()
         return [first + timedelta(number) for number in range((last - first).days + 1)]
 
     @property
@@ -81,8 +95,10 @@ class Inbox:
         return self.workspace.receipts / self.source.name
 
     def has(self, name: str, version: str) -> bool:
+        if self.is_reloading or not version:
+            return False
         receipt = self.receipts / name
-        return not self.is_reloading and receipt.is_file() and receipt.read_text() == version
+        return receipt.is_file() and receipt.read_text() == version
 
     def file(self, name: str, version: str) -> FetchedFile:
         """Where to write a fetched file."""

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -19,6 +21,7 @@ from clicklens.store.artifacts import digest
 
 _ANY_DAY = "[12][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]"
 _SIGNS_OF_CHANGE = ("size", "mtime", "ETag", "etag", "LastModified", "last_modified", "updated")
+_CLOCK_ERROR = timedelta(minutes=1)
 
 
 def fetch_files(inbox: Inbox, delivery: Delivery) -> None:
@@ -37,13 +40,18 @@ def fetch_files(inbox: Inbox, delivery: Delivery) -> None:
         for remote in listed
     }
     for remote, details in sorted(listed.items()):
-        own = digest([inbox.version, [str(details.get(sign)) for sign in _SIGNS_OF_CHANGE]])
+        own = _version(details, inbox)
         parts = _parts(names[remote], _day_of(remote, address.text), inbox)
         if parts := {name: day for name, day in parts.items() if not inbox.has(name, own)}:
             copy = inbox.file(f".{names[remote]}" if inbox.source.select else names[remote], own)
             with address.explaining_errors("s3"):
-                system.get_file(remote, str(copy.path))
-                if copy.path.stat().st_size != details["size"]:
+                try:
+                    system.get_file(remote, str(copy.path))
+                except PermissionError as error:  # the store is up, but withholds this file
+                    cause = address.hide(error.strerror or str(error)).rstrip(".")
+                    delivery.files.append(_withheld(inbox.file(next(iter(parts)), own), cause))
+                    continue
+                if details["size"] not in (None, copy.path.stat().st_size):
                     raise OSError(f"{remote} changed or was cut short while it was fetched")
             delivery.files += _selected(copy, parts, inbox)
     present = {str(inbox.receipts / name) for name in names.values()}
@@ -60,21 +68,45 @@ def _open(pattern: str, root: Path) -> tuple[Any, str]:
     if "://" not in pattern:
         pattern = str(root / Path(pattern).expanduser())
     system, path = fsspec.url_to_fs(pattern, skip_instance_cache=True, use_listings_cache=False)
-    is_folder = not re.search(r"[*?\[]", path) and system.isdir(path)
+    if _is_web_address(path):  # to fsspec, any file that holds a link is a folder
+        is_folder = system.info(path).get("mimetype") == "text/html" and system.isdir(path)
+    else:
+        is_folder = not re.search(r"[*?\[]", path) and system.isdir(path)
     return system, f"{path}/**" if is_folder else path
+
+
+def _is_web_address(path: str) -> bool:
+    """Whether it is an HTTP address without wildcards."""
+    return re.fullmatch(r"https?://[^*\[]*", path) is not None
 
 
 def _tables(system: Any, pattern: str, inbox: Inbox) -> Iterator[tuple[str, dict[str, Any]]]:
     """The matching files, except those that would be ignored in the logs folder."""
     fixed = re.sub(r"[^/]*[*?\[].*|[^/]*$", "", pattern, count=1)
-    for remote, details in system.glob(pattern, detail=True).items():
+    if _is_web_address(pattern):
+        # `glob` would take a server's error for no match. A feed that is made on demand has another
+        # size at each request, and HTTP itself tells when it is cut short.
+        found = {pattern: system.info(pattern) | {"size": None}}
+    else:
+        found = system.glob(pattern, detail=True)
+    for remote, details in found.items():
         below = Path(remote.removeprefix(fixed))
         is_aside = any(part.startswith((".", "_")) for part in below.parts) or not is_table(below)
         is_ours = not inbox.workspace.outputs.isdisjoint([Path(remote), *Path(remote).parents])
-        if details["type"] == "directory" or not details["size"] or is_aside or is_ours:
+        if details["type"] == "directory" or details["size"] == 0 or is_aside or is_ours:
             continue
         if not is_ignored(below, inbox.settings.ignore):
             yield remote, details
+
+
+def _version(details: dict[str, Any], inbox: Inbox) -> str:
+    """It changes with the file. It is empty if nothing but a fetch can tell whether it has."""
+    signs = [details.get(sign) for sign in _SIGNS_OF_CHANGE]
+    with suppress(KeyError, ValueError, TypeError):
+        # HTTP's time is in whole seconds, so a file that is new may change and keep it.
+        if parsedate_to_datetime(details["Last-Modified"]) < datetime.now(UTC) - _CLOCK_ERROR:
+            signs.append(details["Last-Modified"])
+    return digest([inbox.version, list(map(str, signs))]) if any(signs[1:]) else ""
 
 
 def _name(remote: str) -> str:
@@ -94,6 +126,13 @@ def _parts(name: str, day: date | None, inbox: Inbox) -> dict[str, date | None]:
     if day or not DAY.search(inbox.source.select or ""):
         return {name: day}
     return {f"{name}-{each}": each for each in inbox.window()}
+
+
+def _withheld(file: FetchedFile, cause: str) -> FetchedFile:
+    """An empty file, which the warehouse refuses under the name of the one that was not given."""
+    file.path.write_bytes(b"")
+    remedy = "Restore it if it is archived, allow reading it, or `unload` it."
+    return replace(file, refusal=f"{file.receipt} could not be fetched: {cause}. {remedy}")
 
 
 def _selected(copy: FetchedFile, parts: dict[str, date | None], inbox: Inbox) -> list[FetchedFile]:
