@@ -1,9 +1,8 @@
 -- One row per view that counts, with every click that it is credited with.
 -- `actor` is the user who answers for it: the one who clicked, else the one who saw it.
--- `view_key` is as in applied_views.sql. `clicked_at` is null if a late click is only inferred.
+-- `clicked_at` is null if a late click is only inferred.
 select
     day, views.timestamp, views.job_id, view_id, search_id, views.user_id, position, query, context, variant,
-    hash(day, views.timestamp, views.job_id, view_id, search_id, views.user_id, position, query) as view_key,
     applied,
     least(views.clicked_at, if(inferred_clicks.is_clicked_same_day, inferred_clicks.clicked_at, null)) as clicked_at,
     coalesce(views.clicker, inferred_clickers.clicker, views.user_id) as actor,

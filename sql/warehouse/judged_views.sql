@@ -1,6 +1,14 @@
 -- One row per view that counts. `left_out` says why no model may learn from it, if that is so.
+-- A stand-in for a forgotten user is nobody again. `view_key` is as in applied_views.sql.
 select
-    views.*,
+    views.* replace (
+        if(starts_with(views.user_id, '(forgotten)'), null, views.user_id) as user_id,
+        if(starts_with(views.actor, '(forgotten)'), null, views.actor) as actor
+    ),
+    hash(
+        views.day, timestamp, views.job_id, view_id, search_id,
+        if(starts_with(views.user_id, '(forgotten)'), null, views.user_id), position, query
+    ) as view_key,
     case
         when list_contains(getvariable('blocked_users')::varchar[], views.actor) then 'blocked'
         when whole_days.actor is not null or single_jobs.actor is not null then 'flood'

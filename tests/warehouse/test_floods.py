@@ -1,11 +1,14 @@
 """One user must not move what the models learn."""
 
 import random
+import re
 from datetime import date
 
+import pyarrow.parquet as pq
 import pytest
 
 from clicklens.store.database import connect
+from clicklens.warehouse import forget
 from clicklens.warehouse.days.events import judge_events
 from clicklens.warehouse.storage.session import Session
 
@@ -96,6 +99,46 @@ def test_the_settings_apply_to_days_that_are_already_loaded(make_board):
         assert learned(board) == sums(expected)
     assert board.warehouse.totals(DAY).blocked_views == 5
     assert b"u7" not in board.workspace.catalog.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("views_lack", "clicks_lack"),
+    [
+        ([], []),
+        pytest.param(["view_id"], ["view_id"], marks=pytest.mark.slow),
+        pytest.param(["user_id"], [], marks=pytest.mark.slow),
+    ],
+)
+def test_those_who_were_left_out_stay_out_once_forgotten(make_board, views_lack, clicks_lack):
+    board, names = make_board("floods.blocked_users=[blocked-bea]"), "mallory blocked-bea u7"
+    events = ordinary() + [("j1", "mallory", True)] * 12 + [("j2", "mallory", True)]
+    events += [("j3", "blocked-bea", True), *FLOODS["a click on every job"]]
+    deliver(board, random.Random(0).sample(events, len(events)), views_lack, clicks_lack)
+    before = learned(board), board.warehouse.totals(DAY)
+    assert before[0] == sums([*ordinary(), ("j2", "mallory", True)])
+
+    for user in [*names.split(), "mal"]:
+        forget(board.context, user)
+    make_board().ingest()  # other rules, so the day is built again
+    assert (learned(board), board.warehouse.totals(DAY)) == before
+    make_board().ingest(reload=True)
+    assert (learned(board), board.warehouse.totals(DAY)) == before
+    with board.warehouse.pages(DAY, DAY) as pages:
+        users = pages.sql("select unnest([user_id, actor]) from judged_views").fetchall()
+    assert all(user is None or re.fullmatch(r"u\d+", user) for (user,) in users)
+    for path in board.workspace.warehouse.rglob("*.parquet"):
+        assert not re.search("mallory|blocked-bea", str(pq.read_table(path).to_pydict()))
+    board.command("artifacts", "verify")
+
+
+def test_another_visitors_equal_views_are_not_taken_for_a_forgotten_flood(board):
+    rows = [f"@1T10:00:00,{job},{user},{int(click)}" for job, user, click in ordinary()]
+    rows += ["@1T11:00:00,j1,mal,1"] * 12 + ["@1T11:00:00,j1,,1"] * 3
+    board.drop("views.csv", *rows, header="timestamp,job_id,user_id,clicked")
+    board.ingest()
+    forget(board.context, "mal")
+    board.ingest(reload=True)
+    assert learned(board) == sums(ordinary() + [("j1", None, True)] * 3)
 
 
 PLAIN_HEAVY_USE = """

@@ -6,12 +6,15 @@ from datetime import timedelta
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
 from clicklens.reading import EVENT_KINDS
+from clicklens.settings.warehouse import FloodSettings
 from clicklens.store.faults import explaining_faults
 from clicklens.warehouse.committing import commit
+from clicklens.warehouse.days.events import judge_events
+from clicklens.warehouse.days.stand_ins import BLOCKED, KEYS
 from clicklens.warehouse.storage.building import Builder
 from clicklens.warehouse.storage.catalog import Catalog
 from clicklens.warehouse.storage.entries import DayRows, LoadedFile, ParquetPart
-from clicklens.warehouse.storage.forgotten import ForgottenUsers
+from clicklens.warehouse.storage.forgotten import MASK, ForgottenUsers
 from clicklens.warehouse.warehouse import Warehouse
 
 
@@ -29,7 +32,7 @@ class Erasure:
 def forget(context: Context, user_id: str) -> Erasure:
     """Erase the id from the warehouse, and from all later loads. The caller holds the lock.
 
-    The user's events stay, as those of nobody.
+    The user's events stay, as those of nobody. Those that were left out stay out.
     """
     if not (user_id := user_id.strip()):
         raise ClicklensError("The user's id is empty. Give it as it stands in the logs.")
@@ -37,6 +40,7 @@ def forget(context: Context, user_id: str) -> Erasure:
         forgotten = catalog.forgotten = catalog.forgotten or ForgottenUsers.nobody()
         forgotten.add(user_id)
         builder.set(user_id=user_id)
+        _note_left_out(builder, catalog, user_id, context.settings.floods)
         warnings: list[str] = []
         erased = {kind: _erase_events(builder, catalog, kind, warnings) for kind in EVENT_KINDS}
         _erase_clicked(builder, catalog)
@@ -75,6 +79,7 @@ def expire_events(context: Context) -> None:
                 file.leave_out_expired(due(file))
             for rows in due(file):
                 rows.part = rows.remainder = None
+                catalog.stand_ins.pop(rows.day, None)
                 if built := catalog.days.get(rows.day):
                     built.is_expired, built.clicked = True, None
                 if credited := catalog.credited.get(rows.day):
@@ -102,6 +107,30 @@ def without_forgotten(builder: Builder, rejects: str, forgotten: ForgottenUsers 
     masked = table.drop_columns("text").append_column("text", pa.array(texts, pa.string()))
     builder.connection.register("masked_rejects", masked)
     return "masked_rejects"
+
+
+def _note_left_out(builder: Builder, catalog: Catalog, user_id: str, floods: FloodSettings) -> None:
+    """Give the user a stand-in on each day on which the user is blocked or has a flood."""
+    is_blocked, own = user_id in floods.blocked_users, []
+    days = [day for day, built in catalog.days.items() if is_blocked or built.totals.flood_users]
+    for kind, key in KEYS.items():
+        builder.show_logged(f"searched_{kind}", kind, catalog.active(kind, days))
+        rows = f"searched_{kind} where user_id = getvariable('user_id')"
+        own.append(f"select day, '{kind}' as kind, {key} from {rows}")
+    run = builder.connection.execute
+    run(f"create temp table own_events as {' union all '.join(own)}")
+    for (day,) in run("select distinct day from own_events").fetchall():
+        if not is_blocked:
+            judge_events(builder, catalog, [day], floods)
+            if not builder.has_rows("floods where actor = getvariable('user_id')"):
+                continue
+        earlier = catalog.stand_ins.get(day)
+        builder.show("earlier", "stand_ins", [earlier] if earlier else [])
+        stand_in = BLOCKED if is_blocked else f"{MASK} {day} {earlier.rows if earlier else 0}"
+        rows = f"select kind, key, '{stand_in}' from own_events where day = '{day}'"
+        part = builder.write(f"(from earlier union all {rows})", "stand_ins", f"stand-ins/{day}")
+        assert part is not None
+        catalog.stand_ins[day] = part
 
 
 def _erase_events(builder: Builder, catalog: Catalog, kind: str, warnings: list[str]) -> int:

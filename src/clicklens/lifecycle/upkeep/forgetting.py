@@ -39,7 +39,7 @@ def forget_user(context: Context, user_id: str) -> tuple[Erasure, int]:
     if user_id.strip() in context.settings.floods.blocked_users:
         warning = (
             "The id is still in the setting floods.blocked_users, where it has no effect any more. "
-            "Remove it from there."
+            "Remove it from there. The user's events so far stay left out."
         )
         erased = replace(erased, warnings=[*erased.warnings, warning])
     return erased, artifacts

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from datetime import date, timedelta
 
 from clicklens.settings.warehouse import FloodSettings
+from clicklens.warehouse.days.stand_ins import BLOCKED, show_events
 from clicklens.warehouse.storage.catalog import Catalog, Logged
 from clicklens.warehouse.storage.session import Session
 
@@ -17,9 +18,10 @@ def judge_events(
         return catalog.active(kind, set(days).union(*(shifted(days, by) for by in shifts)))
 
     views, clicks = active("views"), active("clicks", 1)
-    session.show_logged("logged_views", "views", views)
-    session.show_logged("nearby_views", "views", active("views", -1, 1))
-    session.show_logged("logged_clicks", "clicks", clicks)
+    nearby = {*days, *shifted(days, -1), *shifted(days, 1)}
+    show_events(session, catalog, "logged_views", "views", views, nearby)
+    show_events(session, catalog, "nearby_views", "views", active("views", -1, 1), nearby)
+    show_events(session, catalog, "logged_clicks", "clicks", clicks, nearby)
     session.compute("duplicate_views", only_if=views)
     session.compute("matched_clicks", "loose_clicks", only_if=clicks)
     session.define("counted_views")
@@ -37,7 +39,8 @@ def _find_heavy_use(session: Session, views: int, floods: FloodSettings) -> None
     """Two cheap counts name the suspects, so that only their views need an exact one."""
     # An ordinary bucket then holds a quarter of the limit.
     buckets = 1 + 4 * views // floods.max_views_per_job
-    session.set(**floods.model_dump(mode="json"), buckets=buckets)
+    blocked = {"blocked_users": [*floods.blocked_users, BLOCKED]}
+    session.set(**floods.model_dump(mode="json") | blocked, buckets=buckets)
     session.run("bucket_of")
     session.run("is_shared")
     session.define("click_credits")

@@ -50,6 +50,8 @@ class Catalog(CatalogEntry):
     former_digests: dict[str, str] = Field(default_factory=dict)
     """The names that format 1 gave to days' contents. Stored results know the days by them."""
     forgotten: ForgottenUsers | None = None
+    stand_ins: dict[date, ParquetPart] = Field(default_factory=dict)
+    """The events of forgotten users who were left out. See days/stand_ins.py."""
     needs_purge: bool = False
     """Files that the catalog no longer names may hold what had to be erased."""
 
@@ -126,7 +128,7 @@ class Catalog(CatalogEntry):
     def parts(self) -> list[ParquetPart]:
         """Every file that the catalog names."""
         parts = [*self.texts, *self.history(), *self.exposures(self.days)]
-        parts += self.clicked(self.days)
+        parts += [*self.clicked(self.days), *self.stand_ins.values()]
         parts += [own.credits for own in self.credited.values() if own.credits]
         for file in self.files:
             logged = (part for rows in file.logged for part in (rows.part, rows.remainder))

@@ -69,6 +69,7 @@ SHAPES: dict[str, Shape] = {
     },
     # `day` is the application's. With `view_day`, `click` names a row of day_clicks.
     "credits": {**_CLICK, "view_day": "date", "applied_at": "timestamptz"},
+    "stand_ins": {"kind": "varchar", "key": "varchar", "stand_in": "varchar"},
     "job_history": {**_VERSION, "valid_from": "date", "valid_to": "date", "last_seen": "date"},
 }
 
