@@ -1,13 +1,16 @@
+import json
+
 import numpy as np
 import pyarrow as pa
 import pytest
 
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.numbers import Curve, NumberColumn
+from clicklens.ctr.packing import pack, unpack
 
 
-def paying(*salaries):
-    extras = pa.array([{"Salary": cell} for cell in salaries], pa.map_(pa.string(), pa.string()))
+def paying(*salaries, header="Salary"):
+    extras = pa.array([{header: cell} for cell in salaries], pa.map_(pa.string(), pa.string()))
     blank = pa.nulls(len(salaries), pa.string())
     return Jobs.of(pa.table({"title": blank, "description": blank, "extras": extras}))
 
@@ -21,8 +24,41 @@ def test_periods_of_pay_are_brought_to_a_year():
 
 def test_a_column_of_bare_amounts_keeps_its_unit_and_its_currency():
     column = NumberColumn.learn("salary", paying("до $600", "$900", "1200"))
-    values = column.read(paying("$700", "$12,000 a year", "25 000 грн", "90000"))
-    assert values == pytest.approx([700, 1000, np.nan, 90_000], nan_ok=True)
+    values = column.read(paying("$700", "$12,000 a year", "25 000 грн", "9000"))
+    assert values == pytest.approx([700, 1000, np.nan, 9000], nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("usual", "read"), [("$50,000", [1, 1, 0, 0]), ("$50,000 AUD", [1, 0, 1, 0])]
+)
+def test_a_bare_dollar_sign_is_the_boards_own(usual, read):
+    column = NumberColumn.learn("salary", paying(usual, usual, "S$50,000"))
+    values = column.read(paying("$40,000", "US$40,000", "A$40,000", "R$ 40.000"))
+    assert np.nan_to_num(values).tolist() == [40_000 * is_read for is_read in read]
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [("hourly_rate", np.nan), ("Offered salary", np.nan), ("years", 0), ("pay_grade", 0)],
+)
+def test_zero_is_no_pay_but_is_a_number(header, expected):
+    jobs = paying("0", "12", "15", header=header)
+    assert NumberColumn.learn(header, jobs).read(jobs)[0] == pytest.approx(expected, nan_ok=True)
+
+
+def test_pay_that_is_far_from_the_rest_is_hourly_or_missing():
+    column = NumberColumn.learn("salary", paying("50000", "60000", "70000"))
+    values = column.read(paying("17.5", "350", "1", "$5,000 an hour", "400000"))
+    assert values == pytest.approx([36_400, np.nan, np.nan, np.nan, 400_000], nan_ok=True)
+
+
+def test_a_model_of_format_2_reads_plain_amounts_as_it_learned_them(tmp_path):
+    pack(NumberColumn("salary", None, "USD", False, 60_000.0), tmp_path, "column")
+    stored = json.loads((tmp_path / "column.json").read_text())
+    del stored["fields"]["is_pay"]
+    (tmp_path / "column.json").write_text(json.dumps(stored))
+    values = unpack(tmp_path.joinpath, "column").read(paying("0", "17.5", "$900", "DOE + 401k"))
+    assert values == pytest.approx([0, 17.5, 900, np.nan], nan_ok=True)
 
 
 def test_a_curve_follows_a_bend_and_holds_outliers_in():

@@ -50,6 +50,10 @@ def is_known_beforehand(header: str) -> bool:
     return bool(_among([header], f"industry state employer {_PAY} {_PLACES} {_TERMS}"))
 
 
+def is_usual_pay(header: str) -> bool:
+    return bool(_among([header], _PAY))
+
+
 def _among(headers: list[str], usual: str) -> list[str]:
     wanted = set(map(plain_header, usual.split()))
     return [header for header in headers if plain_header(header) in wanted]

@@ -1,14 +1,16 @@
 """Numeric columns of the jobs file: each enters as a smooth curve, and a flag for no value."""
 
 import math
+import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from clicklens.ctr.arrays import Floats, Ints
+from clicklens.ctr.arrays import Floats, Ints, Mask
 from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.features.columns import is_usual_pay
 from clicklens.ctr.features.group import EVEN_SIGMA, Contributions, MissingDataError
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.amounts import HOURS, MONTHS, Amount, read_amount
@@ -18,6 +20,12 @@ _WAVES = np.arange(2, 7)
 _ANGLES = np.pi * _WAVES
 _AT_MEDIAN = np.cos(_ANGLES / 2)
 _USUAL_PERIODS = np.array([1.0, MONTHS, HOURS])
+_PAY_HEADER = re.compile(
+    "(?i)(?:salary|wages?|pay|gehalt|lohn|salaire|sueldo|sal[aá]rio|stipendio|зарплата)"
+    r"(?:[\W_]*(?:min|max|low|high|from|to|avg|amount|usd|eur|gbp))?$"
+)
+# Pay is believed within this factor of the median: as it is written, and with a guessed period.
+_BELIEVED, _BELIEVED_GUESS = 30.0, 4.0
 
 
 @storable("number_column")
@@ -28,6 +36,9 @@ class NumberColumn:
     If most amounts name a period of pay, the unit is a year; otherwise it is whatever the bare
     amounts are in. An amount of the other kind takes the period (hour, month or year) that brings
     it nearest to the median. An amount in another currency than the usual one is missing.
+
+    Pay is read more strictly, since a wrong amount is worse than none. It is missing if it is far
+    from the median, unless it is an hourly rate among yearly ones, or the reverse.
     """
 
     name: str
@@ -35,15 +46,18 @@ class NumberColumn:
     currency: str = ""
     is_yearly: bool = False
     median: float = 0.0
+    is_pay: bool = False
 
     @classmethod
     def learn(cls, name: str, jobs: Jobs, decimal_mark: str | None = None) -> "NumberColumn":
-        cells, amounts = _amounts(jobs, name, decimal_mark)
+        is_pay = is_usual_pay(name) or _PAY_HEADER.search(name) is not None
+        cells, amounts = _amounts(jobs, name, decimal_mark, is_pay)
         if (cells < 0).all():
             raise MissingDataError(f"the jobs have no {name}")
-        currencies = Counter(amounts[cell].currency for cell in cells.tolist())
+        written = (amounts[cell].currency for cell in cells.tolist())
+        currencies = Counter("USD" if one == "$" else one for one in written)
         currency = max(sorted(filter(None, currencies)), key=currencies.__getitem__, default="")
-        column = cls(name, decimal_mark, currency)
+        column = cls(name, decimal_mark, currency, is_pay=is_pay)
         values, per_year = column._as_written(jobs)
         is_read, has_period = ~np.isnan(values), ~np.isnan(per_year)
         if not is_read.any():
@@ -57,11 +71,25 @@ class NumberColumn:
         values, per_year = self._as_written(jobs)
         is_bare = np.isnan(per_year)
         values = np.where(is_bare, values, values * per_year)
-        if len(other := np.flatnonzero((is_bare == self.is_yearly) & ~np.isnan(values))):
-            options = values[other, None] * _USUAL_PERIODS ** (1 if self.is_yearly else -1)
-            nearest = np.abs(np.arcsinh(options) - math.asinh(self.median)).argmin(axis=1)
-            values[other] = options[np.arange(len(options)), nearest]
-        return values
+        periods = _USUAL_PERIODS ** (1 if self.is_yearly else -1)
+        guessed = np.where(is_bare == self.is_yearly, self._nearest(values, periods), values)
+        if self.is_pay:
+            is_odd = (
+                is_bare & ~self._is_near(guessed, _BELIEVED) & ("month" not in self.name.lower())
+            )
+            guessed[is_odd] = self._nearest(values[is_odd], np.array([HOURS, 1 / HOURS]))
+            factor = np.where(guessed == values, _BELIEVED, _BELIEVED_GUESS)
+            guessed[~self._is_near(guessed, factor)] = np.nan
+        return guessed
+
+    def _nearest(self, values: Floats, factors: Floats) -> Floats:
+        """Each value times the factor that brings it nearest to the median."""
+        distances = np.abs(np.arcsinh(values[:, None] * factors) - math.asinh(self.median))
+        nearest: Floats = values * factors[distances.argmin(axis=1)]
+        return nearest
+
+    def _is_near(self, values: Floats, factor: Floats | float) -> Mask:
+        return (values <= self.median * factor) & (values >= self.median / factor)
 
     @property
     def unit(self) -> str:
@@ -72,8 +100,8 @@ class NumberColumn:
         return f"{figure} {self.unit}".strip()
 
     def _as_written(self, jobs: Jobs) -> tuple[Floats, Floats]:
-        cells, amounts = _amounts(jobs, self.name, self.decimal_mark)
-        is_usual = [not self.currency or one.currency in ("", self.currency) for one in amounts]
+        cells, amounts = _amounts(jobs, self.name, self.decimal_mark, self.is_pay)
+        is_usual = [one.may_be_in(self.currency) for one in amounts]
         values = np.where(is_usual, [one.value for one in amounts], np.nan)
         return values[cells], np.array([one.per_year for one in amounts])[cells]
 
@@ -147,7 +175,12 @@ def learn(name: str, jobs: Jobs, decimal_mark: str | None) -> NumberGroup:
     return NumberGroup(name, EVEN_SIGMA, column, curve)
 
 
-def _amounts(jobs: Jobs, name: str, decimal_mark: str | None) -> tuple[Ints, list[Amount]]:
+def _amounts(
+    jobs: Jobs, name: str, decimal_mark: str | None, is_pay: bool
+) -> tuple[Ints, list[Amount]]:
     """Each job's place in a list of amounts. The last, at -1, is that of an empty cell."""
     cells, spellings = jobs.category(name)
-    return cells, [*(read_amount(cell, decimal_mark) for cell in spellings), Amount(math.nan)]
+    return cells, [
+        *(read_amount(cell, decimal_mark, is_pay) for cell in spellings),
+        Amount(math.nan),
+    ]
