@@ -115,6 +115,7 @@ def test_a_workspace_of_the_first_release_serves_at_once_and_unchanged(released,
 def test_a_guarded_server_that_starts_before_its_ranker_is_copied(trained, start_api, tmp_path):
     folder, shown = tmp_path / "deployed", {"Authorization": "Bearer sesame"}
     search = {"query": "hushword", "job_ids": ["1"], "context": {"user_id": "visitor-8841"}}
+    search["context"]["device"] = "hushword"
     with start_api(folder, env=os.environ | {TOKEN_VARIABLE: "sesame"}) as api:
         ask = api.client
         assert ask.get("/health").status_code == 503
@@ -132,6 +133,7 @@ def test_a_guarded_server_that_starts_before_its_ranker_is_copied(trained, start
         metrics = ask.get("/metrics", headers=shown).text
         assert 'clicklens_request_seconds_count{route="/rank",status="401"} 3.0' in metrics
         assert "clicklens_unknown_ads_total 1.0" in metrics
+        assert 'clicklens_unknown_context_total{column="device"} 1.0' in metrics
 
         workers = psutil.Process(api.process.pid).children()
         api.process.kill()

@@ -31,6 +31,25 @@ def test_ads_stand_by_click_chance_times_bid(ranker, jobs):
     assert on_desktop.click_chance.mean() > 1.1 * ads.click_chance.mean()
 
 
+def test_a_query_finds_and_scores_an_ad_with_or_without_accents(ranker):
+    plain, accented = ranker.rank("manager"), ranker.rank("mánagér")
+    pd.testing.assert_frame_equal(plain, accented)
+    assert "new" in set(ranker.rank("manager", jobs=[NEW | {"title": "Mänager"}]).job_id)
+
+
+def test_a_value_of_context_that_the_logs_never_had_is_warned_of(ranker, jobs, recwarn):
+    def views(*devices):
+        return [{"job_id": jobs.job_id[0], "device": device} for device in devices]
+
+    ranker.rank("manager", context={"device": " MOBILE"})
+    ranker.predict(views("desktop", None))
+    assert not recwarn
+    with pytest.warns(UserWarning, match="device 'iPhone 15' is unknown"):
+        ranker.rank("manager", context={"device": "iPhone 15"})
+    with pytest.warns(UserWarning, match=r"device 'tv' \(and 1 more\) is unknown"):
+        ranker.predict(views("mobile", "tv", "watch", "tv"))
+
+
 def test_the_reasons_name_what_sets_an_ad_apart(ranker):
     twins = [NEW, NEW | {"job_id": "dear", "bid": 8}]
     ads = ranker.rank("manager", ["new", "dear"], jobs=twins)

@@ -35,7 +35,7 @@ def load_ad_model(artifact: Artifact) -> AdModel:
     """Read the model of a `model` or `round` artifact, after checking each of its files."""
     artifact.verify()
     model: AdModel = unpack(artifact.file, "model")
-    if model.tokeniser_version != tokeniser.VERSION:
+    if model.tokeniser_version > tokeniser.VERSION:
         raise ClicklensError(f"{artifact} needs a newer tokeniser. Please upgrade clicklens.")
     return model
 

@@ -10,7 +10,7 @@ from typing import Any
 from clicklens.ctr.text import tokeniser
 from clicklens.store.artifacts import Artifact, Recipe
 
-_LEARNING = 4  # of features, losses and the choice of penalties
+_LEARNING = 5  # of features, losses and the choice of penalties
 
 CODE_VERSIONS = {
     "snapshot": 1,
@@ -21,10 +21,10 @@ CODE_VERSIONS = {
     "round": _LEARNING,
     "cv": 2,
     "ad-fit": _LEARNING,
-    "search": 4,
+    "search": 5,
     "model": _LEARNING,
     "scores": 1,
-    "ranker": 3,
+    "ranker": 4,
     "report": 4,
 }
 

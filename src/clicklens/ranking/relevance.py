@@ -47,11 +47,11 @@ class Relevance:
 
     def idf(self, words: Sequence[str], board: WordIndex, added: WordIndex | None) -> Floats:
         """Each word's weight. It is 0 if no active ad holds the word, and no `added` one."""
-        numbers = board.vocabulary.find(words)
+        numbers = map(board.number, words)
         holders = np.array([self.holders[number] if number >= 0 else 0 for number in numbers])
         is_held = holders > 0
         if added is not None:
-            is_held |= added.vocabulary.find(words) >= 0
+            is_held |= np.array([added.number(word) for word in words]) >= 0
         weights: Floats = np.log((self.active_ads + 1) / (holders + 0.5)) * is_held
         return weights
 

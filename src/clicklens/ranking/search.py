@@ -51,6 +51,9 @@ class Search:
 class Ranking:
     """`columns` gives the ranked ads. A column is computed only if it is asked for."""
 
+    unknown_context: Sequence[str] = ()
+    """The columns of context whose value the model has not learned. The `Ranker` sets it."""
+
     def __init__(self, ad_index: AdIndex, search: Search, rules: RankingSettings) -> None:
         self._ad_index, self._search, model = ad_index, search, ad_index.search_model
         self.words, self.variant, self._rules = query_words(search.query), search.variant, rules

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from clicklens.context import Context
 from clicklens.ctr.arrays import Floats
 from clicklens.ctr.search.users.histories import Histories
-from clicklens.ctr.search.views import query_words
+from clicklens.ctr.search.views import Views, query_words
 from clicklens.errors import InvalidField
 from clicklens.ranking.ad_index import AdIndex
 from clicklens.ranking.ads import RatedAds, columns_read
@@ -95,6 +95,8 @@ class Ranker:
             found = index.select(table["job_id"].to_pylist(), given)
             if [one.ads is index.unknown for one in found] == [True]:
                 warn(_NONE_KNOWN)
+            asked = Views.of_table(table, np.zeros(0, int), index.context_columns).context
+            self._unknown_context({name: one.values for name, one in asked.items()}, warn)
         chances = index.chances(table, found, self._users.of_views(views, history, given))
         chance: Floats = chances[0] if outcome == "click" else chances.prod(axis=0)
         return chance
@@ -185,7 +187,22 @@ class Ranker:
         ranking = Ranking(self._index, search, self._settings.ranking)
         if 0 < ranking.unknown == ranking.candidates:
             warn(_NONE_KNOWN)
+        asked = {name: [value] for name, value in values.items() if value}
+        ranking.unknown_context = self._unknown_context(asked, warn)
         return ranking
+
+    def _unknown_context(self, context: Mapping[str, list[str]], warn: Warn) -> list[str]:
+        """Warn of each column with a value that the model has not learned, and list them."""
+        model, columns = self._index.search_model, []
+        for name, values in context.items():
+            if model and (unknown := model.unknown_values(name, values)):
+                others = f" (and {len(unknown) - 1:,} more)" * (len(unknown) > 1)
+                warn(
+                    f"The {name} {unknown[0][:60]!r}{others} is unknown to the model, so it has no "
+                    "effect of its own. Spell each value as the logs do."
+                )
+                columns.append(name)
+        return columns
 
     def scores(self, jobs: Any, warn: Warn, *, with_reasons: bool = False) -> pa.Table:
         """The columns of `clicklens score`, with each job's record as the run saw it."""

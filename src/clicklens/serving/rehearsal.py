@@ -23,7 +23,7 @@ def serve_day(ranker: Ranker, day: SearchDay) -> Served:
         day.candidates.take(firsts).to_pylist(), np.split(by_engine, firsts[1:]), strict=False
     ):
         row_of = {ids[row]: row for row in rows}
-        asked = search["query"], list(row_of), warn
+        asked = search["query"], list(row_of), _unheard
         context = {name: search[name] for name in ranker.context_columns if name in search}
         answer = by_model = ranker.ranking(
             *asked,
@@ -38,6 +38,10 @@ def serve_day(ranker: Ranker, day: SearchDay) -> Served:
         served.place[_rows(answer, row_of)] = np.arange(len(rows))
         served.place_by_model[_rows(by_model, row_of)] = np.arange(len(rows))
     return served
+
+
+def _unheard(warning: str) -> None:
+    """A simulated searcher may be the first from some place, which nobody need be told."""
 
 
 def _rows(ranking: Ranking, row_of: dict[str, int]) -> Ints:

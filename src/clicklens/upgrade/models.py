@@ -38,7 +38,9 @@ _TAGS = {
 _ADDED_FIELDS: dict[str, dict[str, Any]] = {
     "category_group": {"flags_none": False},
     "job_record": {"placements": None},
+    "number_column": {"is_pay": False},
     "prepared_ads": {"profiles": None},
+    "query_matcher": {"ignores_accents": False},
     "search_features": {
         "inherited": [],
         "trained": None,

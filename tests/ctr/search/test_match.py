@@ -7,7 +7,7 @@ import pytest
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.search.matching.index import WordIndex
 from clicklens.ctr.search.matching.match import MEASURES, Matcher
-from clicklens.ctr.search.views import Labels
+from clicklens.ctr.search.views import Labels, query_words
 
 JOBS = Jobs.of(
     pa.table(
@@ -81,3 +81,34 @@ def test_many_queries_at_once_are_measured_as_each_alone():
     together = MATCHER.measure(INDEX, ads, Labels.of(pa.array(queries)))
     alone = [list(measures(query, ad).values()) for query, ad in zip(queries, ads, strict=True)]
     np.testing.assert_allclose(together, alone, rtol=1e-12)
+
+
+def titled(*titles):
+    return Jobs.of(pa.table({"title": titles, "description": [None] * len(titles)}))
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_match"),
+    [
+        *[("Ingénieur", "ingenieur", True), ("İŞÇİ", "isci", True), ("ISITMA", "ısıtma", True)],
+        *[("Łódź", "lodz", True), ("Kỹ", "ky", True), ("Οδηγός", "ΟΔΗΓΟΣ", True)],
+        *[("мой", "мои", False), ("їх", "іх", False), ("バス", "ハス", False)],
+        *[("काम", "कम", False), ("ป่า", "ปา", False)],
+    ],
+)
+def test_only_latin_and_greek_accents_are_ignored(one, other, is_match):
+    index = WordIndex.of(titled(one, other))
+    for place, query in enumerate((one, other)):
+        found = index.ads_with(query_words(query)[0]).tolist()
+        assert found == ([0, 1] if is_match else [place])
+
+
+def test_two_spellings_count_as_one_word_and_measure_alike():
+    jobs = titled("Café cafe", "Cook")
+    index, matcher, ads = WordIndex.of(jobs, only=["café"]), Matcher.learn(jobs), np.array([0])
+    assert index.counts("cafe", ads)[0, 0] == 2
+    plain, accented = (
+        matcher.measure(index, ads, matcher.spelled(Labels.one(query)))
+        for query in ("cafe", "CAFÉ")
+    )
+    np.testing.assert_array_equal(plain, accented)

@@ -1,3 +1,4 @@
+import html
 import sys
 import unicodedata
 
@@ -38,6 +39,9 @@ def rows_of(text):
         ("वरिष्ठ अभियंता", ["वरिष्ठ", "अभियंता"]),
         ("Children’s nurse, 'nights'", ["children's", "nurse", "nights"]),
         ("'); drop", ["drop"]),
+        ("Kranken\u00adschwester, Ärzt\u2060in", ["krankenschwester", "ärztin"]),
+        ("مُهَنْدِس", ["مهندس"]),
+        (r"C\+\+ / F\# / C\-level", ["c++", "f#", "c", "level"]),
     ],
 )
 def test_titles_give_usable_words(title, expected):
@@ -49,6 +53,15 @@ def test_markup_changes_neither_words_nor_appearance():
     field = tokenise(pa.array([marked, "Pay Is GOOD! R&D"]), has_markup=True)
     assert rows_of(field.text) == [["pay", "is", "good", "r", "d"]] * 2
     assert field.marks[0].tolist() == field.marks[1].tolist()
+
+
+@pytest.mark.parametrize("times", [0, 1, 2])
+def test_markup_is_no_word_however_often_it_was_escaped(times):
+    text = "<style>p {}</style><!-- x --><a href=\"?a=1&amp;b\" id='y'>Caf&eacute;&nbsp;cook</a>"
+    for _ in range(times):
+        text = html.escape(text)
+    field = tokenise(pa.array([text, "&#60;b&#62;Café&#x3C;/b&#x3E; co<wbr>ok"]), has_markup=True)
+    assert rows_of(field.text) == [["café", "cook"]] * 2
 
 
 def test_a_less_than_sign_is_not_markup():

@@ -19,8 +19,8 @@ from clicklens.ctr.packing import storable
 from clicklens.ctr.text.marks import count_marks
 from clicklens.ctr.text.words import Text, Vocabulary
 
-VERSION = 1
-"""Stored in every model: a model scores only with the tokeniser that it was trained with."""
+VERSION = 2
+"""Stored in every model and with cached words. Every version must split plain text alike."""
 
 _FEW = 25  # up to this many texts, reading each one whole is faster
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff"  # Thai, Lao, kana, ideographs
@@ -30,8 +30,28 @@ _WORD = re.compile(rf"([{_UNSPACED}]+)|\.net\b|{_LETTER}+(?:'{_LETTER}+)*(?:\+\+
 # Without those scripts, combining marks and underscores, a far simpler pattern finds the same.
 _RARE = re.compile(rf"[{_UNSPACED}{_COMBINING}_]")
 _PLAIN_WORD = re.compile(r"\.net\b|\w++(?:'\w++)*+(?:\+\+|#)?")
-_MARKUP = (
-    r"(?is)<(script|style)\b.*?</(script|style)>|<!--.*?-->|</?[a-z][^<>]*>|&lt;/?[a-z][^&]*&gt;"
+# These stand inside a word and are no part of its spelling: the soft hyphen, invisible joiners and
+# marks of direction, the optional vowel signs of Hebrew and Arabic, and the Arabic tatweel.
+_UNWRITTEN = re.compile(
+    "[\u00ad\u200d-\u200f\u2060\ufeff\u05b0-\u05bd\u05c1\u05c2\u0640\u064b-\u0652]"
+)
+_ESCAPED_AGAIN = re.compile(r"&(?:amp;)+(?=#?\w+;)")  # as in &amp;nbsp;
+
+
+def _markup(start: str, inside: str, end: str) -> str:
+    hidden = rf"{start}(script|style)\b.*?{start}/(script|style){end}|{start}!--.*?--{end}"
+    return rf"(?is){hidden}|{start}/?[a-z]{inside}*?{end}"
+
+
+# Each step has bytes of which its pattern needs one, since those are found a hundred times faster.
+_MARKUP_STEPS = (
+    ((b"<wbr",), "<wbr ?/?>", ""),
+    ((b"<",), _markup("<", "[^<>]", ">"), " "),
+    (
+        (b"lt;", b"#60;", b"#x3c;", b"#x3C;"),
+        _markup("&(?:amp;)*(?:lt|#60|#x3c);", "(?:[^&]|&[^l])", "&(?:amp;)*(?:gt|#62|#x3e);"),
+        " ",
+    ),
 )
 
 
@@ -61,7 +81,9 @@ class Field:
 
 def words(text: str) -> list[str]:
     """Lower-case words. `C++`, `C#` and `.NET` stay whole; unspaced scripts give letter pairs."""
-    folded = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", _UNWRITTEN.sub("", text)).replace("’", "'")
+    folded = text.casefold().replace("\\+", "+").replace("\\#", "#")  # Markdown writes C\+\+
     found: list[str] = []
     if (folded.isascii() and "_" not in folded) or not _RARE.search(folded):
         for piece in folded.split():
@@ -104,7 +126,7 @@ def read(pieces: Text) -> Field:
 
 
 def _read_each(texts: list[str]) -> tuple[Text, Ints]:
-    plain = list(map(html.unescape, texts))
+    plain = [html.unescape(_ESCAPED_AGAIN.sub("&", one)) if "&" in one else one for one in texts]
     return Text.of(list(map(words, plain))), count_marks(plain)
 
 
@@ -115,12 +137,9 @@ def _without_markup(column: pa.ChunkedArray, has_markup: bool) -> pa.Array:
         if is_ready
         else column.cast(pa.large_string()).combine_chunks().fill_null("")
     )
-    if has_markup and _may_hold_markup(texts):
-        return pc.replace_substring_regex(texts, _MARKUP, " ")
+    if has_markup and (buffer := pa.concat_arrays([texts]).buffers()[2]) is not None:
+        held = buffer.to_pybytes()
+        for signs, pattern, replacement in _MARKUP_STEPS:
+            if any(sign in held for sign in signs):
+                texts = pc.replace_substring_regex(texts, pattern, replacement)
     return texts
-
-
-def _may_hold_markup(texts: pa.Array) -> bool:
-    """Look for a tag's first byte, which is a hundred times faster than matching `_MARKUP`."""
-    held = pa.concat_arrays([texts]).buffers()[2]
-    return held is not None and any(map(held.to_pybytes().__contains__, (b"<", b"&lt;")))

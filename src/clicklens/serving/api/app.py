@@ -107,6 +107,7 @@ def _rank(ranker: Ranker, asked: schema.RankRequest, metrics: Metrics) -> Respon
         explore=asked.explore,
     )
     metrics.count_ads(ranking.candidates, ranking.unknown)
+    metrics.count_unknown_context(ranking.unknown_context)
     arm = {"variant": ranking.variant} if ranking.variant else {}
     ads = ranking.rows(EXPLAINED if asked.explain else BRIEF)
     return _answer(ranker, {**arm, "ads": ads}, warnings)

@@ -4,6 +4,7 @@ The workers add up their counts through files in $PROMETHEUS_MULTIPROC_DIR, whic
 """
 
 import time
+from collections.abc import Iterable
 from functools import cache
 
 from prometheus_client import (
@@ -39,6 +40,12 @@ class Metrics:
         self._unknown = Counter(
             "clicklens_unknown_ads", "Candidates about which nothing was known.", registry=None
         )
+        self._unknown_context = Counter(
+            "clicklens_unknown_context",
+            "Searches with a value of this column that the model has not learned.",
+            ["column"],
+            registry=None,
+        )
         self._registry = CollectorRegistry()
         self._registry.register(self)
         MultiProcessCollector(self._registry)  # type: ignore[no-untyped-call]
@@ -47,6 +54,11 @@ class Metrics:
         self._ads.inc(ranked)
         if unknown:
             self._unknown.inc(unknown)
+
+    def count_unknown_context(self, columns: Iterable[str]) -> None:
+        """The names are the model's own, so there are few."""
+        for column in columns:
+            self._unknown_context.labels(column).inc()
 
     def exposition(self) -> Response:
         return Response(generate_latest(self._registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)

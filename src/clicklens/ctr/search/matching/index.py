@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -9,9 +10,11 @@ from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints, Sparse, blocks, in_threads
 from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.entries import Entries
 from clicklens.ctr.packing import storable
+from clicklens.ctr.search.matching.accents import unaccented
 from clicklens.ctr.text.tokeniser import words
-from clicklens.ctr.text.words import Numbering, Text, Vocabulary
+from clicklens.ctr.text.words import Text, Vocabulary
 
 FIELDS = ("title", "body", "employer", "state", "industry")
 
@@ -24,7 +27,10 @@ _MOST = (np.uint32(1) << _BITS) - np.uint32(1)
 @storable("word_index")
 @dataclass(frozen=True)
 class WordIndex:
-    """Word number n is in the ads `ads[starts[n]:starts[n + 1]]`, which are in ascending order."""
+    """Word number n is in the ads `ads[starts[n]:starts[n + 1]]`, which are in ascending order.
+
+    Spellings that differ only in their accents are one word.
+    """
 
     vocabulary: Vocabulary
     starts: Ints
@@ -40,13 +46,10 @@ class WordIndex:
         """Index the jobs' words, or `only` these."""
         texts = [jobs.field("title").text, jobs.field("body").text]
         texts += [_attribute(jobs, name) for name in FIELDS[2:]]
-        if only is None:
-            numbers = Numbering()
-            for text in texts:
-                numbers.of(text.vocabulary.words)
-            only = list(numbers)
-        vocabulary = Vocabulary(list(only))
-        renumbered = [vocabulary.find(text.vocabulary.words) for text in texts]
+        spelled = [list(map(unaccented, text.vocabulary.words)) for text in texts]
+        wanted = chain(*spelled) if only is None else map(unaccented, only)
+        vocabulary = Vocabulary(list(dict.fromkeys(wanted)))
+        renumbered = list(map(vocabulary.find, spelled))
 
         def count(rows: slice) -> Sparse:
             return sum(
@@ -62,6 +65,11 @@ class WordIndex:
 
     def __len__(self) -> int:
         return len(self.lengths)
+
+    def number(self, word: str) -> int:
+        """The word's number, or -1. An index of workspace format 2 has words with their accents."""
+        number = self.vocabulary.number(word)
+        return self.vocabulary.number(unaccented(word)) if number < 0 else number
 
     def ads_with(self, word: str) -> Ints:
         return self.ads[self._span(word)]
@@ -83,7 +91,7 @@ class WordIndex:
         return np.column_stack([np.bincount(word, n, len(self.vocabulary)) for n in by_field])
 
     def _span(self, word: str) -> slice:
-        number = self.vocabulary.number(word)
+        number = self.number(word)
         return slice(0, 0) if number < 0 else slice(self.starts[number], self.starts[number + 1])
 
 
@@ -98,12 +106,9 @@ def _attribute(jobs: Jobs, name: str) -> Text:
 
 def _packed(text: Text, numbers: Ints, width: int, field: int) -> Sparse:
     """Rows x the index's words: the counts of one field, each shifted to its place."""
-    bag = text.bag()
-    columns = numbers[bag.indices]
-    is_indexed = columns >= 0
-    counts = np.minimum(bag.data[is_indexed], _MOST[field]).astype(np.uint32) << _SHIFTS[field]
-    starts = np.concatenate([[0], np.cumsum(is_indexed)])[bag.indptr].astype(np.int32)
-    return sparse.csr_array((counts, columns[is_indexed], starts), shape=(len(text), width))
+    held = Entries.counting(text.offsets, numbers.take(text.tokens), width)
+    counts = np.minimum(held.values, _MOST[field]).astype(np.uint32) << _SHIFTS[field]
+    return held._replace(values=counts).matrix()
 
 
 def _unpacked(packed: Ints) -> Ints:

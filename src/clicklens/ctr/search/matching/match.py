@@ -12,6 +12,7 @@ from clicklens.ctr.arrays import Floats, Ints, blocks
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.query_match import DELTA, LAMBDA
 from clicklens.ctr.packing import storable
+from clicklens.ctr.search.matching.accents import unaccented_query
 from clicklens.ctr.search.matching.index import FIELDS, WordIndex
 from clicklens.ctr.search.matching.keys import find, keys_of
 from clicklens.ctr.search.views import Labels, query_words
@@ -48,6 +49,8 @@ class Matcher:
     probability: Floats
     """Words x (title, body)."""
     mean_lengths: Floats
+    ignores_accents: bool = True
+    """False in a model of workspace format 2, which knows words and queries with their accents."""
 
     @classmethod
     def learn(cls, jobs: Jobs) -> "Matcher":
@@ -63,6 +66,12 @@ class Matcher:
             probability=(np.vstack([uses, [0, 0]]) + 0.5) / (lengths.sum(axis=0) + 1),
             mean_lengths=(lengths.sum(axis=0) + 1) / ((lengths > 0).sum(axis=0) + 1),
         )
+
+    def spelled(self, queries: Labels) -> Labels:
+        """The queries as the model learned them, which is how `measure` takes them."""
+        if not self.ignores_accents:
+            return queries
+        return Labels(queries.codes, list(map(unaccented_query, queries.values)))
 
     def measure(self, index: WordIndex, ads: Ints, queries: Labels) -> Floats:
         """Rows x `MEASURES`. A measure is NaN where the query or the field has no words."""

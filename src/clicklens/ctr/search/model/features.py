@@ -146,6 +146,7 @@ class SearchFeatures:
 
     def of_views(self, ads: DescribedAds, views: Views) -> tuple[Floats, dict[str, Keys]]:
         """Rows x `VIEW_PARTS`, with NaN for what is unknown, and every trait of the views."""
+        views = replace(views, query=self.matcher.spelled(views.query))
         match = self.matcher.measure(ads.index, views.ad, views.query)
         in_title, in_body = match[:, _IN_TITLE], match[:, _IN_BODY]
         age = np.maximum(views.day - ads.posted[views.ad], 0)

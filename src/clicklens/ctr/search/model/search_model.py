@@ -8,6 +8,7 @@ Both factors build on the ad model's logit. The user model then moves them by th
 
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.packing import pack, storable
 from clicklens.ctr.position.curve import PositionCurve
 from clicklens.ctr.search.matching.index import FIELDS, WordIndex
+from clicklens.ctr.search.model import traits
 from clicklens.ctr.search.model.factor import AdTerms, Factor, Prediction
 from clicklens.ctr.search.model.features import DescribedAds, SearchFeatures
 from clicklens.ctr.search.users.pasts import Pasts
@@ -69,6 +71,17 @@ class SearchModel:
         """The columns of the jobs file that it reads, beside the title and the description."""
         numbers = [number.name for number in self.features.numbers]
         return [*FIELDS[2:], "posted_at", *self.features.categories, *numbers]
+
+    def unknown_values(self, column: str, values: list[str]) -> list[str]:
+        """Those values of one of the `context_columns` that no view had in training."""
+        known = self._known_keys.get(traits.context(column), set())
+        pairs = zip(values, traits.context_keys(column, values).tolist(), strict=True)
+        return [value for value, key in pairs if value and key not in known]
+
+    @cached_property
+    def _known_keys(self) -> dict[str, set[int]]:
+        names, effects = set(map(traits.context, self.context_columns)), self.factors[0].effects
+        return {one.kind.name: set(one.known.tolist()) for one in effects if one.kind.name in names}
 
     def having(self, users: UserModel | None) -> "SearchModel":
         return replace(self, users=users)

@@ -11,6 +11,7 @@ import pyarrow as pa
 from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.data.copies import plain_value, repost_keys
 from clicklens.ctr.data.jobs import Jobs, once_per_job
+from clicklens.ctr.search.matching.accents import unaccented
 from clicklens.ctr.search.matching.keys import keys_of, level_keys, odd
 from clicklens.ctr.search.views import Labels, Views, query_words
 from clicklens.ctr.text.words import Keys
@@ -75,10 +76,13 @@ def of_searches(views: Views, context_columns: Iterable[str]) -> dict[str, Keys]
     }
     for name in context_columns:
         labels = views.context.get(name) or Labels.one(None)
-        # Having no value is a value too: such views may have a rate of their own.
-        values = [f"is {plain_value(value.strip())}" for value in labels.values]
-        traits[context(name)] = keys_of(context(name), values)[labels.codes, None]
+        traits[context(name)] = context_keys(name, labels.values)[labels.codes, None]
     return traits
+
+
+def context_keys(name: str, values: Iterable[str]) -> Keys:
+    """Having no value is a value too: such views may have a rate of their own."""
+    return keys_of(context(name), [f"is {plain_value(value.strip())}" for value in values])
 
 
 def place_words(jobs: Jobs, columns: Iterable[str]) -> Keys:
@@ -104,7 +108,9 @@ def same_place(of_jobs: Keys, views: Views) -> Keys:
 
 def _place_keys(places: list[str]) -> Keys:
     rows = [[*query_words(place), *[""] * PLACE_WORDS][:PLACE_WORDS] for place in places]
-    keys = keys_of("place", [word for row in rows for word in row]).reshape(len(places), -1)
+    keys = keys_of("place", [unaccented(word) for row in rows for word in row]).reshape(
+        len(places), -1
+    )
     return keys[:, : max(keys.any(axis=0).sum(), 1)]
 
 
