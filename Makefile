@@ -11,9 +11,10 @@ TEST := OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
 # mypy and import-linter need the package in one folder, as it is in the wheel.
 TREE := build/lint
 MAPPED := config flows sql tasks
+FLOORS ?= build/floors
 BENCHMARKS ?= $(basename $(notdir $(shell grep -l '^if __name__' benchmarks/*.py)))
 
-.PHONY: install demo test test-system test-slow lint bench constraints
+.PHONY: install demo test test-system test-slow test-floors lint bench constraints
 
 install: $(VENV)/.installed
 
@@ -28,6 +29,14 @@ test-system: $(VENV)/.dev
 
 test-slow: $(VENV)/.dev
 	$(BIN)/pytest -m slow
+
+# The demo on the lowest versions that pyproject.toml allows. pip cannot choose those, and uv can.
+test-floors:
+	$(PYTHON) -m venv --clear $(FLOORS)
+	$(FLOORS)/bin/python -m pip install --quiet --disable-pip-version-check uv
+	$(FLOORS)/bin/uv pip install --quiet --python $(FLOORS) --resolution lowest-direct \
+		--requirements pyproject.toml --editable .
+	$(FLOORS)/bin/clicklens demo --workspace $(FLOORS)/demo
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
