@@ -1,3 +1,4 @@
+import json
 import math
 
 import numpy as np
@@ -5,6 +6,7 @@ import pyarrow as pa
 import pytest
 
 from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.packing import pack, unpack
 from clicklens.ctr.search.matching.index import WordIndex
 from clicklens.ctr.search.matching.match import MEASURES, Matcher
 from clicklens.ctr.search.views import Labels, query_words
@@ -112,3 +114,18 @@ def test_two_spellings_count_as_one_word_and_measure_alike():
         for query in ("cafe", "CAFÉ")
     )
     np.testing.assert_array_equal(plain, accented)
+
+
+def test_a_model_of_format_2_keeps_what_it_learned_of_accented_words(monkeypatch, tmp_path):
+    jobs, ads, query = titled("Ingénieur réseau", "Cook"), np.arange(2), Labels.one("Ingénieur")
+    with monkeypatch.context() as patch:
+        patch.setattr("clicklens.ctr.search.matching.index.unaccented", str)
+        stored_index, matcher = WordIndex.of(jobs), Matcher.learn(jobs)
+        then = matcher.measure(stored_index, ads, query)
+    pack(matcher, tmp_path, "matcher")
+    stored = json.loads((tmp_path / "matcher.json").read_text())
+    del stored["fields"]["ignores_accents"]
+    (tmp_path / "matcher.json").write_text(json.dumps(stored))
+    matcher = unpack(tmp_path.joinpath, "matcher")
+    for index in (stored_index, WordIndex.of(jobs)):
+        np.testing.assert_array_equal(matcher.measure(index, ads, matcher.spelled(query)), then)
