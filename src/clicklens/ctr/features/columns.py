@@ -4,6 +4,7 @@ A usual column is known before any click, so it cannot hold the outcome. It is r
 header alone, in any letter case and with any separators.
 """
 
+import re
 from dataclasses import dataclass
 
 from clicklens.ctr.data.jobs import Jobs, plain_header
@@ -15,6 +16,7 @@ _PAY = """
     salary_range_to pay_min pay_max min_pay max_pay compensation_min compensation_max
     annual_salary yearly_salary monthly_salary hourly_rate hourly_pay hourly_wage
 """
+_OTHER_PAY = "sal[aá](?:ry|ire|rio)|gehalt|lohn|sueldo|stipendio|зарплат|(?:pay|wages?)$"
 _PLACES = "location job_location work_location city job_city country job_country"
 _TERMS = """
     salary_period pay_period salary_frequency pay_frequency salary_currency
@@ -42,7 +44,7 @@ def job_columns(jobs: Jobs, settings: Settings) -> JobColumns:
     others = [header for header in headers if plain_header(header) not in named]
     categories = [*features.categories, *_among(others, f"{_PLACES} {_TERMS}")]
     numbers = [*features.numbers, *_among(others, _PAY)]
-    return JobColumns(numbers, categories, _among(categories, f"state {_PLACES}"))
+    return JobColumns(numbers, categories, list(filter(is_place, categories)))
 
 
 def is_known_beforehand(header: str) -> bool:
@@ -50,8 +52,12 @@ def is_known_beforehand(header: str) -> bool:
     return bool(_among([header], f"industry state employer {_PAY} {_PLACES} {_TERMS}"))
 
 
-def is_usual_pay(header: str) -> bool:
-    return bool(_among([header], _PAY))
+def is_place(header: str) -> bool:
+    return bool(_among([header], f"state {_PLACES}"))
+
+
+def is_pay(header: str) -> bool:
+    return bool(_among([header], _PAY) or re.search(_OTHER_PAY, plain_header(header)))
 
 
 def _among(headers: list[str], usual: str) -> list[str]:

@@ -1,7 +1,6 @@
 """Numeric columns of the jobs file: each enters as a smooth curve, and a flag for no value."""
 
 import math
-import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
@@ -10,7 +9,7 @@ from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints, Mask
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.columns import is_usual_pay
+from clicklens.ctr.features.columns import is_pay
 from clicklens.ctr.features.group import EVEN_SIGMA, Contributions, MissingDataError
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.amounts import HOURS, MONTHS, Amount, read_amount
@@ -20,10 +19,6 @@ _WAVES = np.arange(2, 7)
 _ANGLES = np.pi * _WAVES
 _AT_MEDIAN = np.cos(_ANGLES / 2)
 _USUAL_PERIODS = np.array([1.0, MONTHS, HOURS])
-_PAY_HEADER = re.compile(
-    "(?i)(?:salary|wages?|pay|gehalt|lohn|salaire|sueldo|sal[aá]rio|stipendio|зарплата)"
-    r"(?:[\W_]*(?:min|max|low|high|from|to|avg|amount|usd|eur|gbp))?$"
-)
 # Pay is believed within this factor of the median: as it is written, and with a guessed period.
 _BELIEVED, _BELIEVED_GUESS = 30.0, 4.0
 
@@ -50,14 +45,13 @@ class NumberColumn:
 
     @classmethod
     def learn(cls, name: str, jobs: Jobs, decimal_mark: str | None = None) -> "NumberColumn":
-        is_pay = is_usual_pay(name) or _PAY_HEADER.search(name) is not None
-        cells, amounts = _amounts(jobs, name, decimal_mark, is_pay)
+        cells, amounts = _amounts(jobs, name, decimal_mark, is_pay(name))
         if (cells < 0).all():
             raise MissingDataError(f"the jobs have no {name}")
         written = (amounts[cell].currency for cell in cells.tolist())
         currencies = Counter("USD" if one == "$" else one for one in written)
         currency = max(sorted(filter(None, currencies)), key=currencies.__getitem__, default="")
-        column = cls(name, decimal_mark, currency, is_pay=is_pay)
+        column = cls(name, decimal_mark, currency, is_pay=is_pay(name))
         values, per_year = column._as_written(jobs)
         is_read, has_period = ~np.isnan(values), ~np.isnan(per_year)
         if not is_read.any():
