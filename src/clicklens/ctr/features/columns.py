@@ -4,6 +4,7 @@ A usual column is known before any click, so it cannot hold the outcome. It is r
 header alone, in any letter case and with any separators.
 """
 
+import re
 from dataclasses import dataclass
 
 from clicklens.ctr.data.jobs import Jobs, plain_header
@@ -15,6 +16,7 @@ _PAY = """
     salary_range_to pay_min pay_max min_pay max_pay compensation_min compensation_max
     annual_salary yearly_salary monthly_salary hourly_rate hourly_pay hourly_wage
 """
+_OTHER_PAY = "sal[aá](?:ry|ire|rio)|gehalt|lohn|sueldo|stipendio|зарплат|(?:pay|wages?)$"
 _PLACES = "location job_location work_location city job_city country job_country"
 _TERMS = """
     salary_period pay_period salary_frequency pay_frequency salary_currency
@@ -55,7 +57,7 @@ def is_place(header: str) -> bool:
 
 
 def is_pay(header: str) -> bool:
-    return bool(_among([header], _PAY)) or "salary" in plain_header(header)
+    return bool(_among([header], _PAY) or re.search(_OTHER_PAY, plain_header(header)))
 
 
 def _among(headers: list[str], usual: str) -> list[str]:
