@@ -59,8 +59,8 @@ def fit_search(context: Context, prepared: PreparedWindow, ad_fit: Artifact) -> 
         trained.summary.write(folder)
         pq.write_table(trained.held_out, folder / HELD_OUT_SEARCHES)
 
-    inputs = {"features": prepared.features, "ad fit": ad_fit, "users": _digest(users)}
-    return produce(context, "search", inputs, write, context_columns=names)
+    inputs = {"features": prepared.features, "ad-fit": ad_fit}
+    return produce(context, "search", inputs, write, context_columns=names, users=_digest(users))
 
 
 def _sample_of_users(context: Context, prepared: PreparedWindow) -> pa.Table | None:

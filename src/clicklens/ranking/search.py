@@ -141,7 +141,7 @@ class Ranking:
                 return self._texts(name)
             case "why":
                 return self._reasons()
-            case "application_chance":
+            case "application_chance" if self._conversion is not None:
                 values = self._click_chance * self._conversion
             case _:
                 values = getattr(self, f"_{name}")

@@ -133,7 +133,8 @@ class SearchFeatures:
     def describe(self, jobs: Jobs, parts: Floats, index: WordIndex) -> tuple[DescribedAds, Floats]:
         """The ads, and their own measures. `parts` are those of the ad model's logits."""
         found = traits.of_ads(jobs, self.categories)
-        job, columns = found["job"][:, 0], [np.zeros((len(jobs), 0))]
+        job = found["job"][:, 0]
+        columns: list[Floats] = [np.zeros((len(jobs), 0))]
         for number in self.numbers:
             values, trait = number.column.read(jobs), traits.column(number.name)
             columns.append(number.curve.basis(values))

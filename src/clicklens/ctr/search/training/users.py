@@ -150,4 +150,5 @@ def _likeliest_sigmas(precision: Floats, evidence: Floats, groups: Ints) -> Floa
         measured = np.bincount(groups, 1 - covariance.diagonal() / sigmas**2) + 1
         sigmas = np.sqrt(squares / measured)[groups]
     # Rounded, so that the last digits of a machine's arithmetic do not reach the weights.
-    return np.exp(np.log(sigmas).round(2))
+    rounded: Floats = np.exp(np.log(sigmas).round(2))
+    return rounded

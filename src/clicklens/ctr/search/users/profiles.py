@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -38,7 +39,7 @@ class Profiles:
         return cls(*map(np.concatenate, zip(*(one.fields for one in parts), strict=True)))
 
     @property
-    def fields(self) -> tuple[Ints, Ints, Ints, Floats]:
+    def fields(self) -> tuple[Any, ...]:
         return self.keys, self.topics, self.numbers, self.rates
 
     def take(self, rows: Ints) -> "Profiles":
@@ -63,6 +64,7 @@ class Profiler:
         numbers = np.reshape(places, (len(places), len(jobs))).T
         return Profiles(
             np.hstack([found[name] for name in self.trait_names]).astype(np.uint32),
-            *(np.rint(UNIT * one).astype(np.int8, "C") for one in (self.topics.of(jobs), numbers)),
+            np.rint(UNIT * self.topics.of(jobs)).astype(np.int8, "C"),
+            np.rint(UNIT * numbers).astype(np.int8, "C"),
             np.column_stack(rates).astype(np.float32),
         )

@@ -1,5 +1,6 @@
 """The user model: how a user's past moves each factor's logit. With no past, it moves nothing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,7 +23,7 @@ class UserModel:
     """For each factor: weights for the measures and the impersonal logit, and an intercept."""
 
     def moves(
-        self, ads: Profiles, pasts: Pasts, position: PositionCurve, logits: list[Floats]
+        self, ads: Profiles, pasts: Pasts, position: PositionCurve, logits: Sequence[Floats]
     ) -> list[dict[str, Floats]]:
         """For each factor, given its impersonal logits: what to add to them, in two parts."""
         measures, moves = Measures.like(ads), []
