@@ -95,7 +95,10 @@ class SimulatedBoard:
         """Those of the ad model, and then of the search model."""
         artifact = self.night(number).artifact(self.context(), "model")
         model, search = load_ad_model(artifact), load_search_model(artifact)
-        more = [search.coef, *(effects.means for effects in search.effects)] if search else []
+        more = []
+        for factor in search.factors if search else ():
+            more += [factor.coef, *(effects.means for effects in factor.effects)]
+        more += search.users.weights if search and search.users else []
         return Weights(np.concatenate([[model.intercept], model.coef, *more]))
 
     def live(self):
