@@ -5,18 +5,19 @@
 Each board is written as log files. A model learns from its first five days, and `clicklens replay`
 is asked about the next three. The truth is what that model's order really wins on those pages.
 The boards differ in their seed and in how fast attention falls with the position. No ad bids.
+A board with applications is ordered for them, and gives a row for each outcome.
 """
 
 import argparse
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from benchmarks.real_data import nyc_texts
 from benchmarks.simulated_workspace import command, ranker_of, simulated, train
@@ -29,20 +30,34 @@ KINDS: dict[str, dict[str, Any]] = {
     "stopping": {"stopping": 0.8},
     "stopping-in-order": {"stopping": 0.8, "reads_in_order": True},
     "fixed-engine": {"shuffle": 0.01},
+    "returning-users": {"tastes": True, "applications": True},
 }
 
 
-def judge(scenario: PageScenario, texts: pa.Table, root: Path) -> dict[str, float]:
-    context, start = simulated(scenario, texts, root), scenario.dates[TRAINING_DAYS]
+def judge(scenario: PageScenario, texts: pa.Table, root: Path) -> Iterator[dict[str, Any]]:
+    """The forecast and the truth, for each outcome."""
+    context, days = simulated(scenario, texts, root), scenario.dates[TRAINING_DAYS:]
     trained = train(context, scenario.dates[TRAINING_DAYS - 1])
-    found = command(context, f"replay --start {start} --model {trained.model.version}")
+    goal: Any = "application" if scenario.applications else "click"
+    line = f"replay --start {days[0]} --model {trained.model.version} --set ranking.goal={goal}s"
+    found = command(context, line)
 
-    board = simulate_pages(scenario, texts)
-    views = board.views.filter(pc.field("day") >= start)
-    asked = views.select(["job_id", "query", "timestamp", "device"])
-    chances = ranker_of(context, trained).predict(asked, jobs=board.jobs)
-    figures = {name: found[name] for name in ("lift", "low", "high")}
-    return figures | {"truth": true_lift(views, chances, scenario)}
+    board, ranker = simulate_pages(scenario, texts), ranker_of(context, trained)
+    views = board.views.filter(np.isin(board.views["day"].to_pylist(), days))
+    frame, chances = views.to_pandas(), []
+    logged = [*{"job_id", "user_id", "timestamp", "query", "device", "location"} & {*frame}]
+    for day in days:  # each day's order knows what users did until the day before
+        past = frame[frame.day < day]
+        history = past[["job_id", "user_id", "timestamp", "position", "clicked"]]
+        if scenario.applications:
+            history = history.assign(applied=past.applied_at < pd.Timestamp(day))
+        asked = frame.loc[frame.day == day, logged].assign(timestamp=pd.Timestamp(day))
+        chances.append(ranker.predict(asked, jobs=board.jobs, history=history, outcome=goal))
+    for outcome in dict.fromkeys(["click", goal]):
+        lift = found if outcome == "click" else found["applications"] or {}
+        truth = true_lift(views, np.concatenate(chances), scenario, outcome)
+        figures = {name: lift.get(name) for name in ("lift", "low", "high")}
+        yield figures | {"outcome": outcome, "truth": truth}
 
 
 def summarise(boards: pd.DataFrame) -> list[str]:
@@ -78,10 +93,13 @@ def main() -> None:
                 **KINDS[kind],
             )
             with tempfile.TemporaryDirectory() as folder:
-                boards.append(judge(scenario, texts, Path(folder)))
-            print(f"{kind}, board {seed}: {boards[-1]}", file=sys.stderr)
-        rows.append([kind, *summarise(pd.DataFrame(boards))])
-    print_table(["Boards", "Answered", "Held", "True lift", "Forecast ± s.e.", "Interval"], rows)
+                found = [*judge(scenario, texts, Path(folder))]
+            print(f"{kind}, board {seed}: {found}", file=sys.stderr)
+            boards += found
+        for outcome, own in pd.DataFrame(boards).set_index("outcome").groupby("outcome"):
+            rows.append([kind, f"{outcome}s", *summarise(own)])
+    figures = ["Answered", "Held", "True lift", "Forecast ± s.e.", "Interval"]
+    print_table(["Boards", "Outcome", *figures], rows)
 
 
 if __name__ == "__main__":

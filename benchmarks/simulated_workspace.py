@@ -22,10 +22,8 @@ from clicklens.tasks.ctr.train import train_candidate
 from clicklens.warehouse import Warehouse, ingest
 
 SETTINGS = """
-context_columns: [device]
-features: {numbers: [salary]}
 cv: {repeats: 1}
-training: {sigma: 0.1, sparsity: 0}  # the ad model plays no part, so it is not tuned
+training: {sigma: 0.1, sparsity: 0}  # to save time, the ad model is not tuned
 """
 
 
@@ -40,7 +38,9 @@ def train(context: Context, day: date) -> ModelAndWindow:
     with context.workspace.lock():
         ingest(context, None)
         window = prepare_window(context, WindowBounds.of(Warehouse.open(context), day))
-        return ModelAndWindow(train_candidate(context, window).model, window.features)
+        return ModelAndWindow(
+            train_candidate(context, window).model, window.features, window.bounds
+        )
 
 
 def ranker_of(context: Context, trained: ModelAndWindow, *assignments: str) -> Ranker:

@@ -42,6 +42,7 @@ class SimulatedBoard:
     """Its runs are real flow runs, so they need a Prefect server."""
 
     SETTINGS = "cv: {repeats: 2}\nwindow_days: 7\ngate: {min_gain: -1}\n"
+    KINDS = ("jobs", "views", "clicks")
 
     def __init__(self, logs, root):
         self.logs, self.root = logs, root
@@ -53,8 +54,8 @@ class SimulatedBoard:
     def day(number):
         return date(2026, 3, number)
 
-    def deliver(self, *numbers, kinds=("jobs", "views", "clicks")):
-        for number, kind in itertools.product(numbers, kinds):
+    def deliver(self, *numbers, kinds=None):
+        for number, kind in itertools.product(numbers, kinds or self.KINDS):
             shutil.copy(self.logs / f"{kind}-{self.day(number)}.csv", self.workspace.logs)
         return self
 

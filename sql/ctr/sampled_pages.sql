@@ -25,6 +25,8 @@ select
     sampled.query,
     named_context(min(context)) as context,
     bool_or(clicked) as clicked,
+    bool_or(applied) as applied,
+    min(user_id) as user_id,
     md5_64(coalesce(min(user_id), concat(day, ' ', page))) as visitor,
     coalesce(min(arm), '') as arm,
     min(weight) as weight

@@ -16,7 +16,9 @@ from clicklens.ctr.monitoring.measure import DayMonitoring
 from clicklens.ctr.monitoring.outcomes import measure_outcomes, pool, predict_new_jobs
 from clicklens.ctr.monitoring.traffic import measure_level
 from clicklens.evidence.headline import NightLift
+from clicklens.lifecycle.days.users import days_of_users
 from clicklens.lifecycle.days.windows import PreparedWindow
+from clicklens.lifecycle.measuring.applications import check_applications, outages_in
 from clicklens.lifecycle.measuring.comparisons import judge_on_views
 from clicklens.lifecycle.measuring.experiments import measure_experiment
 from clicklens.lifecycle.measuring.monitoring import (
@@ -31,6 +33,7 @@ from clicklens.lifecycle.stored import load_ad_model, load_window
 from clicklens.store.artifacts import Artifact, digest
 from clicklens.tasks.step import step
 from clicklens.warehouse import Warehouse
+from clicklens.warehouse.days.users import users_digest
 
 
 @step
@@ -38,7 +41,8 @@ def monitor_day(context: Context, prepared: PreparedWindow, model: Artifact | No
     """The day's traffic and drift, how `model` fares on its views, and the lift."""
     day, features = prepared.bounds.day, prepared.features
     warehouse = Warehouse.open(context)
-    of_log = check_log(warehouse, day)
+    of_log = check_log(warehouse, day) + check_applications(warehouse, prepared.bounds, model)
+    outages = outages_in(warehouse, prepared.bounds)
     is_sound = day not in prepared.bounds.excluded
     older = model_to_monitor(context, day - timedelta(7)) if model and is_sound else None
     earlier = days_to_pool(context, day, prepared.bounds.excluded) if model else {}
@@ -66,7 +70,7 @@ def monitor_day(context: Context, prepared: PreparedWindow, model: Artifact | No
         replay = None
         if model and is_sound:
             replay = replay_pages(warehouse, {day: model})
-            measures += judge_on_views(warehouse, day, model, older)
+            measures += judge_on_views(warehouse, day, model, older, outages)
         lift = NightLift(day=day, experiment=experiment, replay=replay)
         lift.write(folder)
         measures += lift.measures(settings.experiment.control_share)
@@ -83,4 +87,6 @@ def monitor_day(context: Context, prepared: PreparedWindow, model: Artifact | No
     inputs |= {"model": model} if model else {}
     inputs |= {"experiment": digest(experiment.model_dump())} if experiment else {}
     inputs |= {"last week": older.version} if older else {}
+    if model and (days := days_of_users(warehouse, prepared.bounds)):
+        inputs["users"] = users_digest(warehouse, days, day)
     return produce(context, "monitoring", inputs, write, day=day)

@@ -16,6 +16,7 @@ from clicklens.ctr.search.training.trainer import train_search_model
 from clicklens.ctr.search.users.logs import sample_users
 from clicklens.lifecycle.days.users import days_of_users
 from clicklens.lifecycle.days.windows import PreparedWindow
+from clicklens.lifecycle.measuring.applications import outages_in, without_outages
 from clicklens.lifecycle.steps import produce
 from clicklens.lifecycle.stored import HELD_OUT_SEARCHES, SHIFTS, load_ad_model, load_window
 from clicklens.store.artifacts import Artifact
@@ -46,11 +47,14 @@ def has_searches(context: Context, prepared: PreparedWindow) -> bool:
 def fit_search(context: Context, prepared: PreparedWindow, ad_fit: Artifact) -> Artifact:
     """The search model and its summary."""
     names, users = context_names(context.settings), _sample_of_users(context, prepared)
+    outages = sorted(outages_in(Warehouse.open(context), prepared.bounds))
 
     def write(folder: Path, context: Context) -> None:
         settings, window = context.settings, load_window(context, prepared.features)
         with prepared.bounds.open(Warehouse.open(context)) as connection:
-            logs = gather_searches(connection, window.jobs.ids, settings.search)
+            logs = without_outages(
+                gather_searches(connection, window.jobs.ids, settings.search), outages
+            )
         ad_model, shifts = load_ad_model(ad_fit), np.load(ad_fit.file(SHIFTS))
         parts = logit_parts(ad_model, window.jobs)
         scored = ScoredAds(window.jobs, part_names(ad_model), parts, shifts)
@@ -60,7 +64,7 @@ def fit_search(context: Context, prepared: PreparedWindow, ad_fit: Artifact) -> 
         pq.write_table(trained.held_out, folder / HELD_OUT_SEARCHES)
 
     inputs = {"features": prepared.features, "ad fit": ad_fit, "users": _digest(users)}
-    return produce(context, "search", inputs, write, context_columns=names)
+    return produce(context, "search", inputs, write, context_columns=names, outages=outages)
 
 
 def _sample_of_users(context: Context, prepared: PreparedWindow) -> pa.Table | None:

@@ -22,15 +22,11 @@ pytestmark = pytest.mark.system
 SCENARIO = PageScenario(days=9, jobs=150, mean_views=60, sponsored=0)
 
 
-class PagesBoard(PlainBoard):
-    SETTINGS = PlainBoard.SETTINGS + "context_columns: [device]\nfeatures: {numbers: [salary]}\n"
-
-
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
     """Runs on the 1st, the 7th and the 9th of March."""
     folder = tmp_path_factory.mktemp("pages")
-    board = PagesBoard(write_logs(SCENARIO, folder / "source").logs, folder / "workspace")
+    board = PlainBoard(write_logs(SCENARIO, folder / "source").logs, folder / "workspace")
     board.deliver(*range(1, 10))
     for day in (1, 7, 9):
         board.run(day=day, with_report=day == 9)
@@ -39,7 +35,7 @@ def trained(tmp_path_factory):
 
 @pytest.fixture
 def board(trained, tmp_path):
-    return PagesBoard(trained.logs, shutil.copytree(trained.root, tmp_path / "copy"))
+    return PlainBoard(trained.logs, shutil.copytree(trained.root, tmp_path / "copy"))
 
 
 def measures(board, day):
@@ -109,7 +105,7 @@ def test_the_replayed_order_is_the_one_that_rank_gives(board, monkeypatch, setti
     context, replayed = board.context(), []
     window = prepare_window(context, WindowBounds.of(Warehouse.open(context), board.day(7)))
     model = board.night(7).artifact(context, "model")
-    ranker = open_ranker(context, ModelAndWindow(model, window.features))
+    ranker = open_ranker(context, ModelAndWindow(model, window.features, window.bounds))
     monkeypatch.setattr(
         replays, "_is_by_engine", lambda *day: replayed.append(day) or day[0].is_clicked
     )

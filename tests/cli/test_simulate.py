@@ -23,10 +23,10 @@ def test_a_wrong_option_is_named(clicklens, option, value):
     assert option in clicklens("simulate", option, value, status=2).stderr
 
 
-def test_a_board_with_pages_gets_its_settings_and_keeps_its_pages(clicklens):
-    options = "simulate", "--jobs", 30, "--tastes", "--applications"
-    clicklens(*options, "--pages", "--days", 1)
+def test_a_board_with_pages_needs_no_settings_and_keeps_its_kind(clicklens):
+    options = "simulate", "--jobs", 30
+    clicklens(*options, "--pages", "--tastes", "--applications", "--days", 1)
     logs = Path(json.loads(clicklens(*options, "--days", 2, "--json").stdout)["logs"])
     assert (logs / "applications-2026-03-02.csv").exists()
     assert (logs / "views-2026-03-02.csv").read_text().split()[0].endswith("device,location")
-    assert "context_columns: [device]" in (logs.parent / "clicklens.yaml").read_text()
+    assert not (logs.parent / "clicklens.yaml").exists()

@@ -16,7 +16,8 @@ UNSURE = PositionEffects(EXACT.log_seen, 0.1**2 * np.outer(LOG_POSITION, LOG_POS
 def pages_of(page, position, is_clicked, chance, user=None, bid=0.0, weight=1.0):
     moved, ones = moved_positions(position, np.lexsort((-chance, page))), np.ones(len(page))
     user = page if user is None else user
-    return Pages(page, user, weight * ones, position, is_clicked > 0, bid * ones, chance, moved)
+    outcomes = is_clicked > 0, np.zeros(len(page), bool)
+    return Pages(page, user, weight * ones, position, *outcomes, bid * ones, chance, moved)
 
 
 def by_hand(*rows, **options):
@@ -100,6 +101,13 @@ def test_revenue_counts_each_click_by_its_bid():
     assert found(pages).revenue is None
     result = found(replace(pages, bid=2.0 * (pages.moved > pages.position)))
     assert result.revenue.high < 0 < result.clicks.low
+
+
+def test_applications_count_only_the_clicks_that_led_to_one():
+    pages, _, _ = board(np.random.default_rng(0), 1000)
+    assert found(pages).applications is None
+    result = found(replace(pages, is_applied=pages.is_clicked & (pages.moved > pages.position)))
+    assert result.applications.high < 0 < result.clicks.low
 
 
 def test_days_keep_their_pages_apart_and_their_weights():

@@ -6,23 +6,28 @@ from datetime import date
 import numpy as np
 import pytest
 
+from clicklens.ctr.ad.model.parts import logit_parts, part_names
 from clicklens.ctr.estimates import Estimate
+from clicklens.ctr.search.model.features import ScoredAds
 from clicklens.ctr.search.training.logs import gather_searches
-from clicklens.ctr.search.training.results import ForwardValidation, SearchSummary
+from clicklens.ctr.search.training.results import (
+    ForwardValidation,
+    SearchSummary,
+    UserGain,
+    UserSummary,
+)
 from clicklens.ctr.search.training.trainer import train_search_model
 from clicklens.ctr.simulator import PageScenario, write_logs
 from clicklens.lifecycle.days.trials import RunOptions
 from clicklens.lifecycle.gate.rules import GateFindings, decide
 from clicklens.lifecycle.state.decisions import Decision
 from clicklens.lifecycle.state.record import State
-from clicklens.lifecycle.stored import load_search_model, load_window
+from clicklens.lifecycle.stored import SHIFTS, load_ad_model, load_search_model, load_window
 from clicklens.warehouse import Warehouse
 from tests.simulated_board import PlainBoard
 
 
 class SearchBoard(PlainBoard):
-    SETTINGS = f"{PlainBoard.SETTINGS}context_columns: [device]\nfeatures.numbers: [salary]\n"
-
     def model(self, night):
         return night.artifact(self.context(), "model")
 
@@ -89,22 +94,28 @@ def test_a_sample_keeps_every_click_and_nearly_each_jobs_views(two_days):
     context = two_days.context("search.max_rows=5000")
     window = load_window(context, two_days.night(2).artifact(context, "features"))
     with Warehouse.open(context).window(two_days.day(2), 7) as connection:
-        rows = gather_searches(connection, window.jobs.ids, context.settings.search)
+        logs = gather_searches(connection, window.jobs.ids, context.settings.search)
+    rows = logs.rows
     assert len(rows) <= 5000 < window.record.views.sum() / 3
     views, clicks = (np.bincount(rows["job"], rows[n], len(window)) for n in ("shown", "clicks"))
     np.testing.assert_array_equal(clicks, window.record.clicks)
     assert np.abs(views - window.record.views).max() < 10
 
     # The simulator has no effect of an ad at a position. A sample must not invent one.
-    model = train_search_model(window, rows, ["device"], context.settings).model
-    pairs = {one.kind.name: one.sigma for one in model.effects if one.kind.name.startswith("ad ×")}
+    model = two_days.model(two_days.night(2))
+    ad_model = load_ad_model(model)
+    shifts = np.load(context.artifacts.input_of(model, "ad-fit").file(SHIFTS))
+    ads = ScoredAds(window.jobs, part_names(ad_model), logit_parts(ad_model, window.jobs), shifts)
+    trained = train_search_model(ads, ad_model.position, logs, None, ["device"], context.settings)
+    effects = trained.model.factors[0].effects
+    pairs = {one.kind.name: one.sigma for one in effects if one.kind.name.startswith("ad ×")}
     assert "ad × position" not in pairs and max(pairs.values(), default=0) < 0.4
 
 
-def validation(low, high):
+def validation(low, high, clicks=500):
     figures = dict.fromkeys(ForwardValidation.model_fields, 1.0)
     gains = {"gain": (low + high) / 2, "gain_low": low, "gain_high": high}
-    return ForwardValidation(**figures | gains | {"first_day": date(2026, 3, 2)})
+    return ForwardValidation(**figures | gains | {"first_day": date(2026, 3, 2), "clicks": clicks})
 
 
 @pytest.mark.parametrize(
@@ -124,3 +135,35 @@ def test_one_decision_covers_both_models(make_context, ad_gain, search, excess, 
     state = State().with_decision(Decision(action="promoted", model="live"))
     findings = GateFindings(ad_gain, search=search, search_excess=excess)
     assert decide(findings, RunOptions(), state, context.settings.gate).action == action
+
+
+def users(**highs):
+    gains = {n: UserGain(gain=h - 0.01, gain_low=h - 0.02, gain_high=h) for n, h in highs.items()}
+    unjudged = {"clicks": None, "applications": None}
+    return UserSummary(users=99, views=9999, known_share=0.5, **unjudged | gains)
+
+
+GOOD, BAD, WORSE = (0.01, 0.03), (-0.09, -0.05), Estimate(0.05, 0.005, 99)
+
+
+@pytest.mark.parametrize(
+    ("applications", "excess", "by_users", "refusal"),
+    [
+        (validation(*GOOD), Estimate(0.05, 0.05, 99), users(clicks=0.001, applications=0), None),
+        (validation(*BAD), None, None, "-7.0% on applications (a clear loss) over one rate"),
+        (validation(*GOOD), WORSE, None, "for all clicks. That is clearly worse"),
+        (None, None, users(clicks=-0.02), "histories gain -3.0% on clicks (a clear loss)"),
+        (validation(*GOOD), None, users(applications=-0.02), "on applications (a clear loss)."),
+        (validation(*BAD, clicks=49), WORSE, users(applications=-0.02), None),
+    ],
+)
+def test_it_covers_applications_and_users_too(
+    make_context, applications, excess, by_users, refusal
+):
+    state = State().with_decision(Decision(action="promoted", model="live"))
+    findings = GateFindings(
+        0.1, applications=applications, application_excess=excess, users=by_users
+    )
+    decision = decide(findings, RunOptions(), state, make_context().settings.gate)
+    assert decision.action == ("refused" if refusal else "promoted")
+    assert refusal in decision.reason if refusal else "a clear loss" not in decision.reason

@@ -3,6 +3,7 @@ from datetime import date
 import pytest
 
 from clicklens.ctr.ad.validation.results import (
+    CalibrationBins,
     CrossValidation,
     RoundResult,
 )
@@ -22,10 +23,14 @@ def trained(action, **fields):
     return Night(day=DAY, model="v", decision=decision, **fields)
 
 
-def cv(calibration, gain=0.2):
+def cv(calibration, gain=0.2, clicks=1000):
     rounds = [RoundResult.model_construct(test_gain=gain)]
     return CrossValidation.model_construct(
-        rounds=rounds, test_gain=gain, valid_gain=0.167, predicted_over_observed=calibration
+        rounds=rounds,
+        test_gain=gain,
+        valid_gain=0.167,
+        predicted_over_observed=calibration,
+        calibration=CalibrationBins.model_construct(observed=[clicks]),
     )
 
 
@@ -45,6 +50,7 @@ def test_alerts_and_poor_calibration_need_attention():
         "Model v predicts 40% more clicks than unseen jobs received.",
         "Few views.",
     ]
+    assert verdict(night, cv(1.4, clicks=40), NO_TRAFFIC)[1].details == ["Few views."]
 
 
 def test_a_model_that_loses_to_a_constant_is_not_green():

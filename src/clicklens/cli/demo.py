@@ -1,9 +1,11 @@
 """`clicklens demo`."""
 
+import shlex
 from datetime import timedelta
 
 from clicklens.cli import recsys, run, simulate
 from clicklens.cli.invocation import Invocation, command
+from clicklens.cli.tables import plain_table
 
 _ENGINE_DAYS, _LIVE_DAYS = 7, 2
 
@@ -12,7 +14,6 @@ _ENGINE_DAYS, _LIVE_DAYS = 7, 2
 def demo(call: Invocation) -> None:
     """Launch a model on a simulated board, measure its lift, and evaluate recommenders."""
     from clicklens.console import note, progress_bar
-    from clicklens.context import Context
     from clicklens.ctr.simulator import PageScenario, recorded_scenario, write_logs
     from clicklens.flows.runtime.connection import prefect_api
     from clicklens.flows.runtime.launch import launch
@@ -21,19 +22,19 @@ def demo(call: Invocation) -> None:
     context = call.context
     workspace, seed = context.workspace, context.settings.seed
     scenario = recorded_scenario(workspace.root)
-    scenario = scenario or PageScenario(days=_ENGINE_DAYS, sponsored=0.2, seed=seed)
+    scenario = scenario or PageScenario(
+        days=_ENGINE_DAYS, sponsored=0.2, tastes=True, applications=True, seed=seed
+    )
     with progress_bar("Simulating") as progress:
         board = write_logs(scenario, workspace.root, progress)
-    if has_pages := isinstance(scenario, PageScenario):
-        simulate.name_page_columns(context)
     ratings = write_ratings(workspace.root / "ratings", seed=seed)
     note(f"Simulated {board.jobs:,} job ads with {board.views:,} views, and film ratings.")
     with prefect_api(workspace):
         night = launch(context, "daily")
-        if has_pages and not any(board.truth.glob("arms-*")):
+        if isinstance(scenario, PageScenario) and not any(board.truth.glob("arms-*")):
             note(f"The model now orders {_LIVE_DAYS} more days, except for a control group.")
             launched = scenario.until(scenario.end + timedelta(_LIVE_DAYS))
-            serve = simulate.live_order(Context.load(workspace, context.overrides))
+            serve = simulate.live_order(context)
             with progress_bar("Serving") as progress:
                 write_logs(launched, workspace.root, progress, serve=serve)
             days = {"start": scenario.end + timedelta(1), "end": launched.end}
@@ -43,6 +44,7 @@ def demo(call: Invocation) -> None:
     if not call.as_json:
         call.emit(None, "", "CLICK-THROUGH RATES")
         run.show(call, night)
+        _show_a_search(call)
         call.emit(None, "", "RECOMMENDERS")
         recsys.show(call, outcome)
     call.emit(
@@ -51,3 +53,23 @@ def demo(call: Invocation) -> None:
         f"Open {workspace.index_page} to read both reports.",
         "This workspace now holds made-up logs. Give your own another one, with --workspace.",
     )
+
+
+def _show_a_search(call: Invocation) -> None:
+    """The first ads for a user who has come back often, and the reasons."""
+    from clicklens.serving.loading import find_ranker, open_ranker
+    from clicklens.sql import query
+    from clicklens.warehouse import Warehouse
+
+    with Warehouse.open(call.context).relations() as connection:
+        searches = connection.execute(query("ctr/keenest_searcher")).fetchall()
+    for user, words in searches:
+        ads = open_ranker(call.context, find_ranker(call.context)).rank(words, user_id=user, top=3)
+        chances = ads.filter(like="_chance").map("{:.1%}".format)
+        table = ads[["title"]].join(chances).join(ads["why"])
+        call.emit(
+            None,
+            "",
+            f"A returning user searches: clicklens rank {shlex.quote(words)} --user {user}",
+            plain_table(list(table), table.to_numpy().tolist(), list(chances)),
+        )

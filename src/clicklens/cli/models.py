@@ -1,14 +1,18 @@
 """`clicklens models`: the history of the live model, and changing it by hand."""
 
 from datetime import date
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from rich.console import RenderableType
 from rich.table import Table
 
 from clicklens.cli.invocation import Invocation, command
 from clicklens.cli.run import day_option
 from clicklens.cli.tables import plain_table
+
+if TYPE_CHECKING:
+    from clicklens.ctr.monitoring.losses import PairedLosses
 
 app = typer.Typer(help="List, compare, promote and roll back models.", no_args_is_help=True)
 
@@ -20,25 +24,40 @@ def compare(
     a: Annotated[str, typer.Argument(help="The version of a stored model.")],
     b: Annotated[str, typer.Argument(help="The version of the model to compare it with.")],
 ) -> None:
-    """Say which of two models predicts clicks better, on days that neither learned from."""
+    """Say which of two models predicts better, on days that neither learned from."""
     from clicklens.lifecycle.days.staleness import spans
     from clicklens.lifecycle.measuring.comparisons import compare_models
     from clicklens.warehouse import Warehouse
 
     models = [call.context.artifacts.get("model", version) for version in (a, b)]
     found = compare_models(Warehouse.open(call.context), *models)
-    (a, b), losses = (model.version for model in models), found.losses
+    a, b = (model.version for model in models)
+    clicks, lines = _judged(a, b, found.losses, "clicks")
+    lines.insert(
+        0, f"Their {found.compared}, on {found.losses.views:,} views of {spans(found.days)}:"
+    )
+    applications = None
+    if losses := found.applications:
+        applications, more = _judged(a, b, losses, "applications")
+        applications |= {"clicks": applications.pop("views"), "applications": losses.clicks}
+        counts = f"{losses.views:,} clicks, which led to {losses.clicks:,} applications that day"
+        lines += ["", f"On {counts}:", *more]
+    heading = {"a": a, "b": b, "compared": found.compared, "days": found.days}
+    call.emit(heading | clicks | {"applications": applications}, *lines)
+
+
+def _judged(
+    a: str, b: str, losses: "PairedLosses", outcome: str
+) -> tuple[dict[str, Any], list[RenderableType]]:
+    """One outcome's comparison, as JSON and for the terminal."""
     better = a if losses.high < 0 else b if losses.low > 0 else None
     rows = [(a, f"{losses.log_loss_a:.6f}"), (b, f"{losses.log_loss_b:.6f}")]
-    call.emit(
-        {"a": a, "b": b, "better": better, "compared": found.compared, "days": found.days}
-        | losses.model_dump(),
-        f"Their {found.compared}, on {losses.views:,} views of {spans(found.days)}:",
+    return {"better": better} | losses.model_dump(), [
         plain_table(("Model", "Log loss"), rows, ["Log loss"]),
         f"The first less the second: {losses.difference:+z.6f} "
         f"(95% interval {losses.low:+z.6f} to {losses.high:+z.6f}).",
-        f"Model {better} is better." if better else "Neither is clearly better.",
-    )
+        f"{f'Model {better} is' if better else 'Neither is clearly'} better on {outcome}.",
+    ]
 
 
 @app.command("list")

@@ -17,6 +17,7 @@ from clicklens.cli.invocation import Invocation, command
 
 if TYPE_CHECKING:
     from clicklens.context import Context
+    from clicklens.ctr.search.training.results import SearchSummary
     from clicklens.lifecycle.state.nights import Night
 
 
@@ -85,6 +86,7 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
     from clicklens.lifecycle.state.storage import read_state
     from clicklens.lifecycle.stored import has_search_model
     from clicklens.report.files import HTML
+    from clicklens.report.learned import applications_in_words, sparse_in_words, users_in_words
 
     filtered, cv, model, report = (
         night.artifact(context, kind) for kind in ("filtered", "cv", "model", "report")
@@ -96,11 +98,14 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
     rounds = validation.rounds if validation else []
     figures = ("repeat", "train_jobs", "valid_jobs", "test_jobs", *_KL_COLUMNS)
     live = read_state(context.workspace).live
-    notes = validation.worth_of_records() if validation else []
+    notes = [*sparse_in_words(night, model, funnel)] if funnel else []
+    notes += validation.worth_of_records() if validation else []
     if summary := model and ModelSummary.read(model):
         notes += [*summary.notes, *(f"Warning: {warning}" for warning in summary.warnings)]
     notes += unused_view_columns(context, night.day, night.day)
     search = SearchSummary.read(model) if model and has_search_model(model) else None
+    if search:
+        notes += [*applications_in_words(search.applications), *users_in_words(search.users)]
     if night.excluded:
         notes.append(f"Kept out of training: {spans(night.excluded)}. See `clicklens status`.")
     if night.decision and night.decision.action == "promoted" and night.model != live:
@@ -118,7 +123,7 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
         "funnel": funnel.model_dump() if funnel else {},
         "excluded_days": night.excluded,
         "cv": [{name: getattr(one, name) for name in figures} for one in rounds],
-        "search": search.model_dump(include={"views", "clicks", "validation"}) if search else None,
+        "search": _describe_search(search) if search else None,
         "alerts": [alert.as_json() for alert in night.alerts],
         "notes": notes,
         "headline": asdict(headline) if headline else None,
@@ -127,6 +132,16 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
         "scores": context.workspace.latest_scores if night.scores else None,
         "report": report.path / HTML if report else None,
     }
+
+
+def _describe_search(summary: SearchSummary) -> dict[str, Any]:
+    described = summary.model_dump(
+        include={"views", "clicks", "validation", "applications", "users"}
+    )
+    if held_out := (described["applications"] or {}).get("validation"):
+        held_out["applications"], held_out["clicks"] = held_out["clicks"], held_out.pop("views")
+        del held_out["new_ad_clicks"], held_out["new_ad_predicted_clicks"]
+    return described
 
 
 def unused_view_columns(context: Context, first: date, last: date) -> list[str]:

@@ -14,13 +14,6 @@ if TYPE_CHECKING:
     from clicklens.context import Context
     from clicklens.ctr.simulator.browsing import Serve
 
-_PAGE_SETTINGS = """\
-# The columns that a simulated board with pages has beyond the usual ones.
-context_columns: [device]
-features:
-  numbers: [salary]
-"""
-
 
 @command
 def simulate(
@@ -90,13 +83,16 @@ def simulate(
     from clicklens.ctr.simulator import PageScenario, Scenario, recorded_scenario, write_logs
 
     workspace = call.context.workspace
+    earlier = recorded_scenario(workspace.root)
     if pages is None:
-        pages = isinstance(recorded_scenario(workspace.root), PageScenario)
+        pages = isinstance(earlier, PageScenario)
     given = {"sponsored": sponsored, "stopping": stopping}
     given |= {"tastes": tastes or None, "applications": applications or None}
     page_options = {name: value for name, value in given.items() if value is not None}
     if (page_options or ranked) and not pages:
         raise UsageError(f"--{next(iter(page_options), 'ranked')} needs --pages.")
+    if pages and earlier:  # added days are of the same users and ads
+        page_options = earlier.model_dump(include={*given}) | page_options
     try:
         scenario = (PageScenario if pages else Scenario)(
             days=days,
@@ -121,8 +117,6 @@ def simulate(
     serve = live_order(call.context) if ranked else None
     with workspace.lock(), progress_bar("Simulating days") as progress:
         written = write_logs(scenario, workspace.root, progress, serve=serve)
-    if pages:
-        name_page_columns(call.context)
     call.emit(
         {"start": scenario.start, "end": scenario.end} | asdict(written),
         f"Simulated {scenario.start} to {scenario.end}: {written.jobs:,} jobs, "
@@ -139,14 +133,3 @@ def live_order(context: "Context") -> "Serve":
     from clicklens.serving.rehearsal import serve_day
 
     return partial(serve_day, open_ranker(context, find_ranker(context)))
-
-
-def name_page_columns(context: "Context") -> None:
-    """Write the settings that a board with pages needs, unless the workspace has its own."""
-    from clicklens.console import note
-
-    path, settings = context.workspace.settings_file, context.settings
-    if not path.exists():
-        path.write_text(_PAGE_SETTINGS, "utf-8")
-    elif not (settings.context_columns and settings.features.numbers):
-        note(f"For the models to read every column, add to {path}:\n{_PAGE_SETTINGS}")

@@ -19,7 +19,7 @@ from clicklens.ctr.estimates import Estimate
 from clicklens.ctr.monitoring.measure import RISK, as_factor
 from clicklens.ctr.search.views import Labels, ordinals
 from clicklens.documents import Figures
-from clicklens.evidence.lift import Lift
+from clicklens.evidence.lift import Goal, Lift
 from clicklens.ranking.variants import MODEL
 
 LEAST_CLICKERS = 10
@@ -66,6 +66,7 @@ class Experiment(Figures):
     intended_share: float | None = None
     """Set only if `control_share` clearly departs from it."""
     notes: tuple[str, ...] = ()
+    goal: Goal = "clicks"
 
     @property
     def headline(self) -> Variant | None:

@@ -6,8 +6,8 @@ from typing import Literal
 
 from clicklens.ctr.monitoring.measure import Measure
 from clicklens.documents import Document
-from clicklens.evidence.experiment import Experiment
-from clicklens.evidence.lift import Lift
+from clicklens.evidence.experiment import Experiment, Variant
+from clicklens.evidence.lift import Goal, Lift, goal_first
 from clicklens.evidence.replay import Replay
 from clicklens.evidence.wording import (
     experiment_in_words,
@@ -27,7 +27,10 @@ _NO_CONTROL = (
 
 @dataclass(frozen=True)
 class Headline:
-    """The field names are JSON keys. Without a figure, `summary` says why."""
+    """The field names are JSON keys. Without a figure, `summary` says why.
+
+    `lift`, `low` and `high` are of clicks, whatever the goal is.
+    """
 
     kind: Literal["measured", "forecast"] | None
     day: date
@@ -40,10 +43,17 @@ class Headline:
     worse_since: date | None = None
     """Set if the measured arm has been clearly worse from that day on."""
     applications: dict[str, float] | None = None
+    goal: Goal = "clicks"
 
     @property
-    def clicks(self) -> Lift | None:
-        return Lift.model_validate(self, from_attributes=True) if self.kind else None
+    def lifts(self) -> dict[str, Lift]:
+        """Every figure by its name, with that of the goal first."""
+        if not self.kind:
+            return {}
+        clicks = Lift.model_validate(self, from_attributes=True)
+        applications = Lift(**self.applications) if self.applications else None
+        revenue = {"revenue": Lift(**self.revenue)} if self.revenue else {}
+        return goal_first(self.goal, clicks, applications) | revenue
 
 
 class NightLift(Document):
@@ -60,12 +70,12 @@ class NightLift(Document):
         measured = experiment_in_words(self.experiment) if self.experiment else []
         forecast = replay_in_words(self.replay) if self.replay else []
         if self.experiment and (arm := self.experiment.headline) and arm.clicks:
-            whole = _headline("measured", arm.days[-1], arm.clicks, arm.revenue, measured)
-            applications = arm.applications.model_dump() if arm.applications else None
-            return replace(whole, worse_since=arm.worse_since, applications=applications)
+            whole = _headline("measured", arm.days[-1], arm, self.experiment.goal, measured)
+            return replace(whole, worse_since=arm.worse_since)
         if self.replay and self.replay.clicks:
-            figures = self.replay.clicks, self.replay.revenue
-            return _headline("forecast", self.day, *figures, forecast + measured)
+            return _headline(
+                "forecast", self.day, self.replay, self.replay.goal, forecast + measured
+            )
         reasons = measured + forecast
         return Headline(None, self.day, None, None, None, None, reasons) if reasons else None
 
@@ -74,6 +84,7 @@ class NightLift(Document):
         experiment, replay, measures = self.experiment, self.replay, []
         if replay:
             measures += _measure("lift", replay.clicks) + _measure("revenue_lift", replay.revenue)
+            measures += _measure("applications_lift", replay.applications)
         if experiment and (arm := experiment.headline) and arm.days[-1] == self.day:
             running = (one for one in experiment.variants if one.days[-1] == self.day)
             losses = " ".join(filter(None, map(loss_warning, running)))
@@ -90,12 +101,12 @@ class NightLift(Document):
 def _headline(
     kind: Literal["measured", "forecast"],
     day: date,
-    clicks: Lift,
-    revenue: Lift | None,
+    found: Variant | Replay,
+    goal: Goal,
     summary: list[str],
 ) -> Headline:
-    in_money = revenue.model_dump() if revenue else None
-    return Headline(kind, day, clicks.lift, clicks.low, clicks.high, in_money, summary)
+    lifts = found.model_dump(include={"clicks", "applications", "revenue"})
+    return Headline(kind, day, **lifts.pop("clicks"), **lifts, summary=summary, goal=goal)
 
 
 def _measure(metric: str, lift: Lift | None, alert: str | None = None) -> list[Measure]:

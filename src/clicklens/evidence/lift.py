@@ -1,6 +1,10 @@
 """The one figure that both an experiment and a replay give."""
 
+from typing import Literal
+
 from clicklens.documents import Figures
+
+Goal = Literal["clicks", "applications"]
 
 
 class Lift(Figures):
@@ -14,3 +18,9 @@ class Lift(Figures):
     def side(self) -> int:
         """1 for a clear gain, -1 for a clear loss, and 0 if the interval holds zero."""
         return int(self.low > 0) - int(self.high < 0)
+
+
+def goal_first(goal: Goal, clicks: Lift, applications: Lift | None) -> dict[str, Lift]:
+    """The outcomes that have a figure, by name."""
+    lifts = {"clicks": clicks} | ({"applications": applications} if applications else {})
+    return dict(sorted(lifts.items(), key=lambda pair: pair[0] != goal))

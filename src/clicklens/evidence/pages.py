@@ -35,6 +35,7 @@ class Pages:
     """How many pages this one stands for. It is above 1 in a sample."""
     position: Ints
     is_clicked: Mask
+    is_applied: Mask
     bid: Floats
     chance: Floats
     """The model's chance of a click, if the ad is seen."""

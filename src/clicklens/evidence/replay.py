@@ -2,8 +2,8 @@
 
 Each page's ads are dealt anew to the page's own positions. A click at position k whose ad moves to
 k' counts as often as the ad is likelier to be seen there: by the position curve, and by the ads
-that would stand above it. The lift is the mean of these ratios, less 1. It says nothing of ads that
-were not shown.
+that would stand above it. The lift is the mean of these ratios, less 1: over all clicks, or over
+those that led to an application. It says nothing of ads that were not shown.
 
 The interval holds the errors of the pages, of the position curve and of the users' stopping.
 """
@@ -19,7 +19,7 @@ from clicklens.ctr.data.record import DEEPEST_POSITION
 from clicklens.ctr.estimates import ratio_of_sums
 from clicklens.ctr.position.effects import PositionEffects
 from clicklens.documents import Figures
-from clicklens.evidence.lift import Lift
+from clicklens.evidence.lift import Goal, Lift
 from clicklens.evidence.pages import Pages
 from clicklens.evidence.stopping import Stopping
 
@@ -39,7 +39,9 @@ class Replay(Figures):
     pages: int
     """How many pages had ads at several positions, and were not in a model's order."""
     clicks: Lift | None = None
+    applications: Lift | None = None
     revenue: Lift | None = None
+    goal: Goal = "clicks"
     reason: str | None = None
     notes: tuple[str, ...] = ()
     is_model_served: bool = False
@@ -51,6 +53,8 @@ class Forecast:
     clicks: Lift
     revenue: Lift | None
     """None if too few pages have a click on an ad that bids."""
+    applications: Lift | None
+    """None if too few pages have an application."""
     stop: float
     """The chance that a user leaves after a click."""
     clipped: int
@@ -91,10 +95,14 @@ def forecast(
         low, high = np.quantile(by_pages.value + errors, [0.025, 0.975]).clip(min=-1)
         return Lift(lift=by_pages.value, low=low, high=high)
 
-    has_revenue = len(np.unique(clicks.page[clicks.bid > 0])) >= LEAST_CLICKED_PAGES
+    def lift_if_enough(worth: Floats) -> Lift | None:
+        is_enough = len(np.unique(clicks.page[worth > 0])) >= LEAST_CLICKED_PAGES
+        return lift_in(clicks.weight * worth) if is_enough else None
+
     return Forecast(
         lift_in(clicks.weight),
-        lift_in(clicks.weight * clicks.bid) if has_revenue else None,
+        lift_if_enough(clicks.bid),
+        lift_if_enough(1.0 * clicks.is_applied),
         stopping.stop,
         int((by_position >= LARGEST_RATIO).sum()),
     )

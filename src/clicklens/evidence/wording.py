@@ -5,12 +5,13 @@ from datetime import date
 from typing import Any
 
 from clicklens.evidence.experiment import SMALLEST_LIFT, Experiment, Variant
-from clicklens.evidence.lift import Lift
+from clicklens.evidence.lift import Goal, Lift, goal_first
 from clicklens.evidence.replay import Replay
 from clicklens.ranking.variants import MODEL
 
 _NO_FIGURES = dict.fromkeys(Lift.model_fields)
 _LONG_WAIT = 28  # days
+_FEW_APPLICATIONS = "The goal is applications, but these pages have too few of them for a figure."
 
 
 def replay_in_words(replay: Replay) -> list[str]:
@@ -20,7 +21,11 @@ def replay_in_words(replay: Replay) -> list[str]:
     versions = {*replay.models.values()}
     whose = f"model {min(versions)}" if len(versions) == 1 else "each day's live model"
     pages = f"the {replay.pages:,} pages of {_span(sorted(replay.models))}"
-    lines = [f"Forecast: on {pages}, the order of {whose} would win {_gain(replay.clicks)}."]
+    first, *others = _gains(replay.goal, replay.clicks, replay.applications)
+    lines = [f"Forecast: on {pages}, the order of {whose} would win {first}."]
+    lines += [f"It would win {other}." for other in others]
+    if replay.goal == "applications" and not replay.applications:
+        lines.append(_FEW_APPLICATIONS)
     if replay.revenue:
         lines.append(f"It would earn {_gain(replay.revenue, 'revenue')}.")
     lines.append("This only reorders the ads that were shown. More candidates can win more.")
@@ -30,7 +35,7 @@ def replay_in_words(replay: Replay) -> list[str]:
 def experiment_in_words(experiment: Experiment) -> list[str]:
     """The headline's variant comes first."""
     variants = sorted(experiment.variants, key=lambda one: one != experiment.headline)
-    lines = [line for variant in variants for line in _variant_in_words(variant)]
+    lines = [line for variant in variants for line in _variant_in_words(variant, experiment.goal)]
     if experiment.reason:
         lines = [f"No lift is measured: {experiment.reason}."]
     return [*lines, *filter(None, [share_warning(experiment)]), *experiment.notes]
@@ -62,7 +67,7 @@ def describe_replay(replay: Replay) -> dict[str, Any]:
     return {
         **(replay.clicks.model_dump() if replay.clicks else _NO_FIGURES),
         "revenue": replay.revenue and replay.revenue.model_dump(),
-        "applications": None,
+        "applications": replay.applications and replay.applications.model_dump(),
         "pages": replay.pages,
         "models": {str(day): version for day, version in replay.models.items()},
         "reason": replay.reason,
@@ -71,23 +76,25 @@ def describe_replay(replay: Replay) -> dict[str, Any]:
 
 
 def describe_experiment(experiment: Experiment) -> dict[str, Any]:
-    return experiment.model_dump(exclude={"notes"}) | {
+    return experiment.model_dump(exclude={"notes", "goal"}) | {
         "variants": [one.model_dump() for one in experiment.variants],
         "summary": experiment_in_words(experiment),
     }
 
 
-def _variant_in_words(variant: Variant) -> Iterator[str]:
+def _variant_in_words(variant: Variant, goal: Goal) -> Iterator[str]:
     pages = f"{variant.pages:,} pages of {_span(variant.days)}"
     if variant.clicks is None:
         yield f"The {pages} are too few to judge {_name(variant)}."
         return
+    first, *others = _gains(goal, variant.clicks, variant.applications)
     yield (
-        f"Measured: on {pages}, {_name(variant)} won {_gain(variant.clicks)} against the control "
+        f"Measured: on {pages}, {_name(variant)} won {first} against the control "
         f"group's {variant.control_pages:,} pages."
     )
-    if variant.applications:
-        yield f"It won {_gain(variant.applications, 'applications')}."
+    yield from (f"It won {other}." for other in others)
+    if goal == "applications" and not variant.applications:
+        yield _FEW_APPLICATIONS
     if variant.revenue:
         yield f"It earned {_gain(variant.revenue, 'revenue')}."
     if variant.worse_since and variant.worse_since > variant.days[0]:
@@ -98,10 +105,14 @@ def _variant_in_words(variant: Variant) -> Iterator[str]:
         advice = " A larger control group would be quicker." if is_slow else ""
         yield f"A clear answer on clicks needs {wait} of such traffic.{advice}"
     elif not variant.clicks.side:
-        yield f"These days are enough to find a lift of {SMALLEST_LIFT:.0%}, and show none."
+        yield f"These days are enough to find {SMALLEST_LIFT:.0%} more clicks, and show no lift."
 
 
-def _gain(figure: Lift, what: str = "clicks") -> str:
+def _gains(goal: Goal, clicks: Lift, applications: Lift | None) -> list[str]:
+    return [_gain(figure, what) for what, figure in goal_first(goal, clicks, applications).items()]
+
+
+def _gain(figure: Lift, what: str) -> str:
     """Such as "14% more clicks (9% to 19%)". A narrow interval gets a decimal."""
     lift, low, high = figure.lift, figure.low, figure.high
     share = ".0%" if min(high - low, 4 * abs(low), 4 * abs(high)) >= 0.02 else ".1%"

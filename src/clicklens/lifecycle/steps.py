@@ -32,6 +32,7 @@ _GIVEN = {
     "monitoring": (
         *("monitoring", "ranking", "experiment", "position", "seed", "window_days", "exclude_days"),
         *("features.categories", "training.loss", "gate.max_ctr", "columns.search_id"),
+        "personalisation",
     ),
     "round": (*_AD_MODEL, *_SPLIT),
     "ad-fit": _AD_MODEL,

@@ -20,7 +20,7 @@ from clicklens.ctr.data.window import Window
 from clicklens.ctr.features.embeddings import Embedding
 from clicklens.ctr.packing import unpack
 from clicklens.ctr.search.model.search_model import SearchModel
-from clicklens.ctr.search.training.results import SearchSummary
+from clicklens.ctr.search.training.results import ApplicationSummary, SearchSummary
 from clicklens.ctr.text import tokeniser
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.versions import recipe_of
@@ -51,6 +51,11 @@ def load_search_model(artifact: Artifact) -> SearchModel | None:
 
 def has_search_model(artifact: Artifact) -> bool:
     return SearchSummary.FILE in artifact.manifest["files"]
+
+
+def application_summary(model: Artifact) -> ApplicationSummary | None:
+    """None if the model has learned from no applications."""
+    return SearchSummary.read(model).applications if has_search_model(model) else None
 
 
 def usable_model(context: Context, version: str | None) -> Artifact | None:

@@ -17,7 +17,7 @@ CODE_VERSIONS = {
     "filtered": 2,
     "tokens": tokeniser.VERSION,
     "features": 4,
-    "monitoring": 6,
+    "monitoring": 7,
     "round": _LEARNING,
     "cv": 2,
     "ad-fit": _LEARNING,
@@ -25,7 +25,7 @@ CODE_VERSIONS = {
     "model": _LEARNING,
     "scores": 1,
     "ranker": 3,
-    "report": 4,
+    "report": 5,
 }
 
 

@@ -24,16 +24,17 @@ def serve_day(ranker: Ranker, day: SearchDay) -> Served:
     ):
         row_of = {ids[row]: row for row in rows}
         asked = search["query"], list(row_of), warn
+        user = search["user_id"]
         context = {name: search[name] for name in ranker.context_columns if name in search}
         answer = by_model = ranker.ranking(
             *asked,
             jobs=new_ads,
             context=context,
-            user_id=search["user_id"],
+            user_id=user,
             search_id=search["search_id"],
         )
         if answer.variant == CONTROL:
-            by_model = ranker.ranking(*asked, jobs=new_ads, context=context)
+            by_model = ranker.ranking(*asked, jobs=new_ads, context=context, user_id=user)
         served.variant.extend([str(answer.variant)] * len(rows))
         served.place[_rows(answer, row_of)] = np.arange(len(rows))
         served.place_by_model[_rows(by_model, row_of)] = np.arange(len(rows))

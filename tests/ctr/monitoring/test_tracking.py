@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
-from clicklens.ctr.monitoring.tracking import Traffic, judge_days
+from clicklens.ctr.monitoring.tracking import Traffic, application_outages, judge_days
 from clicklens.lifecycle.days.exclusions import exclusions
 from clicklens.settings.loading import load_settings
 from clicklens.warehouse import Warehouse, ingest
@@ -81,3 +81,22 @@ def test_upworthys_drift_costs_at_most_one_night_in_two_years(make_context, shar
     assert len(warehouse.days()) == 691
     assert sum(day in exclusions(warehouse, day, 1) for day in warehouse.days()) <= 1
     assert exclusions(warehouse) == {}
+
+
+@pytest.mark.parametrize(
+    ("applications", "lost"),
+    [
+        ([0, 0, 5, 20, 40, 45, 50], []),  # they begin to be logged, and most come late
+        ([50, 50, 25, 50], []),
+        ([50, 50, 0, 2, 50], [2, 3]),
+        ([50, 50, 0, 0, 0, 0, 0, 0], [2, 3, 4, 5, 6, 7]),
+        ([50, 50, 5, 5, 5, 5], [2, 3, 4, 5]),
+        ([50, 50, 5, 5, 5, 5, 5, 5], []),  # a new level
+        ([3] * 10 + [0], []),
+        ([3] * 10 + [0] * 5, [10, 11, 12, 13, 14]),
+        ([1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0], []),
+    ],
+)
+def test_only_a_clear_fall_in_applications_is_an_outage(applications, lost):
+    days = [Traffic(date(2026, 3, 1 + at), 200, made) for at, made in enumerate(applications)]
+    assert [one.day - 1 for one in application_outages(days, load_settings().monitoring)] == lost

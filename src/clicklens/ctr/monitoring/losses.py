@@ -12,15 +12,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from clicklens.ctr.arrays import Floats
+from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.estimates import cluster_ids, log_click_rate, numbered, ratio_of_sums
 from clicklens.ctr.monitoring.measure import RISK, Measure, as_factor, departs
 from clicklens.ctr.monitoring.samples import ShownAds
 from clicklens.ctr.search.training.validation import log_losses
+from clicklens.ctr.search.views import LoggedViews
 from clicklens.documents import Figures
 from clicklens.settings.monitoring import MonitorSettings
 
 NEW_ADS = "new ads"
+LEAST_APPLICATIONS = 10
 
 
 class PairedLosses(Figures):
@@ -40,15 +42,12 @@ def measure_search(
 ) -> list[Measure]:
     """The search model's log loss, its gain over `constant`, and its calibration."""
     logged, groups = shown.logged(), numbered(cluster_ids(shown.jobs))[shown.ad]
-    views, clicks, losses = logged.shown, logged.clicks, log_losses(logged, chance)
-    loss = ratio_of_sums(losses, views, groups)
-    share = ratio_of_sums(losses, log_losses(logged, constant), groups)
-    gain = replace(share, value=1 - share.value)
-    low, high = gain.interval(RISK)
-    worse = f"The search model does clearly worse than a constant: it gains {gain.value:.1%}."
+    views, clicks = logged.shown, logged.clicks
+    loss = ratio_of_sums(log_losses(logged, chance), views, groups)
+    worse = "The search model does clearly worse than a constant"
     measures = [
         Measure("search_log_loss", None, loss.value, *loss.interval(RISK)),
-        Measure("search_gain", None, gain.value, low, high, worse if high < 0 else None),
+        _gain("search_gain", logged, chance, constant, groups, worse),
     ]
 
     is_new = pc.greater(shown.jobs.attributes["posted_at"], learned_until).fill_null(False)
@@ -69,6 +68,42 @@ def measure_search(
         )
         measures.append(Measure("search_calibration", segment, *as_factor(calibration), alert))
     return measures
+
+
+def measure_applications(
+    clicks: ShownAds, chance: Floats, limits: MonitorSettings
+) -> list[Measure]:
+    """The gain over one rate and the calibration, for what `ShownAds.of_clicks` gives.
+
+    `chance` is that of an application which is in the logs by now. The one rate is its mean.
+    """
+    logged, groups = clicks.logged(), numbered(cluster_ids(clicks.jobs))[clicks.ad]
+    predicted, came = chance @ logged.shown, logged.clicks.sum()
+    if max(predicted, came) < LEAST_APPLICATIONS:
+        return []
+    rate = log_click_rate(logged.clicks, chance * logged.shown, groups)
+    calibration = replace(rate, value=-rate.value)
+    off = (
+        f"The model expected {predicted:,.0f} applications from the day's clicks by the end of "
+        f"the day, and {came:,.0f} came."
+    )
+    alert = off if departs(calibration, math.log(limits.calibration)) else None
+    one_rate = np.full(len(chance), predicted / logged.shown.sum())
+    worse = "The model predicts applications clearly worse than one rate for all clicks"
+    return [
+        _gain("application_gain", logged, chance, one_rate, groups, worse),
+        Measure("application_calibration", None, *as_factor(calibration), alert),
+    ]
+
+
+def _gain(
+    metric: str, logged: LoggedViews, chance: Floats, constant: Floats, groups: Ints, worse: str
+) -> Measure:
+    share = ratio_of_sums(log_losses(logged, chance), log_losses(logged, constant), groups)
+    gain = replace(share, value=1 - share.value)
+    low, high = gain.interval(RISK)
+    alert = f"{worse}: it gains {gain.value:.1%}." if high < 0 else None
+    return Measure(metric, None, gain.value, low, high, alert)
 
 
 def without_needless_alerts(measures: list[Measure]) -> list[Measure]:
@@ -93,7 +128,9 @@ def losses_by_job(shown: ShownAds, chance_a: Floats, chance_b: Floats) -> pa.Tab
         "a": log_losses(logged, chance_a),
         "b": log_losses(logged, chance_b),
     }
-    columns = {name: np.bincount(shown.ad, values) for name, values in totals.items()}
+    columns = {
+        name: np.bincount(shown.ad, values, len(shown.jobs)) for name, values in totals.items()
+    }
     return pa.table({"cluster": cluster_ids(shown.jobs).cast(pa.string()), **columns})
 
 

@@ -11,6 +11,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import dropwhile
 from statistics import median_high, median_low
 
 from clicklens.settings.monitoring import MonitorSettings
@@ -55,6 +56,34 @@ def judge_days(days: Sequence[Traffic], settings: MonitorSettings) -> dict[date,
         if around and (fault := _judge(traffic, around, settings.tracking)):
             faults[traffic.day] = fault
     return faults
+
+
+def application_outages(days: Sequence[Traffic], settings: MonitorSettings) -> dict[date, float]:
+    """The days on which applications went unlogged, each with the usual applications per click.
+
+    In `days`, read clicks for views, and the applications stamped on the day for clicks. Low days
+    in a row are judged together, so that a small board's outage is found too. If applications keep
+    coming at the low rate for more than `outage_days`, it is the new level.
+    """
+    outages: dict[date, float] = {}
+    sound: list[Traffic] = []
+    low: list[Traffic] = []
+    for today in dropwhile(lambda one: not one.clicks, days) if settings.tracking else ():
+        usual = _pooled(sound or [today])
+        if today.rate * (settings.tracking or 1) >= usual.rate:
+            sound, low = [*sound, *(one for one in low if one.day not in outages), today], []
+            continue
+        low.append(today)
+        if sum(one.clicks > 0 for one in low) > settings.outage_days:
+            outages = {day: rate for day, rate in outages.items() if day < low[0].day}
+            sound, low = low, []
+        elif _is_beyond_a_shift(_pooled(low), usual.views, usual.clicks):
+            outages |= {one.day: usual.rate for one in low}
+    return outages
+
+
+def _pooled(days: Sequence[Traffic]) -> Traffic:
+    return Traffic(days[-1].day, sum(one.views for one in days), sum(one.clicks for one in days))
 
 
 def _judge(traffic: Traffic, around: Sequence[Traffic], factor: float) -> TrackingFault | None:

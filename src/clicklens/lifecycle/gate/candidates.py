@@ -73,8 +73,12 @@ def pass_gate(context: Context, candidate: Candidate, options: RunOptions) -> De
 def _judge(context: Context, state: State, candidate: Candidate, options: RunOptions) -> Decision:
     day, cv = candidate.window.bounds.day, CrossValidation.read(candidate.cv)
     search = SearchSummary.read(candidate.model) if has_search_model(candidate.model) else None
-    validation = search.validation if search else None
-    findings = GateFindings(cv.valid_gain, test_gain=cv.test_gain, search=validation)
+    findings = GateFindings(cv.valid_gain, test_gain=cv.test_gain)
+    if search:
+        applied = search.applications.validation if search.applications else None
+        findings = replace(
+            findings, search=search.validation, applications=applied, users=search.users
+        )
     is_past = is_overtaken(Warehouse.open(context), day, state.live_day)
     if rival := usable_model(context, state.accepted_before(day) if is_past else state.live):
         findings = _compare(context, candidate, rival, findings)
@@ -117,5 +121,10 @@ def _compare_searches(
         return findings
     jobs = load_window(context, candidate.window.features).jobs
     logged = logged_views(rows, incumbent.context_columns)
-    theirs = chances_of(incumbent, load_ad_model(rival), jobs, logged.views)[0]
-    return replace(findings, search_excess=excess_loss(logged, rows["chance"].to_numpy(), theirs))
+    theirs = chances_of(incumbent, load_ad_model(rival), jobs, logged.views)
+    excess = excess_loss(logged, rows["chance"].to_numpy(), theirs[0])
+    if findings.applications and incumbent.knows_applications:
+        both = np.stack([rows["conversion"].to_numpy(), theirs[1]]) * rows["arrived"].to_numpy()
+        applied = excess_loss(logged.of_clicks(), *both[:, logged.clicked_rows])
+        findings = replace(findings, application_excess=applied)
+    return replace(findings, search_excess=excess)

@@ -50,7 +50,8 @@ def measure_experiment(
         return Experiment(control=control, reason=reason, notes=tuple(notes))
     visits = visits_on(warehouse, sorted(logged - unsound), last)
     found = compare_arms(visits, control, settings.control_share)
-    return found.model_copy(update={"notes": (*found.notes, *notes)})
+    goal = warehouse.context.settings.ranking.goal
+    return found.model_copy(update={"notes": (*found.notes, *notes), "goal": goal})
 
 
 def lift_of(context: Context, night: Night) -> NightLift | None:

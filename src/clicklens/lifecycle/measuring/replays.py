@@ -12,23 +12,19 @@ from clicklens.context import Context
 from clicklens.ctr.ad.model.summary import ModelSummary
 from clicklens.ctr.arrays import Floats, Mask
 from clicklens.ctr.data.aggregates import apply_filter, gather_placements
-from clicklens.ctr.monitoring.samples import ShownAds
 from clicklens.ctr.position.curve import position_effects
 from clicklens.ctr.position.effects import PositionEffects
 from clicklens.ctr.search.views import Labels
 from clicklens.errors import ClicklensError
-from clicklens.evidence.pages import PageCounts, Pages, moved_positions, sample_pages
+from clicklens.evidence.pages import PageCounts, Pages, sample_pages
 from clicklens.evidence.replay import LARGEST_RATIO, LEAST_CLICKED_PAGES, Forecast, Replay, forecast
 from clicklens.lifecycle.days.staleness import spans
 from clicklens.lifecycle.days.windows import WindowBounds
 from clicklens.lifecycle.measuring.comparisons import sound_days
 from clicklens.lifecycle.measuring.experiments import chosen_days
 from clicklens.lifecycle.measuring.monitoring import model_to_monitor
-from clicklens.lifecycle.stored import load_ad_model, load_search_model
-from clicklens.ranking.ads import bids_of
-from clicklens.ranking.order import in_order
-from clicklens.ranking.relevance import relevance_of_views
-from clicklens.ranking.search import merits_by_relevance
+from clicklens.lifecycle.measuring.served import as_served
+from clicklens.lifecycle.stored import application_summary
 from clicklens.settings.ctr import PositionSettings
 from clicklens.sql import query
 from clicklens.store.artifacts import Artifact
@@ -72,15 +68,18 @@ def replay_days(
 
 
 def replay_pages(warehouse: Warehouse, models: dict[date, Artifact]) -> Replay:
-    """Reorder each day's pages by that day's model, with one position curve for all days."""
+    """Reorder each day's pages by that day's model, with one position curve for all days.
+
+    Applications count if they came by the end of the last of the days.
+    """
     counts, days, searches = [], {}, []
     for day, model in models.items():
-        with warehouse.pages(day, day) as connection:
+        with warehouse.pages(day, max(models)) as connection:
             count, rows = sample_pages(connection)
         counts.append(astuple(count))
         if not len(rows):
             continue
-        pages = _reordered(warehouse, model, rows)
+        pages = as_served(warehouse, model, rows)
         if (is_by_engine := _is_by_engine(pages, rows)).any():
             days[day] = pages.take(is_by_engine)
             searches.append(rows.select(["job_id", "query", "context"]).filter(is_by_engine))
@@ -101,25 +100,14 @@ def replay_pages(warehouse: Warehouse, models: dict[date, Artifact]) -> Replay:
         cause = "ads change position too seldom for one query to show what a position is worth"
         return replay(reason=f"{cause}. {_REMEDY}")
     found = forecast(pages, effects, spreads, np.random.default_rng(settings.seed))
-    return replay(clicks=found.clicks, revenue=found.revenue, notes=tuple(_notes(found, effects)))
-
-
-def _reordered(warehouse: Warehouse, model: Artifact, rows: pa.Table) -> Pages:
-    """The pages, with the order that serving this model under today's settings would give."""
-    context, search = warehouse.context, load_search_model(model)
-    with warehouse.window(rows["day"][0].as_py(), 1) as connection:
-        shown = ShownAds.of(rows, connection, context.workspace.cache)
-    if search and context.settings.ranking.formula == "click_chance":
-        merits = [shown.chances_if_seen(load_ad_model(model), search)]
-    else:
-        relevance = relevance_of_views(shown.jobs, shown.ad, Labels.of(rows["query"]))
-        merits = merits_by_relevance(relevance, _adjusted_ctr(warehouse, model, shown))
-    page, user, weight, position, is_clicked = (
-        rows[name].to_numpy() for name in ("page", "visitor", "weight", "position", "clicked")
-    )
-    bids = bids_of(shown.jobs)[shown.ad]
-    moved = moved_positions(position, in_order(page, merits, bids, context.settings.ranking))
-    return Pages(page, user, weight, position, is_clicked, bids, merits[-1], moved)
+    notes, goal = [*_notes(found, effects)], settings.ranking.goal
+    unaware = [day for day in days if not application_summary(models[day])]
+    if goal == "applications" and unaware:
+        notes.append(
+            f"The order of {spans(unaware)} is for clicks: its model knew no applications."
+        )
+    lifts = {"clicks": found.clicks, "applications": found.applications, "revenue": found.revenue}
+    return replay(**lifts, goal=goal, notes=tuple(notes))
 
 
 def _is_by_engine(pages: Pages, rows: pa.Table) -> Mask:
@@ -128,13 +116,6 @@ def _is_by_engine(pages: Pages, rows: pa.Table) -> Mask:
     agreement = np.array([pages.take(arm == one).share_in_order() for one in range(arm.max() + 1)])
     is_by_engine: Mask = agreement[arm] < _SAME_ORDER
     return is_by_engine
-
-
-def _adjusted_ctr(warehouse: Warehouse, model: Artifact, shown: ShownAds) -> Floats:
-    """The ad model's CTR, adjusted up to the day before."""
-    record = WindowBounds.of(warehouse, shown.day - timedelta(1)).record_of(warehouse, shown.jobs)
-    ad_model = load_ad_model(model)
-    return ad_model.update(ad_model.predict(shown.jobs), record).mean[shown.ad]
 
 
 def _position_curve(

@@ -39,6 +39,17 @@ class Excess(Figures):
         return "not clearly worse" if self.value > 0 else "no worse"
 
 
+class Gain(Figures):
+    """The share of a simpler model's log loss that a part of the candidate saves."""
+
+    value: float
+    is_harmful: bool
+    """True if it loses by more than the tolerance, beyond doubt."""
+
+    def in_words(self, outcome: str) -> str:
+        return f"{self.value:z.1%} on {outcome}{' (a clear loss)' * self.is_harmful}"
+
+
 class Grounds(Figures):
     """The figures by which the gate judged a candidate."""
 
@@ -50,6 +61,19 @@ class Grounds(Figures):
     search_gain: float | None = None
     search_excess: Excess | None = None
     rests_on_search: bool
+    application_gain: Gain | None = None
+    application_excess: Excess | None = None
+    user_gains: dict[str, Gain] = Field(default_factory=dict)
+    """By outcome."""
+
+    @property
+    def is_worse(self) -> bool:
+        """Whether any part is clearly worse than the live model's, or than doing without it."""
+        excesses = self.excess, self.search_excess, self.application_excess
+        gains = self.application_gain, *self.user_gains.values()
+        return any(one and one.is_clear for one in excesses) or any(
+            one and one.is_harmful for one in gains
+        )
 
     def sentences(self) -> Iterator[str]:
         passes = "passes" if self.gain > self.min_gain else "does not pass"
@@ -64,9 +88,19 @@ class Grounds(Figures):
             )
         if self.search_gain is not None:
             enough = ", which is enough by itself" if self.rests_on_search else ""
-            yield f"Its search model gains {self.search_gain:.1%} over position alone{enough}."
-        if excess := self.search_excess:
-            yield f"That is {excess.verdict} than the one before it (log loss {excess.value:+.1%})."
+            gained = f"{self.search_gain:z.1%} on clicks"
+            yield f"Its search model gains {gained} over position alone{enough}."
+        yield from _against_the_live_one(self.search_excess)
+        if gain := self.application_gain:
+            yield f"It gains {gain.in_words('applications')} over one rate for all clicks."
+        yield from _against_the_live_one(self.application_excess)
+        if gains := [gain.in_words(outcome) for outcome, gain in self.user_gains.items()]:
+            yield f"Users' histories gain {' and '.join(gains)}."
+
+
+def _against_the_live_one(excess: Excess | None) -> Iterator[str]:
+    if excess:
+        yield f"That is {excess.verdict} than the one before it (log loss {excess.value:+z.1%})."
 
 
 class Decision(Figures):

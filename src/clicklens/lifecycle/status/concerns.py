@@ -1,5 +1,6 @@
 """What needs a person after one night. The night's report and `status` both ask here."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -9,7 +10,7 @@ from clicklens.lifecycle.state.decisions import NO_GAIN
 from clicklens.warehouse import Warehouse
 
 WEAK_MODEL = "weak model"
-_CALIBRATION_SLACK = 0.15
+_CALIBRATION_SLACK, _DEVIATIONS = 0.15, 3
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,15 @@ def model_concerns(version: str, cv: CrossValidation | None, is_weak: bool) -> I
         yield Concern(WEAK_MODEL, text, remedy)
 
     ratio = cv.predicted_over_observed if cv else None
-    if ratio is not None and abs(ratio - 1) > _CALIBRATION_SLACK:
+    if cv and ratio is not None and abs(ratio - 1) > _calibration_slack(cv):
         clicks = f"{abs(ratio - 1):.0%} {'more' if ratio > 1 else 'fewer'} clicks"
         text = f"Model {version} predicts {clicks} than unseen jobs received."
         yield Concern("miscalibrated model", text, remedy)
+
+
+def _calibration_slack(cv: CrossValidation) -> float:
+    """Where the test jobs have few clicks, chance alone moves the ratio further."""
+    return max(_CALIBRATION_SLACK, _DEVIATIONS / math.sqrt(sum(cv.calibration.observed)))
 
 
 def rejected_rows(warehouse: Warehouse, day: date) -> int:

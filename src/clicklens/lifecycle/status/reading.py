@@ -9,6 +9,7 @@ from clicklens.evidence.headline import EXPERIMENT_METRICS
 from clicklens.lifecycle.days.data_faults import refusal_alerts
 from clicklens.lifecycle.days.exclusions import exclusions
 from clicklens.lifecycle.days.staleness import days_between, stale_days
+from clicklens.lifecycle.measuring.applications import GOAL_METRIC
 from clicklens.lifecycle.measuring.experiments import latest_headline
 from clicklens.lifecycle.publishing.publication import held_back_night
 from clicklens.lifecycle.state.alerts import HELD_BACK, REFUSED_FILE
@@ -85,6 +86,6 @@ def _alerts(warehouse: Warehouse, state: State, nights: list[Night], day: date) 
         DayAlert(night.day, alert.kind, alert.message)
         for night in without_resolved_alerts(warehouse, state, nights)
         for alert in night.without_refused_files().alerts
-        if alert.kind not in EXPERIMENT_METRICS or night.day == nights[-1].day
+        if alert.kind not in (*EXPERIMENT_METRICS, GOAL_METRIC) or night.day == nights[-1].day
     ]
     return of_nights + [DayAlert(day, one.kind, one.message) for one in refusal_alerts(warehouse)]

@@ -21,6 +21,7 @@ from clicklens.report.daily.monitoring import monitoring_section
 from clicklens.report.daily.search import search_section
 from clicklens.report.daily.validation import validation_section
 from clicklens.report.daily.verdict import facts, verdict
+from clicklens.report.learned import sparse_in_words
 from clicklens.report.lift import lift_callouts, lift_facts
 from clicklens.report.page import Callout, Page, PageSection
 from clicklens.report.tables import Column, Table
@@ -46,6 +47,7 @@ def daily_page(
         subtitle=_window(intake.days, night.excluded),
         verdict=[
             *verdict(night, cv, intake, earlier_models),
+            *(Callout(text, "neutral") for text in sparse_in_words(night, model, funnel)),
             *(Callout(text, "warning") for text in warnings),
             *lift_callouts(headline),
         ],

@@ -57,7 +57,7 @@ def _funnel(funnel: Funnel, rules: Mapping[str, int]) -> Table:
         "Seen in the window": funnel.jobs_seen,
         f"Dropped: fewer than {count(rules['min_views'], 'view')}": funnel.dropped_few_views,
         f"Dropped: fewer than {count(rules['min_clicks'], 'click')}": funnel.dropped_few_clicks,
-        "Kept for training": funnel.jobs_kept,
+        "Kept by the filter": funnel.jobs_kept,
         "Active, to be scored": funnel.jobs_active,
     }
     note = f"The window has {count(funnel.views, 'view')} and {count(funnel.clicks, 'click')}."

@@ -19,6 +19,8 @@ _REPLAYED = "The engine's pages of each day, in the live model's order. The band
 _MEASURED = "Against the control group, over the window up to each day. The band is a 95% interval."
 _PAIRED = "Both models on each day's views. Below zero is better. The band is a 95% interval."
 _SEARCHES = "Each day's views, under the search model that was live. The band allows for noise."
+_APPLIED = "Each day's clicks, and their applications of the same day. The band allows for noise."
+_STAMPED = "The applications that were made on each day, over that day's clicks."
 _HISTORIES = {
     # metric: title, axis, note, ideal value
     "measured_lift": ("Measured lift", "further clicks", _MEASURED, 0),
@@ -30,12 +32,20 @@ _HISTORIES = {
     ),
     "measured_revenue_lift": ("Measured lift in revenue", "further revenue", _MEASURED, 0),
     "lift": ("Forecast lift", "further clicks", _REPLAYED, 0),
+    "applications_lift": ("Forecast lift in applications", "further applications", _REPLAYED, 0),
     "against_last_week": ("Against last week's model", "change in log loss", _PAIRED, 0),
     "search_gain": ("Gain of the search model", "log loss saved on a constant", _SEARCHES, 0),
     "search_calibration": (
         "Calibration of the search model",
         "predicted over real clicks",
         _SEARCHES,
+        1,
+    ),
+    "application_gain": ("Gain on applications", "log loss saved on one rate", _APPLIED, 0),
+    "application_calibration": (
+        "Calibration of applications",
+        "predicted over real applications",
+        _APPLIED,
         1,
     ),
     "gain": ("Gain on new jobs", "gain over a constant", _FEW_VIEWS, 0),
@@ -46,9 +56,11 @@ _HISTORIES = {
         "As logged, with no correction for position.",
         None,
     ),
+    "application_rate": ("Application rate", "applications per click", _STAMPED, None),
     "views": ("Log volume", "views", _USUAL, None),
 }
-_PLAIN_NUMBERS = ("search_calibration", "calibration", "views")  # the others are percentages
+# The other metrics are percentages.
+_PLAIN_NUMBERS = ("search_calibration", "application_calibration", "calibration", "views")
 # How far the band of a day with few clicks may stretch an axis, by the metric's ideal value.
 _REACH = {0: (-0.5, 2.0), 1: (0.0, 3.0)}
 _MOST_ROWS = 10

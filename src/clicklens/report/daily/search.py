@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from clicklens.ctr.search.training.results import ForwardValidation, Relative, SearchSummary
 from clicklens.report.charts import Plot, Series
+from clicklens.report.learned import applications_in_words, users_in_words
 from clicklens.report.page import Block, PageSection
 from clicklens.report.tables import Column, Table
 
@@ -17,7 +18,11 @@ def search_section(summary: SearchSummary) -> PageSection:
         f"from {summary.views:,.0f} views since {summary.first_day}, with {summary.clicks:,.0f} "
         f"clicks and {summary.queries:,} distinct queries."
     )
-    blocks = [learned, *_validation(summary.validation), _spreads(summary.spreads)]
+    blocks = [learned, *_validation(summary.validation)]
+    blocks += [*applications_in_words(summary.applications), *users_in_words(summary.users)]
+    blocks.append(_spreads(summary.spreads, "a click"))
+    if summary.applications:
+        blocks.append(_spreads(summary.applications.spreads, "applying after a click"))
     if summary.by_age:
         blocks.append(_age(summary.by_age))
     blocks += map(_context, summary.by_context)
@@ -41,11 +46,11 @@ def _validation(result: ForwardValidation | None) -> Iterator[Block]:
         )
 
 
-def _spreads(spreads: dict[str, float]) -> Table:
+def _spreads(spreads: dict[str, float], outcome: str) -> Table:
     columns = [Column("Part"), Column("Deviation", ".2f", has_bars=True)]
     rows = [[name, spread] for name, spread in spreads.items() if spread >= _LEAST_SPREAD]
     note = "In log-odds, over the views. At 0.1, a part typically moves the odds by a tenth."
-    return Table("What moves the chance of a click", columns, rows, note, is_half_width=True)
+    return Table(f"What moves the chance of {outcome}", columns, rows, note, is_half_width=True)
 
 
 def _age(by_age: Relative) -> Plot:

@@ -16,7 +16,7 @@ _LEAST_SHARE = 1e-3
 
 @dataclass(frozen=True)
 class Delays:
-    first_day: int
+    days: Ints
     last_day: int
     """The ordinals of the days whose clicks can have an application in the logs."""
     shares: Floats
@@ -31,7 +31,7 @@ class Delays:
         by_age = np.bincount(last_day - clicks.views.day, clicks.shown, len(by_delay))
         rates = ratio(by_delay, by_age[::-1].cumsum()[::-1][: len(by_delay)])
         shares = np.maximum(rates.cumsum() / rates.sum(), _LEAST_SHARE)
-        return cls(int(clicks.views.day.min()), last_day, np.minimum(shares, 1))
+        return cls(np.unique(clicks.views.day), last_day, np.minimum(shares, 1))
 
     def arrived(self, day: Ints) -> Floats:
         """For clicks of these days, the share of their applications that the logs hold by now."""

@@ -49,7 +49,8 @@ def train_search_model(
     """`logs` and `user_views` are what `gather_searches` and `sample_users` gave for the ads."""
     logged, delays, trial = logged_views(logs.rows, context_columns), None, None
     if logs.by_delay.any():
-        delays = Delays.learn(logged.of_clicks(), logs.by_delay, int(logged.views.day.max()))
+        last_logged = logged.views.day[logs.rows["applications"].is_valid().to_numpy()].max()
+        delays = Delays.learn(logged.of_clicks(), logs.by_delay, int(last_logged))
     is_held_out = held_out_rows(logged)
     held_out = logs.rows.filter(is_held_out)
     validations: list[ForwardValidation | None] = [None, None]

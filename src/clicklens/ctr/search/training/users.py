@@ -52,7 +52,7 @@ def fit_user_model(
     steps = [(np.ones(len(views), bool), is_clicked, base.position.chance_seen(views.position))]
     if delays and base.knows_applications:
         is_applied = rows["applied_at"].is_valid().to_numpy()[known]
-        is_logged = is_clicked & (views.day >= delays.first_day)
+        is_logged = is_clicked & np.isin(views.day, delays.days)
         steps.append((is_logged, is_applied, delays.arrived(views.day)))
     weights, gains = [], []
     for factor, (is_trial, has_outcome, seen) in enumerate(steps):
