@@ -23,7 +23,7 @@ def demo(call: Invocation) -> None:
     workspace, seed = context.workspace, context.settings.seed
     scenario = recorded_scenario(workspace.root)
     scenario = scenario or PageScenario(
-        days=_ENGINE_DAYS, sponsored=0.2, tastes=True, applications=True, seed=seed
+        days=_ENGINE_DAYS, jobs=1200, sponsored=0.2, tastes=True, applications=True, seed=seed
     )
     with progress_bar("Simulating") as progress:
         board = write_logs(scenario, workspace.root, progress)

@@ -23,7 +23,9 @@ def simulate(
         typer.Option(min=1, help="How many days to simulate. To add days, run again with more."),
     ] = 14,
     start: Annotated[date | None, day_option("The first day. Default: 2026-03-01.")] = None,
-    jobs: Annotated[int, typer.Option(min=1, help="How many jobs are open on any day.")] = 2000,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="How many jobs are open on any day. Default: 2000.")
+    ] = None,
     mean_views: Annotated[
         float, typer.Option(help="The mean number of views of a job in a day.")
     ] = 20,
@@ -97,7 +99,7 @@ def simulate(
         scenario = (PageScenario if pages else Scenario)(
             days=days,
             start=start or Scenario().start,
-            jobs=jobs,
+            jobs=jobs or (earlier or Scenario()).jobs,
             mean_views=mean_views,
             positions=positions,
             drift=drift,
