@@ -116,8 +116,10 @@ def test_the_replayed_order_is_the_one_that_rank_gives(board, monkeypatch, setti
     jobs = pd.read_csv(board.workspace.logs / "jobs-2026-03-08.csv")
     is_same = [
         list(page.sort_values("moved").job_id)
-        == list(ranker.rank(query, page.job_id, context=dict(page.context.iloc[0])).job_id)
-        for (_, query), page in views.groupby(["page", "query"])
+        == list(
+            ranker.rank(query, page.job_id, context=dict(page.context.iloc[0]), user_id=user).job_id
+        )
+        for (_, query, user), page in views.groupby(["page", "query", "user_id"])
         if not page.job_id.isin(jobs.job_id.astype(str)).any()
     ]
     assert len(is_same) > 100 and sum(is_same) / len(is_same) >= (

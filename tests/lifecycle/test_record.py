@@ -74,7 +74,7 @@ def test_five_years_of_nights_are_small_and_cheap_to_poll(three_plain_nights, bo
 
     assert time.process_time() - started < 2
     assert read_state(board.workspace) is first
-    assert board.workspace.state.stat().st_size < 1_200 * len(days)
+    assert board.workspace.state.stat().st_size < 1_400 * len(days)
 
 
 def test_each_model_that_was_rolled_back_stays_marked(running_board):

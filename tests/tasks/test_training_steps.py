@@ -53,6 +53,8 @@ def test_equal_work_is_skipped_and_a_change_redoes_only_what_follows(train):
     assert {path.parts[-3] for path in later.keys() - first.keys()} == {
         "round",
         "cv",
+        "ad-fit",
+        "search",
         "model",
         "scores",
     }
