@@ -71,5 +71,5 @@ def _show_a_search(call: Invocation) -> None:
             None,
             "",
             f"A returning user searches: clicklens rank {shlex.quote(words)} --user {user}",
-            plain_table(list(table), table.to_numpy().tolist(), list(chances)),
+            plain_table(list(table.columns), table.to_numpy().tolist(), list(chances.columns)),
         )
