@@ -181,11 +181,12 @@ features:
   body_stems: 20000
   # Weigh terms by rarity and give each text unit length; false for plain 0/1 columns.
   tfidf_terms: true
-  # Columns of the jobs file that enter one-hot. Any column will do.
+  # Columns of the jobs file that enter one-hot, beside the usual ones. Any column will do.
   categories: [industry, state]
   # Add a column for each word that a category's values share, and one for having no value.
   category_words: true
-  # Columns of the jobs file that enter as numbers, each with a curve. Money is read: "$18 an hour".
+  # Columns of the jobs file that enter as numbers, beside the usual ones. Each has a curve.
+  # Money is read: "$18 an hour".
   numbers: []
   # Allow for how the employer's other ads did, and for other postings of the same ad.
   records: true

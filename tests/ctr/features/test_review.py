@@ -7,7 +7,7 @@ from clicklens.settings.loading import load_settings
 
 
 @pytest.fixture(scope="module")
-def review(plain_window):
+def review(plain_window, training_of):
     random = np.random.default_rng(0)
     views, pay = random.integers(5, 200, 400), random.integers(20, 900, 400) * 100
     clicks = random.binomial(views, random.beta(1, 20, 400))
@@ -17,6 +17,7 @@ def review(plain_window):
         Pay=[f"${n:,} a year" if n > 10_000 else "Competitive" for n in pay],
         applies=clicks + random.poisson(1, 400),
         was_clicked=clicks > 0,
+        remote=clicks > 0,
         shift=random.choice(["day", "night"], 400),
         tags=[f"Remote work in Europe | {n} years" for n in random.integers(30, size=400)],
         gehalt=[f"{n / 1000:.3f}" for n in pay],
@@ -24,18 +25,17 @@ def review(plain_window):
 
     def of(*assignments):
         settings = load_settings(assignments=[f"features.{one}" for one in assignments])
-        return ColumnReview.of(
-            window, FeatureSet.of_wording(window.jobs, settings), settings.features
-        )
+        features = FeatureSet.learn(training_of(window), settings)
+        return ColumnReview.of(window, features, settings.features)
 
     of.unreadable = (pay <= 10_000).sum()
     return of
 
 
 def test_unused_columns_are_listed_with_their_settings(review):
-    found = review("categories=[shift]")
+    found = review("categories=[shift, remote]")
     assert (
-        ": Pay (features.numbers), applies (features.numbers), gehalt (features.numbers), "
+        ": applies (features.numbers), gehalt (features.numbers), "
         "tags (features.categories), was_clicked (features.categories)."
     ) in found.notes[0]
     assert found.warnings == []

@@ -24,6 +24,7 @@ from clicklens.ctr.features import (
     term_expectation,
     terms,
 )
+from clicklens.ctr.features.columns import job_columns
 from clicklens.ctr.features.group import (
     Contributions,
     Group,
@@ -50,15 +51,16 @@ def _record_learners(training: TrainingJobs, settings: Settings) -> Learners:
 def _wording_learners(jobs: Jobs, settings: Settings) -> Learners:
     """The groups that need the ads alone. Dense ones come first, as in the solver's columns."""
     features, mark = settings.features, settings.decimal_mark
+    columns = job_columns(jobs, settings)
     # As a category, the employer would leak each job's own clicks. `Records` leaves them out.
     labels = [
-        c for c in features.categories if not (features.records and plain_header(c) == "employer")
+        c for c in columns.categories if not (features.records and plain_header(c) == "employer")
     ]
     return {
         "title appearance": partial(appearance.learn, "title", jobs, features),
         "body appearance": partial(appearance.learn, "body", jobs, features),
         "title meaning": partial(embeddings.learn, jobs, features),
-        **{column: partial(numbers.learn, column, jobs, mark) for column in features.numbers},
+        **{column: partial(numbers.learn, column, jobs, mark) for column in columns.numbers},
         **{name: partial(terms.learn, name, jobs, features) for name in terms.GROUPS},
         **{column: partial(categories.learn, column, jobs, features) for column in labels},
         **{f"{c} words": partial(categories.learn_words, c, jobs, features) for c in labels},

@@ -1,18 +1,18 @@
 """Which columns of the jobs file are unused or misread, or leak the outcome.
 
-Only columns that the settings name are used, as exports often hold the outcome under another name.
+Beside the usual columns, only named ones are used: exports often hold the outcome under some name.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow.compute as pc
 
 from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.data.jobs import Jobs, plain_header
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.features import FeatureSet
+from clicklens.ctr.features.columns import is_known_beforehand
 from clicklens.ctr.features.numbers import NumberColumn, NumberGroup
 from clicklens.ctr.text.amounts import AMBIGUOUS, read_amount
 from clicklens.settings.ctr import FeatureSettings
@@ -39,17 +39,16 @@ class ColumnReview:
         notes = [note for column in columns for note in _unread(column, window.jobs)]
         warnings = [*_numeric_categories(sample.jobs, settings), *_leaks(sample, columns, settings)]
         warnings += [warning for column in columns for warning in _ambiguous(column, sample.jobs)]
-        return cls([*_unused(window.jobs, sample.jobs, settings), *notes], warnings)
+        used = [*settings.categories, *settings.numbers, *features.columns_read, *features.left_out]
+        return cls([*_unused(window.jobs, sample.jobs, used), *notes], warnings)
 
 
-def _unused(jobs: Jobs, sample: Jobs, settings: FeatureSettings) -> Iterator[str]:
+def _unused(jobs: Jobs, sample: Jobs, used: list[str]) -> Iterator[str]:
     headers = [name for name in ("industry", "state") if jobs.column(name).null_count < len(jobs)]
-    if "extras" in jobs.attributes.column_names:
-        headers += sorted(pc.unique(jobs.attributes["extras"].combine_chunks().keys).to_pylist())
-    named = {plain_header(name) for name in (*settings.categories, *settings.numbers)}
+    named = set(map(plain_header, used))
     unused = [
         f"{header} (features.{'numbers' if _is_numeric(sample, header) else 'categories'})"
-        for header in headers
+        for header in (*headers, *jobs.extra_headers)
         if plain_header(header) not in named
     ]
     if unused:
@@ -120,7 +119,7 @@ def _leaks(window: Window, numbers: list[NumberColumn], settings: FeatureSetting
     for name, of_job in labels.items():
         shares = {what: _explained(of_job, values) for what, values in outcomes.items()}
         what = max(shares, key=shares.__getitem__)
-        if shares[what] > _LEAK_SHARE and plain_header(name) != "employer":
+        if shares[what] > _LEAK_SHARE and not is_known_beforehand(name):
             yield (
                 f"{name} seems to give the outcome away: alone, it explains {shares[what]:.0%} of "
                 f"how the jobs differ in {what}. If it is not known before an ad is shown, take it "
