@@ -139,6 +139,8 @@ CHANGES: dict[str, Callable[[AdSet], AdSet]] = {
     "no-salary": lambda whole: replace(whole, numbers=()),
     "no-categories": lambda whole: replace(whole, categories=()),
     "no-tags": lambda whole: replace(whole, categories=("industry",)),
+    "by-title": lambda whole: replace(whole, together=("employer", "title")),
+    "by-employer": lambda whole: replace(whole, together=("employer",)),
     "500": _sample(500),
     "1000": _sample(1000),
     "fewer-views": _with_fewer_views,

@@ -1,17 +1,19 @@
 """How well unseen ads are predicted, by us and by the usual tools.
 
-    python -m benchmarks.ctr_quality [--only peers harder ablation ...] [--sets NAME ...]
+    python -m benchmarks.ctr_quality [--only peers employers harder ablation ...] [--sets NAME ...]
 
 Every ad is judged once, by a model that learned from the other four of five folds. Ads of one
 employer and title stay in one fold; on Upworthy, a story's do. All counts are put on one day. We
 run as the daily flow does: ten rounds, then the final fit. The measure is the fall in KL divergence
 against a constant, over all ads, filtered or not, each weighted by its tempered views.
+
+`employers` judges the ads of known and of new employers apart, with each ad weighing the same.
 """
 
 import argparse
 import json
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
 from dataclasses import replace
 from datetime import date
 from functools import partial
@@ -19,6 +21,8 @@ from multiprocessing import get_context
 
 import numpy as np
 import pyarrow as pa
+from scipy.optimize import minimize
+from scipy.special import expit, logit
 from threadpoolctl import threadpool_limits
 
 from benchmarks import ctr_peers
@@ -27,6 +31,7 @@ from benchmarks.large_day import CACHE
 from benchmarks.timing import print_table
 from benchmarks.windows import window_of_tables
 from clicklens.ctr.ad.training.final import fit_final
+from clicklens.ctr.ad.validation.divergence import kl_divergence
 from clicklens.ctr.ad.validation.rounds import validate
 from clicklens.ctr.ad.validation.splits import reshuffled_split
 from clicklens.ctr.ad.validation.summary import summarise
@@ -51,7 +56,7 @@ def fit_ours(assignments: tuple[str, ...], preset: str | None, name: str, fold: 
     rounds = []
     for repeat in range(settings.cv.repeats):
         random = np.random.default_rng([settings.seed, repeat])
-        split = reshuffled_split(train, settings.cv, random)
+        split = reshuffled_split(train, settings.cv, random, repeat)
         parts = map(train.take, (split.train, split.valid, split.test))
         rounds.append(validate(*parts, settings, random).figures)
     cv = summarise(rounds)
@@ -116,6 +121,7 @@ HARDER = [
     "linkedin-2023/1000/fewer-views",
     "linkedin-2023/1000/near-copies",
 ]
+WITH_EMPLOYERS = ["djinni", "upworthy"]
 PEERS = {"With the click filter": against_peers(1), "With filter.min_clicks=0": against_peers(0)}
 # For each choice of --only, the sets and the tables. A table compares its columns with its first.
 SUITES: dict[str, tuple[list[str], dict[str, dict[str, Method]]]] = {
@@ -127,7 +133,7 @@ SUITES: dict[str, tuple[list[str], dict[str, dict[str, Method]]]] = {
             "Without a part": {
                 "clicklens": ours(),
                 "No records": changed("records=false"),
-                "No numbers": changed("numbers=[]"),
+                "No numbers": ours("features.numbers=[]", "usual_columns=false"),
                 "No category words": changed("category_words=false"),
                 "No rates": changed("industry_ctr=false", "term_expectation=false"),
                 "No appearance": changed("appearance=false"),
@@ -172,13 +178,53 @@ def cells(name: str, by_method: list[list[Rates]]) -> list[str]:
     return written
 
 
+def by_employer(pool: Executor, name: str) -> Iterator[list[str]]:
+    """A row for the ads whose employer is in another fold, and one for employers held out whole."""
+    for kind, change in (("Known", "by-title"), ("New", "by-employer")):
+        variant = f"{name}/{change}"
+        data = load(variant)
+        employers, judged = data.ads.employer.str.lower(), np.empty(len(data.ads), bool)
+        for train, test in data.folds():
+            judged[test] = employers.iloc[test].isin(employers.iloc[train]) == (kind == "Known")
+        if not judged.any():
+            continue
+        order = np.argsort(np.concatenate([test for _, test in data.folds()]))
+        by_fold = pool.map(partial(predict_fold, ours(), variant), range(FOLDS))
+        rates, predicted = data.rates[judged], np.concatenate(list(by_fold))[order][judged]
+        left, baseline = (
+            kl_divergence(rates, p).sum() for p in (predicted, data.constant()[judged])
+        )
+        slope = best_slope(rates, predicted)
+        yield [name, kind, f"{len(rates):,}", f"{1 - left / baseline:.1%}", f"{slope:.2f}"]
+
+
+def best_slope(rates: Rates, predicted: Rates) -> float:
+    """The factor on the logits that fits best: above 1 if the predictions are too timid."""
+    logits = logit(predicted)
+
+    def loss(line: Rates) -> float:
+        return kl_divergence(rates, expit(line[0] + line[1] * logits)).sum()
+
+    return minimize(loss, [0, 1], method="Nelder-Mead").x[1]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--only", nargs="+", choices=SUITES, default=["peers", "harder"])
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        choices=[*SUITES, "employers"],
+        default=["peers", "employers", "harder"],
+    )
     parser.add_argument("--sets", nargs="+", help="as in djinni, or djinni/500/no-employer")
     options = parser.parse_args()
     with ProcessPoolExecutor(cores(), get_context("spawn")) as pool:
-        for names, tables in map(SUITES.get, options.only):
+        if "employers" in options.only:
+            rows = [
+                row for name in options.sets or WITH_EMPLOYERS for row in by_employer(pool, name)
+            ]
+            print_table(["Set", "Employer", "Ads", "Gain", "Best slope"], rows)
+        for names, tables in (SUITES[name] for name in options.only if name in SUITES):
             for title, methods in tables.items():
                 pending = {
                     name: [

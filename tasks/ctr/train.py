@@ -73,7 +73,7 @@ def run_round(context: Context, prepared: PreparedWindow, repeat: int) -> Artifa
                 context, prepared.bounds.until(date.fromordinal(last_day))
             ).viewed()
         else:
-            split = reshuffled_split(window, cv, random)
+            split = reshuffled_split(window, cv, random, repeat)
             train = window.take(split.train)
         valid, test = window.take(split.valid), window.take(split.test)
         done = validate(train, valid, test, settings, random, repeat=repeat + 1, split=split.by)

@@ -41,11 +41,11 @@ def board_window(board, defaults):
 
 @pytest.fixture(scope="session")
 def one_round():
-    """Split a window and validate it, as the flow's first round does."""
+    """Split a window and validate it, as the flow's round of that number does."""
 
     def run(window, settings, seed=0):
         random = np.random.default_rng(seed)
-        split = reshuffled_split(window, settings.cv, random)
+        split = reshuffled_split(window, settings.cv, random, repeat=seed)
         parts = (window.take(rows) for rows in (split.train, split.valid, split.test))
         return validate(*parts, settings, random)
 
@@ -72,7 +72,7 @@ def window_of(defaults):
     return build
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def training_of():
     """Plain training: no positions, level or tempering, and job n in fold n modulo 5."""
 

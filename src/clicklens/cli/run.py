@@ -96,7 +96,7 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
     rounds = validation.rounds if validation else []
     figures = ("repeat", "train_jobs", "valid_jobs", "test_jobs", *_KL_COLUMNS)
     live = read_state(context.workspace).live
-    notes = validation.worth_of_records() if validation else []
+    notes = [*validation.gains_by_employer(), *validation.worth_of_records()] if validation else []
     if summary := model and ModelSummary.read(model):
         notes += [*summary.notes, *(f"Warning: {warning}" for warning in summary.warnings)]
     search = SearchSummary.read(model) if model and has_search_model(model) else None

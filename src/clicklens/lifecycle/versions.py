@@ -10,7 +10,7 @@ from typing import Any
 from clicklens.ctr.text import tokeniser
 from clicklens.store.artifacts import Artifact, Recipe
 
-_LEARNING = 4  # of features, losses and the choice of penalties
+_LEARNING = 5  # of features, losses and the choice of penalties
 
 CODE_VERSIONS = {
     "snapshot": 1,
@@ -19,7 +19,7 @@ CODE_VERSIONS = {
     "features": 4,
     "monitoring": 5,
     "round": _LEARNING,
-    "cv": 2,
+    "cv": 3,
     "search": 3,
     "model": _LEARNING,
     "scores": 1,

@@ -11,7 +11,8 @@ from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count
 
 _SPLITS = {
-    "ad": "An ad stays on one side with its near-copies; its employer may be on both.",
+    "ad": "An ad stays on one side with its near-copies. Its employer may be on both sides, and "
+    "is then a known employer. Otherwise it is a new one.",
     "employer": "An employer's jobs stay on one side.",
     "job": "Jobs are shuffled one by one.",
     "time": "The held-out jobs are newer than the training jobs.",
@@ -37,9 +38,8 @@ def validation_section(cv: CrossValidation, jobs_kept: int) -> PageSection:
         f"on validation jobs, and was judged once on test jobs. {_SPLITS[first.split]}"
     ) + (f" A round uses a sample of {used:,} of the {jobs_kept:,} jobs." if is_sample else "")
     charts = _calibration_plot(cv), _penalty_path(first)
-    return PageSection(
-        "Validation", [introduction, _round_table(cv), *cv.worth_of_records(), *charts]
-    )
+    findings = *cv.gains_by_employer(), *cv.worth_of_records()
+    return PageSection("Validation", [introduction, _round_table(cv), *findings, *charts])
 
 
 def _round_table(cv: CrossValidation) -> Table:

@@ -47,6 +47,9 @@ def facts(
     if cv:
         whose = "on unseen jobs" if night.model else "the live model's"
         yield Fact("Gain over a constant", f"{cv.test_gain:z.1%}", whose)
+        for kind, ads in (("Known", cv.known_employers), ("New", cv.new_employers)):
+            if ads.is_measured:
+                yield Fact(f"{kind} employers", f"{ads.gain:z.1%}", "the gain on their ads")
         if (ratio := cv.predicted_over_observed) is not None:
             yield Fact(
                 "Calibration", f"{ratio:.2f}", "predicted / real clicks" if night.model else whose

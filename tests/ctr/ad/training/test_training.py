@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pyarrow as pa
@@ -43,6 +44,27 @@ def test_unseen_jobs_are_calibrated_although_the_filter_drops_most_jobs(min_clic
     window, model = trained_on(THIN, f"filter.min_clicks={min_clicks}")
     assert window.is_kept.mean() < (0.2 if min_clicks else 0.8)
     assert 0.9 < predicted_over_true(model, THIN) < 1.1
+
+
+def test_a_sparse_board_without_the_filter_gets_a_calm_and_calibrated_model(one_round):
+    settings = load_settings(assignments=["filter.min_clicks=0", "filter.min_views=1"])
+    jobs, random = unseen_jobs(THIN, 7000), np.random.default_rng(0)
+    ctr, views = jobs["ctr"].to_numpy(), random.integers(1, 5, 5000)
+    exposures = {
+        "day": pa.repeat(date(2026, 3, 1), 5000),
+        "job_id": jobs["job_id"][:5000],
+        "position": pa.nulls(5000, pa.int32()),
+        "query": pa.nulls(5000, pa.string()),
+        "views": views,
+        "clicks": random.binomial(views, ctr[:5000]),
+    }
+    window = window_of_tables(jobs[:5000], pa.table(exposures), settings.filter)
+    cv = summarise([one_round(window, settings).figures])
+    predicted = fit_final(window, cv.penalties, cv.strength, settings).predict(Jobs.of(jobs[5000:]))
+    assert predicted.mean() == pytest.approx(window.record.clicks.sum() / views.sum(), rel=0.1)
+    assert logit(predicted).std() < logit(ctr).std()
+    truth = ctr[5000:]
+    assert np.std(predicted - truth) < truth.std()
 
 
 def test_the_truncated_loss_is_what_makes_the_click_filter_safe():

@@ -140,6 +140,40 @@ def test_validation_says_what_the_records_are_worth(rounds):
     assert cv.worth_of_records()[0].startswith("The employer's record lowered the KL by")
 
 
+def test_validation_gives_the_gain_for_known_and_for_new_employers(rounds):
+    cv = summarise(rounds)
+    known, new = cv.known_employers, cv.new_employers
+    assert known.jobs + new.jobs == sum(one.test_jobs for one in rounds)
+    assert known.gain > cv.test_gain > new.gain > 0
+    of_known, of_new = cv.gains_by_employer()
+    assert of_known.startswith("On ads of known employers") and f"{known.gain:.1%} less" in of_known
+    assert of_new.startswith("On ads of new employers") and f"{new.gain:.1%} less" in of_new
+
+
+def test_a_round_that_misjudges_its_employers_has_no_greater_say(window, settings):
+    train, valid = window.take(np.arange(250)), window.take(np.arange(250, 300))
+    trainer = Trainer.learn(train, settings, np.random.default_rng(0))
+    mistaken = replace(trainer, variation=replace(trainer.variation, employer=0.01, reposts=0.01))
+    fitted = trainer.fit(trainer.training_examples(), 1.0, LIGHT_SPARSITY)
+    right, wrong = (one.held_out_examples(valid).total_loss(fitted) for one in (trainer, mistaken))
+    assert wrong == pytest.approx(right)
+
+
+def test_unseen_ads_are_calibrated_although_the_weights_memorise(plain_window, one_round):
+    random = np.random.default_rng(0)
+    rates = np.repeat(expit(random.normal(-4, 0.8, 250)), 3)
+    own_words = [f"a{ad} b{ad} c{ad}" for ad in range(250) for _ in range(3)]
+    window = plain_window(5000, random.binomial(5000, rates), title=own_words)
+    settings = load_settings(assignments=["training.sigma=1", "features.records=false"])
+    cv = summarise([one_round(window, settings).figures])
+    unseen = plain_window(1, [0], title=["other words"]).jobs
+    with_shift, without = (
+        fit_final(window, penalties, 50, settings).predict(unseen)[0] / rates.mean()
+        for penalties in (cv.penalties, replace(cv.penalties, memorised=0.0))
+    )
+    assert without < 0.85 and with_shift == pytest.approx(1, abs=0.1)
+
+
 def test_rounds_that_each_show_too_little_move_the_penalties_together(rounds):
     path = [
         PathPoint(sparsity=s, nonzero_weights=1, valid_loss_mean=m)

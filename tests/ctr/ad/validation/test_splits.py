@@ -32,6 +32,17 @@ def test_near_copies_stay_on_one_side_but_employers_do_not(board_window, default
     assert kept == pytest.approx(min(max_jobs, twice.is_kept.sum()), rel=0.05)
 
 
+def test_new_employers_are_held_out_even_where_each_has_many_ads(plain_window, defaults):
+    employers = np.arange(4000) % 200
+    window = plain_window(9, np.ones(4000), employer=[f"firm {n}" for n in employers])
+    first, second = (
+        reshuffled_split(window, defaults.cv, np.random.default_rng(0), repeat) for repeat in (0, 1)
+    )
+    assert np.isin(employers[first.test], employers[first.train]).all()
+    for rows in (second.valid, second.test):
+        assert 0.5 < np.isin(employers[rows], employers[second.train]).mean() < 0.95
+
+
 def test_a_large_set_is_sampled(board_window, defaults):
     settings = defaults.cv.model_copy(update={"max_jobs": 500, "split": "job"})
     split = reshuffled_split(board_window, settings, np.random.default_rng(0))

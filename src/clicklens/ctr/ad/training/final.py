@@ -35,4 +35,5 @@ def _corrected(trainer: Trainer, validated: Penalties) -> Trainer:
         for name, sigma in trainer.sigmas(1.0).items()
     }
     sigmas = {name: sigma * factors[name] for name, sigma in trainer.variation.sigmas.items()}
-    return replace(trainer, variation=replace(trainer.variation, sigmas=sigmas))
+    variation = replace(trainer.variation, sigmas=sigmas)
+    return replace(trainer, variation=variation, memorised=validated.memorised)

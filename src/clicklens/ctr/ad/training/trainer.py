@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.optimize import brentq
+from scipy.optimize import minimize_scalar
 from scipy.special import expit
 
 from clicklens.ctr.ad.model.ad_model import AdModel
@@ -13,13 +13,13 @@ from clicklens.ctr.ad.model.posterior import fit_strength
 from clicklens.ctr.ad.training.calibration import calibrated_intercept, tempered
 from clicklens.ctr.ad.training.variation import Variation
 from clicklens.ctr.arrays import Floats, Ints
-from clicklens.ctr.data.copies import copy_numbers
+from clicklens.ctr.data.copies import copy_numbers, near_copies
 from clicklens.ctr.data.folds import Folds
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.record import Record
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.features import FeatureSet
-from clicklens.ctr.features.categories import Category, KnownValues
+from clicklens.ctr.features.categories import Category
 from clicklens.ctr.features.group import TrainingJobs
 from clicklens.ctr.features.records import Records
 from clicklens.ctr.position.curve import PositionCurve, learn_position_curve
@@ -27,26 +27,31 @@ from clicklens.optim import Binomial, CrossEntropy, Design, Loss, Result, Trunca
 from clicklens.settings import Settings
 
 _ROUND_SAMPLE = 750  # jobs on which a round measures the variation
-_COLUMN_SHARE = 0.5  # of the variance between employers
+_COLUMN_SHARE = 0.25  # of the variance between employers
 _TOLERANCE = 3e-3  # a tighter one takes longer on a large board, for little gain
 
 
 @dataclass(frozen=True)
 class Examples:
-    """Filtered jobs, ready for the solver."""
+    """Jobs, ready for the solver."""
 
     design: Design
     loss: Loss
     offset: Floats
+    refits_intercept: bool = False
+    """Whether `total_loss` uses the intercept that suits these jobs, and not the fitted one."""
 
     def total_loss(self, fitted: Result) -> float:
-        logits = self.design.logits(fitted.coef, fitted.intercept) + self.offset
-        return float(self.loss.values(logits).sum())
+        logits = self.design.logits(fitted.coef, fitted.intercept)
+        if self.refits_intercept:
+            logits = logits + self.best_intercept(logits)
+        return self._loss_at(logits)
 
     def best_intercept(self, logits: Floats) -> float:
-        return float(
-            brentq(lambda z: self.loss.terms(self.offset + logits + z).slopes.sum(), -40, 40)
-        )
+        return float(minimize_scalar(lambda z: self._loss_at(logits + z), bounds=(-20, 20)).x)
+
+    def _loss_at(self, logits: Floats) -> float:
+        return float(self.loss.values(logits + self.offset).sum())
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,8 @@ class Trainer:
     shifts: Floats
     overall_rate: float
     variation: Variation
+    memorised: float = 0.0
+    """As in `Penalties.memorised`."""
 
     @classmethod
     def learn(
@@ -99,23 +106,28 @@ class Trainer:
     def training_examples(self) -> Examples:
         training, is_kept = self.training, self.training.window.is_kept
         record = training.window.record
-        loss = self._loss(training.kept, self._views(record)[is_kept], record.clicks[is_kept])
+        views = self._views(record)[is_kept]
+        loss = self._loss(views, record.clicks[is_kept], self._weights(training.kept, views))
         design = self._design(training.kept, training.kept_folds)
         return Examples(design, loss, self.shifts[is_kept])
 
-    def held_out_examples(self, kept: Window) -> Examples:
-        """Validation jobs. Those of an employer that training never saw share its unknown effect.
+    def held_out_examples(self, valid: Window) -> Examples:
+        """Validation jobs: all of them if the intercept is to be refitted, else the filtered ones.
 
-        They are correlated, so they weigh less. Averaging over that effect also moves their
-        expected rate towards one half, which the offset allows for.
+        An ad and its near-copies weigh as one ad. The weights must not depend on `variation`, which
+        validation is there to check: a round that mistook its employers' effects for their wording
+        would take its jobs to be independent, and outvote all the other rounds.
         """
-        jobs, record, deviation = kept.jobs, kept.record, self._column_sigma
-        employer, views = jobs.category("employer")[0] + 1, self._views(record)
-        is_new = (employer > 0) & (KnownValues("employer", self._employers).places(jobs) < 0)
-        employer_views = is_new * np.bincount(employer, views).astype(float)[employer]
-        offset = self.level.over(record) + is_new * (0.5 - self.overall_rate) * deviation**2
-        loss = self._loss(jobs, views, record.clicks, employer_views)
-        return Examples(self._design(jobs), loss, offset)
+        refit = self.settings.training.refit_intercept
+        judged = valid if refit else valid.kept()
+        views, clicks, ad = (
+            self._views(judged.record),
+            judged.record.clicks,
+            near_copies(judged.jobs),
+        )
+        weights = tempered(np.bincount(ad, views)[ad], self.training.overdispersion)
+        loss = (Binomial if refit else self._loss)(views, clicks, weights)
+        return Examples(self._design(judged.jobs), loss, self.level.over(judged.record), refit)
 
     def sigmas(self, scale: float) -> dict[str, float]:
         fixed, measured = self.settings.training.sigma, self.variation.sigmas
@@ -161,7 +173,7 @@ class Trainer:
                 logits += records.lifts(window.jobs).sum(axis=1)
                 groups, coef = [records, *groups], np.append([1.0, 1.0], coef)
             if refit:
-                intercept = calibrated_intercept(logits, *of_all)
+                intercept = calibrated_intercept(logits, *of_all) + self.unseen_shift(kept_logits)
         return AdModel(
             replace(self.features, groups=groups),
             coef,
@@ -172,6 +184,22 @@ class Trainer:
             strength,
             trained_on=window.jobs.attributes.select(["job_id"]),
         )
+
+    def unseen_shift(self, kept_logits: Floats) -> float:
+        """What unseen ads need on top of an intercept that suits the training jobs.
+
+        The weights have partly memorised the training jobs, whose logits therefore spread wider.
+        A wider spread moves the mean rate towards one half, and the intercept makes up for that.
+        """
+        views, is_kept = self.training.window.record.views, self.training.window.is_kept
+        kept_share = float(np.average(is_kept, weights=self.training.weights * views))
+        excess = self.memorised * kept_share * self.variance(kept_logits, views[is_kept])
+        return (0.5 - self.overall_rate) * excess
+
+    def variance(self, logits: Floats, views: Floats) -> float:
+        """Of these jobs' logits, with each job weighted by its tempered views."""
+        weights = tempered(views, self.training.overdispersion) * views
+        return float(np.cov(logits, aweights=weights, ddof=0))
 
     def records(self, window: Window, ctr: Floats) -> Records:
         """These jobs' clicks, against those that the rates `ctr` predict."""
@@ -201,25 +229,21 @@ class Trainer:
         """The correlation of two views that share a random effect with this deviation."""
         return min(deviation**2 * self.overall_rate * (1 - self.overall_rate), 1)
 
-    def _loss(
-        self, jobs: Jobs, views: Floats, clicks: Floats, employer_views: Floats | float = 0.0
-    ) -> Loss:
-        """`employer_views` is the total of each job's employer, if that has no column, else 0."""
-        options = self.settings.training
-        if options.loss == "cross_entropy":
+    def _weights(self, jobs: Jobs, views: Floats) -> Floats:
+        """A view weighs less the more views are correlated with it: its job's, and the reposts'."""
+        if (overdispersion := self.settings.training.overdispersion) is not None:
+            return tempered(views, overdispersion)
+        text, has_employer = copy_numbers(jobs), jobs.category("employer")[0] >= 0
+        of_column = self._correlation(self._column_sigma)
+        left_over = (self._correlation(self.variation.employer) - of_column) * has_employer
+        own = (self._correlation(self.variation.own) + left_over) * np.maximum(views - 1, 0)
+        copy_views = np.maximum(np.bincount(text, views)[text] - 1, 0)
+        weights: Floats = 1 / (1 + own + self._correlation(self.variation.reposts) * copy_views)
+        return weights
+
+    def _loss(self, views: Floats, clicks: Floats, weights: Floats) -> Loss:
+        if self.settings.training.loss == "cross_entropy":
             return CrossEntropy(clicks / views)
-        if options.overdispersion is None:
-            # A view weighs less the more views are correlated with it: its job's, and the reposts'.
-            text, has_employer = copy_numbers(jobs), jobs.category("employer")[0] >= 0
-            of_column = self._correlation(self._column_sigma)
-            left_over = (self._correlation(self.variation.employer) - of_column) * has_employer
-            own = (self._correlation(self.variation.own) + left_over) * np.maximum(views - 1, 0)
-            copy_views = np.maximum(np.bincount(text, views)[text] - 1, 0)
-            of_copies = self._correlation(self.variation.reposts)
-            shared = of_copies * copy_views + of_column * employer_views
-            weights: Floats = 1 / (1 + own + shared)
-        else:
-            weights = tempered(views, options.overdispersion)
-        if options.loss == "binomial":
+        if self.settings.training.loss == "binomial":
             return Binomial(views, clicks, weights)
         return TruncatedBinomial(views, clicks, weights, self.settings.filter.min_clicks)

@@ -4,11 +4,12 @@ A gain is the share of the best constant's KL divergence that the model removes.
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 from clicklens.documents import Figures
 from clicklens.upgrade.models import UpgradedDocument
 
-_FEWEST_JOBS = 30  # with fewer test jobs, a record's gain is not reported
+_FEWEST_JOBS = 30  # with fewer test jobs, a gain is not reported
 
 
 def gain_over(baseline: float, divergence: float) -> float:
@@ -23,6 +24,8 @@ class Penalties:
     sparsity: float
     scale: float = 1.0
     """The factor by which validation widened the measured sigmas."""
+    memorised: float = 0.0
+    """The share of the variance of the training jobs' logits that unseen ads' logits lack."""
 
 
 class PathPoint(Figures):
@@ -54,6 +57,25 @@ class RecordsGain(Figures):
         return gain_over(self.kl_without, self.kl_with)
 
 
+class GainOnAds(Figures):
+    """The gain on the test jobs of one kind, and the summed divergences that it comes from."""
+
+    jobs: int = 0
+    gain: float | None = None
+    """None if there is no such job."""
+    kl_sum: float = 0.0
+    baseline_kl_sum: float = 0.0
+
+    @classmethod
+    def of(cls, jobs: int, kl_sum: float, baseline_kl_sum: float) -> Self:
+        gain = gain_over(baseline_kl_sum, kl_sum) if jobs else None
+        return cls(jobs=jobs, gain=gain, kl_sum=kl_sum, baseline_kl_sum=baseline_kl_sum)
+
+    @property
+    def is_measured(self) -> bool:
+        return self.jobs >= _FEWEST_JOBS
+
+
 class RoundResult(UpgradedDocument):
     FILE = "round.json"
 
@@ -82,6 +104,10 @@ class RoundResult(UpgradedDocument):
     """At each of `penalties.SCALES`. Empty if the settings fix sigma."""
     employer_record: RecordsGain
     repost_record: RecordsGain
+    known_employers: GainOnAds = GainOnAds()
+    """Test jobs whose employer has training jobs."""
+    new_employers: GainOnAds = GainOnAds()
+    """Test jobs whose employer has none. A job without an employer is of neither kind."""
 
     @property
     def jobs(self) -> int:
@@ -105,6 +131,26 @@ class CrossValidation(UpgradedDocument):
     strength: float
     employer_record: RecordsGain
     repost_record: RecordsGain
+    known_employers: GainOnAds = GainOnAds()
+    new_employers: GainOnAds = GainOnAds()
+
+    def gains_by_employer(self) -> list[str]:
+        """A sentence for the ads of known employers, and one for those of new employers."""
+        kinds = {
+            "known employers": self.known_employers,
+            "new employers": self.new_employers,
+        }
+        if not any(kind.jobs for kind in kinds.values()):
+            return []
+        tested = sum(one.test_jobs for one in self.rounds)
+        return [
+            f"On ads of {whose} ({kind.jobs / tested:.0%} of the test jobs), the model makes "
+            f"{abs(kind.gain):.1%} {'less' if kind.gain >= 0 else 'more'} error than one CTR for "
+            "all jobs."
+            if kind.gain is not None and kind.is_measured
+            else f"Too few test jobs were ads of {whose} to measure the gain on them."
+            for whose, kind in kinds.items()
+        ]
 
     def worth_of_records(self) -> list[str]:
         """A sentence for each kind of record that test jobs had."""

@@ -12,12 +12,14 @@ from clicklens.ctr.ad.training.trainer import Trainer
 from clicklens.ctr.ad.validation.divergence import Observed
 from clicklens.ctr.ad.validation.results import (
     CalibrationBins,
+    GainOnAds,
     PathPoint,
     RecordsGain,
     RoundResult,
     gain_over,
 )
 from clicklens.ctr.arrays import Floats
+from clicklens.ctr.data.copies import employer_keys
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.features.records import Records
 from clicklens.settings import Settings
@@ -45,9 +47,15 @@ def validate(
     trainer = Trainer.learn(train, settings, random)
     kept = {"train": train.kept(), "valid": valid.kept(), "test": test.kept()}
     examples = trainer.training_examples()
-    search = PenaltySearch(trainer, examples, trainer.held_out_examples(kept["valid"]))
+    held_out = trainer.held_out_examples(valid)
+    search = PenaltySearch(trainer, examples, held_out)
     best = search.run()
     kept_logits = trainer.kept_logits(examples, best.fitted)
+    if settings.training.refit_intercept:
+        of_valid = trainer.kept_logits(held_out, best.fitted)[valid.is_kept]
+        seen = trainer.variance(kept_logits, kept["train"].record.views)
+        unseen = trainer.variance(of_valid, kept["valid"].record.views)
+        trainer = replace(trainer, memorised=1 - unseen / seen if seen > unseen else 0.0)
     strength = settings.posterior.strength or 1.0
     model = trainer.model(best.fitted, kept_logits, best.penalties.scale, strength)
     valid_ctr, test_ctr = model.predict_past(valid), model.predict_past(test)
@@ -61,6 +69,7 @@ def validate(
     intercept = best.fitted.intercept
     if records := model.features.records:
         intercept = examples.best_intercept(kept_logits + records.lifts(kept["train"].jobs).sum(1))
+    intercept += trainer.unseen_shift(kept_logits)
     valid_logits, test_logits = (
         logit(p) + intercept - model.intercept for p in (valid_ctr, test_ctr)
     )
@@ -69,12 +78,18 @@ def validate(
     valid_kl = observed["valid"].divergences(expit(valid_logits[valid.is_kept]))
     test_kl = observed["test"].divergences(expit(test_logits[test.is_kept]))
     valid_baseline = observed["valid"].divergences(constant).mean()
-    test_baseline = observed["test"].divergences(constant).mean()
     employer_record = repost_record = RecordsGain()
     if records:
         employer_record, repost_record = _gains_of_records(
             trainer, records, test, test_logits, observed["test"]
         )
+    test_baselines = observed["test"].divergences(constant)
+    employers = employer_keys(kept["test"].jobs)
+    is_known = np.isin(employers, employer_keys(train.jobs))
+    known, new = (
+        GainOnAds.of(int(is_one.sum()), test_kl[is_one].sum(), test_baselines[is_one].sum())
+        for is_one in ((employers != 0) & is_known, (employers != 0) & ~is_known)
+    )
     figures = RoundResult(
         repeat=repeat,
         split=split,
@@ -87,11 +102,11 @@ def validate(
         valid_gain=gain_over(valid_baseline, valid_kl.mean()),
         test_kl_sum=test_kl.sum(),
         test_kl_mean=test_kl.mean(),
-        test_gain=gain_over(test_baseline, test_kl.mean()),
-        baseline_kl_mean=test_baseline,
+        test_gain=gain_over(test_baselines.mean(), test_kl.mean()),
+        baseline_kl_mean=test_baselines.mean(),
         nonzero_weights=int(np.count_nonzero(model.coef)),
         strength=model.strength,
-        penalties=best.penalties,
+        penalties=replace(best.penalties, memorised=trainer.memorised),
         path=[
             PathPoint(
                 sparsity=trial.penalties.sparsity,
@@ -104,6 +119,8 @@ def validate(
         valid_loss_by_scale=tuple(search.by_scale),
         employer_record=employer_record,
         repost_record=repost_record,
+        known_employers=known,
+        new_employers=new,
     )
     return Round(model, figures)
 

@@ -6,11 +6,14 @@ import numpy as np
 
 from clicklens.ctr.arrays import Ints, Mask
 from clicklens.ctr.data.copies import employer_clusters, near_copies
+from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.data.window import Window
 from clicklens.errors import ClicklensError
 from clicklens.settings.ctr import CvSettings
 
 _CUTS = np.array([0.8, 0.9, 1.0])
+_WHOLE_SHARE = 0.25  # of the employers stay on one side under cv.split=ad
+_LARGEST_WHOLE = 0.05  # share of the jobs; a larger employer could fill a held-out part alone
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,14 @@ class Split:
     by: str
 
 
-def reshuffled_split(window: Window, settings: CvSettings, random: np.random.Generator) -> Split:
-    """Shuffle ads with their near-copies, employers, or jobs. Too few of those are split by job."""
+def reshuffled_split(
+    window: Window, settings: CvSettings, random: np.random.Generator, repeat: int = 0
+) -> Split:
+    """Shuffle ads with their near-copies, employers, or jobs. Too few of those are split by job.
+
+    A split by ad also keeps some employers whole, so that ads of new employers are judged too. The
+    first round's does not: the gate compares its model with one that knows those employers.
+    """
     jobs, most = window.jobs, settings.max_jobs
     rows: Ints = np.arange(len(window))
     if settings.split != "job":
@@ -32,7 +41,8 @@ def reshuffled_split(window: Window, settings: CvSettings, random: np.random.Gen
             groups = jobs.employer_groups()
         else:
             rows = _sample_of_employers(window, most, random)
-            groups = near_copies(jobs if len(rows) == len(jobs) else jobs.take(rows))
+            sample = jobs if len(rows) == len(jobs) else jobs.take(rows)
+            groups = _ads_and_employers(sample, random) if repeat else near_copies(sample)
         parts = _shuffle_and_cut(window, rows, groups, most, random)
         kept = [window.is_kept[part].sum() for part in parts]
         if kept[0] >= 0.5 * sum(kept) and min(kept) >= 0.03 * sum(kept) > 0:
@@ -60,6 +70,15 @@ def forward_split(window: Window, repeat: int, repeats: int) -> tuple[Split, int
     part = np.searchsorted(last_days, first_seen)
     train, valid, test = (viewed[part == n] for n in range(3))
     return Split(train, valid, test, "time"), int(last_days[0])
+
+
+def _ads_and_employers(jobs: Jobs, random: np.random.Generator) -> Ints:
+    """A number for each ad with its near-copies. Some employers have one for all their ads."""
+    ads, (employer, names) = near_copies(jobs), jobs.category("employer")
+    sizes = np.bincount(employer[employer >= 0], minlength=len(names))
+    is_whole = (random.random(len(names)) < _WHOLE_SHARE) & (sizes <= _LARGEST_WHOLE * len(jobs))
+    groups = np.where(np.append(is_whole, False)[employer], -1 - employer, ads)
+    return np.unique(groups, return_inverse=True)[1]
 
 
 def _sample_of_employers(window: Window, most: int, random: np.random.Generator) -> Ints:

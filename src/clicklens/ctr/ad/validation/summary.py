@@ -12,6 +12,7 @@ from clicklens.ctr.ad.training.penalties import best_scale, best_sparsity, geome
 from clicklens.ctr.ad.validation.results import (
     CalibrationBins,
     CrossValidation,
+    GainOnAds,
     Penalties,
     RecordsGain,
     RoundResult,
@@ -44,6 +45,8 @@ def summarise(rounds: Sequence[RoundResult]) -> CrossValidation:
         strength=geometric_mean([one.strength for one in rounds]),
         employer_record=_total([one.employer_record for one in rounds]),
         repost_record=_total([one.repost_record for one in rounds]),
+        known_employers=_pooled_gain([one.known_employers for one in rounds]),
+        new_employers=_pooled_gain([one.new_employers for one in rounds]),
     )
 
 
@@ -56,8 +59,9 @@ def _pooled_penalties(rounds: Sequence[RoundResult]) -> Penalties:
         for name in names
     }
     sparsity = geometric_mean([choice.sparsity for choice in choices])
+    memorised = fmean(choice.memorised for choice in choices)
     if not all(one.valid_loss_by_scale for one in rounds):
-        return Penalties(sigmas, sparsity)
+        return Penalties(sigmas, sparsity, memorised=memorised)
     # A job that validates in several rounds is still one piece of evidence.
     overlap = 1 + (len(rounds) - 1) / 10
     scale = best_scale(np.sum([one.valid_loss_by_scale for one in rounds], axis=0) / overlap)
@@ -67,7 +71,8 @@ def _pooled_penalties(rounds: Sequence[RoundResult]) -> Penalties:
             steps = [(np.log(point.sparsity), point.valid_loss_mean) for point in one.path[::-1]]
             losses += one.valid_jobs * np.interp(np.log(sparsities), *np.transpose(steps))
         sparsity = best_sparsity(sparsities, np.divide(losses, overlap))
-    return Penalties({name: scale * sigma for name, sigma in sigmas.items()}, sparsity, scale)
+    scaled = {name: scale * sigma for name, sigma in sigmas.items()}
+    return Penalties(scaled, sparsity, scale, memorised)
 
 
 def _total(parts: Sequence[RecordsGain]) -> RecordsGain:
@@ -75,6 +80,14 @@ def _total(parts: Sequence[RecordsGain]) -> RecordsGain:
         jobs=sum(part.jobs for part in parts),
         kl_with=sum(part.kl_with for part in parts),
         kl_without=sum(part.kl_without for part in parts),
+    )
+
+
+def _pooled_gain(parts: Sequence[GainOnAds]) -> GainOnAds:
+    return GainOnAds.of(
+        sum(part.jobs for part in parts),
+        sum(part.kl_sum for part in parts),
+        sum(part.baseline_kl_sum for part in parts),
     )
 
 
