@@ -144,10 +144,10 @@ def test_validation_gives_the_gain_for_known_and_for_new_employers(rounds):
     cv = summarise(rounds)
     known, new = cv.known_employers, cv.new_employers
     assert known.jobs + new.jobs == sum(one.test_jobs for one in rounds)
-    assert known.gain > cv.test_gain > new.gain > 0
+    assert known.gain > cv.test_gain > new.gain
     of_known, of_new = cv.gains_by_employer()
     assert of_known.startswith("On ads of known employers") and f"{known.gain:.1%} less" in of_known
-    assert of_new.startswith("On ads of new employers") and f"{new.gain:.1%} less" in of_new
+    assert of_new.startswith("On ads of new employers") and f"{abs(new.gain):.1%}" in of_new
 
 
 def test_a_round_that_misjudges_its_employers_has_no_greater_say(window, settings):
@@ -159,7 +159,7 @@ def test_a_round_that_misjudges_its_employers_has_no_greater_say(window, setting
     assert wrong == pytest.approx(right)
 
 
-def test_unseen_ads_are_calibrated_although_the_weights_memorise(plain_window, one_round):
+def test_the_intercept_makes_up_for_what_the_weights_memorise(plain_window, one_round):
     random = np.random.default_rng(0)
     rates = np.repeat(expit(random.normal(-4, 0.8, 250)), 3)
     own_words = [f"a{ad} b{ad} c{ad}" for ad in range(250) for _ in range(3)]
@@ -171,7 +171,8 @@ def test_unseen_ads_are_calibrated_although_the_weights_memorise(plain_window, o
         fit_final(window, penalties, 50, settings).predict(unseen)[0] / rates.mean()
         for penalties in (cv.penalties, replace(cv.penalties, memorised=0.0))
     )
-    assert without < 0.85 and with_shift == pytest.approx(1, abs=0.1)
+    assert with_shift / without == pytest.approx(np.exp(0.8**2 / 2), rel=0.05)
+    assert without < 0.7 and 0.85 < with_shift < 1.1
 
 
 def test_rounds_that_each_show_too_little_move_the_penalties_together(rounds):

@@ -125,7 +125,7 @@ class Trainer:
             judged.record.clicks,
             near_copies(judged.jobs),
         )
-        weights = tempered(np.bincount(ad, views)[ad], self.training.overdispersion)
+        weights = tempered(np.bincount(ad, views).astype(float)[ad], self.training.overdispersion)
         loss = (Binomial if refit else self._loss)(views, clicks, weights)
         return Examples(self._design(judged.jobs), loss, self.level.over(judged.record), refit)
 
