@@ -99,7 +99,7 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
     figures = ("repeat", "train_jobs", "valid_jobs", "test_jobs", *_KL_COLUMNS)
     live = read_state(context.workspace).live
     notes = [*sparse_in_words(night, model, funnel)] if funnel else []
-    notes += validation.worth_of_records() if validation else []
+    notes += [*validation.gains_by_employer(), *validation.worth_of_records()] if validation else []
     if summary := model and ModelSummary.read(model):
         notes += [*summary.notes, *(f"Warning: {warning}" for warning in summary.warnings)]
     notes += unused_view_columns(context, night.day, night.day)

@@ -19,7 +19,7 @@ CODE_VERSIONS = {
     "features": 4,
     "monitoring": 7,
     "round": _LEARNING,
-    "cv": 2,
+    "cv": 3,
     "ad-fit": _LEARNING,
     "search": 5,
     "model": _LEARNING,
