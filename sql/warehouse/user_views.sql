@@ -11,3 +11,4 @@ select
 from day_user_views as views
 join contexts on contexts.stored is not distinct from views.context
 left join applied_views using (view_key)
+where getvariable('with_floods') or not is_flood

@@ -80,7 +80,7 @@ def _sample_of_users(context: Context, prepared: PreparedWindow) -> pa.Table | N
     if not (days := days_of_users(warehouse, prepared.bounds)):
         return None
     ids, views = load_window(context, prepared.features).jobs.ids, sum(days.values())
-    with user_views(warehouse, days, prepared.bounds.day) as connection:
+    with user_views(warehouse, days, prepared.bounds.day, with_floods=False) as connection:
         return sample_users(connection, ids, views)
 
 

@@ -39,9 +39,12 @@ def users_digest(warehouse: Warehouse, days: Collection[date], last: date) -> st
 
 @contextmanager
 def user_views(
-    warehouse: Warehouse, days: Collection[date], last: date
+    warehouse: Warehouse, days: Collection[date], last: date, *, with_floods: bool = True
 ) -> Iterator[DuckDBPyConnection]:
-    """The view `user_views` of sql/warehouse, for these days as at the end of `last`."""
+    """The view `user_views` of sql/warehouse, for these days as at the end of `last`.
+
+    No weight may learn from a flood. It does belong in its user's past, which moves no one else.
+    """
     catalog, floods = warehouse.catalog, warehouse.context.settings.floods.model_dump(mode="json")
     days = sorted(day for day in days if day <= last)
     keys = dict.fromkeys(days or [_NO_DAY], floods)
@@ -50,5 +53,6 @@ def user_views(
             session, catalog, "day_user_views", keys, partial(warehouse.pages, last=last)
         )
         find_applied_views(session, catalog, days, last)
+        session.set(with_floods=with_floods)
         session.define("user_views")
         yield session.connection
