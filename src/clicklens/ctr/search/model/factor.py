@@ -45,18 +45,32 @@ class Prediction:
     """What the uncertainty adds to the logit of the mean chance."""
     parts: dict[str, Floats]
     """With the factor's intercept, they add up to the logit."""
+    personal: Floats | float = 0.0
+    """How much of the logit is due to the user's past."""
 
     @property
     def chance(self) -> Floats:
         return logistic(self.logit + self.shift)
+
+    def chance_where(self, seen: Floats) -> Floats:
+        """At positions that are seen with these chances, by the usual user.
+
+        The user's past moves the odds of the product: one who clicks a lot also reads further.
+        """
+        usual, factor = (
+            seen * logistic(self.logit - self.personal + self.shift),
+            np.exp(self.personal),
+        )
+        chance: Floats = usual * factor / (1 + usual * (factor - 1))
+        return chance
 
     def draw(self, random: np.random.Generator) -> Floats:
         """A chance from each ad's posterior: ranking by these is Thompson sampling."""
         return logistic(random.normal(self.logit, self.deviation))
 
     def plus(self, parts: dict[str, Floats]) -> "Prediction":
-        logit = sum(parts.values(), self.logit)
-        return Prediction(logit, self.deviation, self.shift, self.parts | parts)
+        move = sum(parts.values())
+        return Prediction(self.logit + move, self.deviation, self.shift, self.parts | parts, move)
 
 
 @storable("search_factor")

@@ -121,10 +121,10 @@ class SearchModel:
 
     def chances(self, ads: PreparedAds, views: Views, pasts: Pasts | None = None) -> Floats:
         """Factors x views, in little memory. A click's includes the chance of being seen."""
-        by_block = [
-            [one.chance for one in self.predict(ads, views.take(rows), pasts and pasts.take(rows))]
-            for rows in blocks(len(views))
-        ]
-        chances = np.concatenate(by_block, axis=1)
-        chances[0] *= self.position.chance_seen(views.position)
-        return chances
+        by_block = []
+        for rows in blocks(len(views)):
+            own = views.take(rows)
+            click, *others = self.predict(ads, own, pasts and pasts.take(rows))
+            seen = self.position.chance_seen(own.position)
+            by_block.append([click.chance_where(seen), *(one.chance for one in others)])
+        return np.concatenate(by_block, axis=1)

@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+from scipy import special
 
-from clicklens.ctr.arrays import Floats, Ints, Mask, blocks, in_threads
+from clicklens.ctr.arrays import Floats, Ints, Mask, blocks, in_threads, logistic
 from clicklens.ctr.estimates import ratio_of_sums
 from clicklens.ctr.search.matching.index import WordIndex
 from clicklens.ctr.search.model.features import ScoredAds
@@ -64,7 +65,11 @@ def fit_user_model(
         is_later = views.day[is_trial] > base.features.day
         loss = SeenBinomial(np.ones(len(logit)), 1.0 * has_outcome[is_trial], seen[is_trial])
         logit = np.where(is_later, logit, _left_out(logit, deviation**2, loss))
-        step = _Step(np.vstack([values[:, is_trial], logit], dtype=np.float32), groups, logit, loss)
+        columns = np.vstack([values[:, is_trial], logit], dtype=np.float32)
+        if factor == 0:  # as in `Prediction.chance_where`
+            logit = special.logit(loss.seen * logistic(logit))
+            loss = SeenBinomial(loss.views, loss.clicks, loss.views)
+        step = _Step(columns, groups, logit, loss)
         weights.append(step.weights(np.ones(len(logit), bool)))
         gains.append(step.gain(is_later, user[is_trial]))
     summary = UserSummary(
