@@ -327,6 +327,8 @@ schedule:
   retry_minutes: 15
   # How far back a scheduled run looks for days that were missed.
   catch_up_days: 28
+  # How often `serve` runs `refresh`; null for never.
+  refresh_minutes: null
 
 dask:
   # Load logs, and run days, rounds and recommender models, on Dask. Needs the `dask` extra.

@@ -20,9 +20,9 @@ def forget_old_runs(context: Context) -> None:
     cutoff = retention_cutoff(context, context.settings.upkeep.report_days)
     ended = filters.FlowRunFilterEndTime.model_validate({"before_": cutoff})
     with get_client(sync_client=True) as client:
-        # One page of runs at a time: what is left goes on the following nights.
-        for run in client.read_flow_runs(flow_run_filter=filters.FlowRunFilter(end_time=ended)):
-            _delete(client, run.id)
+        while page := client.read_flow_runs(flow_run_filter=filters.FlowRunFilter(end_time=ended)):
+            for run in page:
+                _delete(client, run.id)
 
 
 def delete_runs_with_top(workspace: Workspace, user: str) -> int:

@@ -5,7 +5,7 @@ from typing import Any
 
 from prefect import Flow
 from prefect.deployments.runner import RunnerDeployment
-from prefect.schedules import Cron, Schedule
+from prefect.schedules import Cron, Interval, Schedule
 from prefect.types.entrypoint import EntrypointType
 
 from clicklens.context import Context
@@ -14,7 +14,7 @@ from clicklens.flows.runtime.parameters import NO_SECRETS, SECRET, as_parameters
 from clicklens.recsys.models import MODELS
 from clicklens.settings import Settings
 
-FLOWS = ("daily", "backfill", "models", "recsys", "pca")
+FLOWS = ("daily", "refresh", "backfill", "models", "recsys", "pca")
 
 
 def deployments(context: Context, name: str) -> list[RunnerDeployment]:
@@ -42,6 +42,8 @@ def _schedules(settings: Settings) -> dict[str, list[Schedule]]:
         raise UsageError(
             f"Setting schedule.cron = {cron!r} is not a cron expression such as '0 3 * * *'."
         ) from None
+    if minutes := settings.schedule.refresh_minutes:
+        schedules["refresh"] = [Interval(60 * minutes, slug="refresh")]
     return schedules
 
 

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 import os
+import shutil
 import time
 import uuid
 from collections.abc import Iterator
@@ -25,6 +26,15 @@ def checksum(path: Path) -> str:
 
 def is_intact(path: Path, sha256: str | None) -> bool:
     return path.is_file() and checksum(path) == sha256
+
+
+def link_or_copy(file: Path, new: Path) -> Path:
+    """For a file that never changes. Not every file system has hard links."""
+    try:
+        new.hardlink_to(file)
+    except OSError:
+        shutil.copyfile(file, new)
+    return new
 
 
 def sync(path: Path) -> None:

@@ -76,7 +76,8 @@ def served(tmp_path_factory, eventually):
     assert today != now.date()
     workspace = Workspace(tmp_path_factory.mktemp("served"))
     write_logs(Scenario(days=4, start=today - timedelta(3), jobs=250), workspace.root)
-    workspace.settings_file.write_text(f"timezone: {zone}\nschedule: {{cron: '* * * * *'}}\n")
+    schedule = "{cron: '* * * * *', refresh_minutes: 600}"
+    workspace.settings_file.write_text(f"timezone: {zone}\nschedule: {schedule}\n")
     (workspace.root / "clicklens").mkdir()
     (workspace.root / "clicklens" / "__init__.py").touch()
     home = str(tmp_path_factory.mktemp("prefect-home"))
@@ -107,6 +108,25 @@ def test_the_schedule_fires_for_yesterday_in_the_boards_zone(served):
     assert run["state_name"] == "Completed", run["state"]["message"]
     assert (run["name"], run["auto_scheduled"]) == (f"daily {yesterday}", True)
     assert read_state(served.workspace).nights.get(yesterday).outcome == "trained"
+
+
+def test_a_refresh_is_scheduled_and_publishes_todays_board(served, eventually):
+    refresh = deployment(served, "refresh")
+    ours = {"deployment_id": {"any_": [refresh["id"]]}}
+    queued = {"flow_runs": ours, "sort": "EXPECTED_START_TIME_ASC"}
+    listed = partial(served.api.post, "/flow_runs/filter", json=queued)
+    eventually(lambda: listed().json()[1:])
+    first, second, *_ = listed().json()
+    starts = [datetime.fromisoformat(run["expected_start_time"]) for run in (first, second)]
+    assert starts[1] - starts[0] == timedelta(minutes=600)
+
+    now = {"state": {"type": "SCHEDULED"}, "force": True}
+    served.api.post(f"/flow_runs/{first['id']}/set_state", json=now).raise_for_status()
+
+    [run] = eventually(lambda: finished_runs(served, **ours))
+    assert (run["state_name"], run["auto_scheduled"]) == ("Completed", True)
+    assert f"open jobs of {served.today}. Since the run for" in run["state"]["message"]
+    assert read_state(served.workspace).published.refresh.day == served.today
 
 
 @pytest.mark.parametrize(

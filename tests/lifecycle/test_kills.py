@@ -1,4 +1,4 @@
-"""Kill a promotion and a rollback with real signals, throughout their file operations."""
+"""Kill a promotion, a rollback and a refresh with real signals, as they change files."""
 
 import shutil
 import signal
@@ -42,6 +42,30 @@ def test_a_kill_just_after_the_record_has_changed(three_plain_nights, tmp_path, 
     assert board.published()[0] != board.live()
     assert "latest.parquet is missing, damaged or out of date" in board.attention()["scores"]
     check_recovery(board, stage)
+
+
+@pytest.mark.parametrize(
+    "point",
+    [
+        ".registry.json",
+        *(pytest.param(one, marks=pytest.mark.slow) for one in (".catalog", "ranker-", ".latest")),
+    ],
+)
+def test_a_killed_refresh_leaves_a_whole_ranker(running_board, tmp_path, point):
+    def ads(board):
+        return set(load_ranker(board.root).rank("zookeeper").job_id)
+
+    running_board.write("jobs-2026-03-04-a.csv", "job_id,title", "a,Zookeeper").command("refresh")
+    running_board.write("jobs-2026-03-04-b.csv", "job_id,title", "b,Zookeeper")
+
+    board, ended = kill(running_board, tmp_path / "killed", "refresh", point)
+
+    assert ended.returncode
+    assert ads(board) == ({"a", "b"} if point == ".latest" else {"a"})
+    assert board.command("artifacts", "verify")["damage"] == []
+    board.command("refresh")
+    assert ads(board) == {"a", "b"} and "latest.parquet" not in str(board.attention())
+    assert len(list(board.workspace.artifacts.glob("ranker/*/overlay.bin"))) == 1
 
 
 @pytest.mark.slow

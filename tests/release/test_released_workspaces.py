@@ -13,6 +13,10 @@ import pandas as pd
 import pytest
 
 from clicklens import load_model, load_ranker
+from clicklens.context import Context
+from clicklens.settings.overrides import Overrides
+from clicklens.store.workspace import Workspace
+from tests.board import Board
 
 
 def documents(clicklens):
@@ -45,6 +49,15 @@ def test_it_opens_whole(released, clicklens):
     assert row == {"views": published.views.sum(), "clicks": published.clicks.sum()}
     files = json.loads(clicklens("ingest", "--json").stdout)["files"]
     assert {file["status"] for file in files} == {"unchanged"}
+
+
+def test_it_can_be_refreshed(released):
+    board = Board(Context.load(Workspace(released / "workspace"), Overrides()))
+    before = set(load_ranker(board.workspace.root).rank("nurse").job_id)
+    board.drop("jobs-2026-03-20.csv", "new,Night Nurse")
+    result = board.document("refresh")
+    assert (result["new"], result["edited"]) == (1, 0)
+    assert set(load_ranker(board.workspace.root).rank("nurse").job_id) == {*before, "new"}
 
 
 def test_it_ranks_as_it_did(released, clicklens):

@@ -14,6 +14,8 @@ from clicklens.ctr.simulator import PageScenario, write_logs
 from tests.simulated_board import PlainBoard
 
 SCENARIO = PageScenario(days=3, jobs=250, mean_views=30)
+PEOPLE = PageScenario(days=6, jobs=200, mean_views=40, mean_ctr=0.2, tastes=True, applications=True)
+KINDS = ("jobs", "views", "clicks", "applications")
 CATEGORIES = {
     "zip": ["02134", "10001", "94107"],
     "grade": ["1.0", "2.0", "2.5"],
@@ -46,6 +48,22 @@ def trained(tmp_path_factory):
     board.deliver(3).run()
     board.old, board.new = (board.night(day).model for day in (2, 3))
     assert board.live() == board.new != board.old
+    return board
+
+
+@pytest.fixture(scope="session")
+def people(tmp_path_factory):
+    """Trained on day 4 and on day 5, with default settings for the columns. Read only."""
+    simulated = tmp_path_factory.mktemp("simulated")
+    write_logs(PEOPLE, simulated)
+    for path in (simulated / "logs").glob("[vca]*"):
+        rows = pd.read_csv(path, dtype=str)
+        rows["user_id"] = rows.user_id.str.replace(r"^(\d+)$", r"person-\1-x", regex=True)
+        rows.to_csv(path, index=False)
+    board = PlainBoard(simulated / "logs", tmp_path_factory.mktemp("people"))
+    board.deliver(1, 2, 3, 4, kinds=KINDS).run()
+    board.deliver(5, kinds=KINDS).run()
+    assert board.live() == board.night(5).model
     return board
 
 

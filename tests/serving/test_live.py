@@ -14,7 +14,6 @@ import psutil
 import pytest
 
 from clicklens import ClicklensError, load_ranker
-from clicklens.lifecycle.state.storage import read_state
 from clicklens.serving.api.server import TOKEN_VARIABLE, token_for
 
 pytestmark = pytest.mark.system
@@ -30,7 +29,7 @@ def wait_until(condition):
 
 
 def ranker_folder(board):
-    return board.workspace.artifacts / "ranker" / read_state(board.workspace).published.ranker
+    return board.workspace.artifacts / "ranker" / board.command("status")["scores_ranker"]
 
 
 def test_changes_under_load_fail_no_request_and_mix_no_models(board, jobs, start_api):
@@ -91,6 +90,37 @@ def test_changes_under_load_fail_no_request_and_mix_no_models(board, jobs, start
     assert [answer for answer in answers if answer.startswith("failed")] == []
     for answer in map(json.loads, answers):
         assert answer["ads"] == expected[answer["model"]]
+
+
+def test_a_refresh_under_load_shows_a_new_an_edited_and_a_filled_ad(board, jobs, start_api):
+    search = {"query": "manager", "explain": True}
+    edited, filled = load_ranker(board.root).rank("manager").job_id[:2]
+    rows = jobs.set_index("job_id").loc[[edited, edited, filled]].assign(updated_at="2026-03-04")
+    rows.index = pd.Index(["posted", edited, filled], name="job_id")
+    rows.loc["posted", "posted_at"] = rows.loc[filled, "closed_at"] = "2026-03-04"
+    rows.loc[edited, "title"] = "Zookeeper and Manager"
+
+    def changes(answer):
+        titles = {ad["job_id"]: ad["title"] for ad in json.loads(answer)["ads"]}
+        return "posted" in titles, "Zookeeper" in titles[edited], filled not in titles
+
+    with start_api(board.root, "--workers", "2") as api:
+        wait_until(lambda: api.log.read_text().count("Serving model") == 2)
+        script, url = Path(__file__).with_name("steady_load.py"), str(api.client.base_url)
+        command, pipe = [sys.executable, script, url, json.dumps(search)], subprocess.PIPE
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as load:
+            answers = [load.stdout.readline()]
+            for count in (1, 2, 3):  # each deletes the ranker that the API may just be loading
+                rows[:count].to_csv(board.workspace.logs / f"jobs-2026-03-04-part{count}.csv")
+                assert board.command("refresh")["outcome"] == "published"
+            while not all(changes(answers[-1])):
+                answers.append(load.stdout.readline())
+            load.stdin.close()
+            answers += load.stdout
+        assert "Still serving" not in api.log.read_text()
+
+    assert [answer for answer in answers if answer.startswith("failed")] == []
+    assert changes(answers[0]) == (False, False, False)
 
 
 def test_a_workspace_of_the_first_release_serves_at_once_and_unchanged(released, start_api):

@@ -9,35 +9,14 @@ import pytest
 
 from clicklens import ClicklensError, load_ranker
 from clicklens.ctr.search.users.histories import user_key
-from clicklens.ctr.simulator import PageScenario, write_logs
 from clicklens.lifecycle.publishing.rankers import holds_users, map_histories
 from tests.simulated_board import PlainBoard
 
-SCENARIO = PageScenario(
-    days=6, jobs=200, mean_views=40, mean_ctr=0.2, tastes=True, applications=True
-)
-KINDS = ("jobs", "views", "clicks", "applications")
 QUERY = "manager"
 
 
 def read(folder, name):
     return pd.read_csv(folder / name, dtype={"job_id": str, "user_id": str})
-
-
-@pytest.fixture(scope="module")
-def people(tmp_path_factory):
-    """Trained on day 4 and on day 5, with default settings for the columns. Read only."""
-    simulated = tmp_path_factory.mktemp("simulated")
-    write_logs(SCENARIO, simulated)
-    for path in (simulated / "logs").glob("[vca]*"):
-        rows = pd.read_csv(path, dtype=str)
-        rows["user_id"] = rows.user_id.str.replace(r"^(\d+)$", r"person-\1-x", regex=True)
-        rows.to_csv(path, index=False)
-    board = PlainBoard(simulated / "logs", tmp_path_factory.mktemp("people"))
-    board.deliver(1, 2, 3, 4, kinds=KINDS).run()
-    board.deliver(5, kinds=KINDS).run()
-    assert board.live() == board.night(5).model
-    return board
 
 
 @pytest.fixture

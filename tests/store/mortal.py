@@ -77,7 +77,14 @@ def rollback(context):
     by_hand.roll_back(context)
 
 
+def refresh(context):
+    from clicklens.lifecycle.upkeep.refreshing import refresh_board
+
+    refresh_board(context)
+
+
 STAGES = {
+    "refresh": refresh,
     "ingest": ingest,
     "train": train,
     "promote": promote,

@@ -18,7 +18,17 @@ from clicklens import __version__
 
 COMMANDS = {
     "Flows, recorded by Prefect": ["demo", "run", "backfill", "recsys", "pca", "serve"],
-    "Quick commands": ["init", "simulate", "check", "ingest", "score", "rank", "api", "sql"],
+    "Quick commands": [
+        "init",
+        "simulate",
+        "check",
+        "ingest",
+        "refresh",
+        "score",
+        "rank",
+        "api",
+        "sql",
+    ],
     "What the order wins": ["replay", "experiment"],
     "Inspect and manage": ["status", "artifacts", "models", "unload", "forget"],
 }

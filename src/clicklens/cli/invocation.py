@@ -66,6 +66,7 @@ class Invocation:
         self._stdout: TextIO = sys.stdout
         self._has_emitted = False
         self._started = time.time()
+        self.may_have_written = True
 
     @functools.cached_property
     def context(self) -> Context:
@@ -100,7 +101,7 @@ class Invocation:
 
     def update_front_page(self) -> None:
         """Rewrite the page if the command wrote to the workspace, unless a flow has since."""
-        if "context" not in vars(self):
+        if "context" not in vars(self) or not self.may_have_written:
             return
         workspace = self.context.workspace
         page = workspace.index_page

@@ -53,13 +53,13 @@ def rank(
     from clicklens.console import warn
     from clicklens.ctr.search.views import query_words
     from clicklens.ranking.search import EXPLAINED
-    from clicklens.serving.loading import find_ranker, open_ranker
+    from clicklens.serving.loading import ranker_in
 
     text, values = " ".join(query), dict(map(_name_and_value, context or ()))
     if not query_words(text):
         raise UsageError(f"The query {text!r} has no words. Try: clicklens rank 'truck driver'")
     call.warn_of_training_settings("window_days", "exclude_days")
-    ranker = open_ranker(call.context, find_ranker(call.context, model))
+    ranker = ranker_in(call.context, model)
     ranking = ranker.ranking(
         text, None, warn, user_id=user, context=values, top=top, explore=explore
     )

@@ -135,10 +135,10 @@ def simulate(
 def live_order(context: "Context") -> "Serve":
     from functools import partial
 
-    from clicklens.serving.loading import find_ranker, open_ranker
+    from clicklens.serving.loading import ranker_in
     from clicklens.serving.rehearsal import serve_day
 
-    return partial(serve_day, open_ranker(context, find_ranker(context)))
+    return partial(serve_day, ranker_in(context))
 
 
 def name_page_columns(context: "Context") -> None:

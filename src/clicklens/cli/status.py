@@ -38,6 +38,7 @@ def _lines(status: Status) -> Iterator[str]:
             f"{count(status.scores_jobs or 0, 'job')}, "
             f"published {status.scores_written_at:%Y-%m-%d %H:%M} UTC"
         )
+        scores += f", refreshed up to {status.refreshed_day}" if status.refreshed_day else ""
     attention = [f"{one.text} {one.remedy}".strip() for one in status.attention]
     alerts = (one.dated_message for one in status.alerts)
     facts: dict[str, list[str]] = {
@@ -46,6 +47,7 @@ def _lines(status: Status) -> Iterator[str]:
         "Scores": [scores],
         "Lift": status.headline.summary if status.headline else [],
         "Days loaded": [f"{len(days):,}, from {days[0]} to {days[-1]}" if days else "none"],
+        "Unfinished": [str(status.unfinished_day)] if status.unfinished_day else [],
         "Stray rows": [f"dated {spans(status.stray_days)}"] if status.stray_days else [],
         "Gaps": [spans(status.gaps) or "none"],
         "Stale": [spans(status.stale) or "none"],

@@ -24,7 +24,7 @@ CODE_VERSIONS = {
     "search": 4,
     "model": _LEARNING,
     "scores": 1,
-    "ranker": 3,
+    "ranker": 4,
     "report": 4,
 }
 

@@ -1,12 +1,14 @@
 """The models and the board's ads in one object, which needs nothing else to answer a search.
 
-An ad comes from one of three places: the ads that were given with the call, the board as the run
-saw it, or neither. In the last case it is scored as an ad without text, attributes or record.
+Ads lie in layers, and an upper one hides the ads of the same ids below it: first those that were
+given with the call, then those that a refresh found changed, and then the board as the run saw it.
+An id that is in none is scored as an ad without text, attributes or record.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from datetime import date, timedelta
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -22,7 +24,8 @@ from clicklens.ctr.packing import storable
 from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
 from clicklens.ctr.search.users.pasts import Pasts
 from clicklens.ctr.search.views import Views
-from clicklens.ranking.ads import IdIndex, RatedAds
+from clicklens.ranking.ads import IdIndex, RatedAds, keys_of_ids
+from clicklens.ranking.overlay import Overlay
 from clicklens.ranking.relevance import Relevance, words_held
 
 
@@ -40,8 +43,8 @@ class Selection:
 class AdIndex:
     ad_model: AdModel
     search_model: SearchModel | None
-    model_day: int
-    """The ordinal of the last day that the models learned from."""
+    day: int
+    """The ordinal of the window's last day, or of the models' if that is later."""
     board: RatedAds
     """Every job of the window, closed ones too, in id order."""
     unknown: RatedAds
@@ -49,6 +52,7 @@ class AdIndex:
     record: Counts
     """The board's views and clicks by position, and an empty last row."""
     relevance: Relevance
+    overlay: Overlay | None = field(default=None, metadata={"stored": False})
 
     @classmethod
     def of(
@@ -74,16 +78,35 @@ class AdIndex:
             board,
             unknown,
             IdIndex.of(jobs.ids.to_pylist()),
-            Counts(
-                *(sparse.vstack([m, none], format="csr") for m in (counts.views, counts.clicks))
-            ),
+            counts.with_empty_row(),
             Relevance.learn(jobs, board.index, window.is_active),
         )
+
+    def under(self, overlay: Overlay) -> "AdIndex":
+        return replace(self, board=overlay.update(self.board, 0), overlay=overlay)
+
+    @cached_property
+    def layers(self) -> list[RatedAds]:
+        """The board, and then any ads of the overlay. No id is active in both."""
+        if self.overlay and self.overlay.ads:
+            return [self.board, self.overlay.update(self.overlay.ads, len(self.board))]
+        return [self.board]
+
+    @property
+    def job_ids(self) -> pa.ChunkedArray:
+        """Those of the `layers`, one after the other."""
+        chunks = [chunk for ads in self.layers for chunk in ads.names["job_id"].chunks]
+        return pa.chunked_array(chunks, self.board.names["job_id"].type)
+
+    @property
+    def board_day(self) -> date:
+        """An ad that closes on this day or earlier is closed."""
+        return date.fromordinal(max(self.day, self.overlay.day if self.overlay else 0))
 
     @property
     def next_day(self) -> date:
         """The day of a search that has no time of its own."""
-        return date.fromordinal(self.model_day) + timedelta(days=1)
+        return max(date.fromordinal(self.day + 1), self.board_day)
 
     @property
     def context_columns(self) -> list[str]:
@@ -94,48 +117,79 @@ class AdIndex:
         return bool(self.search_model and self.search_model.knows_applications)
 
     def record_of(self, jobs: Jobs) -> Counts:
-        return self.record.take(self.ids.find(jobs.ids.to_pylist()))
+        return self._record(*self._find(jobs.ids.to_pylist()))
 
     def rate(self, jobs: Jobs, is_active: Mask) -> RatedAds:
         """New or changed ads. A changed one keeps the record of its id."""
         models, parts = (self.ad_model, self.search_model), logit_parts(self.ad_model, jobs)
-        return RatedAds.of(jobs, parts, self.record_of(jobs), is_active, models)
+        rows, numbers = self._find(jobs.ids.to_pylist())
+        ads = RatedAds.of(jobs, parts, self._record(rows, numbers), is_active, models)
+        if self.overlay and self.overlay.step:
+            step = self.overlay.step.take(numbers)
+            step.shift[numbers < 0], step.variance_left[numbers < 0] = 0, 1
+            ads = ads.stepped(step)
+        return ads.posted_on(self.next_day.toordinal(), rows < 0)
 
     def select(self, ids: Sequence[str | None], given: RatedAds | None) -> list[Selection]:
-        rows, found = self.ids.find(ids), []
-        is_known, is_unknown = rows >= 0, rows < 0
+        (_, numbers), found = self._find(ids), []
+        is_unknown = numbers < 0
         if given is not None:
             latest = _latest_rows(given)
             own = np.array([latest.get(one, -1) for one in ids], int)
-            is_known, is_unknown = is_known & (own < 0), is_unknown & (own < 0)
-            found.append((given, own, own >= 0))
-        found += [(self.board, rows, is_known), (self.unknown, rows + 1, is_unknown)]
-        return [
-            Selection(ads, at[is_in], is_in.nonzero()[0]) for ads, at, is_in in found if is_in.any()
-        ]
+            numbers, is_unknown = np.where(own < 0, numbers, -1), is_unknown & (own < 0)
+            found = _selection(given, own, own >= 0)
+        return found + self._in_layers(numbers) + _selection(self.unknown, numbers + 1, is_unknown)
+
+    def by_number(self, numbers: Ints) -> list[Selection]:
+        """The latest version of each of these ads, which are numbered as `job_ids` lists them."""
+        return self._in_layers(self.overlay.latest[numbers] if self.overlay else numbers)
 
     def open_ads(self, given: RatedAds | None) -> list[Selection]:
         """Every active ad."""
-        return self._holding(
-            [np.ones(len(ads.bid), np.uint8) for ads in self._sources(given)], given
-        )[0]
+        every = [np.ones(len(ads), np.uint8) for ads in self._sources(given)]
+        return self._holding(every, given)[0]
 
     def match(self, words: Sequence[str], given: RatedAds | None) -> tuple[list[Selection], int]:
         """The active ads that hold the most of the words, and how many that is."""
         return self._holding([words_held(words, ads.index) for ads in self._sources(given)], given)
 
+    def idf(self, words: Sequence[str], given: RatedAds | None) -> Floats:
+        """Each word's weight in the relevance."""
+        return self.relevance.idf(words, *(ads.index for ads in self._sources(given)))
+
+    def _find(self, ids: Sequence[str | None]) -> tuple[Ints, Ints]:
+        """Each id's row in the board, and the number of its latest version; -1 if it has none."""
+        rows = self.ids.rows_of(keys := keys_of_ids(ids))
+        if not (self.overlay and self.overlay.ads):
+            return rows, rows
+        own = self.overlay.ids.rows_of(keys)
+        return rows, np.where(own < 0, rows, own + len(self.board))
+
+    def _record(self, rows: Ints, numbers: Ints) -> Counts:
+        record = self.record.take(rows)
+        return record + self.overlay.record.take(numbers) if self.overlay else record
+
+    def _in_layers(self, numbers: Ints) -> list[Selection]:
+        found = []
+        for ads in self.layers:
+            found += _selection(ads, numbers, (numbers >= 0) & (numbers < len(ads)))
+            numbers = numbers - len(ads)
+        return found
+
     def _sources(self, given: RatedAds | None) -> list[RatedAds]:
-        return [self.board] if given is None else [self.board, given]
+        return self.layers if given is None else [*self.layers, given]
 
     def _holding(self, words: list[Ints], given: RatedAds | None) -> tuple[list[Selection], int]:
         """`words` counts some words in each ad of each of the `_sources`."""
-        held = [(self.board, words[0] * self.board.is_active)]
+        pairs = zip(self._sources(given), words, strict=True)
+        held = [(ads, counts * ads.is_active) for ads, counts in pairs]
         if given is not None:
             latest = _latest_rows(given)
-            replaced = self.ids.find(list(latest))
-            held[0][1][replaced[replaced >= 0]] = 0
-            is_latest = np.isin(np.arange(len(given.bid)), list(latest.values()))
-            held.append((given, words[1] * (given.is_active & is_latest)))
+            for hidden in self.select(list(latest), None):
+                for ads, counts in held:
+                    if ads is hidden.ads:
+                        counts[hidden.rows] = 0
+            held[-1][1][~np.isin(np.arange(len(given)), list(latest.values()))] = 0
         most = max(int(counts.max(initial=0)) for _, counts in held)
         selections, listed = [], 0
         for ads, counts in held:
@@ -158,6 +212,12 @@ class AdIndex:
                 seen = self.ad_model.position.chance_seen(own.position)
                 chances[0, one.places] = seen * one.ads.adjusted_ctr[one.rows]
         return chances
+
+
+def _selection(ads: RatedAds, rows: Ints, is_in: Mask) -> list[Selection]:
+    """One, or none if it would be empty."""
+    places = is_in.nonzero()[0]
+    return [Selection(ads, rows[places], places)] if len(places) else []
 
 
 def _latest_rows(ads: RatedAds) -> Mapping[str | None, int]:

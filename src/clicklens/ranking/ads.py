@@ -1,7 +1,7 @@
 """Ads with all of their score that does not depend on the search, and finding them by id."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,8 @@ from clicklens.ctr.data.record import Counts
 from clicklens.ctr.packing import storable
 from clicklens.ctr.search.matching.index import FIELDS, WordIndex
 from clicklens.ctr.search.matching.keys import find, keys_of
+from clicklens.ctr.search.model.factor import Step
+from clicklens.ctr.search.model.features import posting_days
 from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
 from clicklens.ctr.text.words import Keys
 
@@ -57,6 +59,25 @@ class RatedAds:
             Jobs(pa.table({name: jobs.column(name) for name in columns_read(*models)}), jobs.texts),
         )
 
+    def __len__(self) -> int:
+        return len(self.bid)
+
+    def stepped(self, step: Step | None) -> "RatedAds":
+        """The same ads, with their chance of a click moved by the step."""
+        if step is None or isinstance(ads := self.searchable, WordIndex):
+            return self
+        terms = [replace(ads.terms[0], step=step), *ads.terms[1:]]
+        return replace(self, searchable=replace(ads, terms=terms))
+
+    def posted_on(self, day: int, is_new: Mask) -> "RatedAds":
+        """The same ads, of which the new ones without a date of posting are of that day."""
+        if isinstance(ads := self.searchable, WordIndex) or not self.jobs:
+            return self
+        posted = ads.described.posted
+        is_guess = is_new & np.isnan(posting_days(self.jobs)) & ~np.isnan(posted)
+        described = replace(ads.described, posted=np.where(is_guess, day, posted))
+        return replace(self, searchable=replace(ads, described=described))
+
     @property
     def index(self) -> WordIndex:
         return self.searchable if isinstance(self.searchable, WordIndex) else self.searchable.index
@@ -82,8 +103,15 @@ class IdIndex:
 
     def find(self, ids: Sequence[str | None]) -> Ints:
         """Each id's row, or -1."""
-        places, is_known = find(self.keys, keys_of("job", [one or "" for one in ids]))
+        return self.rows_of(keys_of_ids(ids))
+
+    def rows_of(self, keys: Keys) -> Ints:
+        places, is_known = find(self.keys, keys)
         return np.where(is_known, self.rows[places], -1)
+
+
+def keys_of_ids(ids: Sequence[str | None]) -> Keys:
+    return keys_of("job", [one or "" for one in ids])
 
 
 def columns_read(ad_model: AdModel, search_model: SearchModel | None) -> list[str]:

@@ -45,13 +45,13 @@ class Relevance:
         holders = np.diff(running[index.starts])
         return cls(int(is_active.sum()), holders, ratio(LENGTH_EFFECT, np.array(means)))
 
-    def idf(self, words: Sequence[str], board: WordIndex, added: WordIndex | None) -> Floats:
+    def idf(self, words: Sequence[str], board: WordIndex, *added: WordIndex) -> Floats:
         """Each word's weight. It is 0 if no active ad holds the word, and no `added` one."""
         numbers = board.vocabulary.find(words)
         holders = np.array([self.holders[number] if number >= 0 else 0 for number in numbers])
         is_held = holders > 0
-        if added is not None:
-            is_held |= added.vocabulary.find(words) >= 0
+        for index in added:
+            is_held |= index.vocabulary.find(words) >= 0
         weights: Floats = np.log((self.active_ads + 1) / (holders + 0.5)) * is_held
         return weights
 
@@ -73,7 +73,7 @@ def relevance_of_views(jobs: Jobs, ad: Ints, query: Labels) -> Floats:
     board, values = Relevance.learn(jobs, index, np.ones(len(jobs), bool)), np.empty(len(ad))
     by_query = np.split(np.argsort(query.codes), np.bincount(query.codes).cumsum()[:-1])
     for words, rows in zip(map(query_words, query.values), by_query, strict=True):
-        values[rows] = board.of(words, board.idf(words, index, None), index, ad[rows])
+        values[rows] = board.of(words, board.idf(words, index), index, ad[rows])
     return values
 
 

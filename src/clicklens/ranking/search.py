@@ -143,8 +143,8 @@ class Ranking:
 
     @cached_property
     def _relevance(self) -> Floats:
-        relevance, given = self._ad_index.relevance, self._search.given
-        idf = relevance.idf(self.words, self._ad_index.board.index, given.index if given else None)
+        relevance = self._ad_index.relevance
+        idf = self._ad_index.idf(self.words, self._search.given)
         return self._gather(
             relevance.of(self.words, idf, one.ads.index, one.rows) for one in self._selections
         )

@@ -37,7 +37,10 @@ def pasts_of(
     events, owners, profiles = [], [], []
     if histories and user_ids:
         stored, owner = histories.of_users(user_ids)
-        events, owners, profiles = [stored], [owner], [_profiles(index.board, stored.ad)]
+        for one in index.by_number(stored.ad):
+            events.append(stored.take(one.places))
+            owners.append(owner[one.places])
+            profiles.append(_profiles(one.ads, one.rows))
     for one in index.select(recent.job_ids, given) if recent else ():
         assert recent
         events.append(recent.events.take(one.places))

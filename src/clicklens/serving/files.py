@@ -15,7 +15,7 @@ from clicklens.ctr.data.record import Counts
 from clicklens.lifecycle.days.windows import WindowBounds
 from clicklens.lifecycle.state.storage import read_state
 from clicklens.reading import read_jobs
-from clicklens.serving.loading import find_model, find_ranker, open_ranker, open_scorer
+from clicklens.serving.loading import find_model, open_scorer, ranker_in
 from clicklens.serving.scoring import Warn
 from clicklens.store.artifacts import Artifact
 from clicklens.warehouse import Warehouse
@@ -31,9 +31,9 @@ class ScoredFile:
 def score_file(
     context: Context, path: Path, version: str | None, warn: Warn, *, with_reasons: bool
 ) -> ScoredFile:
-    """A job's record is that of the newest window, or the ranker's if there is no warehouse."""
+    """A job's record is that of the newest window, or else of a copied or refreshed ranker."""
     record_of: Callable[[Jobs], Counts]
-    if context.workspace.catalog.exists():
+    if context.workspace.catalog.exists() and not _is_refreshed(context, version):
         model = find_model(context, version)
         version, scorer = model.version, open_scorer(context, model)
         warehouse = Warehouse.open(context)
@@ -41,7 +41,7 @@ def score_file(
         bounds = WindowBounds.of(warehouse, newest, _window_days(context, model))
         record_of = partial(bounds.record_of, warehouse)
     else:
-        ranker = open_ranker(context, find_ranker(context, version))
+        ranker = ranker_in(context, version)
         version, scorer, record_of = ranker.version, ranker.scorer, ranker.record_of
     read = read_jobs(path, context.settings)
     for note in read.report.notes:
@@ -52,6 +52,14 @@ def score_file(
     if jobs.ids.null_count:  # a draft can be told only by its title
         scores = scores.append_column("title", jobs.titles)
     return ScoredFile(version, scores, read.report.rejected)
+
+
+def _is_refreshed(context: Context, version: str | None) -> bool:
+    """Whether the model and the window that are asked for have a refreshed ranker."""
+    published = read_state(context.workspace).published
+    if not (published and published.refresh and version in (None, published.model)):
+        return False
+    return _window_days(context, find_model(context, version)) == published.window_days
 
 
 def _window_days(context: Context, model: Artifact) -> int:

@@ -1,6 +1,9 @@
 """Finding and loading a model or a ranker. Nothing here takes the lock, or needs to write."""
 
 import os
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
 
 from clicklens.context import Context
 from clicklens.ctr.ad.model.summary import ModelSummary
@@ -22,13 +25,14 @@ from clicklens.store.artifacts import Artifact
 from clicklens.store.workspace import Workspace
 
 Folder = str | os.PathLike[str]
+T = TypeVar("T")
 
 
 def load_model(workspace: Folder | None = None, version: str | None = None) -> Model:
     """The workspace's live ad model, or the one of that version."""
     context = _context(workspace)
     if Artifact.in_folder(context.workspace.root):
-        ranker = open_ranker(context, find_ranker(context, version))
+        ranker = ranker_in(context, version)
         return Model(ranker.version, ranker.scorer)
     model = find_model(context, version)
     return Model(model.version, open_scorer(context, model))
@@ -39,8 +43,24 @@ def load_ranker(workspace: Folder | None = None, version: str | None = None) -> 
 
     `workspace` may also be a copy of a ranker artifact's folder.
     """
-    context = _context(workspace)
-    return open_ranker(context, find_ranker(context, version))
+    return ranker_in(_context(workspace), version)
+
+
+def ranker_in(context: Context, version: str | None = None) -> Ranker:
+    return with_ranker(context, version, partial(open_ranker, context))
+
+
+def with_ranker(
+    context: Context, version: str | None, use: Callable[[Artifact | ModelAndWindow], T]
+) -> T:
+    """A refreshed ranker is deleted as soon as it is replaced. If that happens, use the next."""
+    while True:
+        published = read_state(context.workspace).published
+        try:
+            return use(find_ranker(context, version))
+        except (ClicklensError, OSError):
+            if read_state(context.workspace).published == published:
+                raise
 
 
 def find_model(context: Context, version: str | None) -> Artifact:
@@ -62,7 +82,7 @@ def find_ranker(context: Context, version: str | None = None) -> Artifact | Mode
         return copy
     published = read_state(workspace).published
     if published and published.ranker and version in (None, published.model):
-        stored = store.get("ranker", published.ranker)
+        stored = store.get("ranker", str(published.served.ranker))
         if stored.manifest["code_version"] == CODE_VERSIONS["ranker"]:
             return stored
     model = find_model(context, version)

@@ -61,7 +61,7 @@ class Ranker:
         self._index, self._settings = index, context.settings
         self.record_of, self.next_day = index.record_of, index.next_day
         self.context_columns = index.context_columns
-        ids = index.board.names["job_id"]
+        ids = index.job_ids
         self.scorer = Scorer(index.ad_model, context.settings, context.workspace.cache, ids)
         self._users = Users(index, histories, context.settings, self.scorer.repair_id)
 
@@ -212,7 +212,7 @@ class Ranker:
         if not len(table):
             return None
         closings = table["closed_at"].to_pylist()
-        is_active = np.array([closed is None or closed >= index.next_day for closed in closings])
+        is_active = np.array([closed is None or closed > index.board_day for closed in closings])
         jobs, is_active = completed(index, scorer.as_jobs(table), is_active, has)
         if jobs.titles.null_count:
             jobs_from_frame(frame, (), self._settings)  # which refuses new ads with no title column

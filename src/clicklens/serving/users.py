@@ -101,7 +101,11 @@ class Users:
     def _just_now(self) -> float:
         """The time of a row that has none: the end of what was published."""
         midnight = datetime.combine(self.index.next_day, time(), ZoneInfo(self.settings.timezone))
-        return midnight.timestamp() - 0.001
+        latest = self.histories and (self.histories.later or self.histories)
+        last_event = (
+            float(latest.events.time.max(initial=0)) if latest and self.index.overlay else 0
+        )
+        return max(midnight.timestamp() - 0.001, last_event + 0.001)
 
 
 _FIRST_USER, _NOW = np.zeros(1, int), np.array([2.0**40])  # later than any event

@@ -31,6 +31,7 @@ class ScheduleSettings(Section):
     retries: NonNegativeInt
     retry_minutes: NonNegativeFloat
     catch_up_days: NonNegativeInt
+    refresh_minutes: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None
 
 
 class PublishingSettings(Section):

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from clicklens import __version__
-from clicklens.atomic import checksum, is_intact, sync, to_json, write_json
+from clicklens.atomic import checksum, is_intact, link_or_copy, sync, to_json, write_json
 from clicklens.console import warn
 from clicklens.errors import ClicklensError
 from clicklens.store.faults import explaining_faults
@@ -133,12 +133,17 @@ class Recipe:
 class ArtifactStore:
     workspace: Workspace
 
-    def produce(self, recipe: Recipe, write: Callable[[Path], None]) -> Artifact:
-        """The recipe's artifact; `write` fills a folder with its files, unless it exists whole."""
+    def produce(
+        self, recipe: Recipe, write: Callable[[Path], None], extending: Artifact | None = None
+    ) -> Artifact:
+        """The recipe's artifact; `write` fills a folder with its files, unless it exists whole.
+
+        It also gets the files of the artifact that it is `extending`, which take no further space.
+        """
         artifact = self.at(recipe.kind, recipe.version)
         if not artifact.is_whole():
             with explaining_faults(self.workspace):
-                self._build(artifact, recipe, write)
+                self._build(artifact, recipe, write, extending)
         self.touch(artifact)
         return artifact
 
@@ -171,16 +176,33 @@ class ArtifactStore:
         with suppress(OSError):  # a workspace that is only read may be read-only
             os.utime(artifact.path)
 
+    def delete(self, artifact: Artifact) -> None:
+        """It is moved aside first, so that a kill leaves no half of it in its place."""
+        remains = self.workspace.scratch / f"erased-{artifact.kind}-{artifact.version}"
+        shutil.rmtree(remains, ignore_errors=True)
+        shutil.rmtree(artifact.path.rename(remains))
+
     def at(self, kind: str, version: str) -> Artifact:
         """A reference to an artifact, which need not exist."""
         return Artifact(kind, version, self.workspace.artifacts / kind / version)
 
-    def _build(self, artifact: Artifact, recipe: Recipe, write: Callable[[Path], None]) -> None:
+    def _build(
+        self,
+        artifact: Artifact,
+        recipe: Recipe,
+        write: Callable[[Path], None],
+        extending: Artifact | None,
+    ) -> None:
         draft = self.workspace.scratch / f"{artifact.kind}-{uuid.uuid4().hex}"
         draft.mkdir(parents=True)
         try:
             write(draft)
             files = sorted(path for path in draft.rglob("*") if path.is_file())
+            checksums = {path.relative_to(draft).as_posix(): checksum(path) for path in files}
+            for name, sha256 in extending.manifest["files"].items() if extending else ():
+                assert extending
+                files.append(link_or_copy(extending.file(name), draft / name))
+                checksums[name] = sha256
             for path in files:
                 sync(path)
             manifest = {
@@ -189,7 +211,7 @@ class ArtifactStore:
                 **recipe.describe(),
                 "package_version": __version__,
                 "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
-                "files": {path.relative_to(draft).as_posix(): checksum(path) for path in files},
+                "files": checksums,
             }
             write_json(draft / MANIFEST, manifest)
             self._install(draft, artifact)

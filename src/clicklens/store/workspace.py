@@ -32,6 +32,8 @@ class Workspace:
         self.artifacts = root / "artifacts"
         self.state = root / "registry.json"
         """The record of every decision and night, and of what is published."""
+        self.refresh_queue = root / ".refresh.lock"
+        """Locked by the one refresh that may wait for another writer."""
         self.monitoring = root / "monitoring.parquet"
         self.latest_scores = root / "scores" / "latest.parquet"
         self.index_page = root / "index.html"

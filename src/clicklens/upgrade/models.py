@@ -52,6 +52,8 @@ _ADDED_FIELDS: dict[str, dict[str, Any]] = {
 # By tag, the fields of format 2 that nothing reads any more.
 _REMOVED_FIELDS = {"ad_ranker": {"lowest_bid"}}
 
+_RENAMED_FIELDS = {"ad_ranker": {"model_day": "day"}}
+
 # By tag, a list of which format 2 had only the first entry, with that entry's tag and fields.
 _FIRST_ENTRIES = {
     "search_model": ("factors", "search_factor", "intercept coef centre effects wording"),
@@ -75,8 +77,8 @@ def upgrade_object(node: dict[str, Any]) -> dict[str, Any]:
         return node
     tag = _TAGS.get(node["class"], node["class"])
     added = {name: {"value": value} for name, value in _ADDED_FIELDS.get(tag, {}).items()}
-    removed = _REMOVED_FIELDS.get(tag, ())
-    kept = {name: part for name, part in node["fields"].items() if name not in removed}
+    removed, names = _REMOVED_FIELDS.get(tag, ()), _RENAMED_FIELDS.get(tag, {})
+    kept = {names.get(key, key): part for key, part in node["fields"].items() if key not in removed}
     if tag in _FIRST_ENTRIES and _FIRST_ENTRIES[tag][0] not in kept:
         name, entry_tag, moved = _FIRST_ENTRIES[tag]
         entry = {"class": entry_tag, "fields": {field: kept.pop(field) for field in moved.split()}}

@@ -21,6 +21,7 @@ from clicklens.warehouse.days.applications import find_applied_views, show_credi
 from clicklens.warehouse.days.events import judge_events
 from clicklens.warehouse.days.readiness import Readiness
 from clicklens.warehouse.days.strays import find_newest_day
+from clicklens.warehouse.days.unfinished import find_unfinished_day
 from clicklens.warehouse.loading.context_columns import context_names
 from clicklens.warehouse.loading.rereading import days_with_old_rules
 from clicklens.warehouse.overlap.held import held_files
@@ -54,13 +55,17 @@ class Warehouse:
         return [day for day, built in self.catalog.days.items() if built.exposures]
 
     def newest_day(self) -> date | None:
-        """The newest day that has more than a few stray rows."""
-        return self._newest_day
+        """The newest day that has more than a few stray rows, and is not unfinished."""
+        return self._last_days[0]
+
+    def unfinished_day(self) -> date | None:
+        """The day after the newest whose logs are still coming in, if there is one."""
+        return self._last_days[1]
 
     def stray_days(self) -> list[date]:
-        """The loaded days after the newest day."""
+        """The loaded days after the newest day, but for an unfinished one."""
         newest = self.newest_day() or date.min
-        return [day for day in self.days() if day > newest]
+        return [day for day in self.days() if day > newest and day != self.unfinished_day()]
 
     def refused_files(self) -> list[RefusedFile]:
         """The files that are refused or held back, and not yet mended, removed or unloaded."""
@@ -88,7 +93,8 @@ class Warehouse:
 
     def missing_kinds(self, day: date) -> frozenset[str]:
         """The kinds of file that the day still waits for. With none, it is ready."""
-        return self._readiness.missing_kinds(day)
+        missing = self._readiness.missing_kinds(day)
+        return missing or frozenset(["later hours"] if day == self.unfinished_day() else [])
 
     def files(self, first: date, last: date) -> list[FileAccount]:
         """The accounts of the files with rows in those days.
@@ -194,8 +200,14 @@ class Warehouse:
         return Readiness.of(self.catalog, self.days(), set(self.stray_days()))
 
     @cached_property
-    def _newest_day(self) -> date | None:
-        return find_newest_day(self.catalog, self.timezone)
+    def _last_days(self) -> tuple[date | None, date | None]:
+        """The newest day, and the unfinished one."""
+        catalog, zone = self.catalog, self.timezone
+        newest = find_newest_day(catalog, zone)
+        unfinished = newest and find_unfinished_day(self.context.workspace, catalog, newest, zone)
+        if unfinished and unfinished == newest:
+            newest = find_newest_day(catalog, zone, before=unfinished)
+        return newest, unfinished
 
     @cached_property
     def _job_changes(self) -> list[tuple[date, int]]:

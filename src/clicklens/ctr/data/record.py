@@ -25,6 +25,14 @@ class Counts:
     def take(self, rows: Ints) -> "Counts":
         return Counts(_take(self.views, rows), _take(self.clicks, rows))
 
+    def __add__(self, other: "Counts") -> "Counts":
+        return Counts(self.views + other.views, self.clicks + other.clicks)
+
+    def with_empty_row(self) -> "Counts":
+        """It comes last, so that the row -1 stands for a job without a record."""
+        none = sparse.csr_array((1, self.views.shape[1]), dtype=self.views.dtype)
+        return Counts(*(sparse.vstack([m, none], format="csr") for m in (self.views, self.clicks)))
+
 
 @storable("job_record")
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import get_args
 
-from clicklens.console import warn
+from clicklens.console import note, warn
 from clicklens.context import Context
 from clicklens.ctr.data.funnel import Funnel
 from clicklens.errors import ClicklensError
@@ -36,6 +36,10 @@ def newest_day(context: Context, logs: Path | None) -> date:
         )
         raise ClicklensError(
             f"There are no views or counts in {logs or context.workspace.logs}. {remedy}"
+        )
+    if unfinished := warehouse.unfinished_day():
+        note(
+            f"The logs of {unfinished} are unfinished. To run that day anyway, give it as the day."
         )
     return day
 

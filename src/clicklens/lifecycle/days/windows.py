@@ -64,4 +64,5 @@ def is_overtaken(warehouse: Warehouse, day: date, other: date | None) -> bool:
     If `other` lies after the newest real day, its rows were misdated or have been unloaded. It
     then counts as the newest real day.
     """
-    return other is not None and day < min(other, warehouse.newest_day() or other)
+    newest = warehouse.unfinished_day() or warehouse.newest_day()
+    return other is not None and day < min(other, newest or other)

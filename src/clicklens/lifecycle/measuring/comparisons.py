@@ -88,5 +88,5 @@ def shown_on(warehouse: Warehouse, day: date) -> ShownAds | None:
 
 def sound_days(warehouse: Warehouse) -> list[date]:
     """The loaded days that are not kept out of training."""
-    left_out = {*exclusions(warehouse), *warehouse.stray_days()}
+    left_out = {*exclusions(warehouse), *warehouse.stray_days(), warehouse.unfinished_day()}
     return [day for day in warehouse.days() if day not in left_out]

@@ -14,6 +14,7 @@ from clicklens.lifecycle.publishing.publication import (
     on_published_window,
 )
 from clicklens.lifecycle.publishing.rankers import ModelAndWindow
+from clicklens.lifecycle.publishing.refreshed import kept_fresh
 from clicklens.lifecycle.state.decisions import Decision
 from clicklens.lifecycle.state.record import State
 from clicklens.lifecycle.state.storage import read_state, write_state
@@ -66,7 +67,8 @@ def publish_held_back(context: Context) -> str:
         model = context.artifacts.get("model", str(state.live))
         features = context.artifacts.get("features", str(night.features))
         inputs = ModelAndWindow(model, features, bounds_of(context, features))
-        commit(context, state.having(published=make_publication(context, inputs)))
+        published = kept_fresh(context, make_publication(context, inputs), state.published)
+        commit(context, state.having(published=published))
         return f"The scores of {night.day} are published."
 
 

@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 from clicklens.atomic import replacing
 from clicklens.context import Context
 from clicklens.lifecycle.publishing.history import new_history_table
+from clicklens.lifecycle.publishing.rankers import drop_refreshed_rankers
 from clicklens.lifecycle.publishing.scores_file import new_scores_table
 from clicklens.lifecycle.state.record import State
 from clicklens.lifecycle.state.storage import read_state, write_state
@@ -26,6 +27,7 @@ def commit(context: Context, state: State) -> None:
             if table is not None:
                 pq.write_table(table, drafts.enter_context(replacing(path)))
         write_state(workspace, state)
+    drop_refreshed_rankers(context.artifacts, but=state.published and state.published.served.ranker)
     if history is not None:
         Warehouse.open(context).refresh_analyst_database()
 

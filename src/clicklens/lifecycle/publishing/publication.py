@@ -1,7 +1,8 @@
 """What is served: the live model, on the window of a real run.
 
-A run moves the window on, and a promotion or a rollback changes the model. The functions here make
-the artifacts that a publication needs. It takes effect only when it is committed.
+A run moves the window on, and a promotion or a rollback changes the model. A board that was
+refreshed stays so. The functions here make the artifacts that a publication needs. It takes effect
+only when it is committed.
 """
 
 from contextlib import suppress
@@ -14,6 +15,7 @@ from clicklens.ctr.data.funnel import Funnel
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.days.windows import PreparedWindow, WindowBounds, is_overtaken
 from clicklens.lifecycle.publishing.rankers import ModelAndWindow
+from clicklens.lifecycle.publishing.refreshed import kept_fresh
 from clicklens.lifecycle.state.alerts import ScoresHeldBack
 from clicklens.lifecycle.state.nights import Night
 from clicklens.lifecycle.state.record import Publication, State
@@ -43,9 +45,11 @@ def prepare_publication(
 
     model = context.artifacts.get("model", state.live)
     new = make_publication(context, ModelAndWindow(model, window.features, window.bounds))
-    is_unchanged = published and new.model_copy(update={"at": published.at}) == published
+    later = {"at", "refresh"}
+    if published and new.model_dump(exclude=later) == published.model_dump(exclude=later):
+        new = published
     scores = score_jobs(context, model, window.features, night.day)
-    return night.having(scores, live=state.live), published if is_unchanged else new
+    return night.having(scores, live=state.live), kept_fresh(context, new, published)
 
 
 def on_published_window(context: Context, state: State) -> Publication:
@@ -56,11 +60,14 @@ def on_published_window(context: Context, state: State) -> Publication:
     model = store.get("model", str(state.live))
     if published is None:
         return make_publication(context, ModelAndWindow.of_own_window(store, model))
-    return publish_again(context, published, model)
+    return kept_fresh(context, publish_again(context, published, model), published)
 
 
 def publish_again(context: Context, published: Publication, model: Artifact) -> Publication:
-    """The same window and settings, with this model and the users that the warehouse now has."""
+    """The same window and settings, with this model and the users that the warehouse now has.
+
+    It is not refreshed.
+    """
     store, settings = context.artifacts, None
     with suppress(ClicklensError):  # no ranker is stored, or it is damaged
         settings = store.get("ranker", str(published.ranker)).manifest["settings"]

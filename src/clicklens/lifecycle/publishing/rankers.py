@@ -3,11 +3,12 @@
 It refers to nothing outside its folder, and holds the settings that reading a request takes, so a
 copy of the folder can stand in for the workspace. Users' histories lie in files of their own, and
 in no other artifact. They are always taken from the warehouse, so what is erased there is in no
-ranker that is made afterwards.
+ranker that is made afterwards. A refreshed ranker has further files: see refreshed.py.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from clicklens.ctr.packing import pack_for_mapping, unpack_mapped
 from clicklens.ctr.search.training.results import SearchSummary
 from clicklens.ctr.search.users.histories import Histories
 from clicklens.ctr.search.users.logs import gather_histories
+from clicklens.errors import ClicklensError
 from clicklens.lifecycle.days.users import days_of_users
 from clicklens.lifecycle.days.windows import WindowBounds
 from clicklens.lifecycle.steps import settings_of
@@ -29,7 +31,7 @@ from clicklens.lifecycle.stored import (
     load_window,
     predict_window,
 )
-from clicklens.lifecycle.versions import recipe_of
+from clicklens.lifecycle.versions import CODE_VERSIONS, recipe_of
 from clicklens.ranking.ad_index import AdIndex
 from clicklens.store.artifacts import Artifact, ArtifactStore
 from clicklens.store.workspace import Workspace
@@ -37,6 +39,9 @@ from clicklens.warehouse import Warehouse
 from clicklens.warehouse.days.users import user_views, users_digest
 
 _KIND, _USERS = "ranker", "users"
+OVERLAY, LATER_USERS = "overlay", "later-users"
+NIGHT = "night"
+"""The input that only a refreshed ranker has: the ranker that it extends."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ class ModelAndWindow:
 
     def build_index(self, context: Context) -> AdIndex:
         models = load_ad_model(self.model), load_search_model(self.model)
-        day = ModelSummary.read(self.model).day
+        day = max(ModelSummary.read(self.model).day, self.bounds.day)
         window = load_window(context, self.features)
         return AdIndex.of(*models, day, window, predict_window(context, self.model, self.features))
 
@@ -92,18 +97,35 @@ class ModelAndWindow:
 
 
 def holds_users(ranker: Artifact) -> bool:
-    return (ranker.path / f"{_USERS}.bin").exists()
+    return any((ranker.path / f"{name}.bin").exists() for name in (_USERS, LATER_USERS))
+
+
+def is_usable(ranker: Artifact) -> bool:
+    return ranker.is_whole() and ranker.manifest["code_version"] == CODE_VERSIONS[_KIND]
+
+
+def drop_refreshed_rankers(store: ArtifactStore, but: str | None) -> None:
+    """A reader that is just loading one tries again, and one that has loaded it keeps its files."""
+    for ranker in store.of_kind(_KIND):
+        with suppress(ClicklensError):  # its manifest is damaged
+            if ranker.version != but and NIGHT in ranker.manifest["inputs"]:
+                store.delete(ranker)
 
 
 def map_histories(artifact: Artifact) -> Histories | None:
-    has_users = f"{_USERS}.bin" in artifact.manifest["files"]
-    histories: Histories | None = unpack_mapped(artifact.file, _USERS) if has_users else None
-    return histories
+    histories: Histories | None = _mapped(artifact, _USERS)
+    later: Histories | None = _mapped(artifact, LATER_USERS)
+    return replace(histories, later=later) if histories else later
 
 
 def map_index(artifact: Artifact) -> AdIndex:
     index: AdIndex = unpack_mapped(artifact.file, _KIND)
-    return index
+    return index.under(overlay) if (overlay := _mapped(artifact, OVERLAY)) else index
+
+
+def _mapped(artifact: Artifact, name: str) -> Any:
+    is_there = f"{name}.bin" in artifact.manifest["files"]
+    return unpack_mapped(artifact.file, name) if is_there else None
 
 
 def model_version(ranker: Artifact) -> str:

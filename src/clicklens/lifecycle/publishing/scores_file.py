@@ -19,7 +19,11 @@ def scores_in_file(context: Context, published: Publication) -> Artifact | None:
     sources = {"model": f"model/{published.model}", "features": f"features/{published.features}"}
     with suppress(OSError, pa.ArrowInvalid, KeyError, ClicklensError):
         footer = pq.read_metadata(context.workspace.latest_scores).metadata or {}
-        scores = context.artifacts.get("scores", footer[_SCORES_KEY].decode())
+        version = footer[_SCORES_KEY].decode()
+        if published.refresh:
+            is_current = version == published.refresh.ranker
+            return context.artifacts.at("ranker", version) if is_current else None
+        scores = context.artifacts.get("scores", version)
         if scores.manifest["inputs"] == sources:
             return scores
     return None
@@ -29,8 +33,11 @@ def new_scores_table(context: Context, published: Publication | None) -> pa.Tabl
     """What the file should hold, or None if it needs no change."""
     if published is None or scores_in_file(context, published):
         return None
-    model = context.artifacts.get("model", published.model)
-    features = context.artifacts.get("features", published.features)
-    scores = score_jobs(context, model, features, published.day)
+    if published.refresh:
+        scores = context.artifacts.get("ranker", published.refresh.ranker)
+    else:
+        model = context.artifacts.get("model", published.model)
+        features = context.artifacts.get("features", published.features)
+        scores = score_jobs(context, model, features, published.day)
     table = pq.read_table(scores.file("scores.parquet"))
     return table.replace_schema_metadata({_SCORES_KEY: scores.version})

@@ -13,6 +13,20 @@ from clicklens.lifecycle.state.decisions import Decision
 from clicklens.lifecycle.state.nights import Night
 
 
+class Refresh(Figures):
+    """The board as it stood on `day`. The counts are of what has happened since the night."""
+
+    ranker: str
+    day: date
+    jobs: int
+    new: int
+    edited: int
+    closed: int
+    views: int
+    clicks: int
+    at: datetime
+
+
 class Publication(Figures):
     """One model on one window's jobs. Artifacts are named by their versions."""
 
@@ -24,6 +38,13 @@ class Publication(Figures):
     ranker: str | None = None
     """None if no ranker is stored. A reader then makes one from the model and the features."""
     at: datetime
+    refresh: Refresh | None = None
+    """The other fields are the night's, which no refresh changes."""
+
+    @property
+    def served(self) -> "Refresh | Publication":
+        """The `ranker` that answers, with its `day`, its `jobs` and the time `at` which it came."""
+        return self.refresh or self
 
 
 class State(Figures):

@@ -40,7 +40,7 @@ def _about_scores(context: Context, state: State, status: Status) -> Iterator[Co
     if age > _OLDEST_SCORES_DAYS:
         text = f"The published scores are of logs that are {age:,} days old."
         yield Concern("scores", text, "Check that the logs arrive, and that the schedule runs.")
-    if status.newest_day and day > status.newest_day:
+    if status.newest_day and day > (status.unfinished_day or status.newest_day):
         text = f"The published scores are of {day}, which is not a real day of logs."
         yield Concern("scores", text, run)
     if not scores_in_file(context, state.published):

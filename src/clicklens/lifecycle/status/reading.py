@@ -26,7 +26,8 @@ def read_status(context: Context, state: State) -> Status:
     change, published = state.last_change, state.published
     held_back = held_back_night(warehouse, state)
     run = [night for night in nights if night.snapshot]
-    newest = warehouse.newest_day()
+    served = published.served if published else None
+    newest, unfinished = warehouse.newest_day(), warehouse.unfinished_day()
     real_days = [day for day in warehouse.days() if newest and day <= newest]
     today = datetime.now(ZoneInfo(warehouse.timezone)).date()
     status = Status(
@@ -38,13 +39,15 @@ def read_status(context: Context, state: State) -> Status:
         rolled_back_from=change.replaced if change else None,
         scores_day=published.day if published else None,
         scores_model=published.model if published else None,
-        scores_ranker=published.ranker if published else None,
-        scores_jobs=published.jobs if published else None,
-        scores_written_at=published.at.replace(microsecond=0) if published else None,
+        scores_ranker=served.ranker if served else None,
+        scores_jobs=served.jobs if served else None,
+        scores_written_at=served.at.replace(microsecond=0) if served else None,
+        refreshed_day=published.refresh.day if published and published.refresh else None,
         scores_age_days=max((today - published.day).days, 0) if published else None,
         held_back=held_back.day if held_back else None,
         days=warehouse.days(),
         newest_day=newest,
+        unfinished_day=unfinished,
         stray_days=warehouse.stray_days(),
         gaps=sorted({*days_between(real_days[0], newest)} - {*real_days}) if newest else [],
         not_run=sorted(
@@ -52,7 +55,7 @@ def read_status(context: Context, state: State) -> Status:
         ),
         stale=stale_days(warehouse),
         old_rules=warehouse.days_with_old_rules(),
-        excluded=[DayReason(day, reason) for day, reason in exclusions(warehouse).items()],
+        excluded=[DayReason(*one) for one in exclusions(warehouse).items() if one[0] != unfinished],
         failed=[DayReason(night.day, night.reason) for night in nights if night.has_failed],
         refused_files=warehouse.refused_files(),
         alerts=_alerts(warehouse, state, run[-_ALERT_NIGHTS:], newest or today),

@@ -65,5 +65,9 @@ class Status:
     alerts: list[DayAlert]
     headline: Headline | None
     """The lift, from the newest night that has one."""
+    refreshed_day: date | None = None
+    """The day on which the published board stands, if a refresh has taken it past the run."""
+    unfinished_day: date | None = None
+    """A day after the newest whose logs are still coming in."""
     attention: list[Concern] = field(default_factory=list)
     """All of the above that needs a person, the most urgent first."""

@@ -4,6 +4,7 @@ import shutil
 import time
 from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 
 from clicklens.console import warn
 from clicklens.context import Context
@@ -11,10 +12,11 @@ from clicklens.errors import ClicklensError
 from clicklens.lifecycle.publishing.commit import commit
 from clicklens.lifecycle.publishing.publication import publish_again
 from clicklens.lifecycle.publishing.rankers import holds_users
+from clicklens.lifecycle.publishing.refreshed import kept_fresh
 from clicklens.lifecycle.state.storage import read_state
 from clicklens.lifecycle.upkeep.retention import DAY_SECONDS
 from clicklens.store.artifacts import MANIFEST, Artifact, ArtifactStore
-from clicklens.warehouse import forget
+from clicklens.warehouse import Warehouse, forget
 from clicklens.warehouse.erasing import Erasure
 
 WITH_USER_IDS = "clicked-jobs"
@@ -28,7 +30,7 @@ def forget_user(context: Context, user_id: str) -> tuple[Erasure, int]:
     with workspace.lock():
         erased = forget(context, user_id)
         artifacts = _delete(context.artifacts, context.artifacts.of_kind(WITH_USER_IDS))
-        _renew_histories(context)
+        _renew_histories(context, last_erased=date.max)
         # The warehouse has deleted those of the days' tables that held the id.
         for path in {*workspace.cache.glob("*"), workspace.scratch} - {workspace.day_tables}:
             if path.is_dir():
@@ -49,24 +51,29 @@ def expire_histories(context: Context) -> None:
     """Take the events that an ingest has expired out of the rankers. The caller holds the lock."""
     if context.settings.event_retention_days is not None:
         try:
-            _renew_histories(context)
+            expired = Warehouse.open(context).catalog.expired_days()
+            _renew_histories(context, max(expired, default=date.min))
         except ClicklensError as error:  # the run that would mend it begins with an ingest
             warn(f"The ranker keeps expired events until the next run. {error}")
 
 
-def _renew_histories(context: Context) -> None:
+def _renew_histories(context: Context, last_erased: date) -> None:
     """Publish the live ranker with the users as the warehouse has them, and delete the others.
 
     A running API follows. Any other ranker is made again when it is asked for.
     """
     store, state = context.artifacts, read_state(context.workspace)
-    rankers = [ranker for ranker in store.of_kind("ranker") if holds_users(ranker)]
-    if (published := state.published) and store.at("ranker", str(published.ranker)) in rankers:
-        renewed = publish_again(context, published, store.get("model", published.model))
-        if renewed.ranker != published.ranker:
-            commit(context, state.having(published=renewed))
-        rankers = [ranker for ranker in rankers if ranker.version != renewed.ranker]
-    _delete(store, rankers)
+    in_use: list[str | None] = []
+    if published := state.published:
+        if holds_users(store.at("ranker", str(published.served.ranker))):
+            renewed = publish_again(context, published, store.get("model", published.model))
+            is_refresh_outdated = published.refresh and last_erased > published.day
+            if renewed.ranker != published.ranker or is_refresh_outdated:
+                published = kept_fresh(context, renewed, published)
+                commit(context, state.having(published=published))
+        in_use = [published.ranker, published.served.ranker]
+    others = (ranker for ranker in store.of_kind("ranker") if ranker.version not in in_use)
+    _delete(store, list(filter(holds_users, others)))
 
 
 def expire_user_artifacts(context: Context) -> None:
@@ -91,7 +98,5 @@ def _delete(store: ArtifactStore, artifacts: list[Artifact]) -> int:
         artifacts += [each for each in made_from.get(str(artifact), []) if each not in artifacts]
     # Derived artifacts go first, each by a rename. After a kill, the rest can still be found.
     for artifact in reversed(artifacts):
-        remains = store.workspace.scratch / f"erased-{artifact.kind}-{artifact.version}"
-        shutil.rmtree(remains, ignore_errors=True)
-        shutil.rmtree(artifact.path.rename(remains))
+        store.delete(artifact)
     return len(artifacts)

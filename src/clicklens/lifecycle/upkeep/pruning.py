@@ -71,6 +71,15 @@ def tidy_up(context: Context) -> None:
         note(f"Upkeep freed {file_size(sum(item.size for item in removed))}.")
 
 
+def drop_replaced_parts(context: Context) -> None:
+    """Each refresh replaces today's parts, so readers get an hour to finish with them, not a day.
+
+    The caller holds the lock.
+    """
+    for item in _retired_parts(context, days=1 / 24):
+        item.remove(context.workspace)
+
+
 def size_of(path: Path) -> int:
     return sum(file.stat().st_size for file in _tree(path) if file.is_file())
 
@@ -104,11 +113,11 @@ def _old_caches(context: Context) -> Iterator[Surplus]:
             yield Surplus(folder, size_of(folder), "unused tables of a day's users")
 
 
-def _retired_parts(context: Context) -> Iterator[Surplus]:
+def _retired_parts(context: Context, days: float = 1) -> Iterator[Surplus]:
     folder = context.workspace.warehouse
     active = {folder / part.file for part in Catalog.read(context.workspace).parts()}
     for path in sorted(folder.glob("[0-9]*/**/*.parquet")):
-        if path not in active and _days_unused(path) > 1:
+        if path not in active and _days_unused(path) > days:
             yield Surplus(path, size_of(path), "replaced in the warehouse")
 
 

@@ -61,9 +61,11 @@ def _in_service(context: Context, state: State) -> Iterator[Artifact]:
     """What is published, and the live model's validation, which the gate and the reports read."""
     store = context.artifacts
     if published := state.published:
-        yield store.at("features", published.features)
-        if published.ranker:
-            yield store.at("ranker", published.ranker)
+        yield (features := store.at("features", published.features))
+        with suppress(ClicklensError):
+            yield store.input_of(features, "filtered")  # a refresh compares the jobs with these
+        for ranker in filter(None, (published.ranker, published.served.ranker)):
+            yield store.at("ranker", ranker)
         if scores := scores_in_file(context, published):
             yield scores
     if live := state.live:

@@ -87,6 +87,7 @@ def _days(status: Status) -> Iterator[str]:
     lists = {
         "Days without logs": status.gaps,
         "Kept out of training": [one.day for one in status.excluded],
+        "Still coming in": [status.unfinished_day] if status.unfinished_day else [],
         "Days with only stray rows": status.stray_days,
     }
     yield " ".join(sentences + [f"{name}: {spans(some)}." for name, some in lists.items() if some])

@@ -13,12 +13,13 @@ from dataclasses import replace
 
 from filelock import FileLock
 
+from clicklens.atomic import is_intact, link_or_copy
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.publishing.rankers import ModelAndWindow
-from clicklens.serving.loading import find_ranker, open_ranker
+from clicklens.serving.loading import open_ranker, with_ranker
 from clicklens.serving.ranking import Ranker
-from clicklens.store.artifacts import Artifact, ArtifactStore
+from clicklens.store.artifacts import MANIFEST, Artifact, ArtifactStore
 
 POLL_SECONDS = 0.25
 
@@ -54,9 +55,7 @@ class Reloader:
     def refresh(self) -> None:
         """If anything goes wrong, the ranker that has worked so far stays."""
         try:
-            if (published := find_ranker(self.context)) != self._published:
-                self.ranker, self._published = self._load(published), published
-                log.info("Serving model %s.", self.ranker.version)
+            with_ranker(self.context, None, self._follow)
             self.fault = None
         except Exception as error:
             if str(error) != self.fault:
@@ -64,6 +63,11 @@ class Reloader:
                 is_explained = isinstance(error, ClicklensError | OSError)
                 log.warning("%s %s", error, kept, exc_info=not is_explained)
             self.fault = str(error)
+
+    def _follow(self, published: Artifact | ModelAndWindow) -> None:
+        if published != self._published:
+            self.ranker, self._published = self._load(published), published
+            log.info("Serving model %s.", self.ranker.version)
 
     def _load(self, published: Artifact | ModelAndWindow) -> Ranker:
         with FileLock(self._copies.workspace.root / ".lock"):
@@ -80,7 +84,15 @@ class Reloader:
             return published.store_ranker(self.context, self._copies)
         copy = replace(published, path=self._copies.workspace.artifacts / str(published))
         if not copy.is_whole():
-            published.verify()
             shutil.rmtree(copy.path, ignore_errors=True)
-            shutil.copytree(published.path, copy.path)
+            earlier = self._copies.of_kind(copy.kind)
+            copy.path.mkdir(parents=True)
+            for name, sha256 in published.manifest["files"].items():
+                # After a refresh, all the large files are here already.
+                same = (one.path / name for one in earlier if is_intact(one.path / name, sha256))
+                if file := next(same, None):
+                    link_or_copy(file, copy.path / name)
+                else:
+                    shutil.copyfile(published.file(name), copy.path / name)
+            shutil.copyfile(published.path / MANIFEST, copy.path / MANIFEST)
         return copy

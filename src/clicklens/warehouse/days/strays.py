@@ -24,18 +24,13 @@ class DaySize(NamedTuple):
     views: float
 
 
-def find_newest_day(catalog: Catalog, timezone: str) -> date | None:
+def find_newest_day(catalog: Catalog, timezone: str, before: date = date.max) -> date | None:
     sizes = {
         day: DaySize(built.exposures.rows, built.totals.views)
         for day, built in catalog.days.items()
-        if built.exposures
+        if built.exposures and day < before
     }
-    delivered = {
-        day
-        for _, file in catalog.counting()
-        if file.kind not in ("clicks", "applications")
-        for day in file.delivered_days
-    }
+    delivered = delivered_days(catalog)
     tomorrow = _today(timezone) + timedelta(1)
     real: list[date] = []
     for day in (day for day in sizes if day <= tomorrow):
@@ -46,6 +41,16 @@ def find_newest_day(catalog: Catalog, timezone: str) -> date | None:
         elif not real or (day in delivered and not _is_small(day, real, sizes)):
             real.append(day)
     return max(real, default=None)
+
+
+def delivered_days(catalog: Catalog) -> set[date]:
+    """The days that a file of views or counts is the log of."""
+    return {
+        day
+        for _, file in catalog.counting()
+        if file.kind not in ("clicks", "applications")
+        for day in file.delivered_days
+    }
 
 
 def _is_small(day: date, real: list[date], sizes: dict[date, DaySize]) -> bool:

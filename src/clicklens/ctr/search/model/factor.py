@@ -8,12 +8,12 @@ uncertainty, which keeps new ads from being given too few clicks.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from clicklens.ctr.ad.model.parts import WORDING
+from clicklens.ctr.ad.model.parts import RECORD, WORDING
 from clicklens.ctr.arrays import Floats, Ints, logistic
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.packing import storable
@@ -25,6 +25,19 @@ from clicklens.ctr.text.words import Keys
 Traits = Mapping[str, Keys]
 
 
+@storable("logit_step")
+@dataclass(frozen=True)
+class Step:
+    """What clicks that are newer than the model tell of each ad's own effect."""
+
+    shift: Floats
+    variance_left: Floats
+    """As a share of the variance before."""
+
+    def take(self, rows: Ints | slice) -> "Step":
+        return Step(self.shift[rows], self.variance_left[rows])
+
+
 @storable("ad_terms")
 @dataclass(frozen=True)
 class AdTerms:
@@ -34,6 +47,7 @@ class AdTerms:
     parts: Floats
     """Ads x `part_names`."""
     variance: Floats
+    step: Step | None = field(default=None, metadata={"stored": False})
 
 
 @dataclass(frozen=True)
@@ -98,7 +112,11 @@ class Factor:
         for name, column in zip(names, np.einsum("ij,kj->ki", centred, weights), strict=True):
             parts[name] = parts.get(name, 0.0) + column
         own, shared = _add_effects(parts, self._view_effects, found, len(ad))
-        own += ads.variance[ad]
+        variance = ads.variance[ad]
+        if ads.step:
+            parts[RECORD] = parts[RECORD] + ads.step.shift[ad]
+            variance = variance * ads.step.variance_left[ad]
+        own += variance
         logit = sum(parts.values(), np.full(len(ad), self.intercept))
         return Prediction(logit, np.sqrt(own), averaging_shift(logit, own + shared), parts)
 

@@ -4,7 +4,7 @@ This is all that is kept of any one user. No weight of a model belongs to a user
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import md5
 
 import numpy as np
@@ -24,6 +24,8 @@ class Histories:
     users: Keys
     starts: Ints
     events: Events
+    later: "Histories | None" = field(default=None, metadata={"stored": False})
+    """What a refresh has added."""
 
     def of_users(self, ids: Sequence[str]) -> tuple[Events, Ints]:
         """These users' events, and for each the place of its user among the `ids`."""
@@ -33,7 +35,11 @@ class Histories:
         )
         counts = end - first
         owner = np.arange(len(ids)).repeat(counts)
-        return self.events.take((end - counts.cumsum())[owner] + np.arange(len(owner))), owner
+        events = self.events.take((end - counts.cumsum())[owner] + np.arange(len(owner)))
+        if self.later is None:
+            return events, owner
+        later, their_owner = self.later.of_users(ids)
+        return Events.concatenate([events, later]), np.append(owner, their_owner)
 
 
 def user_key(salt: str, user_id: str) -> int:

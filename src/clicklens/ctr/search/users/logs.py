@@ -29,14 +29,15 @@ def sample_users(connection: DuckDBPyConnection, job_ids: pa.ChunkedArray, views
 
 
 def gather_histories(
-    connection: DuckDBPyConnection, job_ids: pa.ChunkedArray, salt: str
+    connection: DuckDBPyConnection, job_ids: pa.ChunkedArray, salt: str, since: float = 0
 ) -> Histories:
-    """Each event's ad is a row of `job_ids`."""
+    """The events from the time `since` on. Each one's ad is a row of `job_ids`."""
     rows = _rows(connection, job_ids, salt, 1, _OF_EVENTS)
     user = rows["user"].to_numpy()
     is_latest = np.arange(len(user)) >= user.searchsorted(user, "right") - MOST_EVENTS
     events, owner = events_of(rows.filter(is_latest & _is_of_one_person(user)))
     order = owner.argsort(kind="stable")
+    order = order[events.time[order] >= since]
     users, starts = _distinct(owner[order])
     # Rounded up, so that no event comes to seem earlier than the view that it belongs to.
     events = replace(events, time=np.ceil(events.time).astype(np.uint32)).take(order)
