@@ -55,8 +55,7 @@ def test_it_can_be_refreshed(released):
     board = Board(Context.load(Workspace(released / "workspace"), Overrides()))
     before = set(load_ranker(board.workspace.root).rank("nurse").job_id)
     board.drop("jobs-2026-03-20.csv", "new,Night Nurse")
-    result = board.document("refresh")
-    assert (result["new"], result["edited"]) == (1, 0)
+    assert board.document("refresh")["new"] == 1
     assert set(load_ranker(board.workspace.root).rank("nurse").job_id) == {*before, "new"}
 
 

@@ -47,9 +47,9 @@ def job_changes(
     A job that was posted before `first_posted` is active only once it is viewed.
     """
     session = Session(warehouse.context.workspace, window)
-    session.view(
-        "night_jobs", f"from read_parquet({path_literal(night_jobs)}, hive_partitioning = false)"
-    )
+    stored = f"from read_parquet({path_literal(night_jobs)}, hive_partitioning = false)"
+    later_columns = "select null::date as posted_at where false"  # format 1 had no such column
+    session.view("night_jobs", f"{stored} union all by name {later_columns}")
     session.set(first_posted=first_posted)
     session.compute("changed_jobs")
     to_rate = window.sql(query("warehouse/jobs_to_rate")).to_arrow_table()
