@@ -3,7 +3,8 @@
     python -m benchmarks.refresh [--scale 1] [--hours 3]
 
 The board is run on one day. Each hour of the next day then brings 1,000 changed ads, and the views
-and clicks of the same hour of the first day. The first of them is 00:00 to 01:00.
+and clicks of the same hour of the first day. The first hour also brings a click on a view of the
+first day, which has the warehouse build that day again.
 """
 
 import argparse
@@ -31,6 +32,11 @@ def write_hour(first_day: Path, logs: Path, hour: int) -> None:
             rows = connection.read_csv(str(path)).filter(f"hour(timestamp) = {hour}")
             moved = "timestamp + interval 1 day as timestamp, 'next-' || view_id as view_id"
             rows.select(f"* replace ({moved})").write_csv(str(logs / f"{kind}-hour-{hour}.csv"))
+        if hour == 0:
+            [path] = first_day.glob("views-*.csv")
+            midnight = "timestamp::date + interval 1 day as timestamp"
+            late = connection.read_csv(str(path)).limit(1).select(f"{midnight}, view_id, job_id")
+            late.write_csv(str(logs / "clicks-late.csv"))
         [path] = first_day.glob("jobs-*.csv")
         day = f"(date '{path.stem.removeprefix('jobs-')}' + 1)::varchar"
         jobs = connection.read_csv(str(path), all_varchar=True).limit(CHANGED, hour * CHANGED)
@@ -85,7 +91,8 @@ def main() -> None:
             found = [result[key] / (hour + 1) for key in ("new", "edited", "closed")]
             if found != [NEW, EDITED, CLOSED] or not result["views"]:
                 raise SystemExit(f"The refresh has missed something: {result}")
-            add(f"`refresh`, hour {hour + 1}: {result['views']:,} views so far", cost)
+            late = ", a late click" * (hour == 0)
+            add(f"`refresh`, hour {hour + 1}: {result['views']:,} views so far{late}", cost)
         add("`refresh`, nothing new", measure(command))
         for new in (0, 10):
             searches.append([f"Refreshed, {new} new", f"{search_milliseconds(root, new):.2f} ms"])

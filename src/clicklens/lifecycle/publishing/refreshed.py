@@ -4,6 +4,7 @@ The overlay is always made from the warehouse, against the night's ranker and ne
 earlier overlay. So it depends on what is loaded, and not on when refreshes ran.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -60,7 +61,7 @@ def refreshed(context: Context, published: Publication, jobs_before: int) -> Pub
 
     features = store.get("features", published.features)
     night_jobs = store.input_of(features, "filtered").file("jobs.parquet")
-    with bounds.open(warehouse) as window:
+    with bounds.open(warehouse) as window, ThreadPoolExecutor(1) as beside:
         first_posted = published.day - timedelta(published.window_days - 1)
         changes = job_changes(warehouse, window, night_jobs, first_posted)
         if bounds.day == published.day and not len(changes.changed):
@@ -71,6 +72,7 @@ def refreshed(context: Context, published: Publication, jobs_before: int) -> Pub
         of_night = map_index(night)
         index = _changed(context, of_night, bounds.day, changes)
         ids = ids_by_number(index)
+        users = beside.submit(_histories, warehouse, published, bounds, index, ids)
         numbered = pa.table({"job": np.arange(len(ids), dtype=np.int32), "job_id": ids})
         record = counts_by_position(window, numbered)
         rows = batches(window, "ctr/numbered_searches", _BATCH) if index.search_model else ()
@@ -78,8 +80,7 @@ def refreshed(context: Context, published: Publication, jobs_before: int) -> Pub
 
     def write(folder: Path) -> None:
         pack_for_mapping(overlay, folder, OVERLAY)
-        is_personal = index.search_model and index.search_model.users
-        if is_personal and (histories := _histories(warehouse, published, bounds, ids)):
+        if histories := users.result():
             pack_for_mapping(histories, folder, LATER_USERS)
         scores = _scores(context, published, of_night, of_night.under(overlay))
         pq.write_table(scores, folder / "scores.parquet")
@@ -153,9 +154,14 @@ def _changed(context: Context, night: AdIndex, day: date, changes: JobChanges) -
 
 
 def _histories(
-    warehouse: Warehouse, published: Publication, bounds: WindowBounds, ids: pa.ChunkedArray
+    warehouse: Warehouse,
+    published: Publication,
+    bounds: WindowBounds,
+    index: AdIndex,
+    ids: pa.ChunkedArray,
 ) -> Histories | None:
-    if not warehouse.context.settings.personalisation.enabled:
+    model = index.search_model
+    if not (model and model.users and warehouse.context.settings.personalisation.enabled):
         return None
     days, zone = days_of_users(warehouse, bounds), ZoneInfo(warehouse.timezone)
     midnight = datetime.combine(published.day + timedelta(1), time(), zone)

@@ -1,6 +1,7 @@
 """A refresh: load what is new, and publish the live model on the board as it stands."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -60,7 +61,9 @@ def refresh_board(context: Context, logs: Path | None = None) -> RefreshResult:
             raise ClicklensError(
                 f"There is no live model in {workspace.root}. Train one with `clicklens run`."
             )
-        with progress_bar("Loading logs") as progress:
+        with progress_bar("Loading logs") as progress, ThreadPoolExecutor(1) as beside:
+            if before.published:  # a large ranker's checksums take a second, and are remembered
+                beside.submit(is_usable, store.at("ranker", str(before.published.ranker)))
             today = datetime.now(ZoneInfo(context.settings.timezone)).date()
             summary = ingest(context, logs, progress=progress, days=[today])
         for warning in summary.warnings if summary.loaded else ():

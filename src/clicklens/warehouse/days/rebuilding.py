@@ -8,13 +8,14 @@ credited apart from that: see applications.py.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 from clicklens.settings import Settings
 from clicklens.settings.warehouse import FloodSettings
 from clicklens.warehouse.days.applications import credit_applications, days_lacking_clicked
 from clicklens.warehouse.days.events import judge_events, shifted
+from clicklens.warehouse.days.late_clicks import reaches_day_before
 from clicklens.warehouse.storage.building import Builder
 from clicklens.warehouse.storage.catalog import Catalog
 from clicklens.warehouse.storage.entries import BuiltDay, DayTotals, ParquetPart
@@ -35,7 +36,8 @@ def rebuild_days(
     also: Collection[date] = (),
 ) -> None:
     """Bring up to date the days on which other rows count than `before`, and those in `also`."""
-    changed = {(day, kind) for day, kind, *_ in before ^ counted_parts(catalog)}
+    now = counted_parts(catalog)
+    changed = {(day, kind) for day, kind, *_ in before ^ now}
     touched = {day for day, kind in changed if kind != "applications"}.union(also)
     sizes: Counter[date] = Counter()
     for rows in (rows for _, file in catalog.counting() for rows in file.logged):
@@ -43,8 +45,14 @@ def rebuild_days(
             sizes[rows.day] += rows.counted
     # The day before may gain late clicks, and the day after may lose orphans.
     has_clicks = {rows.day for _, rows in catalog.active("clicks")}
-    affected = touched | shifted(touched & has_clicks, -1) | (shifted(touched, 1) & has_clicks)
-    affected |= {day for day in shifted(touched, -1) if _late_clicks(catalog, day)}
+    affected = touched | (shifted(touched, 1) & has_clicks)
+    has_lost_rows = {day for day, *_ in before - now}.union(also)
+    for day in touched:
+        earlier = day - timedelta(1)
+        if earlier not in affected and (day in has_clicks or _late_clicks(catalog, earlier)):
+            new_files = {order for own, _, order, *_ in now - before if own == day}
+            if day in has_lost_rows or reaches_day_before(builder, catalog, day, new_files):
+                affected.add(earlier)
     affected -= catalog.expired_days()
     for day in affected:
         catalog.days.pop(day, None)

@@ -52,8 +52,8 @@ def _last_view(
             footer = pq.read_metadata(workspace.warehouse / part.file if part else "")
             column = footer.schema.names.index("timestamp")
             groups = (footer.row_group(at).column(column) for at in range(footer.num_row_groups))
-            ends += [one.statistics.max for one in groups if one.is_stats_set]
+            ends += [one.statistics.max_raw for one in groups if one.is_stats_set]
     if not any(ends):
         return None
-    last: datetime = max(filter(None, ends)).astimezone(zone)
+    last = datetime.fromtimestamp(max(filter(None, ends)) / 1e6, zone)  # from microseconds
     return last.replace(tzinfo=None) - datetime.combine(day, time())
