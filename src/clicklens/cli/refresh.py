@@ -12,7 +12,7 @@ def refresh(call: Invocation, logs: LogsOption = None) -> None:
 
     result = refresh_board(call.context, logs)
     call.may_have_written = bool(result.outcome == "published" or result.files or result.refused)
-    document = {"outcome": result.outcome, "files": result.files, "refused": result.refused}
+    document = {name: getattr(result, name) for name in ("outcome", "files", "refused")}
     if published := result.published:
         served, counted = published.served, ("new", "edited", "closed", "views", "clicks")
         document |= {"model": published.model, "ranker": served.ranker, "day": served.day}

@@ -146,7 +146,7 @@ class AdIndex:
 
     def open_ads(self, given: RatedAds | None) -> list[Selection]:
         """Every active ad."""
-        every = [np.ones(len(ads), np.uint8) for ads in self._sources(given)]
+        every: list[Ints] = [np.ones(len(ads), np.uint8) for ads in self._sources(given)]
         return self._holding(every, given)[0]
 
     def match(self, words: Sequence[str], given: RatedAds | None) -> tuple[list[Selection], int]:

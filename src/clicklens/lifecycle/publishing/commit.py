@@ -27,7 +27,8 @@ def commit(context: Context, state: State) -> None:
             if table is not None:
                 pq.write_table(table, drafts.enter_context(replacing(path)))
         write_state(workspace, state)
-    drop_refreshed_rankers(context.artifacts, but=state.published and state.published.served.ranker)
+    if state.published:
+        drop_refreshed_rankers(context.artifacts, but=state.published.served.ranker)
     if history is not None:
         Warehouse.open(context).refresh_analyst_database()
 
