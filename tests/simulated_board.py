@@ -42,6 +42,7 @@ class SimulatedBoard:
     """Its runs are real flow runs, so they need a Prefect server."""
 
     SETTINGS = "cv: {repeats: 2}\nwindow_days: 7\ngate: {min_gain: -1}\n"
+    KINDS = ("jobs", "views", "clicks")
 
     def __init__(self, logs, root):
         self.logs, self.root = logs, root
@@ -53,8 +54,8 @@ class SimulatedBoard:
     def day(number):
         return date(2026, 3, number)
 
-    def deliver(self, *numbers, kinds=("jobs", "views", "clicks")):
-        for number, kind in itertools.product(numbers, kinds):
+    def deliver(self, *numbers, kinds=None):
+        for number, kind in itertools.product(numbers, kinds or self.KINDS):
             shutil.copy(self.logs / f"{kind}-{self.day(number)}.csv", self.workspace.logs)
         return self
 
@@ -95,7 +96,10 @@ class SimulatedBoard:
         """Those of the ad model, and then of the search model."""
         artifact = self.night(number).artifact(self.context(), "model")
         model, search = load_ad_model(artifact), load_search_model(artifact)
-        more = [search.coef, *(effects.means for effects in search.effects)] if search else []
+        more = []
+        for factor in search.factors if search else ():
+            more += [factor.coef, *(effects.means for effects in factor.effects)]
+        more += search.users.weights if search and search.users else []
         return Weights(np.concatenate([[model.intercept], model.coef, *more]))
 
     def live(self):

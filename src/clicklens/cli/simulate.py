@@ -14,13 +14,6 @@ if TYPE_CHECKING:
     from clicklens.context import Context
     from clicklens.ctr.simulator.browsing import Serve
 
-_PAGE_SETTINGS = """\
-# The columns that a simulated board with pages has beyond the usual ones.
-context_columns: [device]
-features:
-  numbers: [salary]
-"""
-
 
 @command
 def simulate(
@@ -30,7 +23,9 @@ def simulate(
         typer.Option(min=1, help="How many days to simulate. To add days, run again with more."),
     ] = 14,
     start: Annotated[date | None, day_option("The first day. Default: 2026-03-01.")] = None,
-    jobs: Annotated[int, typer.Option(min=1, help="How many jobs are open on any day.")] = 2000,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="How many jobs are open on any day. Default: 2000.")
+    ] = None,
     mean_views: Annotated[
         float, typer.Option(help="The mean number of views of a job in a day.")
     ] = 20,
@@ -90,18 +85,21 @@ def simulate(
     from clicklens.ctr.simulator import PageScenario, Scenario, recorded_scenario, write_logs
 
     workspace = call.context.workspace
+    earlier = recorded_scenario(workspace.root)
     if pages is None:
-        pages = isinstance(recorded_scenario(workspace.root), PageScenario)
+        pages = isinstance(earlier, PageScenario)
     given = {"sponsored": sponsored, "stopping": stopping}
     given |= {"tastes": tastes or None, "applications": applications or None}
     page_options = {name: value for name, value in given.items() if value is not None}
     if (page_options or ranked) and not pages:
         raise UsageError(f"--{next(iter(page_options), 'ranked')} needs --pages.")
+    if pages and earlier:  # added days are of the same users and ads
+        page_options = earlier.model_dump(include={*given}) | page_options
     try:
         scenario = (PageScenario if pages else Scenario)(
             days=days,
             start=start or Scenario().start,
-            jobs=jobs,
+            jobs=jobs or (earlier or Scenario()).jobs,
             mean_views=mean_views,
             positions=positions,
             drift=drift,
@@ -121,8 +119,6 @@ def simulate(
     serve = live_order(call.context) if ranked else None
     with workspace.lock(), progress_bar("Simulating days") as progress:
         written = write_logs(scenario, workspace.root, progress, serve=serve)
-    if pages:
-        name_page_columns(call.context)
     call.emit(
         {"start": scenario.start, "end": scenario.end} | asdict(written),
         f"Simulated {scenario.start} to {scenario.end}: {written.jobs:,} jobs, "
@@ -139,14 +135,3 @@ def live_order(context: "Context") -> "Serve":
     from clicklens.serving.rehearsal import serve_day
 
     return partial(serve_day, ranker_in(context))
-
-
-def name_page_columns(context: "Context") -> None:
-    """Write the settings that a board with pages needs, unless the workspace has its own."""
-    from clicklens.console import note
-
-    path, settings = context.workspace.settings_file, context.settings
-    if not path.exists():
-        path.write_text(_PAGE_SETTINGS, "utf-8")
-    elif not (settings.context_columns and settings.features.numbers):
-        note(f"For the models to read every column, add to {path}:\n{_PAGE_SETTINGS}")

@@ -10,22 +10,22 @@ from typing import Any
 from clicklens.ctr.text import tokeniser
 from clicklens.store.artifacts import Artifact, Recipe
 
-_LEARNING = 4  # of features, losses and the choice of penalties
+_LEARNING = 5  # of features, losses and the choice of penalties
 
 CODE_VERSIONS = {
     "snapshot": 1,
     "filtered": 2,
     "tokens": tokeniser.VERSION,
     "features": 4,
-    "monitoring": 6,
+    "monitoring": 7,
     "round": _LEARNING,
-    "cv": 2,
+    "cv": 3,
     "ad-fit": _LEARNING,
     "search": 5,
     "model": _LEARNING,
     "scores": 1,
-    "ranker": 4,
-    "report": 4,
+    "ranker": 5,
+    "report": 5,
 }
 
 

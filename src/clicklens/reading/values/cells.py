@@ -88,9 +88,9 @@ def as_position(value: object, settings: Settings) -> int | None:
         return value + 1 - first
     if (text := _filled(value)) is None:
         return None
-    if not (text.isdecimal() and len(text) < 10 and first <= int(text) <= _DEEPEST_POSITION):
+    if not (_COUNT.fullmatch(text) and first <= float(text) <= _DEEPEST_POSITION):
         raise UnreadableCell(f"is not a whole number from {first}, the `first_position`")
-    return int(text) + 1 - first
+    return int(float(text)) + 1 - first
 
 
 def as_price(value: object, settings: Settings) -> float | str | None:
@@ -148,7 +148,7 @@ def parse_spellings(
             read_moments(connection, settings.date_format, {"cell": zone})
             connection.execute(f"select spelling, {unit}(value), reason from moments")
         found = connection.fetchall()
-    if unit in ("calendar_day", "price"):  # as in a file, the job loads without the value
+    if unit == "price":  # as in a file, the job loads without the value
         found = [(text, value, reason) for text, value, reason in found if reason != _SHEET_ERROR]
     return {text: UnreadableCell(reason) if reason else value for text, value, reason in found}
 

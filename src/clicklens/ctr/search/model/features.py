@@ -133,7 +133,8 @@ class SearchFeatures:
     def describe(self, jobs: Jobs, parts: Floats, index: WordIndex) -> tuple[DescribedAds, Floats]:
         """The ads, and their own measures. `parts` are those of the ad model's logits."""
         found = traits.of_ads(jobs, self.categories)
-        job, columns = found["job"][:, 0], [np.zeros((len(jobs), 0))]
+        job = found["job"][:, 0]
+        columns: list[Floats] = [np.zeros((len(jobs), 0))]
         for number in self.numbers:
             values, trait = number.column.read(jobs), traits.column(number.name)
             columns.append(number.curve.basis(values))
@@ -149,6 +150,7 @@ class SearchFeatures:
 
     def of_views(self, ads: DescribedAds, views: Views) -> tuple[Floats, dict[str, Keys]]:
         """Rows x `VIEW_PARTS`, with NaN for what is unknown, and every trait of the views."""
+        views = replace(views, query=self.matcher.spelled(views.query))
         match = self.matcher.measure(ads.index, views.ad, views.query)
         in_title, in_body = match[:, _IN_TITLE], match[:, _IN_BODY]
         age = np.maximum(views.day - ads.posted[views.ad], 0)

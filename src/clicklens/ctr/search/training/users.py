@@ -56,7 +56,7 @@ def fit_user_model(
     steps = [(np.ones(len(views), bool), is_clicked, base.position.chance_seen(views.position))]
     if delays and base.knows_applications:
         is_applied = rows["applied_at"].is_valid().to_numpy()[known]
-        is_logged = is_clicked & (views.day >= delays.first_day)
+        is_logged = is_clicked & np.isin(views.day, delays.days)
         steps.append((is_logged, is_applied, delays.arrived(views.day)))
     weights, gains = [], []
     for factor, (is_trial, has_outcome, seen) in enumerate(steps):
@@ -150,4 +150,5 @@ def _likeliest_sigmas(precision: Floats, evidence: Floats, groups: Ints) -> Floa
         measured = np.bincount(groups, 1 - covariance.diagonal() / sigmas**2) + 1
         sigmas = np.sqrt(squares / measured)[groups]
     # Rounded, so that the last digits of a machine's arithmetic do not reach the weights.
-    return np.exp(np.log(sigmas).round(2))
+    rounded: Floats = np.exp(np.log(sigmas).round(2))
+    return rounded
