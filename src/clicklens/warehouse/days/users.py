@@ -7,6 +7,7 @@ from functools import partial
 
 from duckdb import DuckDBPyConnection
 
+from clicklens import __version__
 from clicklens.store.artifacts import digest
 from clicklens.warehouse.days.applications import find_applied_views
 from clicklens.warehouse.days.day_tables import show_day_tables
@@ -24,17 +25,23 @@ def days_with_users(warehouse: Warehouse) -> set[date]:
 
 
 def users_digest(warehouse: Warehouse, days: Collection[date], last: date) -> str:
-    """It changes whenever `user_views` may, and not with rows that are dated after `last`."""
+    """It changes whenever `user_views` may, and not with rows that are dated after `last`.
+
+    It names the files and not their parts, which depend on which files were loaded together.
+    """
     catalog, settings = warehouse.catalog, warehouse.context.settings
-    parts = [
-        (rows.counted_part.sha256, rows.member)
+    files = sorted(
+        digest([file.hash, file.read_with, file.partitions, rows.kind, rows.day, rows.counted])
         for _, file in catalog.counting()
         for rows in file.logged
         if rows.counted_part and rows.day <= last
-    ]
+    )
+    forgotten = catalog.forgotten and catalog.forgotten.model_dump(mode="json")
     has_credits = bool(catalog.credits(days, last))
     rules = settings.floods.model_dump(mode="json"), has_credits and catalog.application_days
-    return digest([sorted(days), last, parts, rules, context_names(settings)])
+    return digest(
+        [sorted(days), last, files, forgotten, rules, context_names(settings), __version__]
+    )
 
 
 @contextmanager
