@@ -71,7 +71,7 @@ def rank(
     from clicklens.console import warn
     from clicklens.ctr.search.views import query_words
     from clicklens.ranking.search import EXPLAINED
-    from clicklens.serving.loading import find_ranker, open_ranker
+    from clicklens.serving.loading import ranker_in
 
     text, values = " ".join(query or ()), _named(context, "--context", "device=mobile")
     changed = _named(edits, "--try", "salary=52000")
@@ -82,7 +82,7 @@ def rank(
     if (job is None or text) and not query_words(text):
         raise UsageError(f"The query {text!r} has no words. Try: clicklens rank 'truck driver'")
     call.warn_of_training_settings("window_days", "exclude_days")
-    ranker = open_ranker(call.context, find_ranker(call.context, model))
+    ranker = ranker_in(call.context, model)
     if job is not None:
         from clicklens.serving.explorer.review import review
 

@@ -24,7 +24,7 @@ CODE_VERSIONS = {
     "search": 5,
     "model": _LEARNING,
     "scores": 1,
-    "ranker": 4,
+    "ranker": 5,
     "report": 5,
 }
 
