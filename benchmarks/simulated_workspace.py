@@ -22,10 +22,8 @@ from clicklens.tasks.ctr.train import train_candidate
 from clicklens.warehouse import Warehouse, ingest
 
 SETTINGS = """
-context_columns: [device]
-features: {numbers: [salary]}
 cv: {repeats: 1}
-training: {sigma: 0.1, sparsity: 0}  # the ad model plays no part, so it is not tuned
+training: {sigma: 0.1, sparsity: 0}  # to save time, the ad model is not tuned
 """
 
 

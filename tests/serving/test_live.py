@@ -14,7 +14,6 @@ import psutil
 import pytest
 
 from clicklens import ClicklensError, load_ranker
-from clicklens.lifecycle.state.storage import read_state
 from clicklens.serving.api.server import TOKEN_VARIABLE, token_for
 
 pytestmark = pytest.mark.system
@@ -30,7 +29,7 @@ def wait_until(condition):
 
 
 def ranker_folder(board):
-    return board.workspace.artifacts / "ranker" / read_state(board.workspace).published.ranker
+    return board.workspace.artifacts / "ranker" / board.command("status")["scores_ranker"]
 
 
 def test_changes_under_load_fail_no_request_and_mix_no_models(board, jobs, start_api):
@@ -93,6 +92,37 @@ def test_changes_under_load_fail_no_request_and_mix_no_models(board, jobs, start
         assert answer["ads"] == expected[answer["model"]]
 
 
+def test_a_refresh_under_load_shows_a_new_an_edited_and_a_filled_ad(board, jobs, start_api):
+    search = {"query": "manager", "explain": True}
+    edited, filled = load_ranker(board.root).rank("manager").job_id[:2]
+    rows = jobs.set_index("job_id").loc[[edited, edited, filled]].assign(updated_at="2026-03-04")
+    rows.index = pd.Index(["posted", edited, filled], name="job_id")
+    rows.loc["posted", "posted_at"] = rows.loc[filled, "closed_at"] = "2026-03-04"
+    rows.loc[edited, "title"] = "Zookeeper and Manager"
+
+    def changes(answer):
+        titles = {ad["job_id"]: ad["title"] for ad in json.loads(answer)["ads"]}
+        return "posted" in titles, "Zookeeper" in titles[edited], filled not in titles
+
+    with start_api(board.root, "--workers", "2") as api:
+        wait_until(lambda: api.log.read_text().count("Serving model") == 2)
+        script, url = Path(__file__).with_name("steady_load.py"), str(api.client.base_url)
+        command, pipe = [sys.executable, script, url, json.dumps(search)], subprocess.PIPE
+        with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as load:
+            answers = [load.stdout.readline()]
+            for count in (1, 2, 3):  # each deletes the ranker that the API may just be loading
+                rows[:count].to_csv(board.workspace.logs / f"jobs-2026-03-04-part{count}.csv")
+                assert board.command("refresh")["outcome"] == "published"
+            while not all(changes(answers[-1])):
+                answers.append(load.stdout.readline())
+            load.stdin.close()
+            answers += load.stdout
+        assert "Still serving" not in api.log.read_text()
+
+    assert [answer for answer in answers if answer.startswith("failed")] == []
+    assert changes(answers[0]) == (False, False, False)
+
+
 def test_a_workspace_of_the_first_release_serves_at_once_and_unchanged(released, start_api):
     before = {path: path.stat().st_mtime_ns for path in released.rglob("*") if path.is_file()}
     then = json.loads((Path(__file__).parents[1] / "release" / "format-1-rank.json").read_text())
@@ -115,6 +145,7 @@ def test_a_workspace_of_the_first_release_serves_at_once_and_unchanged(released,
 def test_a_guarded_server_that_starts_before_its_ranker_is_copied(trained, start_api, tmp_path):
     folder, shown = tmp_path / "deployed", {"Authorization": "Bearer sesame"}
     search = {"query": "hushword", "job_ids": ["1"], "context": {"user_id": "visitor-8841"}}
+    search["context"]["device"] = "hushword"
     with start_api(folder, env=os.environ | {TOKEN_VARIABLE: "sesame"}) as api:
         ask = api.client
         assert ask.get("/health").status_code == 503
@@ -132,6 +163,7 @@ def test_a_guarded_server_that_starts_before_its_ranker_is_copied(trained, start
         metrics = ask.get("/metrics", headers=shown).text
         assert 'clicklens_request_seconds_count{route="/rank",status="401"} 3.0' in metrics
         assert "clicklens_unknown_ads_total 1.0" in metrics
+        assert 'clicklens_unknown_context_total{column="device"} 1.0' in metrics
 
         workers = psutil.Process(api.process.pid).children()
         api.process.kill()

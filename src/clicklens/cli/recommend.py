@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from clicklens.cli.invocation import Invocation, command
-from clicklens.cli.rank import ads_table, name_and_value
+from clicklens.cli.rank import ads_table, named_values
 from clicklens.cli.run import ModelOption
 
 
@@ -28,11 +28,11 @@ def recommend(
     """List the open jobs that a user may like, and say why."""
     from clicklens.console import warn
     from clicklens.ranking.search import EXPLAINED
-    from clicklens.serving.loading import find_ranker, open_ranker
+    from clicklens.serving.loading import ranker_in
 
-    values = dict(map(name_and_value, context or ()))
+    values = named_values(context, "--context", "device=mobile")
     call.warn_of_training_settings("window_days", "exclude_days")
-    ranker = open_ranker(call.context, find_ranker(call.context, model))
+    ranker = ranker_in(call.context, model)
     listed = ranker.job_list(user, warn, context=values, top=top)
     ads = listed.rows(EXPLAINED)
     document = {"model": ranker.version, "is_personal": listed.is_personal, "ads": ads}

@@ -3,7 +3,7 @@
 Unlike a user's history, this needs no user model, and reaches back before the window.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -21,9 +21,11 @@ class Applicants:
     """That of each application, sorted."""
     identities: Ints
     """2 x applications, as in `AdKeys`."""
+    later: "Applicants | None" = field(default=None, metadata={"stored": False})
+    """What a refresh has added."""
 
     def of_user(self, user_id: str) -> Ints:
         key = np.uint64(user_key(self.salt, user_id))
-        return self.identities[
-            :, self.users.searchsorted(key) : self.users.searchsorted(key, "right")
-        ]
+        own = slice(self.users.searchsorted(key), self.users.searchsorted(key, "right"))
+        found = self.identities[:, own]
+        return np.hstack([found, self.later.of_user(user_id)]) if self.later else found

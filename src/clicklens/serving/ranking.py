@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -14,10 +15,12 @@ import pyarrow.compute as pc
 from clicklens.context import Context
 from clicklens.ctr.arrays import Floats
 from clicklens.ctr.search.users.histories import Histories
-from clicklens.ctr.search.views import query_words
+from clicklens.ctr.search.views import Views, query_words
 from clicklens.errors import InvalidField
 from clicklens.ranking.ad_index import AdIndex
 from clicklens.ranking.ads import RatedAds, columns_read
+from clicklens.ranking.advice.similar import learn_qualifiers
+from clicklens.ranking.advice.titles import Qualifiers
 from clicklens.ranking.applicants import Applicants
 from clicklens.ranking.edits import completed
 from clicklens.ranking.lists import JobList
@@ -69,8 +72,9 @@ class Ranker:
         self.version = version
         self._index, self._settings = index, context.settings
         self.record_of, self.next_day = index.record_of, index.next_day
+        self.index, self.rules = index, context.settings.ranking
         self.context_columns = index.context_columns
-        ids = index.board.names["job_id"]
+        ids = index.job_ids
         self.scorer = Scorer(index.ad_model, context.settings, context.workspace.cache, ids)
         self._users = Users(index, histories, context.settings, self.scorer.repair_id)
         self.lists = Lists(index, self._users, applicants, context.settings)
@@ -97,14 +101,16 @@ class Ranker:
             raise InvalidField(("outcome",), "must be 'click' or 'application'")
         if outcome == "application" and not index.knows_applications:
             raise InvalidField(("outcome",), f"cannot be 'application'. {_NO_APPLICATIONS}")
-        table = views_from_frame(
-            views, index.context_columns, index.next_day, self._settings, repair
-        )
         with python_warnings() as warn:
+            table = views_from_frame(
+                views, index.context_columns, index.next_day, self._settings, repair
+            )
             given = self.rate(jobs, warn)
             found = index.select(table["job_id"].to_pylist(), given)
             if [one.ads is index.unknown for one in found] == [True]:
                 warn(_NONE_KNOWN)
+            asked = Views.of_table(table, np.zeros(0, int), index.context_columns).context
+            self._unknown_context({name: one.values for name, one in asked.items()}, warn)
         chances = index.chances(table, found, self._users.of_views(views, history, given))
         chance: Floats = chances[0] if outcome == "click" else chances.prod(axis=0)
         return chance
@@ -188,6 +194,8 @@ class Ranker:
         ranking = Ranking(self._index, search, self._settings.ranking)
         if 0 < ranking.unknown == ranking.candidates:
             warn(_NONE_KNOWN)
+        asked = {name: [value] for name, value in values.items() if value}
+        ranking.unknown_context = self._unknown_context(asked, warn)
         return ranking
 
     def recommend(
@@ -222,6 +230,7 @@ class Ranker:
     ) -> JobList:
         """As `recommend`."""
         values, user = self._checked(context, top, warn), id_as_logged(user_id, "user_id")
+        self._unknown_context({name: [value] for name, value in values.items() if value}, warn)
         given = self.rate(jobs, warn)
         lists = replace(self.lists, given=given) if given else self.lists
         return lists.of_user(user, history, values, top)
@@ -240,10 +249,27 @@ class Ranker:
             warn(f"The order is for clicks, not for ranking.goal. {_NO_APPLICATIONS}")
         return values
 
+    def _unknown_context(self, context: Mapping[str, list[str]], warn: Warn) -> list[str]:
+        """Warn of each column with a value that the model has not learned, and list them."""
+        model, columns = self._index.search_model, []
+        for name, values in context.items():
+            if model and (unknown := model.unknown_values(name, values)):
+                others = f" (and {len(unknown) - 1:,} more)" * (len(unknown) > 1)
+                warn(
+                    f"The {name} {unknown[0][:60]!r}{others} is unknown to the model, so it has no "
+                    "effect of its own. Spell each value as the logs do."
+                )
+                columns.append(name)
+        return columns
+
     def scores(self, jobs: Any, warn: Warn, *, with_reasons: bool = False) -> pa.Table:
         """The columns of `clicklens score`, with each job's record as the run saw it."""
         read = self.scorer.read(jobs, warn)
         return self.scorer.scores(read, self.record_of(read), with_reasons=with_reasons)
+
+    @cached_property
+    def qualifiers(self) -> Qualifiers:
+        return learn_qualifiers(self._index)
 
     def warm_up(self) -> None:
         """Do once what a first call would wait for, and fail if the model cannot run here."""
@@ -260,14 +286,14 @@ class Ranker:
             return None
         index, scorer = self._index, self.scorer
         names = [*columns_read(index.ad_model, index.search_model), "closed_at"]
-        table, has = edits_from_frame(frame, names, self._settings, scorer.repair_id)
+        table, has = edits_from_frame(frame, names, self._settings, scorer.repair_id, warn)
         if table["job_id"].null_count:
             row = pc.index(table["job_id"].is_null(), True).as_py()
             raise InvalidField(("jobs", row, "job_id"), "is missing")
         if not len(table):
             return None
         closings = table["closed_at"].to_pylist()
-        is_active = np.array([closed is None or closed >= index.next_day for closed in closings])
+        is_active = np.array([closed is None or closed > index.board_day for closed in closings])
         jobs, is_active = completed(index, scorer.as_jobs(table), is_active, has)
         if jobs.titles.null_count:
             jobs_from_frame(frame, (), self._settings)  # which refuses new ads with no title column

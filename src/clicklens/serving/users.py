@@ -31,12 +31,13 @@ class Users:
         return None if user_id is None or user_id.lower() in self._shared_ids else user_id
 
     def own_rows(self, user_id: str | None, history: Any) -> list[HistoryRow]:
-        """A row of `history` is the searcher's, unless it names another user."""
+        """`history` is all the searcher's, unless it names others: then only their rows count."""
         rows = self._read(history)
-        if user_id is not None:
-            rows = [row for row in rows if row.user_id in (None, user_id)]
-        elif len({row.user_id for row in rows} - {None}) > 1:
+        named = {row.user_id for row in rows} - {None}
+        if user_id is None and len(named) > 1:
             raise InvalidField(("history",), "is of several users. Say in user_id who searches")
+        if user_id is not None and named - {user_id}:
+            rows = [row for row in rows if row.user_id == user_id]
         return rows
 
     def of_search(self, user_id: str | None, history: Any, given: RatedAds | None) -> Pasts | None:
@@ -105,7 +106,11 @@ class Users:
     def _just_now(self) -> float:
         """The time of a row that has none: the end of what was published."""
         midnight = datetime.combine(self.index.next_day, time(), ZoneInfo(self.settings.timezone))
-        return midnight.timestamp() - 0.001
+        latest = self.histories and (self.histories.later or self.histories)
+        last_event = (
+            float(latest.events.time.max(initial=0)) if latest and self.index.overlay else 0
+        )
+        return max(midnight.timestamp() - 0.001, last_event + 0.001)
 
 
 _FIRST_USER, _NOW = np.zeros(1, int), np.array([2.0**40])  # later than any event

@@ -18,7 +18,8 @@ from clicklens.serving.api import schema
 from clicklens.serving.api.body import CountingRoute
 from clicklens.serving.api.live import Reloader
 from clicklens.serving.api.metrics import Metrics, Timed
-from clicklens.serving.api.token import RequireToken, describe_token
+from clicklens.serving.api.token import RequireToken, Token, describe_token
+from clicklens.serving.explorer.routes import ask_for_token, explorer_routes
 from clicklens.serving.ranking import Ranker
 
 _QUICK_ADS = 500
@@ -99,8 +100,10 @@ def create_app(live: Reloader, token: str | None) -> FastAPI:
         """Counts and timings of all the workers, for Prometheus."""
         return metrics.exposition()
 
-    if token:
-        app.add_middleware(RequireToken, token=token)
+    guard = Token(token) if token else None
+    app.include_router(explorer_routes(loaded, guard))
+    if guard:
+        app.add_middleware(RequireToken, token=guard, ask=ask_for_token)
         describe_token(app.openapi())
     app.add_middleware(SameOrigin, hosts=live.context.settings.allowed_hosts)
     app.add_middleware(Timed, metrics=metrics)
@@ -122,6 +125,7 @@ def _rank(ranker: Ranker, asked: schema.RankRequest, metrics: Metrics) -> Respon
         explore=asked.explore,
     )
     metrics.count_ads(ranking.candidates, ranking.unknown)
+    metrics.count_unknown_context(ranking.unknown_context)
     arm = {"variant": ranking.variant} if ranking.variant else {}
     ads = ranking.rows(EXPLAINED if asked.explain else BRIEF)
     return _answer(ranker, {**arm, "ads": ads}, warnings)

@@ -8,12 +8,12 @@ uncertainty, which keeps new ads from being given too few clicks.
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from clicklens.ctr.ad.model.parts import WORDING
+from clicklens.ctr.ad.model.parts import RECORD, WORDING
 from clicklens.ctr.arrays import Floats, Ints, logistic
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.packing import storable
@@ -25,6 +25,19 @@ from clicklens.ctr.text.words import Keys
 Traits = Mapping[str, Keys]
 
 
+@storable("logit_step")
+@dataclass(frozen=True)
+class Step:
+    """What clicks that are newer than the model tell of each ad's own effect."""
+
+    shift: Floats
+    variance_left: Floats
+    """As a share of the variance before."""
+
+    def take(self, rows: Ints | slice) -> "Step":
+        return Step(self.shift[rows], self.variance_left[rows])
+
+
 @storable("ad_terms")
 @dataclass(frozen=True)
 class AdTerms:
@@ -34,6 +47,7 @@ class AdTerms:
     parts: Floats
     """Ads x `part_names`."""
     variance: Floats
+    step: Step | None = field(default=None, metadata={"stored": False})
 
 
 @dataclass(frozen=True)
@@ -45,18 +59,32 @@ class Prediction:
     """What the uncertainty adds to the logit of the mean chance."""
     parts: dict[str, Floats]
     """With the factor's intercept, they add up to the logit."""
+    personal: Floats | float = 0.0
+    """How much of the logit is due to the user's past."""
 
     @property
     def chance(self) -> Floats:
         return logistic(self.logit + self.shift)
+
+    def chance_where(self, seen: Floats) -> Floats:
+        """At positions that are seen with these chances, by the usual user.
+
+        The user's past moves the odds of the product: one who clicks a lot also reads further.
+        """
+        usual, factor = (
+            seen * logistic(self.logit - self.personal + self.shift),
+            np.exp(self.personal),
+        )
+        chance: Floats = usual * factor / (1 + usual * (factor - 1))
+        return chance
 
     def draw(self, random: np.random.Generator) -> Floats:
         """A chance from each ad's posterior: ranking by these is Thompson sampling."""
         return logistic(random.normal(self.logit, self.deviation))
 
     def plus(self, parts: dict[str, Floats]) -> "Prediction":
-        logit = sum(parts.values(), self.logit)
-        return Prediction(logit, self.deviation, self.shift, self.parts | parts)
+        move = sum(parts.values())
+        return Prediction(self.logit + move, self.deviation, self.shift, self.parts | parts, move)
 
 
 @storable("search_factor")
@@ -98,7 +126,11 @@ class Factor:
         for name, column in zip(names, np.einsum("ij,kj->ki", centred, weights), strict=True):
             parts[name] = parts.get(name, 0.0) + column
         own, shared = _add_effects(parts, self._view_effects, found, len(ad))
-        own += ads.variance[ad]
+        variance = ads.variance[ad]
+        if ads.step:
+            parts[RECORD] = parts[RECORD] + ads.step.shift[ad]
+            variance = variance * ads.step.variance_left[ad]
+        own += variance
         logit = sum(parts.values(), np.full(len(ad), self.intercept))
         return Prediction(logit, np.sqrt(own), averaging_shift(logit, own + shared), parts)
 

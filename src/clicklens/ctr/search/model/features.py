@@ -1,7 +1,7 @@
 """The search model's features: numeric ones (measures), and categorical ones (traits)."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -92,6 +92,8 @@ class SearchFeatures:
     places: list[str]
     """The categories that say where a job is, if the logs say where the searcher is."""
     knows_queries: bool
+    context_values: dict[str, list[str]] = field(default_factory=dict)
+    """The commonest values of each context column, for people to choose from."""
 
     @classmethod
     def learn(cls, ads: ScoredAds, views: Views, settings: Settings) -> "SearchFeatures":
@@ -120,6 +122,7 @@ class SearchFeatures:
             shifts=ads.shifts[order].astype(np.float32),
             places=columns.places if traits.SEARCHERS_PLACE in context else [],
             knows_queries=any(views.query.values),
+            context_values={name: views.context[name].commonest() for name in context},
         )
 
     @property
@@ -130,7 +133,8 @@ class SearchFeatures:
     def describe(self, jobs: Jobs, parts: Floats, index: WordIndex) -> tuple[DescribedAds, Floats]:
         """The ads, and their own measures. `parts` are those of the ad model's logits."""
         found = traits.of_ads(jobs, self.categories)
-        job, columns = found["job"][:, 0], [np.zeros((len(jobs), 0))]
+        job = found["job"][:, 0]
+        columns: list[Floats] = [np.zeros((len(jobs), 0))]
         for number in self.numbers:
             values, trait = number.column.read(jobs), traits.column(number.name)
             columns.append(number.curve.basis(values))
@@ -146,6 +150,7 @@ class SearchFeatures:
 
     def of_views(self, ads: DescribedAds, views: Views) -> tuple[Floats, dict[str, Keys]]:
         """Rows x `VIEW_PARTS`, with NaN for what is unknown, and every trait of the views."""
+        views = replace(views, query=self.matcher.spelled(views.query))
         match = self.matcher.measure(ads.index, views.ad, views.query)
         in_title, in_body = match[:, _IN_TITLE], match[:, _IN_BODY]
         age = np.maximum(views.day - ads.posted[views.ad], 0)

@@ -8,6 +8,7 @@ Both factors build on the ad model's logit. The user model then moves them by th
 
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.packing import pack, storable
 from clicklens.ctr.position.curve import PositionCurve
 from clicklens.ctr.search.matching.index import FIELDS, WordIndex
+from clicklens.ctr.search.model import traits
 from clicklens.ctr.search.model.factor import AdTerms, Factor, Prediction
 from clicklens.ctr.search.model.features import DescribedAds, SearchFeatures
 from clicklens.ctr.search.users.pasts import Pasts
@@ -70,6 +72,17 @@ class SearchModel:
         numbers = [number.name for number in self.features.numbers]
         return [*FIELDS[2:], "posted_at", *self.features.categories, *numbers]
 
+    def unknown_values(self, column: str, values: list[str]) -> list[str]:
+        """Those values of one of the `context_columns` that no view had in training."""
+        known = self._known_keys.get(traits.context(column), set())
+        pairs = zip(values, traits.context_keys(column, values).tolist(), strict=True)
+        return [value for value, key in pairs if value and key not in known]
+
+    @cached_property
+    def _known_keys(self) -> dict[str, set[int]]:
+        names, effects = set(map(traits.context, self.context_columns)), self.factors[0].effects
+        return {one.kind.name: set(one.known.tolist()) for one in effects if one.kind.name in names}
+
     def having(self, users: UserModel | None) -> "SearchModel":
         return replace(self, users=users)
 
@@ -111,10 +124,10 @@ class SearchModel:
 
     def chances(self, ads: PreparedAds, views: Views, pasts: Pasts | None = None) -> Floats:
         """Factors x views, in little memory. A click's includes the chance of being seen."""
-        by_block = [
-            [one.chance for one in self.predict(ads, views.take(rows), pasts and pasts.take(rows))]
-            for rows in blocks(len(views))
-        ]
-        chances = np.concatenate(by_block, axis=1)
-        chances[0] *= self.position.chance_seen(views.position)
-        return chances
+        by_block = []
+        for rows in blocks(len(views)):
+            own = views.take(rows)
+            click, *others = self.predict(ads, own, pasts and pasts.take(rows))
+            seen = self.position.chance_seen(own.position)
+            by_block.append([click.chance_where(seen), *(one.chance for one in others)])
+        return np.concatenate(by_block, axis=1)

@@ -5,8 +5,9 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+from scipy import special
 
-from clicklens.ctr.arrays import Floats, Ints, Mask, blocks, in_threads
+from clicklens.ctr.arrays import Floats, Ints, Mask, blocks, in_threads, logistic
 from clicklens.ctr.estimates import ratio_of_sums
 from clicklens.ctr.search.matching.index import WordIndex
 from clicklens.ctr.search.model.features import ScoredAds
@@ -53,12 +54,12 @@ def fit_user_model(
     prior = learn_prior(ads.profiles.topics, views.ad, user[: len(rows)])
     views, pasts, user = views.take(known), pasts.take(known), user[known]
     by_block = in_threads(partial(_describe, base, ads, views, pasts), blocks(len(views)))
-    values = np.hstack([measures.values for measures, _ in by_block])
-    groups = np.append(by_block[0][0].groups, by_block[0][0].groups.max() + 1)
+    values, groups = np.hstack([found for found, _ in by_block]), Measures.like(ads.profiles).groups
+    groups = np.append(groups, groups.max() + 1)
     steps = [(np.ones(len(views), bool), is_clicked, base.position.chance_seen(views.position))]
     if delays and base.knows_applications:
         is_applied = rows["applied_at"].is_valid().to_numpy()[known]
-        is_logged = is_clicked & (views.day >= delays.first_day)
+        is_logged = is_clicked & np.isin(views.day, delays.days)
         steps.append((is_logged, is_applied, delays.arrived(views.day)))
     weights, gains = [], []
     for factor, (is_trial, has_outcome, seen) in enumerate(steps):
@@ -66,7 +67,11 @@ def fit_user_model(
         is_later = views.day[is_trial] > base.features.day
         loss = SeenBinomial(np.ones(len(logit)), 1.0 * has_outcome[is_trial], seen[is_trial])
         logit = np.where(is_later, logit, _left_out(logit, deviation**2, loss))
-        step = _Step(np.vstack([values[:, is_trial], logit], dtype=np.float32), groups, logit, loss)
+        columns = np.vstack([values[:, is_trial], logit], dtype=np.float32)
+        if factor == 0:  # as in `Prediction.chance_where`
+            logit = special.logit(loss.seen * logistic(logit))
+            loss = SeenBinomial(loss.views, loss.clicks, loss.views)
+        step = _Step(columns, groups, logit, loss)
         weights.append(step.weights(np.ones(len(logit), bool)))
         gains.append(step.gain(is_later, user[is_trial]))
     summary = UserSummary(
@@ -81,10 +86,11 @@ def fit_user_model(
 
 def _describe(
     base: SearchModel, ads: PreparedAds, views: Views, pasts: Pasts, rows: slice
-) -> tuple[Measures, Floats]:
+) -> tuple[Floats, Floats]:
     """These rows' measures, and factors x (impersonal logit, its deviation) x rows."""
     assert ads.profiles
-    measures = Measures.of(ads.profiles.take(views.ad[rows]), pasts.take(rows), base.position)
+    profiles = ads.profiles.take(views.ad[rows])
+    measures = Measures.like(profiles).of(profiles, pasts.take(rows), base.position)
     predictions = base.predict(ads, views.take(rows))
     return measures, np.array([[one.logit + one.shift, one.deviation] for one in predictions])
 
@@ -151,4 +157,5 @@ def _likeliest_sigmas(precision: Floats, evidence: Floats, groups: Ints) -> Floa
         measured = np.bincount(groups, 1 - covariance.diagonal() / sigmas**2) + 1
         sigmas = np.sqrt(squares / measured)[groups]
     # Rounded, so that the last digits of a machine's arithmetic do not reach the weights.
-    return np.exp(np.log(sigmas).round(2))
+    rounded: Floats = np.exp(np.log(sigmas).round(2))
+    return rounded
