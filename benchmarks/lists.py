@@ -31,13 +31,14 @@ from clicklens.lifecycle.publishing.rankers import ModelAndWindow
 from clicklens.lifecycle.stored import load_window
 from clicklens.ranking import lists
 from clicklens.ranking.ad_index import AdIndex
+from clicklens.ranking.search import BRIEF
 from clicklens.serving.ranking import Ranker
 from clicklens.threads import one_blas_thread
 
 BOARD = PageScenario(days=12, jobs=1500, mean_views=12, tastes=True, applications=True, sponsored=0)
 MODELS = "rp3beta,itemknn,ease,ials,hpf,pca,popularity"
 SETTINGS = "{cv: {repeats: 2}, timezone: UTC}"
-PASSAGES, BODY_WORDS, TIMED_USERS, EXACT_USERS = 50_000, 60, 100, 10
+PASSAGES, BODY_WORDS, TIMED_USERS, BATCHED_USERS, EXACT_USERS = 50_000, 60, 100, 500, 10
 
 
 def compared(board: str, root: Path) -> Iterator[list[object]]:
@@ -124,12 +125,19 @@ def timed(ranker: Ranker) -> list[object]:
         started = time.process_time()
         calls[call](user + 1)
         times[user, call] = 1e3 * (time.process_time() - started)
+    started = time.process_time()
+    list(ranker.lists.of_users([str(user + 1) for user in range(BATCHED_USERS)], 10, BRIEF))
+    batched = 1e3 * (time.process_time() - started) / BATCHED_USERS
     users = range(1, EXACT_USERS + 1)
     found = [listed(user) for user in users]
     with mock.patch.multiple(lists, _WIDE=10**7, _NARROW=10**7):
         held = np.mean([np.isin(listed(user), found[user - 1]) for user in users])
     size = len(ranker.lists.index.board.bid)
-    return [f"{size:,}", *(f"{ms:.1f}" for ms in np.median(times, axis=0)), f"{held:.0%}"]
+    return [
+        f"{size:,}",
+        *(f"{ms:.1f}" for ms in [*np.median(times, axis=0), batched]),
+        f"{held:.0%}",
+    ]
 
 
 def speed(sizes: list[int]) -> None:
@@ -137,7 +145,9 @@ def speed(sizes: list[int]) -> None:
         context = simulated(BOARD.model_copy(update={"seed": 1000}), nyc_texts(), Path(folder))
         trained = train(context, BOARD.end)
         rows = [timed(enlarged(context, trained, size)) for size in sizes]
-    print_table(["Jobs", "100 known ads, ms", "A list, ms", "Of the exact ten"], rows)
+    print_table(
+        ["Jobs", "100 known ads, ms", "A list, ms", "In batches, ms", "Of the exact ten"], rows
+    )
 
 
 def main() -> None:

@@ -282,7 +282,7 @@ personalisation:
 
 recommendations:
   # After a run, this many users, those seen last, get a list in recommendations/latest.parquet. 0 writes no file.
-  max_users: 3000
+  max_users: 15000
   # The jobs on each of those lists.
   length: 10
 

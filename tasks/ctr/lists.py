@@ -1,7 +1,5 @@
 """The nightly export of the jobs that each user may like."""
 
-from typing import Any
-
 import pyarrow as pa
 
 from clicklens.console import note, progress_bar
@@ -11,7 +9,7 @@ from clicklens.lifecycle.days.windows import WindowBounds
 from clicklens.lifecycle.publishing.lists_file import source_of_lists, write_lists
 from clicklens.lifecycle.state.record import Publication
 from clicklens.lifecycle.state.storage import read_state
-from clicklens.serving.loading import find_ranker, open_ranker
+from clicklens.serving.loading import ranker_in
 from clicklens.sql import query
 from clicklens.store.artifacts import digest
 from clicklens.tasks.step import step
@@ -43,7 +41,7 @@ def export_lists(context: Context) -> None:
         if not (published and users):
             write_lists(workspace, None)
             return
-        source = digest([published.ranker, limits.model_dump()])
+        source = digest([published.served.ranker, limits.model_dump()])
         if source_of_lists(workspace) != source:
             write_lists(workspace, _lists(context, published, users[: limits.max_users]), source)
             if len(users) > limits.max_users:
@@ -64,15 +62,16 @@ def _latest_users(context: Context, published: Publication) -> pa.Table | None:
 
 @one_blas_thread()
 def _lists(context: Context, published: Publication, users: pa.Table) -> pa.Table:
-    ranker, length = (
-        open_ranker(context, find_ranker(context)),
-        context.settings.recommendations.length,
-    )
-    shared = {"model": published.model, "day": published.day}
-    rows: list[dict[str, Any]] = []
+    lists, length = ranker_in(context).lists, context.settings.recommendations.length
+    parts = [_SCHEMA.empty_table().append_column("user", pa.array([], pa.int64()))]
     with progress_bar("Lists of jobs") as progress:
-        for done, user in enumerate(users.to_pylist()):
-            progress(done, len(users))
-            ads = ranker.lists.of_user(user["user_id"], None, {}, length).rows(_OF_ADS)
-            rows += [user | shared | ad | {"rank": rank} for rank, ad in enumerate(ads, 1)]
-    return pa.Table.from_pylist(rows, _SCHEMA)
+        for part in lists.of_users(users["user_id"].to_pylist(), length, _OF_ADS):
+            progress(part["user"][-1].as_py(), len(users))
+            parts.append(part)
+    ads = pa.concat_tables(parts, promote_options="permissive").sort_by("user")
+    own = users.take(ads["user"])
+    columns = {name: (own if name in own.column_names else ads)[name] for name in _SCHEMA.names}
+    shared = {"model": published.model, "day": published.day}
+    return pa.table(
+        columns | {name: pa.repeat(one, len(ads)) for name, one in shared.items()}
+    ).cast(_SCHEMA)

@@ -70,10 +70,11 @@ def judge_lists(
         clicks = NextClicks.of(split.load(), open_ids, length, split.seed)
         forward = Forward(first_day=day, length=length, open_jobs=len(open_ids))
         if len(clicks.users):
+            ids = list(clicks.user_ids)
             rows = [
-                {"user": user, "rank": rank, "item": ad["job_id"]}
-                for user in clicks.user_ids
-                for rank, ad in enumerate(ours.of_user(user, None, {}, length).rows(["job_id"]), 1)
+                {"user": ids[ad["user"]], "rank": ad["rank"], "item": ad["job_id"]}
+                for part in ours.of_users(ids, length, ["job_id"])
+                for ad in part.to_pylist()
             ]
             schema = pa.schema({"user": pa.string(), "rank": pa.int64(), "item": pa.string()})
             lists = {fit.name: clicks.lists_of(fit.scorer()) for fit in fits}

@@ -2,11 +2,13 @@
 
 import shutil
 from contextlib import nullcontext
+from dataclasses import replace
 from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 from clicklens import ClicklensError, load_ranker, load_recommender
@@ -30,6 +32,7 @@ LONG = " ".join(f"word{letter}" for letter in "abcdefghijklmnopqrstuvwxyz")
 
 @pytest.fixture(scope="module")
 def five_days(tmp_path_factory):
+    """Unlike `people`, it has no bids, and enough jobs and days to tell good lists from bad."""
     logs = write_logs(SCENARIO, tmp_path_factory.mktemp("simulated")).logs
     board = PlainBoard(logs, tmp_path_factory.mktemp("five-days"))
     board.deliver(1, 2, 3, 4, 5, kinds=KINDS).run()
@@ -115,7 +118,8 @@ def test_a_flood_of_copies_does_not_shorten_the_list(ranker):
 
 
 def test_a_shortlist_finds_most_of_what_scoring_every_ad_finds(ranker):
-    exact = [ids(ranker, user) for user in range(1, 16)]
+    with mock.patch.multiple(lists, _NARROW=EVERY):
+        exact = [ids(ranker, user) for user in range(1, 16)]
     with mock.patch.multiple(lists, _WIDE=150, _NARROW=50):
         held = [np.isin(own, ids(ranker, user)) for user, own in enumerate(exact, 1)]
     assert np.mean(held) > 0.85
@@ -167,15 +171,34 @@ def test_the_command_and_bad_input(five_days, ranker):
     assert ids(ranker, 3, jobs=closed) == ids(ranker, jobs=closed) == []
 
 
-def test_the_nightly_file_and_all_that_takes_users_out_of_it(board, ranker):
+@pytest.mark.parametrize(
+    "settings", [(), ("ranking.goal=applications", "ranking.sponsored_slots=[2]")]
+)
+def test_a_list_is_the_same_in_any_batch(five_days, settings):
+    given = [{"job_id": "new", "title": "Manager", "bid": 2}]
+    ranker, columns = with_settings(five_days, *settings), ["job_id", "click_chance", "score"]
+    batched = replace(ranker.lists, given=ranker.rate(given, print))
+    users = ["nobody", *map(str, range(1, 16)), "anonymous"]
+    with mock.patch.multiple(lists, _WIDE=60, _NARROW=8):  # so few that some must look further
+        parts = list(batched.of_users(users, 10, columns))
+        found = pa.concat_tables(parts).to_pandas().set_index("user")
+        for at, user in enumerate(users):
+            alone = ranker.recommend(user, jobs=given)[columns]
+            pd.testing.assert_frame_equal(found.loc[at, columns].reset_index(drop=True), alone)
+    assert len(parts) > 1
+
+
+def test_the_nightly_file_and_all_that_takes_users_out_of_it(board, ranker, capsys):
     def exported():
         return pd.read_parquet(board.workspace.latest_lists)
 
     export_lists(board.context())
+    assert "raise recommendations.max_users" in " ".join(capsys.readouterr().err.split())
     lists, views = exported(), logged(board, "views")
     assert set(lists.user_id) == set(views.drop_duplicates("user_id", keep="last").user_id[-5:])
+    for user, own in lists.groupby("user_id"):
+        assert own.job_id.tolist() == ids(ranker, user) and own["rank"].tolist() == [*range(1, 11)]
     user = lists.user_id[lists.user_id.isin(logged(board, "applications").user_id)].iloc[0]
-    assert lists.job_id[lists.user_id == user].tolist() == ids(ranker, user)
 
     draft = board.workspace.latest_lists.with_name(".latest.parquet.abc.tmp")
     draft.write_text(user)

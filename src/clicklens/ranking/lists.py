@@ -1,4 +1,4 @@
-"""Jobs you may like: the open ads for one user, who has typed no query.
+"""Jobs you may like: the open ads for a user who has typed no query.
 
     merit = demand x click chance
 
@@ -8,31 +8,35 @@ demand.py says how much the user searches for such ads. Three ever costlier pass
 1. All open ads, by their average chance, and the user's interest in the nearest sampled view.
 2. The best `_WIDE`, by their average chance and the user's interest in the ad itself.
 3. The best `_NARROW`, by the whole model. `in_order` orders those that are no near-copies.
+
+Many users are taken at once. A user's list is the same in any batch.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from clicklens.ctr.arrays import Floats, Ints, Mask
-from clicklens.ctr.search.model.search_model import PreparedAds
+from clicklens.ctr.arrays import Floats, Ints
+from clicklens.ctr.search.model.factor import Prediction
+from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
 from clicklens.ctr.search.users.interests import interest
 from clicklens.ctr.search.users.pasts import PASSED, Pasts
 from clicklens.ranking.ad_index import AdIndex, Selection
 from clicklens.ranking.ads import RatedAds
 from clicklens.ranking.demand import topics_of
-from clicklens.ranking.near_copies import AdKeys, repeats_earlier_ad, variety
+from clicklens.ranking.near_copies import AdKeys, per_user, repeats_earlier_ad, variety
 from clicklens.ranking.order import in_order, worth_of_click
 from clicklens.ranking.search import Ranking, Search
 from clicklens.settings import RankingSettings
 
-_WIDE, _NARROW = 4_000, 500
+_WIDE, _NARROW = 4_000, 100
 """For a list of up to ten. A longer list takes more."""
-_SAMPLED_ONE_IN, _NONE = 16, np.zeros(0)
+_MORE_FOR_STRANGERS = 4  # times `_NARROW`, for a varied list to choose from
+_SAMPLED_ONE_IN, _NONE = 16, np.zeros(0, int)
 
 
 @dataclass(frozen=True)
@@ -48,37 +52,68 @@ class OpenAds:
     def of(cls, index: AdIndex, given: RatedAds | None, rules: RankingSettings) -> "OpenAds":
         return cls(index, rules, index.open_ads(given))
 
-    def list_for(self, search: Search, applied: Ints) -> "JobList":
-        """`applied` holds keys of `AdKeys.identities`. With too few ads left, it looks further."""
+    def lists_for(self, search: Search, applied: Sequence[Ints]) -> Iterator["JobList"]:
+        """User n has view n of `search.past`, and `applied[n]` of `AdKeys.identities`.
+
+        Each user's list is in one of the results: with too few ads left, it looks further.
+        """
         assert search.top
-        scale = max(search.top / 10, 1)
-        while True:
-            narrow = round(_NARROW * scale)
-            found = self._shortlist(search.past, applied, round(_WIDE * scale), narrow)
+        scale, waiting = max(search.top / 10, 1), np.arange(len(applied))
+        while len(waiting):
+            wide, narrow = round(_WIDE * scale), round(_NARROW * scale)
+            found = self._shortlist(waiting, search.past, applied, wide, narrow)
             listed = JobList(self.index, search, self.rules, found)
-            if len(listed) == search.top or narrow >= len(self._worth):
-                return listed
+            lengths = np.bincount(listed.users, minlength=len(applied))[waiting]
+            waiting = waiting[(lengths < search.top) & (narrow < len(self._worth))]
+            yield listed.without(waiting)
             scale *= 4
 
-    def _shortlist(self, past: Pasts | None, applied: Ints, wide: int, narrow: int) -> "Shortlist":
-        rough, traffic = self._worth, self.index.require_traffic()
-        if past:
-            rough = rough * self._interest(traffic.sample, traffic.usual, past).take(self._nearest)
-        places = self._best(rough, slice(None), wide)
-        ads = self._at(places)
-        is_new = ~np.isin(ads.keys.identities, applied).any(axis=0) & ~ads.were_clicked(past)
-        liking = self._interest(
-            ads.topics, ads.gather(lambda one: self.index.listings(one).usual), past
-        )
-        kept = np.flatnonzero(is_new)
-        kept = kept[self._best((self._worth[places] * liking)[kept], places[kept], narrow)]
-        return self._at(places[kept], liking[kept])
+    def _shortlist(
+        self, users: Ints, pasts: Pasts | None, applied: Sequence[Ints], wide: int, narrow: int
+    ) -> "Shortlist":
+        places, likings, done, clicked = [], [], [], []
+        is_small, traffic = len(self._worth) <= wide, self.index.require_traffic()
+        is_known = pasts.is_known if pasts else np.zeros(len(applied), bool)
+        if pasts:  # on a small board, the first pass is not needed
+            of = (
+                (self._all.topics, self._all.usual) if is_small else (traffic.sample, traffic.usual)
+            )
+            interests = self._interest(*of, pasts.take(users))
+        for at, user in enumerate(users):
+            done.append(per_user(user, applied[user].ravel()))
+            count = narrow + applied[user].shape[1]
+            if not is_known[user]:
+                places.append(self._for_stranger(count + narrow * _MORE_FOR_STRANGERS))
+                likings.append(np.ones(len(places[-1]), np.float32))
+                continue
+            assert pasts
+            past, own = pasts.take(slice(user, user + 1)), np.arange(len(self._worth) * is_small)
+            clicked.append(per_user(user, _clicked_ads(past)))
+            count, liking = count + len(clicked[-1]), interests[at]
+            if not is_small:
+                rough = liking.take(self._nearest) * self._worth
+                ads = self._at(own := self._best(rough, slice(None), max(wide, count)))
+                [liking] = self._interest(ads.topics, ads.usual, past)
+            best = self._best(self._worth[own] * liking, own, count)
+            places.append(own[best])
+            likings.append(liking[best])
+        user = users.repeat(list(map(len, places)))
+        every, liking = np.concatenate(places), np.concatenate(likings)
+        ads = self._at(every)
+        is_new = ~np.isin(per_user(user, ads.keys.identities), np.concatenate(done)).any(axis=0)
+        if clicked:
+            is_new &= ~np.isin(per_user(user, ads.gather(_profile_key)), np.concatenate(clicked))
+        return replace(self._at(every[is_new]), user=user[is_new], interest=liking[is_new])
 
-    def _interest(self, topics: Ints, usual: Floats, past: Pasts | None) -> Floats:
+    def _interest(self, topics: Ints, usual: Floats, pasts: Pasts) -> Floats:
         model = self.index.search_model
-        if not (past and model and model.users):
-            return np.ones(len(topics), np.float32)
-        return interest(topics, usual, past, model.users.interest_prior)
+        assert model and model.users
+        return interest(topics, usual, pasts, model.users.interest_prior)
+
+    def _for_stranger(self, count: int) -> Ints:
+        if count not in self._for_strangers:
+            self._for_strangers[count] = self._best(self._worth, slice(None), count)
+        return self._for_strangers[count]
 
     def _best(self, merits: Floats, places: Ints | slice, count: int) -> Ints:
         """Where the highest merits are, and the highest merits x bids, in rising order."""
@@ -89,13 +124,18 @@ class OpenAds:
         paid = _highest(revenues, count)
         return np.union1d(best, paid[revenues[paid] > 0])
 
-    def _at(self, places: Ints, liking: Floats = _NONE) -> "Shortlist":
+    def _at(self, places: Ints) -> "Shortlist":
         selections, start = [], 0
         for one in self.selections:
-            own = np.arange(*places.searchsorted([start, start + len(one.rows)]))
-            selections.append(Selection(one.ads, one.rows[places[own] - start], own))
+            if len(own := np.flatnonzero((places >= start) & (places < start + len(one.rows)))):
+                selections.append(Selection(one.ads, one.rows[places[own] - start], own))
             start += len(one.rows)
-        return Shortlist(self.index, selections, liking)
+        return Shortlist(self.index, selections, _NONE, _NONE)
+
+    @cached_property
+    def _for_strangers(self) -> dict[int, Ints]:
+        """The best places, by how many were asked for."""
+        return {}
 
     @cached_property
     def _worth(self) -> Floats:
@@ -121,74 +161,93 @@ class OpenAds:
         bids = self._all.gather(lambda ads: ads.bid).astype(np.float32)
         return bids if bids.any() and (self.rules.use_bids or self.rules.sponsored_slots) else None
 
-    @property
+    @cached_property
     def _all(self) -> "Shortlist":
-        return Shortlist(self.index, self.selections, _NONE)
+        return Shortlist(self.index, self.selections, _NONE, _NONE)
 
 
 @dataclass(frozen=True)
 class Shortlist:
     index: AdIndex
     selections: list[Selection]
+    user: Ints
+    """For whom each ad is a candidate, in rising order, once that is known."""
     interest: Floats
-    """The user's in each ad, once it is known."""
+    """That user's in each ad."""
 
     def gather(self, column: Callable[[RatedAds], NDArray[Any]]) -> NDArray[Any]:
-        return np.concatenate([column(one.ads).take(one.rows, axis=0) for one in self._parts])
+        """In the order of the places."""
+        if not self.selections:
+            return column(self.index.board)[:0]
+        parts = [column(one.ads)[one.rows] for one in self.selections]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts).take(self._order, axis=0)
 
     @cached_property
     def keys(self) -> AdKeys:
-        listings = self.index.listings
-        return AdKeys.concatenate([listings(one.ads).keys.take(one.rows) for one in self._parts])
+        def column(name: str) -> Ints:
+            return self.gather(lambda ads: getattr(self.index.listings(ads).keys, name))
+
+        return AdKeys(*(column(one.name) for one in fields(AdKeys)))
 
     @cached_property
     def topics(self) -> Ints:
         return self.gather(lambda ads: topics_of(ads.searchable))
 
-    def were_clicked(self, past: Pasts | None) -> Mask:
-        """Whether the user's past holds a click on each ad, or on a repost of it."""
-        if not past:
-            return np.zeros(len(self.topics), bool)
-        clicked = past.profiles.keys[past.events.ad[past.events.kind != PASSED], 0]
-        keys = [
-            ads.profiles.keys[one.rows, 0]
-            for one in self._parts
-            if isinstance(ads := one.ads.searchable, PreparedAds) and ads.profiles
-        ]
-        return np.isin(np.concatenate(keys), clicked)
+    @cached_property
+    def usual(self) -> Floats:
+        return self.gather(lambda ads: self.index.listings(ads).usual)
 
-    @property
-    def _parts(self) -> list[Selection]:
-        """An empty one gives the columns their shapes where no ad is open."""
-        return self.selections or [Selection(self.index.unknown, *np.zeros((2, 0), int))]
+    @cached_property
+    def _order(self) -> Ints:
+        return np.concatenate([one.places for one in self.selections]).argsort(kind="stable")
 
 
 class JobList(Ranking):
-    """Its `relevance` is the demand. A stranger's list is also varied, to suit more people."""
+    """Some users' lists, one after the other. `why` is only for the list of a single user.
+
+    The `relevance` is the demand. A stranger's list is also varied, to suit more people.
+    """
 
     def __init__(
         self, index: AdIndex, search: Search, rules: RankingSettings, found: Shortlist
     ) -> None:
         self._found, self.is_personal = found, bool(search.past)
-        super().__init__(index, search, rules)
+        super().__init__(index, replace(search, top=None), rules)
         self._order = self._order[self._is_kept[self._order]]
+        self._order = self._order[self.ranks <= search.top]
 
-    def __len__(self) -> int:
-        return len(self._order)
+    @property
+    def users(self) -> Ints:
+        """The number of each listed ad's user."""
+        return self._found.user[self._order]
+
+    @property
+    def ranks(self) -> Ints:
+        return 1 + np.arange(len(self._order)) - self.users.searchsorted(self.users)
+
+    def without(self, users: Ints) -> "JobList":
+        return self.listing(self._order[~np.isin(self.users, users)])
 
     def _find(self) -> tuple[list[Selection], int]:
-        return [one for one in self._found.selections if len(one.rows)], 0
+        return self._found.selections, 0
+
+    def _predict(self, model: SearchModel, ads: PreparedAds, one: Selection) -> list[Prediction]:
+        """A stranger's part is computed once for each ad, however many users have it."""
+        rows, which = np.unique(one.rows, return_inverse=True)
+        shared = [each.take(which) for each in model.predict(ads, self._views(rows))]
+        pasts = self._search.past and self._search.past.take(self._found.user[one.places])
+        return model.personalise(shared, ads, one.rows, pasts)
 
     def _find_merits(self) -> list[Floats]:
-        found, page = self._found, np.zeros(self.candidates, int)
+        found, user, past = self._found, self._found.user, self._search.past
         merit = self._relevance * self._rate
         rules = self._rules.model_copy(update={"sponsored_slots": ()})
-        order = in_order(page, [merit], self._bid, rules, self._conversion)
-        order = order[~repeats_earlier_ad(found.keys.take(order), found.topics[order])]
+        order = in_order(user, [merit], self._bid, rules, self._conversion)
+        order = order[~repeats_earlier_ad(user, found.keys.take(order), found.topics[order])]
         self._is_kept = np.zeros(self.candidates, bool)
         self._is_kept[order] = True
-        if not self.is_personal:
-            merit[order] *= variety(found.keys.take(order))
+        varied = order[~past.is_known[user[order]]] if past else order
+        merit[varied] *= variety(user[varied], found.keys.take(varied))
         return [merit]
 
     @cached_property
@@ -200,8 +259,9 @@ class JobList(Ranking):
         return self._shown * self._found.interest
 
     def _ordered(self, rules: RankingSettings) -> Ints:
-        """The near-copies form a second page, which is cut off."""
-        return in_order(1 - self._is_kept, self._merits, self._bid, rules, self._conversion)
+        """A user's near-copies form a second page, which is cut off."""
+        page = 2 * self._found.user + ~self._is_kept
+        return in_order(page, self._merits, self._bid, rules, self._conversion)
 
     def _log_factors(self) -> dict[str, Floats]:
         return {
@@ -211,14 +271,30 @@ class JobList(Ranking):
         }
 
 
+def _clicked_ads(past: Pasts) -> Ints:
+    """The `_profile_key` of each ad that the past of one view holds a click on."""
+    events = past.events.take(slice(past.first[0], past.end[0]))
+    keys: Ints = past.profiles.keys[events.ad[events.kind != PASSED], 0]
+    return keys
+
+
+def _profile_key(ads: RatedAds) -> Ints:
+    """An ad shares it with its reposts."""
+    assert isinstance(ads.searchable, PreparedAds) and ads.searchable.profiles
+    return ads.searchable.profiles.keys[:, 0]
+
+
 def _highest(values: Floats, count: int) -> Ints:
     """Where the highest values are, in rising order. Of equal values, the earliest are taken."""
     if len(values) <= count:
         return np.arange(len(values))
-    sample = values[::_SAMPLED_ONE_IN]
-    floor = np.partition(sample, -count)[-count] if len(sample) > count else -np.inf
-    places = np.flatnonzero(values >= floor)
-    values = values[places]
+    if len(sample := values[::_SAMPLED_ONE_IN]) > 2 * count:
+        places = (values >= np.partition(sample, -count)[-count]).nonzero()[0]
+        return places[_highest_of_all(values[places], count)]
+    return _highest_of_all(values, count)
+
+
+def _highest_of_all(values: Floats, count: int) -> Ints:
     is_above = values > (least := np.partition(values, -count)[-count])
-    is_above[np.flatnonzero(values == least)[: count - is_above.sum()]] = True
-    return np.compress(is_above, places)
+    is_above[(values == least).nonzero()[0][: count - np.count_nonzero(is_above)]] = True
+    return is_above.nonzero()[0]

@@ -21,7 +21,7 @@ from clicklens.ctr.text.words import Text, Vocabulary
 _REFERENCE = re.compile(r"(\d\D*){3}")
 _LONG_WORDS = 20  # many different jobs may share a shorter description
 _SAME_TOPICS = 0.97 * UNIT**2
-_ODD, _ROWS_AT_ONCE = np.uint32(0x9E3779B1), 500
+_ODD, _ROWS_AT_ONCE = np.uint32(0x9E3779B1), 100
 
 
 @storable("ad_keys")
@@ -62,36 +62,48 @@ class AdKeys:
         return np.stack([self.job, self.ad])
 
 
-def repeats_earlier_ad(keys: AdKeys, topics: Ints) -> Mask:
-    """Near-copies share two of employer, title and description, or the employer and the topics."""
+def repeats_earlier_ad(user: Ints, keys: AdKeys, topics: Ints) -> Mask:
+    """Near-copies share two of employer, title and description, or the employer and the topics.
+
+    The ads are those of several lists, one after the other. `user` says whose list each is on.
+    """
     title, body, employer = keys.title, keys.long_body, keys.employer
     pairs = (employer, title), (employer, body), (title, body)
     shared = [keys.ad, *((one * _ODD + other) * (one > 0) * (other > 0) for one, other in pairs)]
-    is_copy: Mask = np.any([earlier_with_key(one) > 0 for one in shared], axis=0)
-    rows = np.flatnonzero(~is_copy & (employer > 0))
-    vectors, employer = topics[rows].astype(np.float32), employer[rows]
+    is_copy: Mask = np.any([_earlier_with_key(user, one) > 0 for one in shared], axis=0)
+    employers = per_user(user, employer)
+    rows = np.flatnonzero(~is_copy & (employer > 0) & bool(topics.size))
+    rows = rows[employers[rows].argsort(kind="stable")]
+    employers, vectors = employers[rows], topics[rows].astype(np.float32)
+    # An employer's ads on a list now stand together, so each is compared with a few before it.
+    firsts = employers.searchsorted(employers)
     for start in range(0, len(rows), _ROWS_AT_ONCE):
-        end = start + _ROWS_AT_ONCE
-        later, other = np.divmod(
-            np.flatnonzero(vectors[start:end] @ vectors[:end].T > _SAME_TOPICS), len(rows[:end])
-        )
-        later += start
-        is_copy[rows[later[(other < later) & (employer[later] == employer[other])]]] = True
+        own, others = slice(start, end := start + _ROWS_AT_ONCE), slice(firsts[start], end)
+        is_alike = vectors[own] @ vectors[others].T > _SAME_TOPICS
+        later, other = np.divmod(np.flatnonzero(is_alike), is_alike.shape[1])
+        later, other = later + start, other + firsts[start]
+        is_copy[rows[later[(other < later) & (other >= firsts[later])]]] = True
     return is_copy
 
 
-def variety(keys: AdKeys) -> Floats:
-    """1 / (1 + n), where n counts the earlier ads of the same title, employer and industry."""
-    counts = [earlier_with_key(one) for one in (keys.title, keys.employer, keys.industry)]
+def variety(user: Ints, keys: AdKeys) -> Floats:
+    """1 / (1 + n), where n counts a list's earlier ads of the same title, employer and industry."""
+    counts = [_earlier_with_key(user, one) for one in (keys.title, keys.employer, keys.industry)]
     factors: Floats = 1 / (1 + np.sum(counts, axis=0))
     return factors
 
 
-def earlier_with_key(keys: Ints) -> Ints:
-    order = keys.argsort(kind="stable")
-    counts, ordered = np.empty(len(keys), int), keys[order]
-    counts[order] = (np.arange(len(keys)) - ordered.searchsorted(ordered)) * (ordered > 0)
-    return counts
+def per_user(user: Ints, keys: Ints) -> Ints:
+    """32-bit keys, widened so that no two users share one."""
+    return user.astype(np.int64) << 32 | keys
+
+
+def _earlier_with_key(user: Ints, keys: Ints) -> Ints:
+    own, counts = per_user(user, keys), np.empty(len(keys), int)
+    order = own.argsort(kind="stable")
+    ordered, places = own[order], np.arange(len(keys))
+    counts[order] = places - np.maximum.accumulate(places * (ordered != np.roll(ordered, 1)))
+    return counts * (keys > 0)
 
 
 def _text_keys(text: Text) -> Ints:

@@ -9,11 +9,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from clicklens.ctr.arrays import Floats, Ints, blocks
+from clicklens.ctr.search.model.factor import Prediction
 from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
 from clicklens.ctr.search.users.pasts import Pasts
 from clicklens.ctr.search.users.user_model import PERSONAL_PARTS
@@ -46,7 +47,7 @@ class Search:
     variant: str | None = None
     """None if the search is not in the experiment."""
     past: Pasts | None = None
-    """The user's, as that of one view."""
+    """The user's, as that of one view. For lists of jobs, it has one view for each user."""
 
 
 class Ranking:
@@ -68,11 +69,7 @@ class Ranking:
             for block in blocks(len(one.rows))
         ]
         self._predictions = [
-            model.predict(
-                one.ads.searchable,
-                Views.of_search(one.rows, search.query, ad_index.next_day, search.context),
-                search.past and search.past.take(np.zeros(len(one.rows), int)),
-            )
+            self._predict(model, one.ads.searchable, one)
             for one in self._selections
             if model and isinstance(one.ads.searchable, PreparedAds)
         ]
@@ -107,7 +104,7 @@ class Ranking:
                 row[name] = value
         return rows
 
-    def listing(self, candidates: Ints) -> "Ranking":
+    def listing(self, candidates: Ints) -> Self:
         """The same search, with these of its candidates as the listed ads."""
         other = copy(self)
         other._order = candidates
@@ -129,6 +126,16 @@ class Ranking:
         if ids is None:
             return self._ad_index.match(self.words, given)
         return self._ad_index.select([*ids.values()], given), 0
+
+    def _predict(self, model: SearchModel, ads: PreparedAds, one: Selection) -> list[Prediction]:
+        past = self._search.past
+        return model.predict(
+            ads, self._views(one.rows), past and past.take(np.zeros_like(one.rows))
+        )
+
+    def _views(self, rows: Ints) -> Views:
+        search = self._search
+        return Views.of_search(rows, search.query, self._ad_index.next_day, search.context)
 
     def _find_merits(self) -> list[Floats]:
         if needs_relevance(self._ad_index.search_model, self._rules):

@@ -1,12 +1,14 @@
 """From the user of a call to the jobs that they may like."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
+from clicklens.ctr.arrays import Ints
 from clicklens.ranking.ad_index import AdIndex
 from clicklens.ranking.ads import RatedAds
 from clicklens.ranking.applicants import Applicants
@@ -14,6 +16,8 @@ from clicklens.ranking.lists import JobList, OpenAds
 from clicklens.ranking.search import Search
 from clicklens.serving.users import Users
 from clicklens.settings import Settings
+
+_LISTED_AT_ONCE = 1280  # ads
 
 
 @dataclass(frozen=True)
@@ -38,12 +42,28 @@ class Lists:
                 [*index.select(opened, given), *index.select(opened, None)] if opened else ()
             )
         ]
-        person = self.users.person(user_id)
-        if person and self.applicants and self.settings.personalisation.enabled:
-            done.append(self.applicants.of_user(person))
         past = self.users.of_search(user_id, rows, given)
         search = Search("", given=given, context=context, top=top, past=past)
-        return self.open_ads.list_for(search, np.hstack([np.zeros((2, 0), np.uint32), *done]))
+        *_, listed = self.open_ads.lists_for(search, [np.hstack([self._applied(user_id), *done])])
+        return listed
+
+    def of_users(self, ids: Sequence[str], top: int, columns: Sequence[str]) -> Iterator[pa.Table]:
+        """The same lists in batches, with `user` as a place in `ids`, `rank` and these columns."""
+        size = max(_LISTED_AT_ONCE // top, 1)
+        for start in range(0, len(ids), size):
+            batch = ids[start : start + size]
+            past = self.users.of_people(batch, self.given)
+            search = Search("", given=self.given, top=top, past=past)
+            for listed in self.open_ads.lists_for(search, list(map(self._applied, batch))):
+                if len(listed.users):
+                    places = {"user": start + listed.users, "rank": listed.ranks}
+                    yield pa.table(places | listed.columns(columns))
+
+    def _applied(self, user_id: str | None) -> Ints:
+        person = self.users.person(user_id)
+        if person and self.applicants and self.settings.personalisation.enabled:
+            return self.applicants.of_user(person)
+        return np.zeros((2, 0), np.uint32)
 
     @cached_property
     def open_ads(self) -> OpenAds:

@@ -1,5 +1,6 @@
 """From the users and the `history` of a call to the past of each of its views."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
 from functools import cached_property
@@ -47,6 +48,13 @@ class Users:
         ids = [user_id] if user_id and self.person(user_id) else []
         recent = self._recent(rows, [0] * len(rows))
         return pasts_of(self.index, self.histories, given, ids, recent, _FIRST_USER, _NOW)
+
+    def of_people(self, ids: Sequence[str], given: RatedAds | None) -> Pasts | None:
+        """One view for each of these users, with what the logs know of them."""
+        if not self._is_personal:
+            return None
+        viewer = np.array([at if self.person(one) else -1 for at, one in enumerate(ids)])
+        return pasts_of(self.index, self.histories, given, ids, None, viewer, _NOW)
 
     def of_views(self, views: Any, history: Any, given: RatedAds | None) -> Pasts | None:
         """A history that names no user is that of the one user whom the views are for."""

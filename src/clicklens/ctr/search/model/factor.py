@@ -82,6 +82,11 @@ class Prediction:
         """A chance from each ad's posterior: ranking by these is Thompson sampling."""
         return logistic(random.normal(self.logit, self.deviation))
 
+    def take(self, rows: Ints) -> "Prediction":
+        """Of one that no user's past has moved."""
+        parts = {name: part[rows] for name, part in self.parts.items()}
+        return Prediction(self.logit[rows], self.deviation[rows], self.shift[rows], parts)
+
     def plus(self, parts: dict[str, Floats]) -> "Prediction":
         move = sum(parts.values())
         return Prediction(self.logit + move, self.deviation, self.shift, self.parts | parts, move)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from clicklens.ctr.arrays import Floats, blocks, logistic
+from clicklens.ctr.arrays import Floats, Ints, blocks, logistic
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.packing import pack, storable
 from clicklens.ctr.position.curve import PositionCurve
@@ -116,10 +116,16 @@ class SearchModel:
         described = self.features.of_views(ads.described, views)
         pairs = zip(self.factors, ads.terms, strict=True)
         predictions = [factor.predict(terms, views.ad, *described) for factor, terms in pairs]
+        return self.personalise(predictions, ads, views.ad, pasts)
+
+    def personalise(
+        self, predictions: list[Prediction], ads: PreparedAds, ad: Ints, pasts: Pasts | None
+    ) -> list[Prediction]:
+        """A stranger's predictions for views of the ads `ad`, moved by each view's past."""
         if not (pasts and self.users and ads.profiles):
             return predictions
         logits = [one.logit + one.shift for one in predictions]
-        moves = self.users.moves(ads.profiles.take(views.ad), pasts, self.position, logits)
+        moves = self.users.moves(ads.profiles.take(ad), pasts, self.position, logits)
         return [one.plus(parts) for one, parts in zip(predictions, moves, strict=True)]
 
     def chances(self, ads: PreparedAds, views: Views, pasts: Pasts | None = None) -> Floats:
