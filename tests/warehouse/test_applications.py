@@ -198,6 +198,17 @@ def test_users_views_as_they_stood(make_board):
     assert rows(2) == expected
 
 
+@pytest.mark.parametrize("stamp", ["@1", "@1T09:00:00"])
+def test_an_application_is_never_in_the_past_of_its_own_view(board, stamp):
+    """It may have only a date, or come from a system whose clock is behind."""
+    two_days_of_clicks(board)
+    board.drop("applications.csv", f"{stamp},a,v1,s1,ann", header=IDS)
+    board.ingest()
+    with user_views(board.warehouse, [march(1)], march(1)) as connection:
+        rows = connection.execute("select user_id, hour(applied_at) from user_views order by 1")
+        assert rows.fetchall() == [("ann", 10), ("bob", None), ("cy", None)]
+
+
 def test_a_click_may_say_that_it_led_to_an_application(board):
     board.drop("views.csv", "@1T09:00,a,v1", "@1T09:00,b,v2")
     header = "timestamp,job_id,view_id,applied"

@@ -24,7 +24,7 @@ CODE_VERSIONS = {
     "search": 6,
     "model": _LEARNING,
     "scores": 1,
-    "ranker": 5,
+    "ranker": 6,
     "report": 5,
 }
 
