@@ -50,6 +50,13 @@ def test_a_value_of_context_that_the_logs_never_had_is_warned_of(ranker, jobs, r
         ranker.predict(views("mobile", "tv", "watch", "tv"))
 
 
+def test_a_missing_column_is_warned_of_with_a_remedy_that_exists(ranker, jobs):
+    new = jobs[:3].assign(job_id=["a", "b", "c"])
+    for column, remedy in {"salary": "rename it to salary", "state": "columns.state"}.items():
+        with pytest.warns(UserWarning, match=f"trained with {column}, .*{remedy}"):
+            ranker.rank("manager", new.job_id, jobs=new.drop(columns=column))
+
+
 def test_the_reasons_name_what_sets_an_ad_apart(ranker):
     twins = [NEW, NEW | {"job_id": "dear", "bid": 8}]
     ads = ranker.rank("manager", ["new", "dear"], jobs=twins)

@@ -20,6 +20,7 @@ from clicklens.ctr.data.record import Counts
 from clicklens.ctr.features.categories import Category
 from clicklens.reading import jobs_from_frame
 from clicklens.settings import Settings
+from clicklens.settings.inputs import Columns
 
 Warn = Callable[[str], None]
 
@@ -65,9 +66,16 @@ class Scorer:
 
     def check(self, jobs: Jobs, warn: Warn) -> None:
         if lacking := self.model.features.lacking(jobs):
+            remedies = (
+                f"name it in the setting columns.{name}"
+                if name in Columns.model_fields
+                else f"rename it to {name}"
+                for name in lacking
+            )
             warn(
                 f"The model was trained with {' and '.join(lacking)}, which none of these jobs "
-                "has. If they hold it under another header, name that in columns.FIELD."
+                "has. They are scored as ads that do not give it. If a column with another header "
+                f"holds it, {', or '.join(remedies)}."
             )
 
     def scores(self, jobs: Jobs, record: Counts, *, with_reasons: bool = False) -> pa.Table:
