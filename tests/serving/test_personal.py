@@ -106,8 +106,12 @@ def test_rank_predict_and_the_api_agree_on_a_history(people, ranker, ids, regula
 
 def test_rows_that_were_published_already_count_once(people, ranker, ids):
     views, clicks = (read(people.logs, f"{kind}-2026-03-05.csv") for kind in ("views", "clicks"))
-    user = clicks.user_id.value_counts().drop("anonymous").index[0]
-    history = views.assign(clicked=views.view_id.isin(clicks.view_id))
+    applied = read(people.logs, "applications-2026-03-05.csv")
+    applied = applied[applied.view_id.isin(views.view_id)]
+    user = applied.user_id[applied.user_id != "anonymous"].value_counts().index[0]
+    history = views.assign(
+        clicked=views.view_id.isin(clicks.view_id), applied=views.view_id.isin(applied.view_id)
+    )
     assert chances(ranker, ids, user_id=user, history=history) == chances(ranker, ids, user_id=user)
 
 

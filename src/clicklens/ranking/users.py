@@ -8,7 +8,7 @@ import numpy as np
 from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.search.model.search_model import PreparedAds
 from clicklens.ctr.search.users.histories import Histories
-from clicklens.ctr.search.users.pasts import Events, Pasts
+from clicklens.ctr.search.users.pasts import APPLIED, Events, Pasts
 from clicklens.ctr.search.users.profiles import Profiles
 from clicklens.ranking.ad_index import AdIndex
 from clicklens.ranking.ads import RatedAds
@@ -72,7 +72,13 @@ def _profiles(ads: RatedAds, rows: Ints) -> Profiles:
 
 
 def _without_repeats(events: Events, profiles: Profiles, owner: Ints, stored: int) -> Ints:
-    """A caller cannot know just what has been published, so it may give a stored event again."""
-    columns = np.column_stack([owner, np.ceil(events.time), profiles.keys[:, 0], events.kind])
-    _, firsts, which = np.unique(columns, axis=0, return_index=True, return_inverse=True)
-    return np.flatnonzero((np.arange(len(events)) < stored) | (firsts[which] >= stored))
+    """A caller cannot know just what has been published, so it may give a stored event again.
+
+    A stored application has its own time, which is later than that of the caller's row: the view's.
+    """
+    moment = np.where(events.kind == APPLIED, 0, np.ceil(events.time))
+    columns = np.column_stack([owner, moment, profiles.keys[:, 0], events.kind])
+    which = np.unique(columns, axis=0, return_inverse=True)[1]
+    last_stored = np.zeros(len(events))
+    np.maximum.at(last_stored, which[:stored], events.time[:stored])
+    return np.flatnonzero((np.arange(len(events)) < stored) | (events.time > last_stored[which]))
