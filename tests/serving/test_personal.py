@@ -76,10 +76,12 @@ def test_a_view_sees_only_its_own_users_earlier_rows(ranker, later):
     assert (ranker.predict(first_page, history=later) == ranker.predict(first_page)).all()
 
 
-def test_an_unknown_or_shared_id_gets_the_impersonal_order(ranker, ids, regulars):
+def test_an_unknown_or_shared_id_gets_the_impersonal_order(ranker, ids, regulars, later):
     impersonal = ranker.rank(QUERY, ids)
     for user in ("stranger", "anonymous", "Anonymous"):
         pd.testing.assert_frame_equal(ranker.rank(QUERY, ids, user_id=user), impersonal)
+    among_others = ranker.rank(QUERY, ids, user_id="anonymous", history=later)
+    pd.testing.assert_frame_equal(among_others, impersonal)
     assert not impersonal.why.str.contains("user").any()
     assert ranker.rank(QUERY, ids, user_id=regulars[0]).why.str.contains("the user's taste").any()
 

@@ -37,7 +37,7 @@ class Users:
         if user_id is None and len(named) > 1:
             raise InvalidField(("history",), "is of several users. Say in user_id who searches")
         if user_id is not None and named - {user_id}:
-            rows = [row for row in rows if row.user_id == user_id]
+            rows = [row for row in rows if row.user_id == user_id and self.person(user_id)]
         if not self._is_personal or not (rows or user_id):
             return None
         ids = [user_id] if user_id and self.person(user_id) else []
