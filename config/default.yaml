@@ -275,7 +275,7 @@ upkeep:
   report_days: 30
 
 personalisation:
-  # Order each search for its user, by what the user did before. With false, no model or ranker holds anything of a user.
+  # Order each search for its user, by what the user did before. With false, the next ranker holds no user.
   enabled: true
   # Users' histories come from the window's newest days, up to this many views in all. A view takes 10 bytes.
   max_views: 20000000
