@@ -16,6 +16,7 @@ from tests.simulated_board import PlainBoard
 SCENARIO = PageScenario(days=3, jobs=250, mean_views=30)
 PEOPLE = PageScenario(days=6, jobs=200, mean_views=40, mean_ctr=0.2, tastes=True, applications=True)
 KINDS = ("jobs", "views", "clicks", "applications")
+NUMBERED_USERS = {"person-7-x": "007", "person-8-x": "8.0"}
 CATEGORIES = {
     "zip": ["02134", "10001", "94107"],
     "grade": ["1.0", "2.0", "2.5"],
@@ -59,6 +60,7 @@ def people(tmp_path_factory):
     for path in (simulated / "logs").glob("[vca]*"):
         rows = pd.read_csv(path, dtype=str)
         rows["user_id"] = rows.user_id.str.replace(r"^(\d+)$", r"person-\1-x", regex=True)
+        rows["user_id"] = rows.user_id.replace(NUMBERED_USERS)
         rows.to_csv(path, index=False)
     board = PlainBoard(simulated / "logs", tmp_path_factory.mktemp("people"))
     board.deliver(1, 2, 3, 4, kinds=KINDS).run()

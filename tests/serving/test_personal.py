@@ -86,6 +86,16 @@ def test_an_unknown_or_shared_id_gets_the_impersonal_order(ranker, ids, regulars
     assert ranker.rank(QUERY, ids, user_id=regulars[0]).why.str.contains("the user's taste").any()
 
 
+@pytest.mark.parametrize("user", ["007", "8.0"])
+def test_a_user_whose_id_was_read_as_a_number_is_found(ranker, ids, user):
+    by_text = chances(ranker, ids, user_id=user)
+    assert chances(ranker, ids, user_id=float(user)) == by_text != chances(ranker, ids)
+    rows = pd.DataFrame({"job_id": ids, "user_id": user, "clicked": 0})
+    by_number = rows.astype({"user_id": float})
+    expected = ranker.predict(rows, history=rows[:3])
+    assert (ranker.predict(by_number, history=by_number[:3]) == expected).all()
+
+
 def test_rank_predict_and_the_api_agree_on_a_history(people, ranker, ids, regulars, start_api):
     history = [{"job_id": one, "clicked": False, "position": 1} for one in ids[:1] * 3]
     history += [{"job_id": ids[1], "applied": "yes"}, {"job_id": "unknown", "clicked": 1}]

@@ -7,7 +7,7 @@ once. Only a job's date, such as "Just posted", is then absent with a warning, a
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -92,11 +92,11 @@ def views_from_frame(
 
 
 def viewers_from_frame(
-    views: Any, settings: Settings
+    views: Any, settings: Settings, repair_user: IdRepair
 ) -> tuple[list[str | None], list[float | None]]:
     """Each view's user, and its time in seconds since 1970."""
     reader = FrameReader(views, VIEWS, "job_id", settings)
-    return reader.read("user_id", cells.as_id), reader.typed("timestamp", "epoch")
+    return reader.users(repair_user), reader.typed("timestamp", "epoch")
 
 
 class HistoryRow(NamedTuple):
@@ -108,7 +108,9 @@ class HistoryRow(NamedTuple):
     is_applied: bool
 
 
-def history_from_frame(history: Any, settings: Settings, repair: IdRepair) -> list[HistoryRow]:
+def history_from_frame(
+    history: Any, settings: Settings, repair: IdRepair, repair_user: IdRepair
+) -> list[HistoryRow]:
     """Rows as in a views file. Without a column for clicks, they would all count as passed over."""
     reader = FrameReader(history, VIEWS, "job_id", settings, name="history")
     if "applied" not in reader.places:
@@ -116,7 +118,7 @@ def history_from_frame(history: Any, settings: Settings, repair: IdRepair) -> li
     ids = reader.read("job_id", lambda value: _id(value, repair))
     if None in ids:
         raise InvalidField(("history", ids.index(None), "job_id"), "is missing")
-    users, times = reader.read("user_id", cells.as_id), reader.typed("timestamp", "epoch")
+    users, times = reader.users(repair_user), reader.typed("timestamp", "epoch")
     flags = (map(bool, reader.read(name, cells.as_flag)) for name in ("clicked", "applied"))
     return list(map(HistoryRow, ids, users, times, reader.positions(), *flags))
 
@@ -137,9 +139,9 @@ def ids_from_list(ids: Iterable[object], repair: IdRepair) -> dict[str, str | No
     return read
 
 
-def id_as_logged(value: object, name: str) -> str | None:
+def id_as_logged(value: object, name: str, repair: IdRepair = str) -> str | None:
     """The id of a user or a search as it would be read from a log, so that 7 is "7"."""
-    return _value(cells.as_id, value, name)
+    return _value(lambda one: _id(one, repair), value, name)
 
 
 def query_as_logged(query: object) -> str:
@@ -230,6 +232,10 @@ class FrameReader:
 
     def ids(self, repair: IdRepair) -> pa.Array:
         return pa.array(self.read("job_id", lambda value: _id(value, repair)), pa.string())
+
+    def users(self, repair: IdRepair) -> list[str | None]:
+        once_each = cache(repair)
+        return self.read("user_id", lambda value: _id(value, once_each))
 
     def positions(self) -> list[int | None]:
         return self.read("position", lambda cell: cells.as_position(cell, self.settings))

@@ -171,6 +171,7 @@ class Ranker:
             warn(f"The model does not use the context {', '.join(unused)}. It uses: {known}.")
         random = explore if isinstance(explore, np.random.Generator) else None
         user, page = id_as_logged(user_id, "user_id"), id_as_logged(search_id, "search_id")
+        known_as = id_as_logged(user_id, "user_id", self._users.repair_user)
         share = self._settings.experiment.control_share
         if self._settings.ranking.goal == "applications" and not self._index.knows_applications:
             warn(f"The order is for clicks, not for ranking.goal. {_NO_APPLICATIONS}")
@@ -186,7 +187,7 @@ class Ranker:
             variant_of(self._users.person(user), page, share)
             if page and job_ids is not None
             else None,
-            self._users.of_search(user, history, jobs),
+            self._users.of_search(known_as, history, jobs),
         )
         ranking = Ranking(self._index, search, self._settings.ranking)
         if 0 < ranking.unknown == ranking.candidates:

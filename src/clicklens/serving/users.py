@@ -30,6 +30,9 @@ class Users:
         """None for an id that stands for many people."""
         return None if user_id is None or user_id.lower() in self._shared_ids else user_id
 
+    def repair_user(self, number: str) -> str:
+        return self.histories.id_of_number(number) if self.histories else number
+
     def of_search(self, user_id: str | None, history: Any, given: RatedAds | None) -> Pasts | None:
         """`history` is all the searcher's, unless it names others: then only their rows count."""
         rows = self._read(history)
@@ -49,7 +52,7 @@ class Users:
         rows = self._read(history)
         if not self._is_personal:
             return None
-        users, times = viewers_from_frame(views, self.settings)
+        users, times = viewers_from_frame(views, self.settings, self.repair_user)
         ids = [one for one in dict.fromkeys(users) if one and self.person(one)]
         number: dict[str | None, int] = {one: at for at, one in enumerate(ids)}
         if rows and not any(row.user_id for row in rows):
@@ -69,7 +72,7 @@ class Users:
             isinstance(history, list) and history[:1] and isinstance(history[0], HistoryRow)
         ):
             return history or []
-        return history_from_frame(history, self.settings, self.repair_id)
+        return history_from_frame(history, self.settings, self.repair_id, self.repair_user)
 
     def _recent(self, rows: list[HistoryRow], owners: list[int]) -> Recent | None:
         """An application is a click too, and then an event of its own."""

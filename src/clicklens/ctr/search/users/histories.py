@@ -14,6 +14,8 @@ from clicklens.ctr.packing import storable
 from clicklens.ctr.search.users.pasts import Events
 from clicklens.ctr.text.words import Keys
 
+_WIDEST_ID = 16  # digits, of an id that is padded with zeros
+
 
 @storable("user_histories")
 @dataclass(frozen=True)
@@ -40,6 +42,17 @@ class Histories:
             return events, owner
         later, their_owner = self.later.of_users(ids)
         return Events.concatenate([events, later]), np.append(owner, their_owner)
+
+    def id_of_number(self, number: str) -> str:
+        """The id that pandas read as this number: 007 or 7.0 for 7, unless there is a user 7."""
+        padded = map(number.zfill, range(len(number) + 1, _WIDEST_ID + 1))
+        return next(filter(self._holds, [number, f"{number}.0", *padded]), number)
+
+    def _holds(self, user_id: str) -> bool:
+        key = np.uint64(user_key(self.salt, user_id))
+        at = self.users.searchsorted(key)
+        is_here = at < len(self.users) and self.users[at] == key
+        return bool(is_here or (self.later and self.later._holds(user_id)))
 
 
 def user_key(salt: str, user_id: str) -> int:
