@@ -18,7 +18,7 @@ from clicklens.ctr.arrays import Floats, Ints, logistic
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.packing import storable
 from clicklens.ctr.search.model.effects import Effects
-from clicklens.ctr.search.model.features import VIEW_PARTS
+from clicklens.ctr.search.model.features import FIT, VIEW_PARTS
 from clicklens.ctr.search.model.wording import Wording
 from clicklens.ctr.text.words import Keys
 
@@ -65,6 +65,14 @@ class Prediction:
     @property
     def chance(self) -> Floats:
         return logistic(self.logit + self.shift)
+
+    @property
+    def reweighted(self) -> tuple[Floats, Floats]:
+        """What the user model weighs anew: the whole logit, and the fit to the query.
+
+        Users meet the ads that fit best again and again, which hides some of the fit's worth.
+        """
+        return self.logit + self.shift, self.parts[FIT]
 
     def chance_where(self, seen: Floats) -> Floats:
         """At positions that are seen with these chances, by the usual user.

@@ -115,7 +115,7 @@ class SearchModel:
         predictions = [factor.predict(terms, views.ad, *described) for factor, terms in pairs]
         if not (pasts and self.users and ads.profiles):
             return predictions
-        logits = [one.logit + one.shift for one in predictions]
+        logits = [one.reweighted for one in predictions]
         moves = self.users.moves(ads.profiles.take(views.ad), pasts, self.position, logits)
         return [one.plus(parts) for one, parts in zip(predictions, moves, strict=True)]
 

@@ -53,7 +53,7 @@ def fit_user_model(
     views, pasts, user = views.take(known), pasts.take(known), user[known]
     by_block = in_threads(partial(_describe, base, ads, views, pasts), blocks(len(views)))
     values, groups = np.hstack([found for found, _ in by_block]), Measures.like(ads.profiles).groups
-    groups = np.append(groups, groups.max() + 1)
+    groups = np.append(groups, groups.max() + np.array([1, 2]))
     steps = [(np.ones(len(views), bool), is_clicked, base.position.chance_seen(views.position))]
     if delays and base.knows_applications:
         is_applied = rows["applied_at"].is_valid().to_numpy()[known]
@@ -61,11 +61,11 @@ def fit_user_model(
         steps.append((is_logged, is_applied, delays.arrived(views.day)))
     weights, gains = [], []
     for factor, (is_trial, has_outcome, seen) in enumerate(steps):
-        logit, deviation = np.hstack([found[factor] for _, found in by_block])[:, is_trial]
+        logit, of_fit, deviation = np.hstack([found[factor] for _, found in by_block])[:, is_trial]
         is_later = views.day[is_trial] > base.features.day
         loss = SeenBinomial(np.ones(len(logit)), 1.0 * has_outcome[is_trial], seen[is_trial])
         logit = np.where(is_later, logit, _left_out(logit, deviation**2, loss))
-        columns = np.vstack([values[:, is_trial], logit], dtype=np.float32)
+        columns = np.vstack([values[:, is_trial], logit, of_fit], dtype=np.float32)
         if factor == 0:  # as in `Prediction.chance_where`
             logit = special.logit(loss.seen * logistic(logit))
             loss = SeenBinomial(loss.views, loss.clicks, loss.views)
@@ -85,12 +85,12 @@ def fit_user_model(
 def _describe(
     base: SearchModel, ads: PreparedAds, views: Views, pasts: Pasts, rows: slice
 ) -> tuple[Floats, Floats]:
-    """These rows' measures, and factors x (impersonal logit, its deviation) x rows."""
+    """These rows' measures, and factors x (`Prediction.reweighted`, deviation) x rows."""
     assert ads.profiles
     profiles = ads.profiles.take(views.ad[rows])
     measures = Measures.like(profiles).of(profiles, pasts.take(rows), base.position)
     predictions = base.predict(ads, views.take(rows))
-    return measures, np.array([[one.logit + one.shift, one.deviation] for one in predictions])
+    return measures, np.array([[*one.reweighted, one.deviation] for one in predictions])
 
 
 def _left_out(logit: Floats, variance: Floats, loss: SeenBinomial) -> Floats:

@@ -20,22 +20,26 @@ TASTE, SEEN = PERSONAL_PARTS = "the user's taste", "shown to the user before"
 class UserModel:
     profiler: Profiler
     weights: list[Floats]
-    """For each factor: weights for the measures and the impersonal logit, and an intercept."""
+    """For each factor: weights for the measures and `Prediction.reweighted`, and an intercept."""
 
     def moves(
-        self, ads: Profiles, pasts: Pasts, position: PositionCurve, logits: Sequence[Floats]
+        self,
+        ads: Profiles,
+        pasts: Pasts,
+        position: PositionCurve,
+        logits: Sequence[tuple[Floats, Floats]],
     ) -> list[dict[str, Floats]]:
-        """For each factor, given its impersonal logits: what to add to them, in two parts."""
+        """For each factor, given `Prediction.reweighted`: what to add to its logit, in two parts."""
         measures, moves = Measures.like(ads), []
         belongs = measures.is_of_same_ad == [[False], [True]]
-        by_part = (np.array(self.weights, np.float32)[:, None, :-2] * belongs).reshape(
+        by_part = (np.array(self.weights, np.float32)[:, None, :-3] * belongs).reshape(
             -1, belongs.shape[1]
         )
         parts = np.einsum("ki,in->kn", by_part, measures.of(ads, pasts, position))
         is_known = pasts.is_known
-        for taste, seen, weights, logit in zip(
+        for taste, seen, weights, (logit, fit) in zip(
             parts[::2], parts[1::2], self.weights, logits, strict=True
         ):
-            taste = taste + weights[-2] * logit + weights[-1]
+            taste = taste + weights[-3] * logit + weights[-2] * fit + weights[-1]
             moves.append({TASTE: taste * is_known, SEEN: seen * is_known})
         return moves
