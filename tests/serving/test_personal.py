@@ -76,12 +76,24 @@ def test_a_view_sees_only_its_own_users_earlier_rows(ranker, later):
     assert (ranker.predict(first_page, history=later) == ranker.predict(first_page)).all()
 
 
-def test_an_unknown_or_shared_id_gets_the_impersonal_order(ranker, ids, regulars):
+def test_an_unknown_or_shared_id_gets_the_impersonal_order(ranker, ids, regulars, later):
     impersonal = ranker.rank(QUERY, ids)
     for user in ("stranger", "anonymous", "Anonymous"):
         pd.testing.assert_frame_equal(ranker.rank(QUERY, ids, user_id=user), impersonal)
+    among_others = ranker.rank(QUERY, ids, user_id="anonymous", history=later)
+    pd.testing.assert_frame_equal(among_others, impersonal)
     assert not impersonal.why.str.contains("user").any()
     assert ranker.rank(QUERY, ids, user_id=regulars[0]).why.str.contains("the user's taste").any()
+
+
+@pytest.mark.parametrize("user", ["007", "8.0"])
+def test_a_user_whose_id_was_read_as_a_number_is_found(ranker, ids, user):
+    by_text = chances(ranker, ids, user_id=user)
+    assert chances(ranker, ids, user_id=float(user)) == by_text != chances(ranker, ids)
+    rows = pd.DataFrame({"job_id": ids, "user_id": user, "clicked": 0})
+    by_number = rows.astype({"user_id": float})
+    expected = ranker.predict(rows, history=rows[:3])
+    assert (ranker.predict(by_number, history=by_number[:3]) == expected).all()
 
 
 def test_rank_predict_and_the_api_agree_on_a_history(people, ranker, ids, regulars, start_api):
@@ -106,8 +118,12 @@ def test_rank_predict_and_the_api_agree_on_a_history(people, ranker, ids, regula
 
 def test_rows_that_were_published_already_count_once(people, ranker, ids):
     views, clicks = (read(people.logs, f"{kind}-2026-03-05.csv") for kind in ("views", "clicks"))
-    user = clicks.user_id.value_counts().drop("anonymous").index[0]
-    history = views.assign(clicked=views.view_id.isin(clicks.view_id))
+    applied = read(people.logs, "applications-2026-03-05.csv")
+    applied = applied[applied.view_id.isin(views.view_id)]
+    user = applied.user_id[applied.user_id != "anonymous"].value_counts().index[0]
+    history = views.assign(
+        clicked=views.view_id.isin(clicks.view_id), applied=views.view_id.isin(applied.view_id)
+    )
     assert chances(ranker, ids, user_id=user, history=history) == chances(ranker, ids, user_id=user)
 
 

@@ -24,7 +24,7 @@ CODE_VERSIONS = {
     "search": 7,
     "model": _LEARNING,
     "scores": 1,
-    "ranker": 6,
+    "ranker": 7,
     "report": 5,
 }
 

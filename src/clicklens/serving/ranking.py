@@ -176,6 +176,7 @@ class Ranker:
         values = self._checked(context, 1 if top is None else top, warn)
         random = explore if isinstance(explore, np.random.Generator) else None
         user, page = id_as_logged(user_id, "user_id"), id_as_logged(search_id, "search_id")
+        known_as = id_as_logged(user_id, "user_id", self._users.repair_user)
         share = self._settings.experiment.control_share
         if not isinstance(jobs, RatedAds):
             jobs = self.rate(jobs, warn)
@@ -189,7 +190,7 @@ class Ranker:
             variant_of(self._users.person(user), page, share)
             if page and job_ids is not None
             else None,
-            self._users.of_search(user, history, jobs),
+            self._users.of_search(known_as, history, jobs),
         )
         ranking = Ranking(self._index, search, self._settings.ranking)
         if 0 < ranking.unknown == ranking.candidates:
@@ -229,7 +230,8 @@ class Ranker:
         top: int = 10,
     ) -> JobList:
         """As `recommend`."""
-        values, user = self._checked(context, top, warn), id_as_logged(user_id, "user_id")
+        values = self._checked(context, top, warn)
+        user = id_as_logged(user_id, "user_id", self._users.repair_user)
         self._unknown_context({name: [value] for name, value in values.items() if value}, warn)
         given = self.rate(jobs, warn)
         lists = replace(self.lists, given=given) if given else self.lists

@@ -124,7 +124,7 @@ class SearchModel:
         """A stranger's predictions for views of the ads `ad`, moved by each view's past."""
         if not (pasts and self.users and ads.profiles):
             return predictions
-        logits = [one.logit + one.shift for one in predictions]
+        logits = [one.reweighted for one in predictions]
         moves = self.users.moves(ads.profiles.take(ad), pasts, self.position, logits)
         return [one.plus(parts) for one, parts in zip(predictions, moves, strict=True)]
 
