@@ -31,7 +31,7 @@ class UserModel:
         position: PositionCurve,
         logits: Sequence[tuple[Floats, Floats]],
     ) -> list[dict[str, Floats]]:
-        """For each factor, given `Prediction.reweighted`: what to add to its logit, in two parts."""
+        """For each factor, given `Prediction.reweighted`: how its logit moves, in two parts."""
         measures, moves = Measures.like(ads), []
         belongs = measures.is_of_same_ad == [[False], [True]]
         by_part = (np.array(self.weights, np.float32)[:, None, :-3] * belongs).reshape(
