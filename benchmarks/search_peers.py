@@ -27,7 +27,9 @@ def boosting_columns(jobs: pd.DataFrame, views: pd.DataFrame, known: int) -> pd.
         text=jobs.groupby(["employer", "title", "description"], dropna=False).ngroup()
     )
     rows = views.join(
-        posting.drop(columns=["job_id", "description"]).iloc[job].set_index(views.index)
+        posting.drop(columns=["description", *posting.columns.intersection(views.columns)])
+        .iloc[job]
+        .set_index(views.index)
     )
     match = Matcher.learn(ads).measure(WordIndex.of(ads), job, Labels.of(pa.array(views["query"])))
     columns = pd.DataFrame(match, views.index, [f"match {n}" for n in range(len(MEASURES))])

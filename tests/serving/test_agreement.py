@@ -29,6 +29,7 @@ CELLS = {
     "title": TEXT.map("Clerk ".__add__),
     "description": TEXT,
     "employer": TEXT | st.just("0042"),
+    "industry": st.just(""),  # a known ad would keep a field that its row leaves out
     "state": st.sampled_from(["TX", "tx ", "", "\\N", "Zürich"]),
     "salary": st.sampled_from(["", "0", "-5", "52000", "52000.0", "1e300", "$18 per hour", "lots"]),
     "zip": st.sampled_from(["02134", "2134", "10001.0", ""]),

@@ -87,7 +87,8 @@ class OpenAds:
                 likings.append(np.ones(len(places[-1]), np.float32))
                 continue
             assert pasts
-            past, own = pasts.take(slice(user, user + 1)), np.arange(len(self._worth) * is_small)
+            past = pasts.take(slice(user, user + 1))
+            own: Ints = np.arange(len(self._worth) * is_small)
             clicked.append(per_user(user, _clicked_ads(past)))
             count, liking = count + len(clicked[-1]), interests[at]
             if not is_small:
@@ -214,7 +215,7 @@ class JobList(Ranking):
         self._found, self.is_personal = found, bool(search.past)
         super().__init__(index, replace(search, top=None), rules)
         self._order = self._order[self._is_kept[self._order]]
-        self._order = self._order[self.ranks <= search.top]
+        self._order = self._order[self.ranks <= (search.top or len(self._order))]
 
     @property
     def users(self) -> Ints:
@@ -289,12 +290,12 @@ def _highest(values: Floats, count: int) -> Ints:
     if len(values) <= count:
         return np.arange(len(values))
     if len(sample := values[::_SAMPLED_ONE_IN]) > 2 * count:
-        places = (values >= np.partition(sample, -count)[-count]).nonzero()[0]
-        return places[_highest_of_all(values[places], count)]
+        places: Ints = (values >= np.partition(sample, -count)[-count]).nonzero()[0]
+        return places.take(_highest_of_all(values[places], count))
     return _highest_of_all(values, count)
 
 
 def _highest_of_all(values: Floats, count: int) -> Ints:
     is_above = values > (least := np.partition(values, -count)[-count])
     is_above[(values == least).nonzero()[0][: count - np.count_nonzero(is_above)]] = True
-    return is_above.nonzero()[0]
+    return np.flatnonzero(is_above)

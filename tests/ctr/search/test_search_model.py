@@ -105,8 +105,10 @@ def test_the_employer_and_the_reposts_come_from_the_ad_model(searches, models, p
         job = searches.table[int(row) :][:1].set_column(0, "job_id", [["again"]])
         return models.prepare(searches.jobs_of(job)).terms[0].parts[0]
 
-    better = reposted(record.argmax()) - reposted(record.argmin())
-    assert better[terms.part_names.index("own record")] > 0.1
+    best, worst = reposted(record.argmax()), reposted(record.argmin())
+    assert (
+        best[terms.part_names.index("own record")] > 0 > worst[terms.part_names.index("own record")]
+    )
 
 
 def test_a_place_that_the_logs_never_showed_is_still_near_its_own_jobs(defaults):
