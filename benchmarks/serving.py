@@ -133,7 +133,12 @@ def time_predict(root: Path) -> None:
     short = pd.read_csv(real_data("djinni") / "jobs.csv.gz", nrows=len(real))
     salaries = RANDOM.integers(30, 200, len(real)) * 1_000
     for ads in (real, real.assign(title=short.title, description=short.description)):
-        compare_on(ads.fillna({"title": "", "description": ""}).assign(salary=salaries), model)
+        compare_on(
+            ads.fillna({"title": "", "description": ""}).assign(
+                salary=salaries, location="Eastwick"
+            ),
+            model,
+        )
 
 
 def compare_on(ads: pd.DataFrame, model: Model) -> None:

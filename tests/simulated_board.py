@@ -23,6 +23,8 @@ from clicklens.store.workspace import Workspace
 from clicklens.tasks.ctr.load import ingest_logs
 from clicklens.tasks.step import one_by_one
 
+_QUICK = "window_days: 7\ngate: {min_gain: -1}\nrecommendations: {max_users: 5}\n"
+
 
 class Weights:
     """Equal to rounding: a freshly compiled kernel and its cached copy differ in last bits."""
@@ -39,11 +41,9 @@ class Weights:
 
 
 class SimulatedBoard:
-    """Its runs are real flow runs, so they need a Prefect server."""
+    """Its runs are real flow runs, so they need a Prefect server. `PlainBoard` has users."""
 
-    SETTINGS = (
-        "cv: {repeats: 2}\nwindow_days: 7\ngate: {min_gain: -1}\nrecommendations: {max_users: 5}\n"
-    )
+    SETTINGS = f"{_QUICK}cv: {{repeats: 2}}\npersonalisation: {{enabled: false}}\n"
     KINDS = ("jobs", "views", "clicks")
 
     def __init__(self, logs, root):
@@ -117,7 +117,7 @@ class SimulatedBoard:
 class PlainBoard(SimulatedBoard):
     """Its runs call the daily flow's steps as plain functions, with no Prefect server."""
 
-    SETTINGS = SimulatedBoard.SETTINGS.replace("repeats: 2", "repeats: 1")
+    SETTINGS = f"{_QUICK}cv: {{repeats: 1}}\n"
 
     def run(self, *assignments, day=None, preset=None, no_promote=False, with_report=False):
         context = self.context(*assignments, preset=preset)

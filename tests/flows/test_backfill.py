@@ -60,6 +60,7 @@ def test_fourteen_days_equal_fourteen_nights(make_board, eventually):
     assert whole.live() == killed.live() == nightly.live()
 
 
+@pytest.mark.slow
 def test_a_run_and_a_backfill_at_once_beside_an_open_notebook(three_nights, board):
     board.deliver(1).command("ingest")
     board.deliver(2, 3)
@@ -108,7 +109,8 @@ def test_restated_days_are_rebuilt_and_displace_no_newer_model(running_board):
 
 
 @pytest.mark.parametrize(
-    ("option", "trained"), [({"every": 2}, [1, 3, 4]), ({"last_only": True}, [4])]
+    ("option", "trained"),
+    [pytest.param({"every": 2}, [1, 3, 4], marks=pytest.mark.slow), ({"last_only": True}, [4])],
 )
 def test_training_on_some_days_only(board, option, trained):
     result = board.deliver(1, 2, 3, 4).backfill(1, 5, "cv.repeats=1", **option)

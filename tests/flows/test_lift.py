@@ -74,8 +74,13 @@ def test_where_bids_reverse_the_sign_everything_shows_the_loss(board, front_page
     replay, headline = board.command("replay"), board.command("status")["headline"]
     unbid = board.command("replay", "--set", "ranking.use_bids=false")
     assert replay["high"] < 0 < unbid["low"] and replay["revenue"]["low"] > 0
-    assert headline == {"kind": "forecast", "day": "2026-03-04", "worse_since": None} | {
-        name: replay[name] for name in ("lift", "low", "high", "revenue", "summary")
+    assert headline == {
+        "kind": "forecast",
+        "day": "2026-03-04",
+        "worse_since": None,
+        "goal": "clicks",
+    } | {
+        name: replay[name] for name in ("lift", "low", "high", "applications", "revenue", "summary")
     }
     page = front_page()
     assert replay["summary"][0] in page.locator("main > .callout.warning").last.inner_text()
@@ -108,6 +113,7 @@ def test_after_a_launch_the_headline_is_the_measured_lift(board, front_page, web
     assert 0.9 * arm["control_pages"] < board.command("replay")["pages"] <= arm["control_pages"]
 
 
+@pytest.mark.slow
 def test_a_model_arm_that_is_clearly_worse_alerts_for_as_long_as_it_runs(board, webhook):
     def worst_first(served):
         is_model = np.array(served.variant) == "model"

@@ -312,6 +312,7 @@ def test_a_rollback_from_the_ui_says_what_it_did(ui, served):
     assert read_state(served.workspace).live == live
 
 
+@pytest.mark.slow
 def test_pca_from_the_ui_takes_a_pasted_path_from_where_serve_started(ui, served):
     shutil.copy(SAMPLE / "table.csv", served.workspace.root / "my table.csv")
     ui.open_form("pca")

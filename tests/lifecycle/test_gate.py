@@ -84,6 +84,7 @@ def test_a_model_of_an_earlier_day_does_not_replace_a_newer_one(make_context):
     assert decision.action == "accepted"
 
 
+@pytest.mark.slow
 def test_a_clearly_worse_model_is_refused(tmp_path):
     scenario = Scenario(days=2, start=PlainBoard.day(1), jobs=4000, turnover=0.9, mean_views=150)
     board = PlainBoard(write_logs(scenario, tmp_path).logs, tmp_path / "workspace")

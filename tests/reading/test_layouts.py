@@ -49,7 +49,7 @@ def as_event_stream(logs, folder):
         event("impression", view, position={"ordinal": view.position}, device=view.device)
         for view in logs.views.itertuples()
     ]
-    events += [event(name, row) for row in logs.clicks.itertuples() for name in ("click", "apply")]
+    events += [event(name, row) for row in logs.clicks.itertuples() for name in ("click", "hover")]
     save(folder / "ubi_events.jsonl", sorted(events, key=lambda event: event["timestamp"]))
     logs.jobs.to_csv(folder / "jobs.csv", index=False)
 

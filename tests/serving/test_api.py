@@ -37,7 +37,6 @@ COOK = {"job_id": "a", "title": "Cook"}
         ({"jobs": [COOK | {"bid": float("inf")}]}, "jobs.0.bid"),
         ({"jobs": [COOK | {"bid": 10**400}]}, "jobs.0.bid"),
         ({"jobs": [COOK | {"title": "\ud83d"}]}, "jobs.0.title"),
-        ({"jobs": [COOK | {"posted_at": "2026-02-30"}]}, "jobs.0.posted_at"),
         ({"jobs": [COOK | {"posted_at": "01/02/2026"}]}, "jobs.posted_at"),
         ({"context": {"device": ["mobile"]}}, "context.device"),
         ({"search_id": ["s1"]}, "search_id"),

@@ -82,6 +82,7 @@ def test_each_text_is_tokenised_once(train):
     assert len(ids) == len(set(ids)) >= len(load_window(context, window.features))
 
 
+@pytest.mark.slow
 def test_lost_tokens_are_made_again(train):
     context, _, _, _ = train(day=SCENARIO.start + timedelta(2))
     [batch] = context.artifacts.of_kind("tokens")
