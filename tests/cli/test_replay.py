@@ -73,8 +73,8 @@ def test_the_night_records_and_reports_the_commands_figure(trained):
     found, lift = trained.command("replay"), measures(trained, 9)["lift", None]
     assert (lift.value, lift.low, lift.high) == (found["lift"], found["low"], found["high"])
     report = trained.night(9).artifact(trained.context(), "report").file("report.html").read_text()
-    assert "more clicks" in found["summary"][0]
-    assert found["summary"][0] in report
+    _, gain = found["summary"][0].split(" would win ")
+    assert "more clicks" in gain and f"would win {gain}" in report
 
 
 def test_the_forecast_of_a_model_that_was_rolled_back_is_not_the_headline(board):
