@@ -15,6 +15,7 @@ from clicklens.ctr.packing import storable
 from clicklens.ctr.search.matching.accents import unaccented
 from clicklens.ctr.text.tokeniser import words
 from clicklens.ctr.text.words import Text, Vocabulary
+from clicklens.threads import lazy_kernel
 
 FIELDS = ("title", "body", "employer", "state", "industry")
 
@@ -76,18 +77,21 @@ class WordIndex:
 
     def counts(self, word: str, ads: Ints) -> Ints:
         """`ads` x `FIELDS`: how often each holds the word."""
-        span = self._span(word)
-        ads_with_word = self.ads[span]
-        if not len(ads_with_word):
-            return np.zeros((len(ads), len(FIELDS)), np.uint32)
-        # With another type than its own, NumPy would first convert all of `ads_with_word`.
-        places = ads_with_word[:-1].searchsorted(ads.astype(ads_with_word.dtype, copy=False))
-        return _unpacked(self.packed_counts[span][places] * (ads_with_word[places] == ads))
+        return self.counts_in_queries([word], np.arange(2), np.zeros(1, int), ads)
+
+    def counts_in_queries(self, words: Sequence[str], starts: Ints, query: Ints, ads: Ints) -> Ints:
+        """A row of `FIELDS` for each word of the first ad's query, then of the second's, and so on.
+
+        Query n is `words[starts[n]:starts[n + 1]]`. `query` has a number for each ad, or for all.
+        """
+        numbers = np.array([self.number(word) for word in words], int)
+        stored = self.starts, self.ads, self.packed_counts
+        return _counts(*stored, numbers, starts, query.astype(int), ads.astype(int))
 
     def uses(self) -> Floats:
         """Words x `FIELDS`: how often each occurs in all the ads together."""
         word = np.repeat(np.arange(len(self.vocabulary)), np.diff(self.starts))
-        by_field = _unpacked(self.packed_counts).T
+        by_field = (self.packed_counts[:, None] >> _SHIFTS & _MOST).T
         return np.column_stack([np.bincount(word, n, len(self.vocabulary)) for n in by_field])
 
     def _span(self, word: str) -> slice:
@@ -111,6 +115,20 @@ def _packed(text: Text, numbers: Ints, width: int, field: int) -> Sparse:
     return held._replace(values=counts).matrix()
 
 
-def _unpacked(packed: Ints) -> Ints:
-    counts: Ints = (packed[:, None] >> _SHIFTS) & _MOST
+@lazy_kernel
+def _counts(
+    starts: Ints, holders: Ints, packed: Ints, words: Ints, firsts: Ints, query: Ints, ads: Ints
+) -> Ints:
+    rows = 0
+    for row in range(len(ads)):
+        rows += firsts[query[row % len(query)] + 1] - firsts[query[row % len(query)]]
+    counts, at = np.zeros((rows, len(FIELDS)), np.uint32), 0
+    for row, ad in enumerate(ads):
+        for word in words[firsts[query[row % len(query)]] : firsts[query[row % len(query)] + 1]]:
+            if word >= 0:
+                place = starts[word] + np.searchsorted(holders[starts[word] : starts[word + 1]], ad)
+                if place < starts[word + 1] and holders[place] == ad:
+                    for field in range(len(FIELDS)):
+                        counts[at, field] = packed[place] >> _SHIFTS[field] & _MOST[field]
+            at += 1
     return counts

@@ -5,20 +5,30 @@ values, and is 0 if either is missing.
 """
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from clicklens.ctr.arrays import Ints, Mask
 from clicklens.ctr.text.words import Keys, fingerprints
 
+_FEW, _SHORT = 8, 100
+
 
 def keys_of(kind: str, values: Sequence[str]) -> Keys:
     """0 for an empty text. Equal values of two kinds get different keys."""
+    is_short = len(values) <= _FEW and sum(map(len, values)) <= _SHORT
+    return _recent_keys(kind, tuple(values)).copy() if is_short else _keys(kind, values)
+
+
+def _keys(kind: str, values: Sequence[str]) -> Keys:
     keys = fingerprints([f"{kind}: {value}" for value in values]) | np.uint64(1)
     if "" in values:
         keys[[not value for value in values]] = 0
     return keys
+
+
+_recent_keys = lru_cache(maxsize=2**12)(_keys)  # the day, the device and so on of each search
 
 
 @cache

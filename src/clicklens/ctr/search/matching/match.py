@@ -5,10 +5,11 @@ collection's own probability, so that they compare between queries.
 """
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
-from clicklens.ctr.arrays import Floats, Ints, blocks
+from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features.query_match import DELTA, LAMBDA
 from clicklens.ctr.packing import storable
@@ -16,7 +17,8 @@ from clicklens.ctr.search.matching.accents import unaccented_query
 from clicklens.ctr.search.matching.index import FIELDS, WordIndex
 from clicklens.ctr.search.matching.keys import find, keys_of
 from clicklens.ctr.search.views import Labels, query_words
-from clicklens.ctr.text.words import Keys, Text
+from clicklens.ctr.text.words import Keys, offsets_of
+from clicklens.threads import lazy_kernel
 
 SATURATION, LENGTH_EFFECT = 1.2, 0.75  # k and b of BM25
 
@@ -36,7 +38,7 @@ MEASURES = (
     "any field: share of the words",
     "share of the title",
 )
-_SAMPLE_JOBS = 50_000
+_MEASURES, _SAMPLE_JOBS = len(MEASURES), 50_000
 
 
 @storable("query_matcher")
@@ -76,63 +78,57 @@ class Matcher:
     def measure(self, index: WordIndex, ads: Ints, queries: Labels) -> Floats:
         """Rows x `MEASURES`. A measure is NaN where the query or the field has no words."""
         asked = [query_words(query) for query in queries.values]
-        if len(asked) > 1:
-            return self._measure_many(index, ads, Text.of(asked), queries.codes)
-        if not asked or not asked[0]:
-            return np.full((len(ads), len(MEASURES)), np.nan)
-        counts = np.stack([index.counts(word, ads) for word in asked[0]])
-        return self._measures(index, ads, counts, self._rows(asked[0])[:, None])
-
-    def _measure_many(self, index: WordIndex, ads: Ints, asked: Text, query: Ints) -> Floats:
-        """Each distinct pair of query and ad once, with queries of one length taken together."""
-        pairs, of_row = np.unique(query.astype(np.int64) * len(index) + ads, return_inverse=True)
-        query, ads = np.divmod(pairs, len(index))
-        measures = np.full((len(pairs), len(MEASURES)), np.nan)
-        rows, lengths = self._rows(asked.vocabulary.words), asked.lengths[query]
-        for length in np.unique(lengths[lengths > 0]):
-            alike = np.flatnonzero(lengths == length)
-            for chosen in (alike[block] for block in blocks(len(alike))):
-                word = asked.tokens[asked.offsets[query[chosen]] + np.arange(length)[:, None]]
-                counts = _counts(index, asked.vocabulary.words, word, ads[chosen])
-                measures[chosen] = self._measures(index, ads[chosen], counts, rows[word])
-        return measures[of_row]
-
-    def _rows(self, asked: list[str]) -> Ints:
-        places, is_known = find(self.known, keys_of("word", asked))
-        return np.where(is_known, places, -1)
-
-    def _measures(self, index: WordIndex, ads: Ints, counts: Ints, word: Ints) -> Floats:
-        """`counts` is the query's words x ads x fields, and `word` their rows of statistics."""
-        is_held, c = counts > 0, counts[..., :2].astype(float)
-        is_empty = index.lengths[ads, :2] == 0
-        length, distinct = index.lengths[ads, :2] + is_empty, index.distinct[ads] + is_empty
-        p, mu, idf = self.probability[word], self.mean_lengths, self.idf[word][..., None]
-        weight, frequency = idf * (len(idf) / idf.sum(axis=0)), np.log1p(c)
-        by_word = [
-            is_held[..., :2],
-            is_held[..., :2] * weight,
-            frequency,
-            frequency * idf,
-            weight * c / (c + SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * length / mu)),
-            np.log(LAMBDA + (1 - LAMBDA) * c / (length * p)),
-            np.log((c / p + mu) / (length + mu)),
-            np.log((np.maximum(c - DELTA, 0) / p + DELTA * distinct) / length),
-            is_held[..., 2:],
-            is_held.any(axis=2, keepdims=True),
-            is_held[..., :1] * (len(idf) / distinct[:, :1]),
-        ]
-        measures: Floats = np.concatenate(by_word, axis=2).sum(axis=0) / len(idf)
-        if is_empty.any():
-            lacks_title, lacks_all = is_empty[:, :1], is_empty.all(axis=1, keepdims=True)
-            unknown = [np.tile(is_empty, len(_BY_FIELD)), np.tile(lacks_all, 4), lacks_title]
-            measures[np.hstack(unknown)] = np.nan
-        return measures
+        words = list(chain(*asked))
+        places, is_known = find(self.known, keys_of("word", words))
+        row = np.where(is_known, places, -1)
+        counts = index.counts_in_queries(words, starts := offsets_of(asked), queries.codes, ads)
+        of_ads = index.lengths.take(ads, axis=0), index.distinct.take(ads, axis=0)
+        of_words = self.idf[row], self.probability[row], self.mean_lengths
+        return _measures(counts, starts, queries.codes.astype(int), *of_ads, *of_words)
 
 
-def _counts(index: WordIndex, spellings: list[str], word: Ints, ads: Ints) -> Ints:
-    """`word.shape` x fields: how often the ad of each column holds the words of that column."""
-    order = word.argsort(axis=None, kind="stable")
-    counts = np.empty((word.size, len(FIELDS)), np.uint32)
-    for cells in np.split(order, np.flatnonzero(np.diff(word.flat[order])) + 1):
-        counts[cells] = index.counts(spellings[word.flat[cells[0]]], ads[cells % len(ads)])
-    return counts.reshape(*word.shape, -1)
+@lazy_kernel
+def _measures(
+    counts: Ints,
+    starts: Ints,
+    query: Ints,
+    lengths: Ints,
+    distinct: Ints,
+    idf: Floats,
+    probability: Floats,
+    mean_lengths: Floats,
+) -> Floats:
+    """The arguments up to `query` are as in `WordIndex.counts_in_queries`."""
+    measures, at = np.full((len(lengths), _MEASURES), np.nan), 0
+    for row, own in enumerate(measures):
+        first, end = starts[query[row % len(query)]], starts[query[row % len(query)] + 1]
+        words, held = end - first, counts[at : at + end - first]
+        at += words
+        if not (words and lengths[row, 0] + lengths[row, 1]):
+            continue
+        own[:], all_idf = 0, idf[first:end].sum()
+        for word in range(first, end):
+            count, share = held[word - first], idf[word] * words / all_idf
+            for field in range(2):
+                c, p, mu = float(count[field]), probability[word, field], mean_lengths[field]
+                length, frequency = lengths[row, field], np.log1p(c)
+                half_way = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * length / mu)
+                by_field = (
+                    min(c, 1.0),
+                    min(c, 1.0) * share,
+                    frequency,
+                    frequency * idf[word],
+                    share * c / (c + half_way),
+                    np.log(LAMBDA + (1 - LAMBDA) * c / (length * p)),
+                    np.log((c / p + mu) / (length + mu)),
+                    np.log((max(c - DELTA, 0) / p + DELTA * distinct[row, field]) / length),
+                )
+                for measure, value in enumerate(by_field):
+                    own[2 * measure + field] += value if length else np.nan
+            for field in range(2, len(count)):
+                own[2 * len(_BY_FIELD) + field - 2] += count[field] > 0
+            own[-2] += count.any()
+            own[-1] += (count[0] > 0) * words / distinct[row, 0]
+        for measure in range(_MEASURES):
+            own[measure] /= words
+    return measures

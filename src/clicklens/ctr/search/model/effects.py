@@ -13,10 +13,10 @@ import numpy as np
 from clicklens.ctr.ad.model.parts import EMPLOYER, RECORD, WORDING
 from clicklens.ctr.arrays import Floats
 from clicklens.ctr.packing import storable
-from clicklens.ctr.search.matching.keys import find
 from clicklens.ctr.search.model import traits
 from clicklens.ctr.search.model.features import AGE, FIT, POSITION, SearchFeatures
 from clicklens.ctr.text.words import Keys
+from clicklens.threads import lazy_kernel
 
 RECORD_FOR_QUERY, QUERY, DAY, NEARNESS = "record for this query", "query", "day", "nearness"
 
@@ -72,15 +72,37 @@ class Effects:
     unknown_mean: float
     unknown_variance: float
 
-    def of(self, found: Mapping[str, Keys]) -> tuple[Floats, Floats]:
-        """Each row's effect and its variance."""
+    def add_to(self, logits: Floats, variances: Floats, found: Mapping[str, Keys]) -> None:
+        """Add each row's effect, and its variance."""
+        unknown = float(self.unknown_mean), float(self.unknown_variance)
         keys = self.kind.keys(found)
-        places, is_known = find(self.known, keys)
-        means = np.where(is_known, self.means[places], self.unknown_mean)
-        variances = np.where(is_known, self.variances[places], (keys > 0) * self.unknown_variance)
-        if keys.shape[1] == 1:
-            return means[:, 0], variances[:, 0]
-        return means.sum(axis=1), variances.sum(axis=1)
+        _add(logits, variances, keys, self.known, self.means, self.variances, *unknown)
+
+
+@lazy_kernel
+def _add(
+    logits: Floats,
+    totals: Floats,
+    keys: Keys,
+    known: Keys,
+    means: Floats,
+    variances: Floats,
+    unknown_mean: float,
+    unknown_variance: float,
+) -> None:
+    """`keys` has a row for each logit, or one for all."""
+    for column in range(keys.shape[1]):
+        mean = variance = 0.0
+        for row in range(len(logits)):
+            if row < len(keys) and (row == 0 or keys[row, column] != keys[row - 1, column]):
+                key, place, left = keys[row, column], 0, len(known)
+                while left > 1:  # a binary search with no branch for the processor to guess
+                    place += left // 2 * (known[place + left // 2] <= key)
+                    left -= left // 2
+                mean = means[place] if known[place] == key else unknown_mean
+                variance = variances[place] if known[place] == key else unknown_variance * (key > 0)
+            logits[row] += mean
+            totals[row] += variance
 
 
 def effect_kinds(features: SearchFeatures, inherited: Collection[str]) -> list[EffectKind]:

@@ -6,8 +6,7 @@ The effects are uncertain, and most of all for a new ad. The chance is the mean 
 uncertainty, which keeps new ads from being given too few clicks.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -21,6 +20,7 @@ from clicklens.ctr.search.model.effects import Effects
 from clicklens.ctr.search.model.features import FIT, VIEW_PARTS
 from clicklens.ctr.search.model.wording import Wording
 from clicklens.ctr.text.words import Keys
+from clicklens.threads import lazy_kernel
 
 Traits = Mapping[str, Keys]
 
@@ -119,39 +119,34 @@ class Factor:
     def of_ads(self, jobs: Jobs, measures: Floats, names: list[str], found: Traits) -> AdTerms:
         """`names` gives the part of the logit to which each of the ads' measures belongs."""
         own = slice(len(VIEW_PARTS), None)
-        parts: dict[str, Floats] = defaultdict(lambda: np.zeros(len(jobs)))
-        weighted = np.nan_to_num(measures - self.centre[own]) * self.coef[own]
-        for name, column in zip(names, weighted.T, strict=True):
-            parts[name] += column
+        every = [*names, *[WORDING] * bool(self.wording)]
+        parts, table = _zeros([*every, *(one.kind.part for one in self._ad_effects)], len(jobs))
+        _add_measures(table, _places(parts, names), measures, self.centre[own], self.coef[own])
         if self.wording:
             parts[WORDING] += self.wording.logits(jobs, found["ad"][:, 0])
-        variance, _ = _add_effects(parts, self._ad_effects, found, len(jobs))
-        columns = np.array(list(parts.values())).reshape(len(parts), len(jobs))
-        return AdTerms(list(parts), np.ascontiguousarray(columns.T), variance)
+        variance = np.zeros(len(jobs))
+        for effects in self._ad_effects:
+            effects.add_to(parts[effects.kind.part], variance, found)
+        return AdTerms(list(parts), np.ascontiguousarray(table.T), variance)
 
     def predict(self, ads: AdTerms, ad: Ints, measures: Floats, found: Traits) -> Prediction:
         """For views of the ads `ad`, with these measures and traits."""
-        centred = measures - self.centre[: len(VIEW_PARTS)]
-        centred[np.isnan(centred)] = 0
-        names, weights = self._view_weights
-        parts = dict(zip(ads.part_names, ads.parts[ad].T, strict=True))
-        # Unlike a matrix product, einsum gives a row the same digits in any batch.
-        for name, column in zip(names, np.einsum("ij,kj->ki", centred, weights), strict=True):
-            parts[name] = parts.get(name, 0.0) + column
-        own, shared = _add_effects(parts, self._view_effects, found, len(ad))
-        variance = ads.variance[ad]
+        parts, table = _zeros([*ads.part_names, *self._view_parts], len(ad))
+        table[: len(ads.part_names)] = ads.parts.take(ad, axis=0).T
+        _add_measures(table, _places(parts, VIEW_PARTS), measures, self.centre, self.coef)
+        own, shared = ads.variance[ad], np.zeros(len(ad))  # all of a search's ads share the second
         if ads.step:
-            parts[RECORD] = parts[RECORD] + ads.step.shift[ad]
-            variance = variance * ads.step.variance_left[ad]
-        own += variance
-        logit = sum(parts.values(), np.full(len(ad), self.intercept))
+            parts[RECORD] += ads.step.shift[ad]
+            own *= ads.step.variance_left[ad]
+        for effects in self._view_effects:
+            variance = shared if effects.kind.depends_on == "search" else own
+            effects.add_to(parts[effects.kind.part], variance, found)
+        logit = sum(parts.values(), np.full(len(ad), self.intercept))  # in one order in any batch
         return Prediction(logit, np.sqrt(own), averaging_shift(logit, own + shared), parts)
 
     @cached_property
-    def _view_weights(self) -> tuple[list[str], Floats]:
-        names = list(dict.fromkeys(VIEW_PARTS))
-        belongs = np.array(names)[:, None] == np.array(VIEW_PARTS)
-        return names, belongs * self.coef[: len(VIEW_PARTS)]
+    def _view_parts(self) -> list[str]:
+        return list(dict.fromkeys([*VIEW_PARTS, *(one.kind.part for one in self._view_effects)]))
 
     @cached_property
     def _ad_effects(self) -> list[Effects]:
@@ -171,14 +166,24 @@ def averaging_shift(logit: Floats, variance: Floats) -> Floats:
     return shift
 
 
-def _add_effects(
-    parts: dict[str, Floats], every: Iterable[Effects], found: Traits, rows: int
-) -> tuple[Floats, Floats]:
-    """Add to `parts`. The variances: of the ad's own effects, and of those that a search shares."""
-    own, shared, zeros = np.zeros((3, rows))
-    for effects in every:
-        mean, variance = effects.of(found)
-        parts[effects.kind.part] = parts.get(effects.kind.part, zeros) + mean
-        total = shared if effects.kind.depends_on == "search" else own
-        total += variance
-    return own, shared
+def _zeros(names: list[str], rows: int) -> tuple[dict[str, Floats], Floats]:
+    """A part for each distinct name, and the table whose rows they are."""
+    distinct = dict.fromkeys(names)
+    table = np.zeros((len(distinct), rows))
+    return dict(zip(distinct, table, strict=True)), table
+
+
+def _places(parts: dict[str, Floats], names: list[str]) -> Ints:
+    place = dict(zip(parts, range(len(parts)), strict=True))
+    return np.fromiter(map(place.get, names), int, len(names))
+
+
+@lazy_kernel
+def _add_measures(
+    table: Floats, places: Ints, measures: Floats, centre: Floats, coef: Floats
+) -> None:
+    """Add each weighted measure to the row of the table that `places` names."""
+    for row in range(len(measures)):
+        for column, place in enumerate(places):
+            if not np.isnan(measures[row, column]):
+                table[place, row] += (measures[row, column] - centre[column]) * coef[column]

@@ -19,6 +19,7 @@ from clicklens.ctr.search.model import traits
 from clicklens.ctr.search.views import Views, ordinals
 from clicklens.ctr.text.words import Keys
 from clicklens.settings import Settings
+from clicklens.threads import lazy_kernel
 
 FIT, AGE, POSITION = "fit to the query", "age", "position"
 
@@ -26,15 +27,16 @@ _AGE_KNOTS = np.log1p([0, 1, 2, 3, 5, 7, 10, 14, 21, 30, 45, 60, 120, 365])
 _AGE_BANDS = np.array([0, 3, 10, 30])
 _NUMBER_BANDS = (0.4, 0.6)  # places on its curve that separate low, usual and high values
 _SHARE_KNOTS = np.linspace(0, 1, 5)
-_CURVED = [
+_CURVED = tuple(
     MEASURES.index(name)
     for name in ("title: share of the idf", "title: BM25", "body: BM25", "share of the title")
-]
+)
 _IN_TITLE, _IN_BODY = (MEASURES.index(f"{f}: share of the words") for f in ("title", "body"))
 
 FIT_COLUMNS = len(MEASURES) + len(_CURVED) * (len(_SHARE_KNOTS) - 1) + 2
 VIEW_PARTS = [FIT] * FIT_COLUMNS + [AGE] * len(_AGE_KNOTS) + [POSITION]
 """For each measure of a view, the part of the logit to which it belongs."""
+_VIEW_COLUMNS = len(VIEW_PARTS)
 
 
 @dataclass(frozen=True)
@@ -152,31 +154,17 @@ class SearchFeatures:
         """Rows x `VIEW_PARTS`, with NaN for what is unknown, and every trait of the views."""
         views = replace(views, query=self.matcher.spelled(views.query))
         match = self.matcher.measure(ads.index, views.ad, views.query)
-        in_title, in_body = match[:, _IN_TITLE], match[:, _IN_BODY]
-        age = np.maximum(views.day - ads.posted[views.ad], 0)
-        measures = np.empty((len(views), len(VIEW_PARTS)))
-        measures[:, :-1] = np.hstack(
-            [
-                match,
-                ramps(match[:, _CURVED], _SHARE_KNOTS),
-                np.isnan(match[:, [_IN_TITLE, _IN_BODY]]),
-                ramps(np.log1p(age[:, None]), _AGE_KNOTS),
-                np.isnan(age[:, None]),
-            ]
-        )
+        measures, levels = _expanded(match, np.maximum(views.day - ads.posted[views.ad], 0))
         measures[:, -1] = np.log(np.maximum(views.position, 1))
-        # None, some or all of the query's words: in the title, and in the body.
-        title_level = np.ceil(in_title) + np.floor(in_title)
-        both = 3 * title_level + np.ceil(in_body) + np.floor(in_body)
         found = ads.traits(views.ad)
         if "place word" in found:
             found["same place"] = traits.same_place(found["place word"], views)
         return measures, {
             **found,
             **traits.of_searches(views, self.context_columns),
-            "age": traits.bands("age", _AGE_BANDS, age),
-            "fit": traits.bands("fit", np.arange(3), title_level),
-            "fit by field": traits.bands("fit by field", np.arange(9), both),
+            "age": traits.levels("age", len(_AGE_BANDS), levels[0]),
+            "fit": traits.levels("fit", 3, levels[1]),
+            "fit by field": traits.levels("fit by field", 9, levels[2]),
         }
 
     def _posted(self, jobs: Jobs, job: Keys, index: WordIndex) -> Floats:
@@ -196,11 +184,34 @@ def posting_days(jobs: Jobs) -> Floats:
     return ordinals(jobs.attributes["posted_at"])
 
 
-def ramps(values: Floats, knots: Floats) -> Floats:
-    """For each column, a column that rises from 0 to 1 between each two knots.
+@lazy_kernel
+def _expanded(match: Floats, age: Floats) -> tuple[Floats, Ints]:
+    """The measures but the last, and each view's level of age, of fit and of fit by field, or -1.
 
-    Their weights are the steps of a piecewise-linear curve, so a penalty on them keeps it smooth.
+    A ramp rises from 0 to 1 between two knots. The weights of a value's ramps are the steps of a
+    piecewise-linear curve, so a penalty on them keeps it smooth.
     """
-    risen = (values[..., None] - knots[:-1]) / (knots[1:] - knots[:-1])
-    columns: Floats = np.minimum(np.maximum(risen, 0), 1)
-    return columns.reshape(len(values), values.shape[1] * (len(knots) - 1))
+    measures, levels = np.full((len(age), _VIEW_COLUMNS), np.nan), np.full((3, len(age)), -1)
+
+    def add_ramps(row: int, first: int, value: float, knots: Floats) -> int:
+        for step in range(0 if np.isnan(value) else len(knots) - 1):
+            risen = (value - knots[step]) / (knots[step + 1] - knots[step])
+            measures[row, first + step] = min(max(risen, 0.0), 1.0)
+        return first + len(knots) - 1
+
+    for row in range(len(age)):
+        at = match.shape[1]
+        for copied in range(at):
+            measures[row, copied] = match[row, copied]
+        for column in _CURVED:
+            at = add_ramps(row, at, match[row, column], _SHARE_KNOTS)
+        in_title, in_body = match[row, _IN_TITLE], match[row, _IN_BODY]
+        measures[row, at], measures[row, at + 1] = np.isnan(in_title), np.isnan(in_body)
+        measures[row, add_ramps(row, at + 2, np.log1p(age[row]), _AGE_KNOTS)] = np.isnan(age[row])
+        for edge in _AGE_BANDS:
+            levels[0, row] += age[row] >= edge
+        if not np.isnan(in_title):  # none, some or all of the query's words are there
+            levels[1, row] = np.ceil(in_title) + np.floor(in_title)
+            if not np.isnan(in_body):
+                levels[2, row] = 3 * levels[1, row] + np.ceil(in_body) + np.floor(in_body)
+    return measures, levels

@@ -15,6 +15,7 @@ from clicklens.ctr.search.matching.accents import unaccented
 from clicklens.ctr.search.matching.keys import keys_of, level_keys, odd
 from clicklens.ctr.search.views import Labels, Views, query_words
 from clicklens.ctr.text.words import Keys
+from clicklens.threads import lazy_kernel
 
 TITLE_WORDS, PLACE_WORDS = 6, 8
 SEARCHERS_PLACE = "location"
@@ -99,11 +100,20 @@ def same_place(of_jobs: Keys, views: Views) -> Keys:
     Unlike the pair of the two values, this carries over to places that the logs have not shown.
     """
     labels = views.context.get(SEARCHERS_PLACE) or Labels.one(None)
-    asked = _place_keys(labels.values)[labels.codes]
-    count = (asked > 0).sum(axis=1)
-    held = ((asked[:, :, None] == of_jobs[:, None]).any(axis=2) & (asked > 0)).sum(axis=1)
-    level = np.where((count > 0) & of_jobs.any(axis=1), np.sign(held) + (held == count), -1)
-    return levels("same place", 3, level)
+    return levels("same place", 3, _held(_place_keys(labels.values)[labels.codes], of_jobs))
+
+
+@lazy_kernel
+def _held(asked: Keys, of_jobs: Keys) -> Ints:
+    """-1 if either has no place. `asked` has a row for each job, or one for all."""
+    level = np.full(len(of_jobs), -1)
+    for row, own in enumerate(of_jobs):
+        count = held = 0
+        for word in asked[row % len(asked)]:
+            count, held = count + (word > 0), held + (word > 0 and word in own)
+        if count and own.any():
+            level[row] = (held > 0) + (held == count)
+    return level
 
 
 def _place_keys(places: list[str]) -> Keys:
