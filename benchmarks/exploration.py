@@ -54,7 +54,7 @@ def run_loop(scenario: PageScenario, texts: pa.Table, explore: bool) -> pd.DataF
         [found] = models.search.predict(models.prepare(jobs), asked)
         rows = day.candidates.select(["search_id", "job_id", "ctr"]).to_pandas()
         searches = rows.pop("search_id").to_numpy()
-        scores = found.draw(random) if explore else found.chance
+        scores = found.draw(random.standard_normal(len(found.logit))) if explore else found.chance
         shown.append(dated(day.show(scores), day.day))
 
         for name, order in {"given": scores, "believed": found.chance, "due": rows.ctr}.items():

@@ -15,12 +15,11 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import replace
 from datetime import timedelta
+from itertools import compress, islice
 from pathlib import Path
 from unittest import mock
 
-import duckdb
 import numpy as np
 import pandas as pd
 import psutil
@@ -31,17 +30,22 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks.real_data import nyc_texts, real_data
 from benchmarks.timing import CLICKLENS, print_table
-from clicklens import load_model
+from clicklens import load_model, load_ranker
 from clicklens.context import Context
-from clicklens.ctr.data.jobs import Texts
+from clicklens.ctr.arrays import Floats
+from clicklens.ctr.data.jobs import Jobs, Texts
+from clicklens.ctr.data.window import Window
 from clicklens.ctr.packing import pack
-from clicklens.ctr.search.users.histories import Histories
-from clicklens.ctr.search.users.logs import gather_histories
+from clicklens.ctr.search.views import query_words
 from clicklens.ctr.simulator import PageScenario, write_logs
 from clicklens.lifecycle.days.windows import WindowBounds
 from clicklens.lifecycle.publishing.rankers import ModelAndWindow
 from clicklens.lifecycle.state.storage import read_state
 from clicklens.lifecycle.stored import load_window
+from clicklens.ranking import lists, search
+from clicklens.ranking.search import Ranking
+from clicklens.serving.loading import ranker_in
+from clicklens.serving.ranking import Ranker
 from clicklens.serving.scoring import Model
 from clicklens.settings.overrides import Overrides
 from clicklens.store.artifacts import Recipe
@@ -50,7 +54,12 @@ from clicklens.store.workspace import Workspace
 SCENARIO = PageScenario(days=4, jobs=600, mean_views=30, tastes=True, applications=True)
 SETTINGS = "{cv: {repeats: 1}}"
 WORKERS, CANDIDATES, NEW_ADS, BODY_WORDS = 2, 100, 20, 60
-USERS, EVENTS, HISTORY = 1_000_000, 30, 20
+PASSAGES, HISTORY, REQUESTS, COMPARED = 20_000, 20, 1_000, 40
+RULES = (
+    ["ranking.goal=clicks"],
+    ["ranking.goal=applications", "ranking.sponsored_slots=[1,4]"],
+    ["ranking.goal=applications", "ranking.use_bids=false"],
+)
 RANDOM = np.random.default_rng(0)
 
 
@@ -61,10 +70,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         context = train(Path(folder))
         root, window = context.workspace.root, published_window(context)
-        queries = window.record.queries
+        queries, ids = window.record.queries, window.jobs.ids.to_pylist()
+        users = users_of(root)
         time_predict(root)
-        time_api(root, window.jobs.ids.to_pylist(), queries)
-        time_api(large_ranker(context, size), [f"job-{n:08}" for n in range(size)], queries)
+        time_api(root, ids, queries, users)
+        large = large_ranker(context, size)
+        time_api(large, load_ranker(large).index.job_ids.to_pylist(), queries, users)
+        compare_shortlists(large, queries, users)
 
 
 def train(root: Path) -> Context:
@@ -79,52 +91,79 @@ def published_window(context: Context):
     return load_window(context, features)
 
 
+def users_of(root: Path) -> list[str]:
+    """Those of the logs, in a random order."""
+    ids = pd.read_parquet(Workspace(root).latest_lists).user_id.unique()
+    return RANDOM.choice(list(ids), REQUESTS).tolist()
+
+
 def large_ranker(context: Context, size: int) -> Path:
-    """The live model over `size` active jobs, whose texts are 20,000 passages of the real ones."""
-    real, small = nyc_texts().to_pandas(), published_window(context)
-    chosen = real.sample(20_000, replace=True, random_state=0)
+    """The live model and its users, over the board's jobs and so many more that there are `size`.
+
+    Each further job has a passage of a real text, and the columns and record of one of the board's.
+    Half of them bid.
+    """
+    small = published_window(context)
+    chosen = nyc_texts().to_pandas().sample(PASSAGES, replace=True, random_state=0)
     words = [text.split() for text in chosen.description.fillna("")]
     starts = RANDOM.integers([max(len(text) - BODY_WORDS, 1) for text in words])
     passages = [" ".join(w[at : at + BODY_WORDS]) for w, at in zip(words, starts, strict=True)]
     texts = Texts.of(pa.table({"title": chosen.title, "description": passages}))
 
-    rows = RANDOM.integers(len(small), size=size)
-    ids = pa.array(f"job-{n:08}" for n in range(size))
-    attributes = small.jobs.attributes.take(rows).drop_columns("job_id")
-    jobs = replace(
-        small.jobs,
-        attributes=attributes.append_column("job_id", ids),
-        texts=texts.take(RANDOM.integers(len(passages), size=size)),
+    own, more = np.arange(len(small)), size - len(small)
+    rows = np.append(own, RANDOM.choice(np.flatnonzero(small.is_active), more))
+    ids = pa.array([*small.jobs.ids.to_pylist(), *(f"job-{n:08}" for n in range(more))])
+    bids = RANDOM.lognormal(0, 0.5, size) * RANDOM.integers(2, size=size)
+    attributes = small.jobs.attributes.take(rows).drop_columns(["job_id", "bid"])
+    jobs = Jobs(
+        attributes.append_column("job_id", ids).append_column("bid", pa.array(bids)),
+        Texts.concatenate([small.jobs.texts, texts]).take(
+            np.append(own, len(small) + RANDOM.integers(PASSAGES, size=more))
+        ),
     )
-    everyone = np.ones(size, bool)
-    window = replace(
-        small, jobs=jobs, record=small.record.take(rows), is_kept=everyone, is_active=everyone
-    )
-    store, started = context.artifacts, time.perf_counter()
+    window = Window(jobs, small.record.take(rows), small.is_kept[rows], small.is_active[rows])
+    store, published = context.artifacts, read_state(context.workspace).published
     features = store.produce(Recipe("features", 0), lambda folder: pack(window, folder, "window"))
-    model = store.get("model", read_state(context.workspace).published.model)
-    inputs = ModelAndWindow(model, features, WindowBounds(SCENARIO.end, SCENARIO.days))
-    with mock.patch.object(ModelAndWindow, "build_histories", lambda *_: many_users(ids)):
-        ranker = inputs.store_ranker(context).path
-    seconds = time.perf_counter() - started
-    ads, users = ((ranker / f"{name}.bin").stat().st_size for name in ("ranker", "users"))
-    print(f"The ranker of {size:,} jobs took {seconds:.0f} s to build, and is {ads / 1e6:.0f} MB.")
-    print(f"Each of its {USERS:,} users, of {EVENTS} views, adds {users / USERS:.0f} bytes.\n")
+    bounds, started = WindowBounds(published.day, published.window_days), time.perf_counter()
+    inputs = ModelAndWindow(store.get("model", published.model), features, bounds)
+    ranker = inputs.store_ranker(context).path
+    seconds, stored = time.perf_counter() - started, (ranker / "ranker.bin").stat().st_size / 1e6
+    print(f"The ranker of {size:,} jobs took {seconds:.0f} s to build, and is {stored:.0f} MB.\n")
     return ranker
 
 
-def many_users(job_ids: pa.Array) -> Histories:
-    with duckdb.connect() as connection:
-        connection.execute(
-            f"""create view user_views as select
-                (range % {USERS})::varchar as user_id,
-                printf('job-%08d', hash(range) % {len(job_ids)}) as job_id,
-                timestamptz '{SCENARIO.start}' + to_hours(range // {USERS * 10}) as shown_at,
-                1 + range // {USERS} % 10 as position, hash(range, 1) % 20 = 0 as clicked,
-                null::timestamptz as applied_at, null as day, null as query, null as context
-            from range({USERS * EVENTS})"""
-        )
-        return gather_histories(connection, pa.chunked_array([job_ids]), salt="")
+def compare_shortlists(folder: Path, queries: list[str], users: list[str]) -> None:
+    """A search's exact ten come from scoring every match. It has so many that it is shortlisted.
+
+    For a list's, every open ad gets the user's interest, and the best 10,000 the whole model.
+    """
+
+    def held(ranker: Ranker, query: str, user: str) -> list[float]:
+        options = {"user_id": user, "context": {"location": RANDOM.choice(places)}}
+        exact = [ranker.ranking(query, None, print, **options)]
+        with mock.patch.multiple(lists, _WIDE=10**8, _NARROW=10_000):
+            exact.append(ranker.job_list(warn=print, **options))
+        short = ranker.ranking(query, None, print, top=10, **options)
+        pairs = zip(exact, [short, ranker.job_list(warn=print, **options)], strict=True)
+        return [np.isin(first_ten(whole), first_ten(own)).mean() for whole, own in pairs]
+
+    def first_ten(ranking: Ranking) -> list[str]:
+        return ranking.listing(ranking._order[:10]).columns(["job_id"])["job_id"]
+
+    index, rows = load_ranker(folder).index, []
+    places = index.search_model.features.context_values["location"]
+    matches = (sum(len(one.rows) for one in index.match(query_words(q), None)[0]) for q in queries)
+    broad = list(islice(compress(queries, (n > 2 * search._SHORTLIST for n in matches)), COMPARED))
+    for settings in RULES:
+        context = Context.load(Workspace(folder), Overrides(assignments=tuple(settings)))
+        ranker = ranker_in(context)
+        shares = np.mean([held(ranker, *pair) for pair in zip(broad, users, strict=False)], axis=0)
+        started = time.process_time()
+        list(ranker.lists.of_users(users, 10, search.BRIEF))
+        batched = 1e3 * (time.process_time() - started) / len(users)
+        rows.append([", ".join(settings), *(f"{one:.1%}" for one in shares), f"{batched:.2f}"])
+    title = f"Of the exact ten, for {len(broad)} users"
+    print_table([title, "/rank", "/recommend", "A list in a batch, CPU ms"], rows)
 
 
 def time_predict(root: Path) -> None:
@@ -160,7 +199,7 @@ def compare_on(ads: pd.DataFrame, model: Model) -> None:
     print_times(f"{NEW_ADS} new ads of {length:.0f} words", calls, len(rows))
 
 
-def time_api(workspace: Path, ids: list[str], queries: list[str]) -> None:
+def time_api(workspace: Path, ids: list[str], queries: list[str], users: list[str]) -> None:
     def body(number: int, **more: object) -> bytes:
         search = {"query": queries[number % len(queries)], "context": {"device": "mobile"}}
         return json.dumps(search | more).encode()
@@ -172,21 +211,28 @@ def time_api(workspace: Path, ids: list[str], queries: list[str]) -> None:
             for n, ad in enumerate(ads[:HISTORY])
         ]
 
-    picks = [RANDOM.choice(len(ids), CANDIDATES, replace=False) for _ in range(1_000)]
+    picks = [RANDOM.choice(len(ids), CANDIDATES, replace=False) for _ in range(REQUESTS)]
     known = [body(n, job_ids=[ids[at] for at in own]) for n, own in enumerate(picks)]
     personal = [
-        body(n, job_ids=[ids[at] for at in own], user_id=n + 1, history=history(picks[n - 1]))
+        body(n, job_ids=[ids[at] for at in own], user_id=users[n], history=history(picks[n - 1]))
         for n, own in enumerate(picks)
     ]
+    lists_of = [json.dumps({"user_id": user}).encode() for user in users]
     with api(workspace) as (ask, process):
         calls = {
             "/health": lambda n: ask("/health"),
             f"/rank, {CANDIDATES} known ads": lambda n: ask("/rank", known[n]),
             f"The same with a user and {HISTORY} rows": lambda n: ask("/rank", personal[n]),
         }
-        print_times(f"{len(ids):,} jobs", calls, len(known))
-        searching = {"/rank, best 10 of all matches": lambda n: ask("/rank", body(n, top=10))}
-        print_times(f"{len(ids):,} jobs", searching, 100)
+        _, plain, with_user = print_times(f"{len(ids):,} jobs", calls, REQUESTS)
+        print(f"A user and their rows take {with_user / plain:.2f} times as long.\n")
+        calls = {
+            f"/rank, {CANDIDATES} known ads": lambda n: ask("/rank", known[n]),
+            "/rank, best 10 of all matches": lambda n: ask("/rank", body(n, top=10)),
+            "The same with a user": lambda n: ask("/rank", body(n, top=10, user_id=users[n])),
+            "/recommend": lambda n: ask("/recommend", lists_of[n]),
+        }
+        print_times(f"{len(ids):,} jobs", calls, REQUESTS // 3)
         sizes = [one.memory_full_info() for one in (process, *process.children(recursive=True))]
     total, own = sum(one.pss for one in sizes) / 1e6, max(one.rss - one.shared for one in sizes)
     print(f"{WORKERS} workers take {total:.0f} MB in all (PSS). Each adds {own / 1e6:.0f} MB.\n")
@@ -222,8 +268,8 @@ def api(workspace: Path) -> Iterator[tuple[Callable[..., None], psutil.Process]]
             server.send_signal(signal.SIGINT)
 
 
-def print_times(title: str, calls: Mapping[str, Callable[[int], object]], repeats: int) -> None:
-    """One call at a time. The first round warms up, and is not counted."""
+def print_times(title: str, calls: Mapping[str, Callable[[int], object]], repeats: int) -> Floats:
+    """One call at a time. The first round warms up, and is not counted. Gives the medians."""
     times = np.empty((repeats, len(calls)))
     for number in range(repeats):
         for column, call in enumerate(calls.values()):
@@ -231,12 +277,14 @@ def print_times(title: str, calls: Mapping[str, Callable[[int], object]], repeat
             call(number)
             times[number, column] = time.perf_counter() - started
     p50, p99 = np.percentile(times[1:], [50, 99], axis=0) * 1e3
-    rates = 1 / times[1:].mean(axis=0)
+    figures = np.column_stack([p50, p99, p50 / p50[0], p99 / p99[0]])
     rows = [
-        (name, f"{p50[at]:.2f}", f"{p99[at]:.2f}", f"{rates[at]:,.0f}", f"{p50[at] / p50[0]:.2f}")
-        for at, name in enumerate(calls)
+        (name, *(f"{value:.2f}" for value in own), f"{1 / mean:,.0f}")
+        for name, own, mean in zip(calls, figures, times[1:].mean(axis=0), strict=True)
     ]
-    print_table((title, "p50, ms", "p99, ms", "a second", "p50 over the first"), rows)
+    ratios = "p50 over the first", "p99 over the first"
+    print_table((title, "p50, ms", "p99, ms", *ratios, "a second"), rows)
+    return p50
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ from clicklens.errors import ClicklensError
 from clicklens.ranking.ads import IdIndex, RatedAds, keys_of_ids
 from clicklens.ranking.demand import Listings, Traffic
 from clicklens.ranking.overlay import Overlay
-from clicklens.ranking.relevance import Relevance, words_held
+from clicklens.ranking.relevance import Relevance
 
 
 @dataclass(frozen=True)
@@ -176,7 +176,7 @@ class AdIndex:
 
     def match(self, words: Sequence[str], given: RatedAds | None) -> tuple[list[Selection], int]:
         """The active ads that hold the most of the words, and how many that is."""
-        return self._holding([words_held(words, ads.index) for ads in self._sources(given)], given)
+        return self._holding([ads.index.held(words) for ads in self._sources(given)], given)
 
     def idf(self, words: Sequence[str], given: RatedAds | None) -> Floats:
         """Each word's weight in the relevance."""

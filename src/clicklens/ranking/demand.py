@@ -18,13 +18,13 @@ from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.packing import storable
 from clicklens.ctr.search.matching.index import WordIndex
 from clicklens.ctr.search.model.search_model import PreparedAds
-from clicklens.ctr.search.users.interests import likeness
+from clicklens.ctr.search.users.interests import compared, likeness
 from clicklens.ranking.near_copies import AdKeys
 from clicklens.threads import one_blas_thread
 
 Searchable = PreparedAds | WordIndex
 
-_SAMPLE_VIEWS, _ROWS_AT_ONCE = 1024, 500
+_SAMPLE_VIEWS, _FEW_ADS = 1024, 500
 
 
 @storable("listings")
@@ -70,13 +70,11 @@ class Traffic:
         topics = topics_of(ads)
 
         def compare(block: slice) -> None:
-            for start in range(block.start, block.stop, _ROWS_AT_ONCE):
-                rows = slice(start, min(start + _ROWS_AT_ONCE, block.stop))
-                alike = likeness(topics[rows], self.sample)
-                usual[rows], nearest[rows] = alike.mean(axis=1), alike.argmax(axis=1)
+            alike, nearest[block] = compared(topics, np.arange(block.start, block.stop), self.sample)
+            usual[block] = alike / len(self.sample)
 
         if self.sample.size:
-            with one_blas_thread() if len(views) > _ROWS_AT_ONCE else nullcontext():
+            with one_blas_thread() if len(views) > _FEW_ADS else nullcontext():
                 in_threads(compare, blocks(len(views)))
         return Listings(shown.astype(np.float32), usual, nearest, AdKeys.of(jobs))
 

@@ -5,7 +5,8 @@
 The search model gives the chance that the user clicks an ad which a search has found, and
 demand.py says how much the user searches for such ads. Three ever costlier passes narrow the ads:
 
-1. All open ads, by their average chance, and the user's interest in the nearest sampled view.
+1. The open ads, by their average chance and the user's interest in the nearest sampled view. They
+   stand in a queue for each such view, so only the best are read.
 2. The best `_WIDE`, by their average chance and the user's interest in the ad itself.
 3. The best `_NARROW`, by the whole model. `in_order` orders those that are no near-copies.
 
@@ -14,7 +15,7 @@ Many users are taken at once. A user's list is the same in any batch.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -24,19 +25,20 @@ from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.search.model.factor import Prediction
 from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
 from clicklens.ctr.search.users.interests import interest
-from clicklens.ctr.search.users.pasts import PASSED, Pasts
+from clicklens.ctr.search.users.pasts import APPLIED, PASSED, Pasts
 from clicklens.ranking.ad_index import AdIndex, Selection
 from clicklens.ranking.ads import RatedAds
 from clicklens.ranking.demand import topics_of
 from clicklens.ranking.near_copies import AdKeys, per_user, repeats_earlier_ad, variety
-from clicklens.ranking.order import in_order, worth_of_click
+from clicklens.ranking.order import in_order
 from clicklens.ranking.search import Ranking, Search
+from clicklens.ranking.shortlist import Queues, highest, ways_to_lead
 from clicklens.settings import RankingSettings
 
 _WIDE, _NARROW = 4_000, 100
 """For a list of up to ten. A longer list takes more."""
 _MORE_FOR_STRANGERS = 4  # times `_NARROW`, for a varied list to choose from
-_SAMPLED_ONE_IN, _NONE = 16, np.zeros(0, int)
+_NONE = np.zeros(0, int)
 
 
 @dataclass(frozen=True)
@@ -64,7 +66,7 @@ class OpenAds:
             found = self._shortlist(waiting, search.past, applied, wide, narrow)
             listed = JobList(self.index, search, self.rules, found)
             lengths = np.bincount(listed.users, minlength=len(applied))[waiting]
-            waiting = waiting[(lengths < search.top) & (narrow < len(self._worth))]
+            waiting = waiting[(lengths < search.top) & (narrow < self._size)]
             yield listed.without(waiting)
             scale *= 4
 
@@ -72,32 +74,22 @@ class OpenAds:
         self, users: Ints, pasts: Pasts | None, applied: Sequence[Ints], wide: int, narrow: int
     ) -> "Shortlist":
         places, likings, done, clicked = [], [], [], []
-        is_small, traffic = len(self._worth) <= wide, self.index.require_traffic()
-        is_known = pasts.is_known if pasts else np.zeros(len(applied), bool)
-        if pasts:  # on a small board, the first pass is not needed
-            of = (
-                (self._all.topics, self._all.usual) if is_small else (traffic.sample, traffic.usual)
-            )
-            interests = self._interest(*of, pasts.take(users))
-        for at, user in enumerate(users):
+        for user in users:
             done.append(per_user(user, applied[user].ravel()))
             count = narrow + applied[user].shape[1]
-            if not is_known[user]:
+            if pasts is None or pasts.first[user] == pasts.end[user]:
                 places.append(self._for_stranger(count + narrow * _MORE_FOR_STRANGERS))
                 likings.append(np.ones(len(places[-1]), np.float32))
                 continue
-            assert pasts
-            past = pasts.take(slice(user, user + 1))
-            own: Ints = np.arange(len(self._worth) * is_small)
-            clicked.append(per_user(user, _clicked_ads(past)))
-            count, liking = count + len(clicked[-1]), interests[at]
-            if not is_small:
-                rough = liking.take(self._nearest) * self._worth
-                ads = self._at(own := self._best(rough, slice(None), max(wide, count)))
-                [liking] = self._interest(ads.topics, ads.usual, past)
-            best = self._best(self._worth[own] * liking, own, count)
-            places.append(own[best])
-            likings.append(liking[best])
+            ad, kind = (
+                column[pasts.first[user] : pasts.end[user]]
+                for column in (pasts.events.ad, pasts.events.kind)
+            )
+            clicked.append(per_user(user, pasts.profiles.keys[ad[kind != PASSED], 0]))
+            shown, count = pasts.profiles.topics[ad[kind != APPLIED]], count + len(clicked[-1])
+            own, liking = self._for_user(shown, max(wide, count), count)
+            places.append(own)
+            likings.append(liking)
         user = users.repeat(list(map(len, places)))
         every, liking = np.concatenate(places), np.concatenate(likings)
         ads = self._at(every)
@@ -106,24 +98,28 @@ class OpenAds:
             is_new &= ~np.isin(per_user(user, ads.gather(_profile_key)), np.concatenate(clicked))
         return replace(self._at(every[is_new]), user=user[is_new], interest=liking[is_new])
 
-    def _interest(self, topics: Ints, usual: Floats, pasts: Pasts) -> Floats:
-        model = self.index.search_model
+    def _for_user(self, shown: Ints, wide: int, count: int) -> tuple[Ints, Floats]:
+        """The places, and the interest in each of a user who was `shown` ads with these topics."""
+        model, traffic = self.index.search_model, self.index.require_traffic()
         assert model and model.users
-        return interest(topics, usual, pasts, model.users.interest_prior)
+        liked = partial(interest, shown=shown, prior=model.users.interest_prior)
+        places, likings = [], []
+        if is_large := self._size > wide:
+            rough = liked(traffic.sample, traffic.usual, np.arange(len(traffic.sample)))
+        for way, merits in enumerate(self._merits):
+            own = self._queues[way].highest(rough, wide) if is_large else np.arange(self._size)
+            liking = liked(self._all.topics, self._all.usual, own)
+            best = highest(merits.take(own) * liking, count)
+            places.append(own[best])
+            likings.append(liking[best])
+        distinct, firsts = np.unique(np.concatenate(places), return_index=True)
+        return distinct, np.concatenate(likings)[firsts]
 
     def _for_stranger(self, count: int) -> Ints:
         if count not in self._for_strangers:
-            self._for_strangers[count] = self._best(self._worth, slice(None), count)
+            best = [highest(merits, count) for merits in self._merits]
+            self._for_strangers[count] = np.unique(np.concatenate(best))
         return self._for_strangers[count]
-
-    def _best(self, merits: Floats, places: Ints | slice, count: int) -> Ints:
-        """Where the highest merits are, and the highest merits x bids, in rising order."""
-        best = _highest(merits, count)
-        if self._bid is None:
-            return best
-        revenues = merits * self._bid[places]
-        paid = _highest(revenues, count)
-        return np.union1d(best, paid[revenues[paid] > 0])
 
     def _at(self, places: Ints) -> "Shortlist":
         selections, start = [], 0
@@ -139,28 +135,31 @@ class OpenAds:
         return {}
 
     @cached_property
-    def _worth(self) -> Floats:
-        """Towards the goal, for an average user."""
-
-        def of(ads: RatedAds) -> Floats:
-            chance, conversion = ads.adjusted_ctr, None
-            if isinstance(ads.searchable, PreparedAds) and self.index.search_model:
-                first, *others = self.index.search_model.rates(ads.searchable.terms)
-                chance = first if self.rules.formula == "click_chance" else chance
-                conversion = others[0] if others else None
-            return self.index.listings(ads).shown * chance * worth_of_click(self.rules, conversion)
-
-        return self._all.gather(of).astype(np.float32)
+    def _size(self) -> int:
+        return sum(len(one.rows) for one in self.selections)
 
     @cached_property
-    def _nearest(self) -> Ints:
-        return self._all.gather(lambda ads: self.index.listings(ads).nearest).astype(np.intp)
+    def _merits(self) -> list[Floats]:
+        """The `ways_to_lead`, for an average user."""
+        model, every = self.index.search_model, self._all
+
+        def rates(ads: RatedAds) -> Floats:
+            own = [ads.adjusted_ctr]
+            if model and isinstance(ads.searchable, PreparedAds):
+                first, *others = model.rates(ads.searchable.terms)
+                own = [first if self.rules.formula == "click_chance" else own[0], *others]
+            return np.column_stack([self.index.listings(ads).shown * own[0], *own[1:]])
+
+        merit, *others = every.gather(rates).T
+        bid, conversion = every.gather(lambda ads: ads.bid), others[0] if others else None
+        return [one.astype(np.float32) for one in ways_to_lead(merit, bid, self.rules, conversion)]
 
     @cached_property
-    def _bid(self) -> Floats | None:
-        """None if bids change no order."""
-        bids = self._all.gather(lambda ads: ads.bid).astype(np.float32)
-        return bids if bids.any() and (self.rules.use_bids or self.rules.sponsored_slots) else None
+    def _queues(self) -> list[Queues]:
+        """The `_merits`, by the nearest sampled view."""
+        nearest = self._all.gather(lambda ads: self.index.listings(ads).nearest)
+        groups = len(self.index.require_traffic().sample)
+        return [Queues.of(merits, nearest, groups) for merits in self._merits]
 
     @cached_property
     def _all(self) -> "Shortlist":
@@ -180,7 +179,7 @@ class Shortlist:
         """In the order of the places."""
         if not self.selections:
             return column(self.index.board)[:0]
-        parts = [column(one.ads)[one.rows] for one in self.selections]
+        parts = [column(one.ads).take(one.rows, axis=0) for one in self.selections]
         return parts[0] if len(parts) == 1 else np.concatenate(parts).take(self._order, axis=0)
 
     @cached_property
@@ -272,30 +271,7 @@ class JobList(Ranking):
         }
 
 
-def _clicked_ads(past: Pasts) -> Ints:
-    """The `_profile_key` of each ad that the past of one view holds a click on."""
-    events = past.events.take(slice(past.first[0], past.end[0]))
-    keys: Ints = past.profiles.keys[events.ad[events.kind != PASSED], 0]
-    return keys
-
-
 def _profile_key(ads: RatedAds) -> Ints:
     """An ad shares it with its reposts."""
     assert isinstance(ads.searchable, PreparedAds) and ads.searchable.profiles
     return ads.searchable.profiles.keys[:, 0]
-
-
-def _highest(values: Floats, count: int) -> Ints:
-    """Where the highest values are, in rising order. Of equal values, the earliest are taken."""
-    if len(values) <= count:
-        return np.arange(len(values))
-    if len(sample := values[::_SAMPLED_ONE_IN]) > 2 * count:
-        places: Ints = (values >= np.partition(sample, -count)[-count]).nonzero()[0]
-        return places.take(_highest_of_all(values[places], count))
-    return _highest_of_all(values, count)
-
-
-def _highest_of_all(values: Floats, count: int) -> Ints:
-    is_above = values > (least := np.partition(values, -count)[-count])
-    is_above[(values == least).nonzero()[0][: count - np.count_nonzero(is_above)]] = True
-    return np.flatnonzero(is_above)

@@ -17,6 +17,7 @@ from clicklens.ctr.packing import storable
 from clicklens.ctr.search.matching.index import FIELDS, WordIndex
 from clicklens.ctr.search.matching.match import LENGTH_EFFECT, SATURATION
 from clicklens.ctr.search.views import Labels, query_words
+from clicklens.ctr.text.words import Text
 
 _WEIGHTS = {"title": 2.0, "body": 0.3, "employer": 1.0, "state": 1.0, "industry": 0.3}
 _FIELD_WEIGHTS = np.array([_WEIGHTS[field] for field in FIELDS])
@@ -35,14 +36,13 @@ class Relevance:
 
     @classmethod
     def learn(cls, jobs: Jobs, index: WordIndex, is_active: Mask) -> "Relevance":
-        running = np.zeros(len(index.ads) + 1, index.starts.dtype)
-        np.cumsum(is_active[index.ads], out=running[1:])
         means = [
             ratio(lengths.sum(), len(lengths))
             for at, field in enumerate(FIELDS)
             for lengths in [index.lengths[_one_of_each(jobs, field), at]]
         ]
-        holders = np.diff(running[index.starts])
+        # The index is like a text with a row for each word, whose tokens are ads.
+        holders = Text(index.vocabulary, index.starts, index.ads).total(is_active.astype(np.int32))
         return cls(int(is_active.sum()), holders, ratio(LENGTH_EFFECT, np.array(means)))
 
     def idf(self, words: Sequence[str], board: WordIndex, *added: WordIndex) -> Floats:
@@ -75,14 +75,6 @@ def relevance_of_views(jobs: Jobs, ad: Ints, query: Labels) -> Floats:
     for words, rows in zip(map(query_words, query.values), by_query, strict=True):
         values[rows] = board.of(words, board.idf(words, index), index, ad[rows])
     return values
-
-
-def words_held(words: Sequence[str], index: WordIndex) -> Ints:
-    """How many of the words each ad holds, in any field."""
-    held = np.zeros(len(index), np.uint8)
-    for word in words:
-        held[index.ads_with(word)] += 1
-    return held
 
 
 def _one_of_each(jobs: Jobs, field: str) -> Ints | slice:

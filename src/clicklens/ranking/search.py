@@ -3,6 +3,8 @@
 An ad's merit is its click chance. Without a search model, or by choice, it is relevance x adjusted
 CTR. A search model that has seen no query cannot tell what fits one, so relevance multiplies its
 chance too. `order` says how the goal and the bids come in.
+
+Of a query's very many matches, only a shortlist is scored in full: those with the best rough merit.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,6 +17,7 @@ import numpy as np
 
 from clicklens.ctr.arrays import Floats, Ints, blocks
 from clicklens.ctr.search.model.factor import Prediction
+from clicklens.ctr.search.model.rough import rough_logits
 from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
 from clicklens.ctr.search.users.pasts import Pasts
 from clicklens.ctr.search.users.user_model import PERSONAL_PARTS
@@ -22,12 +25,14 @@ from clicklens.ctr.search.views import Views, query_words
 from clicklens.ranking.ad_index import AdIndex, Selection
 from clicklens.ranking.ads import RatedAds
 from clicklens.ranking.order import in_order, worth_of_click
+from clicklens.ranking.shortlist import highest, ways_to_lead
 from clicklens.ranking.variants import CONTROL
 from clicklens.settings import RankingSettings
 
 BRIEF = ("job_id", "click_chance", "application_chance", "bid", "score")
 EXPLAINED = ("job_id", "title", "relevance", "adjusted_ctr", *BRIEF[1:], "why")
 
+_SHORTLIST, _FOR_EACH_LISTED, _SAMPLE = 1_500, 30, 300
 _REASONS = 3
 _NOTABLE = 5  # per cent. A change that the user's past makes is named from this size on.
 _LEAST_FACTOR = 1e-3  # of the largest. It stands for a factor of 0, which has no logarithm.
@@ -63,6 +68,11 @@ class Ranking:
         found, self.words_matched = self._find()
         self.candidates = sum(len(one.rows) for one in found)
         self.unknown = sum(len(one.rows) for one in found if one.ads is ad_index.unknown)
+        self._luck = self._draws(found, search.random) if search.random else None
+        self._usual: Ints | slice = slice(None)
+        if search.job_ids is None and search.top:
+            found = self._shortlist(found, max(_SHORTLIST, _FOR_EACH_LISTED * search.top))
+        self._scored = sum(len(one.rows) for one in found)
         self._selections = [
             Selection(one.ads, one.rows[block], one.places[block])
             for one in found
@@ -76,18 +86,13 @@ class Ranking:
 
         self._bid = self._gather(one.ads.bid[one.rows] for one in self._selections)
         self._expected = self._adjusted_ctr if self.by_relevance else self._predicted
-        self._rate = self._draw(search.random) if search.random else self._expected
-        self._conversion = None
-        if ad_index.knows_applications:
-            self._conversion = self._gather(
-                one.draw(search.random) if search.random else one.chance
-                for _, one in self._predictions
-            )
+        self._rate = self._expected if self._luck is None else self._chances(0)
+        self._conversion = self._chances(1) if ad_index.knows_applications else None
         self._merits = self._find_merits()
         self._is_bidding = (self._bid > 0) & rules.use_bids
         worth = worth_of_click(rules, self._conversion)
         self._score = self._merits[0] * np.where(self._is_bidding, self._bid, worth)
-        order = np.arange(self.candidates) if search.variant == CONTROL else self._ordered(rules)
+        order = np.arange(self._scored) if search.variant == CONTROL else self._ordered(rules)
         self._order = order[: search.top]
         self.search, self.selections, self.whole_order = search, found, order
 
@@ -112,7 +117,8 @@ class Ranking:
 
     def differences(self) -> dict[str, Floats]:
         """What sets each listed ad apart from the average candidate, as logarithms of factors."""
-        return {name: part[self._order] - part.mean() for name, part in self._log_factors().items()}
+        parts = self._log_factors().items()
+        return {name: part[self._order] - part[self._usual].mean() for name, part in parts}
 
     def order_by_text(self) -> Ints:
         return np.argsort(-self._relevance, kind="stable")
@@ -126,6 +132,43 @@ class Ranking:
         if ids is None:
             return self._ad_index.match(self.words, given)
         return self._ad_index.select([*ids.values()], given), 0
+
+    def _shortlist(self, found: list[Selection], size: int) -> list[Selection]:
+        """The most promising ads, and an even sample that stands for the average candidate."""
+        if self.candidates <= 2 * size:
+            return found
+        shorter, sample, listed = [], [], 0
+        for one in found:
+            is_kept = np.zeros(len(one.rows), bool)
+            is_kept[:: (step := 1 + self.candidates // _SAMPLE)] = True
+            for merit in self._rough_merits(one):
+                is_kept[highest(merit, size)] = True
+            kept = is_kept.nonzero()[0]
+            shorter.append(Selection(one.ads, one.rows[kept], listed + np.arange(len(kept))))
+            sample.append(shorter[-1].places[kept % step == 0])
+            if self._luck is not None:
+                self._luck[:, shorter[-1].places] = self._luck[:, one.places[kept]]
+            listed += len(kept)
+        self._usual = np.concatenate(sample)
+        return shorter
+
+    def _rough_merits(self, one: Selection) -> list[Floats]:
+        index, model, ads = self._ad_index, self._ad_index.search_model, one.ads.searchable
+        alike, luck = one.ads.index.alike(self.words, one.rows), self._luck
+        luck, chances = None if luck is None else luck[:, one.places], []
+        if model and isinstance(ads, PreparedAds):
+            logits = rough_logits(model, ads, self._views(one.rows), alike)
+            if luck is not None:
+                logits += luck * np.sqrt([terms.variance[one.rows] for terms in ads.terms])
+            chances = list(1 / (1 + np.exp(-logits)))
+        if self.by_relevance:
+            chances[:1] = [one.ads.adjusted_ctr[one.rows] if luck is None else luck[0]]
+        if needs_relevance(model, self._rules):
+            idf, examples = index.idf(self.words, self._search.given), one.rows[alike.examples]
+            relevance = index.relevance.of(self.words, idf, one.ads.index, examples)
+            chances[0] = chances[0] * relevance[alike.codes]
+        conversion = chances[1] if index.knows_applications else None
+        return ways_to_lead(chances[0], one.ads.bid.take(one.rows), self._rules, conversion)
 
     def _predict(self, model: SearchModel, ads: PreparedAds, one: Selection) -> list[Prediction]:
         past = self._search.past
@@ -143,7 +186,7 @@ class Ranking:
         return [self._rate]
 
     def _ordered(self, rules: RankingSettings) -> Ints:
-        page = np.zeros(self.candidates, int)
+        page = np.zeros(self._scored, int)
         return in_order(page, self._merits, self._bid, rules, self._conversion)
 
     def _column(self, name: str) -> list[Any]:
@@ -181,21 +224,33 @@ class Ranking:
             relevance.of(self.words, idf, one.ads.index, one.rows) for one in self._selections
         )
 
-    def _draw(self, random: np.random.Generator) -> Floats:
-        if not self.by_relevance:
-            return self._gather(one[0].draw(random) for one in self._predictions)
-        posteriors = (one.ads.posterior(one.rows) for one in self._selections)
-        return self._gather(random.beta(one.a, one.b) for one in posteriors)
+    def _draws(self, found: list[Selection], random: np.random.Generator) -> Floats:
+        """Factors x candidates: standard normal, or by relevance a rate from the ad's posterior."""
+        luck = random.standard_normal((1 + self._ad_index.knows_applications, self.candidates))
+        for one in found if self.by_relevance else ():
+            posterior = one.ads.posterior(one.rows)
+            luck[0, one.places] = random.beta(posterior.a, posterior.b)
+        return luck
+
+    def _chances(self, factor: int) -> Floats:
+        """As drawn, if the search explores."""
+        if self._luck is None:
+            return self._gather(own[factor].chance for own in self._predictions)
+        luck: Floats = self._luck[factor, : self._scored]
+        if self.by_relevance and not factor:
+            return luck
+        pairs = zip(self._predictions, self._selections, strict=True)
+        return self._gather(own[factor].draw(luck[one.places]) for own, one in pairs)
 
     def _gather(self, parts: Iterable[Floats | Ints]) -> Floats:
         """Values for each selection, as one array in the order of the candidates."""
-        values = np.empty(self.candidates)
+        values = np.empty(self._scored)
         for one, part in zip(self._selections, parts, strict=True):
             values[one.places] = part
         return values
 
     def _texts(self, name: str) -> list[str | None]:
-        texts, is_listed = np.empty(self.candidates, object), np.zeros(self.candidates, bool)
+        texts, is_listed = np.empty(self._scored, object), np.zeros(self._scored, bool)
         is_listed[self._order] = True
         for one in self._selections:
             chosen = is_listed[one.places]
@@ -206,9 +261,8 @@ class Ranking:
         """What most sets each ad apart from the average candidate, as changes in per cent."""
         if not self.candidates or self.variant == CONTROL:
             return ["control group: the caller's order"] * len(self._order)
-        parts = self._log_factors()
-        labels, factors = list(parts), np.column_stack(list(parts.values()))
-        changes = np.rint(100 * np.expm1(apart := factors[self._order] - factors.mean(axis=0)))
+        labels, factors = zip(*self.differences().items(), strict=True)
+        changes = np.rint(100 * np.expm1(apart := np.column_stack(factors)))
         largest = np.argsort(-np.abs(apart), axis=1, kind="stable")
         is_personal = np.isin(labels, PERSONAL_PARTS)
         is_named = (largest.argsort(axis=1) < _REASONS) | (is_personal & (abs(changes) >= _NOTABLE))
@@ -236,10 +290,11 @@ class Ranking:
             for label, part in self._parts(1).items():
                 name = label if label in PERSONAL_PARTS else f"applying: {label}"
                 parts[name] = parts.get(name, 0.0) + part
-        by_bid = np.zeros(self.candidates)
+        by_bid = np.zeros(self._scored)
         if self._is_bidding.any():  # a bid counts only against the other bids
-            bids = _log(self._bid[self._is_bidding])
-            by_bid[self._is_bidding] = bids - bids.mean()
+            bids, is_usual = _log(self._bid), self._is_bidding[self._usual]
+            usual = bids[self._usual][is_usual] if is_usual.any() else bids[self._is_bidding]
+            by_bid = (bids - usual.mean()) * self._is_bidding
         return parts | {"bid": by_bid, "exploration": _log(self._rate / self._expected)}
 
     def _parts(self, factor: int) -> dict[str, Floats]:

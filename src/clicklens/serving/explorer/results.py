@@ -33,9 +33,7 @@ class Results:
 def search(ranker: Ranker, query: str, context: Mapping[str, str], user_id: str | None) -> Results:
     """It has no `search_id`, and so is never in the control group."""
     warnings = list[str]()
-    ranking = ranker.ranking(
-        query, None, warnings.append, user_id=user_id, context=context, top=LISTED
-    )
+    ranking = ranker.ranking(query, None, warnings.append, user_id=user_id, context=context)
     if not ranking.candidates:
         return Results(ranking, [], [], [], bool(ranking.search.past), warnings)
     served, by_text = ranking.whole_order, ranking.order_by_text()

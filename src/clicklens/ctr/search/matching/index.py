@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 
 import numpy as np
 import pyarrow as pa
-from scipy import sparse
 
-from clicklens.ctr.arrays import Floats, Ints, Sparse, blocks, in_threads
+from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.entries import Entries
 from clicklens.ctr.packing import storable
 from clicklens.ctr.search.matching.accents import unaccented
+from clicklens.ctr.search.matching.keys import Groups
 from clicklens.ctr.text.tokeniser import words
 from clicklens.ctr.text.words import Text, Vocabulary
 from clicklens.threads import lazy_kernel
@@ -50,19 +50,18 @@ class WordIndex:
         spelled = [list(map(unaccented, text.vocabulary.words)) for text in texts]
         wanted = chain(*spelled) if only is None else map(unaccented, only)
         vocabulary = Vocabulary(list(dict.fromkeys(wanted)))
-        renumbered = list(map(vocabulary.find, spelled))
-
-        def count(rows: slice) -> Sparse:
-            return sum(
-                _packed(text.take(rows), numbers, len(vocabulary), field)
-                for field, (text, numbers) in enumerate(zip(texts, renumbered, strict=True))
-            )
-
-        by_word = sparse.vstack(in_threads(count, blocks(len(jobs))), format="csr").tocsc()
-        lengths = np.column_stack([text.lengths for text in texts]).astype(np.int32)
+        fields = tuple(
+            (text.offsets, text.tokens, vocabulary.find(own))
+            for text, own in zip(texts, spelled, strict=True)
+        )
+        starts, nothing = np.zeros(len(vocabulary) + 1, np.int64), np.zeros(0, np.int32)
+        _invert(fields, starts[1:], nothing, nothing.view(np.uint32))
+        starts = starts.cumsum()
+        ads, packed = np.empty(starts[-1], np.int32), np.zeros(starts[-1], np.uint32)
+        _invert(fields, starts[:-1].copy(), ads, packed)
+        lengths = np.column_stack([text.lengths.astype(np.int32) for text in texts])
         distinct = np.column_stack([jobs.field(name).distinct_words for name in FIELDS[:2]])
-        ads = by_word.indices.astype(np.int32, copy=False)
-        return cls(vocabulary, by_word.indptr, ads, by_word.data, lengths, distinct)
+        return cls(vocabulary, starts, ads, packed, lengths, distinct)
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -74,6 +73,27 @@ class WordIndex:
 
     def ads_with(self, word: str) -> Ints:
         return self.ads[self._span(word)]
+
+    def held(self, words: Sequence[str]) -> Ints:
+        """How many of the words each ad holds, in any field."""
+        held = np.zeros(len(self), np.uint8)
+        for word in words:
+            _count_holders(held, self.ads_with(word))
+        return held
+
+    def alike(self, words: Sequence[str], ads: Ints) -> Groups:
+        """These ads, grouped by how often each field holds the words, and by the fields' sizes."""
+        signs = self._sizes.copy()
+        for span in map(self._span, words):
+            _add_signs(signs, self.ads[span], self.packed_counts[span])
+        return Groups.of(signs.take(ads))
+
+    @cached_property
+    def _sizes(self) -> Ints:
+        """A byte: up to 15 distinct words of the title, and the body's length within a half."""
+        body = np.minimum(2 * np.log2(1 + self.lengths[:, 1] / 16), 15).astype(np.uint32)
+        sizes: Ints = body << 4 | np.minimum(self.distinct[:, 0], 15).astype(np.uint32)
+        return sizes
 
     def counts(self, word: str, ads: Ints) -> Ints:
         """`ads` x `FIELDS`: how often each holds the word."""
@@ -108,11 +128,39 @@ def _attribute(jobs: Jobs, name: str) -> Text:
     return distinct.take(encoded.indices.to_numpy())
 
 
-def _packed(text: Text, numbers: Ints, width: int, field: int) -> Sparse:
-    """Rows x the index's words: the counts of one field, each shifted to its place."""
-    held = Entries.counting(text.offsets, numbers.take(text.tokens), width)
-    counts = np.minimum(held.values, _MOST[field]).astype(np.uint32) << _SHIFTS[field]
-    return held._replace(values=counts).matrix()
+@lazy_kernel
+def _invert(fields: tuple[tuple[Ints, Ints, Ints], ...], ends: Ints, ads: Ints, packed: Ints) -> None:
+    """Append each ad to the list of each of its words. With no `ads` to fill, only `ends` move.
+
+    A field is a text's offsets and tokens, and the index's number for each of its words, or -1.
+    """
+    latest = np.full(len(ends), -1, np.int32)
+    for ad in range(len(fields[0][0]) - 1):
+        for field in range(len(fields)):
+            offsets, tokens, numbers = fields[field]
+            for place in range(offsets[ad], offsets[ad + 1]):
+                word = numbers[tokens[place]]
+                if word >= 0:
+                    ends[word] += latest[word] != ad
+                    latest[word], at = ad, ends[word] - 1
+                    if len(ads):
+                        has_room = packed[at] >> _SHIFTS[field] & _MOST[field] < _MOST[field]
+                        ads[at], packed[at] = ad, packed[at] + (has_room << _SHIFTS[field])
+
+
+@lazy_kernel
+def _count_holders(held: Ints, ads: Ints) -> None:
+    for ad in ads:
+        held[ad] += 1
+
+
+@lazy_kernel
+def _add_signs(signs: Ints, ads: Ints, packed: Ints) -> None:
+    """The upper three bytes count uses in the title, in the body (up to 3) and in other fields."""
+    for place, ad in enumerate(ads):
+        title, body = packed[place] & _MOST[0], packed[place] >> _SHIFTS[1] & _MOST[1]
+        is_elsewhere = packed[place] >> _SHIFTS[2] > 0
+        signs[ad] += min(title, 1) << 8 | min(body, 3) << 16 | is_elsewhere << 24
 
 
 @lazy_kernel

@@ -6,13 +6,29 @@ values, and is 0 if either is missing.
 
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from clicklens.ctr.arrays import Ints, Mask
+from clicklens.ctr.arrays import Floats, Ints, Mask
 from clicklens.ctr.text.words import Keys, fingerprints
 
 _FEW, _SHORT = 8, 100
+
+
+class Groups(NamedTuple):
+    """Rows with equal keys: the number of each row's group, and a row of each group."""
+
+    codes: Ints
+    examples: Ints
+
+    @classmethod
+    def of(cls, keys: Keys | Ints | Floats) -> "Groups":
+        encoded = pa.array(keys).dictionary_encode()  # by hashing, where `np.unique` would sort
+        codes, examples = encoded.indices.to_numpy(), np.empty(len(encoded.dictionary), int)
+        examples[codes] = np.arange(len(codes))
+        return cls(codes, examples)
 
 
 def keys_of(kind: str, values: Sequence[str]) -> Keys:

@@ -49,6 +49,12 @@ class AdTerms:
     variance: Floats
     step: Step | None = field(default=None, metadata={"stored": False})
 
+    @cached_property
+    def total(self) -> Floats:
+        """The sum of the parts and the step, in few bytes."""
+        total = self.parts @ np.ones(len(self.part_names)) + (self.step.shift if self.step else 0)
+        return np.asarray(total, np.float32)
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -86,9 +92,9 @@ class Prediction:
         chance: Floats = usual * factor / (1 + usual * (factor - 1))
         return chance
 
-    def draw(self, random: np.random.Generator) -> Floats:
-        """A chance from each ad's posterior: ranking by these is Thompson sampling."""
-        return logistic(random.normal(self.logit, self.deviation))
+    def draw(self, luck: Floats) -> Floats:
+        """A chance from each ad's posterior, for standard normal `luck`: Thompson sampling."""
+        return logistic(self.logit + self.deviation * luck)
 
     def take(self, rows: Ints) -> "Prediction":
         """Of one that no user's past has moved."""
@@ -114,7 +120,7 @@ class Factor:
     @property
     def view_traits(self) -> set[str]:
         """The traits that a search needs."""
-        return {trait for effects in self._view_effects for trait in effects.kind.traits}
+        return {trait for effects in self.view_effects for trait in effects.kind.traits}
 
     def of_ads(self, jobs: Jobs, measures: Floats, names: list[str], found: Traits) -> AdTerms:
         """`names` gives the part of the logit to which each of the ads' measures belongs."""
@@ -138,22 +144,26 @@ class Factor:
         if ads.step:
             parts[RECORD] += ads.step.shift[ad]
             own *= ads.step.variance_left[ad]
-        for effects in self._view_effects:
+        for effects in self.view_effects:
             variance = shared if effects.kind.depends_on == "search" else own
             effects.add_to(parts[effects.kind.part], variance, found)
         logit = sum(parts.values(), np.full(len(ad), self.intercept))  # in one order in any batch
         return Prediction(logit, np.sqrt(own), averaging_shift(logit, own + shared), parts)
 
+    def add_measures(self, logits: Floats, measures: Floats) -> None:
+        """Add what the views' measures are worth. One that is NaN adds nothing."""
+        _add_measures(logits[None], np.zeros(len(VIEW_PARTS), int), measures, self.centre, self.coef)
+
     @cached_property
     def _view_parts(self) -> list[str]:
-        return list(dict.fromkeys([*VIEW_PARTS, *(one.kind.part for one in self._view_effects)]))
+        return list(dict.fromkeys([*VIEW_PARTS, *(one.kind.part for one in self.view_effects)]))
 
     @cached_property
     def _ad_effects(self) -> list[Effects]:
         return [effects for effects in self.effects if effects.kind.depends_on == "ad"]
 
     @cached_property
-    def _view_effects(self) -> list[Effects]:
+    def view_effects(self) -> list[Effects]:
         return [effects for effects in self.effects if effects.kind.depends_on != "ad"]
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from clicklens.ctr.features.group import MissingDataError
 from clicklens.ctr.features.numbers import NumberGroup
 from clicklens.ctr.packing import storable
 from clicklens.ctr.search.matching.index import WordIndex
-from clicklens.ctr.search.matching.keys import find
+from clicklens.ctr.search.matching.keys import Groups, find
 from clicklens.ctr.search.matching.match import MEASURES, Matcher
 from clicklens.ctr.search.model import traits
 from clicklens.ctr.search.views import Views, ordinals
@@ -72,6 +73,15 @@ class DescribedAds:
     def traits(self, rows: Ints | slice) -> dict[str, Keys]:
         pairs = zip(self.trait_names, self.trait_keys, strict=True)
         return {name: keys[rows] for name, keys in pairs}
+
+    @cached_property
+    def groups(self) -> dict[str, Groups]:
+        """The ads by their day of posting, and by each attribute that a search depends on."""
+        groups = {AGE: Groups.of(self.posted)}
+        for name, keys in self.traits(slice(None)).items():
+            if traits.is_column(name) or name == "place word":
+                groups[name] = Groups.of(keys.sum(axis=1))
+        return groups
 
 
 @storable("search_features")

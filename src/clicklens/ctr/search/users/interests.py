@@ -11,34 +11,24 @@ import numpy as np
 from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints
-from clicklens.ctr.search.users.pasts import APPLIED, Pasts
 from clicklens.ctr.search.users.profiles import UNIT
 
 _PROBES = 128
-_PAIRS_AT_ONCE, _LEAST_ADS = 100_000, 64  # so that the likenesses stay in the processor's cache
 _LEAST_PRIOR, _MOST_PRIOR = 0.03, 100.0
 
 
-def interest(topics: Ints, usual: Floats, pasts: Pasts, prior: float) -> Floats:
-    """Views x the ads with these topics. An ad that is in many pasts is compared with them once."""
-    events = np.concatenate(list(map(np.arange, pasts.first, pasts.end)))
-    is_view = pasts.events.kind[events] != APPLIED
-    starts = np.append(0, is_view.cumsum())[np.append(0, (pasts.end - pasts.first).cumsum())]
-    shown = pasts.profiles.topics[pasts.events.ad[events[is_view]]]
-    padded = np.pad(shown, ((0, 0), (0, 1)))  # a board whose ads share no word has no topics
-    as_bytes = padded.view(f"V{padded.shape[1]}").ravel()
-    _, firsts, which = np.unique(as_bytes, return_index=True, return_inverse=True)
-    # Each past is summed in its own order, so it has the same digits in any batch.
-    ones, distinct = np.ones(len(which), np.float32), shown[firsts].astype(np.float32)
-    views = sparse.csr_array((ones, which, starts), (len(starts) - 1, len(firsts)))
-    alike, step = (
-        np.empty((len(starts) - 1, len(topics)), np.float32),
-        _PAIRS_AT_ONCE // (len(firsts) + 1) + _LEAST_ADS,
-    )
-    for start in range(0, len(topics), step):
-        alike[:, start : start + step] = views @ likeness(distinct, topics[start : start + step])
-    found: Floats = (alike + prior) / (np.diff(starts).astype(np.float32)[:, None] * usual + prior)
+def interest(topics: Ints, usual: Floats, rows: Ints, shown: Ints, prior: float) -> Floats:
+    """In these `rows` of some ads, for a user who was `shown` ads with these topics."""
+    alike, _ = compared(topics, rows, shown)
+    found: Floats = (alike + prior) / (len(shown) * usual.take(rows) + prior)
     return found
+
+
+def compared(topics: Ints, rows: Ints, shown: Ints) -> tuple[Floats, Ints]:
+    """For these `rows`: the sum of their `likeness` to the `shown` ads, and the nearest of those."""
+    from clicklens.ctr.search.users.tallies import alike_views  # which loads numba
+
+    return alike_views(topics, rows.astype(np.int32, copy=False), shown.astype(np.float32))
 
 
 def likeness(topics: Ints, others: Ints) -> Floats:

@@ -64,7 +64,7 @@ class Profiler:
         numbers = np.reshape(places, (len(places), len(jobs))).T
         return Profiles(
             np.hstack([found[name] for name in self.trait_names]).astype(np.uint32),
-            np.rint(UNIT * self.topics.of(jobs)).astype(np.int8, "C"),
+            self.topics.of(jobs, UNIT),
             np.rint(UNIT * numbers).astype(np.int8, "C"),
             np.column_stack(rates).astype(np.float32),
         )

@@ -16,6 +16,7 @@ from clicklens.ctr.search.users.profiles import OF_TIME, OF_TOPICS, UNIT
 from clicklens.threads import kernel
 
 _HALF_LIFE = 86_400.0  # seconds, back from the user's latest event
+_ADS_AT_ONCE = 128  # so that their likenesses stay in the processor's cache
 _ONE, _UNITS = np.float32(1), np.float32(UNIT**2)
 
 
@@ -103,3 +104,24 @@ def _compare_vectors(
             like[row + 1 + number, view] = (
                 weight * numbers[number, view] * (_ONE - like[OF_TIME, view])
             )
+
+
+@kernel
+def alike_views(topics: Ints, rows: Ints, shown: Floats) -> tuple[Floats, Ints]:
+    """The body of `interests.compared`."""
+    sums, nearest = np.zeros(len(rows), np.float32), np.zeros(len(rows), np.int32)
+    for start in range(0, len(rows) if shown.size else 0, _ADS_AT_ONCE):
+        own, closest = sums[start : start + _ADS_AT_ONCE], nearest[start : start + _ADS_AT_ONCE]
+        ads = np.empty((len(own), topics.shape[1]), np.float32)
+        for ad in range(len(own)):
+            vector = topics[rows[start + ad]]
+            for topic in range(len(vector)):
+                ads[ad, topic] = vector[topic]
+        products, most = shown @ ads.T, np.zeros(len(own), np.float32)
+        for view in range(len(shown)):
+            for ad in range(len(own)):
+                cosine = max(products[view, ad], np.float32(0)) / _UNITS
+                own[ad] += (cosine * cosine) * (cosine * cosine)
+                closest[ad] = max(closest[ad], np.int32(view * (cosine > most[ad])))
+                most[ad] = max(most[ad], cosine)
+    return sums, nearest

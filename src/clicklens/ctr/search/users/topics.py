@@ -1,11 +1,12 @@
 """An ad's text as a short vector, by latent semantic analysis: alike ads get a high cosine."""
 
 from dataclasses import dataclass
+from operator import matmul
 
 import numpy as np
 from scipy import sparse
 
-from clicklens.ctr.arrays import Floats, Sparse, blocks, in_threads, ratio
+from clicklens.ctr.arrays import Floats, Ints, Sparse, blocks, in_threads, ratio
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.words import Vocabulary
@@ -35,31 +36,34 @@ class Topics:
             np.log(len(sample) / np.bincount(text.counts(known).indices, minlength=len(known)))
             for text, known in zip(texts, words, strict=True)
         ]
-        matrix = _tfidf(sample, words, idf)
+        matrix = sparse.hstack(_tfidf(sample, words, idf), "csr")
         mean, basis = matrix.mean(axis=0), random.standard_normal((matrix.shape[1], TOPICS))
         for _ in range(_POWER_STEPS):
             basis = np.linalg.qr(matrix.T @ (matrix @ basis - mean @ basis))[0]
         return cls(words, idf, basis.astype(np.float32), mean @ basis)
 
-    def of(self, jobs: Jobs) -> Floats:
-        """Jobs x topics. A row has the length 1, or 0 if the job has no known word."""
+    def of(self, jobs: Jobs, unit: int) -> Ints:
+        """Jobs x topics, as bytes. A row has the length `unit`, or 0 if the job has no known word."""
 
-        def project(rows: slice) -> Floats:
-            matrix = _tfidf(jobs.take(rows), self.words, self.idf)
-            vectors = (matrix @ self.basis - self.centre) * (matrix.sum(axis=1) > 0)[:, None]
-            lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-            return ratio(vectors, lengths).astype(np.float32)
+        def project(rows: slice) -> Ints:
+            fields = _tfidf(jobs.take(rows), self.words, self.idf)
+            bases = np.split(self.basis, [len(self.words[0])])
+            vectors = sum(map(matmul, fields, bases)) - self.centre
+            has_words = sum(matrix.sum(axis=1) for matrix in fields) > 0
+            scales = ratio(has_words, np.sqrt(np.einsum("ij,ij->i", vectors, vectors)))
+            return np.rint(vectors * (unit * scales[:, None])).astype(np.int8)
 
         return np.concatenate(in_threads(project, blocks(len(jobs))))
 
 
-def _tfidf(jobs: Jobs, words: list[Vocabulary], idf: list[Floats]) -> Sparse:
-    """The title's words, then the body's. Each field has unit length."""
+def _tfidf(jobs: Jobs, words: list[Vocabulary], idf: list[Floats]) -> list[Sparse]:
+    """A matrix for each field, whose rows have unit length."""
     by_field = []
     for name, known, weights in zip(_FIELDS, words, idf, strict=True):
-        matrix = jobs.field(name).text.counts(known).sorted_indices()
-        matrix.data = weights[matrix.indices].astype(np.float32)
-        lengths = np.sqrt(matrix.power(2).sum(axis=1))
-        matrix.data *= np.repeat(ratio(1, lengths), np.diff(matrix.indptr))
+        matrix = jobs.field(name).text.counts(known)
+        matrix.data[:] = 1
+        scales = ratio(1, np.sqrt(matrix @ (weights := weights.astype(np.float32)) ** 2))
+        matrix.data = weights.take(matrix.indices)
+        matrix.data *= scales.astype(np.float32).repeat(np.diff(matrix.indptr))
         by_field.append(matrix)
-    return sparse.hstack(by_field, "csr")
+    return by_field

@@ -1,0 +1,63 @@
+"""A stranger's logits for very many ads in one search, roughly, at a few nanoseconds an ad.
+
+    rough logit = the ad's stored parts + a term for each group that the ad is in
+
+Ads are grouped in several ways: by how they hold the query's words, by their day of posting, and by
+each attribute. The model itself gives a group's term, for one ad of the group. Effects that depend
+on the ad or its title, or on two groupings at once, are left out.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from clicklens.ctr.arrays import Floats, Ints
+from clicklens.ctr.search.matching.keys import Groups
+from clicklens.ctr.search.model import traits
+from clicklens.ctr.search.model.features import AGE, FIT, VIEW_PARTS
+from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
+from clicklens.ctr.search.views import Views
+from clicklens.threads import lazy_kernel
+
+_OF_MEASURES = {FIT: ["fit", "fit by field"], AGE: ["age"]}
+
+
+def rough_logits(model: SearchModel, ads: PreparedAds, views: Views, by_words: Groups) -> Floats:
+    """Factors x views. `by_words` is the `WordIndex.alike` of the views' ads."""
+    features, described = model.features, ads.described
+    shared = traits.of_searches(views, features.context_columns)
+    left = [list(factor.view_effects) for factor in model.factors]
+
+    def terms(name: str, examples: Ints) -> Floats:
+        """Factors x groups. Each kind of effect counts in the first grouping that tells it."""
+        own, logits = replace(views, ad=examples), np.zeros((len(left), len(examples)))
+        if name in _OF_MEASURES:
+            measures, found = features.of_views(described, own)
+            found = {trait: found[trait] for trait in _OF_MEASURES[name]}
+            measures[:, np.array(VIEW_PARTS) != name] = np.nan
+            for factor, logit in zip(model.factors, logits, strict=True):
+                factor.add_measures(logit, measures)
+        elif name == "place word":
+            found = {"same place": traits.same_place(described.traits(examples)[name], own)}
+        else:
+            found = {name: described.traits(examples)[name]}
+        found |= shared
+        for kinds, logit in zip(left, logits, strict=True):
+            for effects in [one for one in kinds if found.keys() >= set(one.kind.traits)]:
+                effects.add_to(logit, np.zeros(len(examples)), found)
+                kinds[:] = [one for one in kinds if one is not effects]
+        return logits.astype(np.float32)
+
+    logits = terms(FIT, views.ad[by_words.examples]).take(by_words.codes, axis=1)
+    for logit, factor, own in zip(logits, model.factors, ads.terms, strict=True):
+        logit += own.total.take(views.ad) + np.float32(factor.intercept)
+    for name, groups in described.groups.items():
+        _add(logits, terms(name, groups.examples), groups.codes, views.ad)
+    return logits
+
+
+@lazy_kernel
+def _add(logits: Floats, terms: Floats, codes: Ints, ads: Ints) -> None:
+    for factor in range(len(logits)):
+        for row, ad in enumerate(ads):
+            logits[factor, row] += terms[factor, codes[ad]]

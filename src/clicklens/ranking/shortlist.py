@@ -1,0 +1,83 @@
+"""Choosing, by a rough merit, the few of many ads that get the whole model and the one order.
+
+A search's rough merit is that of ctr/search/model/rough.py. A list's is in lists.py.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clicklens.ctr.arrays import Floats, Ints
+from clicklens.ranking.order import worth_of_click
+from clicklens.settings import RankingSettings
+from clicklens.threads import lazy_kernel
+
+_SAMPLED_ONE_IN = 16
+_STEP, _MOST = 0.95, 1e30  # no product may be infinite
+
+
+def ways_to_lead(
+    merit: Floats, bid: Floats, rules: RankingSettings, conversion: Floats | None
+) -> list[Floats]:
+    """The first ads of `in_order` are among the highest by one of these: all, or sponsored ads."""
+    worth = merit * worth_of_click(rules, conversion)
+    if not ((rules.use_bids or rules.sponsored_slots) and bid.any()):
+        return [worth]
+    paid = merit * bid if rules.use_bids else worth * (bid > 0)
+    return [paid] if bid.all() else [worth, paid]
+
+
+def highest(values: Floats, count: int) -> Ints:
+    """Where the highest values are, in rising order. Of equal values, the earliest are taken."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    if len(sample := values[::_SAMPLED_ONE_IN]) > 2 * count:
+        places: Ints = (values >= np.partition(sample, -count)[-count]).nonzero()[0]
+        return places.take(_highest_of_all(values[places], count))
+    return _highest_of_all(values, count)
+
+
+def _highest_of_all(values: Floats, count: int) -> Ints:
+    is_above = values > (least := np.partition(values, -count)[-count])
+    is_above[(values == least).nonzero()[0][: count - np.count_nonzero(is_above)]] = True
+    return is_above.nonzero()[0]
+
+
+@dataclass(frozen=True)
+class Queues:
+    """Positive values by group, and the highest first. Group n is `starts[n]:starts[n + 1]`."""
+
+    starts: Ints
+    places: Ints
+    values: Floats
+
+    @classmethod
+    def of(cls, values: Floats, group: Ints, groups: int) -> "Queues":
+        """Sorting one number is ten times as fast as `lexsort`. It holds 12 bits of each value."""
+        places, values = np.flatnonzero(values > 0), np.minimum(values, _MOST, dtype=np.float32)
+        falling = ~values[places].view(np.int32) >> 11 & (2**20 - 1)
+        keys = np.sort((group[places].astype(np.int64) << 20 | falling) << 32 | places)
+        places = keys.astype(np.int32)
+        return cls(keys.searchsorted(np.arange(groups + 1) << 52), places, values[places])
+
+    def highest(self, factors: Floats, count: int) -> Ints:
+        """Where the values x their groups' factors are highest, without reading the others."""
+        return _taken(self.starts, self.places, self.values, factors, count)
+
+
+@lazy_kernel
+def _taken(starts: Ints, places: Ints, values: Floats, factors: Floats, count: int) -> Ints:
+    """Each round lowers the bar, and takes from the head of each queue what reaches it."""
+    taken, size, bar = np.empty(min(count, len(places)), np.int32), 0, np.inf
+    heads, products = starts[:-1].copy(), np.full(len(factors), np.inf)
+    while size < len(taken):
+        best = 0.0
+        for group, head in enumerate(heads):
+            while products[group] >= bar and size < len(taken):
+                if bar < np.inf:  # the first round only reads the heads
+                    taken[size], size, head = places[head], size + 1, head + 1
+                heads[group] = head
+                products[group] = values[head] * factors[group] if head < starts[group + 1] else -1
+            best = max(best, products[group])
+        bar = best * _STEP
+    return taken[:size]
