@@ -11,4 +11,4 @@ select
     context
 from user_views
 inner join numbered_jobs using (job_id)
-where "user" % getvariable('step') = 0
+where getvariable('step') = 1 or "user" % getvariable('step') = 0  -- the first saves hashing twice

@@ -277,6 +277,9 @@ class Ranker:
         """Do once what a first call would wait for, and fail if the model cannot run here."""
         ad = {"job_id": "ad", "title": "ad", "description": "ad"}
         self.ranking("ad", None, lambda message: None, jobs=[ad], top=1).rows(EXPLAINED)
+        holders, words = self._index.relevance.holders, self._index.board.index.vocabulary.words
+        if len(words) and query_words(commonest := words[holders.argmax()]):  # for a shortlist
+            self.ranking(commonest, None, lambda message: None, top=1)
         self.ranking("ad", ["ad"], lambda message: None, history=[_SOME_CLICK])
         if self._index.traffic:
             self.job_list(None, lambda message: None, history=[_SOME_CLICK])
