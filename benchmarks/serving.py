@@ -152,8 +152,9 @@ def compare_shortlists(folder: Path, queries: list[str], users: list[str]) -> No
 
     index, rows = load_ranker(folder).index, []
     places = index.search_model.features.context_values["location"]
+    least = search._EXACT * search._SHORTLIST
     matches = (sum(len(one.rows) for one in index.match(query_words(q), None)[0]) for q in queries)
-    broad = list(islice(compress(queries, (n > 2 * search._SHORTLIST for n in matches)), COMPARED))
+    broad = list(islice(compress(queries, (n > least for n in matches)), COMPARED))
     for settings in RULES:
         context = Context.load(Workspace(folder), Overrides(assignments=tuple(settings)))
         ranker = ranker_in(context)

@@ -36,28 +36,26 @@ def export_lists(context: Context) -> None:
     """Bring the file up to date with the published ranker. No user's id reaches Prefect."""
     workspace, limits = context.workspace, context.settings.recommendations
     with workspace.lock():  # so that `forget` comes before this, or after it
-        published = read_state(workspace).published
-        users = _latest_users(context, published) if published and limits.max_users else None
-        if not (published and users):
+        published, days = read_state(workspace).published, None
+        if published and limits.max_users:
+            warehouse = Warehouse.open(context)
+            bounds = WindowBounds.of(warehouse, published.day, published.window_days)
+            days = days_of_users(warehouse, bounds)
+        if not (published and days):
             write_lists(workspace, None)
             return
         source = digest([published.served.ranker, limits.model_dump()])
-        if source_of_lists(workspace) != source:
-            write_lists(workspace, _lists(context, published, users[: limits.max_users]), source)
-            if len(users) > limits.max_users:
-                note(
-                    f"Of {len(users):,} users, the {limits.max_users:,} who were seen last have "
-                    "a list of jobs. To export more, raise recommendations.max_users."
-                )
-
-
-def _latest_users(context: Context, published: Publication) -> pa.Table | None:
-    warehouse = Warehouse.open(context)
-    bounds = WindowBounds.of(warehouse, published.day, published.window_days)
-    if not (days := days_of_users(warehouse, bounds)):
-        return None
-    with user_views(warehouse, days, published.day) as connection:
-        return connection.sql(query("ctr/latest_users")).to_arrow_table()
+        if source_of_lists(workspace) == source:
+            return
+        with user_views(warehouse, days, published.day) as connection:
+            latest = connection.sql(query("ctr/latest_users")).limit(limits.max_users)
+            users = latest.to_arrow_table()
+        write_lists(workspace, _lists(context, published, users) if users else None, source)
+        if users and (count := users["users"][0].as_py()) > limits.max_users:
+            note(
+                f"Of {count:,} users, the {limits.max_users:,} who were seen last have "
+                "a list of jobs. To export more, raise recommendations.max_users."
+            )
 
 
 @one_blas_thread()

@@ -111,7 +111,7 @@ def test_a_flood_of_copies_does_not_shorten_the_list(ranker):
     copies = [{"job_id": f"copy {n}", "title": best.title, "employer": "X"} for n in range(60)]
     with (
         mock.patch.multiple(lists, _WIDE=10, _NARROW=10),
-        mock.patch.object(lists, "_highest", lambda values, count: np.arange(len(values))[-count:]),
+        mock.patch.object(lists, "highest", lambda values, count: np.arange(len(values))[-count:]),
     ):  # a shortlist that starts with the copies
         listed = ids(ranker, jobs=copies)
     assert len(listed) == 10 and sum(one.startswith("copy") for one in listed) <= 1

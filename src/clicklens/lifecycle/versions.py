@@ -24,7 +24,7 @@ CODE_VERSIONS = {
     "search": 7,
     "model": _LEARNING,
     "scores": 1,
-    "ranker": 7,
+    "ranker": 8,
     "report": 5,
 }
 

@@ -24,7 +24,7 @@ from clicklens.threads import one_blas_thread
 
 Searchable = PreparedAds | WordIndex
 
-_SAMPLE_VIEWS, _FEW_ADS = 1024, 500
+_SAMPLE_VIEWS, _FURTHER, _POOL, _FEW_ADS = 1024, 512, 10_000, 500
 
 
 @storable("listings")
@@ -36,7 +36,7 @@ class Listings:
     usual: Floats
     """The mean likeness of the ad to the board's views."""
     nearest: Ints
-    """The row of `Traffic.sample` that is most like the ad."""
+    """The row of `Traffic.landmarks` that is most like the ad."""
     keys: AdKeys
 
 
@@ -49,10 +49,14 @@ class Traffic:
     last_day: int
     daily_views: float
     """Of an average open ad."""
-    sample: Ints
-    """The topics of evenly drawn views. Without a user model, ads have no topics."""
+    landmarks: Ints
+    """The topics of evenly drawn views, and then of open ads that are like none of those.
+
+    Without a user model, ads have no topics.
+    """
 
     @classmethod
+    @one_blas_thread()
     def learn(
         cls, ads: Searchable, views: Floats, is_active: Mask, days: int, last_day: int
     ) -> "Traffic":
@@ -60,7 +64,14 @@ class Traffic:
         marks = (np.arange(_SAMPLE_VIEWS) + 0.5) / _SAMPLE_VIEWS * views.sum()
         rows = views.cumsum().searchsorted(marks[: _SAMPLE_VIEWS * bool(len(views))])
         daily_views = max(views[is_active].sum(), 1) / max(on_show, 1)
-        return cls(days, last_day, float(daily_views), topics_of(ads)[rows])
+        topics, pool = topics_of(ads), np.flatnonzero(is_active)
+        pool = topics[pool[:: 1 + len(pool) // _POOL]].astype(np.float32)
+        landmarks = topics[rows]
+        nearness = likeness(pool, landmarks).max(axis=1, initial=0) + ~pool.any(axis=1)
+        for _ in range(_FURTHER * (is_active.sum() > _POOL)):  # a small board needs none
+            landmarks = np.vstack([landmarks, pool[nearness.argmin()].astype(np.int8)])
+            nearness = np.maximum(nearness, likeness(pool, landmarks[-1:])[:, 0])
+        return cls(days, last_day, float(daily_views), landmarks)
 
     def listings(self, ads: Searchable, jobs: Jobs, views: Floats) -> Listings:
         """Each ad starts with one average day, so a new ad counts as shown as often as any."""
@@ -70,18 +81,19 @@ class Traffic:
         topics = topics_of(ads)
 
         def compare(block: slice) -> None:
-            alike, nearest[block] = compared(topics, np.arange(block.start, block.stop), self.sample)
-            usual[block] = alike / len(self.sample)
+            rows = np.arange(block.start, block.stop)
+            alike, nearest[block] = compared(topics, rows, self.landmarks, _SAMPLE_VIEWS)
+            usual[block] = alike / _SAMPLE_VIEWS
 
-        if self.sample.size:
+        if self.landmarks.size:
             with one_blas_thread() if len(views) > _FEW_ADS else nullcontext():
                 in_threads(compare, blocks(len(views)))
         return Listings(shown.astype(np.float32), usual, nearest, AdKeys.of(jobs))
 
     @cached_property
     def usual(self) -> Floats:
-        """That of the sample's own ads."""
-        usual: Floats = likeness(self.sample, self.sample).mean(axis=1)
+        """That of the landmarks."""
+        usual: Floats = likeness(self.landmarks, self.landmarks[:_SAMPLE_VIEWS]).mean(axis=1)
         return usual
 
 

@@ -5,15 +5,16 @@
 The search model gives the chance that the user clicks an ad which a search has found, and
 demand.py says how much the user searches for such ads. Three ever costlier passes narrow the ads:
 
-1. The open ads, by their average chance and the user's interest in the nearest sampled view. They
-   stand in a queue for each such view, so only the best are read.
-2. The best `_WIDE`, by their average chance and the user's interest in the ad itself.
-3. The best `_NARROW`, by the whole model. `in_order` orders those that are no near-copies.
+1. The open ads, by their rough chance and the user's interest in the nearest of the `landmarks`.
+   They stand in a queue for each landmark, so only the best are read.
+2. The best `_WIDE`, by their rough chance in the context and the user's interest in the ad itself.
+3. The best `_NARROW` by the whole model, or more, until `_DISTINCT` of them are no near-copies.
+   `in_order` orders those that are no near-copies.
 
 Many users are taken at once. A user's list is the same in any batch.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from typing import Any
@@ -23,21 +24,24 @@ from numpy.typing import NDArray
 
 from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.search.model.factor import Prediction
+from clicklens.ctr.search.model.rough import rough_chances
 from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
 from clicklens.ctr.search.users.interests import interest
-from clicklens.ctr.search.users.pasts import APPLIED, PASSED, Pasts
+from clicklens.ctr.search.users.pasts import APPLIED, PASSED
+from clicklens.ctr.search.views import Views
 from clicklens.ranking.ad_index import AdIndex, Selection
 from clicklens.ranking.ads import RatedAds
 from clicklens.ranking.demand import topics_of
-from clicklens.ranking.near_copies import AdKeys, per_user, repeats_earlier_ad, variety
+from clicklens.ranking.near_copies import AdKeys, are_copies, variety
 from clicklens.ranking.order import in_order
 from clicklens.ranking.search import Ranking, Search
-from clicklens.ranking.shortlist import Queues, highest, ways_to_lead
+from clicklens.ranking.shortlist import Queues, falling, highest, ways_to_lead
 from clicklens.settings import RankingSettings
 
-_WIDE, _NARROW = 4_000, 100
+_WIDE, _NARROW, _DISTINCT = 4_000, 100, 40
 """For a list of up to ten. A longer list takes more."""
-_MORE_FOR_STRANGERS = 4  # times `_NARROW`, for a varied list to choose from
+_WITH_COPIES, _FOR_STRANGERS = 20, 5  # times `_NARROW`: at most, and for a varied list
+_IN_CONTEXT = 2  # times `_WIDE`, since the first pass knows no context
 _NONE = np.zeros(0, int)
 
 
@@ -62,64 +66,62 @@ class OpenAds:
         assert search.top
         scale, waiting = max(search.top / 10, 1), np.arange(len(applied))
         while len(waiting):
-            wide, narrow = round(_WIDE * scale), round(_NARROW * scale)
-            found = self._shortlist(waiting, search.past, applied, wide, narrow)
+            lists = [self._candidates(search, user, applied[user], scale) for user in waiting]
+            places, likings = map(np.concatenate, zip(*lists, strict=True))
+            user = waiting.repeat([len(own) for own, _ in lists])
+            found = replace(self._at(places), user=user, interest=likings)
             listed = JobList(self.index, search, self.rules, found)
             lengths = np.bincount(listed.users, minlength=len(applied))[waiting]
-            waiting = waiting[(lengths < search.top) & (narrow < self._size)]
+            waiting = waiting[(lengths < search.top) & (_NARROW * scale < self._size)]
             yield listed.without(waiting)
             scale *= 4
 
-    def _shortlist(
-        self, users: Ints, pasts: Pasts | None, applied: Sequence[Ints], wide: int, narrow: int
-    ) -> "Shortlist":
-        places, likings, done, clicked = [], [], [], []
-        for user in users:
-            done.append(per_user(user, applied[user].ravel()))
-            count = narrow + applied[user].shape[1]
-            if pasts is None or pasts.first[user] == pasts.end[user]:
-                places.append(self._for_stranger(count + narrow * _MORE_FOR_STRANGERS))
-                likings.append(np.ones(len(places[-1]), np.float32))
-                continue
-            ad, kind = (
-                column[pasts.first[user] : pasts.end[user]]
-                for column in (pasts.events.ad, pasts.events.kind)
-            )
-            clicked.append(per_user(user, pasts.profiles.keys[ad[kind != PASSED], 0]))
-            shown, count = pasts.profiles.topics[ad[kind != APPLIED]], count + len(clicked[-1])
-            own, liking = self._for_user(shown, max(wide, count), count)
-            places.append(own)
-            likings.append(liking)
-        user = users.repeat(list(map(len, places)))
-        every, liking = np.concatenate(places), np.concatenate(likings)
-        ads = self._at(every)
-        is_new = ~np.isin(per_user(user, ads.keys.identities), np.concatenate(done)).any(axis=0)
-        if clicked:
-            is_new &= ~np.isin(per_user(user, ads.gather(_profile_key)), np.concatenate(clicked))
-        return replace(self._at(every[is_new]), user=user[is_new], interest=liking[is_new])
+    def _candidates(
+        self, search: Search, user: int, applied: Ints, scale: float
+    ) -> tuple[Ints, Floats]:
+        """The places of the ads that get the whole model, and the user's interest in each."""
+        wide = round(_WIDE * scale * (_IN_CONTEXT if any(search.context.values()) else 1))
+        pasts, every, narrow = search.past, self._all, round(_NARROW * scale)
+        left_out = [(every.keys.job, applied[0]), (every.keys.ad, applied[1])]
+        if pasts is None or pasts.first[user] == pasts.end[user]:
+            narrow, places = narrow * _FOR_STRANGERS, self._for_stranger(wide)
+            liking: Floats = np.ones(len(places), np.float32)
+        else:
+            own = pasts.events.take(slice(pasts.first[user], pasts.end[user]))
+            left_out.append((every.profile_keys, pasts.profiles.keys[own.ad[own.kind != PASSED], 0]))
+            shown = pasts.profiles.topics[own.ad[own.kind != APPLIED]]
+            places, liking = self._for_user(shown, wide)
+        for keys, unwanted in left_out:
+            if len(unwanted):
+                is_new = ~np.isin(keys.take(places), unwanted)
+                places, liking = places[is_new], liking[is_new]
+        if any(search.context.values()):
+            ways = self._at(places).merits(self.rules, search.context)
+        else:
+            ways = [merits.take(places) for merits in self._merits]
+        is_kept = np.zeros(len(places), bool)
+        for merits in ways:
+            order = falling(merits * liking)[: narrow * _WITH_COPIES]
+            rows, distinct = places[order], round(_DISTINCT * scale)
+            is_kept[order[: len(are_copies(every.keys, every.topics, rows, narrow, distinct))]] = True
+        return places[is_kept], liking[is_kept]
 
-    def _for_user(self, shown: Ints, wide: int, count: int) -> tuple[Ints, Floats]:
-        """The places, and the interest in each of a user who was `shown` ads with these topics."""
+    def _for_user(self, shown: Ints, wide: int) -> tuple[Ints, Floats]:
+        """For a user who was `shown` ads with these topics."""
         model, traffic = self.index.search_model, self.index.require_traffic()
         assert model and model.users
         liked = partial(interest, shown=shown, prior=model.users.interest_prior)
-        places, likings = [], []
-        if is_large := self._size > wide:
-            rough = liked(traffic.sample, traffic.usual, np.arange(len(traffic.sample)))
-        for way, merits in enumerate(self._merits):
-            own = self._queues[way].highest(rough, wide) if is_large else np.arange(self._size)
-            liking = liked(self._all.topics, self._all.usual, own)
-            best = highest(merits.take(own) * liking, count)
-            places.append(own[best])
-            likings.append(liking[best])
-        distinct, firsts = np.unique(np.concatenate(places), return_index=True)
-        return distinct, np.concatenate(likings)[firsts]
+        if self._size > wide:
+            rough = liked(traffic.landmarks, traffic.usual, np.arange(len(traffic.landmarks)))
+            places = _union([queues.highest(rough, wide) for queues in self._queues])
+        else:
+            places = np.arange(self._size)
+        return places, liked(self._all.topics, self._all.usual, places)
 
-    def _for_stranger(self, count: int) -> Ints:
-        if count not in self._for_strangers:
-            best = [highest(merits, count) for merits in self._merits]
-            self._for_strangers[count] = np.unique(np.concatenate(best))
-        return self._for_strangers[count]
+    def _for_stranger(self, wide: int) -> Ints:
+        if wide not in self._for_strangers:
+            self._for_strangers[wide] = _union([highest(one, wide) for one in self._merits])
+        return self._for_strangers[wide]
 
     def _at(self, places: Ints) -> "Shortlist":
         selections, start = [], 0
@@ -140,25 +142,13 @@ class OpenAds:
 
     @cached_property
     def _merits(self) -> list[Floats]:
-        """The `ways_to_lead`, for an average user."""
-        model, every = self.index.search_model, self._all
-
-        def rates(ads: RatedAds) -> Floats:
-            own = [ads.adjusted_ctr]
-            if model and isinstance(ads.searchable, PreparedAds):
-                first, *others = model.rates(ads.searchable.terms)
-                own = [first if self.rules.formula == "click_chance" else own[0], *others]
-            return np.column_stack([self.index.listings(ads).shown * own[0], *own[1:]])
-
-        merit, *others = every.gather(rates).T
-        bid, conversion = every.gather(lambda ads: ads.bid), others[0] if others else None
-        return [one.astype(np.float32) for one in ways_to_lead(merit, bid, self.rules, conversion)]
+        return self._all.merits(self.rules, {})
 
     @cached_property
     def _queues(self) -> list[Queues]:
-        """The `_merits`, by the nearest sampled view."""
+        """The `_merits`, by the nearest landmark."""
         nearest = self._all.gather(lambda ads: self.index.listings(ads).nearest)
-        groups = len(self.index.require_traffic().sample)
+        groups = len(self.index.require_traffic().landmarks)
         return [Queues.of(merits, nearest, groups) for merits in self._merits]
 
     @cached_property
@@ -181,6 +171,28 @@ class Shortlist:
             return column(self.index.board)[:0]
         parts = [column(one.ads).take(one.rows, axis=0) for one in self.selections]
         return parts[0] if len(parts) == 1 else np.concatenate(parts).take(self._order, axis=0)
+
+    def merits(self, rules: RankingSettings, context: Mapping[str, str | None]) -> list[Floats]:
+        """The `ways_to_lead` for a stranger, roughly."""
+        index, model = self.index, self.index.search_model
+        chances = np.ones((2, sum(len(one.rows) for one in self.selections)), np.float32)
+        for one in self.selections:
+            if model and isinstance(ads := one.ads.searchable, PreparedAds):
+                views = Views.of_search(one.rows, "", index.next_day, context)
+                own = rough_chances(model, ads, views, ads.index.alike([], one.rows))
+                chances[: len(own), one.places] = own
+        if model is None or rules.formula == "relevance":
+            chances[0] = self.gather(lambda ads: ads.adjusted_ctr)
+        bid = self.gather(lambda ads: ads.bid)
+        return ways_to_lead(self.shown * chances[0], bid, rules, chances[1])
+
+    @cached_property
+    def shown(self) -> Floats:
+        return self.gather(lambda ads: self.index.listings(ads).shown)
+
+    @cached_property
+    def profile_keys(self) -> Ints:
+        return self.gather(_profile_key)
 
     @cached_property
     def keys(self) -> AdKeys:
@@ -243,20 +255,17 @@ class JobList(Ranking):
         merit = self._relevance * self._rate
         rules = self._rules.model_copy(update={"sponsored_slots": ()})
         order = in_order(user, [merit], self._bid, rules, self._conversion)
-        order = order[~repeats_earlier_ad(user, found.keys.take(order), found.topics[order])]
         self._is_kept = np.zeros(self.candidates, bool)
-        self._is_kept[order] = True
+        for own in np.split(order, np.flatnonzero(np.diff(user)) + 1):
+            self._is_kept[own] = ~are_copies(found.keys, found.topics, own, len(own))
+        order = order[self._is_kept[order]]
         varied = order[~past.is_known[user[order]]] if past else order
         merit[varied] *= variety(user[varied], found.keys.take(varied))
         return [merit]
 
     @cached_property
-    def _shown(self) -> Floats:
-        return self._found.gather(lambda ads: self._ad_index.listings(ads).shown).astype(float)
-
-    @cached_property
     def _relevance(self) -> Floats:
-        return self._shown * self._found.interest
+        return self._found.shown.astype(float) * self._found.interest
 
     def _ordered(self, rules: RankingSettings) -> Ints:
         """A user's near-copies form a second page, which is cut off."""
@@ -266,9 +275,14 @@ class JobList(Ranking):
     def _log_factors(self) -> dict[str, Floats]:
         return {
             "the user's line of work": np.log(self._found.interest),
-            "found by searches": np.log(self._shown),
+            "found by searches": np.log(self._found.shown, dtype=float),
             **super()._log_factors(),
         }
+
+
+def _union(places: list[Ints]) -> Ints:
+    every = np.sort(np.concatenate(places))
+    return every[np.diff(every, prepend=-1) > 0] if len(places) > 1 else every
 
 
 def _profile_key(ads: RatedAds) -> Ints:

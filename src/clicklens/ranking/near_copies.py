@@ -17,11 +17,12 @@ from clicklens.ctr.search.matching.keys import keys_of
 from clicklens.ctr.search.model.traits import job_keys
 from clicklens.ctr.search.users.profiles import UNIT
 from clicklens.ctr.text.words import Text, Vocabulary
+from clicklens.threads import lazy_kernel
 
 _REFERENCE = re.compile(r"(\d\D*){3}")
 _LONG_WORDS = 20  # many different jobs may share a shorter description
 _SAME_TOPICS = 0.97 * UNIT**2
-_ODD, _ROWS_AT_ONCE = np.uint32(0x9E3779B1), 100
+_ODD = np.uint32(0x9E3779B1)
 
 
 @storable("ad_keys")
@@ -62,28 +63,49 @@ class AdKeys:
         return np.stack([self.job, self.ad])
 
 
-def repeats_earlier_ad(user: Ints, keys: AdKeys, topics: Ints) -> Mask:
-    """Near-copies share two of employer, title and description, or the employer and the topics.
+def are_copies(keys: AdKeys, topics: Ints, rows: Ints, least: int, originals: int = 0) -> Mask:
+    """Whether each of the `rows` is a near-copy of an earlier one.
 
-    The ads are those of several lists, one after the other. `user` says whose list each is on.
+    Near-copies share two of employer, title and description, or the employer and the topics. The
+    result ends once it has the `least` length, and that many `originals`, which repeat no ad.
     """
-    title, body, employer = keys.title, keys.long_body, keys.employer
-    pairs = (employer, title), (employer, body), (title, body)
-    shared = [keys.ad, *((one * _ODD + other) * (one > 0) * (other > 0) for one, other in pairs)]
-    is_copy: Mask = np.any([_earlier_with_key(user, one) > 0 for one in shared], axis=0)
-    employers = per_user(user, employer)
-    rows = np.flatnonzero(~is_copy & (employer > 0) & bool(topics.size))
-    rows = rows[employers[rows].argsort(kind="stable")]
-    employers, vectors = employers[rows], topics[rows].astype(np.float32)
-    # An employer's ads on a list now stand together, so each is compared with a few before it.
-    firsts = employers.searchsorted(employers)
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        own, others = slice(start, end := start + _ROWS_AT_ONCE), slice(firsts[start], end)
-        is_alike = vectors[own] @ vectors[others].T > _SAME_TOPICS
-        later, other = np.divmod(np.flatnonzero(is_alike), is_alike.shape[1])
-        later, other = later + start, other + firsts[start]
-        is_copy[rows[later[(other < later) & (other >= firsts[later])]]] = True
-    return is_copy
+    columns = keys.ad, keys.employer, keys.title, keys.long_body
+    return _are_copies(columns, topics, rows.astype(int, copy=False), least, originals)
+
+
+@lazy_kernel
+def _are_copies(
+    keys: tuple[Ints, Ints, Ints, Ints], topics: Ints, rows: Ints, least: int, originals: int
+) -> Mask:
+    slots = 4 * len(rows) + 1
+    tables, places = np.zeros((5, slots), np.uint64), np.empty((5, slots), np.int32)
+
+    def met_at(kind: int, one: np.uint32, other: np.uint32, place: int) -> int:
+        """Where the pair was last met, or -1. Each kind of pair has a hash table."""
+        key = np.uint64(one) << np.uint64(32) | np.uint64(other)
+        slot, last = np.int64(one ^ other * _ODD) % slots, -1
+        if one and other:
+            while tables[kind, slot] and tables[kind, slot] != key:
+                slot = (slot + 1) % slots
+            last = places[kind, slot] if tables[kind, slot] else -1
+            tables[kind, slot], places[kind, slot] = key, place
+        return last
+
+    is_copy, before, size = np.zeros(len(rows), np.bool_), np.empty(len(rows), np.int64), 0
+    while size < len(rows) and (size < least or originals > 0):
+        row = rows[size]
+        employer, title, body = keys[1][row], keys[2][row], keys[3][row]
+        pairs = (keys[0][row], _ODD), (employer, title), (employer, body), (title, body)
+        for kind in range(len(pairs)):
+            is_copy[size] |= met_at(kind, pairs[kind][0], pairs[kind][1], size) >= 0
+        earlier = before[size] = met_at(4, employer, _ODD, size)
+        while earlier >= 0 and not is_copy[size]:  # the employer's other ads
+            product = 0
+            for topic in range(topics.shape[1]):
+                product += topics[row, topic] * topics[rows[earlier], topic]
+            is_copy[size], earlier = product > _SAME_TOPICS, before[earlier]
+        originals, size = originals - (not is_copy[size]), size + 1
+    return is_copy[:size]
 
 
 def variety(user: Ints, keys: AdKeys) -> Floats:
@@ -93,13 +115,8 @@ def variety(user: Ints, keys: AdKeys) -> Floats:
     return factors
 
 
-def per_user(user: Ints, keys: Ints) -> Ints:
-    """32-bit keys, widened so that no two users share one."""
-    return user.astype(np.int64) << 32 | keys
-
-
 def _earlier_with_key(user: Ints, keys: Ints) -> Ints:
-    own, counts = per_user(user, keys), np.empty(len(keys), int)
+    own, counts = user.astype(np.int64) << 32 | keys, np.empty(len(keys), int)
     order = own.argsort(kind="stable")
     ordered, places = own[order], np.arange(len(keys))
     counts[order] = places - np.maximum.accumulate(places * (ordered != np.roll(ordered, 1)))

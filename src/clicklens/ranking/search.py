@@ -17,7 +17,7 @@ import numpy as np
 
 from clicklens.ctr.arrays import Floats, Ints, blocks
 from clicklens.ctr.search.model.factor import Prediction
-from clicklens.ctr.search.model.rough import rough_logits
+from clicklens.ctr.search.model.rough import rough_chances
 from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
 from clicklens.ctr.search.users.pasts import Pasts
 from clicklens.ctr.search.users.user_model import PERSONAL_PARTS
@@ -32,7 +32,9 @@ from clicklens.settings import RankingSettings
 BRIEF = ("job_id", "click_chance", "application_chance", "bid", "score")
 EXPLAINED = ("job_id", "title", "relevance", "adjusted_ctr", *BRIEF[1:], "why")
 
-_SHORTLIST, _FOR_EACH_LISTED, _SAMPLE = 1_500, 30, 300
+_SHORTLIST, _FOR_EACH_LISTED, _SAMPLE = 1_000, 30, 200
+_EXACT = 3  # times the shortlist. Up to so many matches are all scored.
+_FOR_USERS = 3  # times the shortlist, since a rough merit knows nothing of the user
 _REASONS = 3
 _NOTABLE = 5  # per cent. A change that the user's past makes is named from this size on.
 _LEAST_FACTOR = 1e-3  # of the largest. It stands for a factor of 0, which has no logarithm.
@@ -71,7 +73,9 @@ class Ranking:
         self._luck = self._draws(found, search.random) if search.random else None
         self._usual: Ints | slice = slice(None)
         if search.job_ids is None and search.top:
-            found = self._shortlist(found, max(_SHORTLIST, _FOR_EACH_LISTED * search.top))
+            size = max(_SHORTLIST, _FOR_EACH_LISTED * search.top)
+            if self.candidates > _EXACT * size:
+                found = self._shortlist(found, size * (_FOR_USERS if search.past else 1))
         self._scored = sum(len(one.rows) for one in found)
         self._selections = [
             Selection(one.ads, one.rows[block], one.places[block])
@@ -135,14 +139,12 @@ class Ranking:
 
     def _shortlist(self, found: list[Selection], size: int) -> list[Selection]:
         """The most promising ads, and an even sample that stands for the average candidate."""
-        if self.candidates <= 2 * size:
-            return found
         shorter, sample, listed = [], [], 0
         for one in found:
             is_kept = np.zeros(len(one.rows), bool)
             is_kept[:: (step := 1 + self.candidates // _SAMPLE)] = True
-            for merit in self._rough_merits(one):
-                is_kept[highest(merit, size)] = True
+            for merit in (ways := self._rough_merits(one)):
+                is_kept[highest(merit, size // len(ways))] = True
             kept = is_kept.nonzero()[0]
             shorter.append(Selection(one.ads, one.rows[kept], listed + np.arange(len(kept))))
             sample.append(shorter[-1].places[kept % step == 0])
@@ -157,10 +159,7 @@ class Ranking:
         alike, luck = one.ads.index.alike(self.words, one.rows), self._luck
         luck, chances = None if luck is None else luck[:, one.places], []
         if model and isinstance(ads, PreparedAds):
-            logits = rough_logits(model, ads, self._views(one.rows), alike)
-            if luck is not None:
-                logits += luck * np.sqrt([terms.variance[one.rows] for terms in ads.terms])
-            chances = list(1 / (1 + np.exp(-logits)))
+            chances = list(rough_chances(model, ads, self._views(one.rows), alike, luck))
         if self.by_relevance:
             chances[:1] = [one.ads.adjusted_ctr[one.rows] if luck is None else luck[0]]
         if needs_relevance(model, self._rules):

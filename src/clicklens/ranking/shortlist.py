@@ -1,7 +1,4 @@
-"""Choosing, by a rough merit, the few of many ads that get the whole model and the one order.
-
-A search's rough merit is that of ctr/search/model/rough.py. A list's is in lists.py.
-"""
+"""Choosing, by a rough merit, the few of many ads that get the whole model and the one order."""
 
 from dataclasses import dataclass
 
@@ -13,7 +10,7 @@ from clicklens.settings import RankingSettings
 from clicklens.threads import lazy_kernel
 
 _SAMPLED_ONE_IN = 16
-_STEP, _MOST = 0.95, 1e30  # no product may be infinite
+_STEP, _MOST = 0.9, 1e20  # with a higher bid, a rough merit could be infinite
 
 
 def ways_to_lead(
@@ -23,8 +20,15 @@ def ways_to_lead(
     worth = merit * worth_of_click(rules, conversion)
     if not ((rules.use_bids or rules.sponsored_slots) and bid.any()):
         return [worth]
-    paid = merit * bid if rules.use_bids else worth * (bid > 0)
+    paid = merit * bid.clip(max=_MOST).astype(np.float32) if rules.use_bids else worth * (bid > 0)
     return [paid] if bid.all() else [worth, paid]
+
+
+def falling(values: Floats) -> Ints:
+    """Where the positive values are, the highest first. It is faster than a stable `argsort`."""
+    keys = ~values.astype(np.float32).view(np.int32).astype(int) << 32 | np.arange(len(values))
+    keys.sort()
+    return keys[: keys.searchsorted(-1 << 32)].astype(np.int32)
 
 
 def highest(values: Floats, count: int) -> Ints:
@@ -53,12 +57,10 @@ class Queues:
 
     @classmethod
     def of(cls, values: Floats, group: Ints, groups: int) -> "Queues":
-        """Sorting one number is ten times as fast as `lexsort`. It holds 12 bits of each value."""
-        places, values = np.flatnonzero(values > 0), np.minimum(values, _MOST, dtype=np.float32)
-        falling = ~values[places].view(np.int32) >> 11 & (2**20 - 1)
-        keys = np.sort((group[places].astype(np.int64) << 20 | falling) << 32 | places)
-        places = keys.astype(np.int32)
-        return cls(keys.searchsorted(np.arange(groups + 1) << 52), places, values[places])
+        places = falling(values)
+        places = places[group[places].argsort(kind="stable")]
+        starts = np.append(0, np.bincount(group[places], minlength=groups).cumsum())
+        return cls(starts, places, values[places])
 
     def highest(self, factors: Floats, count: int) -> Ints:
         """Where the values x their groups' factors are highest, without reading the others."""

@@ -1,6 +1,7 @@
 """From the user of a call to the jobs that they may like."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,6 +17,7 @@ from clicklens.ranking.lists import JobList, OpenAds
 from clicklens.ranking.search import Search
 from clicklens.serving.users import Users
 from clicklens.settings import Settings
+from clicklens.threads import cores
 
 _LISTED_AT_ONCE = 1280  # ads
 
@@ -50,14 +52,20 @@ class Lists:
     def of_users(self, ids: Sequence[str], top: int, columns: Sequence[str]) -> Iterator[pa.Table]:
         """The same lists in batches, with `user` as a place in `ids`, `rank` and these columns."""
         size = max(_LISTED_AT_ONCE // top, 1)
-        for start in range(0, len(ids), size):
+
+        def tables(start: int) -> list[pa.Table]:
             batch = ids[start : start + size]
             past = self.users.of_people(batch, self.given)
             search = Search("", given=self.given, top=top, past=past)
-            for listed in self.open_ads.lists_for(search, list(map(self._applied, batch))):
-                if len(listed.users):
-                    places = {"user": start + listed.users, "rank": listed.ranks}
-                    yield pa.table(places | listed.columns(columns))
+            return [
+                pa.table({"user": start + one.users, "rank": one.ranks} | one.columns(columns))
+                for one in self.open_ads.lists_for(search, list(map(self._applied, batch)))
+                if len(one.users)
+            ]
+
+        with ThreadPoolExecutor(cores()) as pool:
+            for batch in pool.map(tables, range(0, len(ids), size)):
+                yield from batch
 
     def _applied(self, user_id: str | None) -> Ints:
         person = self.users.person(user_id)

@@ -72,7 +72,7 @@ class DescribedAds:
 
     def traits(self, rows: Ints | slice) -> dict[str, Keys]:
         pairs = zip(self.trait_names, self.trait_keys, strict=True)
-        return {name: keys[rows] for name, keys in pairs}
+        return {name: keys[rows] if isinstance(rows, slice) else keys.take(rows, axis=0) for name, keys in pairs}
 
     @cached_property
     def groups(self) -> dict[str, Groups]:

@@ -1,4 +1,4 @@
-"""A stranger's logits for very many ads in one search, roughly, at a few nanoseconds an ad.
+"""A stranger's chances for very many ads in one search, roughly, at a few nanoseconds an ad.
 
     rough logit = the ad's stored parts + a term for each group that the ad is in
 
@@ -22,9 +22,12 @@ from clicklens.threads import lazy_kernel
 _OF_MEASURES = {FIT: ["fit", "fit by field"], AGE: ["age"]}
 
 
-def rough_logits(model: SearchModel, ads: PreparedAds, views: Views, by_words: Groups) -> Floats:
-    """Factors x views. `by_words` is the `WordIndex.alike` of the views' ads."""
+def rough_chances(
+    model: SearchModel, ads: PreparedAds, views: Views, by_words: Groups, luck: Floats | None = None
+) -> Floats:
+    """Factors x views. `by_words` is the `WordIndex.alike` of the ads, `luck` as in a draw."""
     features, described = model.features, ads.described
+    keys = described.traits(slice(None))
     shared = traits.of_searches(views, features.context_columns)
     left = [list(factor.view_effects) for factor in model.factors]
 
@@ -38,9 +41,9 @@ def rough_logits(model: SearchModel, ads: PreparedAds, views: Views, by_words: G
             for factor, logit in zip(model.factors, logits, strict=True):
                 factor.add_measures(logit, measures)
         elif name == "place word":
-            found = {"same place": traits.same_place(described.traits(examples)[name], own)}
+            found = {"same place": traits.same_place(keys[name][examples], own)}
         else:
-            found = {name: described.traits(examples)[name]}
+            found = {name: keys[name][examples]}
         found |= shared
         for kinds, logit in zip(left, logits, strict=True):
             for effects in [one for one in kinds if found.keys() >= set(one.kind.traits)]:
@@ -53,7 +56,10 @@ def rough_logits(model: SearchModel, ads: PreparedAds, views: Views, by_words: G
         logit += own.total.take(views.ad) + np.float32(factor.intercept)
     for name, groups in described.groups.items():
         _add(logits, terms(name, groups.examples), groups.codes, views.ad)
-    return logits
+    if luck is not None:
+        logits += luck * np.sqrt([own.variance.take(views.ad) for own in ads.terms])
+    chances: Floats = 1 / (1 + np.exp(-logits.clip(-30, 30)))  # `logistic` is ten times as slow
+    return chances
 
 
 @lazy_kernel

@@ -19,16 +19,16 @@ _LEAST_PRIOR, _MOST_PRIOR = 0.03, 100.0
 
 def interest(topics: Ints, usual: Floats, rows: Ints, shown: Ints, prior: float) -> Floats:
     """In these `rows` of some ads, for a user who was `shown` ads with these topics."""
-    alike, _ = compared(topics, rows, shown)
+    alike, _ = compared(topics, rows, shown, len(shown))
     found: Floats = (alike + prior) / (len(shown) * usual.take(rows) + prior)
     return found
 
 
-def compared(topics: Ints, rows: Ints, shown: Ints) -> tuple[Floats, Ints]:
-    """For these `rows`: the sum of their `likeness` to the `shown` ads, and the nearest of those."""
+def compared(topics: Ints, rows: Ints, shown: Ints, counted: int) -> tuple[Floats, Ints]:
+    """For these `rows`: the summed `likeness` to the first of the `shown`, and the nearest of all."""
     from clicklens.ctr.search.users.tallies import alike_views  # which loads numba
 
-    return alike_views(topics, rows.astype(np.int32, copy=False), shown.astype(np.float32))
+    return alike_views(topics, rows.astype(np.int32, copy=False), shown.astype(np.float32), counted)
 
 
 def likeness(topics: Ints, others: Ints) -> Floats:

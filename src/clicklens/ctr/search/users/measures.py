@@ -21,7 +21,6 @@ from clicklens.ctr.search.users.profiles import OF_TIME, OF_TOPICS, Profiles
 CLICKS, EXPECTED, APPLIED, EXPECTED_APPLIED, SEEN = range(5)
 USUAL, USUAL_APPLIED, EXCESS, EXCESS_APPLIED, PASSED, EXPECTED_PASSED, NOTHING = range(5, 12)
 _ALL, _SAME_AD = 0, OF_TIME  # two of the likenesses
-_USERS_PRIOR = 1.5  # clicks
 
 
 class _Measure(NamedTuple):
@@ -83,17 +82,10 @@ class Measures:
 
     def of(self, ads: Profiles, pasts: Pasts, position: PositionCurve) -> Floats:
         """Measures x views."""
-        from clicklens.ctr.search.users.tallies import tallies  # which loads numba
+        from clicklens.ctr.search.users.tallies import ratios  # which loads numba
 
-        past = pasts.profiles.fields, pasts.events.fields
-        sums = tallies(ads.fields, pasts.first, pasts.end, *past, position.seen, NOTHING + 1)
-        observed, expected = sums[CLICKS:SEEN:2], sums[EXPECTED:SEEN:2]  # clicks and applications
-        readiness = (observed[:, :1] + _USERS_PRIOR) / (expected[:, :1] + _USERS_PRIOR)
-        sums[USUAL:EXCESS] = expected * readiness
-        sums[EXCESS:PASSED] = observed - sums[USUAL:EXCESS]
-        sums[PASSED:NOTHING] = np.maximum(sums[SEEN] - sums[CLICKS:APPLIED], 0)
-        top, bottom = sums.reshape(-1, sums.shape[2]).take(self.rows, axis=0) + self.priors
-        values: Floats = top / bottom
+        past = pasts.first, pasts.end, pasts.profiles.fields, pasts.events.fields
+        values = ratios(ads.fields, *past, position.seen, self.rows, self.priors)
         np.log(values[: self.logs], out=values[: self.logs])
         return values
 
@@ -107,7 +99,7 @@ def _tabled(traits: int, numbers: int, has_applications: bool) -> Measures:
     names = [f"{one.sort} {one.likeness if one.likeness >= OF_TIME else _ALL}" for one in every]
     return Measures(
         np.array([tops, bottoms]),
-        np.array([[one.a for one in every], [one.b for one in every]], np.float32)[..., None],
+        np.array([[one.a for one in every], [one.b for one in every]], np.float32),
         sum(one.is_log for one in every),
         np.unique(names, return_inverse=True)[1],
         np.array([one.likeness == _SAME_AD for one in every]),

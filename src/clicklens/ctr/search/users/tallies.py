@@ -11,12 +11,14 @@ The likenesses, in order:
 import numpy as np
 
 from clicklens.ctr.arrays import Floats, Ints
+from clicklens.ctr.search.users import measures as m
 from clicklens.ctr.search.users.pasts import APPLIED, CLICKED
 from clicklens.ctr.search.users.profiles import OF_TIME, OF_TOPICS, UNIT
 from clicklens.threads import kernel
 
 _HALF_LIFE = 86_400.0  # seconds, back from the user's latest event
-_ADS_AT_ONCE = 128  # so that their likenesses stay in the processor's cache
+_AT_ONCE = 128  # ads, so that their likenesses stay in the processor's cache
+_PRIOR = np.float32(1.5)  # clicks, of the belief that a user clicks as readily as any
 _ONE, _UNITS = np.float32(1), np.float32(UNIT**2)
 
 
@@ -74,6 +76,42 @@ def tallies(
 
 
 @kernel
+def ratios(
+    ads: tuple[Ints, Ints, Ints, Floats],
+    first: Ints,
+    end: Ints,
+    past_ads: tuple[Ints, Ints, Ints, Floats],
+    events: tuple[Ints, Floats, Ints, Ints],
+    seen: Floats,
+    rows: Ints,
+    priors: Floats,
+) -> Floats:
+    """Measures x views, before any logarithm. `rows` and `priors` are those of `Measures`."""
+    values = np.empty((rows.shape[1], len(first)), np.float32)
+    for start in range(0, len(first), _AT_ONCE):
+        own = slice(start, start + _AT_ONCE)
+        some = ads[0][own], ads[1][own], ads[2][own], ads[3][own]
+        sums = tallies(some, first[own], end[own], past_ads, events, seen, m.NOTHING + 1)
+        _, likenesses, views = sums.shape
+        for step in range(2):  # clicks, and applications
+            observed, expected = sums[m.CLICKS + 2 * step], sums[m.EXPECTED + 2 * step]
+            for like in range(likenesses):
+                for view in range(views):
+                    readiness = (observed[0, view] + _PRIOR) / (expected[0, view] + _PRIOR)
+                    usual = sums[m.USUAL + step, like, view] = expected[like, view] * readiness
+                    sums[m.EXCESS + step, like, view] = observed[like, view] - usual
+                for view in range(views):
+                    passed = sums[m.SEEN, like, view] - sums[m.CLICKS + step, like, view]
+                    sums[m.PASSED + step, like, view] = max(passed, np.float32(0))
+        every = sums.reshape(-1, views)
+        for measure in range(len(values)):
+            top, bottom, result = every[rows[0, measure]], every[rows[1, measure]], values[measure, own]
+            for view in range(views):
+                result[view] = (top[view] + priors[0, measure]) / (bottom[view] + priors[1, measure])
+    return values
+
+
+@kernel
 def _compare_keys(keys: Ints, other: Ints, like: Floats) -> None:
     for trait in range(len(other)):
         key = other[trait]
@@ -107,21 +145,23 @@ def _compare_vectors(
 
 
 @kernel
-def alike_views(topics: Ints, rows: Ints, shown: Floats) -> tuple[Floats, Ints]:
+def alike_views(topics: Ints, rows: Ints, shown: Floats, counted: int) -> tuple[Floats, Ints]:
     """The body of `interests.compared`."""
     sums, nearest = np.zeros(len(rows), np.float32), np.zeros(len(rows), np.int32)
-    for start in range(0, len(rows) if shown.size else 0, _ADS_AT_ONCE):
-        own, closest = sums[start : start + _ADS_AT_ONCE], nearest[start : start + _ADS_AT_ONCE]
-        ads = np.empty((len(own), topics.shape[1]), np.float32)
+    width, numbers = np.uint64(topics.shape[1]), topics.ravel()
+    for start in range(0, len(rows) if shown.size else 0, _AT_ONCE):
+        own, closest = sums[start : start + _AT_ONCE], nearest[start : start + _AT_ONCE]
+        ads = np.empty(len(own) * topics.shape[1], np.float32)
         for ad in range(len(own)):
-            vector = topics[rows[start + ad]]
-            for topic in range(len(vector)):
-                ads[ad, topic] = vector[topic]
-        products, most = shown @ ads.T, np.zeros(len(own), np.float32)
+            first, to = np.uint64(rows[start + ad]) * width, np.uint64(ad) * width
+            for topic in range(width):  # with unsigned indices, the loop vectorises
+                ads[to + topic] = numbers[first + topic]
+        products, most = shown @ ads.reshape(len(own), -1).T, np.zeros(len(own), np.float32)
         for view in range(len(shown)):
+            weight = np.float32(view < counted)
             for ad in range(len(own)):
                 cosine = max(products[view, ad], np.float32(0)) / _UNITS
-                own[ad] += (cosine * cosine) * (cosine * cosine)
+                own[ad] += (cosine * cosine) * (cosine * cosine) * weight
                 closest[ad] = max(closest[ad], np.int32(view * (cosine > most[ad])))
                 most[ad] = max(most[ad], cosine)
     return sums, nearest
