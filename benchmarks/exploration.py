@@ -42,14 +42,13 @@ def dated(rows: pa.Table, day: date) -> pa.Table:
 def run_loop(scenario: PageScenario, texts: pa.Table, explore: bool) -> pd.DataFrame:
     """A row for each day and ad: its true clicks, and the attention that each order gives it."""
     random, seen = np.random.default_rng(scenario.seed), np.append(scenario.position_curve, 0)
-    postings, shown, results, models = simulate_pages(scenario, texts).jobs, [], [], None
+    postings, shown, results = simulate_pages(scenario, texts).jobs, [], []
     jobs = Jobs.of(with_extras(postings))
     for day in search_days(scenario, texts):
         if len(shown) < ENGINE_DAYS:
             shown.append(dated(day.show(), day.day))
             continue
-        like = models if len(shown) % WEEK else None
-        models = fit_models(postings, pa.concat_tables(shown), SETTINGS, like=like)
+        models = fit_models(postings, pa.concat_tables(shown), SETTINGS)
         asked = as_views(dated(day.candidates, day.day), jobs)
         [found] = models.search.predict(models.prepare(jobs), asked)
         rows = day.candidates.select(["search_id", "job_id", "ctr"]).to_pandas()

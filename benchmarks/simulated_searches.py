@@ -14,7 +14,7 @@ from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.position.curve import PositionCurve
 from clicklens.ctr.search.model.features import ScoredAds
 from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
-from clicklens.ctr.search.training.fitting import fit_search_model
+from clicklens.ctr.search.training.fitting import SearchFit
 from clicklens.ctr.search.views import LoggedViews, Views
 from clicklens.settings import Settings
 
@@ -45,7 +45,6 @@ def fit_models(
     views: pa.Table,
     settings: Settings,
     curve: PositionCurve | None = None,
-    like: Models | None = None,
 ) -> Models:
     """As a night's run would, but with no validation."""
     rows = (
@@ -58,4 +57,4 @@ def fit_models(
     scored = ScoredAds(window.jobs, part_names(ad), logit_parts(ad, window.jobs), shifts)
     counts = (rows[name].to_numpy().astype(float) for name in ("views", "clicks"))
     logged, curve = LoggedViews(as_views(rows, window.jobs), *counts), curve or ad.position
-    return Models(ad, fit_search_model(scored, logged, curve, settings, like=like and like.search))
+    return Models(ad, SearchFit(scored, logged, curve, settings).model())

@@ -1,14 +1,7 @@
 -- One row per day, variant and visitor, who is a user or else one search. `variant` is null for
 -- pages that name several. A click earns the bid that its job had on the day.
 -- `view_keys` are those of the clicked views, by which visits.sql finds later applications.
-with bids as (
-    select job_id, bid
-    from job_history
-    where valid_from <= getvariable('first_day')
-        and (valid_to is null or valid_to > getvariable('first_day'))
-),
-
-pages as (
+with pages as (
     select
         day,
         search_id,
@@ -18,7 +11,8 @@ pages as (
         coalesce(sum(bid) filter (clicked), 0) as revenue,
         list(view_key) filter (clicked) as view_keys
     from page_views
-    left join bids using (job_id)
+    left join (select job_id, bid, valid_from, valid_to from job_history where bid > 0) as bids
+        on bids.job_id = page_views.job_id and valid_from <= day and day < coalesce(valid_to, 'infinity')
     group by day, search_id, query
     having count(variant) > 0
 )

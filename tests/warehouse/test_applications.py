@@ -124,7 +124,7 @@ def test_a_day_sees_no_later_application(make_board):
         return warehouse.snapshot(march(day), 28), users_digest(warehouse, days, march(day))
 
     def applied(last):
-        with board.warehouse.pages(march(1), march(last)) as pages:
+        with board.warehouse.pages([march(1)], march(last)) as pages:
             return pages.execute("select search_id from page_views where applied").fetchall()
 
     before = {day: state(day) for day in (2, 3)}

@@ -8,7 +8,6 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from clicklens.warehouse import DayTotals
-from clicklens.warehouse.days import rebuilding
 
 FIRST, SECOND, THIRD = (date(2026, 3, day) for day in (1, 2, 3))
 
@@ -152,7 +151,7 @@ def test_any_order_repetition_or_splitting_of_events_gives_the_same_days(
         cuts = [0, *sorted(draw.sample(range(1, len(rows)), 2)), len(rows)]
         files += [(kind, rows[start:end]) for start, end in itertools.pairwise(cuts)]
     draw.shuffle(files)
-    monkeypatch.setattr(rebuilding, "BATCH_ROWS", draw.choice([150, 10_000]))
+    monkeypatch.setattr("clicklens.warehouse.days.events.BATCH_ROWS", draw.choice([150, 10_000]))
     for number, (kind, rows) in enumerate(files):
         untidy.drop(f"{kind}_{number}.csv", *rows)
         if draw.random() < 0.5:

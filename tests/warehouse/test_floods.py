@@ -123,7 +123,7 @@ def test_those_who_were_left_out_stay_out_once_forgotten(make_board, views_lack,
     assert (learned(board), board.warehouse.totals(DAY)) == before
     make_board().ingest(reload=True)
     assert (learned(board), board.warehouse.totals(DAY)) == before
-    with board.warehouse.pages(DAY, DAY) as pages:
+    with board.warehouse.pages([DAY], DAY) as pages:
         users = pages.sql("select unnest([user_id, actor]) from judged_views").fetchall()
     assert all(user is None or re.fullmatch(r"u\d+", user) for (user,) in users)
     for path in board.workspace.warehouse.rglob("*.parquet"):

@@ -18,7 +18,7 @@ def by_context(board):
 
 
 def pages(board, last=SECOND):
-    with board.warehouse.pages(FIRST, last) as connection:
+    with board.warehouse.pages([FIRST], last) as connection:
         rows = """select list(job_id || if(clicked, '*', '') order by position)
             from page_views group by day, search_id order by 1"""
         return [" ".join(page) for (page,) in connection.execute(rows).fetchall()]
@@ -76,7 +76,7 @@ def test_a_sampled_page_has_one_query_and_shows_each_job_once(board):
     clicks = ["s1,d", "s2,a", "s3,b", "s4,a"]
     board.drop("clicks.csv", *(f"@1T10:01:00,{click}" for click in clicks), header=CLICKS)
     board.ingest()
-    with board.warehouse.pages(FIRST, FIRST) as connection:
+    with board.warehouse.pages([FIRST], FIRST) as connection:
         counts, rows = sample_pages(connection)
     assert counts == PageCounts(with_several_ads=4, with_positions=3)
     shown = rows.group_by("page", use_threads=False).aggregate(

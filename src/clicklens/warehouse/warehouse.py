@@ -1,7 +1,7 @@
 """The warehouse as one catalog describes it. Later commits do not change what it shows."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -172,14 +172,14 @@ class Warehouse:
             yield session.connection
 
     @contextmanager
-    def pages(self, day: date, last: date) -> Iterator[DuckDBPyConnection]:
-        """The view `page_views`: each view of `day` with its page, as at the end of `last`."""
-        with self.session(day, last) as session:
+    def pages(self, days: Collection[date], last: date) -> Iterator[DuckDBPyConnection]:
+        """The view `page_views`: these days' views with their pages, as at the end of `last`."""
+        with self.session(min(days), last) as session:
             session.show("job_history", "job_history", self.catalog.history())
             session.run("md5_64")
-            judge_events(session, self.catalog, {day}, self.context.settings.floods)
-            session.compute("shared_view_ids")
-            find_applied_views(session, self.catalog, [day], last)
+            judge_events(session, self.catalog, days, self.context.settings.floods)
+            session.compute("named_pages")
+            find_applied_views(session, self.catalog, days, last)
             session.define("paged_views", "page_views")
             yield session.connection
 

@@ -16,7 +16,7 @@ from clicklens.ctr.position.curve import PositionCurve
 from clicklens.ctr.search.model.factor import averaging_shift
 from clicklens.ctr.search.model.features import ScoredAds
 from clicklens.ctr.search.training.delays import Delays
-from clicklens.ctr.search.training.fitting import fit_search_model
+from clicklens.ctr.search.training.fitting import SearchFit
 from clicklens.ctr.search.training.loss import SeenBinomial
 from clicklens.ctr.search.views import Labels, LoggedViews, Views
 from clicklens.ctr.simulator import true_lift
@@ -126,7 +126,7 @@ def test_a_place_that_the_logs_never_showed_is_still_near_its_own_jobs(defaults)
     clicks = 1.0 * (random.random(6000) < np.where(home == ad % 31, 0.3, 0.1))
     scored = ScoredAds(jobs, ["wording"], np.zeros((310, 1)), np.zeros(310))
     logged = LoggedViews(views, np.ones(6000), clicks)
-    model = fit_search_model(scored, logged, PositionCurve.flat("not logged"), defaults)
+    model = SearchFit(scored, logged, PositionCurve.flat("not logged"), defaults).model()
     near, far = search(
         model, model.prepare(jobs, scored.parts), [0, 1], "any", location="town0"
     ).chance
@@ -150,7 +150,7 @@ def test_priors_are_learned_from_jobs_without_text(defaults):
     views = Views(np.arange(1200), np.full(1200, 740_000), np.zeros(1, int), Labels.one("any"))
     logged = LoggedViews(views, np.full(1200, 500.0), random.binomial(500, expit(logits)) * 1.0)
     scored = ScoredAds(jobs, ["wording"], np.zeros((1200, 1)), np.zeros(1200))
-    model = fit_search_model(scored, logged, PositionCurve.flat("not logged"), defaults)
+    model = SearchFit(scored, logged, PositionCurve.flat("not logged"), defaults).model()
     sigmas = {effects.kind.name: effects.sigma for effects in model.factors[0].effects}
     assert sigmas["column employer"] == pytest.approx(0.6, rel=0.15)
     own = np.sqrt(sum(sigmas.get(name, 0) ** 2 for name in ("ad", "job", "ad × query")))

@@ -62,6 +62,6 @@ def test_histories_keep_a_persons_latest_events_and_no_crowds(user):
         )
         histories = gather_histories(connection, pa.chunked_array([["a", "b"]]), salt="s")
     events, owner = histories.of_users(["nobody", "3999", "everyone", user])
-    assert np.bincount(owner).tolist() == [0, 1, 0, MOST_EVENTS + 1]
-    assert events.time[[1, -2, -1]].tolist() == [1e9 + 101, 1e9 + 600, 2e9]
+    assert np.bincount(owner).tolist() == [0, 1, 0, MOST_EVENTS]
+    assert events.time[[1, -2, -1]].tolist() == [1e9 + 102, 1e9 + 600, 2e9]
     assert events.kind[-2:].tolist() == [CLICKED, APPLIED] and set(events.ad) == {1}

@@ -20,6 +20,7 @@ such feedback, the two are merged into one, in which those errors cancel.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -83,12 +84,15 @@ def estimate_effects(rows: pa.Table, worst_power_error: float) -> PositionEffect
     design = _design(position, rows["age"].to_numpy())
     views, clicks = rows["views"].to_numpy(), rows["clicks"].to_numpy()
     comparisons = [_SAME_DAY, *([] if has_feedback(rows) else [_SAME_SEARCH]), _SAME_JOB]
-    nesting = _nesting(rows, comparisons)
+    bounds = [
+        np.append(at, len(rows)) for at in [np.arange(len(rows)), *_nesting(rows, comparisons)]
+    ]
     prior, bias = _prior_precision(log_position), _bias(log_position)
 
     effects = np.concatenate([-_USUAL_POWER * log_position, np.zeros(len(_AGE_KNOTS))])
     for _ in range(_NEWTON_STEPS):
-        scores = _scores(design, views * np.exp(design @ effects), clicks, nesting)
+        exposure = views * np.exp(design @ effects)
+        scores = [_scores(Entries.of(design), exposure, clicks, *two) for two in pairwise(bounds)]
         gradient, information = -prior @ effects, prior
         for (own_gradient, own_information), (_, size) in zip(scores, comparisons, strict=True):
             discount = np.linalg.inv(np.eye(len(effects)) + own_information @ bias * size**2)
@@ -115,6 +119,7 @@ def has_feedback(rows: pa.Table) -> bool:
     while the pace of sinking is steady.
     """
     days, searches = _nesting(rows, [_SAME_DAY, _SAME_SEARCH])
+    searches = days.searchsorted(searches)
     views, position = rows["views"].to_numpy(), rows["position"].to_numpy()
     per_row = views, views * position**-_USUAL_POWER, rows["clicks"].to_numpy()
     views, exposure, clicks = (np.add.reduceat(column, days) for column in per_row)
@@ -138,44 +143,55 @@ def _design(position: Ints, age: Ints) -> Sparse:
 
 
 def _nesting(rows: pa.Table, comparisons: list[_Comparison]) -> list[Ints]:
-    """For each comparison, where each of its sets begins among the sets of the one before."""
-    nesting: list[Ints] = []
-    firsts = np.arange(len(rows))
-    for names, _ in comparisons:
-        keys = np.column_stack([rows[name].to_numpy()[firsts] for name in names])
-        nesting.append(np.flatnonzero(np.r_[True, (keys[1:] != keys[:-1]).any(axis=1)]))
-        firsts = firsts[nesting[-1]]
-    return nesting
-
-
-def _scores(
-    design: Sparse, exposure: Floats, clicks: Floats, nesting: list[Ints]
-) -> list[tuple[Floats, Floats]]:
-    """Each comparison's gradient and Fisher information. Its sets are the next one's members."""
-    scores: list[tuple[Floats, Floats]] = []
-    for starts in nesting:
-        bounds = np.append(starts, len(exposure))
-        set_exposure, set_clicks = (np.add.reduceat(part, starts) for part in (exposure, clicks))
-        shares = ratio(exposure, np.repeat(set_exposure, np.diff(bounds)))
-        expected = shares * np.repeat(set_clicks, np.diff(bounds))
-        means = sparse.csr_array((shares, np.arange(len(shares)), bounds)) @ design
-        information = _gram(Entries.of(design), expected) - _gram(Entries.of(means), set_clicks)
-        scores.append(((clicks - expected) @ design, information))
-        design, exposure, clicks = means, set_exposure, set_clicks
-    return scores
+    """For each comparison, the rows at which its sets begin. They are members of the next one's."""
+    begins, nesting = np.arange(len(rows)) == 0, []
+    for names, _ in reversed(comparisons):
+        for key in (rows[name].to_numpy() for name in names):
+            begins[1:] |= key[1:] != key[:-1]
+        nesting.append(np.flatnonzero(begins))
+    return nesting[::-1]
 
 
 @lazy_kernel
-def _gram(design: Entries, weights: Floats) -> Floats:
-    """X' diag(weights) X, where most weights are 0."""
+def _scores(
+    design: Entries, exposure: Floats, clicks: Floats, members: Ints, sets: Ints
+) -> tuple[Floats, Floats]:
+    """One comparison's gradient and Fisher information. `members` and `sets` are rows' bounds.
+
+    A set's clicks fall on its members in proportion to their exposure. So its information is its
+    clicks times the covariance of its members' mean columns.
+    """
     starts, columns, values, width = design
-    gram = np.zeros((width, width))
-    for row, weight in enumerate(weights):
-        if weight:
-            for one in range(starts[row], starts[row + 1]):
-                for other in range(starts[row], starts[row + 1]):
-                    gram[columns[one], columns[other]] += weight * values[one] * values[other]
-    return gram
+    gradient, information = np.zeros(width), np.zeros((width, width))
+    of_set, of_member, member = np.zeros(width), np.zeros(width), 0
+    for at in range(len(sets) - 1):
+        first, set_clicks, set_exposure = member, 0.0, 0.0
+        for row in range(sets[at], sets[at + 1]):
+            set_clicks, set_exposure = set_clicks + clicks[row], set_exposure + exposure[row]
+        while members[member] < sets[at + 1]:
+            member += 1
+        if not set_clicks or member - first == 1:
+            continue
+        of_set[:] = 0
+        for one in range(first, member):
+            of_member[:], own_clicks, own_exposure = 0, 0.0, 0.0
+            for row in range(members[one], members[one + 1]):
+                own_clicks, own_exposure = own_clicks + clicks[row], own_exposure + exposure[row]
+                for entry in range(starts[row], starts[row + 1]):
+                    of_member[columns[entry]] += exposure[row] * values[entry]
+            for i in range(width):
+                if of_member[i]:
+                    mean = of_member[i] / own_exposure
+                    of_set[i] += of_member[i] / set_exposure
+                    gradient[i] += (own_clicks - own_exposure * set_clicks / set_exposure) * mean
+                    weight = mean * set_clicks / set_exposure
+                    for j in range(width):
+                        information[i, j] += weight * of_member[j]
+        for i in range(width):
+            if of_set[i]:
+                for j in range(width):
+                    information[i, j] -= set_clicks * of_set[i] * of_set[j]
+    return gradient, information
 
 
 def _prior_precision(log_position: Floats) -> Floats:

@@ -74,7 +74,7 @@ def replay_pages(warehouse: Warehouse, models: dict[date, Artifact]) -> Replay:
     """
     counts, days, searches = [], {}, []
     for day, model in models.items():
-        with warehouse.pages(day, max(models)) as connection:
+        with warehouse.pages([day], max(models)) as connection:
             count, rows = sample_pages(connection)
         counts.append(astuple(count))
         if not len(rows):

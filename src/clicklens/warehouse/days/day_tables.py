@@ -5,6 +5,7 @@ A table's name starts with a digest of the events that it was made from, and end
 It may hold users' ids, so `forget` and the expiry of events delete those whose events have changed.
 """
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 from datetime import date
@@ -16,32 +17,46 @@ from clicklens.atomic import checksum, is_intact, replacing
 from clicklens.sql import query
 from clicklens.store.artifacts import digest
 from clicklens.store.workspace import Workspace
-from clicklens.warehouse.days.events import shifted
+from clicklens.warehouse.days.events import batches_of_days, shifted
+from clicklens.warehouse.storage.building import PARQUET_OPTIONS
 from clicklens.warehouse.storage.catalog import Catalog
 from clicklens.warehouse.storage.parts import path_literal
 from clicklens.warehouse.storage.session import Session
 
-Judge = Callable[[date], AbstractContextManager[duckdb.DuckDBPyConnection]]
-"""Gives a connection on which a day's table can be selected."""
+_PARQUET = ", ".join([*PARQUET_OPTIONS, "preserve_order false"])
+
+Judge = Callable[[list[date]], AbstractContextManager[duckdb.DuckDBPyConnection]]
+"""Gives a connection on which some days' rows of a table can be selected."""
 
 
 def show_day_tables(
     session: Session, catalog: Catalog, name: str, keys: Mapping[date, object], judge: Judge
 ) -> None:
     """Define `name` as that query's rows on each day. A key holds what else they depend on."""
-    workspace, sql, tables = session.workspace, query(f"warehouse/{name}"), []
-    for day, key in keys.items():
-        # The hashes in a table are good for one version of DuckDB.
-        stem = f"{_events_digest(catalog, day)}-{digest([sql, key, duckdb.__version__])}"
-        if not (path := _find(workspace.day_tables / str(day), stem)):
-            with judge(day) as connection:
-                if not (path := _keep(connection.sql(sql), workspace, day, stem)):
-                    table = f"{name}_{day:%Y%m%d}"
-                    rows = connection.sql(sql).to_arrow_reader()
-                    session.connection.from_arrow(rows).create(table)
-        tables.append(
-            f"read_parquet({path_literal(path)}, hive_partitioning = false)" if path else table
-        )
+    workspace, sql = session.workspace, query(f"warehouse/{name}")
+    # The hashes in a table are good for one version of DuckDB.
+    stems = {
+        day: f"{_events_digest(catalog, day)}-{digest([sql, key, duckdb.__version__])}"
+        for day, key in keys.items()
+    }
+    paths = {day: _find(workspace.day_tables / str(day), stem) for day, stem in stems.items()}
+    sizes = Counter({day: built.totals.views for day, built in catalog.days.items()})
+    for batch in batches_of_days([day for day in paths if not paths[day]], sizes):
+        with judge(batch) as connection:
+            made = "view" if len(batch) == 1 else "table"  # a large day is never held in memory
+            connection.execute(f"create temp {made} batch as {sql}")
+            for day in batch:
+                rows = connection.sql(f"from batch where day = '{day}'")
+                paths[day] = _keep(rows, workspace, day, stems[day])
+                if not paths[day]:
+                    unkept = session.connection.from_arrow(rows.to_arrow_reader())
+                    unkept.create(f"{name}_{day:%Y%m%d}")
+    tables = (
+        f"read_parquet({path_literal(path)}, hive_partitioning = false)"
+        if path
+        else f"{name}_{day:%Y%m%d}"
+        for day, path in paths.items()
+    )
     session.view(name, " union all ".join(f"from {one}" for one in tables))
 
 
@@ -70,7 +85,7 @@ def _keep(rows: duckdb.DuckDBPyRelation, workspace: Workspace, day: date, stem: 
     folder = workspace.day_tables / str(day)
     with suppress(OSError, duckdb.IOException):
         with replacing(written := folder / f"{stem}.parquet") as draft:
-            rows.write_parquet(str(draft))
+            rows.query("kept", f"copy kept to {path_literal(draft)} ({_PARQUET})")
         path = written.rename(folder / f"{stem}-{checksum(written)}.parquet")
         drop_outdated_tables(workspace, Catalog.read(workspace), str(day))
         return path if path.exists() else None

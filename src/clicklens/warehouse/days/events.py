@@ -1,12 +1,16 @@
 """From logged views and clicks to the views that count, each clicked or not."""
 
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from datetime import date, timedelta
 
 from clicklens.settings.warehouse import FloodSettings
 from clicklens.warehouse.days.stand_ins import BLOCKED, show_events
 from clicklens.warehouse.storage.catalog import Catalog, Logged
 from clicklens.warehouse.storage.session import Session
+
+BATCH_ROWS = 4_000_000
+"""Small days are built together, up to this many rows, to save each query's fixed cost."""
 
 
 def judge_events(
@@ -51,6 +55,19 @@ def _find_heavy_use(session: Session, views: int, floods: FloodSettings) -> None
     session.connection.execute("reset perfect_ht_threshold")
     has_suspects = session.has_rows("busy_users") or session.has_rows("busy_buckets")
     session.compute("heavy_use", only_if=has_suspects)
+
+
+def batches_of_days(days: list[date], rows: Counter[date]) -> Iterator[list[date]]:
+    batch: list[date] = []
+    size = 0
+    for day in days:
+        if batch and size + rows[day] > BATCH_ROWS:
+            yield batch
+            batch, size = [], 0
+        batch.append(day)
+        size += rows[day]
+    if batch:
+        yield batch
 
 
 def shifted(days: Iterable[date], by: int) -> set[date]:

@@ -7,22 +7,19 @@ credited apart from that: see applications.py.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from datetime import date, timedelta
 from typing import Any
 
 from clicklens.settings import Settings
 from clicklens.settings.warehouse import FloodSettings
 from clicklens.warehouse.days.applications import credit_applications, days_lacking_clicked
-from clicklens.warehouse.days.events import judge_events, shifted
+from clicklens.warehouse.days.events import batches_of_days, judge_events, shifted
 from clicklens.warehouse.days.late_clicks import reaches_day_before
 from clicklens.warehouse.storage.building import Builder
 from clicklens.warehouse.storage.catalog import Catalog
 from clicklens.warehouse.storage.entries import BuiltDay, DayTotals, ParquetPart
 from clicklens.warehouse.storage.session import Session
-
-BATCH_ROWS = 4_000_000
-"""Small days are built together, up to this many rows, to save each query's fixed cost."""
 
 CountedParts = set[tuple[date, str, int, ParquetPart | None, bool]]
 """The day, the kind, the load order, the part, and whether it holds counts declared to add up."""
@@ -56,12 +53,12 @@ def rebuild_days(
     affected -= catalog.expired_days()
     for day in affected:
         catalog.days.pop(day, None)
-    for batch in _batches(sorted(affected & sizes.keys()), sizes):
+    for batch in batches_of_days(sorted(affected & sizes.keys()), sizes):
         catalog.days.update(_build(builder, catalog, batch, settings.floods))
     catalog.days = dict(sorted(catalog.days.items()))
 
     window_days = settings.applications.window_days
-    for batch in _batches(days_lacking_clicked(catalog, window_days), sizes):
+    for batch in batches_of_days(days_lacking_clicked(catalog, window_days), sizes):
         _judge(builder, catalog, batch, settings.floods)
         for day, part in _store_clicked(builder, batch).items():
             catalog.days[day].clicked = part
@@ -86,19 +83,6 @@ def counted_parts(catalog: Catalog) -> CountedParts:
 
 def _late_clicks(catalog: Catalog, day: date) -> int:
     return catalog.days[day].totals.late_clicks if day in catalog.days else 0
-
-
-def _batches(days: list[date], rows: Counter[date]) -> Iterator[list[date]]:
-    batch: list[date] = []
-    size = 0
-    for day in days:
-        if batch and size + rows[day] > BATCH_ROWS:
-            yield batch
-            batch, size = [], 0
-        batch.append(day)
-        size += rows[day]
-    if batch:
-        yield batch
 
 
 def _judge(builder: Builder, catalog: Catalog, days: list[date], floods: FloodSettings) -> None:

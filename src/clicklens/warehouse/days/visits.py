@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import date
+from functools import partial
 
 import pyarrow as pa
 
@@ -23,8 +24,6 @@ def visits_on(warehouse: Warehouse, days: Collection[date], last: date) -> pa.Ta
     catalog, floods = warehouse.catalog, warehouse.context.settings.floods.model_dump(mode="json")
     keys = {day: [floods, day == last, warehouse.job_changes_until(day)] for day in days}
     with warehouse.session(min(days), last) as session:
-        show_day_tables(
-            session, catalog, "day_visits", keys, lambda day: warehouse.pages(day, last)
-        )
+        show_day_tables(session, catalog, "day_visits", keys, partial(warehouse.pages, last=last))
         find_applied_views(session, catalog, days, last)
         return session.connection.sql(query("warehouse/visits")).to_arrow_table()

@@ -14,7 +14,7 @@ from clicklens.warehouse.storage.entries import FORMAT_VERSION, ParquetPart
 from clicklens.warehouse.storage.parts import SHAPES
 from clicklens.warehouse.storage.session import Session
 
-_PARQUET = (
+PARQUET_OPTIONS = (
     "format parquet, parquet_version v2",
     # Ids hardly repeat within a row group, so a large dictionary or a Bloom filter only costs time.
     "dictionary_size_limit 8192, write_bloom_filter false",
@@ -68,7 +68,7 @@ class Builder(Session):
         columns = ", ".join(
             f'"{name}"::{type_} as "{name}"' for name, type_ in SHAPES[shape].items()
         )
-        written_as = ", ".join([*_PARQUET, *options, "return_stats"])
+        written_as = ", ".join([*PARQUET_OPTIONS, *options, "return_stats"])
         copy = f"copy (select {columns} from {rows}) to $path ({written_as})"
         return self.connection.execute(copy, {"path": str(path)}).fetchall()
 

@@ -35,7 +35,7 @@ class Posterior:
 
 def fit_strength(ctr: Floats, views: Floats, clicks: Floats) -> float:
     """The strength under which these jobs' clicks are likeliest, to within a tenth."""
-    every = max(1, len(ctr) // 50_000)  # more jobs would not sharpen the grid
+    every = 1 + len(ctr) // 25_000  # more jobs would not sharpen the grid
     ctr, views, clicks = ctr[::every], views[::every], clicks[::every]
 
     def log_likelihood(strength: float) -> float:

@@ -31,7 +31,8 @@ def out_of_fold_shifts(
     for left_out in range(FOLDS):
         loss = copy(examples.loss)
         loss.weights = loss.weights * (fold[window.is_kept] != left_out)
-        coefs.append(trainer.coef(trainer.fit(replace(examples, loss=loss), 1.0, sparsity)))
+        refitted = trainer.fit(replace(examples, loss=loss), 1.0, sparsity, start=fitted)
+        coefs.append(trainer.coef(refitted))
     features, rate_folds = trainer.features, trainer.training.folds.of_job
     shifts = features.logits(window.jobs, np.column_stack(coefs), rate_folds)
     shifts -= features.logits(window.jobs, trainer.coef(fitted))[:, None]

@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import logit
 
-from clicklens.ctr.ad.training.trainer import Examples, Trainer
+from clicklens.ctr.ad.training.trainer import TOLERANCE, Examples, Trainer
 from clicklens.ctr.ad.validation.results import Penalties
 from clicklens.ctr.arrays import Floats
 from clicklens.optim import Result, max_penalty
@@ -23,6 +24,8 @@ _SCALE_SPREAD = 0.35  # prior deviation of the scale's logarithm
 # The log-likelihood by which a choice must beat the default. It is high, as about ten are tried.
 _CLEAR_GAIN = 5.0
 _PATH_STEP = 3.0
+# A fit that is only compared with others may stop this many nats short, for each training job.
+_ROUGH_GAP = 1e-3
 
 
 @dataclass(frozen=True)
@@ -61,8 +64,16 @@ class PenaltySearch:
         self._trainer, self._train, self._valid = trainer, train, valid
         self.by_scale: list[float] = []
         self.path: list[PenaltyTrial] = []
+        self._rough, options = TOLERANCE, trainer.settings.training
+        if options.sigma is None and options.loss != "cross_entropy":  # whose loss is not in nats
+            loss_per_job = train.loss.values(train.offset + logit(trainer.overall_rate)).mean()
+            self._rough = max(float(np.sqrt(2 * _ROUGH_GAP / loss_per_job)), TOLERANCE)
 
     def run(self) -> PenaltyTrial:
+        best = self._choose()
+        return self._try(best.penalties.scale, best.penalties.sparsity, best, TOLERANCE)
+
+    def _choose(self) -> PenaltyTrial:
         options = self._trainer.settings.training
         is_measured = options.sigma is None
         usual = LIGHT_SPARSITY if is_measured else _CLASSIC_SPARSITY
@@ -109,8 +120,10 @@ class PenaltySearch:
             self.path.append(self._try(scale, sparsity, self.path[-1] if self.path else None))
             sparsity /= _PATH_STEP
 
-    def _try(self, scale: float, sparsity: float, start: PenaltyTrial | None) -> PenaltyTrial:
+    def _try(
+        self, scale: float, sparsity: float, start: PenaltyTrial | None, tol: float | None = None
+    ) -> PenaltyTrial:
         trainer, warm = self._trainer, start.fitted if start else None
-        fitted = trainer.fit(self._train, scale, sparsity, warm)
+        fitted = trainer.fit(self._train, scale, sparsity, warm, tol or self._rough)
         penalties = Penalties(trainer.sigmas(scale), sparsity, scale)
         return PenaltyTrial(penalties, fitted, self._valid.total_loss(fitted))

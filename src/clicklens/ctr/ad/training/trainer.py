@@ -28,7 +28,7 @@ from clicklens.settings import Settings
 
 _ROUND_SAMPLE = 750  # jobs on which a round measures the variation
 _COLUMN_SHARE = 0.25  # of the variance between employers
-_TOLERANCE = 3e-3  # a tighter one takes longer on a large board, for little gain
+TOLERANCE = 3e-3  # a tighter one takes longer on a large board, for little gain
 
 
 @dataclass(frozen=True)
@@ -139,13 +139,18 @@ class Trainer:
         return np.array(list(self.sigmas(scale).values()))[self.features.column_groups()]
 
     def fit(
-        self, train: Examples, scale: float, sparsity: float, start: Result | None = None
+        self,
+        train: Examples,
+        scale: float,
+        sparsity: float,
+        start: Result | None = None,
+        tol: float = TOLERANCE,
     ) -> Result:
         sigmas, employers = self.sigmas_by_column(scale), np.ones(len(self._employers))
         l1 = np.append(sparsity / sigmas, 0 * employers)
         l2 = np.append(sigmas, self._column_sigma * employers) ** -2.0
         return fit(
-            train.design, train.loss, l1=l1, l2=l2, offset=train.offset, start=start, tol=_TOLERANCE
+            train.design, train.loss, l1=l1, l2=l2, offset=train.offset, start=start, tol=tol
         )
 
     def coef(self, fitted: Result) -> Floats:

@@ -11,11 +11,12 @@ geometric mean: without evidence, all feature groups share one penalty, as in a 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import methodcaller
 
 import numpy as np
 from scipy.linalg import lapack
 
-from clicklens.ctr.arrays import Floats, Ints
+from clicklens.ctr.arrays import Floats, Ints, in_threads
 
 _SPREAD_IN_FAMILY = 1.0  # prior deviation of a log variance about its family's mean
 _SPREAD_OF_FAMILY = 3.0  # the same for that mean about the start, which only keeps it finite
@@ -56,7 +57,7 @@ def likeliest_variances(blocks: Sequence[GaussianBlock], families: Ints, start: 
     )
     moved = np.zeros(len(start))
     for _ in range(_MOST_STEPS):
-        parts = [block.derivatives(start * np.exp(moved)) for block in blocks]
+        parts = in_threads(methodcaller("derivatives", start * np.exp(moved)), blocks)
         gradient, information = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
         # A variance on its way to zero has less information than curvature.
         damping = np.diag(np.maximum(-gradient, 0) / 2)

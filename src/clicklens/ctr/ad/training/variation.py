@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.special import expit, logit
 
 from clicklens.ctr.ad.training.variance_components import GaussianBlock, likeliest_variances
-from clicklens.ctr.arrays import Floats, Ints, Sparse, ratio
+from clicklens.ctr.arrays import Floats, Ints, Sparse, in_threads, ratio
 from clicklens.ctr.data.copies import employer_clusters, employer_keys, repost_keys
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.features import FeatureSet
@@ -54,14 +54,12 @@ class Variation:
         slopes = rates * (1 - rates)
         logits, noise = (ratio(clicks, views) - rates) / slopes, ratio(1, views * slopes)
         groups = [group for group in features.groups if group.name not in _RATES]
-        blocks = [
-            GaussianBlock(
-                _kernels(groups, jobs.take(rows), training.folds.of_job[rows]),
-                logits[rows],
-                noise[rows],
-            )
-            for rows in _sample(jobs, views, most_jobs, random)
-        ]
+
+        def block(rows: Ints) -> GaussianBlock:
+            kernels = _kernels(groups, jobs.take(rows), training.folds.of_job[rows])
+            return GaussianBlock(kernels, logits[rows], noise[rows])
+
+        blocks = in_threads(block, _sample(jobs, views, most_jobs, random))
         # Start with half of the excess variance on the features, and half on the random effects.
         excess = np.average(logits**2 - noise, weights=training.weights * views)
         families = np.repeat([0, 1], [len(groups), 4])
@@ -110,9 +108,9 @@ def _gram(matrix: Floats | Sparse) -> Floats:
     if sparse.issparse(matrix):
         columns = sparse.csc_array(matrix)
         is_common = np.diff(columns.indptr) > _COMMON_SHARE * matrix.shape[0]
-        common, rare = columns[:, is_common].toarray().astype(float), columns[:, ~is_common]
+        common, rare = columns[:, is_common].toarray(), columns[:, ~is_common]
     else:
-        common, rare = matrix.astype(float), sparse.csc_array((len(matrix), 0))
+        common, rare = matrix, sparse.csc_array((len(matrix), 0), dtype=np.float32)
     gram: Floats = common @ common.T + (rare @ rare.T).toarray()
     return gram
 

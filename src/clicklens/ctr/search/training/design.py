@@ -53,10 +53,9 @@ def search_columns(
     features: SearchFeatures,
     scored: ScoredAds,
     logged: LoggedViews,
-    sigmas: Sequence[tuple[EffectKind, float]],
+    kinds: Sequence[EffectKind],
 ) -> tuple[MeasureColumns, list[EffectColumns]]:
-    """`sigmas` are the kinds of effect, each with the deviation at which it starts."""
-    views, kinds, jobs = logged.views, [kind for kind, _ in sigmas], scored.jobs
+    views, jobs = logged.views, scored.jobs
     ads, own = features.describe(jobs, scored.parts, WordIndex.of(jobs, only=views.words()))
     values = np.empty((len(views), len(VIEW_PARTS) + own.shape[1]), np.float32, order="F")
 
@@ -71,7 +70,7 @@ def search_columns(
 
     def columns(at: int) -> EffectColumns:
         keys = np.concatenate([block[at] for block in by_block])
-        return EffectColumns.of(*sigmas[at], keys)
+        return EffectColumns.of(kinds[at], kinds[at].first_sigma, keys)
 
     effects = [one for one in in_threads(columns, range(len(kinds))) if _can_learn(one, logged)]
     return MeasureColumns.of(values, logged.shown), effects

@@ -18,36 +18,45 @@ from clicklens.ctr.search.views import LoggedViews
 from clicklens.optim import Result, fit
 from clicklens.settings import Settings
 
-_ROUND_TOL, _FINAL_TOL = 3e-3, 1e-3
+_FIRST_TOL, _ROUND_TOL, _FINAL_TOL = 1e-2, 3e-3, 1e-3
 _LEAST_SUPPORT = 0.5  # nats, for a kind of effect to be kept
 _HALF_LIFE = 3.0  # days, of the weighted mean of past days' effects that predicts a future day's
 
 
-def fit_search_model(
-    scored: ScoredAds,
-    logged: LoggedViews,
-    position: PositionCurve,
-    settings: Settings,
-    delays: Delays | None = None,
-    like: SearchModel | None = None,
-) -> SearchModel:
-    """`logged.views.ad` are rows of `scored`, and the views hold at least one click.
+class SearchFit:
+    """Fits to the logs up to one day, and then up to a later one.
 
-    With `delays`, the model also gets the factor of applications.
-    `like`, a model of much the same logs, gives its kinds of effect and a start for their priors.
+    All the fits share one design, in which the rows of later days weigh nothing. Each starts from
+    the weights and the priors of the one before. So a fit for validation costs little extra.
+
+    `logged.views.ad` are rows of `scored`. With `delays`, there is also a factor of applications.
     """
-    scored, views = scored.of_shown(logged.views)
-    features = SearchFeatures.learn(scored, views, settings)
-    seen = np.broadcast_to(position.chance_seen(views.position), len(logged))
-    if position.source in ("off", "settings"):  # then no effect of position is learned
-        views = replace(views, position=np.zeros(1, int))
-    logged, earlier = replace(logged, views=views), iter(like.factors if like else ())
-    inherited = features.inherited
-    factors = [_Estimation(features, scored, logged, seen, inherited, next(earlier, None)).run()]
-    if delays and (clicks := logged.of_clicks()).clicks.any():
-        arrived = delays.arrived(clicks.views.day)
-        factors += [_Estimation(features, scored, clicks, arrived, [], next(earlier, None)).run()]
-    return SearchModel(features, factors, position)
+
+    def __init__(
+        self,
+        scored: ScoredAds,
+        logged: LoggedViews,
+        position: PositionCurve,
+        settings: Settings,
+        delays: Delays | None = None,
+    ) -> None:
+        scored, views = scored.of_shown(logged.views)
+        self._features = features = SearchFeatures.learn(scored, views, settings)
+        self._position = position
+        seen = np.broadcast_to(position.chance_seen(views.position), len(logged))
+        if position.source in ("off", "settings"):  # then no effect of position is learned
+            views = replace(views, position=np.zeros(1, int))
+        logged = replace(logged, views=views)
+        self._factors = [_Estimation(features, scored, logged, seen, features.inherited)]
+        if delays and (clicks := logged.of_clicks()).clicks.any():
+            arrived = delays.arrived(clicks.views.day)
+            self._factors.append(_Estimation(features, scored, clicks, arrived, []))
+
+    def model(self, last_day: int | None = None) -> SearchModel:
+        """The model of the views up to that day's ordinal, or of all. They must hold a click."""
+        features = replace(self._features, day=last_day or self._features.day)
+        factors = [one.fit_until(features.day) for one in self._factors]
+        return SearchModel(features, [one for one in factors if one], self._position)
 
 
 class _Estimation:
@@ -57,6 +66,7 @@ class _Estimation:
     """
 
     result: Result
+    loss: SeenBinomial
 
     def __init__(
         self,
@@ -65,15 +75,9 @@ class _Estimation:
         logged: LoggedViews,
         seen: Floats,
         inherited: list[str],
-        like: Factor | None,
     ) -> None:
-        self.features, self.logged, self.is_first = features, logged, like is None
-        self.loss = SeenBinomial(logged.shown, logged.clicks, seen)
-        sigmas = [(kind, kind.first_sigma) for kind in effect_kinds(features, inherited)]
-        if like:
-            found = {one.kind.name: one.sigma for one in like.effects}
-            sigmas = [(kind, found[kind.name]) for kind, _ in sigmas if kind.name in found]
-        self.measures, self.effects = search_columns(features, scored, logged, sigmas)
+        self.logged, self.seen, kinds = logged, seen, effect_kinds(features, inherited)
+        self.measures, self.effects = search_columns(features, scored, logged, kinds)
         self.design = self.measures.design(self.effects)
         width = len(self.measures.centre)
         self.prior_weights = 1.0 * (np.arange(width) >= width - len(inherited))
@@ -81,21 +85,25 @@ class _Estimation:
         self.shift: Floats = np.zeros(len(logged))
         self.start: Result | None = None
 
-    def run(self) -> Factor:
-        self.improve_priors()
-        if self.is_first:
-            self.improve_priors(least_support=0)
-            self.improve_priors(least_support=_LEAST_SUPPORT)
-        self.improve_priors()
+    def fit_until(self, last_day: int) -> Factor | None:
+        """None if the days up to that one have no outcome."""
+        days_ago = last_day - self.logged.views.day
+        shown, clicks = self.logged.shown * (days_ago >= 0), self.logged.clicks * (days_ago >= 0)
+        if not clicks.any():
+            return None
+        self.loss = SeenBinomial(shown, clicks, self.seen)
+        for least_support in [-np.inf] if self.start else [-np.inf, 0, _LEAST_SUPPORT]:
+            self._improve_priors(least_support)
         self._fit(_FINAL_TOL)
-        curvatures, pairs = self._curvatures(), zip(self.effects, self._means(), strict=True)
-        effects = [self._stored(columns, mean, curvatures) for columns, mean in pairs]
+        curvatures, recent = self._curvatures(), shown * 0.5 ** (days_ago.clip(0) / _HALF_LIFE)
+        pairs = zip(self.effects, self._means(), strict=True)
+        effects = [_stored(columns, mean, curvatures, recent) for columns, mean in pairs]
         coef = self.prior_weights + self._weights()
         return Factor(self.result.intercept, coef, self.measures.centre, effects)
 
-    def improve_priors(self, least_support: float = -np.inf) -> None:
+    def _improve_priors(self, least_support: float) -> None:
         """Fit, move each prior to its likeliest, and drop pairs with too little support."""
-        self._fit(_ROUND_TOL)
+        self._fit(_ROUND_TOL if self.start else _FIRST_TOL)
         logits, means, curvatures = self._logits(), self._means(), self._curvatures()
         priors = likeliest_priors(self.effects, means, curvatures)
         kept = [
@@ -110,17 +118,6 @@ class _Estimation:
             self.result = self.start = replace(self.result, coef=coef.astype(float))
         variances = [columns.matrix @ columns.variances(curvatures) for columns in self.effects]
         self.shift = averaging_shift(logits, np.sum(variances, axis=0))
-
-    def _stored(self, columns: EffectColumns, mean: Floats, curvatures: Floats) -> Effects:
-        kind, unknown = columns.kind, (0.0, columns.sigma**2)
-        if kind.depends_on == "search" and kind.traits != ["query"]:
-            # A day to come, or a context that is not given, is like the recent ones.
-            days_ago, by_row = self.features.day - self.logged.views.day, columns.matrix @ mean
-            recent = self.logged.shown * 0.5 ** (days_ago / _HALF_LIFE)
-            centre = float(np.average(by_row, weights=recent))
-            unknown = centre, float(np.average((by_row - centre) ** 2, weights=recent))
-        variances = columns.variances(curvatures)
-        return Effects(kind, columns.sigma, columns.known, mean, variances, *unknown)
 
     def _fit(self, tol: float) -> None:
         by_kind = (np.full(len(columns.known), columns.sigma) for columns in self.effects)
@@ -141,3 +138,15 @@ class _Estimation:
     def _means(self) -> list[Floats]:
         sizes = [len(self.measures.centre), *(len(columns.known) for columns in self.effects)]
         return [*np.split(self.result.coef, np.cumsum(sizes))[1:-1]]
+
+
+def _stored(columns: EffectColumns, means: Floats, curvatures: Floats, recent: Floats) -> Effects:
+    """The effects that the fitted rows hold. `recent` weighs the rows by how new they are."""
+    kind, unknown = columns.kind, (0.0, columns.sigma**2)
+    if kind.depends_on == "search" and kind.traits != ["query"]:
+        # A day to come, or a context that is not given, is like the recent ones.
+        by_row = columns.matrix @ means
+        centre = float(np.average(by_row, weights=recent))
+        unknown = centre, float(np.average((by_row - centre) ** 2, weights=recent))
+    held, variances = curvatures @ columns.matrix > 0, columns.variances(curvatures)
+    return Effects(kind, columns.sigma, columns.known[held], means[held], variances[held], *unknown)

@@ -11,7 +11,7 @@ from clicklens.ctr.search.matching.index import WordIndex
 from clicklens.ctr.search.model.features import ScoredAds
 from clicklens.ctr.search.model.search_model import SearchModel
 from clicklens.ctr.search.training.delays import Delays
-from clicklens.ctr.search.training.fitting import fit_search_model
+from clicklens.ctr.search.training.fitting import SearchFit
 from clicklens.ctr.search.training.logs import SearchLogs, logged_views
 from clicklens.ctr.search.training.results import ForwardValidation, SearchSummary
 from clicklens.ctr.search.training.summary import summarise
@@ -51,12 +51,12 @@ def train_search_model(
     if logs.by_delay.any():
         last_logged = logged.views.day[logs.rows["applications"].is_valid().to_numpy()].max()
         delays = Delays.learn(logged.of_clicks(), logs.by_delay, int(last_logged))
-    is_held_out = held_out_rows(logged)
+    fit, is_held_out = SearchFit(scored, logged, position, settings, delays), held_out_rows(logged)
     held_out = logs.rows.filter(is_held_out)
     validations: list[ForwardValidation | None] = [None, None]
     if is_held_out.any():
         earlier, later = (logged.take(np.flatnonzero(is_held_out == side)) for side in (0, 1))
-        trial = fit_search_model(scored, earlier, position, settings, delays)
+        trial = fit.model(int(earlier.views.day.max()))
         shown, views = scored.of_shown(later.views)
         ads = trial.prepare(shown.jobs, shown.parts, WordIndex.of(shown.jobs, only=views.words()))
         chances = trial.chances(ads, views)
@@ -66,7 +66,8 @@ def train_search_model(
             validations[1] = _judge_applications(earlier, later, chances[1], delays)
             held_out = held_out.append_column("conversion", [chances[1]])
             held_out = held_out.append_column("arrived", [delays.arrived(later.views.day)])
-    model = fit_search_model(scored, logged, position, settings, delays, like=trial)
+    model = fit.model()
+    del fit  # at a million rows, its design is most of the memory
     summary = summarise(model, scored, logged, delays, validations)
     if user_views:
         # The trial model has not seen the last days, so they can judge the user model too.

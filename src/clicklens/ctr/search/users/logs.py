@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-from duckdb import DuckDBPyConnection
+from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 from clicklens.ctr.arrays import Ints, Mask
 from clicklens.ctr.data.record import DEEPEST_POSITION
@@ -24,7 +24,7 @@ _OF_EVENTS = "user, shown_at, position, job, clicked, applied_at"
 
 def sample_users(connection: DuckDBPyConnection, job_ids: pa.ChunkedArray, views: int) -> pa.Table:
     """The rows of sql/ctr/user_views.sql, for enough users to give about `SAMPLE_VIEWS`."""
-    rows = _rows(connection, job_ids, "", -(-views // SAMPLE_VIEWS), "*")
+    rows = _rows(connection, job_ids, "", -(-views // SAMPLE_VIEWS)).order("all").to_arrow_table()
     return rows.filter(_is_of_one_person(rows["user"].to_numpy()))
 
 
@@ -32,16 +32,18 @@ def gather_histories(
     connection: DuckDBPyConnection, job_ids: pa.ChunkedArray, salt: str, since: float = 0
 ) -> Histories:
     """The events from the time `since` on. Each one's ad is a row of `job_ids`."""
-    rows = _rows(connection, job_ids, salt, 1, _OF_EVENTS)
-    user = rows["user"].to_numpy()
-    is_latest = np.arange(len(user)) >= user.searchsorted(user, "right") - MOST_EVENTS
-    events, owner = events_of(rows.filter(is_latest & _is_of_one_person(user)))
-    order = owner.argsort(kind="stable")
-    order = order[events.time[order] >= since]
-    users, starts = _distinct(owner[order])
+    events, owner = events_of(
+        _rows(connection, job_ids, salt, 1).select(_OF_EVENTS).to_arrow_table()
+    )
+    is_recent = events.time >= since
     # Rounded up, so that no event comes to seem earlier than the view that it belongs to.
-    events = replace(events, time=np.ceil(events.time).astype(np.uint32)).take(order)
-    return Histories(salt, users, starts, events)
+    events = replace(events, time=np.ceil(events.time).astype(np.uint32))
+    order = _by_user_and_time(events, owner)
+    owner = owner[order]
+    starts = _distinct(owner)[1]
+    is_latest = np.arange(len(owner)) >= starts[1:].repeat(np.diff(starts)) - MOST_EVENTS
+    is_kept = is_latest & _is_of_one_person(owner) & is_recent[order]
+    return Histories(salt, *_distinct(owner[is_kept]), events.take(order[is_kept]))
 
 
 def events_of(rows: pa.Table) -> tuple[Events, Keys]:
@@ -58,14 +60,25 @@ def events_of(rows: pa.Table) -> tuple[Events, Keys]:
 
 
 def _rows(
-    connection: DuckDBPyConnection, job_ids: pa.ChunkedArray, salt: str, step: int, columns: str
-) -> pa.Table:
+    connection: DuckDBPyConnection, job_ids: pa.ChunkedArray, salt: str, step: int
+) -> DuckDBPyRelation:
     numbered = pa.table({"job": np.arange(len(job_ids), dtype=np.int32), "job_id": job_ids})
     connection.register("numbered_jobs", numbered)
     connection.execute(query("warehouse/md5_64"))
     for name, value in {"salt": salt, "step": max(step, 1)}.items():
         connection.execute(f"set variable {name} = $value", {"value": value})
-    return connection.sql(query("ctr/user_views")).select(columns).order("all").to_arrow_table()
+    return connection.sql(query("ctr/user_views"))
+
+
+def _by_user_and_time(events: Events, owner: Keys) -> Ints:
+    """The order of the events, whichever order they came in. Their times are whole seconds."""
+    ad, time, position, kind = events.fields
+    others = (ad.astype(np.uint32) << 8 | position) << 2 | kind  # only to break ties
+    by_time = (time.astype(np.uint64) << 32 | others).argsort()
+    users = pa.array(owner).dictionary_encode()
+    ranks = users.dictionary.to_numpy().argsort().argsort()[users.indices.to_numpy()[by_time]]
+    # Sorting one array of integers is several times as fast as sorting rows by two.
+    return by_time[np.sort(ranks << 32 | np.arange(len(ranks))) & (2**32 - 1)]
 
 
 def _distinct(user: Keys) -> tuple[Keys, Ints]:
