@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from clicklens.context import Context
-from clicklens.ctr.ad.model.parts import logit_parts, part_names
+from clicklens.ctr.ad.model.parts import part_names
 from clicklens.ctr.data.funnel import Funnel
 from clicklens.ctr.search.model.features import ScoredAds
 from clicklens.ctr.search.training.logs import gather_searches
@@ -18,7 +18,13 @@ from clicklens.lifecycle.days.users import days_of_users
 from clicklens.lifecycle.days.windows import PreparedWindow
 from clicklens.lifecycle.measuring.applications import outages_in, without_outages
 from clicklens.lifecycle.steps import produce
-from clicklens.lifecycle.stored import HELD_OUT_SEARCHES, SHIFTS, load_ad_model, load_window
+from clicklens.lifecycle.stored import (
+    HELD_OUT_SEARCHES,
+    SHIFTS,
+    load_ad_model,
+    load_window,
+    predict_window,
+)
 from clicklens.store.artifacts import Artifact
 from clicklens.tasks.step import step
 from clicklens.warehouse import Warehouse
@@ -56,7 +62,7 @@ def fit_search(context: Context, prepared: PreparedWindow, ad_fit: Artifact) -> 
                 gather_searches(connection, window.jobs.ids, settings.search), outages
             )
         ad_model, shifts = load_ad_model(ad_fit), np.load(ad_fit.file(SHIFTS))
-        parts = logit_parts(ad_model, window.jobs)
+        parts = predict_window(context, ad_fit, prepared.features)
         scored = ScoredAds(window.jobs, part_names(ad_model), parts, shifts)
         trained = train_search_model(scored, ad_model.position, logs, users, names, settings)
         trained.model.save(folder)

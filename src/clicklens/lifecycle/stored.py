@@ -24,11 +24,12 @@ from clicklens.ctr.search.training.results import ApplicationSummary, SearchSumm
 from clicklens.ctr.text import tokeniser
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.versions import recipe_of
-from clicklens.store.artifacts import Artifact
+from clicklens.store.artifacts import Artifact, digest
 
 HELD_OUT_SEARCHES, SHIFTS = "held-out.parquet", "shifts.npy"
 
-_loading = threading.Lock()
+_loading, _predicting = threading.Lock(), threading.Lock()
+_predicted: dict[str, Floats] = {}
 
 
 def load_ad_model(artifact: Artifact) -> AdModel:
@@ -86,8 +87,17 @@ def load_window(context: Context, features: Artifact) -> Window:
 
 
 def predict_window(context: Context, model: Artifact, features: Artifact) -> Floats:
-    """The parts of each job's logit. The scores and the ranker share one computation."""
-    return _predicted(model, features, context.workspace.cache)
+    """The parts of each job's logit, by the ad model of a `model` or an `ad-fit` artifact.
+
+    The search model, the scores and the ranker share one computation.
+    """
+    weights = {name: one for name, one in model.manifest["files"].items() if "model." in name}
+    key = digest([weights, features.version])
+    with _predicting:
+        if key not in _predicted:
+            _predicted.clear()
+            _predicted[key] = logit_parts(load_ad_model(model), load_window(context, features).jobs)
+        return _predicted[key]
 
 
 def score_jobs(context: Context, model: Artifact, features: Artifact, day: date) -> Artifact:
@@ -115,8 +125,3 @@ def score_jobs(context: Context, model: Artifact, features: Artifact, day: date)
 def _unpacked(features: Artifact, cache: Path) -> Window:
     window: Window = unpack(features.file, "window")
     return replace(window, jobs=replace(window.jobs, cache=cache))
-
-
-@lru_cache(maxsize=1)
-def _predicted(model: Artifact, features: Artifact, cache: Path) -> Floats:
-    return logit_parts(load_ad_model(model), _unpacked(features, cache).jobs)
