@@ -19,6 +19,7 @@ def plain_tallies(ads, ad, events, seen):
         numbers = is_other * (ads.numbers[ad] / UNIT) * (ads.numbers[other] / UNIT)
         near = max(cosine, 0) ** 2
         like = [1, age == 0, fading, same[0], *(same[1:] & is_other)]
+        like += [is_other * max((ads.themes[ad] / UNIT) @ (ads.themes[other] / UNIT), 0)]
         like += [near, near**3, near * fading, cosine, *numbers]
         views, clicks = (kind != APPLIED) * seen[max(position, 1) - 1], kind == CLICKED
         click_rate, conversion = ads.rates[other]
@@ -30,7 +31,7 @@ def plain_tallies(ads, ad, events, seen):
 def test_the_kernel_sums_each_views_own_earlier_events():
     random, seen = np.random.default_rng(0), np.array([1, 0.6, 0.3])
     keys = np.column_stack([1 + np.arange(12) // 2, random.integers(3, size=(12, 2))])
-    vectors = (random.integers(-60, 60, (12, width)).astype(np.int8) for width in (4, 2))
+    vectors = (random.integers(-60, 60, (12, width)).astype(np.int8) for width in (4, 3, 2))
     ads = Profiles(keys.astype(np.uint32), *vectors, random.random((12, 2), np.float32))
     ad, hour, owner = (random.integers(most, size=80) for most in (12, 30, 3))
     position, kind = (random.integers(most, size=80).astype(np.uint8) for most in (4, 3))

@@ -4,6 +4,7 @@ The likenesses, in order:
 
     3 of time     every event; those of the user's latest moment; all, fading with their age
     the traits    1 for the same ad; and for another ad, 1 for the same title, employer and so on
+    1 of themes   their cosine, where it is positive
     3 of topics   a wide and a narrow function of the cosine, and the wide one fading with age
     signed ones   the cosine itself, and the product of the two ads' places in each number
 """
@@ -22,10 +23,10 @@ _ONE, _UNITS = np.float32(1), np.float32(UNIT**2)
 
 @kernel
 def tallies(
-    ads: tuple[Ints, Ints, Ints, Floats],
+    ads: tuple[Ints, Ints, Ints, Ints, Floats],
     first: Ints,
     end: Ints,
-    past_ads: tuple[Ints, Ints, Ints, Floats],
+    past_ads: tuple[Ints, Ints, Ints, Ints, Floats],
     events: tuple[Ints, Floats, Ints, Ints],
     seen: Floats,
     room: int,
@@ -35,8 +36,8 @@ def tallies(
     The first five are the clicks, those expected, the applications, those expected, and the views
     that were seen. The rest are 0.
     """
-    (keys, topics, numbers, _), (ad, time, position, kind) = ads, events
-    past_keys, past_topics, past_numbers, rates = past_ads
+    (keys, topics, themes, numbers, _), (ad, time, position, kind) = ads, events
+    past_keys, past_topics, past_themes, past_numbers, rates = past_ads
     likenesses = OF_TIME + keys.shape[1] + OF_TOPICS + 1 + numbers.shape[1]
     sums, values = np.zeros((room, likenesses, len(first)), np.float32), np.empty(5, np.float32)
     start = 0
@@ -47,6 +48,7 @@ def tallies(
             stop += 1
         page_keys = keys[start:stop].T.copy()
         page_topics = topics[start:stop].T.copy().astype(np.float32) / _UNITS
+        page_themes = themes[start:stop].T.copy().astype(np.float32) / _UNITS
         page_numbers = numbers[start:stop].T.copy().astype(np.float32) / _UNITS
         like = np.ones((likenesses, stop - start), np.float32)
         cells, page = like.reshape(-1), np.zeros((5, like.size), np.float32)
@@ -55,6 +57,10 @@ def tallies(
             if event == first[start] or time[event] != time[event - 1]:
                 like[1], like[2] = age == 0, 0.5 ** (age / _HALF_LIFE)
             _compare_keys(page_keys, past_keys[other], like)
+            alike = like[OF_TIME + keys.shape[1]]
+            _fill_cosines(page_themes, past_themes[other], like[OF_TIME], alike)
+            for view in range(len(alike)):
+                alike[view] = max(alike[view], np.float32(0))
             _compare_vectors(
                 page_topics, past_topics[other], page_numbers, past_numbers[other], like
             )
@@ -88,13 +94,8 @@ def _compare_vectors(
 ) -> None:
     row, views = len(like) - len(other_numbers) - 1, range(like.shape[1])
     cosine = like[row]
-    cosine[:] = 0
-    for topic in range(len(other_topics)):
-        weight = np.float32(other_topics[topic])
-        for view in views:
-            cosine[view] += weight * topics[topic, view]
+    _fill_cosines(topics, other_topics, like[OF_TIME], cosine)
     for view in views:
-        cosine[view] *= _ONE - like[OF_TIME, view]
         near = cosine[view] * cosine[view] * (cosine[view] > 0)
         like[row - 3, view], like[row - 2, view] = near, near * near * near
         like[row - 1, view] = near * like[2, view]
@@ -104,6 +105,18 @@ def _compare_vectors(
             like[row + 1 + number, view] = (
                 weight * numbers[number, view] * (_ONE - like[OF_TIME, view])
             )
+
+
+@kernel
+def _fill_cosines(vectors: Floats, other: Ints, is_same_ad: Floats, cosines: Floats) -> None:
+    """0 for the same ad, which has a likeness of its own."""
+    cosines[:] = 0
+    for topic in range(len(other)):
+        weight = np.float32(other[topic])
+        for view in range(len(cosines)):
+            cosines[view] += weight * vectors[topic, view]
+    for view in range(len(cosines)):
+        cosines[view] *= _ONE - is_same_ad[view]
 
 
 @kernel

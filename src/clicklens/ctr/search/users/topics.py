@@ -11,43 +11,47 @@ from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.packing import storable
 from clicklens.ctr.text.words import Vocabulary
 
-TOPICS = 48
-_FIELDS = ("title", "body")
 _SAMPLE_JOBS, _MOST_WORDS, _POWER_STEPS = 5_000, 4_000, 3
 
 
 @storable("topics")
 @dataclass(frozen=True)
 class Topics:
+    fields: list[str]
     words: list[Vocabulary]
     idf: list[Floats]
-    """Both have an entry for the title and one for the body."""
+    """Both have an entry for each field."""
     basis: Floats
-    """The words of both fields x topics."""
+    """The words of all the fields x topics."""
     centre: Floats
 
     @classmethod
-    def learn(cls, jobs: Jobs, random: np.random.Generator) -> "Topics":
-        """The leading principal components of a sample's tf-idf, by subspace iteration."""
+    def learn(
+        cls, jobs: Jobs, fields: list[str], count: int, random: np.random.Generator, *, by_idf: bool
+    ) -> "Topics":
+        """The leading principal components of a sample's words, by subspace iteration."""
         sample = jobs.take(np.arange(0, len(jobs), 1 + len(jobs) // _SAMPLE_JOBS))
-        texts = [sample.field(name).text for name in _FIELDS]
+        texts = [sample.field(name).text for name in fields]
         words = [Vocabulary(text.commonest(_MOST_WORDS, least_rows=2)) for text in texts]
         idf = [
             np.log(len(sample) / np.bincount(text.counts(known).indices, minlength=len(known)))
             for text, known in zip(texts, words, strict=True)
         ]
-        matrix = sparse.hstack(_tfidf(sample, words, idf), "csr")
-        mean, basis = matrix.mean(axis=0), random.standard_normal((matrix.shape[1], TOPICS))
+        idf = idf if by_idf else list(map(np.ones_like, idf))
+        matrix = sparse.hstack(_tfidf(sample, fields, words, idf), "csr")
+        mean, basis = matrix.mean(axis=0), random.standard_normal((matrix.shape[1], count))
         for _ in range(_POWER_STEPS):
             basis = np.linalg.qr(matrix.T @ (matrix @ basis - mean @ basis))[0]
-        return cls(words, idf, basis.astype(np.float32), mean @ basis)
+        return cls(fields, words, idf, basis.astype(np.float32), mean @ basis)
 
     def of(self, jobs: Jobs, unit: int) -> Ints:
         """Jobs x topics, as bytes. A row has the length `unit`, or 0 if the job has no known word."""
 
         def project(rows: slice) -> Ints:
-            fields = _tfidf(jobs.take(rows), self.words, self.idf)
-            bases = np.split(self.basis, [len(self.words[0])])
+            fields = _tfidf(jobs.take(rows), self.fields, self.words, self.idf)
+            bases = np.split(
+                self.basis, np.cumsum([len(known) for known in self.words[:-1]], dtype=int)
+            )
             vectors = sum(map(matmul, fields, bases)) - self.centre
             has_words = sum(matrix.sum(axis=1) for matrix in fields) > 0
             scales = ratio(has_words, np.sqrt(np.einsum("ij,ij->i", vectors, vectors)))
@@ -56,10 +60,12 @@ class Topics:
         return np.concatenate(in_threads(project, blocks(len(jobs))))
 
 
-def _tfidf(jobs: Jobs, words: list[Vocabulary], idf: list[Floats]) -> list[Sparse]:
+def _tfidf(
+    jobs: Jobs, fields: list[str], words: list[Vocabulary], idf: list[Floats]
+) -> list[Sparse]:
     """A matrix for each field, whose rows have unit length."""
     by_field = []
-    for name, known, weights in zip(_FIELDS, words, idf, strict=True):
+    for name, known, weights in zip(fields, words, idf, strict=True):
         matrix = jobs.field(name).text.counts(known)
         matrix.data[:] = 1
         scales = ratio(1, np.sqrt(matrix @ (weights := weights.astype(np.float32)) ** 2))
