@@ -88,7 +88,9 @@ class OpenAds:
             liking: Floats = np.ones(len(places), np.float32)
         else:
             own = pasts.events.take(slice(pasts.first[user], pasts.end[user]))
-            left_out.append((every.profile_keys, pasts.profiles.keys[own.ad[own.kind != PASSED], 0]))
+            left_out.append(
+                (every.profile_keys, pasts.profiles.keys[own.ad[own.kind != PASSED], 0])
+            )
             shown = pasts.profiles.topics[own.ad[own.kind != APPLIED]]
             places, liking = self._for_user(shown, wide)
         for keys, unwanted in left_out:
@@ -103,7 +105,9 @@ class OpenAds:
         for merits in ways:
             order = falling(merits * liking)[: narrow * _WITH_COPIES]
             rows, distinct = places[order], round(_DISTINCT * scale)
-            is_kept[order[: len(are_copies(every.keys, every.topics, rows, narrow, distinct))]] = True
+            is_kept[order[: len(are_copies(every.keys, every.topics, rows, narrow, distinct))]] = (
+                True
+            )
         return places[is_kept], liking[is_kept]
 
     def _for_user(self, shown: Ints, wide: int) -> tuple[Ints, Floats]:
