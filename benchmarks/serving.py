@@ -42,7 +42,7 @@ from clicklens.lifecycle.days.windows import WindowBounds
 from clicklens.lifecycle.publishing.rankers import ModelAndWindow
 from clicklens.lifecycle.state.storage import read_state
 from clicklens.lifecycle.stored import load_window
-from clicklens.ranking import lists, search
+from clicklens.ranking import list_candidates, search
 from clicklens.ranking.search import Ranking
 from clicklens.serving.loading import ranker_in
 from clicklens.serving.ranking import Ranker
@@ -54,7 +54,7 @@ from clicklens.store.workspace import Workspace
 SCENARIO = PageScenario(days=4, jobs=600, mean_views=30, tastes=True, applications=True)
 SETTINGS = "{cv: {repeats: 1}}"
 WORKERS, CANDIDATES, NEW_ADS, BODY_WORDS = 2, 100, 20, 60
-PASSAGES, HISTORY, REQUESTS, COMPARED = 20_000, 20, 1_000, 40
+PASSAGES, HISTORY, REQUESTS, COMPARED, BATCHED = 20_000, 20, 1_000, 40, 256
 RULES = (
     ["ranking.goal=clicks"],
     ["ranking.goal=applications", "ranking.sponsored_slots=[1,4]"],
@@ -141,7 +141,7 @@ def compare_shortlists(folder: Path, queries: list[str], users: list[str]) -> No
     def held(ranker: Ranker, query: str, user: str) -> list[float]:
         options = {"user_id": user, "context": {"location": RANDOM.choice(places)}}
         exact = [ranker.ranking(query, None, print, **options)]
-        with mock.patch.multiple(lists, _WIDE=10**8, _NARROW=10_000):
+        with mock.patch.multiple(list_candidates, _WIDE=10**8, NARROW=10_000):
             exact.append(ranker.job_list(warn=print, **options))
         short = ranker.ranking(query, None, print, top=10, **options)
         pairs = zip(exact, [short, ranker.job_list(warn=print, **options)], strict=True)
@@ -160,8 +160,8 @@ def compare_shortlists(folder: Path, queries: list[str], users: list[str]) -> No
         ranker = ranker_in(context)
         shares = np.mean([held(ranker, *pair) for pair in zip(broad, users, strict=False)], axis=0)
         started = time.process_time()
-        list(ranker.lists.of_users(users, 10, search.BRIEF))
-        batched = 1e3 * (time.process_time() - started) / len(users)
+        list(ranker.lists.of_users(users[:BATCHED], 10, search.BRIEF))
+        batched = 1e3 * (time.process_time() - started) / BATCHED
         rows.append([", ".join(settings), *(f"{one:.1%}" for one in shares), f"{batched:.2f}"])
     title = f"Of the exact ten, for {len(broad)} users"
     print_table([title, "/rank", "/recommend", "A list in a batch, CPU ms"], rows)

@@ -313,7 +313,7 @@ def test_what_earlier_releases_stored(stored, tmp_path):
     ranker = load_ranker(next(root.glob("artifacts/ranker/*")) if "ranker" in stored else root)
     server = FastAPI()
     server.include_router(routes.explorer_routes(lambda: ranker, None))
-    ads = ranker.index.open_ads(None)[0]
+    ads = ranker.index.open_ads()[0]
     client, [ad] = TestClient(server), ads.ads.names.take(ads.rows[:1]).to_pylist()
     found = client.get("/", params={"query": ad["title"]})
     assert found.is_success and f"ad?job={ad['job_id']}" in found.text

@@ -1,7 +1,7 @@
 """Jobs you may like: from the ranker, the command and the nightly file, and how they are judged."""
 
 import shutil
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from types import SimpleNamespace
 from unittest import mock
@@ -14,7 +14,7 @@ import pytest
 from clicklens import ClicklensError, load_ranker, load_recommender
 from clicklens.ctr.simulator import PageScenario, write_logs
 from clicklens.flows import recsys
-from clicklens.ranking import lists
+from clicklens.ranking import list_candidates, lists, search
 from clicklens.serving.loading import find_ranker, open_ranker
 from clicklens.tasks.ctr.lists import export_lists
 from clicklens.tasks.step import one_by_one
@@ -66,6 +66,15 @@ def ids(ranker, *user, **options):
     return ranker.recommend(*user, **options).job_id.tolist()
 
 
+@contextmanager
+def shortlists(wide, narrow):
+    with (
+        mock.patch.multiple(list_candidates, _WIDE=wide, NARROW=narrow, _DISTINCT=narrow * 0.4),
+        mock.patch.object(lists, "NARROW", narrow),
+    ):
+        yield
+
+
 def test_a_list_has_open_jobs_of_the_users_line_of_work_that_are_new_to_them(five_days, ranker):
     jobs, views, clicks = (logged(five_days, kind) for kind in KINDS[:3])
     in_line, for_strangers = [], []
@@ -109,20 +118,51 @@ def test_given_ads_are_listed_once_and_closed_ones_never(five_days, ranker):
 def test_a_flood_of_copies_does_not_shorten_the_list(ranker):
     best = ranker.recommend().iloc[0]
     copies = [{"job_id": f"copy {n}", "title": best.title, "employer": "X"} for n in range(60)]
-    with (
-        mock.patch.multiple(lists, _WIDE=10, _NARROW=10),
-        mock.patch.object(lists, "highest", lambda values, count: np.arange(len(values))[-count:]),
-    ):  # a shortlist that starts with the copies
-        listed = ids(ranker, jobs=copies)
-    assert len(listed) == 10 and sum(one.startswith("copy") for one in listed) <= 1
+    for most in (100, 3):
+        with shortlists(most, most):
+            listed = ids(ranker, jobs=copies)
+        assert len(listed) == 10 and sum(one.startswith("copy") for one in listed) <= 1
 
 
 def test_a_shortlist_finds_most_of_what_scoring_every_ad_finds(ranker):
-    with mock.patch.multiple(lists, _NARROW=EVERY):
+    with shortlists(EVERY, EVERY):
         exact = [ids(ranker, user) for user in range(1, 16)]
-    with mock.patch.multiple(lists, _WIDE=150, _NARROW=50):
+    with shortlists(150, 50):
         held = [np.isin(own, ids(ranker, user)) for user, own in enumerate(exact, 1)]
-    assert np.mean(held) > 0.85
+    assert np.mean(held) >= 0.95
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        (),
+        ("ranking.goal=applications", "ranking.sponsored_slots=[2]"),
+        ("ranking.use_bids=false", "ranking.sponsored_slots=[2]"),
+        ("ranking.formula=relevance",),
+    ],
+)
+@pytest.mark.parametrize("explore", [False, True])
+def test_a_searchs_shortlist_holds_what_scoring_every_match_lists(five_days, settings, explore):
+    jobs, ranker = (
+        logged(five_days, "jobs").reset_index(drop=True),
+        with_settings(five_days, *settings),
+    )
+    words = jobs.description.str.lower().str.findall("[a-z]+").map(set).explode().value_counts()
+    given = ranker.rate(jobs[::4][["job_id"]].assign(bid=jobs.index[::4] % 7 / 2), print)
+
+    def ranked(user, query, top):
+        random = explore and np.random.default_rng(user)
+        return ranker.ranking(query, None, print, user_id=user, jobs=given, top=top, explore=random)
+
+    held = []
+    for user, query in enumerate(words.index[:10], 1):
+        exact = ranked(user, query, None)
+        with mock.patch.multiple(search, _SHORTLIST=20, _FOR_EACH_LISTED=1, _SAMPLE=10):
+            short = ranked(user, query, 10)
+        assert short.candidates == exact.candidates > len(short.whole_order)
+        found = short.rows(["job_id", "score"])
+        held += [ad in found for ad in exact.rows(["job_id", "score"])[:10]]
+    assert np.mean(held) >= 0.95
 
 
 def test_the_goal_and_the_sponsored_slots_hold(five_days, ranker):
@@ -132,7 +172,7 @@ def test_the_goal_and_the_sponsored_slots_hold(five_days, ranker):
         assert ads.score.is_monotonic_decreasing
         assert ads.score.tolist() == pytest.approx((ads.relevance * ads[chance]).tolist())
     last = ids(ranker, 3, top=EVERY)[-1]
-    with mock.patch.multiple(lists, _WIDE=50, _NARROW=20):
+    with shortlists(50, 20):
         slotted = with_settings(five_days, "ranking.sponsored_slots=[4]")
         ads = slotted.recommend(3, jobs=[{"job_id": last, "bid": 1}])
     assert ads.job_id[3] == last and ads.why[3].startswith("sponsored slot")
@@ -179,7 +219,7 @@ def test_a_list_is_the_same_in_any_batch(five_days, settings):
     ranker, columns = with_settings(five_days, *settings), ["job_id", "click_chance", "score"]
     batched = replace(ranker.lists, given=ranker.rate(given, print))
     users = ["nobody", *map(str, range(1, 16)), "anonymous"]
-    with mock.patch.multiple(lists, _WIDE=60, _NARROW=8):  # so few that some must look further
+    with shortlists(60, 8):  # so few that some must look further
         parts = list(batched.of_users(users, 10, columns))
         found = pa.concat_tables(parts).to_pandas().set_index("user")
         for at, user in enumerate(users):

@@ -155,24 +155,28 @@ class AdIndex:
         assert ads.listings
         return ads.listings
 
-    def select(self, ids: Sequence[str | None], given: RatedAds | None) -> list[Selection]:
+    def select(
+        self, ids: Sequence[str | None], given: RatedAds | None, after: Ints | None = None
+    ) -> list[Selection]:
+        """The ads of these ids. Their places come `after` those of some ads, as in `by_number`."""
         (_, numbers), found = self._find(ids), []
+        if after is not None:
+            numbers = np.concatenate([self._latest(after), numbers])
         is_unknown = numbers < 0
         if given is not None:
             latest = _latest_rows(given)
-            own = np.array([latest.get(one, -1) for one in ids], int)
+            own = np.full(len(numbers), -1)
+            own[len(own) - len(ids) :] = [latest.get(one, -1) for one in ids]
             numbers, is_unknown = np.where(own < 0, numbers, -1), is_unknown & (own < 0)
             found = _selection(given, own, own >= 0)
         return found + self._in_layers(numbers) + _selection(self.unknown, numbers + 1, is_unknown)
 
     def by_number(self, numbers: Ints) -> list[Selection]:
         """The latest version of each of these ads, which are numbered as `job_ids` lists them."""
-        return self._in_layers(self.overlay.latest[numbers] if self.overlay else numbers)
+        return self._in_layers(self._latest(numbers))
 
-    def open_ads(self, given: RatedAds | None) -> list[Selection]:
-        """Every active ad."""
-        every: list[Ints] = [np.ones(len(ads), np.uint8) for ads in self._sources(given)]
-        return self._holding(every, given)[0]
+    def open_ads(self) -> list[Selection]:
+        return self._holding([np.ones(len(ads), np.uint8) for ads in self.layers], None)[0]
 
     def match(self, words: Sequence[str], given: RatedAds | None) -> tuple[list[Selection], int]:
         """The active ads that hold the most of the words, and how many that is."""
@@ -189,6 +193,9 @@ class AdIndex:
             return rows, rows
         own = self.overlay.ids.rows_of(keys)
         return rows, np.where(own < 0, rows, own + len(self.board))
+
+    def _latest(self, numbers: Ints) -> Ints:
+        return self.overlay.latest[numbers] if self.overlay else numbers
 
     def _record(self, rows: Ints, numbers: Ints) -> Counts:
         record = self.record.take(rows)

@@ -3,20 +3,15 @@
     merit = demand x click chance
 
 The search model gives the chance that the user clicks an ad which a search has found, and
-demand.py says how much the user searches for such ads. Three ever costlier passes narrow the ads:
-
-1. The open ads, by their rough chance and the user's interest in the nearest of the `landmarks`.
-   They stand in a queue for each landmark, so only the best are read.
-2. The best `_WIDE`, by their rough chance in the context and the user's interest in the ad itself.
-3. The best `_NARROW` by the whole model, or more, until `_DISTINCT` of them are no near-copies.
-   `in_order` orders those that are no near-copies.
+demand.py says how much the user searches for such ads. list_candidates.py chooses the ads that get
+the whole model, and `in_order` orders those that are no near-copies.
 
 Many users are taken at once. A user's list is the same in any batch.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,39 +19,29 @@ from numpy.typing import NDArray
 
 from clicklens.ctr.arrays import Floats, Ints
 from clicklens.ctr.search.model.factor import Prediction
-from clicklens.ctr.search.model.rough import rough_chances
 from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
-from clicklens.ctr.search.users.interests import interest
-from clicklens.ctr.search.users.pasts import APPLIED, PASSED
-from clicklens.ctr.search.views import Views
 from clicklens.ranking.ad_index import AdIndex, Selection
 from clicklens.ranking.ads import RatedAds
 from clicklens.ranking.demand import topics_of
+from clicklens.ranking.list_candidates import NARROW, Pool
 from clicklens.ranking.near_copies import AdKeys, are_copies, variety
 from clicklens.ranking.order import in_order
 from clicklens.ranking.search import Ranking, Search
-from clicklens.ranking.shortlist import Queues, falling, highest, ways_to_lead
 from clicklens.settings import RankingSettings
 
-_WIDE, _NARROW, _DISTINCT = 4_000, 100, 40
-"""For a list of up to ten. A longer list takes more."""
-_WITH_COPIES, _FOR_STRANGERS = 20, 5  # times `_NARROW`: at most, and for a varied list
-_IN_CONTEXT = 2  # times `_WIDE`, since the first pass knows no context
 _NONE = np.zeros(0, int)
 
 
 @dataclass(frozen=True)
 class OpenAds:
-    """Every open ad, by its place in the `selections`. Many users' lists can share one."""
+    """The board's open ads, and what is kept of them from one list to the next."""
 
     index: AdIndex
     rules: RankingSettings
-    selections: list[Selection]
-    """Each has the places that follow those of the one before."""
 
-    @classmethod
-    def of(cls, index: AdIndex, given: RatedAds | None, rules: RankingSettings) -> "OpenAds":
-        return cls(index, rules, index.open_ads(given))
+    @cached_property
+    def selections(self) -> list[Selection]:
+        return self.index.open_ads()
 
     def lists_for(self, search: Search, applied: Sequence[Ints]) -> Iterator["JobList"]:
         """User n has view n of `search.past`, and `applied[n]` of `AdKeys.identities`.
@@ -65,99 +50,49 @@ class OpenAds:
         """
         assert search.top
         scale, waiting = max(search.top / 10, 1), np.arange(len(applied))
+        pools = self._pools_with(search.given)
+        largest = max((len(pool.rows) for pool, _ in pools), default=0)
         while len(waiting):
-            lists = [self._candidates(search, user, applied[user], scale) for user in waiting]
-            places, likings = map(np.concatenate, zip(*lists, strict=True))
-            user = waiting.repeat([len(own) for own, _ in lists])
-            found = replace(self._at(places), user=user, interest=likings)
-            listed = JobList(self.index, search, self.rules, found)
+            found = [
+                pool.candidates(search, user, applied[user], hidden, scale)
+                for user in waiting
+                for pool, hidden in pools
+            ]
+            rows, liking = map(np.concatenate, zip((_NONE, _NONE), *found, strict=True))
+            sources = np.arange(len(found)).repeat([len(own) for own, _ in found])
+            user, layer = np.divmod(sources, len(pools))
+            places = [(pool, (layer == at).nonzero()[0]) for at, (pool, _) in enumerate(pools)]
+            chosen = [Selection(pool.ads, rows[own], own) for pool, own in places if len(own)]
+            shortlist = Shortlist(self.index, chosen, waiting[user], liking)
+            listed = JobList(self.index, search, self.rules, shortlist)
             lengths = np.bincount(listed.users, minlength=len(applied))[waiting]
-            waiting = waiting[(lengths < search.top) & (_NARROW * scale < self._size)]
+            waiting = waiting[(lengths < search.top) & (NARROW * scale < largest)]
             yield listed.without(waiting)
             scale *= 4
 
-    def _candidates(
-        self, search: Search, user: int, applied: Ints, scale: float
-    ) -> tuple[Ints, Floats]:
-        """The places of the ads that get the whole model, and the user's interest in each."""
-        wide = round(_WIDE * scale * (_IN_CONTEXT if any(search.context.values()) else 1))
-        pasts, every, narrow = search.past, self._all, round(_NARROW * scale)
-        left_out = [(every.keys.job, applied[0]), (every.keys.ad, applied[1])]
-        if pasts is None or pasts.first[user] == pasts.end[user]:
-            narrow, places = narrow * _FOR_STRANGERS, self._for_stranger(wide)
-            liking: Floats = np.ones(len(places), np.float32)
-        else:
-            own = pasts.events.take(slice(pasts.first[user], pasts.end[user]))
-            left_out.append(
-                (every.profile_keys, pasts.profiles.keys[own.ad[own.kind != PASSED], 0])
-            )
-            shown = pasts.profiles.topics[own.ad[own.kind != APPLIED]]
-            places, liking = self._for_user(shown, wide)
-        for keys, unwanted in left_out:
-            if len(unwanted):
-                is_new = ~np.isin(keys.take(places), unwanted)
-                places, liking = places[is_new], liking[is_new]
-        if any(search.context.values()):
-            ways = self._at(places).merits(self.rules, search.context)
-        else:
-            ways = [merits.take(places) for merits in self._merits]
-        is_kept = np.zeros(len(places), bool)
-        for merits in ways:
-            order = falling(merits * liking)[: narrow * _WITH_COPIES]
-            rows, distinct = places[order], round(_DISTINCT * scale)
-            is_kept[order[: len(are_copies(every.keys, every.topics, rows, narrow, distinct))]] = (
-                True
-            )
-        return places[is_kept], liking[is_kept]
-
-    def _for_user(self, shown: Ints, wide: int) -> tuple[Ints, Floats]:
-        """For a user who was `shown` ads with these topics."""
-        model, traffic = self.index.search_model, self.index.require_traffic()
-        assert model and model.users
-        liked = partial(interest, shown=shown, prior=model.users.interest_prior)
-        if self._size > wide:
-            rough = liked(traffic.landmarks, traffic.usual, np.arange(len(traffic.landmarks)))
-            places = _union([queues.highest(rough, wide) for queues in self._queues])
-        else:
-            places = np.arange(self._size)
-        return places, liked(self._all.topics, self._all.usual, places)
-
-    def _for_stranger(self, wide: int) -> Ints:
-        if wide not in self._for_strangers:
-            self._for_strangers[wide] = _union([highest(one, wide) for one in self._merits])
-        return self._for_strangers[wide]
-
-    def _at(self, places: Ints) -> "Shortlist":
-        selections, start = [], 0
-        for one in self.selections:
-            if len(own := np.flatnonzero((places >= start) & (places < start + len(one.rows)))):
-                selections.append(Selection(one.ads, one.rows[places[own] - start], own))
-            start += len(one.rows)
-        return Shortlist(self.index, selections, _NONE, _NONE)
+    def _pools_with(self, given: RatedAds | None) -> list[tuple[Pool, Ints]]:
+        """Each with those of its rows that the `given` ads hide."""
+        if given is None:
+            return [(pool, _NONE) for pool in self._pools[self._all_bid]]
+        ids = list(dict.fromkeys(given.names["job_id"].to_pylist()))
+        hidden = {id(one.ads): one.rows for one in self.index.select(ids, None)}
+        rows = np.sort(self.index.select(ids, given)[0].rows)
+        rows = rows[given.is_active[rows]]
+        all_bid = self._all_bid and bool(given.bid[rows].all())
+        pools = [*self._pools[all_bid], Pool(self.index, self.rules, given, rows, all_bid)]
+        return [(pool, hidden.get(id(pool.ads), _NONE)) for pool in pools if len(pool.rows)]
 
     @cached_property
-    def _for_strangers(self) -> dict[int, Ints]:
-        """The best places, by how many were asked for."""
-        return {}
+    def _all_bid(self) -> bool:
+        return all(one.ads.bid[one.rows].all() for one in self.selections)
 
     @cached_property
-    def _size(self) -> int:
-        return sum(len(one.rows) for one in self.selections)
-
-    @cached_property
-    def _merits(self) -> list[Floats]:
-        return self._all.merits(self.rules, {})
-
-    @cached_property
-    def _queues(self) -> list[Queues]:
-        """The `_merits`, by the nearest landmark."""
-        nearest = self._all.gather(lambda ads: self.index.listings(ads).nearest)
-        groups = len(self.index.require_traffic().landmarks)
-        return [Queues.of(merits, nearest, groups) for merits in self._merits]
-
-    @cached_property
-    def _all(self) -> "Shortlist":
-        return Shortlist(self.index, self.selections, _NONE, _NONE)
+    def _pools(self) -> dict[bool, list[Pool]]:
+        """By `Pool.all_bid`. A pool costs nothing until it is used."""
+        return {
+            all_bid: [Pool(self.index, self.rules, o.ads, o.rows, all_bid) for o in self.selections]
+            for all_bid in (False, True)
+        }
 
 
 @dataclass(frozen=True)
@@ -165,7 +100,7 @@ class Shortlist:
     index: AdIndex
     selections: list[Selection]
     user: Ints
-    """For whom each ad is a candidate, in rising order, once that is known."""
+    """For whom each ad is a candidate, in rising order."""
     interest: Floats
     """That user's in each ad."""
 
@@ -176,27 +111,9 @@ class Shortlist:
         parts = [column(one.ads).take(one.rows, axis=0) for one in self.selections]
         return parts[0] if len(parts) == 1 else np.concatenate(parts).take(self._order, axis=0)
 
-    def merits(self, rules: RankingSettings, context: Mapping[str, str | None]) -> list[Floats]:
-        """The `ways_to_lead` for a stranger, roughly."""
-        index, model = self.index, self.index.search_model
-        chances = np.ones((2, sum(len(one.rows) for one in self.selections)), np.float32)
-        for one in self.selections:
-            if model and isinstance(ads := one.ads.searchable, PreparedAds):
-                views = Views.of_search(one.rows, "", index.next_day, context)
-                own = rough_chances(model, ads, views, ads.index.alike([], one.rows))
-                chances[: len(own), one.places] = own
-        if model is None or rules.formula == "relevance":
-            chances[0] = self.gather(lambda ads: ads.adjusted_ctr)
-        bid = self.gather(lambda ads: ads.bid)
-        return ways_to_lead(self.shown * chances[0], bid, rules, chances[1])
-
     @cached_property
     def shown(self) -> Floats:
-        return self.gather(lambda ads: self.index.listings(ads).shown)
-
-    @cached_property
-    def profile_keys(self) -> Ints:
-        return self.gather(_profile_key)
+        return self.gather(lambda ads: self.index.listings(ads).shown).astype(float)
 
     @cached_property
     def keys(self) -> AdKeys:
@@ -208,10 +125,6 @@ class Shortlist:
     @cached_property
     def topics(self) -> Ints:
         return self.gather(lambda ads: topics_of(ads.searchable))
-
-    @cached_property
-    def usual(self) -> Floats:
-        return self.gather(lambda ads: self.index.listings(ads).usual)
 
     @cached_property
     def _order(self) -> Ints:
@@ -269,7 +182,7 @@ class JobList(Ranking):
 
     @cached_property
     def _relevance(self) -> Floats:
-        return self._found.shown.astype(float) * self._found.interest
+        return self._found.shown * self._found.interest
 
     def _ordered(self, rules: RankingSettings) -> Ints:
         """A user's near-copies form a second page, which is cut off."""
@@ -279,17 +192,6 @@ class JobList(Ranking):
     def _log_factors(self) -> dict[str, Floats]:
         return {
             "the user's line of work": np.log(self._found.interest),
-            "found by searches": np.log(self._found.shown, dtype=float),
+            "found by searches": np.log(self._found.shown),
             **super()._log_factors(),
         }
-
-
-def _union(places: list[Ints]) -> Ints:
-    every = np.sort(np.concatenate(places))
-    return every[np.diff(every, prepend=-1) > 0] if len(places) > 1 else every
-
-
-def _profile_key(ads: RatedAds) -> Ints:
-    """An ad shares it with its reposts."""
-    assert isinstance(ads.searchable, PreparedAds) and ads.searchable.profiles
-    return ads.searchable.profiles.keys[:, 0]

@@ -140,10 +140,11 @@ class Ranking:
     def _shortlist(self, found: list[Selection], size: int) -> list[Selection]:
         """The most promising ads, and an even sample that stands for the average candidate."""
         shorter, sample, listed = [], [], 0
-        for one in found:
+        bids = [one.ads.bid.take(one.rows) for one in found]
+        for one, bid in zip(found, bids, strict=True):
             is_kept = np.zeros(len(one.rows), bool)
             is_kept[:: (step := 1 + self.candidates // _SAMPLE)] = True
-            for merit in (ways := self._rough_merits(one)):
+            for merit in (ways := self._rough_merits(one, bid, all_bid=all(map(np.all, bids)))):
                 is_kept[highest(merit, size // len(ways))] = True
             kept = is_kept.nonzero()[0]
             shorter.append(Selection(one.ads, one.rows[kept], listed + np.arange(len(kept))))
@@ -154,7 +155,7 @@ class Ranking:
         self._usual = np.concatenate(sample)
         return shorter
 
-    def _rough_merits(self, one: Selection) -> list[Floats]:
+    def _rough_merits(self, one: Selection, bid: Floats, *, all_bid: bool) -> list[Floats]:
         index, model, ads = self._ad_index, self._ad_index.search_model, one.ads.searchable
         alike, luck = one.ads.index.alike(self.words, one.rows), self._luck
         luck, chances = None if luck is None else luck[:, one.places], []
@@ -166,8 +167,7 @@ class Ranking:
             idf, examples = index.idf(self.words, self._search.given), one.rows[alike.examples]
             relevance = index.relevance.of(self.words, idf, one.ads.index, examples)
             chances[0] = chances[0] * relevance[alike.codes]
-        conversion = chances[1] if index.knows_applications else None
-        return ways_to_lead(chances[0], one.ads.bid.take(one.rows), self._rules, conversion)
+        return ways_to_lead(chances, bid, self._rules, all_bid=all_bid)
 
     def _predict(self, model: SearchModel, ads: PreparedAds, one: Selection) -> list[Prediction]:
         past = self._search.past

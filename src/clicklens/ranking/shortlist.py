@@ -14,14 +14,18 @@ _STEP, _MOST = 0.9, 1e20  # with a higher bid, a rough merit could be infinite
 
 
 def ways_to_lead(
-    merit: Floats, bid: Floats, rules: RankingSettings, conversion: Floats | None
+    chances: list[Floats], bid: Floats, rules: RankingSettings, *, all_bid: bool
 ) -> list[Floats]:
-    """The first ads of `in_order` are among the highest by one of these: all, or sponsored ads."""
-    worth = merit * worth_of_click(rules, conversion)
+    """The first ads of `in_order` are among the highest by one of these: all, or sponsored ads.
+
+    `chances` are the merit and any conversion. `all_bid` is of all the candidates, not just these.
+    """
+    merit, *conversion = chances
+    worth = merit * worth_of_click(rules, conversion[0] if conversion else None)
     if not ((rules.use_bids or rules.sponsored_slots) and bid.any()):
         return [worth]
     paid = merit * bid.clip(max=_MOST).astype(np.float32) if rules.use_bids else worth * (bid > 0)
-    return [paid] if bid.all() else [worth, paid]
+    return [paid] if all_bid else [worth, paid]
 
 
 def falling(values: Floats) -> Ints:
@@ -56,8 +60,8 @@ class Queues:
     values: Floats
 
     @classmethod
-    def of(cls, values: Floats, group: Ints, groups: int) -> "Queues":
-        places = falling(values)
+    def of(cls, places: Ints, values: Floats, group: Ints, groups: int) -> "Queues":
+        """`places` are the `falling` ones of the values."""
         places = places[group[places].argsort(kind="stable")]
         starts = np.append(0, np.bincount(group[places], minlength=groups).cumsum())
         return cls(starts, places, values[places])

@@ -1,7 +1,7 @@
 """What is known of the users who search: from the logs, and from the rows of the call."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -34,36 +34,21 @@ def pasts_of(
     shown_at: Floats,
 ) -> Pasts | None:
     """The past of each view. User number n has the id `user_ids[n]`, if the list is that long."""
-    events, owners, profiles = [], [], []
-    if histories and user_ids:
-        stored, owner = histories.of_users(user_ids)
-        for one in index.by_number(stored.ad):
-            events.append(stored.take(one.places))
-            owners.append(owner[one.places])
-            profiles.append(_profiles(one.ads, one.rows))
-    for one in index.select(recent.job_ids, given) if recent else ():
-        assert recent
-        events.append(recent.events.take(one.places))
-        owners.append(recent.owner[one.places])
-        profiles.append(_profiles(one.ads, one.rows))
-    if not sum(map(len, events)):
+    parts = [histories.of_users(user_ids)] if histories and user_ids else []
+    stored = len(parts[0][0]) if parts else 0
+    numbers = parts[0][0].ad if parts else np.zeros(0, int)
+    parts += [(recent.events, recent.owner)] if recent else []
+    if not (stored or recent):
         return None
-    every, owner, known = (
-        Events.concatenate(events),
-        np.concatenate(owners),
-        Profiles.concatenate(profiles),
-    )
-    every = replace(every, ad=np.arange(len(every)))
-    if (
-        histories
-        and user_ids
-        and recent
-        and len(stored)
-        and recent.events.time.min() <= stored.time.max()
-    ):
-        rows = _without_repeats(every, known, owner, len(stored))
-        every, owner = every.take(rows), owner[rows]
-    return Pasts.of(every, known, owner, viewer, shown_at)
+    events = Events.concatenate([own for own, _ in parts])
+    owner = np.concatenate([own for _, own in parts])
+    found = index.select(recent.job_ids if recent else [], given, after=numbers)
+    known = Profiles.concatenate([_profiles(one.ads, one.rows) for one in found])
+    events.ad[np.concatenate([one.places for one in found])] = np.arange(len(events))
+    if stored and recent and recent.events.time.min() <= events.time[:stored].max():
+        rows = _without_repeats(events, known, owner, stored)
+        events, owner = events.take(rows), owner[rows]
+    return Pasts.of(events, known, owner, viewer, shown_at)
 
 
 def _profiles(ads: RatedAds, rows: Ints) -> Profiles:
@@ -77,7 +62,7 @@ def _without_repeats(events: Events, profiles: Profiles, owner: Ints, stored: in
     A stored application has its own time, which is later than that of the caller's row: the view's.
     """
     moment = np.where(events.kind == APPLIED, 0, np.ceil(events.time))
-    columns = np.column_stack([owner, moment, profiles.keys[:, 0], events.kind])
+    columns = np.column_stack([owner, moment, profiles.keys[events.ad, 0], events.kind])
     which = np.unique(columns, axis=0, return_inverse=True)[1]
     last_stored = np.zeros(len(events))
     np.maximum.at(last_stored, which[:stored], events.time[:stored])

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -30,6 +29,7 @@ class Lists:
     users: Users
     applicants: Applicants | None
     settings: Settings
+    open_ads: OpenAds
     given: RatedAds | None = None
 
     def of_user(
@@ -72,7 +72,3 @@ class Lists:
         if person and self.applicants and self.settings.personalisation.enabled:
             return self.applicants.of_user(person)
         return np.zeros((2, 0), np.uint32)
-
-    @cached_property
-    def open_ads(self) -> OpenAds:
-        return OpenAds.of(self.index, self.given, self.settings.ranking)

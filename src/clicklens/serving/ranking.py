@@ -23,7 +23,7 @@ from clicklens.ranking.advice.similar import learn_qualifiers
 from clicklens.ranking.advice.titles import Qualifiers
 from clicklens.ranking.applicants import Applicants
 from clicklens.ranking.edits import completed
-from clicklens.ranking.lists import JobList
+from clicklens.ranking.lists import JobList, OpenAds
 from clicklens.ranking.search import EXPLAINED, Ranking, Search
 from clicklens.ranking.variants import variant_of
 from clicklens.reading.frames import (
@@ -77,7 +77,9 @@ class Ranker:
         ids = index.job_ids
         self.scorer = Scorer(index.ad_model, context.settings, context.workspace.cache, ids)
         self._users = Users(index, histories, context.settings, self.scorer.repair_id)
-        self.lists = Lists(index, self._users, applicants, context.settings)
+        self.lists = Lists(
+            index, self._users, applicants, context.settings, OpenAds(index, self.rules)
+        )
 
     def __repr__(self) -> str:
         return f"Ranker(version={self.version!r})"

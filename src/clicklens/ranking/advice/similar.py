@@ -40,7 +40,7 @@ class Comparison:
 
 
 def learn_qualifiers(index: AdIndex) -> Qualifiers:
-    ads = sample_of(index.open_ads(None), _TITLES_READ)
+    ads = sample_of(index.open_ads(), _TITLES_READ)
     places = list(filter(is_place, columns_read(index.ad_model, index.search_model)))
     columns = {name: texts_of(ads, name) for name in ("employer", "industry", *places)}
     varied = {name for name, values in columns.items() if len(set(values) - {None}) > 1}
@@ -50,7 +50,7 @@ def learn_qualifiers(index: AdIndex) -> Qualifiers:
 
 def similar_to(index: AdIndex, ad: Selection, role: Words) -> Similar:
     """While too few titles have every word of the role, its rarest word is given up."""
-    open_ads, [employer] = index.open_ads(None), texts_of([ad], "employer")
+    open_ads, [employer] = index.open_ads(), texts_of([ad], "employer")
     others = _where(open_ads, [(o.rows != ad.rows[0]) | (o.ads is not ad.ads) for o in open_ads])
     holds = {word: [_in_title(word, one) for one in others] for word in role[:_MOST_ROLE_WORDS]}
     commonest = sorted(holds, key=lambda word: -sum(map(np.count_nonzero, holds[word])))

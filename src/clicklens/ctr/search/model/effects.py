@@ -8,8 +8,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from clicklens.ctr.ad.model.parts import EMPLOYER, RECORD, WORDING
 from clicklens.ctr.arrays import Floats
 from clicklens.ctr.packing import storable

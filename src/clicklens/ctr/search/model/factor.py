@@ -8,7 +8,7 @@ uncertainty, which keeps new ads from being given too few clicks.
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -102,7 +102,7 @@ class Prediction:
         return Prediction(self.logit[rows], self.deviation[rows], self.shift[rows], parts)
 
     def plus(self, parts: dict[str, Floats]) -> "Prediction":
-        move = sum(parts.values())
+        move = reduce(np.add, parts.values())
         return Prediction(self.logit + move, self.deviation, self.shift, self.parts | parts, move)
 
 

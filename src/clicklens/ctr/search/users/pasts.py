@@ -1,7 +1,7 @@
 """What users did before some views. A view's past never holds its own moment or a later one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -64,11 +64,11 @@ class Pasts:
         return cls(events, profiles, first, end)
 
     def __bool__(self) -> bool:
-        return bool(self.is_known.any())
+        return bool(np.count_nonzero(self.is_known))
 
     @property
     def is_known(self) -> Mask:
         return self.end > self.first
 
     def take(self, views: Ints | slice) -> "Pasts":
-        return replace(self, first=self.first[views], end=self.end[views])
+        return Pasts(self.events, self.profiles, self.first[views], self.end[views])

@@ -39,6 +39,8 @@ class Profiles:
 
     @classmethod
     def concatenate(cls, parts: Sequence["Profiles"]) -> "Profiles":
+        if len(parts) == 1:
+            return parts[0]
         return cls(*map(np.concatenate, zip(*(one.fields for one in parts), strict=True)))
 
     @property

@@ -11,7 +11,7 @@ The likenesses, in order:
 
 import numpy as np
 
-from clicklens.ctr.arrays import Floats, Ints
+from clicklens.ctr.arrays import Floats, Ints, Mask
 from clicklens.ctr.search.users import measures as m
 from clicklens.ctr.search.users.pasts import APPLIED, CLICKED
 from clicklens.ctr.search.users.profiles import OF_TIME, OF_TOPICS, UNIT
@@ -121,6 +121,22 @@ def ratios(
                     bottom[view] + priors[1, measure]
                 )
     return values
+
+
+@kernel
+def weighted(
+    values: Floats, is_of_same_ad: Mask, weights: Floats, logit: Floats, fit: Floats, is_known: Mask
+) -> tuple[Floats, Floats]:
+    """The two parts of `UserModel.moves`, for one factor."""
+    taste, seen = np.zeros(len(logit)), np.zeros(len(logit))
+    for measure, own in enumerate(values):
+        part, weight = seen if is_of_same_ad[measure] else taste, weights[measure]
+        for view in range(len(part)):
+            part[view] += weight * own[view]
+    for view in range(len(logit)):
+        taste[view] += weights[-3] * logit[view] + weights[-2] * fit[view] + weights[-1]
+        taste[view], seen[view] = taste[view] * is_known[view], seen[view] * is_known[view]
+    return taste, seen
 
 
 @kernel

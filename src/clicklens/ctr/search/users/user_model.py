@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from clicklens.ctr.arrays import Floats
 from clicklens.ctr.packing import storable
 from clicklens.ctr.position.curve import PositionCurve
@@ -32,16 +30,11 @@ class UserModel:
         logits: Sequence[tuple[Floats, Floats]],
     ) -> list[dict[str, Floats]]:
         """For each factor, given `Prediction.reweighted`: how its logit moves, in two parts."""
+        from clicklens.ctr.search.users.tallies import weighted  # which loads numba
+
         measures, moves = Measures.like(ads), []
-        belongs = measures.is_of_same_ad == [[False], [True]]
-        by_part = (np.array(self.weights, np.float32)[:, None, :-3] * belongs).reshape(
-            -1, belongs.shape[1]
-        )
-        parts = np.einsum("ki,in->kn", by_part, measures.of(ads, pasts, position))
-        is_known = pasts.is_known
-        for taste, seen, weights, (logit, fit) in zip(
-            parts[::2], parts[1::2], self.weights, logits, strict=True
-        ):
-            taste = taste + weights[-3] * logit + weights[-2] * fit + weights[-1]
-            moves.append({TASTE: taste * is_known, SEEN: seen * is_known})
+        values, is_known = measures.of(ads, pasts, position), pasts.is_known
+        for weights, (logit, fit) in zip(self.weights, logits, strict=True):
+            taste, seen = weighted(values, measures.is_of_same_ad, weights, logit, fit, is_known)
+            moves.append({TASTE: taste, SEEN: seen})
         return moves
