@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from clicklens.serving.recommending import load_recommender
 
 __all__ = ["ClicklensError", "load_model", "load_ranker", "load_recommender"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def __getattr__(name: str) -> Any:
