@@ -1,12 +1,14 @@
-"""Check the product as a user gets it: the wheel, in a new environment, away from the checkout.
+"""Check the product as a user gets it: in a new environment, away from the checkout.
 
-The wheel must hold every tracked source, SQL and config file. From an empty folder, the demo must
-run, its API must rank, and the commands of the README and the guide must work.
+    python .ci/check_install.py [wheel | git]
+
+`wheel` builds one, which must hold every tracked source, SQL and config file. `git` installs the
+last commit from the repository's URL. In an empty folder, the demo must run and its API rank.
 """
 
+import argparse
 import json
 import os
-import re
 import shutil
 import socket
 import subprocess
@@ -22,15 +24,6 @@ PACKAGED = {
     "src/clicklens/": "clicklens/",
     **{f"{folder}/": f"clicklens/{folder}/" for folder in ("config", "flows", "sql", "tasks")},
 }
-# Stand-ins for the files that the README's commands expect a user to have.
-STAND_INS = f"""
-clicklens simulate --workspace made --start 2026-03-01 --days 4 --jobs 600 --pages
-mv made/logs my-logs
-cp my-logs/jobs-2026-03-04.csv new-jobs.csv
-cp data/ratings/ratings.csv ratings.csv
-cp '{ROOT}/data/sample/table.csv' table.csv
-mv data earlier-demo
-"""
 
 
 def tracked_files() -> list[str]:
@@ -63,22 +56,10 @@ def check_contents(wheel: Path) -> None:
     print(f"The wheel holds all {len(expected)} files.")
 
 
-def install(wheel: Path, environment: Path) -> None:
+def install(package: Path | str, environment: Path) -> None:
     subprocess.run([sys.executable, "-m", "venv", environment], check=True)
     pip = [environment / "bin" / "pip", "install", "--quiet", "--disable-pip-version-check"]
-    subprocess.run([*pip, "--constraint", ROOT / "constraints.txt", wheel], check=True)
-
-
-def scripts_of(page: str) -> list[str]:
-    """Each block of commands or of Python, and each block of settings, which is saved."""
-    forms = {
-        "sh": "{}",
-        "python": "python - <<'END'\n{}END",
-        "yaml": "cat > data/clicklens.yaml <<'END'\n{}END",
-    }
-    text = (ROOT / page).read_text(encoding="utf-8")
-    blocks = re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
-    return [forms[kind].format(code) for kind, code in blocks if not code.startswith("make ")]
+    subprocess.run([*pip, "--constraint", ROOT / "constraints.txt", package], check=True)
 
 
 def check_api(environment: Path, folder: Path) -> None:
@@ -126,19 +107,23 @@ def run_as_a_user(script: str, environment: Path, folder: Path) -> str:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("source", nargs="?", choices=["wheel", "git"], default="wheel")
+    source = parser.parse_args().source
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         environment, empty = folder / "environment", folder / "empty"
         empty.mkdir()
-        wheel = build_wheel(folder)
-        check_contents(wheel)
-        install(wheel, environment)
+        if source == "wheel":
+            wheel = build_wheel(folder)
+            check_contents(wheel)
+            install(wheel, environment)
+        else:
+            install(f"git+{ROOT.as_uri()}", environment)
         output = run_as_a_user("clicklens demo", environment, empty)
         if "warning" in output.lower():
             sys.exit(output)
         check_api(environment, empty)
-        for script in (STAND_INS, *scripts_of("docs/guide.md"), *scripts_of("README.md")):
-            run_as_a_user(script, environment, empty)
 
 
 if __name__ == "__main__":

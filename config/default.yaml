@@ -8,7 +8,7 @@ window_days: 28
 memory_limit: 1500MB
 # The most threads that a computation uses; null for every core.
 threads: null
-# Intermediates and scores are pruned once unused for this many days, or as many days' runs.
+# Intermediate results and old scores are deleted once unused for this many days, or daily runs.
 retention_days: 30
 
 # The header that holds a field, in the files that have such a header.
@@ -36,11 +36,11 @@ columns:
   query: null
   # The arm of an experiment that the page was in.
   variant: null
-  # The browser's name, by which crawlers are left out.
+  # The browser's name, which is checked against `crawlers`.
   user_agent: null
   # Whether a view was clicked.
   clicked: null
-  # Whether a view led to an application.
+  # Whether a view or a click led to an application.
   applied: null
   # The number of views in a row of counts.
   views: null
@@ -48,7 +48,7 @@ columns:
   clicks: null
   # The number of applications in a row of counts.
   applications: null
-  # When a row of counts was fetched. Of rows that count the same thing, the latest stands.
+  # When a row of counts was fetched. Of rows that count the same thing, the latest is used.
   extracted_at: null
   # The job's title.
   title: null
@@ -102,41 +102,41 @@ sources: []
 context_columns: []
 # Also use the usual columns that are known before any click, such as salary, location and device.
 usual_columns: true
-# The names in the column of events that count, in any letter case. An empty list means the usual ones.
+# Your own names for events, in any letter case.
 events:
-  # As in [job_shown].
+  # The events that are views, as in [job_shown]. These replace the usual names.
   views: []
-  # As in [job_opened].
+  # The events that are clicks. These replace the usual names.
   clicks: []
-  # As in [cv_sent]. These count beside the usual ones.
+  # The events that are applications. These add to the usual names.
   applications: []
 # The position of the ad at the top of a list: 0 or 1.
 first_position: 1
-# Files and folders among the logs that are passed over, as in [staging, "*.old.csv"].
+# Files and folders among the logs to skip, as in [staging, "*.old.csv"].
 ignore: []
 # The zone of times that have no offset, if it is not `timezone`.
 log_timezone: null
-# How dates are written where a file leaves it open, as in "%d/%m/%Y" or DD/MM/YYYY.
+# How dates are written, if a file is ambiguous, as in "%d/%m/%Y" or DD/MM/YYYY.
 date_format: null
-# "." or ",", for a file whose numbers leave it open (1.234).
+# "." or ",", if a file's numbers are ambiguous, as 1.234 is.
 decimal_mark: null
 # The encoding of text files that are not UTF-8 and have no byte-order mark; null to detect it.
 encoding: null
 # A view or click is left out if its user agent holds one of these, in any letter case.
 crawlers: [bot, crawl, spider, slurp, scrapy, headless, phantomjs, lighthouse, pingdom, facebookexternalhit, mediapartners, googleother, google-inspectiontool, bingpreview, ia_archiver, curl/, wget/, python-requests, python-urllib, aiohttp, go-http-client, libwww]
 
-# A file is refused whole when its bad rows pass both of these.
+# A file is refused whole when its bad rows exceed both of these.
 rejects:
   # The share of rows that may be bad.
   max_share: 0.05
   # This many bad rows never refuse a file.
   always_allowed: 10
 
-# Whether files that overlap add up or replace one another, where their rows do not tell. The keys
+# Whether overlapping files add up or replace each other, if their rows do not settle it. The keys
 # are paths under the logs folder, as in {"app/*": add, "fixes/*": replace}. See docs/storage.md.
 overlap: {}
-# The columns, besides day, job, position and query, that say what a row of counts is a count of, as
-# in [device]. null takes the context columns and the usual names, such as device, hour and country.
+# The columns that split a job's daily counts, besides position and query, as in [device].
+# null takes the context columns and usual names such as hour and country.
 split_columns: null
 
 # Models do not learn from a user whose day is past one of these limits and unlike the other users'.
@@ -145,9 +145,9 @@ floods:
   enabled: true
   # Past this many clicks, all of the user's views and clicks of the day are left out.
   max_clicks_per_day: 30
-  # Past this many clicks on one job in a day, the user's views and clicks of that job are left out...
+  # Past this many clicks on one job in a day, the user's events on that job are left out.
   max_clicks_per_job: 3
-  # ...and likewise past this many views of it with hardly a click.
+  # The same, past this many views of one job with hardly a click.
   max_views_per_job: 50
   # Ids that stand for many visitors, and so have no limits.
   shared_ids: [anonymous, anon, guest, unknown, undefined, "-1", "0"]
@@ -163,9 +163,9 @@ applications:
 event_retention_days: null
 
 filter:
-# A job is trained on if it has at least this many clicks over the window...
+  # A job needs this many clicks in the window to be trained on.
   min_clicks: 1
-  # ...and at least this many views.
+  # It also needs this many views.
   min_views: 5
   # With fewer jobs than this left, no model is trained.
   min_jobs: 30
@@ -189,16 +189,15 @@ features:
   body_words: 20000
   # The same for pairs among the description's first 100 words, on boards of up to 5,000 jobs.
   body_pairs: 20000
-  # Likewise for the first five letters of those words.
+  # The same for the first five letters of those 100 words.
   body_stems: 20000
   # Weigh terms by rarity and give each text unit length; false for plain 0/1 columns.
   tfidf_terms: true
-  # Columns of the jobs file that enter one-hot, beside the usual ones. Any column will do.
+  # Columns of the jobs file that are categories, beside the usual ones.
   categories: [industry, state]
   # Add a column for each word that a category's values share, and one for having no value.
   category_words: true
-  # Columns of the jobs file that enter as numbers, beside the usual ones. Each has a curve.
-  # Money is read: "$18 an hour".
+  # Columns of the jobs file that are numbers or money, beside the usual ones.
   numbers: []
   # Allow for how the employer's other ads did, and for other postings of the same ad.
   records: true
@@ -215,8 +214,8 @@ position:
   curve: null
 
 training:
-  # truncated allows for the click filter (and is binomial when filter.min_clicks is 0);
-  # binomial does not; cross_entropy also gives every job the same weight.
+  # truncated corrects for the click filter, and binomial does not.
+  # cross_entropy also gives every job the same weight.
   loss: truncated
   # One deviation for the Gaussian prior of every weight; null to choose one per feature group.
   sigma: null
@@ -230,11 +229,11 @@ training:
   refit_intercept: true
 
 cv:
-  # How many 8:1:1 rounds.
+  # How many rounds of validation to run.
   repeats: 10
-  # What stays on one side: an ad and its near-copies, an employer, or a job. time goes forwards.
+  # What is held out together: ad (with its near-copies), employer, job, or time (the newest jobs).
   split: ad
-  # A reshuffled round samples about this many filtered jobs at most. The final model uses all.
+  # A round samples at most about this many jobs. The final model uses all.
   max_jobs: 20000
 
 posterior:
@@ -244,32 +243,32 @@ posterior:
 search:
   # Also train the search model, wherever the logs have queries, context, users or applications.
   enabled: true
-  # It needs this many clicks in the window.
+  # The search model needs this many clicks in the window.
   min_clicks: 50
-  # It learns from a sample of about this many rows (day, job, position, query, context) at most.
+  # It samples at most about this many rows. A row is one day, job, position, query and context.
   max_rows: 1000000
 
-# Days to keep out of training and of the posterior, as in [2026-03-01, 2026-03-02].
+# Days to keep out of training and of adjusted_ctr, as in [2026-03-01, 2026-03-02].
 exclude_days: []
 
 gate:
-  # A candidate must gain more than this fraction over the constant, on validation.
+  # A new model must gain more than this fraction over a constant, on validation.
   min_gain: 0.0
-  # It is also compared with the live model, given this many held-out jobs that are new to both.
+  # It is compared with the live model if this many held-out jobs are new to both.
   min_jobs: 30
-  # It is refused if its divergence on those clearly exceeds the live one's by this fraction.
+  # It is refused if its error clearly exceeds the live model's by this fraction.
   tolerance: 0.05
-  # Or if its search model's log loss on the last day clearly exceeds the live one's by this fraction.
+  # The same for the search model's log loss.
   search_tolerance: 0.005
-  # No job board has a click rate above this, so nothing is trained on a day that does; 1 allows any.
+  # A day with a higher click rate is taken to be faulty, and is not trained on; 1 allows any.
   max_ctr: 0.8
 
 publishing:
-  # A run's scores are held back if they cover this much fewer jobs than the published; 1 never to.
+  # New scores are held back if the number of jobs falls by more than this share; 1 allows any fall.
   max_loss: 0.5
 
 upkeep:
-  # After each real daily run, remove what `artifacts prune` lists.
+  # After each daily run that is not a trial, remove what `artifacts prune` lists.
   enabled: true
   # How many days' reports are kept. Running an older day makes its report again.
   report_days: 30
@@ -281,17 +280,17 @@ personalisation:
   max_views: 20000000
 
 recommendations:
-  # After a run, this many users, those seen last, get a list in recommendations/latest.parquet. 0 writes no file.
+  # How many of the most recent users get a list in recommendations/latest.parquet; 0 for no file.
   max_users: 15000
-  # The jobs on each of those lists.
+  # The number of jobs on each list.
   length: 10
 
 ranking:
   # What the order is for: clicks, or applications.
   goal: clicks
-  # click_chance: order by the search model's chance. relevance: by relevance x adjusted CTR, as without a search model.
+  # click_chance orders by the search model, and relevance by relevance x adjusted CTR.
   formula: click_chance
-  # Deal the places of the ads that bid among them again, by chance x bid. Other ads keep their places.
+  # Ads that bid swap places among themselves, by click chance x bid.
   use_bids: true
   # Positions that are kept for ads that bid, as in [1, 5].
   sponsored_slots: []
@@ -299,11 +298,11 @@ ranking:
 experiment:
   # The share of users whose searches keep your engine's order, to measure the lift; 0 for none.
   control_share: 0.1
-  # The logged variant that the others are compared with, if your own A/B tool has another name for it.
+  # The control group's name in the logged column `variant`.
   control: control
 
 monitoring:
-  # Days are pooled, a week at most, until their new jobs are expected to have this many clicks.
+  # Up to a week's new jobs are judged together, until they are expected to have this many clicks.
   min_clicks: 200
   # Alert when predicted and observed clicks clearly differ by more than this factor.
   calibration: 1.25
@@ -313,14 +312,14 @@ monitoring:
   volume: 2.0
   # Alert when the click rate has clearly moved from its level by more than this factor.
   click_rate: 1.5
-  # Keep a day out when its click rate is off the usual by more than this factor; null never to.
+  # Keep a day out when its click rate is off the usual by more than this factor; null to keep all.
   tracking: 3.0
   # A rate that stays off for more days than this is the new level, and training resumes.
   outage_days: 4
 
 # A URL that is sent each failed run and each alert, as JSON by POST; null for none.
 webhook: null
-# Apprise URLs that are sent the same in words: Slack, Teams, Discord, mail and others.
+# Apprise URLs for failed runs and alerts: Slack, Teams, Discord, mail and others.
 notify: []
 # Further names by which browsers and programs reach `serve` and `api`, such as a proxy's.
 allowed_hosts: []
@@ -330,7 +329,7 @@ schedule:
   cron: "0 3 * * *"
   # How many more times a scheduled run looks for the day's files before it fails.
   retries: 24
-  # The wait between two looks.
+  # The minutes between two of those checks.
   retry_minutes: 15
   # How far back a scheduled run looks for days that were missed.
   catch_up_days: 28
@@ -338,7 +337,7 @@ schedule:
   refresh_minutes: null
 
 dask:
-  # Load logs, and run days, rounds and recommender models, on Dask. Needs the `dask` extra.
+  # Train and validate on Dask. Needs the `dask` extra.
   enabled: false
   # A scheduler whose workers see the workspace at the same path; null for a local cluster.
   address: null
@@ -349,13 +348,13 @@ dask:
 
 # The recommender evaluation, `clicklens recsys`.
 recsys:
-  # What the numbers beside user and item are. ratings; implicit: counts of use; auto: told by the header, else by the values.
+  # What the third column holds: ratings, implicit (counts of use), or auto to detect it.
   feedback: auto
   # Which ratings take part.
   filter:
-    # Keep the ratings from this one up, each as one interaction of implicit feedback. null keeps all, as they are.
+    # Keep only ratings of at least this, and treat them as implicit feedback. null keeps all.
     min_rating: null
-    # Drop users with fewer ratings, again and again until none is left to drop.
+    # Repeatedly drop users with fewer ratings than this.
     min_per_user: 1
     # Drop items likewise. With both at k, what remains is the k-core.
     min_per_item: 1
@@ -363,17 +362,18 @@ recsys:
   split:
     # random: any rating may be held out; user: the same share of each user's; time: the latest; last: each user's latest.
     method: random
-    # The share of the ratings that judges the models.
+    # The share of the ratings to test on.
     test: 0.2
     # The share for stopping and tuning. The final fit learns from it too. 0 turns both off.
     validation: 0.1
-    # Unrated items to draw for each user as listed candidates, unless --candidates lists them.
+    # How many unrated items to draw as each user's candidates, unless --candidates lists them.
     negatives: 0
   # The list lengths to judge.
   cutoffs: [5, 10, 100]
   # Ratings from this one up count as top ratings. null: only the highest in the file.
   top_rating: null
-  # With --clicks, the last days are the test, but never more than half of them. 0 uses recsys.split, and does not judge the lists of `recommend`.
+  # With --clicks, test on this many last days, but at most half of all days.
+  # 0 uses recsys.split, and does not judge the lists of `recommend`.
   test_days: 2
   # Items on each list of --top and --export-lists, and on those that --clicks judges.
   list_length: 10
@@ -383,11 +383,11 @@ recsys:
   resamples: 1000
   # The search for each model's settings, on the validation ratings. It fills in those that are null below.
   tuning:
-    # The work that one model's trials may take, in seconds on two idle cores. It is estimated from the data's size, never timed.
+    # The seconds that tuning one model may take on two cores, as estimated from the data's size.
     budget: 20
     # A number of trials for each model, in place of the budget. 1 searches nothing.
     trials: null
-    # ranking: NDCG at 10 over all items, or the listed ones; order: NDCG over tested items; rmse; own: what each model is built for.
+    # What to tune for: ranking (NDCG at 10), order (NDCG among tested items), rmse, or own (each model's usual goal).
     goal: own
   # Hierarchical Poisson factorization.
   hpf:
@@ -443,7 +443,7 @@ recsys:
     sweeps: 150
     # The share of ease in the watch score; the rest is ials.
     ease_share: null
-    # How much the watch score counts beside taste. More finds more items; less orders the rated ones better.
+    # How much the watch score counts beside taste. Higher is better for lists, and lower for ordering rated items.
     watch_weight: null
   # Implicit-feedback alternating least squares.
   ials:
@@ -459,22 +459,22 @@ recsys:
   ease:
     # The L2 penalty on the weights.
     penalty: null
-    # Above this many items it steps aside: memory grows with their square, time with their cube.
+    # Above this many items the model is skipped: memory grows with their square, time with their cube.
     max_items: 15000
   # Item-based nearest neighbours.
   itemknn:
-    # The most similar items that speak for an item.
+    # How many of the most similar items count.
     neighbours: null
     # 0.5 is the cosine similarity; less favours popular items.
     asymmetry: null
     # Added to the similarity's denominator, to distrust items with few ratings.
     shrinkage: null
   rp3beta:
-    # The items that a walk may reach from an item.
+    # How many items a walk may reach from one item.
     neighbours: null
     # The power of each step's chance. 1 is a plain random walk.
     alpha: null
-    # The power of an item's popularity by which its score is divided.
+    # A score is divided by the item's popularity to this power.
     beta: null
 
 # The descent of `clicklens pca`.

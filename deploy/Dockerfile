@@ -1,4 +1,9 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t clicklens .
+# The API:
+#   docker run -p 127.0.0.1:8000:8000 -e CLICKLENS_API_TOKEN -v "$PWD/data:/workspace:ro" clicklens
+# The schedule and its UI:
+#   docker run -p 127.0.0.1:4200:4200 -e PREFECT_SERVER_API_AUTH_STRING -v "$PWD/data:/workspace" \
+#     clicklens serve --host 0.0.0.0
 FROM python:3.11-slim
 
 # OpenMP, for the compiled kernels.

@@ -16,11 +16,15 @@ Later layers win: the defaults below, `--preset classic`, the workspace's `click
 `--config FILE`, then `--set key=value`. `clicklens init` writes a `clicklens.yaml` with every
 setting commented out.
 
-    clicklens run --set window_days=56 --set 'features.categories=[industry, state, employer]'
+```sh
+clicklens run --set window_days=56 --set 'features.categories=[industry, state, employer]'
+```
 
 Values are YAML, and a dotted key stands for nested sections. An unknown key is an error that
-suggests the nearest one. Every command also takes `--workspace DIR` (else `CLICKLENS_WORKSPACE`,
-else `./data`) and `--json`, under which standard output is one JSON document.
+suggests the nearest one. Files are read as YAML 1.2, so `NO` is text.
+
+Under `columns`, name the header that holds each field. `null` looks for the usual names, and `none`
+leaves the field unread.
 """
 
 

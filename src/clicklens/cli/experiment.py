@@ -13,7 +13,7 @@ from clicklens.cli.run import day_option
 def experiment(
     call: Invocation,
     start: Annotated[
-        date | None, day_option("The first day. Default: that of a run's window.")
+        date | None, day_option("The first day. Default: the first of the last window_days days.")
     ] = None,
     end: Annotated[date | None, day_option("The last day. Default: the newest with views.")] = None,
     control: Annotated[

@@ -13,7 +13,7 @@ def forget(
     call: Invocation,
     user: Annotated[str, typer.Option(metavar="ID", help="The user's id, as in the logs.")],
 ) -> None:
-    """Erase a user's id from all that is stored, and from later loads. logs/ is left to you."""
+    """Erase a user's id from stored data and from later loads. logs/ is not changed."""
     from clicklens.console import warn
     from clicklens.flows.runtime.forgetting import forget_runs_of
     from clicklens.lifecycle.upkeep.forgetting import forget_user

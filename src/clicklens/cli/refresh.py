@@ -6,7 +6,7 @@ from clicklens.cli.run import LogsOption
 
 @command
 def refresh(call: Invocation, logs: LogsOption = None) -> None:
-    """Load new files, and publish the live model on the board as it stands. It trains nothing."""
+    """Load new files, and publish new and changed ads and today's clicks, without training."""
     from clicklens.lifecycle.days.runs import require_accepted
     from clicklens.lifecycle.upkeep.refreshing import refresh_board
 

@@ -22,7 +22,7 @@ def replay(
         ),
     ] = None,
 ) -> None:
-    """Forecast the lift: what the served order would win on pages in the engine's order."""
+    """Forecast the lift, by putting logged pages in the order that would be served."""
     from clicklens.evidence.wording import describe_replay, replay_in_words
     from clicklens.lifecycle.measuring.replays import replay_days
 

@@ -42,7 +42,7 @@ def simulate(
         bool | None,
         typer.Option(
             help="Pages of search results, whose clicks follow the query, salary, age and device. "
-            "Default: as the workspace's earlier days have it, else none.",
+            "Default: on if the workspace's earlier days have pages.",
             show_default=False,
         ),
     ] = None,
@@ -70,7 +70,7 @@ def simulate(
         bool,
         typer.Option(
             "--ranked",
-            help="With pages: the live model orders the added days, but for a control group.",
+            help="With pages: the live model orders the added days, except for a control group.",
         ),
     ] = False,
 ) -> None:

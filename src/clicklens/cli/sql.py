@@ -25,7 +25,7 @@ def sql(
     query: Annotated[
         str,
         typer.Argument(
-            help="One SELECT over the relations jobs, job_days, views, clicks and rejects."
+            help="One SELECT on jobs, job_days, views, clicks, applications, rejects or monitoring."
         ),
     ],
 ) -> None:
