@@ -30,8 +30,9 @@ def write_daily_report(context: Context, night: Night) -> Artifact:
     earlier_models = [model for model in promoted if model != night.model]
 
     def write(folder: Path) -> None:
-        jobs = load_window(context, artifacts["features"]).jobs
-        write_report(daily_page(night, artifacts, intake, measures, earlier_models, jobs), folder)
+        window, root = load_window(context, artifacts["features"]), context.workspace.root
+        page = daily_page(night, artifacts, intake, measures, earlier_models, window, root)
+        write_report(page, folder)
 
     history = [asdict(measure) for measure in measures]
     facts = night.model_dump(mode="json", exclude={"decision": {"at"}})

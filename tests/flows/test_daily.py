@@ -58,12 +58,12 @@ def test_a_training_setting_redoes_only_what_follows_the_features(running_board)
 
 
 @pytest.mark.system
-def test_the_summary_has_a_row_for_each_round(running_board, clicklens):
+def test_the_classic_summary_has_a_row_for_each_round(running_board, clicklens):
     lines = clicklens("run", "--preset", "classic", "--set", "cv.repeats=10").stdout.splitlines()
 
     rounds = [line.split()[0] for line in lines if line.strip()[:1].isdigit()]
     assert rounds == [str(number) for number in range(1, 11)]
-    assert any("withheld" in line and "--preset" in line for line in lines)
+    assert any("was not put live" in line and "--preset" in line for line in lines)
     assert running_board.live() == running_board.night(3).model
 
 

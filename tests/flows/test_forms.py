@@ -102,7 +102,10 @@ def test_a_backfills_table_tells_skipped_days_from_trained_ones_and_shows_alerts
     with get_client(sync_client=True) as client:
         [shown] = client.read_artifacts(artifact_filter=ArtifactFilter(flow_run_id={"any_": [run]}))
     assert "| 2026-03-01 | Skipped: up to date from an earlier run |" in shown.data
-    assert "| 2026-03-02 | Trained, promoted | – | Views fell by half. | It gains. |" in shown.data
+    assert (
+        "| 2026-03-02 | Trained a model, which went live | – | Views fell by half. | It gains. |"
+        in shown.data
+    )
 
 
 MARCH = {"start": "2026-03-01", "end": "2026-03-02"}
@@ -195,7 +198,7 @@ def test_a_run_logs_its_result_and_models_are_changed_from_their_form(running_bo
         return submit(board, "models", action=action, **fields)[1]
 
     _, logs = submit(board, "daily")
-    assert "2026-03-03: Trained, promoted." in logs and f"Live model: {new}." in logs
+    assert "2026-03-03: Trained a model, which went live." in logs and f"Live model: {new}." in logs
     assert f"promoted model {old} of 2026-03-02" in act("list")
     assert f"Model {old} of 2026-03-02 is live" in act("rollback")
     assert board.published() == (old, 3) and board.state().is_promotion_paused

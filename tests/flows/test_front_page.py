@@ -1,5 +1,6 @@
 """index.html in a browser, after each event in the life of a board."""
 
+import shlex
 import shutil
 from types import SimpleNamespace
 
@@ -20,6 +21,8 @@ def after(three_nights, tmp_path_factory):
     folder = tmp_path_factory.mktemp("front-page")
     board = SimulatedBoard(three_nights.logs, shutil.copytree(three_nights.root, folder / "board"))
     seen = {"models": {day: board.night(day).model for day in (2, 3)}}
+
+    seen["option"] = f" --workspace {shlex.quote(str(board.root))}"
 
     def keep(event):
         page = shutil.copy(board.workspace.index_page, folder / f"{event}.html")
@@ -44,15 +47,15 @@ def after(three_nights, tmp_path_factory):
 
 @pytest.fixture
 def read(after, browser):
-    """Open the page that an event left on a phone, and read its first two boxes."""
-    page = browser.new_page(viewport={"width": 390, "height": 844})
+    """Open the page that an event left on a phone, and read what is live and what needs doing."""
+    page = browser.new_page(viewport={"width": 360, "height": 844})
 
     def read(event):
         page.goto(after[event].page.as_uri())
-        live, attention = page.locator("main > .callout").all()
-        warnings = attention.locator("li").all_inner_texts()
+        live = page.locator("#is-it-working")
+        warnings = page.locator("#what-needs-me li").all_inner_texts()
         # On so small a board, a model may well be weak. And its logs are old.
-        usual = ("Model ", "The published scores are of logs")
+        usual = ("Model ", "In its tests", "The published scores come from logs")
         faults = [text for text in warnings if not text.startswith(usual)]
         return SimpleNamespace(page=page, live=live.inner_text(), warnings=warnings, faults=faults)
 
@@ -64,15 +67,16 @@ def read(after, browser):
 def test_it_says_what_status_says_and_fits_a_phone(read, after, event):
     shown, status = read(event), after[event].status
 
-    assert shown.live.startswith(f"Model {status['live_model']} is live")
-    assert (
-        f"scores are of {status['scores_day']}, {status['scores_age_days']} days old" in shown.live
-    )
+    assert f"Model {status['live_model']} is live" in shown.live
+    assert f"made from the logs up to {status['scores_day']}" in shown.live
+    assert status["comparison"].partition("`")[0] in shown.live
     told = [f"{one['text']} {one['remedy']}".strip() for one in status["attention"]]
-    assert [text.replace("`", "") for text in shown.warnings] == [t.replace("`", "") for t in told]
+    warnings = [text.replace(after["option"], "") for text in shown.warnings]
+    assert warnings == [text.replace("`", "") for text in told]
+    assert all(t.endswith(after["option"]) for t in shown.page.locator("code").all_text_contents())
     assert shown.page.get_by_text("Nothing needs attention").count() == (not told)
     assert shown.page.get_by_text("(live now)").count() == 1
-    assert shown.page.evaluate("document.documentElement.scrollWidth") <= 390
+    assert shown.page.evaluate("document.documentElement.scrollWidth") <= 360
     assert shown.page.locator("script, li b").count() == 0
     shown.page.screenshot(path=after[event].page.with_suffix(".png"), full_page=True)
 
@@ -80,9 +84,10 @@ def test_it_says_what_status_says_and_fits_a_phone(read, after, event):
 def test_after_a_promotion(read, after):
     shown = read("promotion")
 
-    assert f"{after['models'][3]} is live, trained on the logs up to 2026-03-03" in shown.live
+    assert "learned from the logs up to 2026-03-03" in shown.live
+    assert f"the model before it ({after['models'][2]})" in shown.live
     assert shown.faults == []
-    assert shown.page.locator("#trends img").count() >= 2
+    assert shown.page.locator("#day-by-day img").count() >= 2
 
 
 def test_a_trial_is_listed_but_not_live(read, after):
@@ -97,7 +102,7 @@ def test_a_trial_is_listed_but_not_live(read, after):
 def test_after_a_rollback(read, after):
     shown, models = read("rollback"), after["models"]
 
-    assert f"{models[2]} is live, trained on the logs up to 2026-03-02" in shown.live
+    assert f"{models[2]} is live" in shown.live and "logs up to 2026-03-02" in shown.live
     assert f"in place of model {models[3]}" in shown.live
     [hold] = shown.faults
     assert "clicklens models release" in hold

@@ -79,11 +79,12 @@ def test_where_bids_reverse_the_sign_everything_shows_the_loss(board, front_page
         "day": "2026-03-04",
         "worse_since": None,
         "goal": "clicks",
+        "about": f"model {board.night(3).model}",
     } | {
         name: replay[name] for name in ("lift", "low", "high", "applications", "revenue", "summary")
     }
     page = front_page()
-    assert replay["summary"][0] in page.locator("main > .callout.warning").last.inner_text()
+    assert replay["summary"][0] in page.locator("#what-has-it-won .warning").inner_text()
     assert "fewer clicks" in replay["summary"][0] and "more clicks" not in page.inner_text("main")
 
     asked = views.select(["job_id", "query", "timestamp", "device"])
@@ -103,12 +104,11 @@ def test_after_a_launch_the_headline_is_the_measured_lift(board, front_page, web
     [arm] = experiment["variants"]
     assert 0 < headline["low"] < won["model"] / won["control"] - 1 < headline["high"]
     assert (headline["kind"], headline["lift"]) == ("measured", arm["clicks"]["lift"])
+    assert headline["about"] == f"model {board.night(3).model}"
     assert describe(board.context(), night)["headline"]["summary"] == experiment["summary"]
     report = night.artifact(board.context(), "report").file("report.md").read_text()
     assert f"{headline['lift']:.0%} more clicks" in report
-    assert (
-        experiment["summary"][0] in front_page().locator("main > .callout.good").last.inner_text()
-    )
+    assert experiment["summary"][0] in front_page().locator("#what-has-it-won .good").inner_text()
     assert not any(one["kind"] in ("measured_lift", "control_share") for one in webhook.messages)
     assert 0.9 * arm["control_pages"] < board.command("replay")["pages"] <= arm["control_pages"]
 

@@ -77,14 +77,16 @@ def test_the_first_night_gives_the_verdict_and_the_figures_of_its_artifacts(cont
     night, report = read_state(context.workspace).nights.get(FIRST), report_of(context, FIRST)
     cv = night.artifact(context, "cv").read_json("cv.json")
     funnel = night.artifact(context, "filtered").read_json("funnel.json")
-    assert verdict_of(report)[0] == f"Model {night.model} went live that night."
+    assert verdict_of(report)[0].startswith("What matters most for a click here")
+    assert verdict_of(report)[2] == f"Model {night.model} went live."
+    assert f"first run of logs from after {FIRST}" in report.file("report.md").read_text()
     gains = [float(row["Gain"]) for row in rows_of(report, "cross-validation-rounds")]
     assert gains == [*(one["test_gain"] for one in cv["rounds"]), cv["test_gain"]]
     seen, few_views, few_clicks, kept, _ = (int(row["Jobs"]) for row in rows_of(report, "funnel"))
     assert seen - few_views - few_clicks == kept == funnel["jobs_kept"]
     versions = {row["Version"] for row in rows_of(report, "what-this-report-came-from")}
     assert {night.snapshot, night.cv, night.model, night.scores} <= versions
-    for chart in ("calibration", "penalty-path", "position-curve"):
+    for chart in ("calibration", "position-curve"):
         assert report.file(f"charts/{chart}.svg").stat().st_size
 
 
@@ -93,14 +95,13 @@ def test_rejects_are_counted_and_no_user_id_is_shown(context):
     [reject] = rows_of(report, "rejects")
     assert (reject["File"], reject["Rows"]) == (f"views-{SECOND}.csv", "1")
     assert "could not be loaded" in json.dumps(report.read_json("summary.json"))
-    assert report.file("charts/gain-on-new-jobs.svg").stat().st_size
     for name in report.manifest["files"]:
         assert USER_ID not in report.file(name).read_text()
 
 
 def test_a_night_without_training_describes_the_live_model(context):
     night, report = read_state(context.workspace).nights.get(THIRD), report_of(context, THIRD)
-    assert verdict_of(report)[0] == (
+    assert verdict_of(report)[2] == (
         f"This run trained no model. Model {night.live} scored the day's jobs."
     )
     text = report.file("report.md").read_text()
@@ -120,14 +121,14 @@ def test_logs_without_text_and_a_night_without_any_model(tmp_path):
     with pytest.raises(ClicklensError, match="Too few jobs"):
         launch(context, "daily", day=FIRST)
     assert (
-        verdict_of(report_of(context, FIRST))[0] == "This run trained no model, and scored no job."
+        verdict_of(report_of(context, FIRST))[0] == "This run trained no model. No job was scored."
     )
 
     night = launch(context, "daily", day=SECOND)
     assert launch(context, "daily", day=SECOND).report == night.report
     text = report_of(context, SECOND).file("report.md").read_text()
-    assert "no better than one CTR for all jobs" in text
-    assert "No word or feature moves" in text
+    assert "Do not rely on these findings" in text
+    assert "do not show yet what makes an ad get clicked" in text
     assert "No text is known for 80 jobs" in text
 
 
@@ -142,6 +143,7 @@ def test_every_page_opens_offline_and_fits_the_screen(context, browser, width):
 
     def visit(address):
         page.goto(address)
+        page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") <= width, page.title()
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         assert page.locator("script, h1 i, img:not([src^='data:'])").count() == 0

@@ -115,7 +115,7 @@ def test_a_night_measures_gates_and_reports_both_outcomes(trained):
     assert found["application_gain"].value > 0 and not night.alerts
     grounds = night.decision.grounds
     assert grounds.application_excess and [*grounds.user_gains] == ["clicks", "applications"]
-    assert night.decision.action == "promoted" and "on applications over one rate" in night.reason
+    assert night.decision.action == "promoted" and "At predicting applications" in night.reason
 
     run, summary = describe(trained.context(), night), trained.summary(4)
     held_out = run["search"]["applications"]["validation"]

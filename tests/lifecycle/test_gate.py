@@ -26,13 +26,13 @@ def verdict(make_context):
 @pytest.mark.parametrize(
     ("findings", "action", "words"),
     [
-        (GateFindings(0.1), "promoted", "passes gate.min_gain"),
-        (GateFindings(0.0), "refused", "does not pass gate.min_gain"),
-        (GateFindings(0.1, 99, Estimate(-0.2, 0.02, 50)), "promoted", "no worse"),
+        (GateFindings(0.1), "promoted", "passes the setting gate.min_gain"),
+        (GateFindings(0.0), "refused", "falls short of the setting gate.min_gain"),
+        (GateFindings(0.1, 99, Estimate(-0.2, 0.02, 50)), "promoted", "it is better"),
         (GateFindings(0.1, 99, Estimate(0.2, 0.02, 50)), "refused", "is clearly worse"),
-        (GateFindings(0.1, 99, Estimate(0.2, 0.15, 50)), "promoted", "not clearly worse"),
-        (GateFindings(0.1, 99, Estimate(0.2, 0.02, 2)), "promoted", "not clearly worse"),
-        (GateFindings(0.1, 99, Estimate(0.03, 0.001, 50)), "promoted", "not clearly worse"),
+        (GateFindings(0.1, 99, Estimate(0.2, 0.15, 50)), "promoted", "neither clearly"),
+        (GateFindings(0.1, 99, Estimate(0.2, 0.02, 2)), "promoted", "neither clearly"),
+        (GateFindings(0.1, 99, Estimate(0.03, 0.001, 50)), "promoted", "slightly worse"),
     ],
 )
 def test_a_refusal_needs_a_loss_that_is_both_sure_and_large(verdict, findings, action, words):
@@ -57,7 +57,7 @@ def test_a_first_model_goes_live_however_weak(verdict, gain, is_weak):
 def test_a_model_that_fails_on_the_test_jobs_is_weak(verdict, test_gain, is_weak):
     decision = verdict(GateFindings(0.167, test_gain=test_gain))
     assert (decision.action, decision.is_weak) == ("promoted", is_weak)
-    assert ("does not beat a constant" in decision.reason) == is_weak
+    assert ("does no better than" in decision.reason) == is_weak
 
 
 @pytest.mark.parametrize(

@@ -21,8 +21,8 @@ REFUSED = alerts.FileRefused(path="logs/a b.csv", error="It is empty.")
 
 
 def verdict(board, night):
-    """The callouts at the top of the night's report."""
-    return night.artifact(board.context(), "report").read_json("summary.json")["verdict"]
+    """The callouts at the top of the night's report, after its findings and their trust."""
+    return night.artifact(board.context(), "report").read_json("summary.json")["verdict"][2:]
 
 
 def front_page(board):
@@ -102,7 +102,7 @@ def test_the_front_page_names_all_that_the_newest_report_does(running_board):
     shown = [one["text"] for one in board.command("status")["attention"]]
     assert night.decision.action == "refused"
     assert "1 row of the files of 2026-03-04 could not be loaded." in attention["details"]
-    assert any(text.startswith(f"Model {night.model}") for text in attention["details"])
+    assert any(night.model in text for text in attention["details"])
     assert set(attention["details"]) <= set(shown)
 
 
@@ -113,8 +113,18 @@ def test_fresh_scores_of_old_logs_need_attention(three_plain_nights, tmp_path):
 
     board = PlainBoard(None, tmp_path)
     write_logs(Scenario(days=1, start=today - timedelta(1), jobs=100, mean_views=60), tmp_path)
+    (tmp_path / "truth" / "scenario.json").unlink()  # so that the logs pass for real ones
     assert board.run().scores
     assert "scores" not in board.attention()
+
+
+def test_simulated_logs_may_be_old_until_another_day_is_loaded(tmp_path):
+    board = PlainBoard(None, tmp_path)
+    write_logs(Scenario(days=1, jobs=100, mean_views=60), tmp_path)
+    assert board.run().scores and "scores" not in board.attention()
+
+    board.write("views-real.csv", "timestamp,job_id", "2026-03-02 10:00:00,j").command("ingest")
+    assert "days old" in board.attention()["scores"]
 
 
 def test_running_an_old_day_again_keeps_the_decision_that_made_its_model_live(running_board):
@@ -122,7 +132,7 @@ def test_running_an_old_day_again_keeps_the_decision_that_made_its_model_live(ru
 
     again = board.run(day=2, with_report=True)
 
-    assert verdict(board, again)[0]["text"] == f"Model {second.model} went live that night."
+    assert verdict(board, again)[0]["text"] == f"Model {second.model} went live."
     assert board.run("gate.min_gain=0.99", day=2).decision == second.decision
     board.command("models", "rollback")
     assert board.run(day=3).decision == third.decision

@@ -54,9 +54,9 @@ def test_a_run_validates_it_on_the_last_day_and_reports_it(two_days):
     by_device = dict(zip(summary.by_context[0].values, summary.by_context[0].factors, strict=True))
     assert by_device["mobile"] < 1 < by_device["desktop"]
     assert summary.by_age.factors[0] > summary.by_age.factors[-1]
-    assert "Its search model gains" in night.decision.reason
+    assert "On unseen searches, it makes" in night.decision.reason
     report = night.artifact(two_days.context(), "report").file("report.html").read_text()
-    assert "What moves the chance of a click" in report
+    assert "How well the ad fits the search" in report and "The ad was posted that day" in report
 
 
 def test_later_logs_do_not_change_a_days_weights(searched, tmp_path):
@@ -69,7 +69,7 @@ def test_a_clearly_worse_one_is_refused(searched):
     live = searched.live()
     absurd = searched.deliver(3).run("position.curve=[1, 0.01]")
     assert absurd.decision.action == "refused"
-    assert "That is clearly worse than the one before it" in absurd.decision.reason
+    assert "in searches, it is clearly worse" in absurd.decision.main_reason
     assert searched.live() == live
     assert searched.run().decision.action == "promoted"
 
@@ -150,10 +150,15 @@ GOOD, BAD, WORSE = (0.01, 0.03), (-0.09, -0.05), Estimate(0.05, 0.005, 99)
     ("applications", "excess", "by_users", "refusal"),
     [
         (validation(*GOOD), Estimate(0.05, 0.05, 99), users(clicks=0.001, applications=0), None),
-        (validation(*BAD), None, None, "-7.0% on applications (a clear loss) over one rate"),
-        (validation(*GOOD), WORSE, None, "for all clicks. That is clearly worse"),
-        (None, None, users(clicks=-0.02), "histories gain -3.0% on clicks (a clear loss)"),
-        (validation(*GOOD), None, users(applications=-0.02), "on applications (a clear loss)."),
+        (validation(*BAD), None, None, "prediction of applications does clear harm (7.0% more"),
+        (validation(*GOOD), WORSE, None, "applications, it is clearly worse"),
+        (None, None, users(clicks=-0.02), "to predict clicks does clear harm (3.0% more"),
+        (
+            validation(*GOOD),
+            None,
+            users(applications=-0.02),
+            "to predict applications does clear harm",
+        ),
         (validation(*BAD, clicks=49), WORSE, users(applications=-0.02), None),
     ],
 )
@@ -166,4 +171,4 @@ def test_it_covers_applications_and_users_too(
     )
     decision = decide(findings, RunOptions(), state, make_context().settings.gate)
     assert decision.action == ("refused" if refusal else "promoted")
-    assert refusal in decision.reason if refusal else "a clear loss" not in decision.reason
+    assert refusal in decision.main_reason if refusal else "clear harm" not in decision.reason

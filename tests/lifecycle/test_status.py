@@ -58,7 +58,7 @@ def test_a_live_model_that_does_not_beat_a_constant_needs_attention(running_boar
 
     assert CrossValidation.read(night.artifact(context, "cv")).test_gain < 0
     assert running_board.live() == night.model
-    assert "does not beat one CTR" in running_board.attention()["weak model"]
+    assert "predicts unseen ads no better" in running_board.attention()["weak model"]
     assert (
         "Nothing needed attention"
         not in night.artifact(context, "report").file("report.md").read_text()

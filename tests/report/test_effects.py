@@ -8,7 +8,7 @@ from benchmarks.windows import window_of_tables
 from clicklens.ctr.ad.training.final import fit_final
 from clicklens.ctr.ad.validation.results import Penalties
 from clicklens.ctr.simulator import Scenario, simulate
-from clicklens.report.daily.effects import measure_effects
+from clicklens.report.daily.findings import Findings
 from clicklens.settings.loading import load_settings
 
 
@@ -29,19 +29,34 @@ def planted():
     settings = load_settings()
     window = window_of_tables(jobs, pa.table(exposures), settings.filter)
     model = fit_final(window, Penalties({}, 0.15), 100.0, settings)
-    return model, window.jobs, words
+    return model, window, words
 
 
 def test_planted_effects_come_out_on_top_with_their_signs(planted):
-    model, jobs, words = planted
-    of_words, of_others = measure_effects(model, jobs)
-    ranked = sorted(of_words, key=lambda effect: effect.logit)
-    assert (ranked[0].label, ranked[-1].label) == ("title has “awful”", "title has “super”")
-    assert ranked[0].logit < 0 < ranked[-1].logit
-    assert ranked[-1].jobs == np.sum(words == "super")
-    assert max(of_others, key=lambda effect: effect.logit).feature == "title exclamation marks"
+    model, window, words = planted
+    found = Findings.of(model, None, window)
+    worst, *_, best = sorted(found.words, key=lambda effect: effect.change)
+    assert (worst.label, best.label) == ("The title has “awful”", "The title has “super”")
+    assert worst.change < 0 < best.change and worst.evidence == best.evidence == "strong"
+    assert best.jobs == np.sum(words == "super")
+    assert "exclamation marks" in max(found.properties, key=lambda effect: effect.change).label
+    callout = found.callout()
+    assert callout.text.startswith("What matters most for a click here: the ad's wording")
+    assert "“super” (+" in callout.details[0] and "“awful” (-" in callout.details[1]
 
 
-def test_groups_without_a_weight_have_no_effect(planted):
-    model, jobs, _ = planted
-    assert measure_effects(replace(model, coef=model.coef * 0), jobs) == ([], [])
+def test_the_same_effect_is_less_sure_in_fewer_ads(planted):
+    model, window, words = planted
+    rows = [*np.flatnonzero(words == "awful")[:3], *np.flatnonzero(words != "awful")]
+    few, many = (
+        next(one for one in Findings.of(model, None, some).words if "“awful”" in one.label)
+        for some in (window.take(np.sort(rows)), window)
+    )
+    assert few.jobs == 3 and few.error > 4 * many.error
+
+
+def test_a_model_without_weights_finds_nothing(planted):
+    model, window, _ = planted
+    found = Findings.of(replace(model, coef=model.coef * 0), None, window)
+    assert found.words == found.properties == []
+    assert "do not show yet" in found.callout().text

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from datetime import date
 from html import unescape
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +17,8 @@ from markdown_it import MarkdownIt
 from clicklens.report.charts import Plot, Series
 from clicklens.report.csv_export import write_csv
 from clicklens.report.files import standalone_markdown, write_report
-from clicklens.report.markdown import escape, table_markdown
+from clicklens.report.html import page_html
+from clicklens.report.markdown import escape, page_markdown, table_markdown
 from clicklens.report.page import Page, PageSection
 from clicklens.report.tables import Column, Table
 from clicklens.store.artifacts import Recipe
@@ -77,6 +79,20 @@ def test_markdown_renders_any_text_as_itself(text):
     for html in (paragraph, grid.partition("<td>")[2].partition("</td>")[0]):
         assert "<" not in html
         assert unescape(html) == line
+
+
+def test_a_value_that_rounds_to_zero_has_no_minus():
+    assert [Column("", ".1%").show(x) for x in (-1e-5, -0.001)] == ["0.0%", "-0.1%"]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "'a`<b>.csv'"])
+def test_a_command_is_whole_and_stays_text(name):
+    page = Page(
+        "T", "", [], [], [PageSection("S", [f"Run `clicklens unload {name}`."])], Path("/a b")
+    )
+    command = f"clicklens unload {name} --workspace '/a b'"
+    for html in (page_html(page, {}), markdown.render(page_markdown(page, {}))):
+        assert "<b>.csv" not in html and command in unescape(html)
 
 
 def test_tables_of_one_title_get_a_file_each(tmp_path):

@@ -1,18 +1,21 @@
 import os
 import re
+import shlex
 from datetime import date
+from html import unescape
 
 import pytest
 
 from clicklens.ctr.monitoring.measure import DatedMeasure
-from clicklens.lifecycle.state.decisions import Decision
+from clicklens.lifecycle.state.decisions import Decision, Excess, Grounds
 from clicklens.lifecycle.state.nights import Night
 from clicklens.lifecycle.state.obstacles import NotATrainingDay
 from clicklens.lifecycle.state.record import State
 from clicklens.lifecycle.state.storage import write_state
+from clicklens.lifecycle.status.comparison import against_the_model_before
 from clicklens.report.files import write_report
 from clicklens.report.index import DAILY_KIND, PCA_KIND, RECSYS_KIND, write_index
-from clicklens.report.index.progress import progress_facts, progress_sections
+from clicklens.report.index.answers import against_last_week
 from clicklens.report.page import Callout, Page
 from clicklens.store.artifacts import Recipe
 
@@ -60,6 +63,12 @@ def test_an_empty_workspace_says_so(context):
     assert "No model is live." in write_index(context).read_text()
 
 
+def test_a_command_names_the_workspace_and_survives_a_shell(context):
+    [command] = re.findall("<code>(.*?)</code>", write_index(context).read_text())
+    words = shlex.split(unescape(command))
+    assert words == ["clicklens", "run", "--workspace", str(context.workspace.root)]
+
+
 def test_a_damaged_record_is_shown_in_place_of_an_old_state(context):
     write_index(context)
     context.workspace.state.write_text("{")
@@ -85,34 +94,42 @@ HISTORY = [compared(date(2026, 3, 8), "a", 0.02), compared(date(2026, 3, 9), "b"
 
 
 @pytest.mark.parametrize(
-    ("promotions", "rollbacks", "word", "whose"),
+    ("promotions", "rollbacks", "tone", "words"),
     [
-        ("abc", 0, "Better", "model b. The live one is judged on the next day"),
-        ("abc", 1, "Better", "model b, which is live now"),
-        ("abc", 2, "Worse", "model a, which is live now"),
-        ("azbc", 2, "Worse", "model a. The live one is judged on the next day"),
+        ("abc", 0, "good", "model b predicted clicks better"),
+        ("abc", 1, "good", "the live model predicted clicks better"),
+        ("abc", 2, "warning", "the live model predicted clicks worse"),
+        ("azbc", 2, "warning", "model a predicted clicks worse"),
     ],
 )
-def test_a_comparison_names_the_model_that_it_judged(promotions, rollbacks, word, whose):
-    state = state_after(promotions, rollbacks)
-
-    [fact] = progress_facts(state, None, HISTORY)
-    callout = next(progress_sections(state, None, HISTORY)).blocks[0]
-
-    assert (fact.value, callout.tone) == (word, "good" if word == "Better" else "warning")
-    assert whose in callout.details[0]
+def test_a_weeks_comparison_names_the_model_that_it_judged(promotions, rollbacks, tone, words):
+    [callout] = against_last_week(state_after(promotions, rollbacks), HISTORY)
+    assert callout.tone == tone and words in callout.details[0]
 
 
 def test_no_model_that_was_rolled_back_is_called_better():
-    state, history = state_after("abc", rollbacks=2), HISTORY[1:]
-
-    assert list(progress_facts(state, None, history)) == []
-    assert "no comparison" in next(progress_sections(state, None, history)).blocks[0]
+    assert not list(against_last_week(state_after("abc", rollbacks=2), HISTORY[1:]))
 
 
 def test_a_difference_within_noise_is_not_called_better():
     history = [compared(date(2026, 3, 8), "a", -0.02, margin=0.03)]
+    [callout] = against_last_week(state_after("a"), history)
+    assert "about as well as" in callout.details[0]
 
-    [fact] = progress_facts(state_after("a"), None, history)
 
-    assert fact.value == "Similar"
+@pytest.mark.parametrize(
+    ("excess", "words"),
+    [
+        (Excess(value=-0.02, is_clear=False, side=-1), "is better than the model before it (a)"),
+        (Excess(value=-0.02, is_clear=False), "2.0% less error, which could be chance"),
+        (Excess(value=0.002, is_clear=False, side=1), "slightly worse"),
+        (None, "logs of 2026-03-03 loaded, `clicklens models compare b a`"),
+    ],
+)
+def test_the_live_model_is_compared_with_the_one_before(excess, words):
+    grounds = Grounds(gain=1, min_gain=0, new_jobs=0, rests_on_search=False, search_excess=excess)
+    first = Decision(action="promoted", model="a", day=date(2026, 3, 1))
+    second = Decision(action="promoted", model="b", day=date(2026, 3, 2), grounds=grounds)
+
+    assert "no earlier model" in against_the_model_before(State(decisions=[first]))
+    assert words in against_the_model_before(State(decisions=[first, second]))

@@ -7,15 +7,14 @@ from clicklens.ctr.ad.validation.results import (
     CrossValidation,
     RoundResult,
 )
-from clicklens.ctr.data.funnel import Funnel
+from clicklens.ctr.search.training.results import UserGain, UserSummary
 from clicklens.lifecycle.state.alerts import QuotedAlert
 from clicklens.lifecycle.state.decisions import Decision
 from clicklens.lifecycle.state.nights import Night
-from clicklens.report.daily.data import Intake
-from clicklens.report.daily.verdict import facts, verdict
+from clicklens.report.daily.verdict import that_night, trust
+from clicklens.report.learned import users_in_words
 
 DAY = date(2026, 3, 1)
-NO_TRAFFIC = Intake([DAY], [{"views": 0, "clicks": 0}], files=[], newly_rejected=0)
 
 
 def trained(action, **fields):
@@ -23,8 +22,8 @@ def trained(action, **fields):
     return Night(day=DAY, model="v", decision=decision, **fields)
 
 
-def cv(calibration, gain=0.2, clicks=1000):
-    rounds = [RoundResult.model_construct(test_gain=gain)]
+def cv(calibration, gain=0.2, clicks=1000, worst=0.1):
+    rounds = [RoundResult.model_construct(test_gain=one) for one in (gain, worst)]
     return CrossValidation.model_construct(
         rounds=rounds,
         test_gain=gain,
@@ -36,35 +35,49 @@ def cv(calibration, gain=0.2, clicks=1000):
 
 @pytest.mark.parametrize("action", ["promoted", "accepted", "withheld", "refused"])
 def test_only_a_promoted_model_is_called_live(action):
-    [callout] = verdict(trained(action), cv(1.0), NO_TRAFFIC)
-    assert (callout.text == "Model v went live that night.") == (action == "promoted")
+    [callout] = that_night(trained(action), cv(1.0), 0)
+    assert (callout.text == "Model v went live.") == (action == "promoted")
     assert ("Nothing needed attention that night." in callout.details) == (action != "refused")
+    assert ("Why." in callout.details) == (action == "refused")
     assert callout.text.startswith("Model v ")
-    assert "Why." in callout.details
 
 
 def test_alerts_and_poor_calibration_need_attention():
     night = trained("promoted", alerts=[QuotedAlert(kind="volume", text="Few views.")])
-    _, attention = verdict(night, cv(1.4), NO_TRAFFIC)
+    _, attention = that_night(night, cv(1.4), 0)
     assert attention.details == [
-        "Model v predicts 40% more clicks than unseen jobs received.",
+        "In its tests, model v predicted 40% more clicks than the ads really got.",
         "Few views.",
     ]
-    assert verdict(night, cv(1.4, clicks=40), NO_TRAFFIC)[1].details == ["Few views."]
+    assert [*that_night(night, cv(1.4, clicks=40), 0)][1].details == ["Few views."]
 
 
-def test_a_model_that_loses_to_a_constant_is_not_green():
-    outcome, attention = verdict(trained("promoted"), cv(1.0, gain=-0.013), NO_TRAFFIC)
+def test_a_model_that_loses_to_a_constant_needs_attention():
+    outcome, attention = that_night(trained("promoted"), cv(1.0, gain=-0.013), 0)
 
-    assert outcome.tone == attention.tone == "warning"
     assert "Nothing" not in " ".join(outcome.details)
-    [concern] = attention.details
-    assert "its test gain is -1.3%" in concern
-    assert "validation gain of 16.7% is too hopeful" in concern
+    assert attention.tone == "warning" and "no better than" in attention.details[0]
 
 
-def test_a_day_without_views_has_no_ctr():
-    shown = facts(
-        trained("promoted"), None, Funnel(**dict.fromkeys(Funnel.model_fields, 0)), NO_TRAFFIC
-    )
-    assert {fact.label: fact.value for fact in shown} == {"Jobs kept": "0", "Views": "0"}
+@pytest.mark.parametrize(
+    ("gain", "worst", "words"),
+    [(0.2, 0.1, "You can rely"), (0.2, -0.1, "held in 1 of 2"), (-0.01, 0.1, "Do not rely")],
+)
+def test_findings_are_trusted_only_if_every_test_bore_them_out(gain, worst, words):
+    callout = trust("v", cv(1.0, gain, worst=worst), None)
+    assert words in callout.text and (callout.tone == "good") == (words == "You can rely")
+
+
+@pytest.mark.parametrize(
+    ("gain", "words"),
+    [
+        (0.037, "3.7% less error (likely 2.5% to 4.9%)"),
+        (0.009, "no clear difference"),
+        (-0.009, "no clear difference"),
+        (-0.037, "3.7% more error (likely 2.5% to 4.9%)"),
+    ],
+)
+def test_only_a_clear_gain_is_called_one(gain, words):
+    found = UserGain(gain=gain, gain_low=gain - 0.012, gain_high=gain + 0.012)
+    users = UserSummary(users=9, views=9, known_share=0.5, clicks=found, applications=None)
+    assert next(users_in_words(users)).endswith(f"{words}.")

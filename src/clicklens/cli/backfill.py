@@ -64,7 +64,7 @@ def _show(call: Invocation, result: RangeResult) -> None:
     ]
     titles = {
         "trained": "Trained",
-        "scored": "Monitored, without training",
+        "scored": "Scored, without training",
         "too few jobs": "Skipped, too few jobs",
         "empty": "Skipped, empty",
         "not ready": "Failed, clicks missing",
@@ -74,7 +74,9 @@ def _show(call: Invocation, result: RangeResult) -> None:
         **{t: [n.day for n in result.nights if n.outcome == o] for o, t in titles.items()},
         "Up to date already": sorted(result.up_to_date),
         "With alerts": [night.day for night in result.nights if night.alerts],
-        "Restated, and still to be rebuilt": (stale := stale_days(Warehouse.open(call.context))),
+        "Logs changed, so still to be run again": (
+            stale := stale_days(Warehouse.open(call.context))
+        ),
     }
     live = read_state(call.context.workspace).live
     document = {
@@ -87,7 +89,8 @@ def _show(call: Invocation, result: RangeResult) -> None:
         "notes": (notes := _unused_columns(call.context, result)),
     }
     lines = [f"{title} ({len(some)}): {spans(some)}" for title, some in groups.items() if some]
-    call.emit(document, *lines, *notes, f"Live model: {live or 'none'}")
+    page = f"Front page: {call.context.workspace.index_page}"
+    call.emit(document, *lines, *notes, f"Live model: {live or 'none'}", page)
 
 
 def _unused_columns(context: Context, result: RangeResult) -> list[str]:

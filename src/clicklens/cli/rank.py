@@ -10,7 +10,7 @@ import typer
 
 from clicklens.cli.invocation import Invocation, command
 from clicklens.cli.run import ModelOption
-from clicklens.cli.tables import one_line, plain_table
+from clicklens.cli.tables import AT_THE_TOP, one_line, plain_table
 from clicklens.errors import UsageError
 
 if TYPE_CHECKING:
@@ -101,7 +101,8 @@ def rank(
         "matches": ranking.candidates,
         "ads": ads,
     }
-    call.emit(document, _headline(ranking, len(ads)), *([ads_table(ranking, ads)] if ads else []))
+    table = [ads_table(ranking, ads), AT_THE_TOP] if ads else []
+    call.emit(document, _headline(ranking, len(ads)), *table)
 
 
 def named_values(texts: list[str] | None, option: str, example: str) -> dict[str, str]:

@@ -71,22 +71,24 @@ def run(
 
 
 def show(call: Invocation, night: Night) -> None:
+    from clicklens.report.commands import for_terminal
+
     document = describe(call.context, night)
-    call.emit(document, *_summary(document, call.context.settings.window_days))
+    parts = _summary(call.context, night, document)
+    root = call.context.workspace.root
+    call.emit(document, *(for_terminal(p, root) if isinstance(p, str) else p for p in parts))
 
 
 def describe(context: Context, night: Night) -> dict[str, Any]:
-    from clicklens.ctr.ad.model.summary import ModelSummary
     from clicklens.ctr.ad.validation.results import CrossValidation
     from clicklens.ctr.data.funnel import Funnel
     from clicklens.ctr.search.training.results import SearchSummary
     from clicklens.evidence.wording import describe_experiment, describe_replay
-    from clicklens.lifecycle.days.staleness import spans
     from clicklens.lifecycle.measuring.experiments import lift_of
     from clicklens.lifecycle.state.storage import read_state
     from clicklens.lifecycle.stored import has_search_model
     from clicklens.report.files import HTML
-    from clicklens.report.learned import applications_in_words, sparse_in_words, users_in_words
+    from clicklens.report.learned import applications_in_words, users_in_words
 
     filtered, cv, model, report = (
         night.artifact(context, kind) for kind in ("filtered", "cv", "model", "report")
@@ -98,20 +100,11 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
     rounds = validation.rounds if validation else []
     figures = ("repeat", "train_jobs", "valid_jobs", "test_jobs", *_KL_COLUMNS)
     live = read_state(context.workspace).live
-    notes = [*sparse_in_words(night, model, funnel)] if funnel else []
+    notes = _notices(context, night, live)
     notes += [*validation.gains_by_employer(), *validation.worth_of_records()] if validation else []
-    if summary := model and ModelSummary.read(model):
-        notes += [*summary.notes, *(f"Warning: {warning}" for warning in summary.warnings)]
-    notes += unused_view_columns(context, night.day, night.day)
     search = SearchSummary.read(model) if model and has_search_model(model) else None
     if search:
         notes += [*applications_in_words(search.applications), *users_in_words(search.users)]
-    if night.excluded:
-        notes.append(f"Kept out of training: {spans(night.excluded)}. See `clicklens status`.")
-    if night.decision and night.decision.action == "promoted" and night.model != live:
-        notes.append(f"This model went live earlier. Model {live} is live now.")
-    if night.is_trial:
-        notes.append("This run was a trial, so it published nothing.")
     return {
         "day": night.day,
         "model": night.model,
@@ -134,6 +127,27 @@ def describe(context: Context, night: Night) -> dict[str, Any]:
     }
 
 
+def _notices(context: Context, night: Night, live: str | None) -> list[str]:
+    """What was unusual about the run. Unlike the statistics, these are printed."""
+    from clicklens.ctr.ad.model.summary import ModelSummary
+    from clicklens.ctr.data.funnel import Funnel
+    from clicklens.lifecycle.days.staleness import spans
+    from clicklens.report.learned import sparse_in_words
+
+    filtered, model = (night.artifact(context, kind) for kind in ("filtered", "model"))
+    notes = [*sparse_in_words(night, model, Funnel.read(filtered))] if filtered else []
+    if summary := model and ModelSummary.read(model):
+        notes += [*summary.notes, *(f"Warning: {warning}" for warning in summary.warnings)]
+    notes += unused_view_columns(context, night.day, night.day)
+    if night.excluded:
+        notes.append(f"Kept out of training: {spans(night.excluded)}. See `clicklens status`.")
+    if night.decision and night.decision.action == "promoted" and night.model != live:
+        notes.append(f"This model went live earlier. Model {live} is live now.")
+    if night.is_trial:
+        notes.append("This run was a trial, so it published nothing.")
+    return notes
+
+
 def _describe_search(summary: SearchSummary) -> dict[str, Any]:
     described = summary.model_dump(
         include={"views", "clicks", "validation", "applications", "users"}
@@ -154,35 +168,47 @@ def unused_view_columns(context: Context, first: date, last: date) -> list[str]:
     return [note] if note else []
 
 
-def _summary(run: dict[str, Any], window_days: int) -> Iterator[RenderableType]:
-    funnel = run["funnel"]
+def _summary(context: Context, night: Night, run: dict[str, Any]) -> Iterator[RenderableType]:
+    """The verdict, in the front page's words, and where to look."""
+    from clicklens.ctr.ad.validation.results import CrossValidation
+    from clicklens.lifecycle.state.storage import read_state
+    from clicklens.lifecycle.status.reading import read_status
+    from clicklens.report.daily.verdict import quality
+    from clicklens.report.lift import live_lift
+    from clicklens.report.nights import outcome_and_reason
+    from clicklens.report.wording import needing_attention
+
+    funnel, status = run["funnel"], read_status(context, read_state(context.workspace))
     yield (
-        f"Day {run['day']}: {funnel['views']:,} views and {funnel['clicks']:,} clicks "
-        f"in a {window_days}-day window"
+        f"Day {night.day}: {funnel['views']:,} views and {funnel['clicks']:,} clicks on "
+        f"{funnel['jobs_seen']:,} jobs, in the last {context.settings.window_days} days of logs."
     )
-    yield (
-        f"Jobs: {funnel['jobs_seen']:,} seen, {funnel['dropped_few_views']:,} with too few views, "
-        f"{funnel['dropped_few_clicks']:,} with too few clicks, {funnel['jobs_kept']:,} kept"
-    )
-    if run["cv"]:
+    if run["cv"] and context.overrides.preset == "classic":
+        yield (
+            f"Jobs: {funnel['dropped_few_views']:,} with too few views, "
+            f"{funnel['dropped_few_clicks']:,} with too few clicks, {funnel['jobs_kept']:,} kept"
+        )
         yield from ("", _kl_table(run["cv"]), "")
-        sampled = sum(run["cv"][0][f"{part}_jobs"] for part in ("train", "valid", "test"))
-        if sampled < funnel["jobs_kept"]:
-            yield f"The first round used {sampled:,} of the kept jobs; the model uses them all."
-    yield from run["notes"]
-    if run["headline"] and (run["headline"]["kind"] or run["experiment"]):
-        yield from run["headline"]["summary"]
-    if run["model"]:
-        yield f"Model {run['model']}: {run['decision']}. {run['reason']}"
-    else:
-        yield f"No model was trained. {run['reason']}"
+    yield " ".join(outcome_and_reason(night))
+    if cv := night.artifact(context, "cv"):
+        yield quality(CrossValidation.read(cv))
+    if run["promoted"] and status.comparison:
+        yield status.comparison
+    yield from _notices(context, night, run["live_model"])
+    if not night.is_trial:
+        if lift := live_lift(status):
+            yield from ("", lift.text, *lift.details)
+        if status.attention:
+            yield from ("", f"{needing_attention(len(status.attention))} See `clicklens status`.")
+    yield ""
     if run["scores"]:
-        yield f"Scores: {run['scores']} ({funnel['jobs_active']:,} jobs, model {run['live_model']})"
+        ctr = "ctr is the click rate at the top position"
+        yield f"Scores: {run['scores']} ({funnel['jobs_active']:,} jobs; {ctr})"
     yield f"Report: {run['report']}"
+    yield f"Front page: {context.workspace.index_page}"
 
 
 def _kl_table(rounds: list[dict[str, Any]]) -> RenderableType:
-
     table = Table(box=box.SIMPLE, show_edge=False, show_footer=True, pad_edge=False)
     table.add_column("Round", "Mean", justify="right")
     for name, (title, spec) in _KL_COLUMNS.items():

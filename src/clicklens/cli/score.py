@@ -41,6 +41,7 @@ def score(
     call.emit(
         {"jobs": count, "rejected": scored.rejected, "model": scored.model, "output": output},
         f"Scored {count:,} jobs with model {scored.model}: {output}",
+        "Its column ctr is the click rate at the top position.",
     )
 
 

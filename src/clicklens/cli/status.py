@@ -13,48 +13,41 @@ if TYPE_CHECKING:
 
 @command
 def status(call: Invocation) -> None:
-    """Show the live model, its lift, the days that are missing or out of date, and any alerts."""
+    """Show which model is live, what it has won, and what needs attention."""
     from dataclasses import asdict
 
     from clicklens.lifecycle.state.storage import read_state
     from clicklens.lifecycle.status.reading import read_status
+    from clicklens.report.commands import for_terminal
 
     found = read_status(call.context, read_state(call.context.workspace))
-    call.emit(asdict(found), *_lines(found))
+    call.emit(asdict(found), *(for_terminal(line, found.workspace) for line in _lines(found)))
 
 
 def _lines(status: Status) -> Iterator[str]:
     from clicklens.lifecycle.days.staleness import spans
-    from clicklens.report.wording import count
+    from clicklens.report.index.answers import scores_in_words
+    from clicklens.report.lift import live_lift
 
-    days, live, scores = status.days, "none", "none"
+    days, live, lift = status.days, "none", live_lift(status)
     if status.live_model:
-        live = f"{status.live_model}, of {status.live_model_day}"
-        live += f", rolled back from {status.rolled_back_from}" if status.rolled_back_from else ""
-        live += " (promotion is paused)" if status.is_held else ""
-    if status.scores_day:
-        scores = (
-            f"{status.scores_day}, {count(status.scores_age_days or 0, 'day')} old: "
-            f"{count(status.scores_jobs or 0, 'job')}, "
-            f"published {status.scores_written_at:%Y-%m-%d %H:%M} UTC"
-        )
-        scores += f", refreshed up to {status.refreshed_day}" if status.refreshed_day else ""
-    attention = [f"{one.text} {one.remedy}".strip() for one in status.attention]
-    alerts = (one.dated_message for one in status.alerts)
+        live = f"{status.live_model}, which learned from the logs up to {status.live_model_day}"
+        if status.rolled_back_from:
+            live += f". A rollback restored it in place of model {status.rolled_back_from}."
+    shown = {one.text for one in status.attention}
     facts: dict[str, list[str]] = {
         "Workspace": [str(status.workspace)],
-        "Live model": [live],
-        "Scores": [scores],
-        "Lift": status.headline.summary if status.headline else [],
+        "Live model": [live, *filter(None, [status.comparison])],
+        "Scores": [scores_in_words(status)],
+        "What it won": [lift.text, *lift.details] if lift else [],
+        "Attention": list(map(str, status.attention)) or ["Nothing needs attention."],
+        "Older alerts": [a.dated_message for a in status.alerts if a.dated_message not in shown],
         "Days loaded": [f"{len(days):,}, from {days[0]} to {days[-1]}" if days else "none"],
-        "Unfinished": [str(status.unfinished_day)] if status.unfinished_day else [],
+        "Arriving": [str(status.unfinished_day)] if status.unfinished_day else [],
         "Stray rows": [f"dated {spans(status.stray_days)}"] if status.stray_days else [],
-        "Gaps": [spans(status.gaps) or "none"],
-        "Stale": [spans(status.stale) or "none"],
+        "No logs": [spans(status.gaps)] if status.gaps else [],
         "Old rules": [spans(status.old_rules)] if status.old_rules else [],
         "Kept out": [f"{one.day}: {one.reason}" for one in status.excluded],
-        "Attention": attention or ["Nothing needs attention."],
-        "Other alerts": [text for text in alerts if text not in attention],
     }
     for title, values in facts.items():
         for at, value in enumerate(values):

@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable
 
 from rich.table import Column, Table
 
+AT_THE_TOP = "Click rates and chances are those of an ad at the top position."
+
 
 def one_line(text: str) -> str:
     return " ".join(text.splitlines())

@@ -11,18 +11,22 @@ from clicklens.evidence.lift import Goal, Lift, goal_first
 from clicklens.evidence.replay import Replay
 from clicklens.evidence.wording import (
     experiment_in_words,
+    is_ours,
     loss_warning,
     replay_in_words,
     share_warning,
+    whose_forecast,
 )
 
 EXPERIMENT_METRICS = ("measured_lift", "control_share")
 
 _NO_CONTROL = (
-    "The model orders every page and there is no control group. So the lift cannot be measured, "
-    "and the position curve drifts. Send a search_id with each request to /rank, and log the "
-    "variant of the answer. To do without, set experiment.control_share to 0."
+    "The model orders every page and there is no control group. So nobody can measure what it "
+    "wins, and it slowly loses track of what a position is worth. Send a search_id with each "
+    "request to /rank, and log the variant of the answer. To do without a control group, set "
+    "experiment.control_share to 0."
 )
+LIVE_THEN = "the model that was live on each day"
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,8 @@ class Headline:
     """Set if the measured arm has been clearly worse from that day on."""
     applications: dict[str, float] | None = None
     goal: Goal = "clicks"
+    about: str | None = None
+    """Whose order the figures are of, in words."""
 
     @property
     def lifts(self) -> dict[str, Lift]:
@@ -71,11 +77,13 @@ class NightLift(Document):
         forecast = replay_in_words(self.replay) if self.replay else []
         if self.experiment and (arm := self.experiment.headline) and arm.clicks:
             whole = _headline("measured", arm.days[-1], arm, self.experiment.goal, measured)
-            return replace(whole, worse_since=arm.worse_since)
+            about = LIVE_THEN if is_ours(arm) else f"the variant {arm.variant[:40]!r}"
+            return replace(whole, worse_since=arm.worse_since, about=about)
         if self.replay and self.replay.clicks:
-            return _headline(
+            whole = _headline(
                 "forecast", self.day, self.replay, self.replay.goal, forecast + measured
             )
+            return replace(whole, about=whose_forecast(self.replay))
         reasons = measured + forecast
         return Headline(None, self.day, None, None, None, None, reasons) if reasons else None
 

@@ -11,25 +11,40 @@ from clicklens.ranking.variants import MODEL
 
 _NO_FIGURES = dict.fromkeys(Lift.model_fields)
 _LONG_WAIT = 28  # days
-_FEW_APPLICATIONS = "The goal is applications, but these pages have too few of them for a figure."
+
+
+def no_lift_yet(model_day: date) -> list[str]:
+    """For a board whose live model has learned from every day that was run."""
+    return [
+        "What the model wins is not known yet.",
+        f"A forecast comes with the first run of logs from after {model_day}, if they hold pages "
+        "of search results with positions.",
+        "A measurement comes once your site lets the model order its searches, and logs which "
+        "visitors were in the control group that keeps the site's own order.",
+    ]
 
 
 def replay_in_words(replay: Replay) -> list[str]:
     """The forecast, or why there is none, and then whatever qualifies it."""
     if replay.clicks is None:
-        return [f"The logs give no forecast of the lift: {replay.reason}.", *replay.notes]
+        return [
+            f"The logs give no forecast of what the model wins: {replay.reason}.",
+            *replay.notes,
+        ]
+    first, *others = _results(replay, replay.clicks, replay.goal, is_forecast=True)
+    return [
+        f"Forecast: compared with your site's own order, {whose_forecast(replay)} {first}.",
+        *(f"It {other}." for other in others),
+        *_too_few_applications(replay, replay.goal),
+        f"This is an estimate, not a measurement. It comes from reordering the ads on "
+        f"{replay.pages:,} logged pages of results ({_span(sorted(replay.models))}).",
+        *replay.notes,
+    ]
+
+
+def whose_forecast(replay: Replay) -> str:
     versions = {*replay.models.values()}
-    whose = f"model {min(versions)}" if len(versions) == 1 else "each day's live model"
-    pages = f"the {replay.pages:,} pages of {_span(sorted(replay.models))}"
-    first, *others = _gains(replay.goal, replay.clicks, replay.applications)
-    lines = [f"Forecast: on {pages}, the order of {whose} would win {first}."]
-    lines += [f"It would win {other}." for other in others]
-    if replay.goal == "applications" and not replay.applications:
-        lines.append(_FEW_APPLICATIONS)
-    if replay.revenue:
-        lines.append(f"It would earn {_gain(replay.revenue, 'revenue')}.")
-    lines.append("This only reorders the ads that were shown. More candidates can win more.")
-    return [*lines, *replay.notes]
+    return f"model {min(versions)}" if len(versions) == 1 else "each day's live model"
 
 
 def experiment_in_words(experiment: Experiment) -> list[str]:
@@ -37,7 +52,7 @@ def experiment_in_words(experiment: Experiment) -> list[str]:
     variants = sorted(experiment.variants, key=lambda one: one != experiment.headline)
     lines = [line for variant in variants for line in _variant_in_words(variant, experiment.goal)]
     if experiment.reason:
-        lines = [f"No lift is measured: {experiment.reason}."]
+        lines = [f"Nothing is measured yet: {experiment.reason}."]
     return [*lines, *filter(None, [share_warning(experiment)]), *experiment.notes]
 
 
@@ -45,10 +60,10 @@ def share_warning(experiment: Experiment) -> str | None:
     if experiment.intended_share is None:
         return None
     return (
-        f"The arms' shares are off: the control group has {experiment.control_share:.1%} of the "
-        f"visitors, not {experiment.intended_share:.1%}, so the lift may be wrong. Check that both "
-        "arms log every page with its variant. If the share is meant, put it in "
-        "experiment.control_share."
+        f"The groups' shares are off: the control group has {experiment.control_share:.1%} of the "
+        f"visitors, not {experiment.intended_share:.1%}, so the measurement may be wrong. Check "
+        "that every page is logged with its variant. If you chose this share, put it in the "
+        "setting experiment.control_share."
     )
 
 
@@ -59,7 +74,7 @@ def loss_warning(variant: Variant) -> str | None:
         f"Since {variant.worse_since}, {_name(variant)} has done clearly worse than the control "
         f"group. See `clicklens experiment --start {variant.worse_since}`. If a "
         "new model is the cause, run `clicklens models rollback`. To give every search your "
-        "engine's order, set experiment.control_share to 1 and restart the API."
+        "site's own order, set experiment.control_share to 1 and restart the API."
     )
 
 
@@ -83,51 +98,61 @@ def describe_experiment(experiment: Experiment) -> dict[str, Any]:
 
 
 def _variant_in_words(variant: Variant, goal: Goal) -> Iterator[str]:
-    pages = f"{variant.pages:,} pages of {_span(variant.days)}"
+    pages, days = f"{variant.pages:,} pages of results", _span(variant.days)
     if variant.clicks is None:
-        yield f"The {pages} are too few to judge {_name(variant)}."
+        yield f"The {pages} ({days}) are too few to judge {_name(variant)}."
         return
-    first, *others = _gains(goal, variant.clicks, variant.applications)
-    yield (
-        f"Measured: on {pages}, {_name(variant)} won {first} against the control "
-        f"group's {variant.control_pages:,} pages."
-    )
-    yield from (f"It won {other}." for other in others)
-    if goal == "applications" and not variant.applications:
-        yield _FEW_APPLICATIONS
-    if variant.revenue:
-        yield f"It earned {_gain(variant.revenue, 'revenue')}."
+    first, *others = _results(variant, variant.clicks, goal, is_forecast=False)
+    yield f"Measured: compared with the control group, {_name(variant)} {first}."
+    yield from (f"It {other}." for other in others)
+    yield from _too_few_applications(variant, goal)
     if variant.worse_since and variant.worse_since > variant.days[0]:
         yield f"But since {variant.worse_since}, it has done clearly worse than the control group."
-    if days := variant.more_days:
-        wait = "over a year" if days > 365 else f"roughly {days} more day{'s' * (days > 1)}"
-        is_slow = days > _LONG_WAIT and variant.control_pages < variant.pages / 2
+    if more := variant.more_days:
+        wait = "over a year" if more > 365 else f"roughly {more} more day{'s' * (more > 1)}"
+        is_slow = more > _LONG_WAIT and variant.control_pages < variant.pages / 2
         advice = " A larger control group would be quicker." if is_slow else ""
-        yield f"A clear answer on clicks needs {wait} of such traffic.{advice}"
+        yield f"At this traffic, a clear answer on clicks needs {wait}.{advice}"
     elif not variant.clicks.side:
-        yield f"These days are enough to find {SMALLEST_LIFT:.0%} more clicks, and show no lift."
+        yield f"Waiting will not help: a gain of {SMALLEST_LIFT:.0%} in clicks would show by now."
+    who = ", the visitors who keep your site's own order" if is_ours(variant) else ""
+    yield (
+        f"This compares {pages} ({days}) with {variant.control_pages:,} pages of the control "
+        f"group{who}."
+    )
 
 
-def _gains(goal: Goal, clicks: Lift, applications: Lift | None) -> list[str]:
-    return [_gain(figure, what) for what, figure in goal_first(goal, clicks, applications).items()]
+def _results(found: Variant | Replay, clicks: Lift, goal: Goal, is_forecast: bool) -> Iterator[str]:
+    """Such as "won 14% more clicks (likely 9% to 19%)". The goal's outcome comes first."""
+    revenue = {"revenue": found.revenue} if found.revenue else {}
+    for what, figure in (goal_first(goal, clicks, found.applications) | revenue).items():
+        lift, low, high = figure.lift, figure.low, figure.high
+        share = ".0%" if min(high - low, 4 * abs(low), 4 * abs(high)) >= 0.02 else ".1%"
+        if figure.side > 0:
+            verb = "would win" if is_forecast else "won"
+            yield f"{verb} {lift:{share}} more {what} (likely {low:{share}} to {high:{share}})"
+        elif figure.side < 0:
+            verb = "would get" if is_forecast else "got"
+            less = f"{-lift:{share}} {'less' if what == 'revenue' else 'fewer'} {what}"
+            yield f"{verb} {less} (likely {-high:{share}} to {-low:{share}})"
+        else:
+            verb = "would make" if is_forecast else "made"
+            figures = f"{lift:+z{share}}, likely between {low:+z{share}} and {high:+z{share}}"
+            yield f"{verb} no clear difference to {what} ({figures})"
 
 
-def _gain(figure: Lift, what: str) -> str:
-    """Such as "14% more clicks (9% to 19%)". A narrow interval gets a decimal."""
-    lift, low, high = figure.lift, figure.low, figure.high
-    share = ".0%" if min(high - low, 4 * abs(low), 4 * abs(high)) >= 0.02 else ".1%"
-    less = "less" if what == "revenue" else "fewer"
-    if figure.side > 0:
-        return f"{lift:{share}} more {what} ({low:{share}} to {high:{share}})"
-    if figure.side < 0:
-        return f"{-lift:{share}} {less} {what} ({-high:{share}} to {-low:{share}})"
-    figures = f"{lift:+z{share}}, from {low:+z{share}} to {high:+z{share}}"
-    return f"neither clearly more nor {less} {what} ({figures})"
+def _too_few_applications(found: Variant | Replay, goal: Goal) -> Iterator[str]:
+    if goal == "applications" and not found.applications:
+        yield "The goal is applications, but these pages have too few of them for a figure."
+
+
+def is_ours(variant: Variant) -> bool:
+    """False for an arm of the board's own experiment."""
+    return variant.variant.lower() == MODEL
 
 
 def _name(variant: Variant) -> str:
-    is_ours = variant.variant.lower() == MODEL
-    return "the model's order" if is_ours else f"the variant {variant.variant[:40]!r}"
+    return "the model's order" if is_ours(variant) else f"the variant {variant.variant[:40]!r}"
 
 
 def _span(days: Sequence[date]) -> str:

@@ -34,6 +34,8 @@ class Plot:
     is_y_percent: bool = False
     is_x_log: bool = False
     is_y_log: bool = False
+    y_covers: Sequence[float] = ()
+    """Values that the axis must hold, such as 0, so that a small change looks small."""
     y_reach: tuple[float, float] | None = None
     """How far a band may stretch the axis. It is cut off there; the values themselves never are."""
 
@@ -62,8 +64,6 @@ class Comparison:
     """Where to draw a dashed line, such as 0 for differences."""
     groups: Sequence[str] = ()
     """The order in which groups get their colours; give it to keep them alike across charts."""
-    log_range: tuple[float, float] | None = None
-    """A fixed, logarithmic axis, for ratios. What lies beyond it is marked by an arrow."""
 
 
 Chart = Plot | Comparison

@@ -74,6 +74,9 @@ def _draw_plot(plot: Plot) -> Figure:
         axes.set_xscale("log")
     if plot.is_y_log:
         axes.set_yscale("log")
+    for value in plot.y_covers:
+        axes.update_datalim([(0, value)], updatex=False)
+        axes.autoscale_view()
     if plot.y_reach:
         values = np.concatenate([np.asarray(series.y, dtype=float) for series in plot.series])
         reach = np.nanmin([*values, plot.y_reach[0]]), np.nanmax([*values, plot.y_reach[1]])
@@ -124,12 +127,6 @@ def _draw_comparison(chart: Comparison) -> Figure:
         rows = [row for row, estimate in enumerate(estimates) if estimate.group == group]
         spans = [(estimates[row].value, estimates[row].low, estimates[row].high) for row in rows]
         value, low, high = np.array(spans, dtype=float).reshape(-1, 3).T
-        if chart.log_range:
-            least, most = chart.log_range
-            for edge, is_cut, arrow in ((least, low < least, "<"), (most, high > most, ">")):
-                cut_rows = np.array(rows)[is_cut]
-                axes.plot([edge] * len(cut_rows), cut_rows, arrow, color=colour, markersize=6)
-            value, low, high = np.clip([value, low, high], least, most)
         axes.plot([low, high], [rows, rows], "|-", color=colour, linewidth=1.3, markersize=8)
         handles[group] = axes.plot(value, rows, "o", color=colour, markersize=4.5)[0]
     # Plain texts draw several times faster than ticks.
@@ -141,8 +138,6 @@ def _draw_comparison(chart: Comparison) -> Figure:
     if chart.reference is not None:
         axes.axvline(chart.reference, color=MUTED, linestyle="--", linewidth=0.9, zorder=1)
     axes.set(xlabel=chart.x_label, yticks=[], ylim=(len(estimates) - 0.3, -0.6))
-    if chart.log_range:
-        axes.set(xscale="log", xlim=(chart.log_range[0] / 1.1, chart.log_range[1] * 1.1))
     _tick(axes.xaxis, chart.format.endswith("%"), count=4)
     _legend(figure, [handles[group] for group in shown], shown)
     return figure

@@ -6,11 +6,13 @@ import re
 from collections.abc import Mapping
 
 import jinja2
+from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from clicklens import __version__
 from clicklens.printable import printable
 from clicklens.report.charts import Chart
+from clicklens.report.commands import split_commands
 from clicklens.report.markdown import table_markdown
 from clicklens.report.page import Callout, Page
 from clicklens.report.tables import Link, Table, slug
@@ -44,14 +46,19 @@ def _template() -> jinja2.Template:
     environment.tests |= {
         "callout": lambda block: isinstance(block, Callout),
         "table": lambda block: isinstance(block, Table),
+        "tiles": lambda block: isinstance(block, tuple),
         "link": lambda cell: isinstance(cell, Link),
     }
     return environment.get_template("page.html")
 
 
-def _typeset(text: str) -> Markup:
+@jinja2.pass_context
+def _typeset(context: Context, text: str) -> Markup:
     """The text, escaped. Our commands are set as code, and no line breaks inside a date."""
-    html = re.sub(r"`(clicklens [^`]*)`", r"<code>\1</code>", str(escape(text)))
+    html = "".join(
+        f"<code>{escape(piece)}</code>" if is_command else str(escape(piece))
+        for piece, is_command in split_commands(text, context["page"].workspace)
+    )
     return Markup(re.sub(r"(?<!\S)\d{4}-\d\d-\d\d\b", r"<time>\g<0></time>", html))
 
 

@@ -9,11 +9,10 @@ from clicklens.ctr.search.training.results import (
     UserGain,
     UserSummary,
 )
+from clicklens.ctr.wording import less_error
 from clicklens.lifecycle.state.nights import Night
 from clicklens.report.wording import count
 from clicklens.store.artifacts import Artifact
-
-_MOST_PARTS, _NOTABLE_SPREAD = 3, 0.05
 
 
 def sparse_in_words(night: Night, model: Artifact | None, funnel: Funnel) -> Iterator[str]:
@@ -32,20 +31,15 @@ def sparse_in_words(night: Night, model: Artifact | None, funnel: Funnel) -> Ite
 def applications_in_words(found: ApplicationSummary | None) -> Iterator[str]:
     if found is None:
         return
-    parts = [name for name, spread in found.spreads.items() if spread >= _NOTABLE_SPREAD]
-    movers = "Nothing is yet known to move their chance."
-    if parts:
-        movers = f"What most moves their chance: {', '.join(parts[:_MOST_PARTS])}."
-    held_out = "The held-out days have too few to judge by."
+    held_out = "The test days have too few applications to judge the model by."
     if judged := found.validation:
         held_out = (
-            f"On the held-out days the model predicted {judged.predicted_over_observed:.2f} times "
-            f"the {judged.clicks:,.0f} that came, and gained {_gain(judged)} over one rate for all "
-            "clicks."
+            f"On the test days the model predicted {predicted_in_words(judged, 'applications')}. "
+            f"Compared with one rate for all clicks, it made {gain_in_words(judged)}."
         )
     yield (
         f"Applications: {found.applications:,.0f} so far, from {found.clicks:,.0f} clicks. "
-        f"{1 - found.same_day_share:.0%} come after the day of their click. {movers} {held_out}"
+        f"{1 - found.same_day_share:.0%} come on a later day than their click. {held_out}"
     )
 
 
@@ -53,14 +47,25 @@ def users_in_words(found: UserSummary | None) -> Iterator[str]:
     if found is None:
         return
     gains = {"clicks": found.clicks, "applications": found.applications}
-    held_out = "The held-out days have too few of them to judge by."
-    if named := [f"{_gain(gain)} on {outcome}" for outcome, gain in gains.items() if gain]:
-        held_out = f"On the held-out days, that past cut their log loss by {' and '.join(named)}."
+    held_out = [
+        f"In predicting {outcome}, using that history made {gain_in_words(gain)}."
+        for outcome, gain in gains.items()
+        if gain
+    ]
     yield (
-        f"Users: {found.known_share:.0%} of the views with a user have a known past "
-        f"(learned from {count(found.users, 'user')}). {held_out}"
-    )
+        f"Users: in {found.known_share:.0%} of the views with a user id, the user had been here "
+        f"before (in a sample of {count(found.users, 'user')}). "
+    ) + " ".join(held_out or ["The test days have too few such views to judge by."])
 
 
-def _gain(found: ForwardValidation | UserGain) -> str:
-    return f"{found.gain:z.1%} ({found.gain_low:z.1%} to {found.gain_high:z.1%})"
+def gain_in_words(found: ForwardValidation | UserGain) -> str:
+    """Such as `5.0% less error (likely 3.7% to 6.2%)`. A gain within chance gets no figure."""
+    if found.gain_low <= 0 <= found.gain_high:
+        return "no clear difference"
+    least, most = sorted(map(abs, (found.gain_low, found.gain_high)))
+    return f"{less_error(found.gain)} (likely {least:.1%} to {most:.1%})"
+
+
+def predicted_in_words(found: ForwardValidation, outcome: str) -> str:
+    predicted = found.predicted_over_observed * found.clicks
+    return f"{predicted:,.0f} {outcome}, and {found.clicks:,.0f} came"

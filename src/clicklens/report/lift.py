@@ -1,22 +1,46 @@
-"""The lift at the top of the front page and of a daily report."""
+"""What the model's order has won, as every page and command says it."""
 
-from collections.abc import Iterator
+from datetime import date
 
 from clicklens.evidence.headline import Headline
+from clicklens.evidence.wording import no_lift_yet
+from clicklens.lifecycle.status.summary import Status
 from clicklens.report.page import Callout, Fact, tone_of
 
 
-def lift_callouts(headline: Headline | None) -> Iterator[Callout]:
-    """Why there is no figure is told further down the page."""
-    if headline and headline.kind:
-        side = -1 if headline.worse_since else next(iter(headline.lifts.values())).side
-        yield Callout(headline.summary[0], tone_of(side), headline.summary[1:])
+def lift_callout(headline: Headline | None, model_day: date) -> Callout:
+    """`model_day` is the last day that the live model has learned from."""
+    first, *others = headline.summary if headline else no_lift_yet(model_day)
+    if not (headline and headline.kind):
+        return Callout(first, "neutral", others)
+    side = -1 if headline.worse_since else next(iter(headline.lifts.values())).side
+    return Callout(first, tone_of(side), others)
 
 
-def lift_facts(headline: Headline | None) -> Iterator[Fact]:
+def live_lift(status: Status) -> Callout | None:
+    """The newest lift, and whether it is the live model's. None on a board without either."""
+    headline = status.headline
+    if not (day := status.live_model_day or (headline.day if headline else None)):
+        return None
+    callout = lift_callout(headline, day)
+    if not (status.live_model and headline and headline.kind):
+        return callout
+    whose = f"These figures are about {headline.about}."
+    if headline.about == f"model {status.live_model}":
+        whose = "These figures are about the live model."
+    elif day >= headline.day:
+        whose += f" The live model is newer, and is judged on the days after {day}."
+    return Callout(callout.text, callout.tone, [*callout.details, whose])
+
+
+def lift_facts(headline: Headline | None) -> tuple[Fact, ...]:
     if not headline:
-        return
-    for what, figure in headline.lifts.items():
-        doubt = "" if figure.side else ", within noise"
-        label = f"{str(headline.kind).capitalize()} lift"
-        yield Fact(label, f"{figure.lift:+z.0%}", f"in {what}{doubt}")
+        return ()
+    return tuple(
+        Fact(
+            f"{what.capitalize()}, {headline.kind}",
+            f"{figure.lift:+z.{1 if abs(figure.lift) < 0.02 else 0}%}",
+            f"with {headline.about}{'' if figure.side else '; could be chance'}",
+        )
+        for what, figure in headline.lifts.items()
+    )

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
 
 from clicklens.printable import without_controls
 from clicklens.report.charts import Chart
+from clicklens.report.commands import split_commands
 from clicklens.report.page import Block, Callout, Page
-from clicklens.report.tables import Table
+from clicklens.report.tables import Link, Table
 
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _MARKUP = re.compile(
@@ -25,7 +28,7 @@ def escape(text: str) -> str:
     return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", line)  # The start of a numbered list.
 
 
-def table_markdown(table: Table) -> str:
+def table_markdown(table: Table, workspace: Path | None = None) -> str:
     header = [escape(column.name) for column in table.columns]
     alignment = ["---:" if column.format else "---" for column in table.columns]
     body = [
@@ -33,36 +36,45 @@ def table_markdown(table: Table) -> str:
         for row in table.rows
     ]
     grid = "\n".join(f"| {' | '.join(cells)} |" for cells in (header, alignment, *body))
-    return _join(f"### {escape(table.title)}", grid, escape(table.note))
+    return _join(f"### {escape(table.title)}", grid, _prose(table.note, workspace))
 
 
 def page_markdown(page: Page, image_paths: Mapping[Chart, str]) -> str:
-    facts = "\n".join(
-        f"- {escape(fact.label)}: **{escape(fact.value)}**"
-        + (f" ({escape(fact.note)})" if fact.note else "")
-        for fact in page.facts
-    )
-    verdict = [_block(callout, image_paths) for callout in page.verdict]
-    parts = [f"# {escape(page.title)}", escape(page.subtitle), *verdict]
-    parts += ["## At a glance", facts] if facts else []
+    render = partial(_block, image_paths=image_paths, workspace=page.workspace)
+    parts = [f"# {escape(page.title)}", escape(page.subtitle), *map(render, page.verdict)]
+    parts += ["## At a glance", render(tuple(page.facts))] if page.facts else []
     for section in page.sections:
-        parts.append(f"## {escape(section.title)}")
-        parts += (_block(block, image_paths) for block in section.blocks)
+        parts += [f"## {escape(section.title)}", *map(render, section.blocks)]
     return _join(*parts) + "\n"
 
 
-def _block(block: Block, image_paths: Mapping[Chart, str]) -> str:
+def _block(block: Block, image_paths: Mapping[Chart, str], workspace: Path | None) -> str:
     match block:
-        case str():
-            return escape(block)
+        case str() | Link():
+            return _prose(str(block), workspace)
+        case tuple():
+            return "\n".join(
+                f"- {escape(fact.label)}: **{escape(fact.value)}**"
+                + (f" ({escape(fact.note)})" if fact.note else "")
+                for fact in block
+            )
         case Callout():
-            details = "\n".join(f"- {escape(detail)}" for detail in block.details)
+            details = "\n".join(f"- {_prose(detail, workspace)}" for detail in block.details)
             return _join(f"**{escape(block.text)}**", details)
         case Table():
-            return table_markdown(block)
+            return table_markdown(block, workspace)
         case _:
             title = escape(block.title)
             return _join(f"### {title}", f"![{title}]({image_paths[block]})", escape(block.note))
+
+
+def _prose(text: str, workspace: Path | None) -> str:
+    """Our commands are set as code, unless they hold what would end the code early."""
+    line = " ".join(
+        f"`{piece}`" if is_command and piece.isprintable() and "`" not in piece else escape(piece)
+        for piece, is_command in split_commands(text, workspace)
+    )
+    return re.sub(r"(?<=[^\\]`) (?=[.,]( |$))", "", line).strip()
 
 
 def _join(*paragraphs: str) -> str:

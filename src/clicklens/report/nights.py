@@ -3,13 +3,13 @@
 from clicklens.lifecycle.state.nights import Night
 
 _DECISIONS = {
-    "promoted": "Trained, promoted",
-    "accepted": "Trained; a newer model stayed live",
-    "withheld": "Trained, withheld",
-    "refused": "Trained, refused",
+    "promoted": "went live",
+    "accepted": "passed its checks, but a newer one stayed live",
+    "withheld": "was not put live",
+    "refused": "failed its checks, so the earlier one stayed live",
 }
 _OUTCOMES = {
-    "scored": "Scored, without training",
+    "scored": "Scored the jobs, without training",
     "too few jobs": "Skipped: too few jobs",
     "empty": "Skipped: no logs",
     "not ready": "Failed: files missing",
@@ -17,6 +17,19 @@ _OUTCOMES = {
 
 
 def what_happened(night: Night) -> str:
-    if night.decision:
-        return "Trial run" if night.is_trial else _DECISIONS[night.decision.action]
-    return _OUTCOMES.get(night.outcome, night.outcome.capitalize())
+    if not night.decision:
+        return _OUTCOMES.get(night.outcome, night.outcome.capitalize())
+    if night.is_trial:
+        return "Trial run"
+    return f"Trained a model, which {_DECISIONS[night.decision.action]}"
+
+
+def outcome_and_reason(night: Night) -> list[str]:
+    """What became of the night's model, and then why, unless it simply passed its checks."""
+    if not (decision := night.decision):
+        scored = (
+            f"Model {night.live} scored the day's jobs." if night.live else "No job was scored."
+        )
+        return [f"This run trained no model. {scored}", night.reason]
+    done = "was made live by hand" if decision.rule == "by hand" else _DECISIONS[decision.action]
+    return [f"Model {night.model} {done}.", *filter(None, [decision.main_reason])]

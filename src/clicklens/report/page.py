@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from clicklens.report.charts import Chart
-from clicklens.report.tables import Table
+from clicklens.report.tables import Link, Table
 
 Tone = Literal["good", "neutral", "warning"]
 
@@ -33,14 +34,16 @@ class Fact:
     note: str = ""
 
 
-Block = str | Callout | Table | Chart
-"""A string is a paragraph."""
+Block = str | Callout | Table | Chart | Link | tuple[Fact, ...]
+"""A string is a paragraph, and facts are a row of tiles."""
 
 
 @dataclass(frozen=True)
 class PageSection:
     title: str
     blocks: Sequence[Block]
+    is_folded: bool = False
+    """Closed until the reader opens it: for statistics and other detail."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,8 @@ class Page:
     verdict: Sequence[Callout]
     facts: Sequence[Fact]
     sections: Sequence[PageSection]
+    workspace: Path | None = None
+    """The page's commands name this folder, so that they can be pasted anywhere."""
 
     def blocks(self) -> Iterator[Block]:
         for section in self.sections:

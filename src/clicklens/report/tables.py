@@ -17,7 +17,7 @@ MISSING = "–"
 
 @dataclass(frozen=True)
 class Link:
-    """A cell that leads to another page of the workspace, by a relative path."""
+    """Leads to another page of the workspace, by a relative path."""
 
     text: str
     path: str
@@ -37,7 +37,9 @@ class Column:
     def show(self, value: Any) -> str:
         if is_missing(value):
             return MISSING
-        return format(value, self.format) if isinstance(value, Real) else str(value)
+        if not isinstance(value, Real):
+            return str(value)
+        return re.sub(r"^-(?=[0.]+%?$)", "", format(value, self.format))  # never -0.0
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,8 @@ from clicklens.ctr.monitoring.losses import (
     pair_losses,
     without_needless_alerts,
 )
-from clicklens.ctr.monitoring.measure import DatedMeasure, Measure
+from clicklens.ctr.monitoring.measure import Measure
 from clicklens.ctr.monitoring.samples import ShownAds
-from clicklens.ctr.monitoring.wording import comparison_sentence
 from clicklens.settings.loading import load_settings
 
 DAY, BEFORE = date(2026, 3, 9), date(2026, 3, 8)
@@ -76,16 +75,3 @@ def test_equally_good_models_are_seldom_told_apart():
 def test_one_job_gives_no_comparison():
     shown, ctr = day_of_views(jobs=1)
     assert pair_losses([losses_by_job(shown, ctr, ctr / 2)]) is None
-
-
-@pytest.mark.parametrize(
-    ("figures", "words"),
-    [
-        ((0.14, 0.09, 0.19), "worse than"),
-        ((-0.05, -0.08, -0.02), "better than"),
-        ((0.03, -0.02, 0.08), "about as well"),
-    ],
-)
-def test_only_an_interval_that_leaves_out_zero_is_called_a_change(figures, words):
-    measure = DatedMeasure("", None, *figures, day=DAY, model="a")
-    assert words in comparison_sentence(measure)

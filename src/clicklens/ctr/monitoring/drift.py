@@ -109,5 +109,6 @@ def _effect_size(values: Floats, is_new: Mask, groups: Ints) -> Estimate | None:
 
 
 def _alert(name: str, effect: Estimate, moved: int) -> str:
-    most = f", the most of {moved} features that moved" if moved > 1 else ""
-    return f"New jobs differ from earlier ones by {effect.value:+.1f} deviations in: {name}{most}."
+    most = f" It is the largest of {moved} such changes." if moved > 1 else ""
+    how = "higher" if effect.value > 0 else "lower"
+    return f"New jobs differ from earlier ones. One measure is clearly {how}: {name}.{most}"

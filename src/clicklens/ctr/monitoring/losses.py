@@ -18,6 +18,7 @@ from clicklens.ctr.monitoring.measure import RISK, Measure, as_factor, departs
 from clicklens.ctr.monitoring.samples import ShownAds
 from clicklens.ctr.search.training.validation import log_losses
 from clicklens.ctr.search.views import LoggedViews
+from clicklens.ctr.wording import less_error
 from clicklens.documents import Figures
 from clicklens.settings.monitoring import MonitorSettings
 
@@ -44,7 +45,7 @@ def measure_search(
     logged, groups = shown.logged(), numbered(cluster_ids(shown.jobs))[shown.ad]
     views, clicks = logged.shown, logged.clicks
     loss = ratio_of_sums(log_losses(logged, chance), views, groups)
-    worse = "The search model does clearly worse than a constant"
+    worse = "The model predicted clicks clearly worse than position alone does"
     measures = [
         Measure("search_log_loss", None, loss.value, *loss.interval(RISK)),
         _gain("search_gain", logged, chance, constant, groups, worse),
@@ -61,7 +62,7 @@ def measure_search(
         is_off = departs(calibration, math.log(limits.calibration))
         has_alert = any(measure.alert for measure in measures[2:])
         alert = (
-            f"The search model predicted {predicted.sum():,.0f} clicks on the day's "
+            f"The model predicted {predicted.sum():,.0f} clicks on the day's "
             f"{segment or 'ads'}, and they got {clicks[rows].sum():,.0f}."
             if is_off and not has_alert
             else None
@@ -89,7 +90,7 @@ def measure_applications(
     )
     alert = off if departs(calibration, math.log(limits.calibration)) else None
     one_rate = np.full(len(chance), predicted / logged.shown.sum())
-    worse = "The model predicts applications clearly worse than one rate for all clicks"
+    worse = "The model predicted applications clearly worse than one rate for all clicks"
     return [
         _gain("application_gain", logged, chance, one_rate, groups, worse),
         Measure("application_calibration", None, *as_factor(calibration), alert),
@@ -102,7 +103,7 @@ def _gain(
     share = ratio_of_sums(log_losses(logged, chance), log_losses(logged, constant), groups)
     gain = replace(share, value=1 - share.value)
     low, high = gain.interval(RISK)
-    alert = f"{worse}: it gains {gain.value:.1%}." if high < 0 else None
+    alert = f"{worse} ({less_error(gain.value)})." if high < 0 else None
     return Measure(metric, None, gain.value, low, high, alert)
 
 

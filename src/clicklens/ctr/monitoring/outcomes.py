@@ -19,6 +19,7 @@ from clicklens.ctr.ad.validation.divergence import Observed
 from clicklens.ctr.data.window import Window
 from clicklens.ctr.estimates import Estimate, log_click_rate, numbered, ratio_of_sums
 from clicklens.ctr.monitoring.measure import RISK, Measure, as_factor, departs, sample
+from clicklens.ctr.wording import ONE_RATE, less_error
 from clicklens.settings import Settings
 from clicklens.settings.monitoring import MonitorSettings
 
@@ -98,7 +99,7 @@ def _gain(outcomes: pa.Table) -> list[Measure]:
     )
     gain = replace(share, value=1 - share.value)
     low, high = gain.interval(RISK)
-    alert = f"On new jobs the model does clearly worse than a constant: it gains {gain.value:.1%}."
+    alert = f"On new jobs, the model made {less_error(gain.value)} than {ONE_RATE}."
     return [Measure("gain", None, gain.value, low, min(high, 1.0), alert if high < 0 else None)]
 
 

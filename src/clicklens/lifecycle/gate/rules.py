@@ -107,4 +107,6 @@ def _gain(found: ForwardValidation | UserGain, tolerance: float) -> Gain:
 def _judged(excess: Estimate | None, tolerance: float) -> Excess | None:
     if excess is None:
         return None
-    return Excess(value=excess.value, is_clear=bool(excess.interval(_RISK)[0] > tolerance))
+    low, high = excess.interval(_RISK)
+    side = int(low > 0) - int(high < 0)
+    return Excess(value=excess.value, is_clear=bool(low > tolerance), side=side)

@@ -1,12 +1,13 @@
 """The experiment in the warehouse's logs, and the lift that the nights have stored."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date, timedelta
 
 from clicklens.context import Context
 from clicklens.errors import ClicklensError, UsageError
 from clicklens.evidence.experiment import Experiment, compare_arms
-from clicklens.evidence.headline import Headline, NightLift
+from clicklens.evidence.headline import LIVE_THEN, Headline, NightLift
 from clicklens.lifecycle.days.exclusions import unusable_days
 from clicklens.lifecycle.days.staleness import spans
 from clicklens.lifecycle.state.nights import Night
@@ -68,5 +69,16 @@ def latest_headline(context: Context, state: State) -> Headline | None:
     for lift in filter(None, (lift_of(context, night) for night in nights)):
         is_void = lift.replay and not rolled_back.isdisjoint(lift.replay.models.values())
         if headline := (lift.model_copy(update={"replay": None}) if is_void else lift).headline():
+            arm = lift.experiment.headline if lift.experiment else None
+            if arm and headline.about == LIVE_THEN and (model := _only_model(state, arm.days)):
+                return replace(headline, about=f"model {model}")
             return headline
     return None
+
+
+def _only_model(state: State, days: list[date]) -> str | None:
+    """The model that was live on all these days. A change by hand leaves that in doubt."""
+    if any(one.rule == "by hand" or one.replaced for one in state.decisions):
+        return None
+    models = {state.accepted_before(day) for day in days}
+    return models.pop() if len(models) == 1 else None

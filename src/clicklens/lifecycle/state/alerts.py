@@ -48,8 +48,8 @@ class FileRefused(Alert):
         if self.is_held:
             return self.error
         return (
-            f"A file is refused, so its rows are missing. {self.error} Mend the file, remove it, "
-            f"or ignore it with `clicklens unload {shlex.quote(self.path)}`."
+            f"A file could not be loaded, so its rows are missing. {self.error} Mend it, "
+            f"remove it, or ignore it with `clicklens unload {shlex.quote(self.path)}`."
         )
 
 
@@ -66,10 +66,10 @@ class ClickFlood(Alert):
         users = f"{self.flood_users:,} users" if self.flood_users > 1 else "one user"
         return (
             f"A click flood on {self.day}: {self.flood_clicks:,} of the {self.clicks:,} clicks and "
-            f"{self.flood_views:,} views came from {users} past the limits in `floods`. They were "
-            "left out of the model and the scores. To see who, query the relations clicks and "
-            "views. To leave a user out for good, add the id to floods.blocked_users; if it stands "
-            "for many visitors, to floods.shared_ids."
+            f"{self.flood_views:,} views came from {users} with more activity than the floods "
+            "settings allow. The model and the scores ignore them. To see who, query the tables "
+            "clicks and views. To ignore a user for good, add the id to floods.blocked_users. If "
+            "many visitors share the id, add it to floods.shared_ids."
         )
 
 
@@ -122,9 +122,9 @@ class ScoresHeldBack(Alert):
     @property
     def message(self) -> str:
         return (
-            f"The scores of {self.day} are held back: they cover {self.jobs:,} jobs, and the "
-            f"published ones {self.published_jobs:,}. Check the jobs files and window_days. If the "
-            "jobs are really gone, run `clicklens models publish`."
+            f"The scores of {self.day} are held back: they cover only {self.jobs:,} jobs, down "
+            f"from {self.published_jobs:,}. Check the jobs files and the setting window_days. If "
+            "the jobs are really gone, run `clicklens models publish`."
         )
 
 

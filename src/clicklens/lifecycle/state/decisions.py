@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from clicklens.ctr.wording import ONE_RATE, less_error
 from clicklens.documents import Figures
 
 NO_GAIN = 0.0005  # anything less is shown as 0.0%
@@ -16,11 +17,11 @@ Action = Literal["promoted", "accepted", "refused", "withheld", "rolled back", "
 Rule = Literal["no promote", "preset", "first model", "newer model", "paused", "by hand"]
 
 _RULES: dict[Rule, str] = {
-    "no promote": "A run with --no-promote does not promote.",
-    "preset": "A run with --preset does not promote.",
+    "no promote": "A run with --no-promote puts no model live.",
+    "preset": "A run with --preset puts no model live.",
     "first model": "The first model always goes live.",
     "newer model": "The live model is newer.",
-    "paused": "Promotion is paused since a rollback, until `clicklens models release`.",
+    "paused": "Since a rollback, no new model goes live until you run `clicklens models release`.",
     "by hand": "By hand.",
 }
 
@@ -31,12 +32,14 @@ class Excess(Figures):
     value: float
     is_clear: bool
     """True if the candidate is worse by more than the tolerance, beyond doubt."""
+    side: int = 0
+    """1 if it is worse by more than chance explains, -1 if it is so much better, and else 0."""
 
     @property
     def verdict(self) -> str:
         if self.is_clear:
             return "clearly worse"
-        return "not clearly worse" if self.value > 0 else "no worse"
+        return {-1: "better", 0: "neither clearly better nor worse", 1: "slightly worse"}[self.side]
 
 
 class Gain(Figures):
@@ -45,9 +48,6 @@ class Gain(Figures):
     value: float
     is_harmful: bool
     """True if it loses by more than the tolerance, beyond doubt."""
-
-    def in_words(self, outcome: str) -> str:
-        return f"{self.value:z.1%} on {outcome}{' (a clear loss)' * self.is_harmful}"
 
 
 class Grounds(Figures):
@@ -75,32 +75,37 @@ class Grounds(Figures):
             one and one.is_harmful for one in gains
         )
 
-    def sentences(self) -> Iterator[str]:
-        passes = "passes" if self.gain > self.min_gain else "does not pass"
-        limit = f"gate.min_gain ({self.min_gain:.1%})"
-        yield f"Its validation gain of {self.gain:.1%} {passes} {limit}."
+    def checks(self) -> Iterator[tuple[str, bool]]:
+        """A sentence for each check, and whether it counts against the candidate."""
+        is_low = self.gain <= self.min_gain
+        yield (
+            f"On the ads kept aside for tuning, it makes {less_error(self.gain)} than {ONE_RATE}. "
+            f"That {'falls short of' if is_low else 'passes'} the setting gate.min_gain "
+            f"({self.min_gain:.1%}).",
+            is_low and not self.rests_on_search,
+        )
         if self.test_gain is not None and self.test_gain < NO_GAIN:
-            yield f"On the test jobs it does not beat a constant (gain {self.test_gain:z.1%})."
-        if excess := self.excess:
-            yield (
-                f"On {self.new_jobs:,} jobs that are new to both, it is {excess.verdict} than the "
-                f"model before it (KL {excess.value:+.1%})."
-            )
+            yield f"On the test ads, it does no better than {ONE_RATE}.", False
         if self.search_gain is not None:
             enough = ", which is enough by itself" if self.rests_on_search else ""
-            gained = f"{self.search_gain:z.1%} on clicks"
-            yield f"Its search model gains {gained} over position alone{enough}."
-        yield from _against_the_live_one(self.search_excess)
-        if gain := self.application_gain:
-            yield f"It gains {gain.in_words('applications')} over one rate for all clicks."
-        yield from _against_the_live_one(self.application_excess)
-        if gains := [gain.in_words(outcome) for outcome, gain in self.user_gains.items()]:
-            yield f"Users' histories gain {' and '.join(gains)}."
-
-
-def _against_the_live_one(excess: Excess | None) -> Iterator[str]:
-    if excess:
-        yield f"That is {excess.verdict} than the one before it (log loss {excess.value:+z.1%})."
+            gained = f"{less_error(self.search_gain)} than judging by position alone{enough}"
+            yield f"On unseen searches, it makes {gained}.", self.search_gain < 0
+        excesses = {
+            f"On {self.new_jobs:,} ads that are new to both": self.excess,
+            "At predicting clicks in searches": self.search_excess,
+            "At predicting applications": self.application_excess,
+        }
+        for where, excess in excesses.items():
+            if excess:
+                compared = f"{excess.verdict} than the model before it"
+                yield f"{where}, it is {compared} ({less_error(-excess.value)}).", excess.is_clear
+        parts = {"Its prediction of applications": self.application_gain} | {
+            f"Its use of each user's history to predict {outcome}": gain
+            for outcome, gain in self.user_gains.items()
+        }
+        for part, gain in parts.items():
+            if gain and gain.is_harmful:
+                yield f"{part} does clear harm ({less_error(gain.value)} than without it).", True
 
 
 class Decision(Figures):
@@ -134,7 +139,18 @@ class Decision(Figures):
             resumed = "Runs may promote again."
             return f"{self.day} counts again from the next run." if self.day else resumed
         rule = [_RULES[self.rule]] if self.rule else []
-        return " ".join([*rule, *(self.grounds.sentences() if self.grounds else ())])
+        checks = self.grounds.checks() if self.grounds else ()
+        return " ".join([*rule, *(sentence for sentence, _ in checks)])
+
+    @property
+    def main_reason(self) -> str:
+        """Only the rule that settled the matter, or the checks that the model failed."""
+        if self.rule:
+            return "" if self.rule == "by hand" else _RULES[self.rule]
+        if self.action != "refused":
+            return ""
+        checks = self.grounds.checks() if self.grounds else ()
+        return " ".join(sentence for sentence, has_failed in checks if has_failed) or self.reason
 
     def repeats(self, other: "Decision") -> bool:
         """Whether the two differ only in when they were made."""

@@ -15,6 +15,18 @@ from clicklens.lifecycle.stored import stored_cv
 from clicklens.warehouse import Warehouse
 
 _OLDEST_SCORES_DAYS = 2  # the age that a nightly run's scores reach just before the next run
+_NEXT_MODEL = (
+    "The next model learns from that day, which usually mends this. If the alert comes back, "
+    "check what has changed on the site or in the logs."
+)
+_REMEDIES = {
+    "volume": "Check that all of that day's log files arrived, and that none came twice.",
+    "level": "Check whether the site or its click tracking has changed.",
+    "drift": "Check that the jobs files are exported as before. If they are, nothing is wrong.",
+    **dict.fromkeys(("gain", "search_gain", "application_gain"), _NEXT_MODEL),
+    **dict.fromkeys(("calibration", "search_calibration", "application_calibration"), _NEXT_MODEL),
+}
+"""For the kinds of alert whose message has no remedy of its own."""
 
 
 def needing_attention(warehouse: Warehouse, state: State, status: Status) -> list[Concern]:
@@ -37,11 +49,11 @@ def _about_scores(context: Context, state: State, status: Status) -> Iterator[Co
             yield Concern("scores", f"Model {state.live} is live, but has no scores.", run)
         return
     day, age = state.published.day, status.scores_age_days or 0
-    if age > _OLDEST_SCORES_DAYS:
-        text = f"The published scores are of logs that are {age:,} days old."
-        yield Concern("scores", text, "Check that the logs arrive, and that the schedule runs.")
+    if age > _OLDEST_SCORES_DAYS and not status.is_simulated:
+        text = f"The published scores come from logs that are {age:,} days old."
+        yield Concern("scores", text, "Check that new logs arrive, and that they are run nightly.")
     if status.newest_day and day > (status.unfinished_day or status.newest_day):
-        text = f"The published scores are of {day}, which is not a real day of logs."
+        text = f"The published scores are dated {day}, which is not a real day of logs."
         yield Concern("scores", text, run)
     if not scores_in_file(context, state.published):
         text = f"{context.workspace.latest_scores} is missing, damaged or out of date."
@@ -52,8 +64,8 @@ def _about_live_model(context: Context, state: State) -> Iterator[Concern]:
     if state.live is None:
         return
     if state.is_promotion_paused:
-        text = f"Promotion is paused since a rollback: no run replaces model {state.live}."
-        yield Concern("hold", text, "Resume it with `clicklens models release`.")
+        text = f"Since a rollback, model {state.live} stays live even if a new model is better."
+        yield Concern("hold", text, "To let new models go live, run `clicklens models release`.")
     if context.artifacts.at("model", state.live).is_whole():
         yield from _about_model(context, state, state.live)
     else:
@@ -67,8 +79,12 @@ def _about_last_night(warehouse: Warehouse, state: State, night: Night) -> Itera
         yield Concern("failed", night.reason)
     if night.model and night.model not in {state.live, *state.rolled_back()}:
         if night.decision and night.decision.action == "refused":
-            text = f"The model of {night.day} was refused. {night.reason}"
-            remedy = f"To overrule: `clicklens models promote {night.model}`."
+            why = night.decision.main_reason
+            text = f"The new model of {night.day} failed its checks, and did not go live. {why}"
+            remedy = (
+                "The next run tries again. To put this model live anyway, run "
+                f"`clicklens models promote {night.model}`."
+            )
             yield Concern("refused model", text, remedy)
         for concern in _about_model(warehouse.context, state, night.model):
             yield Concern(concern.kind, concern.text, "That model is not live.")
@@ -90,7 +106,7 @@ def _about_alerts(state: State, status: Status) -> Iterator[Concern]:
     last_days = {alert.kind: alert.day for alert in status.alerts}
     for alert in reversed(status.alerts):
         if alert.day == last_days[alert.kind] and (alert.day, alert.kind) not in fatal:
-            yield Concern(alert.kind, alert.dated_message)
+            yield Concern(alert.kind, alert.dated_message, _REMEDIES.get(alert.kind, ""))
 
 
 def _about_days(context: Context, status: Status) -> Iterator[Concern]:
@@ -102,17 +118,17 @@ def _about_days(context: Context, status: Status) -> Iterator[Concern]:
         text = f"The logs have changed since these days were run: {spans(status.stale)}."
         yield Concern("stale", text, _backfill(status.stale))
     if not_run := [day for day in status.not_run if day not in {*failed, *status.stale}]:
-        text = f"These days are loaded, but have not been run: {spans(not_run)}."
+        text = f"The logs of these days are loaded, but have not been run: {spans(not_run)}."
         yield Concern("not run", text, _backfill(not_run))
 
     first = status.newest_day - timedelta(context.settings.window_days - 1)
     explained = {*context.settings.exclude_days, *failed, *(alert.day for alert in status.alerts)}
     if gaps := [day for day in status.gaps if day >= first and day not in explained]:
         text = f"These days have no logs: {spans(gaps)}."
-        yield Concern("missing", text, "Add their files, or name the days in exclude_days.")
+        yield Concern("missing", text, "Add their files, or list them in the setting exclude_days.")
     if old := [day for day in status.old_rules if day >= first]:
-        text = f"These days keep the old rules, as the reading settings have changed: {spans(old)}."
-        yield Concern("old rules", text, "Ingest their files again, if you still have them.")
+        text = f"These days were loaded before the settings for reading changed: {spans(old)}."
+        yield Concern("old rules", text, "Load their files again, if you still have them.")
     for one in status.excluded:
         if one.day >= first and one.day not in explained:
             yield Concern("kept out", f"{one.day} is kept out of training: {one.reason}.")

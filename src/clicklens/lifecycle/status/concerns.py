@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from clicklens.ctr.ad.validation.results import CrossValidation
+from clicklens.ctr.wording import ONE_RATE
 from clicklens.lifecycle.state.decisions import NO_GAIN
 from clicklens.warehouse import Warehouse
 
@@ -21,30 +22,25 @@ class Concern:
     text: str
     remedy: str = ""
 
+    def __str__(self) -> str:
+        return f"{self.text} {self.remedy}".strip()
+
 
 def model_concerns(version: str, cv: CrossValidation | None, is_weak: bool) -> Iterator[Concern]:
     """`is_weak` is the gate's verdict. `cv` is None if the validation has been pruned."""
-    remedy = "Give it more days or more jobs, or go back with `clicklens models rollback`."
+    remedy = "Load more days of logs, or go back a model with `clicklens models rollback`."
     # A model that only equals a constant may still be sound, thanks to its search model.
     if cv and cv.test_gain < (NO_GAIN if is_weak else -NO_GAIN):
-        text = (
-            f"Model {version} does not beat one CTR for all jobs: its test gain is "
-            f"{cv.test_gain:z.1%}."
-        )
-        if cv.valid_gain >= NO_GAIN:
-            text += (
-                f" Its validation gain of {cv.valid_gain:.1%} is too hopeful, since the validation "
-                "jobs chose the penalties."
-            )
+        text = f"Model {version} predicts unseen ads no better than {ONE_RATE}."
         yield Concern(WEAK_MODEL, text, remedy)
     elif is_weak:
-        text = f"Model {version} is weak: it gains too little over a constant to be trusted."
+        text = f"Model {version} is weak: it has learned too little from the logs to be trusted."
         yield Concern(WEAK_MODEL, text, remedy)
 
     ratio = cv.predicted_over_observed if cv else None
     if cv and ratio is not None and abs(ratio - 1) > _calibration_slack(cv):
         clicks = f"{abs(ratio - 1):.0%} {'more' if ratio > 1 else 'fewer'} clicks"
-        text = f"Model {version} predicts {clicks} than unseen jobs received."
+        text = f"In its tests, model {version} predicted {clicks} than the ads really got."
         yield Concern("miscalibrated model", text, remedy)
 
 

@@ -5,6 +5,7 @@ from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 from clicklens.context import Context
+from clicklens.ctr.simulator import recorded_scenario
 from clicklens.evidence.headline import EXPERIMENT_METRICS
 from clicklens.lifecycle.days.data_faults import refusal_alerts
 from clicklens.lifecycle.days.exclusions import exclusions
@@ -16,6 +17,7 @@ from clicklens.lifecycle.state.alerts import HELD_BACK, REFUSED_FILE
 from clicklens.lifecycle.state.nights import Night
 from clicklens.lifecycle.state.record import State
 from clicklens.lifecycle.status.attention import needing_attention
+from clicklens.lifecycle.status.comparison import against_the_model_before
 from clicklens.lifecycle.status.summary import DayAlert, DayReason, Status
 from clicklens.warehouse import Warehouse
 
@@ -31,6 +33,7 @@ def read_status(context: Context, state: State) -> Status:
     newest, unfinished = warehouse.newest_day(), warehouse.unfinished_day()
     real_days = [day for day in warehouse.days() if newest and day <= newest]
     today = datetime.now(ZoneInfo(warehouse.timezone)).date()
+    simulated = recorded_scenario(context.workspace.root)
     status = Status(
         workspace=context.workspace.root,
         live_model=state.live,
@@ -61,6 +64,8 @@ def read_status(context: Context, state: State) -> Status:
         refused_files=warehouse.refused_files(),
         alerts=_alerts(warehouse, state, run[-_ALERT_NIGHTS:], newest or today),
         headline=latest_headline(context, state),
+        is_simulated=bool(simulated and {*warehouse.days()} <= {*simulated.dates}),
+        comparison=against_the_model_before(state),
     )
     return replace(status, attention=needing_attention(warehouse, state, status))
 

@@ -69,5 +69,9 @@ class Status:
     """The day on which the published board stands, if a refresh has taken it past the run."""
     unfinished_day: date | None = None
     """A day after the newest whose logs are still coming in."""
+    is_simulated: bool = False
+    """True if the simulator made up every loaded day, so that the logs' age means nothing."""
+    comparison: str | None = None
+    """Whether the live model is better than the one before it, or when that will be known."""
     attention: list[Concern] = field(default_factory=list)
     """All of the above that needs a person, the most urgent first."""

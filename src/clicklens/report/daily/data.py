@@ -8,7 +8,6 @@ from pathlib import Path
 
 from clicklens.ctr.data.funnel import Funnel
 from clicklens.lifecycle.status.concerns import rejected_rows
-from clicklens.report.charts import Plot, Series
 from clicklens.report.page import Block, PageSection
 from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count
@@ -16,13 +15,13 @@ from clicklens.warehouse import FileAccount, Warehouse
 
 _ROW_COUNTS = ("read", "loaded", "duplicate", "filtered", "rejected")
 _UNCOUNTED = {
-    "repeats": "further clicks on a clicked view",
+    "repeats": "repeated clicks on one view",
     "orphans": "clicks that match no view",
-    "capped": "clicks beyond their job's views",
-    "restated": "rows of counts that later ones restate",
-    "overridden": "logged views of jobs that have counts",
-    "flood_clicks": "clicks of floods",
-    "flood_views": "views of floods",
+    "capped": "clicks in excess of a job's views",
+    "restated": "rows of counts that a later file replaced",
+    "overridden": "views of jobs whose totals are in a counts file",
+    "flood_clicks": "clicks of users who flooded the site",
+    "flood_views": "views of users who flooded the site",
     "blocked_clicks": "clicks of blocked users",
     "blocked_views": "views of blocked users",
 }
@@ -48,31 +47,23 @@ class Intake:
 
 
 def data_section(funnel: Funnel, rules: Mapping[str, int], intake: Intake) -> PageSection:
-    blocks = [_funnel(funnel, rules), *_clicks_by_day(intake), _accounts(intake), *_rejects(intake)]
-    return PageSection("Data", blocks)
+    blocks = [_funnel(funnel, rules), _accounts(intake), *_rejects(intake)]
+    return PageSection("The logs that were used", blocks, is_folded=True)
 
 
 def _funnel(funnel: Funnel, rules: Mapping[str, int]) -> Table:
     steps = {
-        "Seen in the window": funnel.jobs_seen,
+        "Shown on these days": funnel.jobs_seen,
         f"Dropped: fewer than {count(rules['min_views'], 'view')}": funnel.dropped_few_views,
         f"Dropped: fewer than {count(rules['min_clicks'], 'click')}": funnel.dropped_few_clicks,
-        "Kept by the filter": funnel.jobs_kept,
-        "Active, to be scored": funnel.jobs_active,
+        "Kept for training": funnel.jobs_kept,
+        "Still open, and so scored": funnel.jobs_active,
     }
-    note = f"The window has {count(funnel.views, 'view')} and {count(funnel.clicks, 'click')}."
-    if funnel.jobs_without_text:
-        note += f" No text is known for {count(funnel.jobs_without_text, 'job')}."
+    without_text = funnel.jobs_without_text
+    note = f"No text is known for {count(without_text, 'job')}." if without_text else ""
     rows = [[step, jobs] for step, jobs in steps.items()]
     columns = [Column("Step"), Column("Jobs", ",", has_bars=True)]
-    return Table("Funnel", columns, rows, note, is_half_width=True)
-
-
-def _clicks_by_day(intake: Intake) -> Iterator[Block]:
-    if len(intake.days) > 1:
-        clicks = [totals["clicks"] for totals in intake.totals]
-        series = Series("", intake.days, clicks, style="bars" if len(clicks) <= 60 else "line")
-        yield Plot("Clicks by day", [series], y_label="clicks")
+    return Table("Funnel", columns, rows, note)
 
 
 def _accounts(intake: Intake) -> Table:
@@ -81,7 +72,7 @@ def _accounts(intake: Intake) -> Table:
         files = [file for file in intake.files if file.kind == kind]
         sums = (sum(getattr(file, name) for file in files) for name in _ROW_COUNTS)
         rows.append([kind, len(files), *sums])
-    note = "The files that reach into the window. Filtered rows come from crawlers."
+    note = "Filtered rows came from crawlers. Rejected rows could not be read."
     uncounted = {what: sum(day[key] for day in intake.totals) for key, what in _UNCOUNTED.items()}
     if listed := [f"{what} ({number:,})" for what, number in uncounted.items() if number]:
         note += f" Not counted: {', '.join(listed)}."
@@ -98,5 +89,5 @@ def _rejects(intake: Intake) -> Iterator[Block]:
     if rejects:
         rows = [[*cause, number] for cause, number in rejects.most_common(_MOST_REJECT_ROWS)]
         note = "The commonest causes. " if len(rejects) > len(rows) else ""
-        note += 'To see the rows: clicklens sql "select * from rejects"'
+        note += 'To see the rows, run `clicklens sql "select * from rejects"`.'
         yield Table("Rejects", [Column("File"), Column("Reason"), Column("Rows", ",")], rows, note)

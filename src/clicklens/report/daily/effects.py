@@ -1,139 +1,181 @@
-"""The words and features that raise and lower CTR.
+"""How much each word and each property of an ad raises or lowers its clicks, and how surely.
 
-A raw weight would mislead: a word acts through itself and through its letters, on a tf-idf scale,
-and a measure acts through up to three columns whose signs can oppose. So the model explains a
-sample of jobs, and an effect is a feature's mean contribution to their logits.
+A raw weight would mislead: a word acts through itself and through its letters, and an industry
+through several columns whose signs can oppose. So the model explains a sample of jobs, and an
+effect is the mean of all that one thing adds to their logits.
 """
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, logit
 
 from clicklens.ctr.ad.model.ad_model import AdModel
 from clicklens.ctr.ad.model.explanation import contributions
+from clicklens.ctr.ad.model.parts import logit_parts, part_names
+from clicklens.ctr.arrays import Floats, Ints, Mask
 from clicklens.ctr.data.folds import EVERY_FOLD
-from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.categories import Category, CategoryWords
+from clicklens.ctr.data.window import Window
+from clicklens.ctr.estimates import cluster_ids, numbered
+from clicklens.ctr.features.categories import Category
 from clicklens.ctr.features.continuous import Continuous
 from clicklens.ctr.features.numbers import NumberGroup
-from clicklens.ctr.features.records import Records
 from clicklens.ctr.features.terms import TermGroup
-from clicklens.report.charts import Plot, Series
-from clicklens.report.page import Block, PageSection
-from clicklens.report.tables import Column, Table
+from clicklens.ctr.search.model.features import posting_days
+from clicklens.ctr.search.training.results import Relative
+from clicklens.ranking.advice.reasons import spoken
 from clicklens.report.wording import count
 
-_SAMPLE, _FEWEST_JOBS, _SHOWN, _SMALLEST = 2000, 3, 10, 0.005
+_FEWEST_JOBS, _OLD_DAYS = 3, 30
+_FIELDS = {"title": "title", "body": "description"}
+_MATCHES = ("tf-idf", "term frequency", "Jelinek-Mercer", "Dirichlet", "absolute discount")
+_LOOKS = {
+    "is longer than average": ("length in words", "letters"),
+    "has more words in CAPITALS than average": (
+        "words in capitals",
+        "capitals",
+        "share of capitals",
+    ),
+    "has more exclamation marks than average": ("exclamation marks",),
+    "has more question marks than average": ("question marks",),
+    "has more digits than average": ("digits",),
+}
+_MEASURES = {
+    **{
+        f"The {name} {look}": [f"{field} {measure}" for measure in measures]
+        for field, name in _FIELDS.items()
+        for look, measures in _LOOKS.items()
+    },
+    **{
+        f"The {name} matches popular searches": [f"query match in {field}: {m}" for m in _MATCHES]
+        for field, name in _FIELDS.items()
+    },
+    "The title's words draw clicks to other ads too": [
+        f"title terms' {how} click rate" for how in ("mean", "summed")
+    ],
+}
+"""Measures that count together. A label is true of the ads whose first measure is above average."""
 
 
 @dataclass(frozen=True)
 class Effect:
-    feature: str
     label: str
-    logit: float
+    change: float
+    """In the clicks of a typical ad: 0.2 is 20% more."""
     jobs: int
+    error: float
+    """Roughly the standard error of log(1 + change), from those jobs' clicks and employers."""
+
+    @property
+    def size(self) -> float:
+        return abs(math.log1p(self.change))
+
+    @property
+    def evidence(self) -> str:
+        return "strong" if self.size > 3 * self.error else "fair" if self.is_clear else "weak"
+
+    @property
+    def is_clear(self) -> bool:
+        return self.size > 2 * self.error
 
 
-def effects_section(model: AdModel, jobs: Jobs, selected: Mapping[str, float]) -> PageSection:
-    """`selected` is the share of the rounds that gave each feature a weight."""
-    sample = jobs.take(np.sort(np.random.default_rng(0).permutation(len(jobs))[:_SAMPLE]))
-    words, others = measure_effects(model, sample)
-    tables = [*_tables("Words", words, selected), *_tables("Other features", others, selected)]
-    blocks: list[Block] = ["No word or feature moves the model's predictions noticeably."]
-    if tables:
-        introduction = (
-            "How much each feature changes the odds of a click, for the jobs that have it among "
-            f"{count(len(sample), 'job')}. These are associations: editing an ad "
-            "need not move its CTR as much. “Rounds” is the share of the validation rounds that "
-            "kept the feature, and “high” is above the average."
-        )
-        blocks = [introduction, *tables]
-    blocks += number_curves(model)
-    return PageSection("What moves CTR", blocks)
+def change_in_clicks(model: AdModel, logits: Floats | float) -> Floats:
+    """What these additions to the logit do to the clicks of a typical ad."""
+    changes: Floats = expit(logit(model.overall_rate) + logits) / model.overall_rate - 1
+    return changes
 
 
-def measure_effects(model: AdModel, jobs: Jobs) -> tuple[list[Effect], list[Effect]]:
-    """The effects of words, and of the rest. A measure compares jobs above its mean with others."""
-    if len(jobs) < _FEWEST_JOBS:
-        return [], []
-    parts = contributions(model, jobs)
-    by_label = parts.values.tocsc()
-    place = {label: at for at, label in enumerate(parts.labels)}
-    totals, holders = by_label.sum(axis=0), np.diff(by_label.indptr)
+class Effects:
+    """A model's effects on the jobs of a window."""
 
-    def of_indicators(labels: list[str]) -> Iterator[Effect]:
-        for label in labels:
-            if (at := place.get(label)) is not None and holders[at] >= _FEWEST_JOBS:
-                yield Effect(label, label, totals[at] / holders[at], int(holders[at]))
+    def __init__(self, model: AdModel, window: Window) -> None:
+        self._model, self._jobs, self._record = model, window.jobs, window.record
+        self._employers = numbered(cluster_ids(window.jobs))
+        explained = contributions(model, window.jobs)
+        self._by_label = explained.values.tocsc()
+        self._places = {label: at for at, label in enumerate(explained.labels)}
+        self._parts = dict(zip(part_names(model), logit_parts(model, window.jobs).T, strict=True))
 
-    def of_measures(group: Continuous) -> Iterator[Effect]:
-        values = group.measures.values(jobs, np.full(len(jobs), EVERY_FOLD))
-        for name, is_high in zip(group.measures.names, (values > values.mean(0)).T, strict=True):
-            if name in place and _FEWEST_JOBS <= is_high.sum() <= len(jobs) - _FEWEST_JOBS:
-                logits = by_label[:, [place[name]]].toarray()
-                gap = logits[is_high].mean() - logits[~is_high].mean()
-                yield Effect(name, f"{name}: high", gap, int(is_high.sum()))
+    def spreads(self) -> dict[str, float]:
+        """For each part of the logit, its deviation over the jobs."""
+        return {name: float(part.std()) for name, part in self._parts.items()}
 
-    def of_records(group: Records) -> Iterator[Effect]:
-        for name, lifts in zip(group.columns, group.lifts(jobs).T, strict=True):
-            for how, side in (("better", lifts[lifts > 0]), ("worse", lifts[lifts < 0])):
-                if name in place and len(side) >= _FEWEST_JOBS:
-                    yield Effect(name, f"{name} did {how} than expected", side.mean(), len(side))
+    def of_words(self) -> Iterator[Effect]:
+        groups = (one for one in self._model.features.groups if isinstance(one, TermGroup))
+        for label in (label for group in groups for label in group.columns):
+            field, rest = label.split(" ", 1)
+            if label in self._places and field in _FIELDS:
+                cells = slice(*self._by_label.indptr[self._places[label] :][:2])
+                rows, logits = self._by_label.indices[cells], self._by_label.data[cells]
+                yield from self._effect(f"The {_FIELDS[field]} {rest}", rows, logits)
 
-    words: list[Effect] = []
-    others: list[Effect] = []
-    for group in model.features.groups:
-        if isinstance(group, TermGroup):
-            words += of_indicators(group.columns)
-        elif isinstance(group, Category | CategoryWords):
-            others += of_indicators(group.columns)
-        elif isinstance(group, Continuous):
-            others += of_measures(group)
-        elif isinstance(group, NumberGroup):
-            others += of_indicators([group.missing_label])
-        elif isinstance(group, Records):
-            others += of_records(group)
-    return words, others
+    def of_properties(self) -> Iterator[Effect]:
+        for group in self._model.features.groups:
+            if isinstance(group, Category):
+                yield from self._of_category(group)
+            elif isinstance(group, NumberGroup):
+                yield from self._of_number(group)
+            elif isinstance(group, Continuous):
+                yield from self._of_measures(group)
 
+    def of_age(self, by_age: Relative) -> Iterator[Effect]:
+        """A new ad and an old one, as the search model sees them."""
+        posted, first_seen = posting_days(self._jobs), self._record.first_seen()
+        is_dated_by_views = np.isnan(posted) & (first_seen > first_seen[first_seen > 0].min())
+        posted = np.where(is_dated_by_views, first_seen, posted)
+        ages = self._record.first_day + np.arange(self._record.by_day.views.shape[1])
+        ages = ages - posted[:, None]
+        factors = dict(zip(map(int, by_age.values), by_age.factors, strict=True))
+        old = max(age for age in factors if age <= _OLD_DAYS)
+        labels = {0: "The ad was posted that day", old: f"The ad is {count(old, 'day')} old"}
+        for age, is_counted in {0: ages <= 0, old: ages >= old}.items():
+            rows = np.flatnonzero(self._record.by_day.views.multiply(is_counted).sum(axis=1))
+            if len(rows) >= _FEWEST_JOBS:
+                error = self._error(rows, self._record.by_day.clicks.multiply(is_counted).sum())
+                yield Effect(labels[age], factors[age] - 1, len(rows), error)
 
-def number_curves(model: AdModel) -> Iterator[Plot]:
-    owner = model.features.column_groups()
-    for at, group in enumerate(model.features.groups):
-        if not isinstance(group, NumberGroup) or len(group.curve.knots) < 2:
-            continue
-        knots, coef, words = group.curve.knots, model.coef[owner == at], group.column.in_words
-        values = np.interp(np.linspace(0, len(knots) - 1, 81), np.arange(len(knots)), knots)
-        yield Plot(
-            f"How the odds of a click change with {group.name}",
-            [Series("", values, np.expm1(group.curve.basis(values) @ coef))],
-            " ".join(filter(None, [group.name, group.column.unit and f"({group.column.unit})"])),
-            "odds, against the median",
-            f"For ads that are otherwise alike. Below {words(knots[0])} and above "
-            f"{words(knots[-1])} the effect stays as it is there.",
-            is_y_percent=True,
-        )
+    def _of_category(self, group: Category) -> Iterator[Effect]:
+        part, held = self._parts[group.name], group.entries(self._jobs).matrix().tocsc()
+        labels = [f"The {spoken(group.name)} is “{value}”" for value in group.values]
+        labels += [f"No {spoken(group.name)} is given"] * group.flags_none
+        mean = part.mean()
+        for label, rows in zip(labels, np.split(held.indices, held.indptr[1:-1]), strict=True):
+            yield from self._effect(label, rows, part[rows] - mean)
 
+    def _of_number(self, group: NumberGroup) -> Iterator[Effect]:
+        """The top and the bottom quarter, and no value. Each is compared with the median."""
+        values, name = group.column.read(self._jobs), spoken(group.name)
+        kinds: dict[str, Mask] = {f"No {name} is given": np.isnan(values)}
+        if not np.isnan(values).all():
+            low, middle, high = np.nanquantile(values, [0.25, 0.5, 0.75], method="nearest")
+            words = group.column.in_words
+            kinds[f"The {name} is {words(high)} or more"] = (values >= high) & (high > middle)
+            kinds[f"The {name} is {words(low)} or less"] = (values <= low) & (low < middle)
+        for label, is_of_kind in kinds.items():
+            rows = np.flatnonzero(is_of_kind)
+            yield from self._effect(label, rows, self._parts[group.name][rows])
 
-def _tables(what: str, effects: list[Effect], selected: Mapping[str, float]) -> Iterator[Table]:
-    columns = [
-        Column("Feature"),
-        Column("Odds", "+.0%", has_bars=True),
-        Column("Jobs", ","),
-        Column("Rounds", ".0%"),
-    ]
-    for verb, sign in (("raise", 1), ("lower", -1)):
-        side = [effect for effect in effects if sign * effect.logit > _SMALLEST]
-        rows = [
-            [effect.label, np.expm1(effect.logit), effect.jobs, _rounds(effect, selected)]
-            for effect in sorted(side, key=lambda effect: -abs(effect.logit))[:_SHOWN]
-        ]
-        if rows:
-            yield Table(f"{what} that {verb} CTR", columns, rows, is_half_width=True)
+    def _of_measures(self, group: Continuous) -> Iterator[Effect]:
+        values = group.measures.values(self._jobs, np.full(len(self._jobs), EVERY_FOLD))
+        for label, names in _MEASURES.items():
+            if names[0] in group.measures.names:
+                first = values[:, group.measures.names.index(names[0])]
+                places = [self._places[name] for name in names if name in self._places]
+                logits, is_high = self._by_label[:, places].sum(axis=1), first > first.mean()
+                if (~is_high).sum() >= _FEWEST_JOBS:
+                    gaps = logits[is_high] - logits[~is_high].mean()
+                    yield from self._effect(label, np.flatnonzero(is_high), gaps)
 
+    def _effect(self, label: str, rows: Ints, logits: Floats) -> Iterator[Effect]:
+        if len(rows) >= _FEWEST_JOBS and logits.any():
+            change = float(change_in_clicks(self._model, logits.mean()))
+            yield Effect(
+                label, change, len(rows), self._error(rows, self._record.clicks[rows].sum())
+            )
 
-def _rounds(effect: Effect, selected: Mapping[str, float]) -> float:
-    """The share of rounds that kept the feature in its most-kept form, such as f or f (log)."""
-    forms = f"{effect.feature} ("
-    shares = [share for name, share in selected.items() if name.startswith(forms)]
-    return max([selected.get(effect.feature, 0.0), *shares])
+    def _error(self, rows: Ints, clicks: float) -> float:
+        """Clicks come by chance, and ads differ in ways that the model does not see."""
+        between_ads = 1 / (self._model.strength * self._model.overall_rate)
+        return math.sqrt(1 / (clicks + 1) + between_ads / len(np.unique(self._employers[rows])))

@@ -1,4 +1,4 @@
-"""The top of the page: what became of the night's model, how good it is, and what went wrong.
+"""How far to trust the report, what became of the night's model, and what went wrong.
 
 A report is never rewritten, so it speaks of its own night. The front page says what is live now.
 """
@@ -6,87 +6,62 @@ A report is never rewritten, so it speaks of its own night. The front page says 
 from collections.abc import Iterator, Sequence
 
 from clicklens.ctr.ad.validation.results import CrossValidation
-from clicklens.ctr.data.funnel import Funnel
+from clicklens.ctr.search.training.results import ForwardValidation
+from clicklens.ctr.wording import ONE_RATE, less_error
 from clicklens.lifecycle.state.decisions import NO_GAIN
 from clicklens.lifecycle.state.nights import Night
-from clicklens.lifecycle.status.concerns import WEAK_MODEL, Concern, model_concerns, row_concerns
-from clicklens.report.daily.data import Intake
-from clicklens.report.page import Callout, Fact, Tone
-from clicklens.report.wording import count, needing_attention
+from clicklens.lifecycle.status.concerns import Concern, model_concerns, row_concerns
+from clicklens.report.nights import outcome_and_reason
+from clicklens.report.page import Callout, Tone
+from clicklens.report.wording import count
 
-_DECISIONS: dict[str, tuple[str, Tone]] = {
-    "promoted": ("Model {} went live that night.", "good"),
-    "accepted": ("Model {} passed the gate, but a newer one stayed live.", "neutral"),
-    "withheld": ("Model {} was trained, and kept from going live.", "neutral"),
-    "refused": ("Model {} was refused, and the earlier one stayed live.", "warning"),
-}
+_PATTERNS = "The findings are patterns, not promises: editing an ad may change its clicks less."
 
 
-def verdict(
-    night: Night, cv: CrossValidation | None, intake: Intake, earlier_models: Sequence[str] = ()
-) -> list[Callout]:
-    """`earlier_models` went live after other runs of the same day."""
-    text, tone = _outcome(night)
-    details = [_quality(cv), night.reason] if cv and night.model else [night.reason]
-    details += map("Model {}, from an earlier run of this day, went live.".format, earlier_models)
-    concerns = list(_concerns(night, cv, intake))
-    if concerns and tone == "good":
-        tone = "warning" if any(one.kind == WEAK_MODEL for one in concerns) else "neutral"
-    elif not concerns and tone != "warning":
-        details.append("Nothing needed attention that night.")
-    callouts = [Callout(text, tone, details)]
-    if concerns:
-        texts = [concern.text for concern in concerns]
-        callouts.append(Callout(needing_attention(len(texts)), "warning", texts))
-    return callouts
-
-
-def facts(
-    night: Night, cv: CrossValidation | None, funnel: Funnel, intake: Intake
-) -> Iterator[Fact]:
-    if cv:
-        whose = "on unseen jobs" if night.model else "the live model's"
-        yield Fact("Gain over a constant", f"{cv.test_gain:z.1%}", whose)
-        for kind, ads in (("Known", cv.known_employers), ("New", cv.new_employers)):
-            if ads.is_measured:
-                yield Fact(f"{kind} employers", f"{ads.gain:z.1%}", "the gain on their ads")
-        if (ratio := cv.predicted_over_observed) is not None:
-            yield Fact(
-                "Calibration", f"{ratio:.2f}", "predicted / real clicks" if night.model else whose
-            )
-    yield Fact("Jobs kept", f"{funnel.jobs_kept:,}", f"of {funnel.jobs_seen:,} seen")
-    if night.day in intake.days:
-        views, clicks = (intake.totals[-1][name] for name in ("views", "clicks"))
-        yield Fact("Views", f"{views:,}", "on the day")
-        if views:
-            yield Fact("CTR", f"{clicks / views:.2%}", f"{count(clicks, 'click')} on the day")
-
-
-def _outcome(night: Night) -> tuple[str, Tone]:
-    if night.decision and night.decision.rule == "by hand":
-        return f"Model {night.model} was made live by hand.", "good"
-    if night.decision:
-        text, tone = _DECISIONS[night.decision.action]
-        return text.format(night.model), tone
-    tone = "warning" if night.outcome == "too few jobs" else "neutral"
-    if night.live:
-        return f"This run trained no model. Model {night.live} scored the day's jobs.", tone
-    return "This run trained no model, and scored no job.", tone
-
-
-def _quality(cv: CrossValidation) -> str:
+def trust(model: str, cv: CrossValidation, search: ForwardValidation | None) -> Callout:
+    """Of the findings of this model."""
+    details = [f"They come from model {model}. {quality(cv)}"]
+    helps_searches = search is not None and search.gain_low > 0
+    if search:
+        how = "clearly better" if helps_searches else "no better"
+        details.append(f"On unseen searches, it predicts clicks {how} than position alone does.")
+    tone: Tone = "warning"
     if cv.test_gain < NO_GAIN:
-        return "It predicts unseen jobs no better than one CTR for all jobs would."
-    gains = [one.test_gain for one in cv.rounds]
-    spread = f" ({min(gains):z.0%} to {max(gains):z.0%} across the rounds)"
-    return (
-        f"It predicts unseen jobs with {cv.test_gain:.1%} less error than one CTR for all jobs "
-        f"would{spread if len(gains) > 1 else ''}."
-    )
+        text = "Do not rely on these findings yet: they did not hold for other ads."
+        if helps_searches:
+            text = "Rely only on the findings about searches: those about ads did not hold."
+    elif (held := sum(one.test_gain >= NO_GAIN for one in cv.rounds)) < len(cv.rounds):
+        text = f"Use these findings with care: they held in {held} of {len(cv.rounds)} tests."
+    elif search and not helps_searches:
+        text = "You can rely on the findings about ads, but not on those about searches."
+    else:
+        text, tone = "You can rely on these findings, except where the evidence is weak.", "good"
+    return Callout(text, tone, [*details, _PATTERNS])
 
 
-def _concerns(night: Night, cv: CrossValidation | None, intake: Intake) -> Iterator[Concern]:
-    if night.model and night.decision:
-        yield from model_concerns(night.model, cv, night.decision.is_weak)
-    yield from (Concern(alert.kind, alert.message) for alert in night.alerts)
-    yield from row_concerns(night.day, intake.newly_rejected)
+def quality(cv: CrossValidation) -> str:
+    if cv.test_gain < NO_GAIN:
+        return f"On ads that it has not seen, it does no better than {ONE_RATE}."
+    return f"On ads that it has not seen, it makes {less_error(cv.test_gain)} than {ONE_RATE}."
+
+
+def that_night(
+    night: Night, cv: CrossValidation | None, rejected: int, earlier_models: Sequence[str] = ()
+) -> Iterator[Callout]:
+    """`earlier_models` went live after other runs of the same day, and `rejected` counts rows."""
+    text, *details = outcome_and_reason(night)
+    details += map("Model {}, from an earlier run of this day, went live.".format, earlier_models)
+    decision = night.decision
+    concerns = [
+        *(model_concerns(night.model, cv, decision.is_weak) if night.model and decision else ()),
+        *(Concern(alert.kind, alert.message) for alert in night.alerts),
+        *row_concerns(night.day, rejected),
+    ]
+    has_failed = night.has_failed or night.outcome == "too few jobs"
+    is_refused = decision is not None and decision.action == "refused"
+    if not (concerns or has_failed or is_refused):
+        details.append("Nothing needed attention that night.")
+    yield Callout(text, "warning" if has_failed or is_refused else "neutral", details)
+    if concerns:
+        needed = f"{count(len(concerns), 'thing')} needed attention that night."
+        yield Callout(needed, "warning", [concern.text for concern in concerns])

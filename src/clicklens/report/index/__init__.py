@@ -1,4 +1,4 @@
-"""index.html, the board's front page: what is live, what needs a person, and how it is doing.
+"""index.html, the board's front page: is it working, what has it won, and what needs me.
 
 It shows the `Status` that `clicklens status` prints, and figures that the runs have stored. It
 computes none of its own, so any command can afford to rewrite it.
@@ -21,17 +21,17 @@ from clicklens.lifecycle.state.storage import read_state
 from clicklens.lifecycle.status.reading import read_status
 from clicklens.report.charts import Chart
 from clicklens.report.html import page_html
-from clicklens.report.index.callouts import attention, live_model
-from clicklens.report.index.progress import progress_facts, progress_sections
+from clicklens.report.index.answers import answers
 from clicklens.report.index.runs import (
     DAILY_KIND,
     PCA_KIND,
     RECSYS_KIND,
     nights_section,
     other_sections,
+    report_section,
 )
-from clicklens.report.lift import lift_callouts
-from clicklens.report.page import Callout, Page
+from clicklens.report.page import Callout, Page, PageSection
+from clicklens.report.trends import board_trends
 from clicklens.store.artifacts import digest
 
 __all__ = ["DAILY_KIND", "PCA_KIND", "RECSYS_KIND", "refresh_index", "write_index"]
@@ -76,20 +76,18 @@ def front_page(context: Context) -> Page:
         status = read_status(context, state)
     except ClicklensError as error:
         unknown = Callout("The state of the workspace cannot be read.", "warning", [str(error)])
-        return Page(title, subtitle, [unknown], [], others)
+        return Page(title, subtitle, [unknown], [], others, context.workspace.root)
     measured = [night.day for night in state.nights_in_order() if night.monitoring]
     history = recent_history(context, state, measured[-1]) if measured else []
-    return Page(
-        title,
-        subtitle,
-        verdict=[live_model(status), *attention(status), *lift_callouts(status.headline)],
-        facts=list(progress_facts(state, status.headline, history)),
-        sections=[
-            *progress_sections(state, status.headline, history),
-            *nights_section(context, state, status),
-            *others,
-        ],
-    )
+    trends = board_trends(history)
+    sections = [
+        *answers(state, status, history),
+        *report_section(context, state),
+        *([PageSection("Day by day", trends)] if trends else []),
+        *nights_section(context, state, status),
+        *others,
+    ]
+    return Page(title, subtitle, [], [], sections, context.workspace.root)
 
 
 def _images(charts: Iterable[Chart], folder: Path) -> dict[Chart, bytes]:

@@ -21,6 +21,17 @@ DAILY_KIND, RECSYS_KIND, PCA_KIND = "report", "recsys-report", "pca-report"
 _RECENT_NIGHTS = 14
 
 
+def report_section(context: Context, state: State) -> Iterator[PageSection]:
+    """The newest night's report, of those that describe a model."""
+    for night in reversed(state.nights_in_order()):
+        if night.report and (night.model or night.live):
+            report = context.artifacts.at(DAILY_KIND, night.report)
+            if (report.path / HTML).exists():
+                link = _link(f"Read the report of {night.day}", report)
+                yield PageSection("What makes an ad get clicked?", [link])
+                return
+
+
 def nights_section(context: Context, state: State, status: Status) -> Iterator[PageSection]:
     nights = state.nights_in_order()[::-1]
     trials = [state.trials[day] for day in sorted(state.trials, reverse=True)]
@@ -42,7 +53,7 @@ def nights_section(context: Context, state: State, status: Status) -> Iterator[P
             [*_night_cells(one, reports.get(one.report or ""), status), models_of(one)]
             for one in some
         ]
-        columns = [Column("Day"), Column("That night"), Column("Its model")]
+        columns = [Column("Report of"), Column("What the run did"), Column("New model")]
         return Table(title, columns, rows, is_folded=is_folded)
 
     linked = {night.report for night in (*nights, *trials)}
@@ -52,16 +63,17 @@ def nights_section(context: Context, state: State, status: Status) -> Iterator[P
         if version not in linked
     ]
     alerts = [[alert.day, alert.message] for alert in reversed(status.alerts)]
+    written = [Column("Report of"), Column("Written (UTC)")]
     tables = [
-        table("The latest nights", nights[:_RECENT_NIGHTS], is_folded=False),
-        table("Earlier nights", nights[_RECENT_NIGHTS:]),
-        table("Trial runs", trials),
+        table("The latest runs", nights[:_RECENT_NIGHTS], is_folded=False),
+        table("Earlier runs", nights[_RECENT_NIGHTS:]),
+        table("Trial runs, which published nothing", trials),
         Table("All recent alerts", [Column("Day"), Column("Alert")], alerts, is_folded=True),
-        Table("Replaced runs", [Column("Day"), Column("Written (UTC)")], replaced, is_folded=True),
+        Table("Reports of days that were run again", written, replaced, is_folded=True),
     ]
     blocks: list[Block] = [*_days(status), *(one for one in tables if one.rows)]
     if blocks:
-        yield PageSection("Nights", blocks)
+        yield PageSection("Nightly runs", blocks)
 
 
 def other_sections(context: Context) -> Iterator[PageSection]:
@@ -69,26 +81,25 @@ def other_sections(context: Context) -> Iterator[PageSection]:
     for kind, title in titles.items():
         rows = [
             [
-                _link(_written(report), report),
-                f"{summary.title}: {summary.subtitle}",
-                " ".join(callout.text for callout in summary.verdict),
+                _link(f"The report of {_written(report)} UTC", report),
+                " ".join([summary.subtitle, *(callout.text for callout in summary.verdict)]),
             ]
             for report, summary in _reports(context, kind).items()
         ]
-        columns = [Column("Written (UTC)"), Column("Run"), Column("Result")]
         if rows:
-            yield PageSection(title, [Table("Runs, the latest first", columns, rows)])
+            columns = [Column("Report"), Column("Result")]
+            yield PageSection(title, [Table("The latest first", columns, rows)])
 
 
 def _days(status: Status) -> Iterator[str]:
     if not (days := status.days):
         return
-    sentences = [f"The warehouse holds {count(len(days), 'day')}, from {days[0]} to {days[-1]}."]
+    sentences = [f"Logs loaded: {count(len(days), 'day')}, from {days[0]} to {days[-1]}."]
     lists = {
         "Days without logs": status.gaps,
         "Kept out of training": [one.day for one in status.excluded],
         "Still coming in": [status.unfinished_day] if status.unfinished_day else [],
-        "Days with only stray rows": status.stray_days,
+        "Days with only a few rows, probably misdated": status.stray_days,
     }
     yield " ".join(sentences + [f"{name}: {spans(some)}." for name, some in lists.items() if some])
 
@@ -97,9 +108,9 @@ def _night_cells(night: Night, report: Artifact | None, status: Status) -> list[
     """The report of an old night may have been pruned."""
     remarks = [count(len(night.alerts), "alert")] if night.alerts else []
     if night.decision and night.decision.is_weak:
-        remarks.append("weak")
+        remarks.append("the model is weak")
     if night.day in status.stale and not night.is_trial:
-        remarks.append("stale")
+        remarks.append("its logs have changed since")
     return [
         _link(str(night.day), report) if report else night.day,
         "; ".join([what_happened(night), *remarks]),

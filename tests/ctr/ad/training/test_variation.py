@@ -17,7 +17,7 @@ from clicklens.ctr.ad.training.variance_components import GaussianBlock, likelie
 from clicklens.ctr.ad.validation.results import PathPoint, Penalties
 from clicklens.ctr.ad.validation.summary import summarise
 from clicklens.ctr.features.records import EMPLOYER, REPOST, Records
-from clicklens.report.daily.effects import number_curves
+from clicklens.report.daily.findings import number_curves
 from clicklens.settings.loading import load_settings
 
 JOBS, EMPLOYERS = 600, 60
@@ -137,7 +137,7 @@ def test_a_record_counts_the_ads_that_the_filter_drops(plain_window, settings):
 def test_validation_says_what_the_records_are_worth(rounds):
     cv = summarise(rounds)
     assert cv.employer_record.gain > 0.3 and cv.repost_record.gain > 0.3
-    assert cv.worth_of_records()[0].startswith("The employer's record lowered the KL by")
+    assert cv.worth_of_records()[0].count("less error") == 1
 
 
 def test_validation_gives_the_gain_for_known_and_for_new_employers(rounds):

@@ -13,9 +13,10 @@ if TYPE_CHECKING:
     from clicklens.ctr.features.review import ColumnReview
 
 _POSITION_NOTES = {
-    "not logged": "The logs have no position, so every view counts as seen.",
-    "unidentified": "Too few clicked jobs were shown at more than one position to tell position "
-    "from quality, so every view counts as seen. position.curve can supply the curve.",
+    "not logged": "The logs do not say where on the page an ad stood, so an ad that is often "
+    "shown near the top looks better than it is. Log each view's position.",
+    "unidentified": "Too few clicked ads were shown at more than one position to tell a good "
+    "position from a good ad, so every view counts as seen. position.curve can supply the curve.",
 }
 
 
@@ -85,7 +86,7 @@ def _notes(model: "AdModel") -> list[str]:
     by_reason: dict[str, list[str]] = {}
     for group, reason in model.features.left_out.items():
         by_reason.setdefault(reason, []).append(group)
-    notes = [f"Features off, as {why}: {', '.join(groups)}." for why, groups in by_reason.items()]
+    notes = [f"Not used, because {why}: {', '.join(groups)}." for why, groups in by_reason.items()]
     if model.position.source in _POSITION_NOTES:
         notes.append(_POSITION_NOTES[model.position.source])
     return notes

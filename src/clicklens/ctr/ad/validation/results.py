@@ -6,6 +6,7 @@ A gain is the share of the best constant's KL divergence that the model removes.
 from dataclasses import dataclass
 from typing import Self
 
+from clicklens.ctr.wording import ONE_RATE, less_error
 from clicklens.documents import Figures
 from clicklens.upgrade.models import UpgradedDocument
 
@@ -145,8 +146,7 @@ class CrossValidation(UpgradedDocument):
         tested = sum(one.test_jobs for one in self.rounds)
         return [
             f"On ads of {whose} ({kind.jobs / tested:.0%} of the test jobs), the model makes "
-            f"{abs(kind.gain):.1%} {'less' if kind.gain >= 0 else 'more'} error than one CTR for "
-            "all jobs."
+            f"{less_error(kind.gain)} than {ONE_RATE}."
             if kind.gain is not None and kind.is_measured
             else f"Too few test jobs were ads of {whose} to measure the gain on them."
             for whose, kind in kinds.items()
@@ -156,12 +156,12 @@ class CrossValidation(UpgradedDocument):
         """A sentence for each kind of record that test jobs had."""
         tested = sum(one.test_jobs for one in self.rounds)
         kinds = {
-            "The employer's record": self.employer_record,
-            "The record of an ad's other postings": self.repost_record,
+            "the employer's other ads": self.employer_record,
+            "other postings of the same ad": self.repost_record,
         }
         return [
-            f"{name} {'lowered' if worth.gain >= 0 else 'raised'} the KL by {abs(worth.gain):.1%} "
-            f"for the {worth.jobs / tested:.0%} of test jobs that had one."
+            f"Knowing the clicks on {name} gave {less_error(worth.gain)}, for the "
+            f"{worth.jobs / tested:.0%} of test jobs that had any."
             for name, worth in kinds.items()
             if worth.jobs >= _FEWEST_JOBS
         ]

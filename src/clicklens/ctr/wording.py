@@ -1,0 +1,8 @@
+"""How every page and command speaks of a model's gain."""
+
+ONE_RATE = "giving every ad the same click rate"
+
+
+def less_error(gain: float) -> str:
+    """`5.0% less error`, or for a negative gain `5.0% more error`."""
+    return f"{abs(gain):.1%} {'more' if gain < 0 else 'less'} error"
