@@ -145,6 +145,8 @@ def test_every_page_opens_offline_and_fits_the_screen(context, browser, width):
         page.goto(address)
         page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
         assert page.evaluate("document.documentElement.scrollWidth") <= width, page.title()
+        tables = "[...document.querySelectorAll('.scroll')]"
+        assert page.evaluate(f"{tables}.every(one => one.scrollWidth <= one.clientWidth + 1)")
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         assert page.locator("script, h1 i, img:not([src^='data:'])").count() == 0
 

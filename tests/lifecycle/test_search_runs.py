@@ -56,7 +56,7 @@ def test_a_run_validates_it_on_the_last_day_and_reports_it(two_days):
     assert summary.by_age.factors[0] > summary.by_age.factors[-1]
     assert "On unseen searches, it makes" in night.decision.reason
     report = night.artifact(two_days.context(), "report").file("report.html").read_text()
-    assert "How well the ad fits the search" in report and "The ad was posted that day" in report
+    assert "How well the ad fits the search" in report and "The ad is less than a day old" in report
 
 
 def test_later_logs_do_not_change_a_days_weights(searched, tmp_path):

@@ -25,22 +25,28 @@ def live_lift(status: Status) -> Callout | None:
     callout = lift_callout(headline, day)
     if not (status.live_model and headline and headline.kind):
         return callout
-    whose = f"These figures are about {headline.about}."
-    if headline.about == f"model {status.live_model}":
-        whose = "These figures are about the live model."
-    elif day >= headline.day:
-        whose += f" The live model is newer, and is judged on the days after {day}."
+    whose = f"These figures are about {_whose(headline, status.live_model)}."
+    if day >= headline.day and headline.about != f"model {status.live_model}":
+        whose += f" The live model is newer. Its own figures will come from the days after {day}."
     return Callout(callout.text, callout.tone, [*callout.details, whose])
 
 
-def lift_facts(headline: Headline | None) -> tuple[Fact, ...]:
-    if not headline:
+def lift_facts(status: Status) -> tuple[Fact, ...]:
+    if not (headline := status.headline):
         return ()
+    whose = _whose(headline, status.live_model)
     return tuple(
         Fact(
             f"{what.capitalize()}, {headline.kind}",
             f"{figure.lift:+z.{1 if abs(figure.lift) < 0.02 else 0}%}",
-            f"with {headline.about}{'' if figure.side else '; could be chance'}",
+            f"with {whose}{'' if figure.side else '; could be chance'}",
         )
         for what, figure in headline.lifts.items()
     )
+
+
+def _whose(headline: Headline, live: str | None) -> str:
+    about = str(headline.about)
+    if about == f"model {live}":
+        return "the live model"
+    return f"the earlier {about}" if about.startswith("model ") else about

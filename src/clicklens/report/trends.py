@@ -57,7 +57,7 @@ _ON_NEW_ADS = {
 }
 # By a trend's level: how far a day with few clicks may stretch the axis, and what the axis covers.
 _REACH = {None: None, 0: (-0.5, 2.0), 1: (0.0, 3.0)}
-_COVERS = {None: (0.0,), 0: (0.0,), 1: (0.5, 1.5)}
+_COVERS: dict[int | None, Sequence[float]] = {0: (0.0,), 1: (0.5, 1.5)}
 
 
 def board_trends(history: Sequence[DatedMeasure]) -> list[Plot]:
@@ -91,7 +91,7 @@ def _charts(history: Sequence[DatedMeasure], trends: Mapping[str, _Trend]) -> It
             y_label=trend.axis,
             note=trend.note,
             is_y_percent=trend.level != 1 and metric != "views",
-            y_covers=_COVERS[trend.level],
+            y_covers=_COVERS.get(trend.level, (0, 1.2 * max(values))),
             y_reach=_REACH[trend.level],
         )
 

@@ -99,7 +99,7 @@ def _position_section(summary: ModelSummary, funnel: Funnel) -> Iterator[PageSec
         rates = (
             f"Over all positions, {funnel.clicks / funnel.views:.1%} of the views were clicked. "
             f"At the top position, the average ad would get {summary.overall_rate:.1%}, because "
-            "people often do not look further down. The ctr in the scores is always the rate at "
+            "people often do not look further down. In the scores, ctr is always the rate at "
             "the top position, so that ads can be compared fairly."
         )
         seen = summary.position.seen

@@ -129,7 +129,7 @@ class Effects:
         ages = ages - posted[:, None]
         factors = dict(zip(map(int, by_age.values), by_age.factors, strict=True))
         old = max(age for age in factors if age <= _OLD_DAYS)
-        labels = {0: "The ad was posted that day", old: f"The ad is {count(old, 'day')} old"}
+        labels = {0: "The ad is less than a day old", old: f"The ad is {count(old, 'day')} old"}
         for age, is_counted in {0: ages <= 0, old: ages >= old}.items():
             rows = np.flatnonzero(self._record.by_day.views.multiply(is_counted).sum(axis=1))
             if len(rows) >= _FEWEST_JOBS:

@@ -14,7 +14,7 @@ from clicklens.report.wording import count, needing_attention
 def answers(state: State, status: Status, history: Sequence[DatedMeasure]) -> Iterator[PageSection]:
     yield PageSection("Is it working?", [_live_model(status), *against_last_week(state, history)])
     if lift := live_lift(status):
-        tiles: list[Block] = [facts] if (facts := lift_facts(status.headline)) else []
+        tiles: list[Block] = [facts] if (facts := lift_facts(status)) else []
         yield PageSection("What has it won?", [*tiles, lift])
     if concerns := list(map(str, status.attention)):
         attention = Callout(needing_attention(len(concerns)), "warning", concerns)
@@ -26,10 +26,11 @@ def answers(state: State, status: Status, history: Sequence[DatedMeasure]) -> It
 def scores_in_words(status: Status) -> str:
     if status.scores_day is None:
         return "No scores are published."
+    jobs = count(status.scores_jobs or 0, "job")
     refreshed = f", and refreshed up to {status.refreshed_day}" if status.refreshed_day else ""
     return (
-        f"Scores for {count(status.scores_jobs or 0, 'job')} are published. They were made from "
-        f"the logs up to {status.scores_day}{refreshed}."
+        f"Its predicted click rates (scores) are published for {jobs}. They were made from the "
+        f"logs up to {status.scores_day}{refreshed}."
     ) + " These logs are simulated, so their age does not matter." * status.is_simulated
 
 

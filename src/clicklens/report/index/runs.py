@@ -82,7 +82,8 @@ def other_sections(context: Context) -> Iterator[PageSection]:
         rows = [
             [
                 _link(f"The report of {_written(report)} UTC", report),
-                " ".join([summary.subtitle, *(callout.text for callout in summary.verdict)]),
+                f"{summary.subtitle.rstrip('.')}. "
+                + " ".join(callout.text for callout in summary.verdict),
             ]
             for report, summary in _reports(context, kind).items()
         ]
