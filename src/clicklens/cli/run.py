@@ -181,7 +181,7 @@ def _summary(context: Context, night: Night, run: dict[str, Any]) -> Iterator[Re
     funnel, status = run["funnel"], read_status(context, read_state(context.workspace))
     yield (
         f"Day {night.day}: {funnel['views']:,} views and {funnel['clicks']:,} clicks on "
-        f"{funnel['jobs_seen']:,} jobs, in the last {context.settings.window_days} days of logs."
+        f"{funnel['jobs_seen']:,} jobs, over the last {context.settings.window_days} days."
     )
     if run["cv"] and context.overrides.preset == "classic":
         yield (
