@@ -70,7 +70,9 @@ class Traffic:
         topics = topics_of(ads)
 
         def compare(block: slice) -> None:
-            alike, nearest[block] = compared(topics, np.arange(block.start, block.stop), self.sample)
+            alike, nearest[block] = compared(
+                topics, np.arange(block.start, block.stop), self.sample
+            )
             usual[block] = alike / len(self.sample)
 
         if self.sample.size:

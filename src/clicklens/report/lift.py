@@ -27,7 +27,7 @@ def live_lift(status: Status) -> Callout | None:
         return callout
     whose = f"These figures are about {_whose(headline, status.live_model)}."
     if day >= headline.day and headline.about != f"model {status.live_model}":
-        whose += f" The live model is newer. Its own figures will come from the days after {day}."
+        whose += f" The live model is newer: only the days after {day} can show what it wins."
     return Callout(callout.text, callout.tone, [*callout.details, whose])
 
 

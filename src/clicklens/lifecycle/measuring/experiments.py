@@ -77,8 +77,9 @@ def latest_headline(context: Context, state: State) -> Headline | None:
 
 
 def _only_model(state: State, days: list[date]) -> str | None:
-    """The model that was live on all these days. A change by hand leaves that in doubt."""
-    if any(one.rule == "by hand" or one.replaced for one in state.decisions):
-        return None
+    """The model that was live on all these days. After a change by hand, any older one may be."""
     models = {state.accepted_before(day) for day in days}
+    if any(one.rule == "by hand" or one.replaced for one in state.decisions):
+        went_live = (one for one in state.decisions if one.makes_live)
+        models = {one.model for one in went_live if one.day and one.day < days[-1]}
     return models.pop() if len(models) == 1 else None

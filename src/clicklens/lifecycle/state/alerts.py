@@ -48,7 +48,7 @@ class FileRefused(Alert):
         if self.is_held:
             return self.error
         return (
-            f"A file could not be loaded, so its rows are missing. {self.error} Mend it, "
+            f"A file could not be loaded, so its rows are missing. {self.error} Mend the file, "
             f"remove it, or ignore it with `clicklens unload {shlex.quote(self.path)}`."
         )
 

@@ -23,17 +23,19 @@ def trust(model: str, cv: CrossValidation, search: ForwardValidation | None) -> 
     details = [f"They come from model {model}. {quality(cv)}"]
     helps_searches = search is not None and search.gain_low > 0
     if search:
-        how = "clearly better" if helps_searches else "no better"
-        details.append(f"On unseen searches, it predicts clicks {how} than position alone does.")
+        how = "clearly better" if helps_searches else "not clearly better"
+        details.append(f"On unseen searches, it is {how} than judging by position alone.")
     tone: Tone = "warning"
     if cv.test_gain < NO_GAIN:
         text = "Do not rely on these findings yet: they did not hold for other ads."
         if helps_searches:
-            text = "Rely only on the findings about searches: those about ads did not hold."
+            text = "Rely on the findings about searches, but not yet on those about what ads say."
     elif (held := sum(one.test_gain >= NO_GAIN for one in cv.rounds)) < len(cv.rounds):
         text = f"Use these findings with care: they held in {held} of {len(cv.rounds)} tests."
     elif search and not helps_searches:
-        text = "You can rely on the findings about ads, but not on those about searches."
+        text = (
+            "Rely on the findings about what ads say, but not yet on those about searches or age."
+        )
     else:
         text, tone = "You can rely on these findings, except where the evidence is weak.", "good"
     return Callout(text, tone, [*details, _PATTERNS])

@@ -22,14 +22,15 @@ _RECENT_NIGHTS = 14
 
 
 def report_section(context: Context, state: State) -> Iterator[PageSection]:
-    """The newest night's report, of those that describe a model."""
-    for night in reversed(state.nights_in_order()):
-        if night.report and (night.model or night.live):
-            report = context.artifacts.at(DAILY_KIND, night.report)
-            if (report.path / HTML).exists():
-                link = _link(f"Read the report of {night.day}", report)
-                yield PageSection("What makes an ad get clicked?", [link])
-                return
+    """The newest report that describes the live model, or else any model."""
+    nights = [night for night in state.nights_in_order() if night.model or night.live]
+    nights.sort(key=lambda night: (night.model or night.live) == state.live)
+    for night in reversed(nights):
+        report = context.artifacts.at(DAILY_KIND, night.report) if night.report else None
+        if report and (report.path / HTML).exists():
+            link = _link(f"Read the report of {night.day}", report)
+            yield PageSection("What makes an ad get clicked?", [link])
+            return
 
 
 def nights_section(context: Context, state: State, status: Status) -> Iterator[PageSection]:

@@ -129,7 +129,9 @@ def _attribute(jobs: Jobs, name: str) -> Text:
 
 
 @lazy_kernel
-def _invert(fields: tuple[tuple[Ints, Ints, Ints], ...], ends: Ints, ads: Ints, packed: Ints) -> None:
+def _invert(
+    fields: tuple[tuple[Ints, Ints, Ints], ...], ends: Ints, ads: Ints, packed: Ints
+) -> None:
     """Append each ad to the list of each of its words. With no `ads` to fill, only `ends` move.
 
     A field is a text's offsets and tokens, and the index's number for each of its words, or -1.

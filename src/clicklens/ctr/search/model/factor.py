@@ -152,7 +152,9 @@ class Factor:
 
     def add_measures(self, logits: Floats, measures: Floats) -> None:
         """Add what the views' measures are worth. One that is NaN adds nothing."""
-        _add_measures(logits[None], np.zeros(len(VIEW_PARTS), int), measures, self.centre, self.coef)
+        _add_measures(
+            logits[None], np.zeros(len(VIEW_PARTS), int), measures, self.centre, self.coef
+        )
 
     @cached_property
     def _view_parts(self) -> list[str]:
