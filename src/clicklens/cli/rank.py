@@ -101,7 +101,7 @@ def rank(
         "matches": ranking.candidates,
         "ads": ads,
     }
-    table = [ads_table(ranking, ads), AT_THE_TOP] if ads else []
+    table = (ads_table(ranking, ads), AT_THE_TOP) if ads else ()
     call.emit(document, _headline(ranking, len(ads)), *table)
 
 

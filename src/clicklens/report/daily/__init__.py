@@ -47,7 +47,8 @@ def daily_page(
     funnel, headline = Funnel.read(filtered), NightLift.read(artifacts["monitoring"]).headline()
     cv = CrossValidation.read(artifacts["cv"]) if "cv" in artifacts else None
     verdict = [*that_night(night, cv, intake.newly_rejected, earlier_models)]
-    sections, statistics = [], []
+    sections: list[PageSection] = []
+    statistics: list[PageSection] = []
     if model:
         summary, ad_model = ModelSummary.read(model), load_ad_model(model)
         search = SearchSummary.read(model) if has_search_model(model) else None

@@ -47,7 +47,7 @@ def ads_section(cv: CrossValidation, jobs_kept: int) -> PageSection:
     if first.jobs < jobs_kept and first.split != "time":
         introduction += f" A round uses a sample of {first.jobs:,} of the {jobs_kept:,} jobs."
     findings = *cv.gains_by_employer(), *cv.worth_of_records()
-    blocks = [introduction, _round_table(cv), *findings, *_calibration_plot(cv)]
+    blocks: list[Block] = [introduction, _round_table(cv), *findings, *_calibration_plot(cv)]
     return PageSection("Statistics: the test on unseen ads", blocks, is_folded=True)
 
 
