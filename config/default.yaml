@@ -477,8 +477,10 @@ recsys:
     # The power of an item's popularity by which its score is divided.
     beta: null
 
-# The descent of `clicklens pca`.
+# `clicklens pca`.
 pca:
+  # Divide each column by its standard deviation first, so that units do not matter. --scale and --no-scale override this.
+  scale: false
   # Relative to each component's strength, so it has no unit. null: 0.75 for gd, 0.4 for sgd.
   step_size: null
   # The descent gives up, with a warning, after this many passes over the table.

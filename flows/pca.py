@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from clicklens.flows.runtime.parameters import load_context
 from clicklens.flows.runtime.pipeline import pipeline
+from clicklens.report.pca import headline
 from clicklens.tasks.pca import (
     PcaRequest,
     find_components,
@@ -26,6 +27,7 @@ def pca(
     learning_rate: float | None = None,
     epochs: int | None = None,
     project: Path | None = None,
+    scale: bool | None = None,
     preset: Literal["classic"] | None = None,
     settings: list[str] | None = None,
     workspace: Path | None = None,
@@ -41,13 +43,15 @@ def pca(
         learning_rate: Descend at this fixed rate, and compare others. If empty, steps are chosen.
         epochs: With a learning rate, exactly so many epochs (100 if empty); without, at most.
         project: Another table with the same columns, whose rows are projected on the components.
+        scale: Give every column the same spread, so that units do not matter. If empty: pca.scale.
         preset: Has no effect here.
         settings: Overrides, each as key=value, such as pca.max_epochs=200.
         workspace: The workspace's folder. If empty: $CLICKLENS_WORKSPACE, else ./data.
         config: A YAML file of settings, applied over the workspace's own.
     """
     context = load_context(workspace, preset, config, settings)
-    asked = PcaRequest(components, method, center, learning_rate, epochs)
+    scale = context.settings.pca.scale if scale is None else scale
+    asked = PcaRequest(components, method, center, scale, learning_rate, epochs)
     table = load_numbers(context, file, keeps_gaps=method == "sgd")
     result = find_components(context, table, asked)
     projection = None
@@ -57,5 +61,5 @@ def pca(
     report = write_pca_report(context, table, result, file.name)
     show_report(report)
     outcome = summarise(result, report, projection)
-    log_result(f"{outcome.explained:.1%} is explained. The tables are in {outcome.tables}.")
+    log_result(headline(outcome).text, f"The tables are in {outcome.tables}.")
     return outcome.model_dump()

@@ -16,6 +16,7 @@ from clicklens.pca import DivergenceError, Method, PcaFit, fit_pca
 from clicklens.pca.epoch import Array
 from clicklens.pca.plain import PlainFit, fit_plain_pca
 from clicklens.pca.results import PcaOutcome, PcaSummary, TableSummary
+from clicklens.pca.scaling import spreads, swamping
 from clicklens.pca.table import project
 from clicklens.reading import read_numbers
 from clicklens.report.files import HTML, write_report
@@ -32,6 +33,7 @@ class PcaRequest:
     components: int
     method: Method
     center: bool
+    scale: bool
     learning_rate: float | None
     """Given, it asks for the sheet's plain algorithm."""
     epochs: int | None
@@ -70,9 +72,12 @@ def find_components(context: Context, table: Artifact, asked: PcaRequest) -> Art
     """Fit, and store the components, scores, explained variance and loss as Parquet."""
 
     def write(folder: Path) -> None:
-        values = _values(table)
-        fit, plain = _fit(context, values, asked)
-        _write_tables(fit, plain, table, folder)
+        values, names = _values(table), TableSummary.read(table).columns
+        spread = spreads(values, center=asked.center)
+        scale = np.where(spread > 0, spread, 1) if asked.scale else None
+        fit, plain = _fit(context, values if scale is None else values / scale, asked)
+        _write_tables(fit, plain, scale, table, folder)
+        widest, share = ([], 0.0) if asked.scale else swamping(spread, asked.components)
         PcaSummary(
             **asdict(replace(asked, epochs=fit.epochs)),
             rows=values.shape[0],
@@ -83,10 +88,13 @@ def find_components(context: Context, table: Artifact, asked: PcaRequest) -> Art
             explained=fit.explained_variance_ratio.sum(),
             step_size=fit.step_size,
             converged=fit.converged,
+            constant=[names[at] for at in np.flatnonzero(spread == 0)],
+            swamping=[names[at] for at in widest],
+            swamping_share=share,
         ).write(folder)
 
-    options = asdict(asked) | context.settings.pca.model_dump()
-    recipe = Recipe("pca", 2, {"numbers": table}, options, context.settings.seed)
+    options = context.settings.pca.model_dump() | asdict(asked)
+    recipe = Recipe("pca", 3, {"numbers": table}, options, context.settings.seed)
     result = context.artifacts.produce(recipe, write)
     if not (summary := PcaSummary.read(result)).converged and asked.learning_rate is None:
         limit = "--epochs" if asked.epochs else "pca.max_epochs"
@@ -104,8 +112,9 @@ def project_rows(context: Context, result: Artifact, table: Artifact, name: str)
         if lacking := [column for column in wanted if column not in found]:
             raise ClicklensError(f"{name} has no column of numbers called {lacking[0]!r}.")
         places = slice(None) if wanted == found else [found.index(column) for column in wanted]
-        axes = np.array([column.to_numpy() for column in fitted.columns[2:]])
-        scores = project(_values(table)[:, places] - fitted["mean"].to_numpy(), axes)
+        axes = np.array([fitted[pc].to_numpy() for pc in fitted.column_names if pc[:2] == "pc"])
+        scale = fitted["scale"].to_numpy() if "scale" in fitted.column_names else 1
+        scores = project((_values(table)[:, places] - fitted["mean"].to_numpy()) / scale, axes)
         pq.write_table(
             pa.table(_rows(table) | _numbered("pc", scores.T)), folder / "projected.parquet"
         )
@@ -118,7 +127,7 @@ def write_pca_report(context: Context, table: Artifact, result: Artifact, name: 
     def write(folder: Path) -> None:
         write_report(pca_page(result, name, TableSummary.read(table).notes), folder)
 
-    return context.artifacts.produce(Recipe(PCA_KIND, 2, {"pca": result}, {"file": name}), write)
+    return context.artifacts.produce(Recipe(PCA_KIND, 3, {"pca": result}, {"file": name}), write)
 
 
 def summarise(result: Artifact, report: Artifact, projection: Artifact | None) -> PcaOutcome:
@@ -146,10 +155,13 @@ def _fit(context: Context, values: Array, asked: PcaRequest) -> tuple[PcaFit, Pl
             raise ClicklensError(f"{error} The setting is pca.step_size.") from None
 
 
-def _write_tables(fit: PcaFit, plain: PlainFit | None, table: Artifact, folder: Path) -> None:
+def _write_tables(
+    fit: PcaFit, plain: PlainFit | None, scale: Array | None, table: Artifact, folder: Path
+) -> None:
     rows, columns = _rows(table), {"column": TableSummary.read(table).columns}
+    units = {"mean": fit.mean} if scale is None else {"mean": fit.mean * scale, "scale": scale}
     tables: dict[str, dict[str, Any]] = {
-        "components": columns | {"mean": fit.mean} | _numbered("pc", fit.components),
+        "components": columns | units | _numbered("pc", fit.components),
         "scores": rows | _numbered("pc", fit.scores.T),
         "explained_variance": {
             "component": np.arange(1, len(fit.components) + 1),

@@ -114,6 +114,29 @@ def test_the_plain_algorithm_runs_exactly_and_new_rows_are_projected(
     assert "several learning rates" in Path(result["report"]).read_text()
 
 
+def test_units_that_decide_the_result_are_the_verdict_and_scaling_removes_them(
+    make_context, values, tmp_path
+):
+    file = tmp_path / "ads.csv"
+    frame = pd.DataFrame(values * [1e4, 1, 1, 1, 1e-4], columns=["salary", *"bcde"])
+    frame.assign(flat=0.1).to_csv(file, index=False)
+    raw = launch(make_context("pca.scale=true"), "pca", file=file, scale=False)
+    verdict = json.loads(raw["report"].with_name("summary.json").read_text())["verdict"][0]
+    assert verdict["tone"] == "warning" and "The units of salary decide" in verdict["text"]
+
+    scaled = launch(make_context("pca.scale=true"), "pca", file=file, project=file)
+    assert (scaled["swamping"], scaled["constant"]) == ([], ["flat"])
+    variance, components, scores = (
+        pd.read_parquet(scaled["tables"] / f"{name}.parquet")
+        for name in ("explained_variance", "components", "scores")
+    )
+    eigenvalues = np.linalg.eigvalsh(np.corrcoef(values.T))[::-1]
+    assert variance["variance"].to_numpy() == pytest.approx(eigenvalues[:2], rel=1e-4)
+    assert components["mean"].tolist() == pytest.approx([*frame.mean(), 0.1])
+    assert components["scale"].tolist() == pytest.approx([*frame.std(), 1])
+    pd.testing.assert_frame_equal(pd.read_parquet(scaled["projected"]), scores)
+
+
 def test_sgd_keeps_a_row_with_a_gap_and_gd_rejects_it(make_context, file):
     with file.open("a") as rows:
         rows.write("a gap,1,2,,4,NA\n")

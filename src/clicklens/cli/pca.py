@@ -20,6 +20,13 @@ def pca(
         Literal["sgd", "gd"], typer.Option(help="Stochastic or full gradient descent.")
     ] = "gd",
     center: Annotated[bool, typer.Option(help="Subtract each column's mean first.")] = True,
+    scale: Annotated[
+        bool | None,
+        typer.Option(
+            help="Divide each column by its standard deviation, so that units do not matter.",
+            show_default="pca.scale",
+        ),
+    ] = None,
     learning_rate: Annotated[
         float | None,
         typer.Option(metavar="ETA", help="Run plain gradient descent at this fixed rate."),
@@ -48,19 +55,22 @@ def pca(
     """
     from clicklens.flows.runtime.launch import launch
     from clicklens.pca.results import PcaOutcome
+    from clicklens.report.pca import headline
     from clicklens.report.wording import count
 
-    asked = {"components": components, "method": method, "center": center}
+    asked = {"components": components, "method": method, "center": center, "scale": scale}
     plain = {"learning_rate": learning_rate, "epochs": epochs}
     files = {"file": file.resolve(), "project": project and project.resolve()}
     result = PcaOutcome(**launch(call.context, "pca", **files, **asked, **plain))
     if output:
         tables = [*result.tables.glob("*.parquet"), *filter(None, [result.projected])]
         _export(tables, output, sources=list(filter(None, [file, project])))
+    verdict = headline(result)
     call.emit(
         result.model_dump(),
-        f"{count(components, 'component')} of {count(result.rows, 'row')} and "
-        f"{count(result.columns, 'column')}: {result.explained:.1%} explained.",
+        verdict.text,
+        *verdict.details,
+        f"{count(result.rows, 'row')} and {count(result.columns, 'column')}. "
         f"Loss {result.loss:,.6g} after {count(result.epochs, 'epoch')} of {method}.",
         f"Tables: {output or result.tables}",
         *([f"Projected rows: {result.projected}"] if project and not output else []),

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from pydantic import Field
+
 from clicklens.documents import Document
 from clicklens.pca.fit import Method
 
@@ -34,6 +36,13 @@ class PcaSummary(Document):
     """Set if the fit is that of the sheet's plain algorithm."""
     optimum: float | None = None
     """For the plain algorithm, the least loss possible."""
+    scale: bool = False
+    constant: list[str] = Field(default_factory=list)
+    """The columns that have nothing to explain."""
+    swamping: list[str] = Field(default_factory=list)
+    """The columns whose units decide the result, if any do."""
+    swamping_share: float = 0
+    """Their share of the variance."""
 
 
 class PcaOutcome(PcaSummary):

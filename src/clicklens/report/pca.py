@@ -9,7 +9,7 @@ from clicklens.pca.results import PcaSummary
 from clicklens.report.charts import Plot, Series
 from clicklens.report.page import Block, Callout, Fact, Page, PageSection
 from clicklens.report.tables import Column, Table
-from clicklens.report.wording import count
+from clicklens.report.wording import count, listed
 from clicklens.store.artifacts import Artifact
 
 METHODS = {"gd": "full gradient descent", "sgd": "stochastic gradient descent"}
@@ -23,14 +23,15 @@ def pca_page(result: Artifact, file_name: str, notes: list[str]) -> Page:
         pq.read_table(result.file(f"{name}.parquet"))
         for name in ("explained_variance", "loss", "components", "scores")
     )
-    centring = "centred" if fit.center else "not centred"
+    centring = ("centred" if fit.center else "not centred") + (", scaled" if fit.scale else "")
+    caveat = f", mostly that of {listed(fit.swamping)}" if fit.swamping else ""
     return Page(
         title=f"PCA of {file_name}",
         subtitle=f"{count(fit.rows, 'row')} and {count(fit.columns, 'column')}, "
         f"{centring}, by {'plain ' if fit.learning_rate else ''}{METHODS[fit.method]}",
         verdict=_verdict(fit, notes),
         facts=[
-            Fact("Explained", f"{fit.explained:.1%}", f"of the {_spread(fit)}"),
+            Fact("Explained", f"{fit.explained:.1%}", f"of the {_spread(fit)}{caveat}"),
             Fact("Components", f"{fit.components:,}", f"of {count(fit.columns, 'column')}"),
             Fact("Loss", f"{fit.loss:,.7g}", "summed squared error"),
             Fact(
@@ -40,9 +41,9 @@ def pca_page(result: Artifact, file_name: str, notes: list[str]) -> Page:
             ),
         ],
         sections=[
+            PageSection("The components", [_loadings(components), *_score_plot(scores)]),
             PageSection("The fit", [_loss_plot(loss, fit), *_variance_blocks(variance, fit)]),
             *([_learning_rates(result, fit)] if fit.learning_rate else []),
-            PageSection("The components", [*_score_plot(scores), _loadings(components)]),
             PageSection("Files", [f"The full tables are Parquet files in artifacts/{result}."]),
         ],
     )
@@ -52,11 +53,30 @@ def _spread(fit: PcaSummary) -> str:
     return "variance" if fit.center else "sum of squares"
 
 
-def _verdict(fit: PcaSummary, notes: list[str]) -> list[Callout]:
+def headline(fit: PcaSummary) -> Callout:
     verb = "explains" if fit.components == 1 else "explain"
-    share = f"{fit.explained:.1%} of the {_spread(fit)}"
-    text = f"{count(fit.components, 'component')} {verb} {share}."
-    verdict = [Callout(text, "good" if fit.converged else "neutral", notes)]
+    text = f"{count(fit.components, 'component')} {verb} {fit.explained:.1%} of the {_spread(fit)}."
+    if not fit.swamping:
+        return Callout(text, "good" if fit.converged else "neutral")
+    names = listed(fit.swamping)
+    return Callout(
+        f"The units of {names} decide this result. Run it again with --scale, which gives every "
+        "column the same weight.",
+        "warning",
+        [
+            f"{fit.swamping_share:.1%} of the {_spread(fit)} is in {names} alone, so the other "
+            "columns count for little.",
+            f"{text} That is a fair summary only if all columns are in the same unit.",
+        ],
+    )
+
+
+def _verdict(fit: PcaSummary, notes: list[str]) -> list[Callout]:
+    verdict = [headline(fit)]
+    if fit.constant:
+        notes = [*notes, f"The same in every row, and so of no weight: {listed(fit.constant)}."]
+    if notes:
+        verdict.append(Callout("Not all of the file was used.", "neutral", notes))
     if fit.learning_rate:
         least = "" if fit.optimum is None else f" The least possible is {fit.optimum:,.7g}."
         ending = f"After exactly {count(fit.epochs, 'epoch')} the loss is {fit.loss:,.7g}.{least}"
@@ -165,6 +185,7 @@ def _loadings(components: pa.Table) -> Table:
         "Loadings",
         [Column("Column"), *(Column(name, "+z.3f") for name in names)],
         [[components["column"][at].as_py(), *loadings[at]] for at in largest],
-        f"The {len(largest)} columns with the largest loadings." if is_cut else "",
+        "A loading is a column's weight in a component, from -1 to +1."
+        + (f" These are the {len(largest)} columns with the largest." if is_cut else ""),
         is_half_width=True,
     )

@@ -16,6 +16,7 @@ from clicklens.settings.warehouse import WarehouseSettings
 
 
 class PcaSettings(Section):
+    scale: bool
     step_size: PositiveFloat | None
     max_epochs: PositiveInt
     tolerance: Annotated[float, Field(ge=0, lt=1)]
