@@ -7,8 +7,9 @@ from statistics import fmean
 import pyarrow.parquet as pq
 
 from clicklens.context import Context
+from clicklens.lifecycle.upkeep.forgetting import WITH_USER_IDS
 from clicklens.recsys.comparison import Bootstrap
-from clicklens.recsys.evaluation import metrics_of, uninformative_metrics
+from clicklens.recsys.evaluation import error_of_average, metrics_of, uninformative_metrics
 from clicklens.recsys.results import (
     FitRecord,
     Forward,
@@ -23,9 +24,8 @@ from clicklens.recsys.results import (
 from clicklens.report.files import HTML, write_report
 from clicklens.report.index import RECSYS_KIND
 from clicklens.report.latex import write_latex
-from clicklens.report.recsys import recsys_page
-from clicklens.report.recsys.conclusion import conclusion
-from clicklens.report.recsys.forward import conclusion as forward_conclusion
+from clicklens.report.recsys import recommendations, recsys_page
+from clicklens.report.recsys.findings import cautions, findings
 from clicklens.report.recsys.results import Results
 from clicklens.store.artifacts import Artifact, Recipe
 from clicklens.tasks.recsys.recommenders import PER_USER
@@ -68,6 +68,8 @@ def compare_models(
             blind=blind,
             tuning=settings.tuning,
             forward=Forward.read(forward) if forward else None,
+            is_of_board=splits[0].ratings.kind == WITH_USER_IDS,
+            error_of_average=fmean(error_of_average(split.load()) for split in splits),
         ).write(folder)
 
     inputs = {
@@ -77,7 +79,7 @@ def compare_models(
     }
     inputs |= {"forward": forward} if forward else {}
     options = {"models": list(by_model), "resamples": settings.resamples}
-    return context.artifacts.produce(Recipe("comparison", 3, inputs, options, seed), write)
+    return context.artifacts.produce(Recipe("comparison", 4, inputs, options, seed), write)
 
 
 @step
@@ -90,7 +92,7 @@ def write_recsys_report(
         write_latex(page, folder)
 
     settings = {"file": name, "stepped_aside": dict(stepped_aside)}
-    recipe = Recipe(RECSYS_KIND, 2, {"comparison": comparison}, settings)
+    recipe = Recipe(RECSYS_KIND, 3, {"comparison": comparison}, settings)
     return context.artifacts.produce(recipe, write)
 
 
@@ -102,7 +104,8 @@ def summarise(
 ) -> RecsysOutcome:
     study = Study.read(comparison)
     models, results = study.models.items(), Results(study)
-    verdict = [*forward_conclusion(study.forward), *conclusion(results, stepped_aside)]
+    answers = [answer.callout for answer in recommendations(results)]
+    verdict = [*answers, *cautions(results, stepped_aside), *findings(results)]
     return RecsysOutcome(
         conclusion=[callout.text for callout in verdict],
         report=str(report.path / HTML),

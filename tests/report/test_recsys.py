@@ -5,11 +5,12 @@ import pyarrow as pa
 import pytest
 
 from clicklens.recsys.comparison import Bootstrap
-from clicklens.recsys.metrics import NDCG, metrics_for
+from clicklens.recsys.metrics import NDCG, RMSE, metrics_for
 from clicklens.recsys.models import MODELS
 from clicklens.recsys.results import SplitSummary, Study
 from clicklens.report.latex import table_latex
-from clicklens.report.recsys.conclusion import conclusion
+from clicklens.report.recsys import recommendations
+from clicklens.report.recsys.findings import cautions, findings
 from clicklens.report.recsys.results import Results
 from clicklens.report.tables import Column, Table
 
@@ -24,7 +25,7 @@ def judged(name, curve=(0.1,), **fit):
     }
 
 
-def verdict(blind=(), items=1000, models=None, **levels):
+def compared(blind=(), items=1000, models=None, more=None, **levels):
     """Each model has a level over all items and one over tested items, plus noise."""
     random, tables = np.random.default_rng(0), {}
     for name, (everything, tested) in levels.items():
@@ -51,8 +52,75 @@ def verdict(blind=(), items=1000, models=None, **levels):
         metrics=METRICS,
         blind=blind,
         tuning={"budget": 20, "trials": None, "goal": "own"},
+        **({"error_of_average": 1} | (more or {})),
     )
-    return " ".join(callout.text for callout in conclusion(Results(study), {}))
+    return Results(study)
+
+
+def verdict(*arguments, **options):
+    results = compared(*arguments, **options)
+    return " ".join(callout.text for callout in (*findings(results), *cautions(results, {})))
+
+
+def advice(*arguments, **options):
+    """The recommendations, each with its tone and details."""
+    callouts = (answer.callout for answer in recommendations(compared(*arguments, **options)))
+    return [" ".join([one.tone, one.text, *one.details]) for one in callouts]
+
+
+def validated(**rankings):
+    return {name: judged(name, tuning={"ranking": value}) for name, value in rankings.items()}
+
+
+def test_validation_breaks_a_tie_but_cannot_save_a_model_that_is_clearly_beaten():
+    levels = {"pca": (0.701, 0.9), "ease": (0.7, 0.9), "hpf": (0.5, 0.9), "popularity": (0.2, 0.9)}
+    lists, _ = advice(models=validated(pca=0.3, ease=0.4, hpf=0.5), **levels)
+    assert lists.startswith(f"good For lists, use ease ({MODELS['ease'].summary}). For 75% of")
+    assert "would get 25%. It is a close call: 1 other model" in lists and "set aside" in lists
+
+    lists, _ = advice(models=validated(ease=0.4), **levels)
+    assert "use pca" in lists and "flattering" in lists
+
+
+def test_a_lead_over_popularity_or_luck_is_claimed_only_if_it_is_sure():
+    lists, _ = advice(ease=(0.501, 0.5), popularity=(0.5, 0.5))
+    assert lists.startswith("neutral For lists, use ease") and "not clearly better" in lists
+    lists, _ = advice(ease=(0.5, 0.5), random=(0.501, 0.5))
+    assert lists.startswith("warning For lists, use ease") and "add popularity" in lists
+    lists, _ = advice(METRICS, ease=(0.7, 0.5), random=(0.5, 0.5))
+    assert lists.startswith("warning No model can be recommended")
+
+
+def test_a_model_of_ratings_must_beat_guessing_the_average():
+    trials = {"ccd": 0.8, "bmf": 0.9}
+    models = {
+        name: judged(name, trials=[{"settings": {}, "goal": RMSE.key, "value": value}])
+        for name, value in trials.items()
+    }
+    _, ratings = advice(models=models, ccd=(0.1, 0.701), bmf=(0.1, 0.7), hpf=(0.5, 2.7))
+    assert ratings.startswith("good For predicting ratings, use ccd") and "by 0.75" in ratings
+    _, ratings = advice(hpf=(0.5, 2.7), pca=(0.5, 2.5))
+    assert "no model can be recommended" in ratings and "add bmf or ccd" in ratings
+
+
+@pytest.mark.parametrize(
+    ("our_lead", "expected"),
+    [(0.05, "clearly beat every"), (-0.0105, "win the tie"), (-0.05, "of jobs, use ease")],
+)
+def test_the_boards_own_lists_stay_unless_clearly_beaten(our_lead, expected):
+    """A lead of just over one margin is within chance when there are two rivals."""
+    figures = [
+        {"model": name, "group": "all", "users": 200, "ndcg": 0.3 - lead, "recall": 0.3 - lead}
+        | {"lead_low": lead - margin, "lead_high": lead + margin}
+        for name, lead, margin in [
+            ("recommend", 0, 0),
+            ("ease", our_lead, 0.01),
+            ("popularity", 0.2, 0.01),
+        ]
+    ]
+    more = {"forward": {"first_day": "2026-03-06", "length": 10, "figures": figures}}
+    (lists,) = advice(more=more, ease=(0.5, 0.5), popularity=(0.2, 0.5))
+    assert lists.startswith("good") and expected in lists and "would get 10.0%." in lists
 
 
 @pytest.mark.parametrize(
@@ -118,7 +186,7 @@ def test_untuned_models_and_settings_at_an_edge_are_named():
     text = verdict(models=models, hpf=(0.7, 0.3), ccd=(0.3, 0.7))
     assert "Not tuned, and so perhaps underrated: hpf." in text
     assert "ccd was cut short by the budget of 20 s" in text
-    assert "may lie beyond: ccd.factors = 160." in text
+    assert "tuning tried: ccd.factors = 160." in text
 
 
 def test_latex_keeps_text_as_text():

@@ -1,8 +1,10 @@
 """Jobs you may like: from the ranker, the command and the nightly file, and how they are judged."""
 
+import re
 import shutil
 from contextlib import nullcontext
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
@@ -227,6 +229,9 @@ def test_recsys_judges_the_lists_on_days_that_no_model_has_seen(board, tmp_path)
     figures = pd.DataFrame(outcome["forward"]["figures"]).set_index(["group", "model"])
     assert figures.ndcg["all"].idxmax() == "recommend"
     assert figures.recall["new jobs", "recommend"] > figures.recall["new jobs", "rp3beta"] == 0
+    report = Path(outcome["report"]).with_name("report.md").read_text()
+    assert "For lists of jobs, use the board's own lists" in outcome["conclusion"][0]
+    assert not re.findall(r"\b(?:items?|ratings?|rated|watch\w*)\b", report)
     # The one model is that of the fifth night.
     assert [one.version for one in board.context().artifacts.of_kind("model")] == [board.live()]
 

@@ -14,11 +14,12 @@ from clicklens.cli.tables import plain_table
 if TYPE_CHECKING:
     from clicklens.recsys.metrics import Metric
     from clicklens.recsys.results import RecsysOutcome
+    from clicklens.report import tables
 
 _ABBREVIATIONS = {"precision": "P", "recall": "R", "hit_rate": "HR"}
 _LEGEND = (
-    "P is precision, R recall and HR hit rate. Ranked: all unrated items, the tested ones, or the "
-    "listed ones. Relevant: the top rating, or any. The report has the intervals."
+    "P is precision, R recall and HR hit rate. `all`, `tested` or `listed` says what was ranked, "
+    "and `top` or `any` what counts as a hit. The report explains each, and has the intervals."
 )
 
 
@@ -87,17 +88,34 @@ def recsys(
     outcome = launch(
         call.context, "recsys", **paths, clicks=clicks, models=names, scores=scores, top=top
     )
-    show(call, outcome)
+    show(call, outcome, with_figures=True)
 
 
-def show(call: Invocation, returned: Mapping[str, Any]) -> None:
-    """Print what the flow returned."""
-    from clicklens.recsys.results import RecsysOutcome
+def show(call: Invocation, returned: Mapping[str, Any], with_figures: bool = False) -> None:
+    """Print which model to use, from what the flow returned."""
+    from clicklens.recsys.results import RecsysOutcome, Study
+    from clicklens.report.recsys import recommendations
+    from clicklens.report.recsys.findings import cautions
+    from clicklens.report.recsys.results import Results
 
     outcome = RecsysOutcome(**returned)
-    ending = [*outcome.conclusion, f"Report: {outcome.report}"]
-    tables = [*_forward(outcome), *_top_lists(outcome)]
-    call.emit(returned, _headlines(outcome), _LEGEND, "", *tables, *ending)
+    results = Results(Study.read(call.context.artifacts.get("comparison", outcome.version)))
+    answers = recommendations(results)
+    parts: list[Table | str] = []
+    for answer in answers:
+        parts += [answer.callout.text, *(f"  {line}" for line in answer.callout.details), ""]
+    if with_figures:
+        if answers[0].table:
+            parts += [_plain(answers[0].table), ""]
+        parts += [_headlines(outcome), _LEGEND, "", *_top_lists(outcome)]
+        parts += [callout.text for callout in cautions(results, outcome.stepped_aside)]
+    call.emit(returned, *parts, f"Report: {outcome.report}")
+
+
+def _plain(table: "tables.Table") -> Table:
+    columns = table.columns
+    rows = ([c.show(cell) for c, cell in zip(columns, row, strict=True)] for row in table.rows)
+    return plain_table([c.name for c in columns], rows, [c.name for c in columns if c.format])
 
 
 def _headlines(outcome: "RecsysOutcome") -> Table:
@@ -125,16 +143,6 @@ def _top_lists(outcome: "RecsysOutcome") -> Iterator[Table | str]:
     for model, items in (outcome.top or {}).items():
         rows = ([i.item, i.title, _shown(i.score, ".4g")] for i in items)
         yield from (plain_table([f"Best by {model}", "Title", "Score"], rows, ["Score"]), "")
-
-
-def _forward(outcome: "RecsysOutcome") -> Iterator[Table | str]:
-    from clicklens.report.recsys.forward import table
-
-    if outcome.forward and outcome.forward.figures:
-        shown = table(outcome.forward)
-        numbers = [column.name for column in shown.columns[1:]]
-        rows = ([model, *(_shown(value, ".4f") for value in own)] for model, *own in shown.rows)
-        yield from (plain_table([shown.title, *numbers], rows, numbers), shown.note, "")
 
 
 def _shown(value: float | None, form: str) -> str:

@@ -54,6 +54,13 @@ def evaluate(
     )
 
 
+def error_of_average(split: RatingSplit) -> float:
+    """The RMSE of guessing the mean known rating for every test rating of a warm user."""
+    known, test = split.test.known, split.test.held_out
+    errors = test.stars[known.per_user[test.users] > 0].astype(float) - known.stars.mean()
+    return float(np.sqrt(errors @ errors / max(len(errors), 1)) * split.dataset.scale.star)
+
+
 def uninformative_metrics(fold: Fold, metrics: Sequence[Metric]) -> list[Metric]:
     """The metrics that cannot tell models apart: the best order scores as the worst one does."""
     test = fold.held_out

@@ -192,6 +192,10 @@ class Study(Document):
     """The metrics on which every order of these test ratings scores alike."""
     tuning: TuningSettings
     forward: Forward | None = None
+    is_of_board: bool = False
+    """True if the data is the board's own clicks."""
+    error_of_average: float | None = None
+    """The RMSE of always guessing the mean rating."""
 
 
 class ListedItem(Figures):

@@ -41,6 +41,8 @@ Block = str | Callout | Table | Chart
 class PageSection:
     title: str
     blocks: Sequence[Block]
+    is_folded: bool = False
+    """Closed until the reader opens it: for statistics and other detail."""
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,7 @@ class Recommender(Scorer):
     """Subclasses are dataclasses whose fields are arrays or recommenders: those are stored."""
 
     summary: ClassVar[str]
+    """What the name stands for, in plain words that fit ratings and clicks alike."""
     family: ClassVar[Literal["Poisson", "Gaussian", "hybrid", "control", "yours"]]
     code_version: ClassVar[int] = 1
     """Raise it when a change gives different scores, so that stored fits are not reused."""
@@ -90,4 +91,4 @@ class Recommender(Scorer):
 def require_ratings(ratings: RatingMatrix) -> None:
     """For a model that learns from the rated cells alone."""
     if ratings.is_implicit:
-        raise UnsuitableDataError("it predicts ratings, and implicit feedback has none")
+        raise UnsuitableDataError("it needs ratings, and this data has none")

@@ -31,7 +31,7 @@ PRECISION_SHAPE = 5.0  # of the prior; it weighs as much as twice this many rati
 
 
 class Bmf(RatingFactorization):
-    summary = "Bayesian Gaussian factorization with biases, by Gibbs sampling"
+    summary = "Bayesian matrix factorization, which learns tastes and who rates generously"
     family = "Gaussian"
     goal = "rmse"
 

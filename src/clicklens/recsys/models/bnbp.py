@@ -28,7 +28,7 @@ _TINY = 1e-18  # Gamma draws of a tiny shape underflow; this floor keeps their p
 
 
 class Bnbp(PoissonFactorization):
-    summary = "Beta-negative-binomial process factor analysis"
+    summary = "beta-negative-binomial process, which learns tastes by simulating users' choices"
 
     @classmethod
     def grid(cls, ratings: RatingMatrix) -> Grid:

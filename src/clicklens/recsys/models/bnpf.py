@@ -33,7 +33,9 @@ _TINY = 1e-12  # a floor on weights, which keeps single-precision products norma
 
 
 class Bnpf(PoissonFactorization):
-    summary = "Bayesian nonparametric Poisson factorization"
+    summary = (
+        "Bayesian nonparametric Poisson factorization, which learns tastes and how many there are"
+    )
     validates = True
 
     @classmethod

@@ -26,7 +26,7 @@ PATIENCE = 3
 
 
 class Ccd(RatingFactorization):
-    summary = "Gaussian factorization of the rated cells, by CCD++"
+    summary = "cyclic coordinate descent, which learns tastes from the ratings that users gave"
     family = "Gaussian"
     code_version = 2
     validates = True

@@ -22,7 +22,7 @@ _BAND = 384
 
 @dataclass(frozen=True)
 class Ease(Recommender):
-    summary = "A linear item-to-item model, on all cells"
+    summary = "embarrassingly shallow autoencoder, which learns how one choice predicts another"
     family = "control"
     code_version = 2
 

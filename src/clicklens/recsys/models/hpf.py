@@ -30,7 +30,7 @@ ACTIVITY_SHAPE = ACTIVITY_RATE = 0.3
 
 
 class Hpf(PoissonFactorization):
-    summary = "Hierarchical Poisson factorization"
+    summary = "hierarchical Poisson factorization, which learns tastes from what users choose"
     validates = True
 
     @classmethod

@@ -44,7 +44,7 @@ _SAMPLED_USERS = 256
 
 @dataclass(frozen=True)
 class Hybrid(Recommender):
-    summary = "A smooth blend of taste and of what is watched"
+    summary = "a blend of how much a user would like something and how likely they are to choose it"
     family = "hybrid"
     code_version = 2
     predicts_stars = False

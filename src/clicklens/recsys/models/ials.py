@@ -28,7 +28,9 @@ STEPS = 2  # of conjugate gradients, for each row in each sweep
 
 @dataclass(frozen=True)
 class Ials(Factorization):
-    summary = "Implicit-feedback alternating least squares, on all cells"
+    summary = (
+        "implicit alternating least squares, which learns tastes from what is chosen or skipped"
+    )
     family = "control"
     code_version = 2
     predicts_stars = False

@@ -28,7 +28,7 @@ _TIE_BREAK = np.float32(1e-20)  # times a count of ratings, it is below any simi
 
 @dataclass(frozen=True)
 class ItemKnn(Recommender):
-    summary = "Item-based nearest neighbours"
+    summary = "nearest neighbours, which suggests what is often chosen along with a user's choices"
     family = "control"
     predicts_stars = False
 

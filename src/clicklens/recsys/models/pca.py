@@ -15,7 +15,7 @@ MAX_EPOCHS = 40  # later epochs only swap components of almost equal variance
 
 
 class Pca(Factorization):
-    summary = "Uncentred PCA, with zeros in the unrated cells"
+    summary = "principal component analysis, which finds the main patterns in who chose what"
     family = "Gaussian"
     code_version = 2
 

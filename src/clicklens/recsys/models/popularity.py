@@ -12,7 +12,7 @@ from clicklens.recsys.models.base import Fit, Recommender, Training
 
 @dataclass(frozen=True)
 class Popularity(Recommender):
-    summary = "The most rated items, for everybody"
+    summary = "what most users chose, the same list for everybody"
     family = "control"
     predicts_stars = False
 

@@ -11,7 +11,7 @@ from clicklens.recsys.models.base import Fit, Recommender, Training
 
 @dataclass(frozen=True)
 class Random(Recommender):
-    summary = "A random order for each user"
+    summary = "a random order, to show what luck alone gets"
     family = "control"
     predicts_stars = False
 

@@ -22,7 +22,7 @@ from clicklens.recsys.models.popularity import Popularity
 
 @dataclass(frozen=True)
 class Rp3Beta(ItemKnn):
-    summary = "A random walk of three steps that discounts popular items"
+    summary = "a random walk, which suggests what similar users chose and favours the less known"
 
     @classmethod
     def grid(cls, ratings: RatingMatrix) -> Grid:

@@ -11,11 +11,11 @@ from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count
 
 _SPLITS = {
-    "random": "a random {:.0%} of the ratings",
-    "user": "a random {:.0%} of each user's ratings",
-    "time": "the latest {:.0%} of the ratings",
-    "last": "each user's latest rating",
-    "given": "a given {:.0%} of the ratings",
+    "random": "a random {0:.0%} of the {1}s",
+    "user": "a random {0:.0%} of each user's {1}s",
+    "time": "the latest {0:.0%} of the {1}s",
+    "last": "each user's latest {1}",
+    "given": "a given {0:.0%} of the {1}s",
 }
 
 
@@ -30,14 +30,16 @@ def sections(results: Results) -> Iterator[PageSection]:
 
 def split_in_words(results: Results) -> str:
     split = results.split
-    tested = _SPLITS[split.method].format(split.test / results.ratings.ratings)
+    method = "time" if results.study.forward else split.method
+    tested = _SPLITS[method].format(split.test / results.ratings.ratings, results.words.rating)
     return f"tested on {tested}" + (f", {split.repeats} times" if split.repeats > 1 else "")
 
 
 def _cold_users(results: Results) -> PageSection:
     table = headline_table(results, "Cold users, in brief", cold=True)
     text = (
-        f"Tested without any training rating: {count(results.split.cold_users, 'user')}. "
+        f"Tested without any earlier {results.words.rating}: "
+        f"{count(results.split.cold_users, 'user')}. "
         "A fitted model gives them the scores of its average user. They are in no figure above."
     )
     return PageSection(
@@ -58,11 +60,11 @@ def _convergence(results: Results) -> Iterator[Plot]:
 
 
 def _models(results: Results) -> Table:
-    names = "Model", "What it is", "Final settings", "Tuning"
+    names = "Model", "Final settings", "Tuning"
     columns = [*map(Column, names), Column("Trials", "d"), Column("Fit (s)", ".1f")]
     fits = {name: model.fit for name, model in results.models.items()}
     rows = [
-        [name, f.summary, _listed(f.settings | f.facts), f.tuning.state, f.tuning.trials, f.seconds]
+        [name, _listed(f.settings | f.facts), f.tuning.state, f.tuning.trials, f.seconds]
         for name, f in fits.items()
     ]
     note = "The time covers the trials and the final fit, and any first compilation."
@@ -81,11 +83,12 @@ def _trials(results: Results) -> Iterator[Table]:
 
 
 def _protocol(results: Results) -> Iterator[Block]:
-    split = results.split
+    split, (item, rating, _, _) = results.split, results.words
     yield (
         f"The models were {split_in_words(results)}. Trials learned from {split.train:,} "
-        f"ratings, and were stopped and tuned on {split.validation:,} more; the final fit "
-        f"learned from both. No fit saw the {split.test:,} test ratings."
+        f"{rating}s, and were stopped and tuned on {split.validation:,} more; the final fit "
+        f"learned from both. No fit saw the {split.test:,} test {rating}s."
+        + (" A user's clicks on one job count as one." if results.study.is_of_board else "")
     )
     tuning = results.study.tuning
     yield (
@@ -96,9 +99,8 @@ def _protocol(results: Results) -> Iterator[Block]:
     )
     yield (
         "Precision divides the hits by the length of the list, and recall by the relevant "
-        "items. Tied scores get their expected value over all orders. An item with no training "
-        "rating stays in the ranking: ccd takes it for an average item, and models of what is "
-        "watched put it low."
+        f"{item}s. Tied scores get their expected value over all orders. The ranking includes "
+        f"{count(split.cold_items, f'tested {item}')} with no {rating} to learn from."
     )
     repeats = " Figures are means over the repeats; counts and curves are the first's."
     yield (

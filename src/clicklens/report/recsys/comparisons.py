@@ -14,28 +14,29 @@ from clicklens.report.wording import count
 
 _FAMILIES = ("Poisson", "Gaussian", "hybrid", "control", "yours")
 _CANDIDATES = {
-    "all": "Ranked: every item that the user has not rated in training.",
-    "tested": "Ranked: the user's test items only.",
-    "listed": "Ranked: the user's test items and listed candidates.",
+    "all": "Ranked: every {0.item} that the user has not {0.rated} in training.",
+    "tested": "Ranked: the user's test {0.item}s only.",
+    "listed": "Ranked: the user's test {0.item}s and listed candidates.",
 }
 _ESTIMATE = [Column("Value", "z.4f"), Column("Low", "z.4f"), Column("High", "z.4f")]
 
 
 def sections(results: Results) -> Iterator[PageSection]:
     pair, long, short = results.precision_and_recall, results.long, results.short
-    yield PageSection("Results", [headline_table(results, "Main results")])
+    item, _, rate, _ = results.words
+    yield PageSection("Main results", [headline_table(results, "Main results")])
     if results.split.listed:
         yield _section(
             "Over listed candidates",
-            "Does a model put a user's test items above the other items listed for them? This is "
+            f"Does a model put a user's test {item}s above the others listed for them? This is "
             "far easier than ranking the whole catalogue, and may order the models differently.",
             *_charts(results, *(m for m in results.headline if m.candidates == "listed")),
             *_cuts(results, "listed"),
         )
     yield _section(
-        "Over all items",
-        "Can a model find, in the whole catalogue, what a user went on to rate? An unrated item "
-        "counts as a miss, so this rewards knowing what people watch.",
+        f"Over all {item}s",
+        f"Can a model find, among all {item}s, what a user went on to {rate}? Any other {item} "
+        "counts as a miss, whether or not the user would have liked it.",
         *_charts(results, *pair("all", "top", long), *pair("all", "any", long)),
         *_charts(results, Metric("ndcg", "all", k=short)),
         *_cuts(results, "all"),
@@ -121,11 +122,13 @@ def _protocol(results: Results, metric: Metric) -> str:
     if metric == RMSE:
         return f"Pooled over the test ratings of {users}, for models that predict ratings."
     if metric.name == "popularity":
-        return f"The share of the users who have rated an item on the list. Mean of {users}."
+        share = f"The share of the users who have {results.words.rated} each {results.words.item}"
+        return f"{share} on the list. Mean of {users}."
     gain = "Gain: 1." if results.ratings.is_implicit else "Gain: 2^rating − 1."
     relevant = f"Relevant: {results.relevance(metric.relevant)}." if metric.relevant else gain
     skipped = f"; {row.skipped:,} with nothing relevant are skipped" if row.skipped else ""
-    return f"{_CANDIDATES[metric.candidates]} {relevant} Mean of {users}{skipped}."
+    ranked = _CANDIDATES[metric.candidates].format(results.words)
+    return f"{ranked} {relevant} Mean of {users}{skipped}."
 
 
 def _cuts(results: Results, candidates: str) -> Iterator[Table]:
@@ -140,7 +143,9 @@ def _cuts(results: Results, candidates: str) -> Iterator[Table]:
             and (metric.candidates, metric.relevant) == (candidates, relevant)
         ]
         if metrics and results.on(metrics[0]):
-            title = f"{group} over {candidates} items ({results.relevance(relevant)})"
+            title = (
+                f"{group} over {candidates} {results.words.item}s ({results.relevance(relevant)})"
+            )
             labels = {metric: short_label(metric) for metric in metrics}
             yield _by_model(results, title, labels, _protocol(results, metrics[0]))
 
@@ -165,8 +170,8 @@ def _coverage(results: Results) -> Comparison:
             PointRange(name, model.evaluation.coverage, group=model.fit.family)
             for name, model in models
         ],
-        "share of the items",
-        "The items that are in at least one tested user's top 10 over all items.",
+        f"share of the {results.words.item}s",
+        f"The {results.words.item}s that are in at least one tested user's top 10.",
         groups=_FAMILIES,
     )
 

@@ -2,11 +2,19 @@
 
 from collections.abc import Iterator
 
-from clicklens.recsys.forward import FEW_CLICKS, OURS
-from clicklens.recsys.results import Forward
-from clicklens.report.page import Callout, PageSection, tone_of
-from clicklens.report.tables import Column, Table
+from scipy.special import ndtri
 
+from clicklens.recsys.forward import FEW_CLICKS, OURS
+from clicklens.recsys.metrics import NDCG_AT_10
+from clicklens.recsys.recommendation import break_tie
+from clicklens.recsys.results import LEVEL, Forward, ForwardFigure
+from clicklens.report.page import Callout, PageSection
+from clicklens.report.recsys.answer import Answer, popularity_alone
+from clicklens.report.recsys.results import Results
+from clicklens.report.tables import Column, Table
+from clicklens.report.wording import count
+
+_OUR_LISTS = "the board's own lists, which `clicklens recommend` already makes"
 _COLUMNS = {
     "NDCG": ("all", "ndcg"),
     "Recall": ("all", "recall"),
@@ -15,26 +23,70 @@ _COLUMNS = {
 }
 
 
-def conclusion(forward: Forward | None) -> Iterator[Callout]:
-    if forward is None:
-        return
-    if forward.reason:
-        yield Callout(f"The lists of `{OURS}` were not judged. {forward.reason}", "warning")
-        return
-    ours, *others = (one for one in forward.figures if one.group == "all")
-    best = max(others, key=lambda one: one.ndcg)
-    direction = (best.lead_low > 0) - (best.lead_high < 0)
-    verb = ("trail", "are within chance of", "beat")[direction + 1]
-    yield Callout(
-        f"On the clicks from {forward.first_day} on, the lists of `{OURS}` {verb} those of "
-        f"{best.model}, the best of the others: NDCG at {forward.length} is {ours.ndcg:.4f} "
-        f"against {best.ndcg:.4f} (95% interval of the difference {best.lead_low:+.4f} to "
-        f"{best.lead_high:+.4f}).",
-        tone_of(direction),
+def answer(results: Results, forward: Forward) -> Answer:
+    """The board's own lists stay, unless another model clearly beats them."""
+    figures = [one for one in forward.figures if one.group == "all"]
+    figures.sort(key=lambda one: -one.ndcg)
+    found = {one.model: one.recall for one in figures}
+    scores = {one.model: one.ndcg for one in figures}
+    ranges = {one.model: _our_lead(one, len(figures) - 1) for one in figures}
+    leads = {name: (low > 0) - (high < 0) for name, (low, high) in ranges.items() if name != OURS}
+    if better := [name for name, lead in leads.items() if lead < 0]:
+        pick = break_tie(results.study, NDCG_AT_10, better)
+        best, name = pick.model, results.introduce(pick.model)
+        details = [f"It clearly beats {_OUR_LISTS}. They held {found[OURS]:.1%}."]
+        if pick.tied:
+            basis = "clicks that were set aside for tuning" if pick.is_by_validation else "the test"
+            others = count(len(pick.tied), "other model")
+            details.append(f"So did {others}. This one did best on {basis}.")
+    else:
+        best, name, tied = OURS, _OUR_LISTS, sum(lead == 0 for lead in leads.values())
+        details = [
+            f"It is a close call: {count(tied, 'other model')} did as well, within chance. The "
+            "board's own lists win the tie, as they can also suggest jobs that nobody has clicked."
+            if tied
+            else "They clearly beat every other model in this run."
+        ]
+    is_ahead = "popularity" in ranges and ranges[best][1] < ranges["popularity"][0]
+    text = (
+        f"For lists of jobs, use {name}. A user's top {forward.length} held {found[best]:.1%} of "
+        "the jobs that they went on to click."
     )
+    details.insert(0, popularity_alone(found, best, is_ahead, ".1%"))
+    verdicts = {name: ("better", "as good", "worse")[lead + 1] for name, lead in leads.items()}
+    verdicts |= {OURS: "the yardstick"} | {best: "use this"}
+    rows = [
+        [
+            f"{name}: {results.explain(name) if name in leads else _OUR_LISTS}",
+            found[name],
+            100 * scores[name],
+            verdicts[name],
+        ]
+        for name in dict.fromkeys([best, *found])
+    ]
+    table = Table(
+        f"For lists of {forward.length} open jobs",
+        [
+            Column("Model"),
+            Column("Clicks found", ".1%"),
+            Column("List score", ".1f"),
+            Column("Verdict"),
+        ],
+        rows,
+        "The verdict compares each model with the board's own lists, by the list score (NDCG), "
+        "from 0 to 100. It is higher for more clicked jobs, and for those nearer the top.",
+    )
+    return Answer(Callout(text, "good" if is_ahead else "neutral", details), table)
 
 
-def table(forward: Forward) -> Table:
+def _our_lead(rival: ForwardFigure, rivals: int) -> tuple[float, float]:
+    """The interval, widened for the number of rivals (Bonferroni) so that none wins by luck."""
+    lead, margin = (rival.lead_high + rival.lead_low) / 2, (rival.lead_high - rival.lead_low) / 2
+    margin *= float(ndtri((1 - LEVEL) / 2 / rivals) / ndtri((1 - LEVEL) / 2))
+    return lead - margin, lead + margin
+
+
+def _by_group(forward: Forward) -> Table:
     figures = {(one.model, one.group): one for one in forward.figures}
     users = {one.group: one.users for one in forward.figures}
     rows = [
@@ -48,7 +100,7 @@ def table(forward: Forward) -> Table:
         for model in dict.fromkeys(one.model for one in forward.figures)
     ]
     return Table(
-        f"Lists of {forward.length} open jobs",
+        "Open jobs, by group",
         [Column("Model"), *(Column(name, ".4f") for name in _COLUMNS)],
         rows,
         f"Means over {users['all']:,} users. {users.get('little history', 0):,} had little "
@@ -65,4 +117,4 @@ def sections(forward: Forward | None) -> Iterator[PageSection]:
             "later click on a job that the user had not clicked before. The other sections rank "
             "all the clicked jobs, closed ones too."
         )
-        yield PageSection("Jobs you may like", [method, table(forward)])
+        yield PageSection("Over open jobs", [method, _by_group(forward)])

@@ -36,7 +36,7 @@ def _by_length(results: Results) -> Iterator[Block]:
         return
     lengths = range(1, min(map(len, curves.values())) + 1)
     series = [Series(name, lengths, curves[name]) for name in _charted(list(curves))]
-    note = f"Over all items. Relevant: {results.relevance(results.liked)}."
+    note = f"Over all {results.words.item}s. Relevant: {results.relevance(results.liked)}."
     yield Plot("Precision by list length", series, "list length", "precision", note, is_x_log=True)
     shown = [length for length in _TABULATED if length in lengths]
     columns = [Column("Model"), *(Column(str(length), ".4f") for length in shown)]

@@ -1,6 +1,9 @@
 """A comparison's figures, looked up by model and metric, and the metrics in words."""
 
+from typing import NamedTuple
+
 from clicklens.recsys.metrics import HIT_METRICS, NDCG, RMSE, Metric, Relevant
+from clicklens.recsys.models import MODELS
 from clicklens.recsys.ranking import Candidates
 from clicklens.recsys.results import MetricResult, PairedDifference, Study
 
@@ -16,10 +19,24 @@ _METRICS = {
 }
 
 
+class Words(NamedTuple):
+    """What the data is about."""
+
+    item: str
+    rating: str
+    rate: str
+    rated: str
+
+
 class Results:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.ratings, self.split, self.models = study.ratings, study.split, study.models
+        self.words = Words("item", "rating", "rate", "rated")
+        if study.is_of_board:
+            self.words = Words("job", "click", "click", "clicked")
+        elif self.ratings.is_implicit:
+            self.words = Words("item", "interaction", "choose", "chosen")
         both_ways = (way for row in study.differences for way in (row, -row))
         self._differences = {(row.of, row.model, row.other): row for row in both_ways}
         self.cutoffs = sorted({metric.k for metric in study.metrics if metric.k})
@@ -33,7 +50,7 @@ class Results:
 
     @property
     def headline(self) -> list[Metric]:
-        """The few metrics that the command prints, and the report opens with."""
+        """The few metrics that the command prints."""
         listed = (
             Metric("hit_rate", "listed", "any", self.short),
             Metric("ndcg", "listed", k=self.short),
@@ -70,7 +87,7 @@ class Results:
 
     def relevance(self, relevant: Relevant | None) -> str:
         if relevant != "top":
-            return "any interaction" if self.ratings.is_implicit else "any rating"
+            return f"any {self.words.rating}"
         lowest = self.split.top_rating
         return f"rated {self.ratings.highest:g}" if lowest is None else f"rated {lowest:g} or more"
 
@@ -78,7 +95,14 @@ class Results:
         """Such as `Precision at 100 over all items (rated 5)`."""
         is_graded = metric.relevant and not self.ratings.is_implicit
         relevant = f" ({self.relevance(metric.relevant)})" if is_graded else ""
-        return f"{short_label(metric)} over {metric.candidates} items{relevant}"
+        return f"{short_label(metric)} over {metric.candidates} {self.words.item}s{relevant}"
+
+    def explain(self, model: str) -> str:
+        """What the model's name stands for."""
+        return MODELS[model].summary if model in MODELS else self.models[model].fit.summary
+
+    def introduce(self, model: str) -> str:
+        return f"{model} ({self.explain(model)})"
 
 
 def short_label(metric: Metric) -> str:

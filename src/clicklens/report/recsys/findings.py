@@ -1,4 +1,4 @@
-"""What the results say, in sentences. A model is called better only if its paired test is sure."""
+"""Who leads on each measure, and what limits the figures. Only a sure lead is called one."""
 
 from collections.abc import Iterator, Mapping
 
@@ -9,18 +9,13 @@ from clicklens.report.recsys.results import Results
 from clicklens.report.wording import count, listed
 
 
-def conclusion(results: Results, stepped_aside: Mapping[str, str]) -> list[Callout]:
-    return [
-        *_leaders(results),
-        *_families(results),
-        *_hybrid(results),
-        *_cautions(results, stepped_aside),
-    ]
+def findings(results: Results) -> list[Callout]:
+    return [*_leaders(results), *_families(results), *_hybrid(results)]
 
 
 def _tasks(results: Results) -> dict[Metric, str]:
     """The contests that these ratings can decide."""
-    wanted = "items" if results.ratings.is_implicit else "top-rated items"
+    wanted = f"{results.words.item}s" if results.ratings.is_implicit else "top-rated items"
     is_longest = results.long == results.cutoffs[-1]
     where = "in the catalogue" if is_longest else f"for a list of {results.long}"
     tasks = {
@@ -51,7 +46,7 @@ def _leaders(results: Results) -> Iterator[Callout]:
         yield Callout("One model was judged, so there is nothing to compare.", "neutral", details)
         return
     if claims:
-        yield Callout(f"Best at {' At '.join(claims)}", "good", details)
+        yield Callout(f"Best at {' At '.join(claims)}", "neutral", details)
     if undecided:
         text = f"No model has a clear lead at {', nor at '.join(undecided)}."
         yield Callout(text, "neutral", [] if claims else details)
@@ -125,20 +120,23 @@ def _hybrid(results: Results) -> Iterator[Callout]:
     yield Callout(f"{texts[tuple(wins)]} {lengths}", tone, details)
 
 
-def _cautions(results: Results, stepped_aside: Mapping[str, str]) -> Iterator[Callout]:
+def cautions(results: Results, stepped_aside: Mapping[str, str]) -> Iterator[Callout]:
     """What a reader must know before trusting the figures."""
-    split = results.split
+    split, forward = results.split, results.study.forward
+    if forward and forward.reason:
+        text = "The board's own lists, those of `clicklens recommend`, were not judged."
+        yield Callout(f"{text} {forward.reason}", "warning")
     if split.cold_users > split.tested_users / 4:
         warm = count(split.tested_users - split.cold_users, "user")
-        text = f"These figures rest on {warm}: {split.cold_users:,} more have no training rating."
-        yield Callout(text, "warning")
+        new = f"{split.cold_users:,} more had no earlier {results.words.rating} to learn from"
+        yield Callout(f"These figures rest on {warm}: {new}.", "warning")
     yield from _blind(results)
     yield from _tuning(results)
     for name, reason in stepped_aside.items():
-        yield Callout(f"{name} stepped aside.", "warning", [f"The reason: {reason}."])
+        yield Callout(f"{results.introduce(name)} was left out: {reason}.", "neutral")
     yield from _score_files(results)
     if notes := results.ratings.notes:
-        yield Callout(f"Reading the ratings raised {count(len(notes), 'note')}.", "neutral", notes)
+        yield Callout(f"Reading the data raised {count(len(notes), 'note')}.", "neutral", notes)
 
 
 def _blind(results: Results) -> Iterator[Callout]:
@@ -164,19 +162,19 @@ def _tuning(results: Results) -> Iterator[Callout]:
     )
     if names := [name for name, outcome in outcomes.items() if outcome.state == "not tuned"]:
         cause = f"No search fitted within {limit}"
-        cause = cause if results.split.validation else "There are no validation ratings"
+        cause = cause if results.split.validation else "Nothing was set aside for tuning"
         text = f"Not tuned, and so perhaps underrated: {listed(names)}."
         yield Callout(text, "warning", [f"{cause}. A model then has its starting settings."])
     if names := [name for name, outcome in outcomes.items() if outcome.state == "cut short"]:
-        yield Callout(f"The search for {listed(names)} was cut short by {limit}.", "neutral")
+        yield Callout(f"The tuning of {listed(names)} was cut short by {limit}.", "neutral")
     edges = [
         f"{name}.{setting} = {results.models[name].fit.settings[setting]:g}"
         for name, outcome in outcomes.items()
         for setting in outcome.edges
     ]
     if edges:
-        text = f"At the edge of the grid, where a better value may lie beyond: {listed(edges)}."
-        yield Callout(text, "warning", ["Set such a value under recsys to try it."])
+        text = f"The best value was the highest or lowest that tuning tried: {listed(edges)}."
+        yield Callout(text, "neutral", ["A value beyond it may be better. Set one under recsys."])
 
 
 def _score_files(results: Results) -> Iterator[Callout]:
@@ -184,10 +182,10 @@ def _score_files(results: Results) -> Iterator[Callout]:
         if withheld := model.evaluation.withheld:
             text = (
                 f"{name} scores little but the test pairs, which gives them away, so it is not "
-                f"judged over {listed(withheld)} items."
+                f"judged over {listed(withheld)} {results.words.item}s."
             )
             yield Callout(text, "warning", ["To be judged there, score every candidate."])
         if missing := model.evaluation.unscored_ratings:
-            text = f"{name} has no score for {count(missing, 'test rating')}."
+            text = f"{name} has no score for {count(missing, f'test {results.words.rating}')}."
             detail = "Missing pairs rank last, and leave its RMSE undefined."
             yield Callout(text, "warning", [detail])
