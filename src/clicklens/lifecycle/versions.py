@@ -10,7 +10,7 @@ from typing import Any
 from clicklens.ctr.text import tokeniser
 from clicklens.store.artifacts import Artifact, Recipe
 
-_LEARNING = 5  # of features, losses and the choice of penalties
+_LEARNING = 6  # of features, losses and the choice of penalties
 
 CODE_VERSIONS = {
     "snapshot": 1,
@@ -21,7 +21,7 @@ CODE_VERSIONS = {
     "round": _LEARNING,
     "cv": 3,
     "ad-fit": _LEARNING,
-    "search": 7,
+    "search": 8,
     "model": _LEARNING,
     "scores": 1,
     "ranker": 7,

@@ -38,7 +38,12 @@ _TAGS = {
 _ADDED_FIELDS: dict[str, dict[str, Any]] = {
     "category_group": {"flags_none": False},
     "job_record": {"placements": None},
-    "number_column": {"is_pay": False},
+    "number_column": {
+        "is_pay": False,
+        "measure": None,
+        "period_column": None,
+        "currency_column": None,
+    },
     "prepared_ads": {"profiles": None},
     "query_matcher": {"ignores_accents": False},
     "search_features": {

@@ -9,8 +9,10 @@ from clicklens.ctr.features.numbers import Curve, NumberColumn
 from clicklens.ctr.packing import pack, unpack
 
 
-def paying(*salaries, header="Salary"):
-    extras = pa.array([{header: cell} for cell in salaries], pa.map_(pa.string(), pa.string()))
+def paying(*salaries, header="Salary", **others):
+    rows = zip(salaries, *others.values(), strict=True)
+    rows = [dict(zip([header, *others], row, strict=True)) for row in rows]
+    extras = pa.array(rows, pa.map_(pa.string(), pa.string()))
     blank = pa.nulls(len(salaries), pa.string())
     return Jobs.of(pa.table({"title": blank, "description": blank, "extras": extras}))
 
@@ -52,10 +54,45 @@ def test_pay_that_is_far_from_the_rest_is_hourly_or_missing():
     assert values == pytest.approx([36_400, np.nan, np.nan, np.nan, 400_000], nan_ok=True)
 
 
+@pytest.mark.parametrize(
+    ("header", "cells", "expected"),
+    [
+        ("experience", "6 months|3 years|1 Year|5+ yrs|2 to 4 years|2", [0.5, 3, 1, 5, 3, 2]),
+        ("experience", "2 years|2 years|6 months to 10 years|6m|9 hours", [2, 2, *[np.nan] * 3]),
+        ("experience", "2|3|6 months", [2, 3, np.nan]),
+        ("years_experience", "2|3|6 months", [2, 3, 0.5]),
+        ("commute", "5 km|12km|3 miles|500 m", [5, 12, np.nan, np.nan]),
+        ("staff", "900|80k|1.2m|500k-1.5m|1e3", [900, 8e4, 1.2e6, 1e6, 1000]),
+        ("openings", "1 opening|3 openings|4", [1, 3, 4]),
+        ("bonus", "$20 an hour|50000 a year|40000 yearly", [41600, 5e4, 4e4]),
+    ],
+)
+def test_units_are_converted_or_the_cell_is_missing(header, cells, expected):
+    jobs = paying(*cells.split("|"), header=header)
+    values = NumberColumn.learn(header, jobs).read(jobs)
+    assert values == pytest.approx(expected, nan_ok=True)
+
+
+def test_columns_beside_the_pay_give_its_period_and_currency():
+    jobs = paying(
+        *("25", "5000", "60000", "200", "70000", "$30 an hour", "9000", None),
+        pay_period=["HOURLY", "month", "Annual", "per_day", "HOURLY", "YEARLY", "MONTHLY", None],
+        currency=["USD", "usd", "USD", None, "USD", "USD", "PLN", "USD"],
+    )
+    column = NumberColumn.learn("salary", jobs)
+    expected = [52_000, 60_000, 60_000, 52_000, 70_000, 62_400, np.nan, np.nan]
+    assert column.read(jobs) == pytest.approx(expected, nan_ok=True)
+    assert column.columns_read == ["salary", "pay_period", "currency"]
+
+    transferred = paying("50000", "60000", "70000", pay_frequency=["weekly", "monthly", "biweekly"])
+    assert NumberColumn.learn("salary", transferred).read(transferred).tolist() == [5e4, 6e4, 7e4]
+
+
 def test_a_model_of_format_2_reads_plain_amounts_as_it_learned_them(tmp_path):
     pack(NumberColumn("salary", None, "USD", False, 60_000.0), tmp_path, "column")
     stored = json.loads((tmp_path / "column.json").read_text())
-    del stored["fields"]["is_pay"]
+    for added in ("is_pay", "measure", "period_column", "currency_column"):
+        del stored["fields"][added]
     (tmp_path / "column.json").write_text(json.dumps(stored))
     values = unpack(tmp_path.joinpath, "column").read(paying("0", "17.5", "$900", "DOE + 401k"))
     assert values == pytest.approx([0, 17.5, 900, np.nan], nan_ok=True)

@@ -135,8 +135,10 @@ class FeatureSet:
         """The columns of a jobs file that the groups read, beside the id and the title."""
         names = []
         for group in self.groups:
-            if isinstance(group, categories.Category | numbers.NumberGroup):
+            if isinstance(group, categories.Category):
                 names.append(group.name)
+            elif isinstance(group, numbers.NumberGroup):
+                names += group.column.columns_read
             elif isinstance(group, categories.CategoryWords):
                 names.append(group.column)
             elif isinstance(group, Records) and group.knows_employers:

@@ -18,8 +18,9 @@ _PAY = """
 """
 _OTHER_PAY = "sal[aá](?:ry|ire|rio)|gehalt|lohn|sueldo|stipendio|зарплат|(?:pay|wages?)$"
 _PLACES = "location job_location work_location city job_city country job_country"
-_TERMS = """
-    salary_period pay_period salary_frequency pay_frequency salary_currency
+_PERIODS = "salary_period pay_period salary_frequency pay_frequency"
+_TERMS = f"""
+    {_PERIODS} salary_currency
     remote is_remote remote_allowed remote_work remote_type workplace_type work_mode
     employment_type job_type contract_type work_type
     seniority seniority_level experience_level job_level career_level
@@ -58,6 +59,17 @@ def is_place(header: str) -> bool:
 
 def is_pay(header: str) -> bool:
     return bool(_among([header], _PAY) or re.search(_OTHER_PAY, plain_header(header)))
+
+
+def period_header(jobs: Jobs) -> str | None:
+    """The column that says whether pay is by the hour, month or year."""
+    return next(
+        (header for one in _PERIODS.split() for header in _among(jobs.extra_headers, one)), None
+    )
+
+
+def currency_header(jobs: Jobs) -> str | None:
+    return min(_among(jobs.extra_headers, "salary_currency pay_currency currency"), default=None)
 
 
 def _among(headers: list[str], usual: str) -> list[str]:

@@ -9,10 +9,18 @@ from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, Ints, Mask
 from clicklens.ctr.data.jobs import Jobs
-from clicklens.ctr.features.columns import is_pay
+from clicklens.ctr.features.columns import currency_header, is_pay, period_header
 from clicklens.ctr.features.group import EVEN_SIGMA, Contributions, MissingDataError
 from clicklens.ctr.packing import storable
-from clicklens.ctr.text.amounts import HOURS, MONTHS, Amount, read_amount
+from clicklens.ctr.text import units
+from clicklens.ctr.text.amounts import (
+    HOURS,
+    MONTHS,
+    Amount,
+    read_amount,
+    read_currency,
+    read_period,
+)
 
 _QUANTILES = (0.01, 0.04, 0.12, 0.28, 0.5, 0.72, 0.88, 0.96, 0.99)  # about even in a bell curve
 _WAVES = np.arange(2, 7)
@@ -42,16 +50,36 @@ class NumberColumn:
     is_yearly: bool = False
     median: float = 0.0
     is_pay: bool = False
+    measure: str | None = None
+    """The unit of a number that is not pay, such as years. With None, units are not looked at."""
+    period_column: str | None = None
+    currency_column: str | None = None
+    """These two give the period and the currency of pay whose own cell names none."""
 
     @classmethod
     def learn(cls, name: str, jobs: Jobs, decimal_mark: str | None = None) -> "NumberColumn":
-        cells, amounts = _amounts(jobs, name, decimal_mark, is_pay(name))
+        cells, spellings = jobs.category(name)
         if (cells < 0).all():
             raise MissingDataError(f"the jobs have no {name}")
+        column = cls(name, decimal_mark, is_pay=is_pay(name))
+        if column.is_pay:
+            column = replace(column, currency_column=currency_header(jobs))
+        else:
+            given = (spellings[cell] for cell in cells[cells >= 0].tolist())
+            column = replace(column, measure=units.usual_unit(name, given))
+        cells, amounts = column._amounts(jobs)
         written = (amounts[cell].currency for cell in cells.tolist())
         currencies = Counter("USD" if one == "$" else one for one in written)
         currency = max(sorted(filter(None, currencies)), key=currencies.__getitem__, default="")
-        column = cls(name, decimal_mark, currency, is_pay=is_pay(name))
+        column = replace(column, currency=currency)
+        if column.is_pay and (header := period_header(jobs)):
+            # The column may only say how often pay is transferred. It then scatters the amounts.
+            with_periods = replace(column, period_column=header)
+            column = (
+                with_periods
+                if with_periods._scatter(jobs) < 0.99 * column._scatter(jobs)
+                else column
+            )
         values, per_year = column._as_written(jobs)
         is_read, has_period = ~np.isnan(values), ~np.isnan(per_year)
         if not is_read.any():
@@ -74,7 +102,21 @@ class NumberColumn:
             guessed[is_odd] = self._nearest(values[is_odd], np.array([HOURS, 1 / HOURS]))
             factor = np.where(guessed == values, _BELIEVED, _BELIEVED_GUESS)
             guessed[~self._is_near(guessed, factor)] = np.nan
+        if self.period_column and np.isnan(guessed).any():  # as for 60,000 that is called hourly
+            return np.where(
+                np.isnan(guessed), replace(self, period_column=None).read(jobs), guessed
+            )
         return guessed
+
+    @property
+    def columns_read(self) -> list[str]:
+        return list(filter(None, [self.name, self.period_column, self.currency_column]))
+
+    def _scatter(self, jobs: Jobs) -> float:
+        """The mean distance of the amounts' logarithms from their median."""
+        values, per_year = self._as_written(jobs)
+        logs = np.log(values * np.nan_to_num(per_year, nan=1))[~np.isnan(values)]
+        return float(np.abs(logs - np.median(logs)).mean()) if len(logs) else 0.0
 
     def _nearest(self, values: Floats, factors: Floats) -> Floats:
         """Each value times the factor that brings it nearest to the median."""
@@ -87,17 +129,41 @@ class NumberColumn:
 
     @property
     def unit(self) -> str:
-        return f"{self.currency} {'a year' * self.is_yearly}".strip()
+        measure = self.measure if self.measure and units.is_duration(self.measure) else ""
+        return f"{self.currency or measure} {'a year' * self.is_yearly}".strip()
 
     def in_words(self, value: float) -> str:
         figure = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
         return f"{figure} {self.unit}".strip()
 
     def _as_written(self, jobs: Jobs) -> tuple[Floats, Floats]:
-        cells, amounts = _amounts(jobs, self.name, self.decimal_mark, self.is_pay)
+        cells, amounts = self._amounts(jobs)
         is_usual = [one.may_be_in(self.currency) for one in amounts]
         values = np.where(is_usual, [one.value for one in amounts], np.nan)
-        return values[cells], np.array([one.per_year for one in amounts])[cells]
+        per_year = np.array([one.per_year for one in amounts])[cells]
+        if self.period_column:
+            codes, periods = jobs.category(self.period_column)
+            stated = np.array([*map(read_period, periods), math.nan])[codes]
+            per_year = np.where(np.isnan(per_year), stated, per_year)
+        return values[cells], per_year
+
+    def _amounts(self, jobs: Jobs) -> tuple[Ints, list[Amount]]:
+        """Each job's place in a list of amounts."""
+        cells, spellings = jobs.category(self.name)
+        amounts = [read_amount(cell, self.decimal_mark, self.is_pay) for cell in spellings]
+        if self.measure is not None:
+            factors = (units.factor(cell, self.measure) for cell in spellings)
+            amounts = [a._replace(value=a.value * f) for a, f in zip(amounts, factors, strict=True)]
+        amounts.append(Amount(math.nan))
+        if not self.currency_column:
+            return cells, amounts
+        codes, names = jobs.category(self.currency_column)
+        stated = [*map(read_currency, names), ""]
+        pairs, cells = np.unique(
+            cells.astype(int) * len(stated) + codes % len(stated), return_inverse=True
+        )
+        found = (divmod(pair, len(stated)) for pair in pairs.tolist())
+        return cells, [amounts[cell].priced_in(stated[code] * (cell >= 0)) for cell, code in found]
 
 
 @storable("curve")
@@ -167,14 +233,3 @@ def learn(name: str, jobs: Jobs, decimal_mark: str | None) -> NumberGroup:
     if len(curve.knots) == 1 and not np.isnan(values).any():
         raise MissingDataError(f"nearly every job has the same {name}")
     return NumberGroup(name, EVEN_SIGMA, column, curve)
-
-
-def _amounts(
-    jobs: Jobs, name: str, decimal_mark: str | None, is_pay: bool
-) -> tuple[Ints, list[Amount]]:
-    """Each job's place in a list of amounts. The last, at -1, is that of an empty cell."""
-    cells, spellings = jobs.category(name)
-    return cells, [
-        *(read_amount(cell, decimal_mark, is_pay) for cell in spellings),
-        Amount(math.nan),
-    ]

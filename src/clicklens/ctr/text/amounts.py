@@ -129,6 +129,10 @@ class Amount(NamedTuple):
         shared = _STANDS_FOR.get(self.currency, ())
         return not currency or self.currency in ("", currency) or currency in shared
 
+    def priced_in(self, currency: str) -> "Amount":
+        """With this currency, unless it names another itself."""
+        return self._replace(currency=currency) if currency and self.may_be_in(currency) else self
+
 
 @lru_cache(maxsize=2**14)
 def read_amount(cell: str, decimal_mark: str | None = None, is_pay: bool = False) -> Amount:
@@ -144,6 +148,33 @@ def read_amount(cell: str, decimal_mark: str | None = None, is_pay: bool = False
     else:
         amount = _read_text(_NO_AMOUNT.sub(" ; ", text), decimal_mark, is_pay)
     return Amount(math.nan) if is_pay and (amount.value <= 0 or amount.value == 1) else amount
+
+
+def read_period(cell: str) -> float:
+    """How many make a year, for a cell such as HOURLY, month or per_annum. Otherwise NaN."""
+    text = re.sub(r"[_-]", " ", cell.casefold()).strip()
+    return _period(text) or _period(f"per {text}") or math.nan
+
+
+def read_currency(cell: str) -> str:
+    """For a cell such as EUR or £. A code that is not known here is kept as it is."""
+    found = _currencies(text := cell.casefold().strip())
+    return min(
+        found - {"$"} or found, default=text.upper() if re.fullmatch("[a-z]{3}", text) else ""
+    )
+
+
+def words_after_figures(cell: str) -> set[str]:
+    """These may be units. The joint of a range and a period of pay are none."""
+    text = re.sub(rf"\b(?:to|and|or|bis|à|до|do)\b|{_PER}.*", " ; ", cell.casefold())
+    words = (
+        re.findall(r"\d[\s+-]*(%|[^\W\d_]+)", text) if not _PLAIN.fullmatch(text.strip()) else []
+    )
+    return {word for word in words if not _period(word)}
+
+
+def is_multiple(word: str) -> bool:
+    return bool(re.fullmatch(_MULTIPLE, word))
 
 
 def _read_text(whole: str, decimal_mark: str | None, is_pay: bool) -> Amount:

@@ -69,7 +69,7 @@ class SearchModel:
     @property
     def columns_read(self) -> list[str]:
         """The columns of the jobs file that it reads, beside the title and the description."""
-        numbers = [number.name for number in self.features.numbers]
+        numbers = [name for one in self.features.numbers for name in one.column.columns_read]
         return [*FIELDS[2:], "posted_at", *self.features.categories, *numbers]
 
     def unknown_values(self, column: str, values: list[str]) -> list[str]:
