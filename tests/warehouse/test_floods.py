@@ -131,6 +131,27 @@ def test_those_who_were_left_out_stay_out_once_forgotten(make_board, views_lack,
     board.command("artifacts", "verify")
 
 
+@pytest.mark.parametrize("flood", ["a click on every job", "views alone", None])
+def test_a_flood_that_arrives_after_its_user_was_forgotten_is_left_out(board, flood):
+    """u1 is past the limits too, but clicks as the others do."""
+    board.drop("views-0.csv", "@3T10:00:00,j1,v0")
+    board.ingest()
+    for user in ("mal", "u1"):
+        forget(board.context, user)
+    events = [
+        (job, "u1" if n % 4 == 0 else user, click)
+        for n, (job, user, click) in enumerate(ordinary())
+    ]
+    deliver(board, events + FLOODS.get(flood, []))
+    for _ in range(2):
+        assert learned(board) == sums(ordinary())
+        noted = [*board.workspace.warehouse.rglob("stand-ins*/*.parquet")]
+        assert [len(pq.read_table(part)) for part in noted] == [
+            sum(sums(FLOODS[f])) for f in [flood] if f
+        ]
+        board.ingest(reload=True)
+
+
 def test_another_visitors_equal_views_are_not_taken_for_a_forgotten_flood(board):
     rows = [f"@1T10:00:00,{job},{user},{int(click)}" for job, user, click in ordinary()]
     rows += ["@1T11:00:00,j1,mal,1"] * 12 + ["@1T11:00:00,j1,,1"] * 3

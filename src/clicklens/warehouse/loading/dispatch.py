@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import replace
 
+import pyarrow as pa
+
 from clicklens.settings import Settings
 from clicklens.threads import cores
 from clicklens.warehouse.job_history import JobStore
@@ -26,14 +28,20 @@ def parse_all(
     admission: Admission,
     settings: Settings,
     report_progress: Callable[[int], None],
-) -> None:
-    """The threads share one database, and so one memory limit and one pool of cores."""
+) -> list[pa.Table]:
+    """Returns the events of forgotten users.
+
+    The threads share one database, and so one memory limit and one pool of cores.
+    """
+    of_forgotten: list[pa.Table] = []
     one_at_a_time, jobs = threading.Lock(), JobStore(catalog)
 
     def parse(group: Group) -> dict[str, LoadedFile]:
         is_large = any(each.size > LARGE_BYTES for each in group)
         with one_at_a_time if is_large else nullcontext(), builder.connection.cursor() as cursor:
-            parser = Parser(replace(builder, connection=cursor), jobs, settings, catalog.forgotten)
+            parser = Parser(
+                replace(builder, connection=cursor), jobs, settings, catalog.forgotten, of_forgotten
+            )
             return parse_group(parser, group)
 
     pool = ThreadPoolExecutor(cores())
@@ -48,3 +56,4 @@ def parse_all(
                     admission.admit(arrival, files[arrival.name])
     finally:
         pool.shutdown(cancel_futures=True)
+    return of_forgotten

@@ -16,6 +16,7 @@ from clicklens.sources import Delivery, fetching
 from clicklens.store.artifacts import digest
 from clicklens.store.faults import explaining_faults
 from clicklens.warehouse.committing import commit, finish_commit
+from clicklens.warehouse.days.late_floods import note_late_floods
 from clicklens.warehouse.days.rebuilding import counted_parts, rebuild_days
 from clicklens.warehouse.erasing import expire_events
 from clicklens.warehouse.job_history import job_files, require_texts, update_history
@@ -127,7 +128,7 @@ def _load(context: Context, changes: Changes, progress: Progress) -> list[str]:
             rows_before, jobs_before = counted_parts(catalog), job_files(catalog)
             admission = Admission(catalog, share, delivery)
             touched = _drop_damaged(builder, catalog) if changes.is_reload else set()
-            parse_all(builder, catalog, admission, reading, report_progress)
+            of_forgotten = parse_all(builder, catalog, admission, reading, report_progress)
             warnings += keep_unreadable(catalog, changes.outdated)
             _record(context, catalog, admission, changes)
 
@@ -137,6 +138,7 @@ def _load(context: Context, changes: Changes, progress: Progress) -> list[str]:
             if _has_new_flood_rules(catalog, context.settings):
                 touched |= {rows.day for _, rows in catalog.active("views")}
             catalog.flood_rules = digest(context.settings.floods.model_dump())
+            touched |= note_late_floods(builder, catalog, of_forgotten, context.settings.floods)
             rebuild_days(builder, catalog, rows_before, context.settings, touched)
             if changes.is_reload:
                 require_texts(builder, catalog)

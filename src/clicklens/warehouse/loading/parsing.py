@@ -4,9 +4,12 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
 
+import pyarrow as pa
+
 from clicklens.errors import ClicklensError
 from clicklens.reading import PARTITION, Log, Report, date_in_name, find_context, read_log
 from clicklens.settings import Settings
+from clicklens.warehouse.days.stand_ins import KEYS
 from clicklens.warehouse.erasing import unless_forgotten, without_forgotten
 from clicklens.warehouse.job_history import JobStore
 from clicklens.warehouse.loading.arrivals import Arrival
@@ -28,6 +31,8 @@ class Parser:
     jobs: JobStore
     settings: Settings
     forgotten: ForgottenUsers | None
+    of_forgotten: list[pa.Table]
+    """Collects the events of forgotten users, for `note_late_floods`."""
 
     @cached_property
     def _read_with(self) -> str:
@@ -125,6 +130,11 @@ class Parser:
             "context": "if(cardinality(context) > 0, to_json(context), null)",
             "user_id": unless_forgotten(self.builder, self.forgotten),
         }
+        if self.forgotten and kind in KEYS:
+            clicked = "clicked" if kind == "views" else "true as clicked"
+            events = f"""select day, '{kind}' as kind, {KEYS[kind]}, user_id, {clicked} from {rows}
+                where user_id is not null and {stored["user_id"]} is null"""
+            self.of_forgotten.append(self.builder.connection.sql(events).to_arrow_table())
         replaced = [f"{sql} as {name}" for name, sql in stored.items() if name in SHAPES[kind]]
         self.builder.view(
             "stored_rows", f"select * replace ({', '.join(replaced)}) from ({placed})"
