@@ -4,5 +4,5 @@ select
     (credits.day - view_day)::integer as delay,
     sum(applications)::bigint as applications
 from stored.credits
-where left_out is null and list_contains(getvariable('included_days')::date[], view_day)
+where applications > 0 and left_out is null and list_contains(getvariable('included_days')::date[], view_day)
 group by all

@@ -6,5 +6,5 @@ select
     count(*) as applications
 from stored.credits
 join stored.day_clicks as clicks on clicks.day = credits.view_day and clicks.click = credits.click
-where timestamp is not null
+where timestamp is not null and credits.applications > 0
 group by view_key

@@ -92,10 +92,54 @@ def test_columns_of_views_and_counts(board):
     late = ["@2T10:00:00,a,v1", "@2T10:00:00,b,v7", "@2T10:00:01,b,v7", "@2T10:00:00,c,v8"]
     board.drop("applications.csv", *late, header="applied_at,job_id,view_id")
     summary = ingest(board.context)
-    assert summary.applications == {"credited": 7, "repeats": 2, "uncredited": 1}
+    assert summary.applications == {"credited": 6, "repeats": 4, "uncredited": 0}
     assert "capped at clicks" in summary.warnings[0] and "neither true" in summary.warnings[1]
     assert board.job_days()[0] == (1, "a", 2, 2)
-    assert delays(board, 2) == [(1, "a", 0, 1), (1, "b", 0, 2), (1, "b", 1, 1), (1, "c", 0, 3)]
+    assert delays(board, 2) == [(1, "a", 0, 1), (1, "b", 0, 2), (1, "c", 0, 3)]
+
+
+@pytest.mark.parametrize("kind", ["views", "clicks"])
+def test_a_column_and_a_file_without_ids_count_an_application_once(board, kind):
+    def deliver(day, *applied, column="applied"):
+        rows = [f"@{day}T1{n}:00:00,a,v{day}{n}" for n in range(len(applied))]
+        told = [f"{row},{flag}" for row, flag in zip(rows, applied, strict=True)]
+        for name in ("views", "clicks"):
+            header = f"{BARE},view_id" + f",{column}" * (name == kind)
+            board.drop(f"{name}-{day}.csv", *(told if name == kind else rows), header=header)
+
+    deliver(1, 0, 1, 1, 0)
+    board.drop("applications-1.csv", "@1T15:00:00,a", header=BARE)
+    board.drop("applications-2.csv", "@2T15:00:00,a", header=BARE)
+    assert board.ingest()["applications"] == {"credited": 2, "repeats": 2, "uncredited": 0}
+    board.drop("applications-3.csv", "@3T15:00:00,a", header=BARE)  # one more than the column has
+    board.ingest()
+    assert credited(board) == [(1, "a", 3)]
+
+    deliver(4, 1)
+    deliver(5, 0, column="note")  # the board now logs applications only in the file
+    board.drop("applications-5.csv", "@5T15:00:00,a", header=BARE)
+    board.ingest()
+    assert credited(board) == [(1, "a", 3), (4, "a", 1), (5, "a", 1)]
+
+
+def test_a_page_without_ids_that_is_logged_bit_by_bit_has_one_moment(board):
+    minutes = {
+        "00:00,a,1,ann,nurse": 0,
+        "01:00,b,3,ann,nurse": 0,
+        "02:00,c,1,ann,cook": 2,
+        "09:00,d,2,ann,nurse": 0,
+        "10:00,e,1,ann,nurse": 10,  # position 1 again
+        "11:00,f,2,ann,nurse": 10,
+        "12:00,g,4,ann,nurse": 10,
+        "13:00,h,5,bob,nurse": 13,
+        "50:00,i,5,ann,nurse": 50,
+    }
+    header = f"{BARE},position,user_id,query,clicked"
+    board.drop("views.csv", *(f"@1T10:{view},1" for view in minutes), header=header)
+    board.ingest()
+    with user_views(board.warehouse, [march(1)], march(1)) as connection:
+        rows = connection.execute("select minute(shown_at) from user_views order by job_id")
+        assert [minute for (minute,) in rows.fetchall()] == list(minutes.values())
 
 
 def test_settings_that_call_applications_clicks_still_do(make_board):

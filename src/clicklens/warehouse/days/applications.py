@@ -3,6 +3,9 @@
 An application may come weeks after its view, and a large day is too costly to build again for it.
 So each day keeps its clicked views, and the credits are stored by the day of the application. The
 days are credited in order. None looks at a later one, so no later row can change its credits.
+
+A column and a file may tell of the same applications. So a file's application first looks for one
+that a column told of, and *confirms* it by a credit of 0. Only the others count.
 """
 
 from collections import defaultdict
@@ -49,17 +52,25 @@ def credit_applications(
     with_users = days_with_user_ids(builder.workspace, events)
     builder.set(shared_ids=list(settings.floods.shared_ids))
     builder.run("is_shared")
+    applications = catalog.active("applications", view_days)
+    # The column of a clicks file is stored as rows of applications.
+    of_files = [one for one in applications if catalog.files[one[0]].kind != "clicks"]
+    of_clicks = [one for one in applications if catalog.files[one[0]].kind == "clicks"]
+    builder.show_logged("of_clicks", "applications", of_clicks)
+    builder.view("told_by_clicks", "select job_id, timestamp from of_clicks")
     uncounted = {}
     for day in sorted(days & logged_days):
-        builder.show_logged(
-            "logged_applications", "applications", catalog.active("applications", [day])
-        )
         builder.set(
             day=day,
             first_click_day=day - timedelta(window_days),
             are_users_logged=not with_users.isdisjoint(_view_days([day], window_days)),
         )
-        uncounted[day] = _credit_day(builder)
+        counts = []
+        for logged, confirms in (of_clicks, False), (of_files, _has_column(catalog, day)):
+            if of_day := [one for one in logged if one[1].day == day]:
+                builder.show_logged("logged_applications", "applications", of_day)
+                counts.append(_credit_day(builder, confirms))
+        uncounted[day] = sum(one for one, _ in counts), sum(one for _, one in counts)
 
     rows = "(from credits where list_contains(getvariable('days'), day))"
     parts = builder.write_days(rows, "credits", "credits", sorted(days))
@@ -125,13 +136,28 @@ def _start_credits(
     )
 
 
-def _credit_day(builder: Builder) -> tuple[int, int]:
+def _has_column(catalog: Catalog, day: date) -> bool:
+    """Whether the newest logs up to this day have a column of applications."""
+    logs = [
+        (rows.day, file.has_application_column)
+        for _, file in catalog.counting()
+        for rows in file.logged
+        if rows.kind != "applications"
+        and rows.day <= day
+        and rows.day in (file.delivered_days or [rows.day])
+    ]
+    return max(logs, default=(day, False))[1]
+
+
+def _credit_day(builder: Builder, confirms: bool) -> tuple[int, int]:
     """Add one day's credits. Returns the numbers of repeats, and of those that found no click."""
 
-    def add(name: str) -> int:
-        builder.define(name)
+    def add(name: str, is_confirming: bool = False) -> int:
+        builder.set(is_confirming=is_confirming)
+        builder.compute(name)
         insert = f"""insert into credits by name
-            select getvariable('day') as day, {_OF_THE_CLICK}, applied_at, 1 as applications
+            select getvariable('day') as day, {_OF_THE_CLICK}, applied_at,
+                {int(not is_confirming)} as applications
             from {name} as found
             join recent_clicks as clicks on clicks.day = view_day and clicks.click = found.click"""
         return int(builder.connection.execute(insert).fetchall()[0][0])
@@ -141,8 +167,16 @@ def _credit_day(builder: Builder) -> tuple[int, int]:
         """select count(*) filter (not needs_click), count(*) filter (needs_click), max(is_loose)
         from matched_applications"""
     ).fetchall()
-    repeats = named - add("named_credits")
+    if confirms:
+        add("named_credits", is_confirming=True)
+    repeats, confirmed = named - add("named_credits"), 0
     if has_loose:
         builder.compute("recent_clicks")  # the named applications have taken some
+        if confirms:
+            confirmed = add("loose_credits", is_confirming=True)
+            builder.connection.execute(
+                "delete from matched_applications "
+                "where rowid in (select application from loose_credits)"
+            )
         others -= add("loose_credits")
-    return repeats, others
+    return repeats + confirmed, others - confirmed
