@@ -205,4 +205,4 @@ def test_one_setting_switches_it_off(board, ids, regulars):
     ranker, history = load_ranker(board.root), [{"job_id": ids[0], "clicked": True}]
     assert chances(ranker, ids, user_id=regulars[0], history=history) == chances(ranker, ids)
     board.command("models", "rollback")
-    assert not holds_users(board.context().artifacts.get("ranker", board.state().published.ranker))
+    assert set(map(holds_users, board.context().artifacts.of_kind("ranker"))) == {False}

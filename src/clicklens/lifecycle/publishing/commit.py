@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 from clicklens.atomic import replacing
 from clicklens.context import Context
 from clicklens.lifecycle.publishing.history import new_history_table
-from clicklens.lifecycle.publishing.rankers import drop_refreshed_rankers
+from clicklens.lifecycle.publishing.rankers import drop_refreshed_rankers, holds_users
 from clicklens.lifecycle.publishing.scores_file import new_scores_table
 from clicklens.lifecycle.state.record import State
 from clicklens.lifecycle.state.storage import read_state, write_state
@@ -27,8 +27,12 @@ def commit(context: Context, state: State) -> None:
             if table is not None:
                 pq.write_table(table, drafts.enter_context(replacing(path)))
         write_state(workspace, state)
-    if state.published:
-        drop_refreshed_rankers(context.artifacts, but=state.published.served.ranker)
+    if published := state.published:
+        drop_refreshed_rankers(context.artifacts, but=published.served.ranker)
+        if not context.settings.personalisation.enabled:
+            for ranker in filter(holds_users, context.artifacts.of_kind("ranker")):
+                if ranker.version not in (published.ranker, published.served.ranker):
+                    context.artifacts.delete(ranker)
     if history is not None:
         Warehouse.open(context).refresh_analyst_database()
 
