@@ -2,8 +2,10 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import date
 from typing import Any, ParamSpec, TypeVar
 
 from prefect import Flow
@@ -25,6 +27,7 @@ from clicklens.flows.runtime.parameters import (
     without_secrets,
 )
 from clicklens.report.index import refresh_index
+from clicklens.store.artifacts import digest
 from clicklens.store.workspace import Workspace
 
 P = ParamSpec("P")
@@ -99,7 +102,7 @@ def deployed_run() -> FlowRun | None:
 
 
 def _refuse_secrets(run: FlowRun) -> None:
-    """The form's own check can be switched off, and a schedule's parameters never pass it."""
+    """The form's own check can be switched off, and only our own server checks schedules."""
     if (recorded := without_secrets(run.parameters)) == run.parameters:
         return
     run.parameters = recorded
@@ -123,6 +126,9 @@ def _usable_context(parameters: dict[str, Any]) -> Context | None:
 def _report_completion(flow: Flow[Any, Any], flow_run: FlowRun, state: State[Any]) -> None:
     if flow_run.deployment_id:  # for the terminal of `serve`. A command prints its own result
         console.stderr.print(f"{flow_run.name} completed.")
+    is_refreshed = flow.name == "refresh" and state.name != "Skipped"
+    if is_refreshed and (context := _usable_context(flow_run.parameters)):
+        context.workspace.refresh_failure.unlink(missing_ok=True)
 
 
 def _report_failure(flow: Flow[Any, Any], flow_run: FlowRun, state: State[Any]) -> None:
@@ -130,4 +136,17 @@ def _report_failure(flow: Flow[Any, Any], flow_run: FlowRun, state: State[Any]) 
     if flow_run.deployment_id:
         console.stderr.print(text)
     if context := _usable_context(without_secrets(flow_run.parameters)):
-        notify(context, "failure", text)
+        is_routine = flow.name == "refresh" and flow_run.auto_scheduled
+        if not (is_routine and _is_reported(context.workspace, str(state.message))):
+            notify(context, "failure", text)
+
+
+def _is_reported(workspace: Workspace, message: str) -> bool:
+    """A refresh runs every few minutes, so the same failure, figures apart, alerts once a day."""
+    note, path = digest([date.today(), re.sub(r"\d+", "", message)]), workspace.refresh_failure
+    with suppress(OSError):  # without a note, every failure alerts
+        if path.exists() and path.read_text() == note:
+            return True
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(note)
+    return False

@@ -19,6 +19,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from filelock import FileLock
+from starlette.types import ASGIApp
 
 from clicklens.atomic import replacing
 from clicklens.origins import SameOrigin
@@ -42,8 +43,12 @@ def main(descriptor: int, is_temporary: bool, hosts: list[str]) -> None:
         _prepare(database)
     migrates = not database and settings.get_current_settings().server.database.migrate_on_start
     with settings.temporary_settings({settings.PREFECT_SERVER_DATABASE_MIGRATE_ON_START: migrates}):
-        app = SameOrigin(create_app(ephemeral=is_temporary), hosts)  # ephemeral: no UI or schedule
-        config = uvicorn.Config(app, log_level="warning", lifespan="on")
+        app: ASGIApp = create_app(ephemeral=is_temporary)  # ephemeral: no UI or schedule
+        if not is_temporary:
+            from clicklens.flows.server.schedule_guard import ScheduleGuard
+
+            app = ScheduleGuard(app)
+        config = uvicorn.Config(SameOrigin(app, hosts), log_level="warning", lifespan="on")
         gc.freeze()
         gc.enable()
         uvicorn.Server(config).run([socket.socket(fileno=descriptor)])

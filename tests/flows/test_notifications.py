@@ -10,12 +10,16 @@ import threading
 from contextlib import contextmanager
 from datetime import date
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from uuid import uuid4
 
 import pytest
 import trustme
 from apprise import Apprise
+from prefect.client.schemas.objects import FlowRun
+from prefect.states import Completed, Failed
 
 from clicklens.errors import UsageError
+from clicklens.flows.refresh import refresh
 from clicklens.flows.runtime.notifications import notify, require_known_services
 
 TEXT = "Clicks fell by half on 2026-03-04"
@@ -60,6 +64,21 @@ def aim(monkeypatch, service, attribute, server):
     """Slack's and Discord's addresses are fixed, as an attribute of Apprise's class for each."""
     monkeypatch.setattr(type(Apprise.instantiate(service)), attribute, server.url)
     assert getattr(Apprise.instantiate(service), attribute) == server.url
+
+
+def test_a_scheduled_refresh_that_keeps_failing_alerts_once(make_context):
+    with running(receiver()) as server:
+        context = make_context()
+        context.workspace.root.mkdir(exist_ok=True)
+        context.workspace.settings_file.write_text(f"webhook: {server.url}")
+        parameters = {"workspace": context.workspace.root}
+        run = FlowRun(flow_id=uuid4(), parameters=parameters, auto_scheduled=True)
+        states = [Failed(message=text) for text in ("down at 10:05", "down at 10:10", "disk full")]
+        for state in (*states, Completed(name="Skipped"), states[2], Completed(), states[2]):
+            [hook] = refresh.on_failure_hooks if state.is_failed() else refresh.on_completion_hooks
+            hook(refresh, run, state)
+    causes = [document["text"].partition("failed: ")[2] for document in server.documents]
+    assert causes == ["down at 10:05", "disk full", "disk full"]
 
 
 def test_the_webhook_gets_one_json_document(make_context):

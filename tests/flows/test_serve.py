@@ -144,6 +144,23 @@ def test_a_foreign_page_cannot_start_a_run(served, headers):
     assert served.api.post("/flow_runs/count", json=named).json() == 0
 
 
+def test_a_schedule_with_a_password_is_never_stored(served):
+    address = f"/deployments/{deployment(served, 'pca')['id']}"
+    plain = {"schedule": {"cron": "0 5 1 1 *"}, "active": False}
+    secret = plain | {"parameters": {"settings": ["sources=[{database: 'pg://a:s3cret@db/b'}]"]}}
+    [saved] = served.api.post(f"{address}/schedules", json=[plain]).json()
+
+    answers = [
+        served.api.post(f"{address}/schedules", json=[secret]),
+        served.api.patch(f"{address}/schedules/{saved['id']}", json=secret),
+        served.api.patch(address, json={"schedules": [secret]}),
+    ]
+
+    assert [answer.status_code for answer in answers] == [409] * 3
+    assert "s3cret" not in served.api.get(address).text
+    assert served.api.delete(f"{address}/schedules/{saved['id']}").is_success
+
+
 @pytest.mark.parametrize("flow", FLOWS)
 def test_every_field_of_a_form_has_help(served, flow):
     fields = deployment(served, flow)["parameter_openapi_schema"]["properties"]

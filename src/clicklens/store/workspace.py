@@ -41,6 +41,8 @@ class Workspace:
         self.prefect_home = root / "prefect"
         self.deployed = self.prefect_home / "deployments.json"
         """What the settings gave Prefect's deployments when `serve` last started."""
+        self.refresh_failure = self.prefect_home / "refresh-failure"
+        """Notes the last alert about a scheduled refresh, until a refresh succeeds."""
         self.cache = root / "cache"
         """What can be deleted at any time, at the cost of computing it again."""
         self.day_tables = self.cache / "days"
