@@ -10,7 +10,7 @@ from typing import Any
 from clicklens.ctr.text import tokeniser
 from clicklens.store.artifacts import Artifact, Recipe
 
-_LEARNING = 6  # of features, losses and the choice of penalties
+_LEARNING = 7  # of features, losses and the choice of penalties
 
 CODE_VERSIONS = {
     "snapshot": 1,
@@ -21,7 +21,7 @@ CODE_VERSIONS = {
     "round": _LEARNING,
     "cv": 3,
     "ad-fit": _LEARNING,
-    "search": 8,
+    "search": 9,
     "model": _LEARNING,
     "scores": 1,
     "ranker": 7,

@@ -154,7 +154,7 @@ def _variance_blocks(variance: pa.Table, fit: PcaSummary) -> list[Block]:
     series = [Series("each", numbers, shares, style="bars"), Series("together", numbers, running)]
     columns = [
         Column("Component"),
-        Column("Variance", ",.7g"),
+        Column("Variance", ",.4g"),
         Column("Share", ".2%"),
         Column("Together", ".2%"),
     ]

@@ -46,7 +46,7 @@ def _for_lists(results: Results) -> Answer:
     if results.split.listed:
         details.append(f"Each list was chosen from the candidates, not from all {words.item}s.")
     if pick.model in MODELS:
-        details.append(f'In Python: clicklens.load_recommender(WORKSPACE, model="{pick.model}")')
+        details.append(f'In Python: load_recommender(workspace, model="{pick.model}")')
     note = (
         f"The verdict rests on the list score (NDCG at {length}), from 0 to 100. It is higher for "
         "more hits, and for hits nearer the top. A model is as good if its gap may be chance."
