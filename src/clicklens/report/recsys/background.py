@@ -73,7 +73,7 @@ def _models(results: Results) -> Table:
 
 def _trials(results: Results) -> Iterator[Table]:
     rows = [
-        [name, _listed(trial.settings), trial.goal, trial.value]
+        [name, _listed(trial.settings), trial.goal.replace("_", " "), trial.value]
         for name, model in results.models.items()
         for trial in model.fit.trials
     ]
