@@ -84,8 +84,9 @@ def test_the_luck_of_reposts_is_not_put_down_to_their_words(window, settings):
 
 def test_a_number_has_a_curve_and_a_plain_explanation(model, plain_window):
     [curve] = number_curves(model)
-    pay, odds = curve.series[0].x, curve.series[0].y
-    assert np.log1p(odds[10:-10]) == pytest.approx(0.6 * (np.log(pay[10:-10]) - 11), abs=0.15)
+    pay, rates = curve.series[0].x, model.overall_rate * (1 + curve.series[0].y)
+    logits = logit(rates) - logit(model.overall_rate)
+    assert logits[10:-10] == pytest.approx(0.6 * (np.log(pay[10:-10]) - 11), abs=0.15)
     drafts = plain_window(1, [0, 0], pay=["$30,001", "$60 an hour"]).jobs
     low, high = explain(model, drafts).to_pylist()
     assert "pay is 30,001 USD a year (-" in low["lowers"]
