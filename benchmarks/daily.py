@@ -82,10 +82,12 @@ def compare_month(folder: Path, scale: float) -> None:
 def compare_demo_board(folder: Path, repeats: int) -> None:
     source, workspace = folder / "demo-source", folder / "demo"
     measure([*CLICKLENS, "simulate", "--pages", "--workspace", source])
-    command = [*run_command(workspace, source / "logs"), "--config", source / "clicklens.yaml"]
+    command = run_command(workspace, source / "logs")
     first = median_cost(command, repeats, lambda: shutil.rmtree(workspace, ignore_errors=True))
-    costs = {"Nothing to do": median_cost(command, repeats), "From raw files": first}
-    print_costs("The demo board", costs)
+    costs = {"`run`, nothing to do": median_cost(command, repeats), "`run`, from raw files": first}
+    demo = [*CLICKLENS, "demo", "--workspace", workspace]
+    costs["`demo`"] = median_cost(demo, repeats, lambda: shutil.rmtree(workspace))
+    print_costs("The board of `simulate --pages`", costs)
 
 
 def print_costs(title: str, costs: dict[str, Cost]) -> None:
@@ -94,7 +96,7 @@ def print_costs(title: str, costs: dict[str, Cost]) -> None:
         [name, f"{cost.seconds:.1f} s", f"{cost.seconds / base:.1f}x", f"{cost.peak_gb:.2f} GB"]
         for name, cost in costs.items()
     ]
-    print_table([title, "`run`", "Ratio", "Peak memory"], rows)
+    print_table([title, "Time", "Ratio", "Peak memory"], rows)
 
 
 def time_quick_commands(folder: Path, repeats: int) -> None:

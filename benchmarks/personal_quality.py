@@ -17,9 +17,10 @@ import pyarrow as pa
 from benchmarks import personal_peers as peers
 from benchmarks.real_data import nyc_texts, real_data
 from benchmarks.search_peers import Floats, boosting_columns
-from benchmarks.search_quality import LOGGED, TEST_DAYS, log_loss
+from benchmarks.search_quality import LOGGED, TEST_DAYS
 from benchmarks.timing import CLICKLENS, measure, print_table
 from clicklens import load_ranker
+from clicklens.ctr.estimates import ratio_of_sums
 from clicklens.ctr.simulator import PageScenario, search_days
 from clicklens.ctr.simulator.places import places
 from clicklens.serving.ranking import Ranker
@@ -107,15 +108,25 @@ def ranklens(options: argparse.Namespace) -> None:
                 WITH_HISTORY: ranker.predict(asked, history=test),
                 LOGS_ALONE: ranker.predict(asked),
             }
-    rows = [["The logged order", "", "", f"{ndcg(test, -test['position'].to_numpy()):.4f}"]]
-    rows += [
-        [method, history, f"{log_loss(test['clicked'], one):.4f}", f"{ndcg(test, one):.4f}"]
-        for history in (WITH_HISTORY, LOGS_ALONE)
-        for method in chances
-        for one in [np.asarray(chances[method][history])]
-    ]
-    title = f"RankLens, days {last + 1} and {last + 2}"
-    print_table([title, "History", "Log loss", "NDCG at 10"], rows)
+    rows = [["The logged order", "", "", "", f"{ndcg(test, -test['position'].to_numpy()):.4f}"]]
+    for history in (WITH_HISTORY, LOGS_ALONE):
+        found = {method: np.asarray(one[history]) for method, one in chances.items()}
+        losses = {name: -np.log(np.where(test["clicked"], p, 1 - p)) for name, p in found.items()}
+        ours, users = losses.get("clicklens", 0), test["user_id"].factorize()[0]
+        for method, loss in losses.items():
+            gap = ratio_of_sums(loss - ours, np.ones(len(loss)), users)
+            over_ours = f"{gap.value:+.4f} ± {gap.error:.4f}" * (loss is not ours)
+            rows.append(
+                [
+                    method,
+                    history,
+                    f"{loss.mean():.4f}",
+                    over_ours,
+                    f"{ndcg(test, found[method]):.4f}",
+                ]
+            )
+    header = "History", "Log loss", "Less ours ± its standard error", "NDCG at 10"
+    print_table([f"RankLens, days {last + 1} and {last + 2}", *header], rows)
 
 
 def board_peers(

@@ -133,6 +133,29 @@ def test_a_place_that_the_logs_never_showed_is_still_near_its_own_jobs(defaults)
     assert (near, far) == pytest.approx((0.3, 0.1), rel=0.25)
 
 
+def test_a_fit_up_to_one_day_learns_nothing_from_later_clicks(defaults):
+    random, titles = np.random.default_rng(0), pa.array([f"job {n % 7}" for n in range(40)])
+    jobs = Jobs.of(
+        pa.table({"job_id": np.arange(40).astype(str), "title": titles, "description": titles})
+    )
+    scored = ScoredAds(jobs, ["wording"], np.zeros((40, 1)), np.zeros(40))
+    ad, day = np.tile(np.arange(40), 4), 740_000 + np.arange(4).repeat(40)
+    views = Views(ad, day, np.zeros(1, int), Labels.one("job"))
+    clicks = 1.0 * random.binomial(200, random.uniform(0.02, 0.2, 40)[ad])
+
+    def chances(clicks):
+        logged = LoggedViews(views, np.full(160, 200.0), clicks)
+        fit = SearchFit(scored, logged, PositionCurve.flat("not logged"), defaults)
+        models = fit.model(740_002), fit.model()
+        return [
+            search(one, one.prepare(jobs, scored.parts), range(40), "job").chance for one in models
+        ]
+
+    (trial, final), (same, other) = chances(clicks), chances(np.where(day < 740_003, clicks, 50))
+    assert np.array_equal(trial, same) and trial.std() > 0.03
+    assert other.mean() > 1.2 * final.mean()
+
+
 def test_delays_allow_for_the_clicks_that_are_too_new_to_show_them():
     """A fifth of each day's 1,000 clicks apply: half at once, and half two days later."""
     views = Views(np.zeros(4, int), np.arange(1, 5), np.zeros(1, int), Labels.one(None))

@@ -144,7 +144,8 @@ def _design(position: Ints, age: Ints) -> Sparse:
 
 def _nesting(rows: pa.Table, comparisons: list[_Comparison]) -> list[Ints]:
     """For each comparison, the rows at which its sets begin. They are members of the next one's."""
-    begins, nesting = np.arange(len(rows)) == 0, []
+    begins = np.arange(len(rows)) == 0
+    nesting: list[Ints] = []
     for names, _ in reversed(comparisons):
         for key in (rows[name].to_numpy() for name in names):
             begins[1:] |= key[1:] != key[:-1]

@@ -8,8 +8,6 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from clicklens.ctr.ad.model.parts import EMPLOYER, RECORD, WORDING
 from clicklens.ctr.arrays import Floats
 from clicklens.ctr.packing import storable
@@ -99,8 +97,9 @@ def _add(
                 while left > 1:  # a binary search with no branch for the processor to guess
                     place += left // 2 * (known[place + left // 2] <= key)
                     left -= left // 2
-                mean = means[place] if known[place] == key else unknown_mean
-                variance = variances[place] if known[place] == key else unknown_variance * (key > 0)
+                mean, variance = unknown_mean, unknown_variance * (key > 0)
+                if len(known) and known[place] == key:
+                    mean, variance = means[place], variances[place]
             logits[row] += mean
             totals[row] += variance
 

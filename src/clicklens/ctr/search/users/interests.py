@@ -25,7 +25,7 @@ def interest(topics: Ints, usual: Floats, rows: Ints, shown: Ints, prior: float)
 
 
 def compared(topics: Ints, rows: Ints, shown: Ints, counted: int) -> tuple[Floats, Ints]:
-    """For these `rows`: the summed `likeness` to the first of the `shown`, and the nearest of all."""
+    """For `rows`: the summed `likeness` to the first of the `shown`, and the nearest of all."""
     from clicklens.ctr.search.users.tallies import alike_views  # which loads numba
 
     return alike_views(topics, rows.astype(np.int32, copy=False), shown.astype(np.float32), counted)

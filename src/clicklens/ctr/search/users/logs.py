@@ -78,7 +78,8 @@ def _by_user_and_time(events: Events, owner: Keys) -> Ints:
     users = pa.array(owner).dictionary_encode()
     ranks = users.dictionary.to_numpy().argsort().argsort()[users.indices.to_numpy()[by_time]]
     # Sorting one array of integers is several times as fast as sorting rows by two.
-    return by_time[np.sort(ranks << 32 | np.arange(len(ranks))) & (2**32 - 1)]
+    order: Ints = by_time[np.sort(ranks << 32 | np.arange(len(ranks))) & (2**32 - 1)]
+    return order
 
 
 def _distinct(user: Keys) -> tuple[Keys, Ints]:

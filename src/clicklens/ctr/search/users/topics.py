@@ -45,7 +45,7 @@ class Topics:
         return cls(fields, words, idf, basis.astype(np.float32), mean @ basis)
 
     def of(self, jobs: Jobs, unit: int) -> Ints:
-        """Jobs x topics, as bytes. A row has the length `unit`, or 0 if the job has no known word."""
+        """Jobs x topics, as bytes. A row has the length `unit`, or 0 if no word is known."""
 
         def project(rows: slice) -> Ints:
             fields = _tfidf(jobs.take(rows), self.fields, self.words, self.idf)
