@@ -17,7 +17,7 @@ from clicklens.ctr.ad.training.variance_components import GaussianBlock, likelie
 from clicklens.ctr.ad.validation.results import PathPoint, Penalties
 from clicklens.ctr.ad.validation.summary import summarise
 from clicklens.ctr.features.records import EMPLOYER, REPOST, Records
-from clicklens.report.daily.effects import number_curves
+from clicklens.report.daily.findings import number_curves
 from clicklens.settings.loading import load_settings
 
 JOBS, EMPLOYERS = 600, 60
@@ -84,8 +84,9 @@ def test_the_luck_of_reposts_is_not_put_down_to_their_words(window, settings):
 
 def test_a_number_has_a_curve_and_a_plain_explanation(model, plain_window):
     [curve] = number_curves(model)
-    pay, odds = curve.series[0].x, curve.series[0].y
-    assert np.log1p(odds[10:-10]) == pytest.approx(0.6 * (np.log(pay[10:-10]) - 11), abs=0.15)
+    pay, rates = curve.series[0].x, model.overall_rate * (1 + curve.series[0].y)
+    logits = logit(rates) - logit(model.overall_rate)
+    assert logits[10:-10] == pytest.approx(0.6 * (np.log(pay[10:-10]) - 11), abs=0.15)
     drafts = plain_window(1, [0, 0], pay=["$30,001", "$60 an hour"]).jobs
     low, high = explain(model, drafts).to_pylist()
     assert "pay is 30,001 USD a year (-" in low["lowers"]
@@ -137,7 +138,7 @@ def test_a_record_counts_the_ads_that_the_filter_drops(plain_window, settings):
 def test_validation_says_what_the_records_are_worth(rounds):
     cv = summarise(rounds)
     assert cv.employer_record.gain > 0.3 and cv.repost_record.gain > 0.3
-    assert cv.worth_of_records()[0].startswith("The employer's record lowered the KL by")
+    assert cv.worth_of_records()[0].count("less error") == 1
 
 
 def test_validation_gives_the_gain_for_known_and_for_new_employers(rounds):

@@ -97,8 +97,9 @@ def _add(
                 while left > 1:  # a binary search with no branch for the processor to guess
                     place += left // 2 * (known[place + left // 2] <= key)
                     left -= left // 2
-                mean = means[place] if known[place] == key else unknown_mean
-                variance = variances[place] if known[place] == key else unknown_variance * (key > 0)
+                mean, variance = unknown_mean, unknown_variance * (key > 0)
+                if len(known) and known[place] == key:
+                    mean, variance = means[place], variances[place]
             logits[row] += mean
             totals[row] += variance
 

@@ -31,7 +31,7 @@ class Profiles:
     """The low halves of its traits' keys. The first is that of the ad and its reposts."""
     topics: Ints
     themes: Ints
-    """A few broad topics of the description. In `topics`, the title and rare words outweigh them."""
+    """Broad topics of the description. In `topics`, the title and rare words outweigh them."""
     numbers: Ints
     """Where each of its numbers, such as the salary, stands among the board's. 0 if missing."""
     rates: Floats
