@@ -22,6 +22,7 @@ from clicklens.threads import lazy_kernel
 _REFERENCE = re.compile(r"(\d\D*){3}")
 _LONG_WORDS = 20  # many different jobs may share a shorter description
 _SAME_TOPICS = 0.97 * UNIT**2
+_FAR = 2 * (UNIT + 4) ** 2 - 2 * _SAME_TOPICS  # squared. Rounding adds under 4 to a length.
 _ODD = np.uint32(0x9E3779B1)
 
 
@@ -100,10 +101,13 @@ def _are_copies(
             is_copy[size] |= met_at(kind, pairs[kind][0], pairs[kind][1], size) >= 0
         earlier = before[size] = met_at(4, employer, _ODD, size)
         while earlier >= 0 and not is_copy[size]:  # the employer's other ads
-            product = 0
+            product = distance = 0
             for topic in range(topics.shape[1]):
-                product += topics[row, topic] * topics[rows[earlier], topic]
-            is_copy[size], earlier = product > _SAME_TOPICS, before[earlier]
+                own, other = topics[row, topic], topics[rows[earlier], topic]
+                product, distance = product + own * other, distance + (own - other) ** 2
+                if distance > _FAR:
+                    break
+            is_copy[size], earlier = distance <= _FAR and product > _SAME_TOPICS, before[earlier]
         originals, size = originals - (not is_copy[size]), size + 1
     return is_copy[:size]
 

@@ -160,7 +160,8 @@ class Ranking:
         alike, luck = one.ads.index.alike(self.words, one.rows), self._luck
         luck, chances = None if luck is None else luck[:, one.places], []
         if model and isinstance(ads, PreparedAds):
-            chances = list(rough_chances(model, ads, self._views(one.rows), alike, luck))
+            views = self._views(one.rows)
+            chances = list(rough_chances(model, ads, views, alike, self._rules.goal, luck))
         if self.by_relevance:
             chances[:1] = [one.ads.adjusted_ctr[one.rows] if luck is None else luck[0]]
         if needs_relevance(model, self._rules):

@@ -54,6 +54,7 @@ def serve(
     ):
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads stall on a busy machine
         config = uvicorn.Config(
             partial(_worker_app, context, Path(shared), token),
             factory=True,

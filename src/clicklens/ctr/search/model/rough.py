@@ -23,13 +23,21 @@ _OF_MEASURES = {FIT: ["fit", "fit by field"], AGE: ["age"]}
 
 
 def rough_chances(
-    model: SearchModel, ads: PreparedAds, views: Views, by_words: Groups, luck: Floats | None = None
+    model: SearchModel,
+    ads: PreparedAds,
+    views: Views,
+    by_words: Groups,
+    goal: str,
+    luck: Floats | None = None,
 ) -> Floats:
-    """Factors x views. `by_words` is the `WordIndex.alike` of the ads, `luck` as in a draw."""
+    """The factors that the goal needs x views. `by_words` is the `WordIndex.alike` of the ads."""
     features, described = model.features, ads.described
-    keys = described.traits(slice(None))
-    shared = traits.of_searches(views, features.context_columns)
-    left = [list(factor.view_effects) for factor in model.factors]
+    factors = model.factors[: 1 if goal == "clicks" else None]
+    keys, shared = (
+        described.traits(slice(None)),
+        traits.of_searches(views, features.context_columns),
+    )
+    left = [list(factor.view_effects) for factor in factors]
 
     def terms(name: str, examples: Ints) -> Floats:
         """Factors x groups. Each kind of effect counts in the first grouping that tells it."""
@@ -38,7 +46,7 @@ def rough_chances(
             measures, found = features.of_views(described, own)
             found = {trait: found[trait] for trait in _OF_MEASURES[name]}
             measures[:, np.array(VIEW_PARTS) != name] = np.nan
-            for factor, logit in zip(model.factors, logits, strict=True):
+            for factor, logit in zip(factors, logits, strict=True):
                 factor.add_measures(logit, measures)
         elif name == "place word":
             found = {"same place": traits.same_place(keys[name][examples], own)}
@@ -52,12 +60,12 @@ def rough_chances(
         return logits.astype(np.float32)
 
     logits = terms(FIT, views.ad[by_words.examples]).take(by_words.codes, axis=1)
-    for logit, factor, own in zip(logits, model.factors, ads.terms, strict=True):
-        logit += own.total.take(views.ad) + np.float32(factor.intercept)
+    for at, (factor, own) in enumerate(zip(factors, ads.terms, strict=False)):
+        logits[at] += own.total.take(views.ad) + np.float32(factor.intercept)
+        if luck is not None:
+            logits[at] += luck[at] * np.sqrt(own.variance.take(views.ad))
     for name, groups in described.groups.items():
         _add(logits, terms(name, groups.examples), groups.codes, views.ad)
-    if luck is not None:
-        logits += luck * np.sqrt([own.variance.take(views.ad) for own in ads.terms])
     chances: Floats = 1 / (1 + np.exp(-logits.clip(-30, 30)))  # `logistic` is ten times as slow
     return chances
 
