@@ -66,24 +66,28 @@ class Queues:
         starts = np.append(0, np.bincount(group[places], minlength=groups).cumsum())
         return cls(starts, places, values[places])
 
-    def highest(self, factors: Floats, count: int) -> Ints:
-        """Where the values x their groups' factors are highest, without reading the others."""
+    def highest(self, factors: Floats, count: int) -> tuple[Ints, float]:
+        """Where the values x their groups' factors are highest, and the highest product left."""
         return _taken(self.starts, self.places, self.values, factors, count)
 
 
 @lazy_kernel
-def _taken(starts: Ints, places: Ints, values: Floats, factors: Floats, count: int) -> Ints:
+def _taken(
+    starts: Ints, places: Ints, values: Floats, factors: Floats, count: int
+) -> tuple[Ints, float]:
     """Each round lowers the bar, and takes from the head of each queue what reaches it."""
-    taken, size, bar = np.empty(min(count, len(places)), np.int32), 0, np.inf
-    heads, products = starts[:-1].copy(), np.full(len(factors), np.inf)
+    taken, size, best = np.empty(min(count, len(places)), np.int32), 0, 0.0
+    heads, products = starts[:-1].copy(), np.full(len(factors), -1.0)
+    for group, head in enumerate(heads):
+        if head < starts[group + 1]:
+            products[group] = values[head] * factors[group]
+            best = max(best, products[group])
     while size < len(taken):
-        best = 0.0
-        for group, head in enumerate(heads):
+        bar, best = best * _STEP, 0.0
+        for group in range(len(products)):
             while products[group] >= bar and size < len(taken):
-                if bar < np.inf:  # the first round only reads the heads
-                    taken[size], size, head = places[head], size + 1, head + 1
+                taken[size], size, head = places[heads[group]], size + 1, heads[group] + 1
                 heads[group] = head
                 products[group] = values[head] * factors[group] if head < starts[group + 1] else -1
             best = max(best, products[group])
-        bar = best * _STEP
-    return taken[:size]
+    return taken[:size], best
