@@ -55,7 +55,7 @@ class OpenAds:
         while len(waiting):
             found = [
                 pool.candidates(search, user, applied[user], hidden, scale)
-                for user in waiting
+                for user in waiting.tolist()
                 for pool, hidden in pools
             ]
             rows, liking = map(np.concatenate, zip((_NONE, _NONE), *found, strict=True))

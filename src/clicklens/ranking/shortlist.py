@@ -32,7 +32,8 @@ def falling(values: Floats) -> Ints:
     """Where the positive values are, the highest first. It is faster than a stable `argsort`."""
     keys = ~values.astype(np.float32).view(np.int32).astype(int) << 32 | np.arange(len(values))
     keys.sort()
-    return keys[: keys.searchsorted(-1 << 32)].astype(np.int32)
+    places: Ints = keys[: keys.searchsorted(-1 << 32)].astype(np.int32)
+    return places
 
 
 def highest(values: Floats, count: int) -> Ints:
@@ -48,7 +49,7 @@ def highest(values: Floats, count: int) -> Ints:
 def _highest_of_all(values: Floats, count: int) -> Ints:
     is_above = values > (least := np.partition(values, -count)[-count])
     is_above[(values == least).nonzero()[0][: count - np.count_nonzero(is_above)]] = True
-    return is_above.nonzero()[0]
+    return np.flatnonzero(is_above)
 
 
 @dataclass(frozen=True)

@@ -162,7 +162,7 @@ def _add_signs(signs: Ints, ads: Ints, packed: Ints) -> None:
     for place, ad in enumerate(ads):
         title, body = packed[place] & _MOST[0], packed[place] >> _SHIFTS[1] & _MOST[1]
         is_elsewhere = packed[place] >> _SHIFTS[2] > 0
-        signs[ad] += (title > 0) << 8 | min(np.int64(body), 3) << 16 | is_elsewhere << 24
+        signs[ad] += (title > 0) << 8 | min(int(np.int64(body)), 3) << 16 | is_elsewhere << 24
 
 
 @lazy_kernel
