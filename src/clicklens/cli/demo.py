@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from clicklens.cli import recsys, run, simulate
 from clicklens.cli.invocation import Invocation, command
-from clicklens.cli.tables import plain_table
+from clicklens.cli.tables import AT_THE_TOP, plain_table
 
 _ENGINE_DAYS, _LIVE_DAYS = 7, 2
 
@@ -77,4 +77,5 @@ def _show_a_search(call: Invocation) -> None:
             "",
             f"A returning user searches: clicklens rank {shlex.quote(words)} --user {user}",
             plain_table(list(table.columns), table.to_numpy().tolist(), list(chances.columns)),
+            AT_THE_TOP,
         )

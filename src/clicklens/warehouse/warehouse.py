@@ -180,7 +180,7 @@ class Warehouse:
             judge_events(session, self.catalog, days, self.context.settings.floods)
             session.compute("named_pages")
             find_applied_views(session, self.catalog, days, last)
-            session.define("paged_views", "page_views")
+            session.define("paged_views", "page_views", "scrolled_pages")
             yield session.connection
 
     @contextmanager
