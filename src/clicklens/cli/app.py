@@ -35,7 +35,7 @@ COMMANDS = {
 }
 
 app = typer.Typer(
-    help="Predict the click-through rate of job ads, and evaluate recommenders.",
+    help="Order job ads for clicks and applications, measure the lift, and compare recommenders.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

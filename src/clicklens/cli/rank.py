@@ -101,7 +101,11 @@ def rank(
         "matches": ranking.candidates,
         "ads": ads,
     }
-    table = (ads_table(ranking, ads), AT_THE_TOP) if ads else ()
+    table: list[Table | str] = [ads_table(ranking, ads), AT_THE_TOP] if ads else []
+    if any(ad.get("bid") for ad in ads):
+        table.append(
+            "Ads with a bid trade places only with each other. Their score is chance x bid."
+        )
     call.emit(document, _headline(ranking, len(ads)), *table)
 
 

@@ -86,7 +86,10 @@ def _notes(model: "AdModel") -> list[str]:
     by_reason: dict[str, list[str]] = {}
     for group, reason in model.features.left_out.items():
         by_reason.setdefault(reason, []).append(group)
-    notes = [f"Not used, because {why}: {', '.join(groups)}." for why, groups in by_reason.items()]
+    notes = [
+        f"The model does without {', '.join(groups)}, because {why}."
+        for why, groups in by_reason.items()
+    ]
     if model.position.source in _POSITION_NOTES:
         notes.append(_POSITION_NOTES[model.position.source])
     return notes
