@@ -21,9 +21,9 @@ def demo(call: Invocation) -> None:
     from clicklens.flows.runtime.launch import launch
     from clicklens.recsys.simulator import write_ratings
 
-    # The demo's users have no tastes, so a few lists of jobs are enough.
+    # Made-up data needs few lists of jobs, and little tuning.
     given = call.context.overrides
-    assignments = ("recommendations.max_users=100", *given.assignments)
+    assignments = ("recommendations.max_users=100", "recsys.tuning.budget=3", *given.assignments)
     context = Context.load(call.context.workspace, replace(given, assignments=assignments))
     workspace, seed = context.workspace, context.settings.seed
     scenario = recorded_scenario(workspace.root)

@@ -15,13 +15,13 @@ from clicklens.ctr.ad.training.variance_components import GaussianBlock, likelie
 from clicklens.ctr.arrays import Floats, Ints, Sparse, in_threads, ratio
 from clicklens.ctr.data.copies import employer_clusters, employer_keys, repost_keys
 from clicklens.ctr.data.jobs import Jobs
+from clicklens.ctr.entries import Entries
 from clicklens.ctr.features import FeatureSet
 from clicklens.ctr.features.categories import Category
 from clicklens.ctr.features.group import EVEN_SIGMA, Group, TrainingJobs
-from clicklens.threads import one_blas_thread
+from clicklens.threads import lazy_kernel, one_blas_thread
 
 _BLOCK_JOBS = 900  # the time grows with the cube of this
-_SIMILARITY_POWER = 4  # at a cosine of 0.5, two ads' effects have a correlation of 1/16
 _COMMON_SHARE = 0.03  # columns that more jobs hold are multiplied as dense ones
 # These are made from other jobs' clicks, which the likelihood would count twice.
 _RATES = ("industry CTR", "term expectation")
@@ -90,7 +90,8 @@ def _kernels(groups: list[Group], jobs: Jobs, folds: Ints) -> Floats:
     """One for each group, then those of the employer, of similarity, of reposts and of the ad."""
     kernels = np.empty((len(groups) + 4, len(jobs), len(jobs)), np.float32)
     for kernel, group in zip(kernels, groups, strict=False):
-        kernel[:] = _gram(group.transform(jobs, folds)) * (group.sigma / EVEN_SIGMA) ** 2
+        scale = np.float32(group.sigma / EVEN_SIGMA) ** 2
+        np.multiply(_gram(group.transform(jobs, folds)), scale, out=kernel)
     employers, reposts = employer_keys(jobs), repost_keys(jobs)
     plain = [
         kernel
@@ -98,21 +99,29 @@ def _kernels(groups: list[Group], jobs: Jobs, folds: Ints) -> Floats:
         if group.name in ("title words", "body words") or isinstance(group, Category)
     ]
     kernels[-4] = (employers == employers[:, None]) & (employers != 0)
-    kernels[-3] = _cosines(plain, len(jobs)) ** _SIMILARITY_POWER
+    kernels[-3] = np.square(np.square(_cosines(plain, len(jobs))))  # so a cosine of 0.5 gives 1/16
     kernels[-2] = reposts == reposts[:, None]
     kernels[-1] = np.eye(len(jobs))
     return kernels
 
 
 def _gram(matrix: Floats | Sparse) -> Floats:
-    if sparse.issparse(matrix):
-        columns = sparse.csc_array(matrix)
-        is_common = np.diff(columns.indptr) > _COMMON_SHARE * matrix.shape[0]
-        common, rare = columns[:, is_common].toarray(), columns[:, ~is_common]
-    else:
-        common, rare = matrix, sparse.csc_array((len(matrix), 0), dtype=np.float32)
-    gram: Floats = common @ common.T + (rare @ rare.T).toarray()
+    if not sparse.issparse(matrix):
+        return np.asarray(matrix @ matrix.T)
+    columns = sparse.csc_array(matrix)
+    is_common = np.diff(columns.indptr) > _COMMON_SHARE * matrix.shape[0]
+    gram = _gram(columns[:, is_common].toarray())
+    _add_products(Entries.of(columns[:, ~is_common].T), gram)
     return gram
+
+
+@lazy_kernel
+def _add_products(by_column: Entries, gram: Floats) -> None:
+    starts, rows, values, _ = by_column
+    for column in range(len(starts) - 1):
+        for one in range(starts[column], starts[column + 1]):
+            for other in range(starts[column], starts[column + 1]):
+                gram[rows[one], rows[other]] += values[one] * values[other]
 
 
 def _cosines(grams: list[Floats], jobs: int) -> Floats:
