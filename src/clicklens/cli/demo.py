@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from clicklens.cli import recsys, run, simulate
 from clicklens.cli.invocation import Invocation, command
-from clicklens.cli.tables import plain_table
+from clicklens.cli.tables import AT_THE_TOP, plain_table
 
 _ENGINE_DAYS, _LIVE_DAYS = 7, 2
 
@@ -21,9 +21,9 @@ def demo(call: Invocation) -> None:
     from clicklens.flows.runtime.launch import launch
     from clicklens.recsys.simulator import write_ratings
 
-    # The demo's users have no tastes, so a few lists of jobs are enough.
+    # Made-up data needs few lists of jobs, and little tuning.
     given = call.context.overrides
-    assignments = ("recommendations.max_users=100", *given.assignments)
+    assignments = ("recommendations.max_users=100", "recsys.tuning.budget=3", *given.assignments)
     context = Context.load(call.context.workspace, replace(given, assignments=assignments))
     workspace, seed = context.workspace, context.settings.seed
     scenario = recorded_scenario(workspace.root)
@@ -77,4 +77,5 @@ def _show_a_search(call: Invocation) -> None:
             "",
             f"A returning user searches: clicklens rank {shlex.quote(words)} --user {user}",
             plain_table(list(table.columns), table.to_numpy().tolist(), list(chances.columns)),
+            AT_THE_TOP,
         )
