@@ -1,0 +1,143 @@
+"""The few of one layer's open ads that may be on a user's list. Two passes narrow them.
+
+1. All, by their rough chance and the user's interest in the nearest of the traffic's landmarks.
+   They stand in a queue for each landmark, so only the best are read.
+2. The best `_WIDE`, by their rough chance in the context and the user's interest in the ad itself.
+
+The candidates are the best `NARROW` of those, or more, until `_DISTINCT` are no near-copies.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from operator import ge
+
+import numpy as np
+
+from clicklens.ctr.arrays import Floats, Ints
+from clicklens.ctr.search.model.rough import rough_chances
+from clicklens.ctr.search.model.search_model import PreparedAds
+from clicklens.ctr.search.users.interests import interest
+from clicklens.ctr.search.users.pasts import APPLIED, PASSED
+from clicklens.ctr.search.views import Views
+from clicklens.ranking.ad_index import AdIndex
+from clicklens.ranking.ads import RatedAds
+from clicklens.ranking.demand import topics_of
+from clicklens.ranking.near_copies import are_copies
+from clicklens.ranking.search import Search
+from clicklens.ranking.shortlist import Queues, falling, ways_to_lead
+from clicklens.settings import RankingSettings
+
+_WIDE, NARROW, _DISTINCT = 4_000, 100, 40
+"""At the `scale` 1, which is for a list of up to ten."""
+_WITH_COPIES, _FOR_STRANGERS = 20, 5  # times `NARROW`: at most, and for a varied list
+_IN_CONTEXT = 2  # times `_WIDE`, since the first pass knows no context
+_FIRST_TRY = 8  # one in so many of `_WIDE` is read first, which is often enough
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The open `rows` of some ads. Many users' lists can share one."""
+
+    index: AdIndex
+    rules: RankingSettings
+    ads: RatedAds
+    rows: Ints
+    all_bid: bool
+    """Whether every open ad has a bid, in the other layers too."""
+
+    def candidates(
+        self, search: Search, user: int, applied: Ints, hidden: Ints, scale: float
+    ) -> tuple[Ints, Floats]:
+        """Their rows, and the user's interest in each. `hidden` rows have a later version."""
+        has_context, keys = any(search.context.values()), self.index.listings(self.ads).keys
+        topics = topics_of(self.ads.searchable)
+        wide, narrow = round(_WIDE * scale * _IN_CONTEXT**has_context), round(NARROW * scale)
+        left_out = [(keys.job, applied[0]), (keys.ad, applied[1]), (None, hidden)]
+        tries: Iterable[tuple[Ints, Floats, list[float]]]
+        if (pasts := search.past) is None or pasts.first[user] == pasts.end[user]:
+            rows = _union([order[:wide] for order in self._orders])
+            narrow, tries = narrow * _FOR_STRANGERS, [(rows, np.ones(len(rows), np.float32), [])]
+        else:
+            ads = self.ads.searchable
+            assert isinstance(ads, PreparedAds) and ads.profiles
+            own = pasts.events.take(slice(pasts.first[user], pasts.end[user]))
+            clicked = pasts.profiles.keys[own.ad[own.kind != PASSED], 0]
+            left_out.append((ads.profiles.keys[:, 0], clicked))  # an ad shares it with its reposts
+            shown = own.ad[own.kind != APPLIED]
+            reposts = pasts.profiles.keys[shown, 0]
+            _, first, views = np.unique(reposts, return_index=True, return_counts=True)
+            sizes = [wide] if has_context else [wide // _FIRST_TRY, wide]
+            tries = self._liked(pasts.profiles.topics[shown[first]], views, sizes)
+        for rows, liking, unread in tries:
+            is_new = np.ones(len(rows), bool)
+            for column, unwanted in left_out:
+                if len(unwanted):
+                    is_new &= ~np.isin(rows if column is None else column[rows], unwanted)
+            stored = (merits.take(rows) for merits in self._merits)
+            is_kept, lowest = np.zeros(len(rows), bool), []
+            for merits in self._ways(rows, search.context) if has_context else stored:
+                order = falling(own_merits := merits * liking * is_new)[: narrow * _WITH_COPIES]
+                read = len(are_copies(keys, topics, rows[order], narrow, round(_DISTINCT * scale)))
+                is_kept[order[:read]] = True
+                lowest.append(own_merits[order[read]] if read < len(order) else 0)
+            if all(map(ge, lowest, unread)):
+                break
+        return rows[is_kept], liking[is_kept]
+
+    def _liked(
+        self, shown: Ints, views: Ints, sizes: list[int]
+    ) -> Iterator[tuple[Ints, Floats, list[float]]]:
+        """For each size: the rows of the first pass, and the user's `interest` in each.
+
+        Then, for each way, what an unread ad's merit may be, going by the pass's worst error.
+        """
+        model, traffic = self.index.search_model, self.index.require_traffic()
+        assert model and model.users
+        listings, topics = self.index.listings(self.ads), topics_of(self.ads.searchable)
+        liked = partial(interest, shown=shown, views=views, prior=model.users.interest_prior)
+        if len(self.rows) <= sizes[-1]:
+            yield self.rows, liked(topics, listings.usual, self.rows), []
+            return
+        rough = liked(traffic.landmarks, traffic.usual, np.arange(len(traffic.landmarks)))
+        for size in sizes:
+            taken, bars = zip(*(one.highest(rough, size) for one in self._queues), strict=True)
+            liking = liked(topics, listings.usual, rows := _union(taken))
+            error = (liking / rough.take(listings.nearest.take(rows))).max(initial=1)
+            yield rows, liking, [bar * error for bar in bars]
+
+    def _ways(self, rows: Ints, context: Mapping[str, str | None]) -> list[Floats]:
+        """The `ways_to_lead` for a stranger, roughly."""
+        index, ads, model = self.index, self.ads, self.index.search_model
+        chances = []
+        if model and isinstance(ads.searchable, PreparedAds):
+            views = Views.of_search(rows, "", index.next_day, context)
+            alike = ads.index.alike([], rows)
+            chances = list(rough_chances(model, ads.searchable, views, alike, self.rules.goal))
+        if model is None or self.rules.formula == "relevance":
+            chances[:1] = [ads.adjusted_ctr[rows]]
+        chances[0] = chances[0] * index.listings(ads).shown[rows]
+        return ways_to_lead(chances, ads.bid[rows], self.rules, all_bid=self.all_bid)
+
+    @cached_property
+    def _merits(self) -> Floats:
+        """Ways x all the ads: 0 for one that is not open."""
+        ways = self._ways(self.rows, {})
+        merits = np.zeros((len(ways), len(self.ads)), np.float32)
+        merits[:, self.rows] = ways
+        return merits
+
+    @cached_property
+    def _orders(self) -> list[Ints]:
+        return list(map(falling, self._merits))
+
+    @cached_property
+    def _queues(self) -> list[Queues]:
+        nearest, traffic = self.index.listings(self.ads).nearest, self.index.require_traffic()
+        pairs = zip(self._orders, self._merits, strict=True)
+        return [Queues.of(*pair, nearest, len(traffic.landmarks)) for pair in pairs]
+
+
+def _union(rows: Sequence[Ints]) -> Ints:
+    every = np.sort(np.concatenate(rows))
+    return every[np.diff(every, prepend=-1) > 0] if len(rows) > 1 else every
