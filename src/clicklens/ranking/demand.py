@@ -79,11 +79,10 @@ class Traffic:
         shown = (views / self.daily_views + 1) / (days + 1)
         usual, nearest = np.zeros(len(views), np.float32), np.zeros(len(views), np.uint16)
         topics = topics_of(ads)
-        is_view = (np.arange(len(self.landmarks)) < _SAMPLE_VIEWS).astype(int)
 
         def compare(block: slice) -> None:
             rows = np.arange(block.start, block.stop)
-            alike, nearest[block] = compared(topics, rows, self.landmarks, is_view)
+            alike, nearest[block] = compared(topics, rows, self.landmarks, _SAMPLE_VIEWS)
             usual[block] = alike / _SAMPLE_VIEWS
 
         if self.landmarks.size:

@@ -64,11 +64,8 @@ class Pool:
             own = pasts.events.take(slice(pasts.first[user], pasts.end[user]))
             clicked = pasts.profiles.keys[own.ad[own.kind != PASSED], 0]
             left_out.append((ads.profiles.keys[:, 0], clicked))  # an ad shares it with its reposts
-            shown = own.ad[own.kind != APPLIED]
-            reposts = pasts.profiles.keys[shown, 0]
-            _, first, views = np.unique(reposts, return_index=True, return_counts=True)
-            sizes = [wide] if has_context else [wide // _FIRST_TRY, wide]
-            tries = self._liked(pasts.profiles.topics[shown[first]], views, sizes)
+            shown = pasts.profiles.topics[own.ad[own.kind != APPLIED]]
+            tries = self._liked(shown, [wide] if has_context else [wide // _FIRST_TRY, wide])
         for rows, liking, unread in tries:
             is_new = np.ones(len(rows), bool)
             for column, unwanted in left_out:
@@ -85,17 +82,15 @@ class Pool:
                 break
         return rows[is_kept], liking[is_kept]
 
-    def _liked(
-        self, shown: Ints, views: Ints, sizes: list[int]
-    ) -> Iterator[tuple[Ints, Floats, list[float]]]:
-        """For each size: the rows of the first pass, and the user's `interest` in each.
+    def _liked(self, shown: Ints, sizes: list[int]) -> Iterator[tuple[Ints, Floats, list[float]]]:
+        """For each size: the rows of the first pass, and the interest of one who was `shown` this.
 
         Then, for each way, what an unread ad's merit may be, going by the pass's worst error.
         """
         model, traffic = self.index.search_model, self.index.require_traffic()
         assert model and model.users
         listings, topics = self.index.listings(self.ads), topics_of(self.ads.searchable)
-        liked = partial(interest, shown=shown, views=views, prior=model.users.interest_prior)
+        liked = partial(interest, shown=shown, prior=model.users.interest_prior)
         if len(self.rows) <= sizes[-1]:
             yield self.rows, liked(topics, listings.usual, self.rows), []
             return

@@ -17,20 +17,18 @@ _PROBES = 128
 _LEAST_PRIOR, _MOST_PRIOR = 0.03, 100.0
 
 
-def interest(
-    topics: Ints, usual: Floats, rows: Ints, shown: Ints, views: Ints, prior: float
-) -> Floats:
-    """In these `rows` of some ads, for a user who has so many `views` of each `shown` ad."""
-    alike, _ = compared(topics, rows, shown, views)
-    found: Floats = (alike + prior) / (int(views.sum()) * usual.take(rows) + prior)
+def interest(topics: Ints, usual: Floats, rows: Ints, shown: Ints, prior: float) -> Floats:
+    """In these `rows` of some ads, for a user who was `shown` ads with these topics."""
+    alike, _ = compared(topics, rows, shown, len(shown))
+    found: Floats = (alike + prior) / (len(shown) * usual.take(rows) + prior)
     return found
 
 
-def compared(topics: Ints, rows: Ints, shown: Ints, views: Ints) -> tuple[Floats, Ints]:
-    """Each row's `likeness` to the `shown` topics, summed over their views, and the nearest."""
+def compared(topics: Ints, rows: Ints, shown: Ints, counted: int) -> tuple[Floats, Ints]:
+    """For `rows`: the summed `likeness` to the first of the `shown`, and the nearest of all."""
     from clicklens.ctr.search.users.tallies import alike_views  # which loads numba
 
-    return alike_views(topics, rows.astype(np.int32, copy=False), shown.astype(np.float32), views)
+    return alike_views(topics, rows.astype(np.int32, copy=False), shown.astype(np.float32), counted)
 
 
 def likeness(topics: Ints, others: Ints) -> Floats:

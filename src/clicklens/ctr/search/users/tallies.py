@@ -180,7 +180,7 @@ def _fill_cosines(vectors: Floats, other: Ints, is_same_ad: Floats, cosines: Flo
 
 
 @kernel
-def alike_views(topics: Ints, rows: Ints, shown: Floats, views: Ints) -> tuple[Floats, Ints]:
+def alike_views(topics: Ints, rows: Ints, shown: Floats, counted: int) -> tuple[Floats, Ints]:
     """The body of `interests.compared`."""
     sums, nearest = np.zeros(len(rows), np.float32), np.zeros(len(rows), np.int32)
     width, numbers = np.uint64(topics.shape[1]), topics.ravel()
@@ -193,7 +193,7 @@ def alike_views(topics: Ints, rows: Ints, shown: Floats, views: Ints) -> tuple[F
                 ads[to + topic] = numbers[first + topic]
         products, most = shown @ ads.reshape(len(own), -1).T, np.zeros(len(own), np.float32)
         for view in range(len(shown)):
-            weight = np.float32(views[view])
+            weight = np.float32(view < counted)
             for ad in range(len(own)):
                 cosine = max(products[view, ad], np.float32(0)) / _UNITS
                 own[ad] += (cosine * cosine) * (cosine * cosine) * weight
