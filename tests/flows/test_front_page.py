@@ -67,7 +67,7 @@ def read(after, browser):
 def test_it_says_what_status_says_and_fits_a_phone(read, after, event):
     shown, status = read(event), after[event].status
 
-    assert f"Model {status['live_model']} is live" in shown.live
+    assert f"model of {status['live_model_day']} ({status['live_model']}) is live" in shown.live
     assert f"made from the logs up to {status['scores_day']}" in shown.live
     assert status["comparison"].partition("`")[0] in shown.live
     told = [f"{one['text']} {one['remedy']}".strip() for one in status["attention"]]
@@ -85,7 +85,7 @@ def test_after_a_promotion(read, after):
     shown = read("promotion")
 
     assert "learned from the logs up to 2026-03-03" in shown.live
-    assert f"the model before it ({after['models'][2]})" in shown.live
+    assert f"({after['models'][2]})" in shown.live
     assert shown.faults == []
     assert shown.page.locator("#day-by-day img").count() >= 2
 
@@ -93,7 +93,7 @@ def test_after_a_promotion(read, after):
 def test_a_trial_is_listed_but_not_live(read, after):
     shown, models = read("trial"), after["models"]
 
-    assert f"{models[3]} is live" in shown.live
+    assert f"({models[3]}) is live" in shown.live
     assert shown.faults == []
     assert models["trial"] != models[3]
     assert models["trial"] in shown.page.locator("details", has_text="Trial runs").text_content()
@@ -102,8 +102,8 @@ def test_a_trial_is_listed_but_not_live(read, after):
 def test_after_a_rollback(read, after):
     shown, models = read("rollback"), after["models"]
 
-    assert f"{models[2]} is live" in shown.live and "logs up to 2026-03-02" in shown.live
-    assert f"in place of model {models[3]}" in shown.live
+    assert f"({models[2]}) is live" in shown.live and "logs up to 2026-03-02" in shown.live
+    assert f"in place of the model of 2026-03-03 ({models[3]})" in shown.live
     [hold] = shown.faults
     assert "clicklens models release" in hold
     assert shown.page.get_by_text(f"{models[3]} (rolled back)").count() == 1
@@ -112,7 +112,7 @@ def test_after_a_rollback(read, after):
 def test_a_failed_day_is_named(read, after):
     shown = read("failed day")
 
-    assert f"{after['models'][2]} is live" in shown.live
+    assert f"({after['models'][2]}) is live" in shown.live
     assert any("2026-03-04 has views, but its clicks" in text for text in shown.warnings)
 
 
@@ -126,5 +126,5 @@ def test_a_refused_file_is_named(read):
 def test_warnings_go_with_their_causes(read, after):
     shown = read("recovery")
 
-    assert f"{after['models'][4]} is live" in shown.live
+    assert f"({after['models'][4]}) is live" in shown.live
     assert shown.faults == []

@@ -26,8 +26,8 @@ def verdict(make_context):
 @pytest.mark.parametrize(
     ("findings", "action", "words"),
     [
-        (GateFindings(0.1), "promoted", "passes the setting gate.min_gain"),
-        (GateFindings(0.0), "refused", "falls short of the setting gate.min_gain"),
+        (GateFindings(0.1), "promoted", "passes this check"),
+        (GateFindings(0.0), "refused", "over 0.0% (the setting gate.min_gain)"),
         (GateFindings(0.1, 99, Estimate(-0.2, 0.02, 50)), "promoted", "it is better"),
         (GateFindings(0.1, 99, Estimate(0.2, 0.02, 50)), "refused", "is clearly worse"),
         (GateFindings(0.1, 99, Estimate(0.2, 0.15, 50)), "promoted", "neither clearly"),

@@ -80,7 +80,7 @@ def test_it_opens_whole_and_nothing_is_written(old):
     assert [one["reason"] for one in history[1:]] == ["It counts.", "By hand.", "From undone."]
     assert [day.day for day in (*state.released_days(), *state.trials)] == [13, 12]
     assert len(measures(old)) == pq.read_metadata(old.workspace.monitoring).num_rows > 0
-    assert front_page(old.context).sections[0].blocks[0].text.startswith(f"Model {model} is live")
+    assert front_page(old.context).sections[0].blocks[0].text.count(f"({model}) is live")
     assert load_ranker(old.workspace.root).version == model
     assert files(old) == before
 

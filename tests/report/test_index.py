@@ -120,7 +120,10 @@ def test_a_difference_within_noise_is_not_called_better():
 @pytest.mark.parametrize(
     ("excess", "words"),
     [
-        (Excess(value=-0.02, is_clear=False, side=-1), "is better than the model before it (a)"),
+        (
+            Excess(value=-0.02, is_clear=False, side=-1),
+            "better than the one before it, the model of 2026-03-01 (a)",
+        ),
         (Excess(value=-0.02, is_clear=False), "2.0% less error, which could be chance"),
         (Excess(value=0.002, is_clear=False, side=1), "slightly worse"),
         (None, "logs of 2026-03-03 loaded, `clicklens models compare b a`"),
@@ -133,3 +136,8 @@ def test_the_live_model_is_compared_with_the_one_before(excess, words):
 
     assert "no earlier model" in against_the_model_before(State(decisions=[first]))
     assert words in against_the_model_before(State(decisions=[first, second]))
+
+    rollback = Decision(action="rolled back", model="a", replaced="b")
+    after = against_the_model_before(State(decisions=[first, second, rollback]))
+    assert after.startswith("The model that was rolled back")
+    assert ("error" in after) == (excess is not None)

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pytest
 
 from clicklens.recsys.comparison import Bootstrap
-from clicklens.recsys.metrics import NDCG, RMSE, metrics_for
+from clicklens.recsys.metrics import NDCG, metrics_for
 from clicklens.recsys.models import MODELS
 from clicklens.recsys.results import SplitSummary, Study
 from clicklens.report.latex import table_latex
@@ -68,18 +68,25 @@ def advice(*arguments, **options):
     return [" ".join([one.tone, one.text, *one.details]) for one in callouts]
 
 
-def validated(**rankings):
-    return {name: judged(name, tuning={"ranking": value}) for name, value in rankings.items()}
-
-
-def test_validation_breaks_a_tie_but_cannot_save_a_model_that_is_clearly_beaten():
+def test_the_top_score_is_recommended_and_its_ties_are_named():
     levels = {"pca": (0.701, 0.9), "ease": (0.7, 0.9), "hpf": (0.5, 0.9), "popularity": (0.2, 0.9)}
-    lists, _ = advice(models=validated(pca=0.3, ease=0.4, hpf=0.5), **levels)
-    assert lists.startswith(f"good For lists, use ease ({MODELS['ease'].summary}). For 75% of")
-    assert "would get 25%. It is a close call: 1 other model" in lists and "set aside" in lists
+    lists, _ = advice(**levels)
+    assert lists.startswith("good For lists, use pca (finds the main patterns in who chose what).")
+    assert "any of them will do: pca and ease." in lists and "would get 25%." in lists
+    assert "favourites" not in lists
 
-    lists, _ = advice(models=validated(ease=0.4), **levels)
-    assert "use pca" in lists and "flattering" in lists
+
+def test_a_model_that_is_better_at_finding_favourites_is_named():
+    results = compared(pca=(0.7, 0.9), hybrid=(0.5, 0.9))
+    other_way = compared(pca=(0.5, 0.9), hybrid=(0.7, 0.9)).study
+    mixed = {
+        name: [row for row in getattr(results.study, name) if row.relevant != "top"]
+        + [row for row in getattr(other_way, name) if row.relevant == "top"]
+        for name in ("results", "differences")
+    }
+    lists = recommendations(Results(results.study.model_copy(update=mixed)))[0].callout
+    assert "use pca" in lists.text
+    assert "use hybrid instead: it finds 75% of them, and pca finds 55%." in lists.details[1]
 
 
 def test_a_lead_over_popularity_or_luck_is_claimed_only_if_it_is_sure():
@@ -92,13 +99,8 @@ def test_a_lead_over_popularity_or_luck_is_claimed_only_if_it_is_sure():
 
 
 def test_a_model_of_ratings_must_beat_guessing_the_average():
-    trials = {"ccd": 0.8, "bmf": 0.9}
-    models = {
-        name: judged(name, trials=[{"settings": {}, "goal": RMSE.key, "value": value}])
-        for name, value in trials.items()
-    }
-    _, ratings = advice(models=models, ccd=(0.1, 0.701), bmf=(0.1, 0.7), hpf=(0.5, 2.7))
-    assert ratings.startswith("good For predicting ratings, use ccd") and "by 0.75" in ratings
+    _, ratings = advice(ccd=(0.1, 0.701), bmf=(0.1, 0.7), hpf=(0.5, 2.7))
+    assert ratings.startswith("good For predicting ratings, use bmf") and "by 0.75" in ratings
     _, ratings = advice(hpf=(0.5, 2.7), pca=(0.5, 2.5))
     assert "no model can be recommended" in ratings and "add bmf or ccd" in ratings
 

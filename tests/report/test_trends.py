@@ -21,7 +21,7 @@ def ticks_of(chart):
 
 def test_a_thin_day_does_not_stretch_a_trend():
     [chart] = model_trends(days("calibration", (1.2, 1e-9, 4e67), (1, 0.9, 1.1)))
-    assert max(ticks_of(chart)) <= 3
+    assert max(ticks_of(chart)) <= 3 and "goes on above the chart" in chart.note
 
 
 def test_a_small_change_is_not_drawn_as_a_plunge():
@@ -36,5 +36,5 @@ def test_one_point_is_no_trend():
 def test_one_thing_has_one_chart():
     metrics = "lift", "measured_lift", "calibration", "search_gain", "search_calibration"
     history = [one for metric in metrics for one in days(metric, [1.0], [1.1])]
-    assert [chart.title for chart in board_trends(history)] == ["Extra clicks, measured"]
+    assert [chart.title for chart in board_trends(history)] == ["Extra clicks so far"]
     assert not any("new ads" in chart.title for chart in model_trends(history))

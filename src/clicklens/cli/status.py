@@ -39,6 +39,7 @@ def _lines(status: Status) -> Iterator[str]:
         "Workspace": [str(status.workspace)],
         "Live model": [live, *filter(None, [status.comparison])],
         "Scores": [scores_in_words(status)],
+        "Simulated": ["The logs are made up, so their age does not matter."] * status.is_simulated,
         "What it won": [lift.text, *lift.details] if lift else [],
         "Attention": list(map(str, status.attention)) or ["Nothing needs attention."],
         "Older alerts": [a.dated_message for a in status.alerts if a.dated_message not in shown],

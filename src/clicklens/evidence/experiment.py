@@ -47,6 +47,9 @@ class Variant(Figures):
     users: int
     control_pages: int
     clicks: Lift | None
+    clicks_per_page: float | None = None
+    control_clicks_per_page: float | None = None
+    """Both weigh the days as the lift does."""
     applications: Lift | None = None
     revenue: Lift | None
     more_days: int | None
@@ -172,6 +175,7 @@ def _visits(table: pa.Table) -> tuple[list[str], Visits]:
 
 def _variant(name: str, visits: Visits, control: int) -> Variant:
     is_own, days = visits.arm != control, np.unique(visits.day)
+    weighted_clicks = _weights(visits, is_own.astype(int)) * visits.clicks
     clicks, applications, revenue = whole = _log_ratios(visits, control)
     worse_since = days[0] if _is_worse(whole) else None
     for first in (days[days > days[-1] - span][0] for span in RECENT_DAYS):
@@ -185,6 +189,8 @@ def _variant(name: str, visits: Visits, control: int) -> Variant:
         users=len(np.unique(visits.visitor[is_own & visits.is_user])),
         control_pages=int(visits.pages[~is_own].sum()),
         clicks=_lift(clicks) if clicks else None,
+        clicks_per_page=float(weighted_clicks[is_own].sum()),
+        control_clicks_per_page=float(weighted_clicks[~is_own].sum()),
         applications=_lift(applications) if applications else None,
         revenue=_lift(revenue) if revenue else None,
         more_days=_more_days(clicks, len(days)) if clicks else None,
@@ -198,13 +204,18 @@ def _log_ratios(visits: Visits, control: int) -> list[Estimate | None]:
     return [_log_ratio(visits, side, getattr(visits, outcome)) for outcome in _OUTCOMES]
 
 
-def _log_ratio(visits: Visits, side: Ints, won: Floats) -> Estimate | None:
-    """The log of what side 1 won per page, over side 0. Days weigh as Mantel and Haenszel's do."""
+def _weights(visits: Visits, side: Ints) -> Floats:
+    """They turn a side's rows into a mean per page. Days weigh as Mantel and Haenszel's do."""
     day = visits.day - visits.day.min()
-    cell, unit = 2 * day + side, 2 * visits.visitor.astype(np.int64) + side
-    pages = np.bincount(cell, visits.pages).reshape(-1, 2)
+    pages = np.bincount(2 * day + side, visits.pages).reshape(-1, 2)
     day_weights = ratio(pages.prod(axis=1), pages.sum(axis=1))
-    weight = ratio(day_weights[:, None] / day_weights.sum(), pages)[day, side]
+    return ratio(day_weights[:, None] / day_weights.sum(), pages)[day, side]
+
+
+def _log_ratio(visits: Visits, side: Ints, won: Floats) -> Estimate | None:
+    """The log of what side 1 won per page, over side 0."""
+    day, weight = visits.day - visits.day.min(), _weights(visits, side)
+    unit = 2 * visits.visitor.astype(np.int64) + side
 
     def by_unit(values: Floats) -> Floats:
         """Visitors x sides."""
@@ -214,7 +225,7 @@ def _log_ratio(visits: Visits, side: Ints, won: Floats) -> Estimate | None:
     if min(clickers[0], visitors[1] * clickers.sum() / visitors.sum()) < LEAST_CLICKERS:
         return None
     means = by_unit(weight * won).sum(axis=0)
-    usual = ratio(np.bincount(day, won), pages.sum(axis=1))[day] * visits.pages
+    usual = ratio(np.bincount(day, won), np.bincount(day, visits.pages))[day] * visits.pages
     shares = by_unit(weight * usual) / by_unit(weight * usual).sum(axis=0)
     # The jackknife: how far the result moves without each visitor, who may be on both sides.
     surplus = ratio(by_unit(weight * won), means) - shares * (means > 0)

@@ -115,6 +115,11 @@ def _variant_in_words(variant: Variant, goal: Goal) -> Iterator[str]:
         yield f"At this traffic, a clear answer on clicks needs {wait}.{advice}"
     elif not variant.clicks.side:
         yield f"Waiting will not help: a gain of {SMALLEST_LIFT:.0%} in clicks would show by now."
+    if (own := variant.clicks_per_page) is not None and (base := variant.control_clicks_per_page):
+        yield (
+            f"Per 100 pages of results, {_name(variant)} got {100 * own:.1f} clicks. On the same "
+            f"days, the control group got {100 * base:.1f}."
+        )
     who = ", the visitors who keep your site's own order" if is_ours(variant) else ""
     yield (
         f"This compares {pages} ({days}) with {variant.control_pages:,} pages of the control "

@@ -17,7 +17,7 @@ CODE_VERSIONS = {
     "filtered": 2,
     "tokens": tokeniser.VERSION,
     "features": 4,
-    "monitoring": 8,
+    "monitoring": 9,
     "round": _LEARNING,
     "cv": 3,
     "ad-fit": _LEARNING,
@@ -25,7 +25,7 @@ CODE_VERSIONS = {
     "model": _LEARNING,
     "scores": 1,
     "ranker": 8,
-    "report": 6,
+    "report": 7,
 }
 
 

@@ -1,6 +1,6 @@
 """What the model's order has won, as every page and command says it."""
 
-from datetime import date
+from datetime import date, timedelta
 
 from clicklens.evidence.headline import Headline
 from clicklens.evidence.wording import no_lift_yet
@@ -27,7 +27,10 @@ def live_lift(status: Status) -> Callout | None:
         return callout
     whose = f"These figures are about {_whose(headline, status.live_model)}."
     if day >= headline.day and headline.about != f"model {status.live_model}":
-        whose += f" The live model is newer: only the days after {day} can show what it wins."
+        whose += (
+            " The live model is newer. What it wins will start to show once the logs of "
+            f"{day + timedelta(1)} have been run."
+        )
     return Callout(callout.text, callout.tone, [*callout.details, whose])
 
 
@@ -35,6 +38,7 @@ def lift_facts(status: Status) -> tuple[Fact, ...]:
     if not (headline := status.headline):
         return ()
     whose = _whose(headline, status.live_model)
+    whose = "an earlier model" if whose.startswith("the earlier") else whose
     return tuple(
         Fact(
             f"{what.capitalize()}, {headline.kind}",

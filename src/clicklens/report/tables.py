@@ -51,11 +51,16 @@ class Table:
     is_folded: bool = False
     """Closed until the reader opens it: for long tables of detail."""
     is_half_width: bool = False
+    bar_range: Sequence[float] = ()
+    """Values that the bars' scale must hold, so that several tables can share one."""
 
-    def bar(self, column: int, value: Any) -> float:
-        """The size of a value, as a share of the largest in its column."""
-        sizes = [abs(row[column]) for row in self.rows if not is_missing(row[column])]
-        return 0.0 if is_missing(value) or not value else float(abs(value) / max(sizes))
+    def bar(self, column: int, value: Any) -> tuple[float, float]:
+        """The left edge and the width of a bar from zero to the value, in percent of the scale."""
+        if is_missing(value) or not value:
+            return 0, 0
+        ends = [0, *self.bar_range, *(r[column] for r in self.rows if not is_missing(r[column]))]
+        step = (max(ends) - min(ends)) / 100
+        return (min(value, 0) - min(ends)) / step, abs(value) / step
 
     def widest(self, column: int) -> int:
         """The most characters in a cell of the column."""

@@ -18,17 +18,17 @@ class _Trend:
 
 
 _BAND = "The true value is likely to lie in the band."
-_MEASURED = f"Compared with the control group. A point covers its day and earlier ones. {_BAND}"
+_MEASURED = f"A running total against the control group: a point includes earlier days. {_BAND}"
 _FORECAST = f"Estimated by reordering each day's logged pages. {_BAND}"
 _LESS_ERROR = f"Above the dashed line, the model beats a simple guess. {_BAND}"
 _RATIO = f"On the dashed line, the model predicted as many as came. {_BAND}"
 
 _MEASURED_LIFTS = {
-    "measured_lift": _Trend("Extra clicks, measured", "extra clicks", _MEASURED, 0),
+    "measured_lift": _Trend("Extra clicks so far", "extra clicks", _MEASURED, 0),
     "measured_applications_lift": _Trend(
-        "Extra applications, measured", "extra applications", _MEASURED, 0
+        "Extra applications so far", "extra applications", _MEASURED, 0
     ),
-    "measured_revenue_lift": _Trend("Extra revenue, measured", "extra revenue", _MEASURED, 0),
+    "measured_revenue_lift": _Trend("Extra revenue so far", "extra revenue", _MEASURED, 0),
 }
 _FORECAST_LIFTS = {
     "lift": _Trend("Extra clicks, forecast", "extra clicks", _FORECAST, 0),
@@ -36,7 +36,10 @@ _FORECAST_LIFTS = {
 }
 _TRAFFIC = {
     "click_rate": _Trend(
-        "Share of views that were clicked", "clicks per view", "At all positions."
+        "Share of views that were clicked",
+        "clicks per view",
+        "Of all visitors, with any control group. It also moves with the ads and the day, so its "
+        "rise or fall is not what the model won.",
     ),
     "application_rate": _Trend(
         "Applications per click", "applications per click", "Counted on the day of applying."
@@ -56,7 +59,7 @@ _ON_NEW_ADS = {
     "calibration": _Trend("Predicted and real clicks on new ads", "predicted ÷ real", _RATIO, 1),
 }
 # By a trend's level: how far a day with few clicks may stretch the axis, and what the axis covers.
-_REACH = {None: None, 0: (-0.5, 2.0), 1: (0.0, 3.0)}
+_REACH = {None: None, 0: (-1.0, 3.0), 1: (0.0, 3.0)}
 _COVERS: dict[int | None, Sequence[float]] = {0: (0.0,), 1: (0.5, 1.5)}
 
 
@@ -85,14 +88,16 @@ def _charts(history: Sequence[DatedMeasure], trends: Mapping[str, _Trend]) -> It
             series.append(Series("alert", alert_days, alert_values, style="points"))
         if trend.level is not None:
             series.append(Series("", days, [trend.level] * len(days), style="reference"))
+        reach = _REACH[trend.level]
+        is_cut = reach and any(one and one > max(reach[1], *values) for one in high)
         yield Plot(
             trend.title,
             series,
             y_label=trend.axis,
-            note=trend.note,
+            note=trend.note + (" The band goes on above the chart." if is_cut else ""),
             is_y_percent=trend.level != 1 and metric != "views",
             y_covers=_COVERS.get(trend.level, (0, 1.2 * max(values))),
-            y_reach=_REACH[trend.level],
+            y_reach=reach,
         )
 
 

@@ -3,6 +3,7 @@
 import shlex
 from abc import abstractmethod
 from datetime import date
+from pathlib import PurePath
 from typing import Annotated, Final, Literal
 
 from pydantic import Field
@@ -48,8 +49,9 @@ class FileRefused(Alert):
         if self.is_held:
             return self.error
         return (
-            f"A file could not be loaded, so its rows are missing. {self.error} Mend the file, "
-            f"remove it, or ignore it with `clicklens unload {shlex.quote(self.path)}`."
+            f"The file {PurePath(self.path).name} could not be loaded, so its rows are missing. "
+            f"Pass this on to your engineer: {self.error} Mend the file, remove it, or ignore it "
+            f"with `clicklens unload {shlex.quote(self.path)}`."
         )
 
 

@@ -78,10 +78,10 @@ class Grounds(Figures):
     def checks(self) -> Iterator[tuple[str, bool]]:
         """A sentence for each check, and whether it counts against the candidate."""
         is_low = self.gain <= self.min_gain
+        short = f"falls short: it must save over {self.min_gain:.1%} (the setting gate.min_gain)"
         yield (
             f"On the ads kept aside for tuning, it makes {less_error(self.gain)} than {ONE_RATE}. "
-            f"That {'falls short of' if is_low else 'passes'} the setting gate.min_gain "
-            f"({self.min_gain:.1%}).",
+            f"That {short if is_low else 'passes this check'}.",
             is_low and not self.rests_on_search,
         )
         if self.test_gain is not None and self.test_gain < NO_GAIN:

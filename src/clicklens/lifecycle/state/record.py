@@ -126,6 +126,16 @@ class State(Figures):
                 models.discard(decision.model)
         return models
 
+    def promotion_of(self, model: str) -> Decision | None:
+        promotions = (one for one in reversed(self.decisions) if one.action == "promoted")
+        return next((one for one in promotions if one.model == model), None)
+
+    def name_of(self, model: str) -> str:
+        """For people, who know a model by its day sooner than by its version."""
+        promotion = self.promotion_of(model)
+        day = promotion.day if promotion else None
+        return f"the model of {day} ({model})" if day else f"model {model}"
+
     def promotions_of(self, day: date) -> list[Decision]:
         """The decisions that made a model of this day live."""
         return [one for one in self.decisions if one.action == "promoted" and one.day == day]

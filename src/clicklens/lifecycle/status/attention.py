@@ -65,7 +65,10 @@ def _about_live_model(context: Context, state: State) -> Iterator[Concern]:
         return
     if state.is_promotion_paused:
         text = f"Since a rollback, model {state.live} stays live even if a new model is better."
-        yield Concern("hold", text, "To let new models go live, run `clicklens models release`.")
+        remedy = (
+            "To end this pause and let new models go live again, run `clicklens models release`."
+        )
+        yield Concern("hold", text, remedy)
     if context.artifacts.at("model", state.live).is_whole():
         yield from _about_model(context, state, state.live)
     else:
@@ -135,4 +138,6 @@ def _about_days(context: Context, status: Status) -> Iterator[Concern]:
 
 
 def _backfill(days: Sequence[date]) -> str:
-    return f"Run `clicklens backfill --start {days[0]} --end {days[-1]}`."
+    return (
+        f"To catch up on those days, run `clicklens backfill --start {days[0]} --end {days[-1]}`."
+    )

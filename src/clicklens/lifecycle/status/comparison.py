@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from clicklens.ctr.wording import less_error
+from clicklens.lifecycle.state.decisions import Decision
 from clicklens.lifecycle.state.record import State
 
 
@@ -11,10 +12,13 @@ def against_the_model_before(state: State) -> str | None:
     if not (lineage := state.lineage()):
         return None
     *earlier, live = lineage
+    if state.last_change and (replaced := state.last_change.replaced):
+        tested = _as_tested(state.promotion_of(replaced), "this one")
+        return f"The model that was rolled back {tested or 'had not been tested against this one.'}"
     if not earlier:
         return "It has no earlier model to be compared with. The next one will be compared with it."
-    before, grounds = earlier[-1], live.grounds
-    if not (grounds and (excess := grounds.search_excess or grounds.excess)):
+    before = earlier[-1]
+    if not (tested := _as_tested(live, f"the one before it, {state.name_of(str(before.model))}")):
         learned = [one.day for one in (live, before) if one.day]
         day = max(learned) + timedelta(1) if learned else "a later day"
         if any(one.model == live.model and one.action == "refused" for one in state.decisions):
@@ -26,9 +30,19 @@ def against_the_model_before(state: State) -> str | None:
             f"With the logs of {day} loaded, `clicklens models compare {live.model} "
             f"{before.model}` will say."
         )
-    verdict = {-1: "better than", 0: "about as good as", 1: "slightly worse than"}[excess.side]
+    return (
+        f"It {tested} A day's report gives another figure, as it compares the model with a simple "
+        "guess."
+    )
+
+
+def _as_tested(promotion: Decision | None, other: str) -> str | None:
+    grounds = promotion.grounds if promotion else None
+    if not (grounds and (excess := grounds.search_excess or grounds.excess)):
+        return None
+    verdict = {-1: "better than", 0: "about as well as", 1: "slightly worse than"}[excess.side]
     doubt = "" if excess.side else ", which could be chance"
     return (
-        f"It is {verdict} the model before it ({before.model}). In a test on clicks that neither "
-        f"had seen, it made {less_error(-excess.value)}{doubt}."
+        f"tested {verdict} {other}. On the same clicks, which neither had seen, it made "
+        f"{less_error(-excess.value)}{doubt}."
     )

@@ -81,7 +81,8 @@ def _subtitle(night: Night, funnel: Funnel, intake: Intake) -> str:
     left_out = f" Left out of training: {spans(night.excluded)}." if night.excluded else ""
     return (
         f"From {count(len(intake.days), 'day')} of logs, with {count(funnel.views, 'view')} of "
-        f"ads and {count(funnel.clicks, 'click')}.{left_out}"
+        f"ads and {count(funnel.clicks, 'click')}.{left_out} This report is a record of its day, "
+        "and is never updated. The front page has the newest figures and alerts."
     )
 
 
@@ -89,9 +90,8 @@ def _lift_section(headline: Headline | None, night: Night) -> PageSection:
     won = lift_callout(headline, night.day)
     if headline and headline.kind:
         new = " They do not include the model that this run trained." if night.model else ""
-        won = replace(
-            won, details=[*won.details, f"These figures are about {headline.about}.{new}"]
-        )
+        about = f"These figures are about {headline.about}.{new}"
+        won = replace(won, details=[*won.details, about, "The front page has the newest figures."])
     return PageSection("What had been won by this day", [won])
 
 
@@ -100,8 +100,8 @@ def _position_section(summary: ModelSummary, funnel: Funnel) -> Iterator[PageSec
         rates = (
             f"Over all positions, {funnel.clicks / funnel.views:.1%} of the views were clicked. "
             f"At the top position, the average ad would get {summary.overall_rate:.1%}, because "
-            "people often do not look further down. In the scores, ctr is always the rate at "
-            "the top position, so that ads can be compared fairly."
+            "people often do not look further down. An ad's published score, named ctr for "
+            "click-through rate, is always its rate at the top, so that ads can be compared fairly."
         )
         seen = summary.position.seen
         curve = Series("", range(1, len(seen) + 1), seen, style="bars")

@@ -54,8 +54,8 @@ def data_section(funnel: Funnel, rules: Mapping[str, int], intake: Intake) -> Pa
 def _funnel(funnel: Funnel, rules: Mapping[str, int]) -> Table:
     steps = {
         "Shown on these days": funnel.jobs_seen,
-        f"Dropped: fewer than {count(rules['min_views'], 'view')}": funnel.dropped_few_views,
-        f"Dropped: fewer than {count(rules['min_clicks'], 'click')}": funnel.dropped_few_clicks,
+        _dropped(rules["min_views"], "view"): funnel.dropped_few_views,
+        _dropped(rules["min_clicks"], "click"): funnel.dropped_few_clicks,
         "Kept for training": funnel.jobs_kept,
         "Still open, and so scored": funnel.jobs_active,
     }
@@ -64,6 +64,10 @@ def _funnel(funnel: Funnel, rules: Mapping[str, int]) -> Table:
     rows = [[step, jobs] for step, jobs in steps.items()]
     columns = [Column("Step"), Column("Jobs", ",", has_bars=True)]
     return Table("Funnel", columns, rows, note)
+
+
+def _dropped(least: int, event: str) -> str:
+    return f"Dropped: fewer than {least:,} {event}s" if least > 1 else f"Dropped: never {event}ed"
 
 
 def _accounts(intake: Intake) -> Table:

@@ -127,14 +127,15 @@ class Effects:
         posted = np.where(is_dated_by_views, first_seen, posted)
         ages = self._record.first_day + np.arange(self._record.by_day.views.shape[1])
         ages = ages - posted[:, None]
-        factors = dict(zip(map(int, by_age.values), by_age.factors, strict=True))
-        old = max(age for age in factors if age <= _OLD_DAYS)
-        labels = {0: "The ad is less than a day old", old: f"The ad is {count(old, 'day')} old"}
-        for age, is_counted in {0: ages <= 0, old: ages >= old}.items():
-            rows = np.flatnonzero(self._record.by_day.views.multiply(is_counted).sum(axis=1))
-            if len(rows) >= _FEWEST_JOBS:
+        factors = np.interp(np.nan_to_num(ages), list(map(int, by_age.values)), by_age.factors)
+        old = max(age for age in map(int, by_age.values) if age <= _OLD_DAYS)
+        kinds = {"less than a day old": ages <= 0, f"{count(old, 'day')} old or older": ages >= old}
+        for age, is_counted in kinds.items():
+            views = self._record.by_day.views.multiply(is_counted)
+            if len(rows := np.flatnonzero(views.sum(axis=1))) >= _FEWEST_JOBS:
+                change = float(views.multiply(factors).sum() / views.sum()) - 1
                 error = self._error(rows, self._record.by_day.clicks.multiply(is_counted).sum())
-                yield Effect(labels[age], factors[age] - 1, len(rows), error)
+                yield Effect(f"The ad is {age}", change, len(rows), error)
 
     def _of_category(self, group: Category) -> Iterator[Effect]:
         part, held = self._parts[group.name], group.entries(self._jobs).matrix().tocsc()

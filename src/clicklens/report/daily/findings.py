@@ -1,7 +1,7 @@
 """What makes an ad get clicked on this board, and what makes people apply."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,12 +31,13 @@ _PARTS = {
     EMPLOYER: "the employer",
     QUERY: "what was searched for",
 }
-_COLUMNS = [
-    Column("When"),
-    Column("Clicks", "+.0%", has_bars=True),
-    Column("Ads", ","),
-    Column("Evidence"),
-]
+_FIT_ADVICE = "To fit more searches, name the job in the title with the words that people type."
+_WORD_ADVICE = (
+    "A word may only mark a kind of job that people like or dislike. Add a word to an ad only if "
+    "it is true of the job."
+)
+_CHANGE = Column("Clicks", "+.0%", has_bars=True)
+_COLUMNS = [Column("When"), _CHANGE, Column("Ads", ","), Column("Evidence")]
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class Findings:
                 for one in _surest(clear, sign, _NAMED)
             ]
             details += [f"{how} when: {'; '.join(named)}."] if named else []
+        details += [_FIT_ADVICE] if _PARTS[FIT] in list(self.parts)[:_NAMED] else []
         most = listed(list(self.parts)[:_NAMED])
         return Callout(f"What matters most for a click here: {most}.", "neutral", details)
 
@@ -76,7 +78,7 @@ def findings_sections(
     blocks: list[Block] = [*_importance("What matters most for a click", findings.parts)]
     tables = [
         *_tables("What", "s", findings.properties),
-        *_tables("Words that", "", findings.words),
+        *_tables("Words that", "", findings.words, _WORD_ADVICE),
     ]
     if tables:
         introduction = (
@@ -89,11 +91,25 @@ def findings_sections(
     if search:
         blocks += [*_age_curve(search.by_age), *_contexts(search.by_context)]
     if blocks:
-        yield PageSection("What makes an ad get clicked", blocks)
+        yield PageSection("What makes an ad get clicked", _on_one_scale(blocks))
     if search and search.applications:
         parts = _notable(search.applications.spreads)
         if found := [*_importance("What matters most for applying, after a click", parts)]:
             yield PageSection("What makes people apply", found)
+
+
+def _on_one_scale(blocks: Sequence[Block]) -> list[Block]:
+    """Equal changes in clicks get equal bars, whichever table they are in."""
+    tables = {
+        at: one
+        for at, one in enumerate(blocks)
+        if isinstance(one, Table) and _CHANGE in one.columns
+    }
+    changes = [row[1] for table in tables.values() for row in table.rows]
+    return [
+        replace(tables[at], bar_range=changes) if at in tables else one
+        for at, one in enumerate(blocks)
+    ]
 
 
 def number_curves(model: AdModel) -> Iterator[Plot]:
@@ -133,11 +149,19 @@ def _importance(title: str, parts: Mapping[str, float]) -> Iterator[Table]:
         yield Table(title, [Column("What"), Column("Importance", ".0f", has_bars=True)], rows, note)
 
 
-def _tables(subject: str, ending: str, effects: Sequence[Effect]) -> Iterator[Table]:
+def _tables(
+    subject: str, ending: str, effects: Sequence[Effect], note: str = ""
+) -> Iterator[Table]:
     for verb, sign in (("raise", 1), ("lower", -1)):
         rows = [[e.label, e.change, e.jobs, e.evidence] for e in _surest(effects, sign, _SHOWN)]
         if rows:
-            yield Table(f"{subject} {verb}{ending} clicks", _COLUMNS, rows, is_half_width=True)
+            yield Table(
+                f"{subject} {verb}{ending} clicks",
+                _COLUMNS,
+                rows,
+                note if sign > 0 else "",
+                is_half_width=True,
+            )
 
 
 def _surest(effects: Sequence[Effect], sign: int, most: int) -> list[Effect]:
@@ -145,7 +169,7 @@ def _surest(effects: Sequence[Effect], sign: int, most: int) -> list[Effect]:
     side = [one for one in effects if sign * one.change >= _SMALLEST_CHANGE]
     side.sort(key=lambda one: (not one.is_clear, one.error - one.size))
     chosen = [one for at, one in enumerate(side[:most]) if one.is_clear or at < _NAMED]
-    return sorted(chosen, key=lambda one: (not one.is_clear, -one.size))
+    return sorted(chosen, key=lambda one: (not one.is_clear, one.evidence != "strong", -one.size))
 
 
 def _age_curve(by_age: Relative | None) -> Iterator[Plot]:
@@ -166,6 +190,6 @@ def _contexts(by_context: Sequence[Relative]) -> Iterator[Table]:
         changes, name = np.subtract(context.factors, 1), spoken(context.name)
         if np.abs(changes).max() >= _NOTABLE_CONTEXT:
             rows = [[v or "(none)", c] for v, c in zip(context.values, changes, strict=True)]
-            columns = [Column(name.capitalize()), _COLUMNS[1]]
+            columns = [Column(name.capitalize()), _CHANGE]
             note = "Compared with the average search."
             yield Table(f"Clicks by the search's {name}", columns, rows, note, is_half_width=True)

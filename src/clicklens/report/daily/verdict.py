@@ -15,12 +15,15 @@ from clicklens.report.nights import outcome_and_reason
 from clicklens.report.page import Callout, Tone
 from clicklens.report.wording import count
 
-_PATTERNS = "The findings are patterns, not promises: editing an ad may change its clicks less."
+_PATTERNS = "The findings are patterns, not promises: editing an ad may gain less than is shown."
 
 
 def trust(model: str, cv: CrossValidation, search: ForwardValidation | None) -> Callout:
     """Of the findings of this model."""
-    details = [f"They come from model {model}. {quality(cv)}"]
+    details = [
+        f"They come from model {model}. {quality(cv)} Each model is tested on other ads, so to "
+        "see whether it beats the one before it, use the front page."
+    ]
     helps_searches = search is not None and search.gain_low > 0
     if search:
         how = "clearly better" if helps_searches else "not clearly better"
@@ -37,7 +40,7 @@ def trust(model: str, cv: CrossValidation, search: ForwardValidation | None) -> 
             "Rely on the findings about what ads say, but not yet on those about searches or age."
         )
     else:
-        text, tone = "You can rely on these findings, except where the evidence is weak.", "good"
+        text, tone = "You can rely on these findings, above all on those marked strong.", "good"
     return Callout(text, tone, [*details, _PATTERNS])
 
 

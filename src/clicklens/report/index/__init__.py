@@ -36,6 +36,9 @@ from clicklens.store.artifacts import digest
 
 __all__ = ["DAILY_KIND", "PCA_KIND", "RECSYS_KIND", "refresh_index", "write_index"]
 
+_SIMULATED = Callout("This board is simulated: its data is made up, and no visitor is real.")
+_DAYS_SHOWN = "The charts show only the days that had a nightly run, not every day of logs."
+
 
 def refresh_index(context: Context) -> None:
     """Bring the page, and the other files that derive from the record of state, up to date.
@@ -83,11 +86,12 @@ def front_page(context: Context) -> Page:
     sections = [
         *answers(state, status, history),
         *report_section(context, state),
-        *([PageSection("Day by day", trends)] if trends else []),
+        *([PageSection("Day by day", [_DAYS_SHOWN, *trends])] if trends else []),
         *nights_section(context, state, status),
         *others,
     ]
-    return Page(title, subtitle, [], [], sections, context.workspace.root)
+    verdict = [_SIMULATED] if status.is_simulated else []
+    return Page(title, subtitle, verdict, [], sections, context.workspace.root)
 
 
 def _images(charts: Iterable[Chart], folder: Path) -> dict[Chart, bytes]:

@@ -12,7 +12,8 @@ from clicklens.report.wording import count, needing_attention
 
 
 def answers(state: State, status: Status, history: Sequence[DatedMeasure]) -> Iterator[PageSection]:
-    yield PageSection("Is it working?", [_live_model(status), *against_last_week(state, history)])
+    live = _live_model(state, status)
+    yield PageSection("Is it working?", [live, *against_last_week(state, history)])
     if lift := live_lift(status):
         tiles: list[Block] = [facts] if (facts := lift_facts(status)) else []
         yield PageSection("What has it won?", [*tiles, lift])
@@ -31,20 +32,20 @@ def scores_in_words(status: Status) -> str:
     return (
         f"Its predicted click rates (scores) are published for {jobs}. They were made from the "
         f"logs up to {status.scores_day}{refreshed}."
-    ) + " These logs are simulated, so their age does not matter." * status.is_simulated
+    )
 
 
-def _live_model(status: Status) -> Callout:
+def _live_model(state: State, status: Status) -> Callout:
     if status.live_model is None:
         return Callout("No model is live.", details=["To train one, run `clicklens run`."])
-    text = f"Model {status.live_model} is live."
+    text = f"The model of {status.live_model_day} ({status.live_model}) is live."
     if status.attention:
         text = f"{text[:-1]}, but {needing_attention(len(status.attention))}"
-    went = "went live"
+    went = "It went live"
     if status.rolled_back_from:
-        went = f"a rollback restored it in place of model {status.rolled_back_from}"
+        went = f"A rollback restored it in place of {state.name_of(status.rolled_back_from)}"
     details = [
-        f"It learned from the logs up to {status.live_model_day}, and {went} on "
+        f"It learned from the logs up to {status.live_model_day}. {went} on "
         f"{status.live_since:%Y-%m-%d at %H:%M} UTC.",
         *filter(None, [status.comparison]),
         scores_in_words(status),

@@ -63,13 +63,13 @@ def nights_section(context: Context, state: State, status: Status) -> Iterator[P
         for version, report in reports.items()
         if version not in linked
     ]
-    alerts = [[alert.day, alert.message] for alert in reversed(status.alerts)]
+    alerts = [[alert.dated_message] for alert in reversed(status.alerts)]
     written = [Column("Report of"), Column("Written (UTC)")]
     tables = [
         table("The latest runs", nights[:_RECENT_NIGHTS], is_folded=False),
         table("Earlier runs", nights[_RECENT_NIGHTS:]),
         table("Trial runs, which published nothing", trials),
-        Table("All recent alerts", [Column("Day"), Column("Alert")], alerts, is_folded=True),
+        Table("All recent alerts", [Column("Alert")], alerts, is_folded=True),
         Table("Reports of days that were run again", written, replaced, is_folded=True),
     ]
     blocks: list[Block] = [*_days(status), *(one for one in tables if one.rows)]

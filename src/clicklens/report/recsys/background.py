@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from clicklens.recsys.metrics import NDCG_AT_10
 from clicklens.recsys.results import LEVEL
 from clicklens.report.charts import Plot, Series
 from clicklens.report.page import Block, PageSection
@@ -24,7 +25,9 @@ def sections(results: Results) -> Iterator[PageSection]:
         yield _cold_users(results)
     if plots := list(_convergence(results)):
         yield PageSection("Convergence", plots)
-    yield PageSection("Models", [_models(results), *_trials(results)])
+    names = [[name, model.fit.summary] for name, model in results.models.items()]
+    full_names = Table("Full names", [Column("Model"), Column("What it is")], names)
+    yield PageSection("Models", [full_names, _models(results), *_trials(results)])
     yield PageSection("Protocol", [*_protocol(results), results_table(results, "All results")])
 
 
@@ -72,8 +75,9 @@ def _models(results: Results) -> Table:
 
 
 def _trials(results: Results) -> Iterator[Table]:
+    goals = {metric.key: results.label(metric) for metric in (NDCG_AT_10, *results.study.metrics)}
     rows = [
-        [name, _listed(trial.settings), trial.goal.replace("_", " "), trial.value]
+        [name, _listed(trial.settings), goals.get(trial.goal, trial.goal), trial.value]
         for name, model in results.models.items()
         for trial in model.fit.trials
     ]
@@ -97,11 +101,12 @@ def _protocol(results: Results) -> Iterator[Block]:
         if tuning.trials is None
         else f"Each model could take {count(tuning.trials, 'trial')}."
     )
+    cold = f" The ranking includes {count(split.cold_items, f'tested {item}')} with no {rating}"
     yield (
         "Precision divides the hits by the length of the list, and recall by the relevant "
-        f"{item}s. Tied scores get their expected value over all orders. The ranking includes "
-        f"{count(split.cold_items, f'tested {item}')} with no {rating} to learn from."
-    )
+        f"{item}s. Tied scores get their expected value over all orders. The list score is 100 "
+        f"times the NDCG at {results.short}."
+    ) + (f"{cold} to learn from." if split.cold_items else "")
     repeats = " Figures are means over the repeats; counts and curves are the first's."
     yield (
         f"Intervals are the middle {LEVEL:.0%} of {results.study.resamples:,} bootstrap "

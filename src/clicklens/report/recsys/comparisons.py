@@ -18,6 +18,7 @@ _CANDIDATES = {
     "tested": "Ranked: the user's test {0.item}s only.",
     "listed": "Ranked: the user's test {0.item}s and listed candidates.",
 }
+_VERDICTS = {True: "a real gap", False: "may be luck"}
 _ESTIMATE = [Column("Value", "z.4f"), Column("Low", "z.4f"), Column("High", "z.4f")]
 
 
@@ -64,7 +65,9 @@ def sections(results: Results) -> Iterator[PageSection]:
         yield _section(
             "Paired tests",
             "Each difference is taken user by user, so it can be sure even where two intervals "
-            "above overlap. p is corrected, by Holm's method, for all pairs of models.",
+            "above overlap. “From” and “To” are the 95% interval of one pair alone. Among many "
+            "pairs, a few intervals leave out 0 by luck, so p and the verdict allow for the number "
+            "of pairs (Holm's method).",
             _tests(results, "The best model against the next", results.headline, among=2),
             _tests(
                 results,
@@ -181,12 +184,15 @@ def _tests(
 ) -> Table:
     """Every pair of the best so many models on each metric."""
     rows = [
-        [results.label(metric), a, b, d.value, d.low, d.high, d.p, "yes" if d.is_sure else "no"]
+        [results.label(metric), a, b, d.value, d.low, d.high, d.p, _VERDICTS[d.is_sure]]
         for metric in metrics
         if not results.is_blind(metric)
         for a, b in itertools.combinations(list(results.on(metric))[:among], 2)
         if (d := results.difference(metric, a, b))
     ]
     names = [Column("Metric"), Column("Model"), Column("Against")]
-    figures = [Column("Difference", "+z.4f"), *_ESTIMATE[1:], Column("p", ".4f")]
-    return Table(title, [*names, *figures, Column("Sure")], rows, is_folded=len(rows) > 10)
+    figures = [
+        *(Column(name, "+z.4f") for name in ("Difference", "From", "To")),
+        Column("p", ".4f"),
+    ]
+    return Table(title, [*names, *figures, Column("Verdict")], rows, is_folded=len(rows) > 10)

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from scipy.special import ndtri
 
 from clicklens.recsys.forward import FEW_CLICKS, OURS
-from clicklens.recsys.metrics import NDCG_AT_10
-from clicklens.recsys.recommendation import break_tie
 from clicklens.recsys.results import LEVEL, Forward, ForwardFigure
 from clicklens.report.page import Callout, PageSection
 from clicklens.report.recsys.answer import Answer, popularity_alone
@@ -32,13 +30,10 @@ def answer(results: Results, forward: Forward) -> Answer:
     ranges = {one.model: _our_lead(one, len(figures) - 1) for one in figures}
     leads = {name: (low > 0) - (high < 0) for name, (low, high) in ranges.items() if name != OURS}
     if better := [name for name, lead in leads.items() if lead < 0]:
-        pick = break_tie(results.study, NDCG_AT_10, better)
-        best, name = pick.model, results.introduce(pick.model)
+        best, name = better[0], results.introduce(better[0])
         details = [f"It clearly beats {_OUR_LISTS}. They held {found[OURS]:.1%}."]
-        if pick.tied:
-            basis = "clicks that were set aside for tuning" if pick.is_by_validation else "the test"
-            others = count(len(pick.tied), "other model")
-            details.append(f"So did {others}. This one did best on {basis}.")
+        if others := len(better) - 1:
+            details.append(f"So did {count(others, 'other model')}. This one scored highest.")
     else:
         best, name, tied = OURS, _OUR_LISTS, sum(lead == 0 for lead in leads.values())
         details = [
@@ -73,7 +68,7 @@ def answer(results: Results, forward: Forward) -> Answer:
             Column("Verdict"),
         ],
         rows,
-        "The verdict compares each model with the board's own lists, by the list score (NDCG), "
+        "The verdict compares each model with the board's own lists, by the list score, "
         "from 0 to 100. It is higher for more clicked jobs, and for those nearer the top.",
     )
     return Answer(Callout(text, "good" if is_ahead else "neutral", details), table)
@@ -115,6 +110,6 @@ def sections(forward: Forward | None) -> Iterator[PageSection]:
             f"Every model learned from the days before {forward.first_day}, and chose among the "
             f"{forward.open_jobs:,} jobs that were open then or posted on that day. A hit is a "
             "later click on a job that the user had not clicked before. The other sections rank "
-            "all the clicked jobs, closed ones too."
+            "all the clicked jobs, closed ones too. The list score above is 100 times the NDCG."
         )
         yield PageSection("Over open jobs", [method, _by_group(forward)])

@@ -98,8 +98,9 @@ class Results:
         return f"{short_label(metric)} over {metric.candidates} {self.words.item}s{relevant}"
 
     def explain(self, model: str) -> str:
-        """What the model's name stands for."""
-        return MODELS[model].summary if model in MODELS else self.models[model].fit.summary
+        """What the model does. A summary of the form "full name, which does" loses the name."""
+        summary = MODELS[model].summary if model in MODELS else self.models[model].fit.summary
+        return summary.split(", which ", 1)[-1]
 
     def introduce(self, model: str) -> str:
         return f"{model} ({self.explain(model)})"
