@@ -59,7 +59,10 @@ def test_the_interval_holds_the_truth_though_users_return_and_differ(lift):
 def test_a_change_of_share_is_neither_a_lift_nor_a_fault():
     rows = visits(users=20_000, share=[0.9, 0.9, 0.1, 0.1], rate=[0.2, 0.2, 0.6, 0.6])
     found = compared(rows)
-    assert found.headline.clicks.lift == pytest.approx(0, abs=0.05)
+    arm = found.headline
+    assert arm.clicks.lift == pytest.approx(0, abs=0.05)
+    assert arm.control_clicks_per_page == pytest.approx(0.4, abs=0.02)
+    assert arm.clicks_per_page / arm.control_clicks_per_page == pytest.approx(1 + arm.clicks.lift)
     assert found.intended_share is None
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from clicklens.report.charts import Comparison, Plot, PointRange, Series
 from clicklens.report.drawing import draw
+from clicklens.report.tables import Column, Table
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -44,3 +45,9 @@ def test_threads_draw_the_same_bytes():
     chart = Plot("T", [Series("a", [1, 2], [3, 4])])
     with ThreadPoolExecutor(3) as pool:
         assert len(set(pool.map(draw, [chart] * 3))) == 1
+
+
+def test_bars_start_at_zero_and_can_share_a_scale():
+    table = Table("", [Column("", has_bars=True)], [[-0.1], [0.1]], bar_range=[0.3])
+    assert table.bar(0, -0.1) == pytest.approx((0, 25))
+    assert table.bar(0, 0.1) == pytest.approx((25, 25))

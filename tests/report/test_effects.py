@@ -11,6 +11,8 @@ from clicklens.ctr.simulator import Scenario, simulate
 from clicklens.report.daily.findings import Findings
 from clicklens.settings.loading import load_settings
 
+IDLE_WORDS = [f"{first}o{last}" for first in "bdfgkl" for last in "mnprtvz"]
+
 
 @pytest.fixture(scope="module")
 def planted():
@@ -19,7 +21,9 @@ def planted():
     rng = np.random.default_rng(0)
     words = rng.choice(["super", "awful", "usual", "plain", "other"], len(board.jobs))
     shouts = rng.integers(2, size=len(words))
-    titles = pa.array([f"a {word} job{'!' * n}" for word, n in zip(words, shouts, strict=True)])
+    idle = rng.choice(IDLE_WORDS, len(words))
+    parts = zip(words, idle, shouts, strict=True)
+    titles = pa.array([f"a {word} {other} job{'!' * n}" for word, other, n in parts])
     jobs = board.jobs.set_column(board.jobs.column_names.index("title"), "title", titles)
     lift = np.select([words == "super", words == "awful"], [2.0, 0.5], 1.0) * 1.5**shouts
     exposures = board.exposures.to_pandas()
@@ -43,6 +47,13 @@ def test_planted_effects_come_out_on_top_with_their_signs(planted):
     callout = found.callout()
     assert callout.text.startswith("What matters most for a click here: the ad's wording")
     assert "“super” (+" in callout.details[0] and "“awful” (-" in callout.details[1]
+
+
+def test_words_without_an_effect_are_not_called_strong(planted):
+    model, window, _ = planted
+    labels = {f"The title has “{word}”" for word in IDLE_WORDS}
+    marks = [e.evidence for e in Findings.of(model, None, window).words if e.label in labels]
+    assert len(marks) > 10 and "strong" not in marks and marks.count("fair") <= 2
 
 
 def test_the_same_effect_is_less_sure_in_fewer_ads(planted):

@@ -94,7 +94,11 @@ def results_table(results: Results, title: str, *, cold: bool = False) -> Table:
         for metric in results.study.metrics
         for row in results.on(metric, cold=cold).values()
     ]
-    note = "The spread is the standard deviation between repeated splits."
+    note = (
+        "This table is for programs. “ndcg, all, 10” means NDCG over all items, in a list of "
+        f"k = 10. Low and High are the {LEVEL:.0%} interval. The spread is the standard deviation "
+        "between repeated splits."
+    )
     return Table(
         title, [Column("Model"), *protocol, *_ESTIMATE, *counts], rows, note, is_folded=True
     )
