@@ -209,7 +209,8 @@ def _weights(visits: Visits, side: Ints) -> Floats:
     day = visits.day - visits.day.min()
     pages = np.bincount(2 * day + side, visits.pages).reshape(-1, 2)
     day_weights = ratio(pages.prod(axis=1), pages.sum(axis=1))
-    return ratio(day_weights[:, None] / day_weights.sum(), pages)[day, side]
+    weights: Floats = ratio(day_weights[:, None] / day_weights.sum(), pages)[day, side]
+    return weights
 
 
 def _log_ratio(visits: Visits, side: Ints, won: Floats) -> Estimate | None:

@@ -7,7 +7,7 @@ from clicklens.recsys.results import LEVEL
 from clicklens.report.charts import Plot, Series
 from clicklens.report.page import Block, PageSection
 from clicklens.report.recsys.comparisons import headline_table, results_table
-from clicklens.report.recsys.results import Results
+from clicklens.report.recsys.results import Results, short_label
 from clicklens.report.tables import Column, Table
 from clicklens.report.wording import count
 
@@ -75,7 +75,7 @@ def _models(results: Results) -> Table:
 
 
 def _trials(results: Results) -> Iterator[Table]:
-    goals = {metric.key: results.label(metric) for metric in (NDCG_AT_10, *results.study.metrics)}
+    goals = {metric.key: short_label(metric) for metric in (NDCG_AT_10, *results.study.metrics)}
     rows = [
         [name, _listed(trial.settings), goals.get(trial.goal, trial.goal), trial.value]
         for name, model in results.models.items()
