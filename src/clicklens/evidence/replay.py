@@ -56,7 +56,8 @@ class Forecast:
     applications: Lift | None
     """None if too few pages have an application."""
     stop: float
-    """The chance that a user leaves after a click."""
+    least_stop: float
+    """The chance that a user leaves after a click, and the least that it may well be."""
     clipped: int
     """How many clicks would have counted for more than `LARGEST_RATIO`."""
 
@@ -104,6 +105,7 @@ def forecast(
         lift_if_enough(clicks.bid),
         lift_if_enough(1.0 * clicks.is_applied),
         stopping.stop,
+        stopping.least_stop,
         int((by_position >= LARGEST_RATIO).sum()),
     )
 

@@ -71,6 +71,11 @@ class Stopping:
     def stop(self) -> float:
         return float(_STOP[self.likeliest])
 
+    @property
+    def least_stop(self) -> float:
+        """The lower end of a 95% interval for `stop`."""
+        return float(_STOP[self.likelihood.cumsum().searchsorted(0.025)])
+
     def draw(self, count: int, random: np.random.Generator) -> Ints:
         return random.choice(len(self.likelihood), count, p=self.likelihood)
 

@@ -37,7 +37,8 @@ def replay_in_words(replay: Replay) -> list[str]:
         *(f"It {other}." for other in others),
         *_too_few_applications(replay, replay.goal),
         f"This is an estimate, not a measurement. It comes from reordering the ads on "
-        f"{replay.pages:,} logged pages of results ({_span(sorted(replay.models))}).",
+        f"{replay.pages:,} logged pages of results ({_span(sorted(replay.models))}). "
+        "A launch also chooses among candidates that were not shown, so it can win more.",
         *replay.notes,
     ]
 

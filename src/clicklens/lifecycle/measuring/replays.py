@@ -157,7 +157,7 @@ def _why_not(pages: Pages, rows: pa.Table, position: PositionSettings) -> str | 
 
 
 def _notes(found: Forecast, effects: PositionEffects) -> Iterator[str]:
-    if found.stop >= _NOTABLE_STOPPING:
+    if found.least_stop >= _NOTABLE_STOPPING:
         yield f"About {found.stop:.0%} of users leave a page after a click. That is allowed for."
     if found.clipped:
         yield (
