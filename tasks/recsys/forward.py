@@ -65,8 +65,7 @@ def judge_lists(
 
     def write(folder: Path) -> None:
         ours = _with_new_jobs(context, open_ranker(context, trained).lists, posted)
-        parts = [one.ads.names["job_id"].take(one.rows) for one in ours.open_ads.selections]
-        open_ids = pa.chunked_array([ids for part in parts for ids in part.chunks], pa.string())
+        open_ids = ours.open_ads.job_ids(ours.given)
         clicks = NextClicks.of(split.load(), open_ids, length, split.seed)
         forward = Forward(first_day=day, length=length, open_jobs=len(open_ids))
         if len(clicks.users):

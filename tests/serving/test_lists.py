@@ -114,6 +114,10 @@ def test_given_ads_are_listed_once_and_closed_ones_never(five_days, ranker):
     for other in given[2:5]:
         listed = ids(ranker, jobs=[*given[:2], other, given[5]], top=EVERY)
         assert first not in listed and "rival" in listed
+        chosen_from = ranker.lists.open_ads.job_ids(
+            ranker.rate([*given[:2], other, given[5]], print)
+        )
+        assert set(listed) <= set(chosen_from.to_pylist()) and first not in chosen_from.to_pylist()
         assert sum(one.startswith("cook") for one in listed) == 1
 
 

@@ -15,6 +15,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from clicklens.ctr.arrays import Floats, Ints
@@ -39,9 +40,13 @@ class OpenAds:
     index: AdIndex
     rules: RankingSettings
 
-    @cached_property
-    def selections(self) -> list[Selection]:
-        return self.index.open_ads()
+    def job_ids(self, given: RatedAds | None) -> pa.ChunkedArray:
+        """Of all the ads that a list chooses from."""
+        parts = [
+            pool.ads.names["job_id"].take(np.setdiff1d(pool.rows, hidden))
+            for pool, hidden in self._pools_with(given)
+        ]
+        return pa.chunked_array([ids for part in parts for ids in part.chunks], pa.string())
 
     def lists_for(self, search: Search, applied: Sequence[Ints]) -> Iterator["JobList"]:
         """User n has view n of `search.past`, and `applied[n]` of `AdKeys.identities`.
@@ -83,14 +88,20 @@ class OpenAds:
         return [(pool, hidden.get(id(pool.ads), _NONE)) for pool in pools if len(pool.rows)]
 
     @cached_property
+    def _selections(self) -> list[Selection]:
+        return self.index.open_ads()
+
+    @cached_property
     def _all_bid(self) -> bool:
-        return all(one.ads.bid[one.rows].all() for one in self.selections)
+        return all(one.ads.bid[one.rows].all() for one in self._selections)
 
     @cached_property
     def _pools(self) -> dict[bool, list[Pool]]:
         """By `Pool.all_bid`. A pool costs nothing until it is used."""
         return {
-            all_bid: [Pool(self.index, self.rules, o.ads, o.rows, all_bid) for o in self.selections]
+            all_bid: [
+                Pool(self.index, self.rules, o.ads, o.rows, all_bid) for o in self._selections
+            ]
             for all_bid in (False, True)
         }
 
