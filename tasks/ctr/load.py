@@ -30,6 +30,8 @@ def ingest_logs(
     if loaded := summary.loaded:
         rows = sum(file.loaded for file in loaded)
         note(f"Loaded {rows:,} rows from {len(loaded):,} file{'s' * (len(loaded) > 1)}.")
+    if summary.read_again:
+        note(f"{summary.read_again:,} of them were read again, because the settings have changed.")
     refused = summary.newly_refused
     for warning in [*summary.warnings, *(m for m in summary.refused if m not in refused)]:
         warn(warning)

@@ -246,7 +246,7 @@ def test_daily_from_the_ui_shows_its_report(ui, served):
 
     assert run["state_name"] == "Completed", run["state"]["message"]
     ui.open_artifact("report")
-    ui.expect_text("does not promote")
+    ui.expect_text("puts no model live")
     assert ui.page.get_by_role("table").filter(has_text="KL").count() > 0
     charts = ui.page.locator("img[src^='data:']")
     assert charts.count() > 0

@@ -121,7 +121,7 @@ def test_it_ranks_implicit_feedback_or_steps_aside(fit, model, split, dataset_of
         split, dataset=dataset_of(ratings.users, ratings.items, ratings.stars, value="count")
     )
     if model.goal == "rmse":
-        with pytest.raises(UnsuitableDataError, match="implicit feedback"):
+        with pytest.raises(UnsuitableDataError, match="needs ratings"):
             fit(clicks)
     else:
         on_ratings = figure(model, clicks.test, NDCG_AT_10)

@@ -43,7 +43,8 @@ def missing_column_error(kind: TableKind, missing: Sequence[str], raw: RawTable)
     found = ", ".join(repr(name[:40]) for name in raw.header[:30])
     return UnreadableFile(
         f"{cause}. Its columns are {found}. "
-        f"Name the right one in clicklens.yaml, as in columns.{missing[0]}: HEADER."
+        f"Name the right one under columns in clicklens.yaml, or with "
+        f"--set columns.{missing[0]}=HEADER."
     )
 
 

@@ -95,9 +95,9 @@ def results_table(results: Results, title: str, *, cold: bool = False) -> Table:
         for row in results.on(metric, cold=cold).values()
     ]
     note = (
-        "This table is for programs. “ndcg, all, 10” means NDCG over all items, in a list of "
-        f"k = 10. Low and High are the {LEVEL:.0%} interval. The spread is the standard deviation "
-        "between repeated splits."
+        "This table is for programs. “ndcg, all, 10” means NDCG over the whole catalogue, in a "
+        f"list of 10. Low and High are the {LEVEL:.0%} interval. The spread is the standard "
+        "deviation between repeated splits."
     )
     return Table(
         title, [Column("Model"), *protocol, *_ESTIMATE, *counts], rows, note, is_folded=True

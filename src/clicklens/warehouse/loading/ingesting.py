@@ -96,8 +96,6 @@ def ingest(
         delivery.confirm({each.path for each in arrivals if each.status in ("refused", "growing")})
         expire_events(context)
         after = Warehouse.open(context)
-        if outdated:
-            notes.append(f"The settings have changed, so {len(outdated):,} files were read again.")
         notes = [*delivery.warnings, *notes, *_warnings(after, days)]
         held = held_files(after.catalog, settings.ignore)
         return IngestSummary.of(arrivals, before, after.catalog, held, notes)

@@ -45,6 +45,8 @@ class IngestSummary:
     notes: list[str]
     applications: dict[str, int]
     """What became of the applications of each day on which that has changed."""
+    read_again: int
+    """How many of the files were loaded before, and have been parsed anew."""
 
     @classmethod
     def of(
@@ -88,7 +90,8 @@ class IngestSummary:
                 "(`applications.window_days`). They will count if their click is loaded later."
             )
             notes = [*notes, warning]
-        return cls(files, days, totals, +replaced, notes, applications)
+        read_again = sum(one.is_read_again and one.status == "loaded" for one in arrivals)
+        return cls(files, days, totals, +replaced, notes, applications, read_again)
 
     @property
     def loaded(self) -> list[FileAccount]:
