@@ -58,6 +58,7 @@ def test_it_gets_a_ranker_night_after_night(tmp_path):
     assert board.live() in board.workspace.index_page.read_text()
     assert board.command("replay", "--start", board.day(7))["pages"] > 500
     ranker = load_ranker(board.root)
-    assert ranker.rank("nurse", top=20).title.eq("senior nurse").all()
+    best = ranker.rank("nurse", top=20)
+    assert best.title.eq("senior nurse").all() and best.click_chance.max() < 0.15  # truly 0.08
     views = pd.concat(map(pd.read_csv, board.workspace.logs.glob("views-*")), ignore_index=True)
     assert ranker.predict(views).sum() == pytest.approx(CLICKS, rel=0.15)

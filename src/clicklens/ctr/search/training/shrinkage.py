@@ -11,6 +11,7 @@ its employer's is known.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,7 @@ _USUAL_SIGMA = 0.1  # the prior for a deviation, which weighs as much as one wel
 _LONGEST_STEP = 3.0  # a factor; the other kinds change in the same step
 _FIXED_POINT_STEPS = 20
 _LEAST_SHARE = 0.2
+_MOST_JOBS = 1.3  # that share one effect of an ad, on average
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,13 @@ class EffectColumns:
         matrix.sort_indices()
         return cls(kind, sigma, known[order], matrix)
 
+    def lies_within(self, wider: "EffectColumns") -> bool:
+        """As their kinds do. But an ad lies within one job only if few ads are reposted."""
+        is_nested = self.kind.lies_within(wider.kind)
+        if is_nested and wider.kind.traits == ["job"]:
+            return bool((self.matrix.T @ wider.matrix).nnz <= _MOST_JOBS * len(self.known))
+        return is_nested
+
     def variances(self, curvatures: Floats) -> Floats:
         """Each effect's posterior variance, with the other effects taken as known."""
         variances: Floats = 1 / (curvatures @ self.matrix + self.sigma**-2)
@@ -69,8 +78,9 @@ def likeliest_priors(
     passed_on: list[Floats] = []  # for each kind and row, the share that its effect leaves
     kinds = range(len(every))
 
+    @cache
     def is_inside(narrow: int, wide: int) -> bool:
-        return narrow < wide and every[narrow].kind.lies_within(every[wide].kind)
+        return narrow < wide and every[narrow].lies_within(every[wide])
 
     for at, columns in enumerate(every):
         shares = (passed_on[narrow] for narrow in kinds if is_inside(narrow, at))
