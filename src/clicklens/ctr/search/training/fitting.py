@@ -92,7 +92,7 @@ class _Estimation:
         if not clicks.any():
             return None
         self.loss = SeenBinomial(shown, clicks, self.seen)
-        for least_support in [-np.inf] if self.start else [-np.inf, 0, _LEAST_SUPPORT]:
+        for least_support in [-np.inf] if self.start else [-np.inf, 0, _LEAST_SUPPORT, -np.inf]:
             self._improve_priors(least_support)
         self._fit(_FINAL_TOL)
         curvatures, recent = self._curvatures(), shown * 0.5 ** (days_ago.clip(0) / _HALF_LIFE)
