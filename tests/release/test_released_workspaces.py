@@ -1,7 +1,8 @@
 """Workspaces written by releases. Never write one again: add another for a new format.
 
-Each zip holds a workspace after `clicklens run` on data/sample/logs, less Prefect's history and
-the disposable warehouse.duckdb. Beside it are new-jobs.csv and the scores.csv that it then gave.
+Each zip holds a workspace after `clicklens run`, less Prefect's history and the disposable
+warehouse.duckdb. Formats 1 and 2 ran on data/sample/logs, and format 3 on a small simulated board
+with users and applications. Beside it are new-jobs.csv and the scores.csv that it then gave.
 NAME-rank.json is what that release printed for `clicklens rank nurse --json`.
 """
 
@@ -65,6 +66,17 @@ def test_it_ranks_as_it_did(released, clicklens):
     ads_then, ads_now = pd.DataFrame(then.pop("ads")), pd.DataFrame(now.pop("ads"))
     assert {key: now[key] for key in then} == then
     pd.testing.assert_frame_equal(ads_now[ads_then.columns], ads_then, rtol=1e-6)
+
+
+@pytest.mark.parametrize("released", [Path(__file__).with_name("format-3.zip")], indirect=True)
+def test_it_ranks_for_a_user_as_it_did(released, clicklens):
+    then, impersonal = (
+        pd.DataFrame(json.loads((released / name).read_text())["ads"])
+        for name in ("personal-rank.json", "rank.json")
+    )
+    now = pd.DataFrame(documents(clicklens)("rank", "nurse", "--user", "90")["ads"])
+    pd.testing.assert_frame_equal(now[then.columns], then, rtol=1e-5)
+    assert set(then.click_chance) != set(impersonal.click_chance)
 
 
 @pytest.mark.parametrize("released", [Path(__file__).with_name("format-2.zip")], indirect=True)
