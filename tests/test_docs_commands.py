@@ -48,6 +48,7 @@ OWN_NAMES = {
     "query": "words",
     "device": "platform",
     "title": "role",
+    "description": "ad_text",
     "employer": "firm",
     "bid": "price_per_click",
     "salary": "offer",
