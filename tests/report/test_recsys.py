@@ -86,7 +86,7 @@ def test_a_model_that_is_better_at_finding_favourites_is_named():
     }
     lists = recommendations(Results(results.study.model_copy(update=mixed)))[0].callout
     assert "use pca" in lists.text
-    assert "use hybrid instead: it finds 75% of them, and pca finds 55%." in lists.details[1]
+    assert "hybrid is better: it finds 75% of them, and pca finds 55%." in lists.details[1]
 
 
 def test_a_lead_over_popularity_or_luck_is_claimed_only_if_it_is_sure():

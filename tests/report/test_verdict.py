@@ -61,11 +61,11 @@ def test_a_model_that_loses_to_a_constant_needs_attention():
 
 @pytest.mark.parametrize(
     ("gain", "worst", "words"),
-    [(0.2, 0.1, "You can rely"), (0.2, -0.1, "held in 1 of 2"), (-0.01, 0.1, "Do not rely")],
+    [(0.2, 0.1, "probably real"), (0.2, -0.1, "held in 1 of 2"), (-0.01, 0.1, "Do not rely")],
 )
 def test_findings_are_trusted_only_if_every_test_bore_them_out(gain, worst, words):
     callout = trust("v", cv(1.0, gain, worst=worst), None)
-    assert words in callout.text and (callout.tone == "good") == (words == "You can rely")
+    assert words in callout.text and (callout.tone == "good") == (words == "probably real")
 
 
 @pytest.mark.parametrize(

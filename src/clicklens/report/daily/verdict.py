@@ -21,8 +21,8 @@ _PATTERNS = "The findings are patterns, not promises: editing an ad may gain les
 def trust(model: str, cv: CrossValidation, search: ForwardValidation | None) -> Callout:
     """Of the findings of this model."""
     details = [
-        f"They come from model {model}. {quality(cv)} Each model is tested on other ads, so to "
-        "see whether it beats the one before it, use the front page."
+        f"They come from model {model}. {quality(cv)} Do not compare this figure between "
+        "reports. The front page compares the live model with the one before it."
     ]
     helps_searches = search is not None and search.gain_low > 0
     if search:
@@ -40,7 +40,7 @@ def trust(model: str, cv: CrossValidation, search: ForwardValidation | None) -> 
             "Rely on the findings about what ads say, but not yet on those about searches or age."
         )
     else:
-        text, tone = "You can rely on these findings, above all on those marked strong.", "good"
+        text, tone = "These patterns are probably real, above all those marked strong.", "good"
     return Callout(text, tone, [*details, _PATTERNS])
 
 

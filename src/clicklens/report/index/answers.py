@@ -30,7 +30,7 @@ def scores_in_words(status: Status) -> str:
     jobs = count(status.scores_jobs or 0, "job")
     refreshed = f", and refreshed up to {status.refreshed_day}" if status.refreshed_day else ""
     return (
-        f"Its predicted click rates (scores) are published for {jobs}. They were made from the "
+        f"Its predicted click rates (scores) are published for {jobs}, as they stood in the "
         f"logs up to {status.scores_day}{refreshed}."
     )
 

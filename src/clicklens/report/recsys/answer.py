@@ -130,8 +130,9 @@ def _favourites(results: Results, best: str) -> Iterator[str]:
     text, found = "A hit may be an item that the user rated low.", results.on(metric)
     if rival := next((name for name in found if results.beats(metric, name, best)), None):
         text += (
-            f" To find a user's favourites ({results.relevance('top')}) in a list of "
-            f"{results.long}, use {rival} instead: it finds {found[rival].value:.0%} of them, "
+            f" Long lists are another matter. At getting a user's favourites "
+            f"({results.relevance('top')}) into a list of {results.long}, {rival} is better: "
+            f"it finds {found[rival].value:.0%} of them, "
             f"and {best} finds {found[best].value:.0%}."
         )
     yield text
