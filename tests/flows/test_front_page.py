@@ -68,7 +68,7 @@ def test_it_says_what_status_says_and_fits_a_phone(read, after, event):
     shown, status = read(event), after[event].status
 
     assert f"model of {status['live_model_day']} ({status['live_model']}) is live" in shown.live
-    assert f"made from the logs up to {status['scores_day']}" in shown.live
+    assert f"as they stood in the logs up to {status['scores_day']}" in shown.live
     assert status["comparison"].partition("`")[0] in shown.live
     told = [f"{one['text']} {one['remedy']}".strip() for one in status["attention"]]
     warnings = [text.replace(after["option"], "") for text in shown.warnings]
