@@ -96,6 +96,11 @@ def press(page, key):
         page.keyboard.press(key)
 
 
+def follow(page, link):
+    with page.expect_navigation():
+        link.click()
+
+
 def tab_to(page, name):
     for _ in range(30):
         page.keyboard.press("Tab")
@@ -140,13 +145,14 @@ def test_a_search_shows_what_rank_serves_beside_the_order_by_text(site, page):
 
     submit(page, "User's id (optional)", "visitor-8841")
     assert "Nothing is known of this user" in page.inner_text("#user")
-    page.locator("#served a").first.click()
-    page.wait_for_selector("#why")
+    follow(page, page.locator("#served a").first)
+    assert page.locator("#why").count() == 1
     assert "visitor-8841" not in page.content() + site.log.read_text()
     assert not any("user" in one.url or "visitor" in one.url for one in page.asked)
 
 
 def test_by_keyboard_from_a_search_to_an_edited_ad(site, page):
+    page.wait_for_selector("[name=query]:focus")  # A browser applies `autofocus` after the load.
     page.keyboard.type("night shift")
     press(page, "Enter")
     first = site.ranker.rank("night shift").iloc[0]
@@ -173,7 +179,7 @@ def test_an_ads_page_and_its_copy_are_fit_for_the_employer(site, page):
     ad = next(ad for one in site.night_ads if (ad := reviewed(site.ranker, one)).suggestions)
     page.goto(f"/ad?job={ad.job_id}")
     assert fits(page)
-    page.get_by_role("link", name="Try it").first.click()
+    follow(page, page.get_by_role("link", name="Try it").first)
     outcome = sentences.outcome(ad.standing, ad.suggestions[0])
     assert outcome in page.get_by_role("status").inner_text()
     with page.expect_download() as download:
@@ -189,7 +195,7 @@ def test_hostile_text_and_odd_ids_stay_text(site, page):
         page.goto("/")
         submit(page, "Search for", HOSTILE)
         assert page.get_by_label("Search for").input_value() == HOSTILE and fits(page)
-        page.locator("#by-text a").nth(at).click()
+        follow(page, page.locator("#by-text a").nth(at))
         submit(page, "Title", HOSTILE + "<script>alert(2)</script>")
         assert page.inner_text("h1") == HOSTILE and fits(page)
         assert "<script>alert(2)</script>" in page.get_by_role("status").inner_text()
