@@ -60,7 +60,7 @@ def fit_ours(assignments: tuple[str, ...], preset: str | None, name: str, fold: 
         parts = map(train.take, (split.train, split.valid, split.test))
         rounds.append(validate(*parts, settings, random).figures)
     cv = summarise(rounds)
-    return fit_final(train, cv.penalties, cv.strength, settings).predict(test.jobs)
+    return fit_final(train, cv.penalties, cv.strength, settings).model.predict(test.jobs)
 
 
 def fit_peer(

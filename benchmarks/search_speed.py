@@ -15,7 +15,7 @@ from benchmarks.search_quality import LOGGED
 from benchmarks.timing import median_seconds, print_table
 from clicklens.context import Context
 from clicklens.ctr.ad.model.parts import logit_parts, part_names
-from clicklens.ctr.ad.training.final import fit_for_searches
+from clicklens.ctr.ad.training.final import fit_final
 from clicklens.ctr.ad.validation.results import Penalties
 from clicklens.ctr.search.model.features import ScoredAds
 from clicklens.ctr.search.training.logs import gather_searches
@@ -50,7 +50,9 @@ def main() -> None:
         with warehouse.window(bounds.day, bounds.window_days) as connection:
             logs = gather_searches(connection, window.jobs.ids, context.settings.search)
 
-    ad, shifts = fit_for_searches(window, Penalties({}, sparsity=0.01), 100, context.settings)
+    ad, shifts = fit_final(
+        window, Penalties({}, sparsity=0.01), 100, context.settings, has_searches=True
+    )
     scored = ScoredAds(window.jobs, part_names(ad), logit_parts(ad, window.jobs), shifts)
     given = scored, ad.position, logs, None, ["device"], context.settings
     columns = boosting_columns(jobs, views, len(views))

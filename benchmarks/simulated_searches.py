@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from benchmarks.windows import window_of_tables
 from clicklens.ctr.ad.model.ad_model import AdModel
 from clicklens.ctr.ad.model.parts import logit_parts, part_names
-from clicklens.ctr.ad.training.final import fit_for_searches
+from clicklens.ctr.ad.training.final import fit_final
 from clicklens.ctr.ad.validation.results import Penalties
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.position.curve import PositionCurve
@@ -53,7 +53,7 @@ def fit_models(
         .rename_columns({"clicked_count": "views", "clicked_sum": "clicks"})
     )
     window = window_of_tables(with_extras(postings), rows, settings.filter)
-    ad, shifts = fit_for_searches(window, Penalties({}, sparsity=0.01), 100, settings)
+    ad, shifts = fit_final(window, Penalties({}, sparsity=0.01), 100, settings, has_searches=True)
     scored = ScoredAds(window.jobs, part_names(ad), logit_parts(ad, window.jobs), shifts)
     counts = (rows[name].to_numpy().astype(float) for name in ("views", "clicks"))
     logged, curve = LoggedViews(as_views(rows, window.jobs), *counts), curve or ad.position

@@ -32,7 +32,7 @@ def planted():
 
     settings = load_settings()
     window = window_of_tables(jobs, pa.table(exposures), settings.filter)
-    model = fit_final(window, Penalties({}, 0.15), 100.0, settings)
+    model = fit_final(window, Penalties({}, 0.15), 100.0, settings).model
     return model, window, words
 
 

@@ -40,7 +40,7 @@ def test_usual_columns_join_the_named_ones(window, assignment, expected):
 
 
 def test_later_jobs_are_read_under_the_same_headers_or_score_without_them(window, defaults):
-    model = Model("v", Scorer(fit_final(window, Penalties({}, 0.01), 50, defaults), defaults))
+    model = Model("v", Scorer(fit_final(window, Penalties({}, 0.01), 50, defaults).model, defaults))
     jobs = [
         {"title": "", "Salary Min": pay, "isRemote": is_remote, "city": "Austin"}
         for pay, is_remote in ((40_000, False), (80_000, False), (80_000, True))

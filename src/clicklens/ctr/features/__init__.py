@@ -38,6 +38,9 @@ from clicklens.settings import Settings
 
 Learners = dict[str, Callable[[], Group | None]]
 
+RATES = ("industry CTR", "term expectation")
+"""The groups that are made from other jobs' clicks. Only they depend on a job's fold."""
+
 
 def _record_learners(training: TrainingJobs, settings: Settings) -> Learners:
     """The groups that need views or clicks."""
@@ -111,13 +114,16 @@ class FeatureSet:
 
         return dense, sparse.vstack(in_threads(transform, blocks(len(jobs))), "csr")
 
-    def logits(self, jobs: Jobs, coef: Floats, folds: Ints | None = None) -> Floats:
-        """`matrices(jobs) @ coef`, without ever holding the whole matrix."""
+    def logits(
+        self, jobs: Jobs, coef: Floats, folds: Ints | None = None, only: Ints | None = None
+    ) -> Floats:
+        """`matrices(jobs)[only] @ coef`, without ever holding the whole matrix."""
         of_job = _unseen(jobs) if folds is None else folds
         weighted = self._weighted(coef)
 
-        def score(rows: slice) -> Floats:
-            block, total = jobs.take(rows), np.zeros((rows.stop - rows.start, *coef.shape[1:]))
+        def score(part: slice) -> Floats:
+            rows = part if only is None else only[part]
+            block, total = jobs.take(rows), np.zeros((part.stop - part.start, *coef.shape[1:]))
             for group, weights in weighted:
                 if isinstance(group, SparseGroup):
                     total += group.entries(block) @ weights
@@ -125,7 +131,7 @@ class FeatureSet:
                     total += group.transform(block, of_job[rows]) @ weights
             return total
 
-        return np.concatenate(in_threads(score, blocks(len(jobs))))
+        return np.concatenate(in_threads(score, blocks(len(jobs if only is None else only))))
 
     def explain(self, jobs: Jobs, coef: Floats) -> list[Contributions]:
         return [g.explain(jobs, _unseen(jobs), weights) for g, weights in self._weighted(coef)]

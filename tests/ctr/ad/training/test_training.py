@@ -28,7 +28,7 @@ from clicklens.settings.loading import load_settings
 def trained_on(scenario, *assignments):
     settings, board = load_settings(assignments=assignments), simulate(scenario)
     window = window_of_tables(board.jobs, board.exposures, settings.filter)
-    return window, fit_final(window, Penalties({}, 0.1), 100, settings)
+    return window, fit_final(window, Penalties({}, 0.1), 100, settings).model
 
 
 def predicted_over_true(model, scenario):
@@ -60,7 +60,9 @@ def test_a_sparse_board_without_the_filter_gets_a_calm_and_calibrated_model(one_
     }
     window = window_of_tables(jobs[:5000], pa.table(exposures), settings.filter)
     cv = summarise([one_round(window, settings).figures])
-    predicted = fit_final(window, cv.penalties, cv.strength, settings).predict(Jobs.of(jobs[5000:]))
+    predicted = fit_final(window, cv.penalties, cv.strength, settings).model.predict(
+        Jobs.of(jobs[5000:])
+    )
     assert predicted.mean() == pytest.approx(window.record.clicks.sum() / views.sum(), rel=0.1)
     assert logit(predicted).std() < logit(ctr).std()
     truth = ctr[5000:]

@@ -50,7 +50,7 @@ def window(plain_window):
 
 @pytest.fixture(scope="module")
 def model(window, settings):
-    return fit_final(window, Penalties({}, LIGHT_SPARSITY), 50, settings)
+    return fit_final(window, Penalties({}, LIGHT_SPARSITY), 50, settings).model
 
 
 @pytest.fixture(scope="module")
@@ -130,7 +130,7 @@ def test_a_record_counts_the_ads_that_the_filter_drops(plain_window, settings):
     employers = np.arange(200) % 20
     clicks = np.where(employers == 0, 0, np.random.default_rng(0).poisson(10, 200))
     window = plain_window(100, clicks, employer=[f"firm {n}" for n in employers])
-    model = fit_final(window, Penalties({}, LIGHT_SPARSITY), 50, settings)
+    model = fit_final(window, Penalties({}, LIGHT_SPARSITY), 50, settings).model
     shunned, usual = model.predict(plain_window(1, [0, 0], employer=["firm 0", "new"]).jobs)
     assert shunned < usual / 3
 
@@ -169,7 +169,7 @@ def test_the_intercept_makes_up_for_what_the_weights_memorise(plain_window, one_
     cv = summarise([one_round(window, settings).figures])
     unseen = plain_window(1, [0], title=["other words"]).jobs
     with_shift, without = (
-        fit_final(window, penalties, 50, settings).predict(unseen)[0] / rates.mean()
+        fit_final(window, penalties, 50, settings).model.predict(unseen)[0] / rates.mean()
         for penalties in (cv.penalties, replace(cv.penalties, memorised=0.0))
     )
     assert with_shift / without == pytest.approx(np.exp(0.8**2 / 2), rel=0.05)
@@ -199,5 +199,5 @@ def test_the_final_model_is_not_scaled_for_what_it_has_measured_itself(
 
     measured = sigmas(model)
     chosen = Penalties({n: validated * s for n, s in measured.items()}, LIGHT_SPARSITY, scale=3)
-    final = fit_final(window, chosen, 50, settings)
+    final = fit_final(window, chosen, 50, settings).model
     assert sigmas(final) == pytest.approx({name: used * s for name, s in measured.items()})

@@ -1,11 +1,12 @@
 """The final model, fitted on every job with penalties that the validation rounds correct."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from clicklens.ctr.ad.model.ad_model import AdModel
-from clicklens.ctr.ad.training.out_of_fold import out_of_fold_shifts
+from clicklens.ctr.ad.training.out_of_fold import logits_and_shifts
 from clicklens.ctr.ad.training.trainer import Trainer
 from clicklens.ctr.ad.validation.results import Penalties
 from clicklens.ctr.arrays import Floats
@@ -15,30 +16,31 @@ from clicklens.settings import Settings
 _SAMPLE = 4_500  # jobs on which the variation is measured
 
 
-def fit_final(window: Window, penalties: Penalties, strength: float, settings: Settings) -> AdModel:
-    return fit_for_searches(window, penalties, strength, settings, has_searches=False)[0]
+class FinalFit(NamedTuple):
+    model: AdModel
+    shifts: Floats
+    """For each of the window's jobs, as in out_of_fold.py. All are 0 without searches."""
 
 
-def fit_for_searches(
+def fit_final(
     window: Window,
     penalties: Penalties,
     strength: float,
     settings: Settings,
     *,
-    has_searches: bool = True,
-) -> tuple[AdModel, Floats]:
-    """The model, and the `out_of_fold_shifts` of the window's jobs: all 0 without searches."""
+    has_searches: bool = False,
+) -> FinalFit:
     random = np.random.default_rng(settings.seed)
     trainer = _corrected(Trainer.learn(window.viewed(), settings, random, _SAMPLE), penalties)
-    examples = trainer.training_examples()
-    fitted = trainer.fit(examples, 1.0, penalties.sparsity)
-    logits = trainer.kept_logits(examples, fitted)
-    shifts = np.zeros(len(window))
+    examples, sparsity = trainer.training_examples(), penalties.sparsity
+    fitted, shifts = trainer.fit(examples, 1.0, sparsity), np.zeros(len(window))
     if has_searches:
         viewed = window.record.views > 0
-        shifts[viewed] = out_of_fold_shifts(trainer, examples, fitted, penalties.sparsity, random)
+        logits, shifts[viewed] = logits_and_shifts(trainer, examples, fitted, sparsity, random)
+    else:
+        [logits] = trainer.training_logits(examples, [fitted])
     del examples  # at a million jobs, the design is most of the memory
-    return trainer.model(fitted, logits, 1.0, strength), shifts
+    return FinalFit(trainer.model(fitted, logits, 1.0, strength), shifts)
 
 
 def _corrected(trainer: Trainer, validated: Penalties) -> Trainer:

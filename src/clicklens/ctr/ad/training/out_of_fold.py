@@ -11,30 +11,38 @@ import numpy as np
 from clicklens.ctr.ad.training.trainer import Examples, Trainer
 from clicklens.ctr.arrays import Floats
 from clicklens.ctr.data.folds import FOLDS, Folds
+from clicklens.ctr.features import RATES
 from clicklens.optim import Result
 
 
-def out_of_fold_shifts(
+def logits_and_shifts(
     trainer: Trainer,
     examples: Examples,
     fitted: Result,
     sparsity: float,
     random: np.random.Generator,
-) -> Floats:
-    """For each training job, its logit by weights fitted without its fold, less its plain logit.
+) -> tuple[Floats, Floats]:
+    """The fit's `training_logits`, and each job's shift.
 
+    That is its logit by weights fitted without its fold, less the logit that scoring gives it.
     The folds are of jobs, not employers, as a new ad mostly comes from a known employer. The
     records need no folds: they leave out the job's own clicks anyway.
     """
-    window = trainer.training.window
-    fold, coefs = Folds.deal(np.arange(len(window)), random).of_job, []
+    window, fits = trainer.training.window, [fitted]
+    fold = Folds.deal(np.arange(len(window)), random).of_job
     for left_out in range(FOLDS):
         loss = copy(examples.loss)
         loss.weights = loss.weights * (fold[window.is_kept] != left_out)
-        refitted = trainer.fit(replace(examples, loss=loss), 1.0, sparsity, start=fitted)
-        coefs.append(trainer.coef(refitted))
-    features, rate_folds = trainer.features, trainer.training.folds.of_job
-    shifts = features.logits(window.jobs, np.column_stack(coefs), rate_folds)
-    shifts -= features.logits(window.jobs, trainer.coef(fitted))[:, None]
-    own: Floats = (shifts - shifts.mean(axis=0))[np.arange(len(window)), fold]
-    return own
+        fits.append(trainer.fit(replace(examples, loss=loss), 1.0, sparsity, start=fitted))
+    logits = trainer.training_logits(examples, fits)
+    shifts = logits[1:] - (logits[0] + _gain_from_own_clicks(trainer, fitted))
+    shifts -= shifts.mean(axis=1, keepdims=True)
+    return logits[0].copy(), shifts[fold, np.arange(len(window))]
+
+
+def _gain_from_own_clicks(trainer: Trainer, fitted: Result) -> Floats:
+    """Scoring gives a job the rates of all jobs, where training gave it those of other folds."""
+    features, jobs, folds = trainer.features, trainer.training.window.jobs, trainer.training.folds
+    is_rate = np.array([group.name in RATES for group in features.groups], bool)
+    coef = trainer.coef(fitted) * is_rate[features.column_groups()]
+    return features.logits(jobs, coef) - features.logits(jobs, coef, folds.of_job)

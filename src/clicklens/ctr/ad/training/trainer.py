@@ -1,5 +1,6 @@
 """From training jobs to a model: all that is learned before the weights, the fit, and after."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -157,21 +158,28 @@ class Trainer:
         """The weights of the features, without the employers'."""
         return fitted.coef[: len(fitted.coef) - len(self._employers)]
 
-    def kept_logits(self, train: Examples, fitted: Result) -> Floats:
-        """What the features alone add to the logits of the jobs that passed the filter."""
-        return train.design.logits(np.append(self.coef(fitted), np.zeros(len(self._employers))))
+    def logits_of(self, examples: Examples, fitted: Result) -> Floats:
+        """What the features alone add to the logits of these examples."""
+        return examples.design.logits(np.append(self.coef(fitted), np.zeros(len(self._employers))))
 
-    def model(self, fitted: Result, kept_logits: Floats, scale: float, strength: float) -> AdModel:
+    def training_logits(self, train: Examples, fits: Sequence[Result]) -> Floats:
+        """The same as fits x training jobs, with those that the filter dropped."""
+        window, coefs = self.training.window, np.column_stack(list(map(self.coef, fits)))
+        logits, dropped = np.empty((len(fits), len(window))), np.flatnonzero(~window.is_kept)
+        logits[:, window.is_kept] = [self.logits_of(train, fitted) for fitted in fits]
+        folds = self.training.folds.of_job
+        logits[:, dropped] = self.features.logits(window.jobs, coefs, folds, only=dropped).T
+        return logits
+
+    def model(self, fitted: Result, logits: Floats, scale: float, strength: float) -> AdModel:
+        """`logits` are the fit's `training_logits`."""
         window, sigmas = self.training.window, self.sigmas(scale)
         coef, intercept = self.coef(fitted), float(fitted.intercept)
         groups = [replace(g, sigma=sigmas[g.name]) for g in self.features.groups]  # type: ignore[type-var]
         refit, has_records = self.settings.training.refit_intercept, self.settings.features.records
         if refit or has_records:
             of_all = window.record, self.position, self.training.overdispersion
-            logits, dropped = self.shifts.copy(), np.flatnonzero(~window.is_kept)
-            logits[window.is_kept] += kept_logits
-            folds = self.training.folds.of_job[dropped]
-            logits[dropped] += self.features.logits(window.jobs.take(dropped), coef, folds)
+            kept_logits, logits = logits[window.is_kept], logits + self.shifts
             if has_records:
                 ctr = expit(logits + calibrated_intercept(logits, *of_all))
                 records = self.records(window, ctr)

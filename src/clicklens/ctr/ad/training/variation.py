@@ -16,15 +16,13 @@ from clicklens.ctr.arrays import Floats, Ints, Sparse, in_threads, ratio
 from clicklens.ctr.data.copies import employer_clusters, employer_keys, repost_keys
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.entries import Entries
-from clicklens.ctr.features import FeatureSet
+from clicklens.ctr.features import RATES, FeatureSet
 from clicklens.ctr.features.categories import Category
 from clicklens.ctr.features.group import EVEN_SIGMA, Group, TrainingJobs
 from clicklens.threads import lazy_kernel, one_blas_thread
 
 _BLOCK_JOBS = 900  # the time grows with the cube of this
 _COMMON_SHARE = 0.03  # columns that more jobs hold are multiplied as dense ones
-# These are made from other jobs' clicks, which the likelihood would count twice.
-_RATES = ("industry CTR", "term expectation")
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,8 @@ class Variation:
         rates = expit(logit(rate) + shifts)
         slopes = rates * (1 - rates)
         logits, noise = (ratio(clicks, views) - rates) / slopes, ratio(1, views * slopes)
-        groups = [group for group in features.groups if group.name not in _RATES]
+        # With the rates, the likelihood would count each click twice.
+        groups = [group for group in features.groups if group.name not in RATES]
 
         def block(rows: Ints) -> GaussianBlock:
             kernels = _kernels(groups, jobs.take(rows), training.folds.of_job[rows])

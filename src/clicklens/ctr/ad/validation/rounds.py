@@ -50,14 +50,15 @@ def validate(
     held_out = trainer.held_out_examples(valid)
     search = PenaltySearch(trainer, examples, held_out)
     best = search.run()
-    kept_logits = trainer.kept_logits(examples, best.fitted)
+    [logits] = trainer.training_logits(examples, [best.fitted])
+    kept_logits = logits[train.is_kept]
     if settings.training.refit_intercept:
-        of_valid = trainer.kept_logits(held_out, best.fitted)[valid.is_kept]
+        of_valid = trainer.logits_of(held_out, best.fitted)[valid.is_kept]
         seen = trainer.variance(kept_logits, kept["train"].record.views)
         unseen = trainer.variance(of_valid, kept["valid"].record.views)
         trainer = replace(trainer, memorised=1 - unseen / seen if seen > unseen else 0.0)
     strength = settings.posterior.strength or 1.0
-    model = trainer.model(best.fitted, kept_logits, best.penalties.scale, strength)
+    model = trainer.model(best.fitted, logits, best.penalties.scale, strength)
     valid_ctr, test_ctr = model.predict_past(valid), model.predict_past(test)
     if settings.posterior.strength is None:
         views = model.effective_views(valid.record.by_position)
