@@ -11,6 +11,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
@@ -48,6 +49,17 @@ def dividing_cores(tasks: int) -> Iterator[None]:
         yield
     finally:
         _sharers.reset(token)
+
+
+@contextlib.contextmanager
+def meanwhile(work: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> Iterator[Callable[[], R]]:
+    """Do the work beside the block, on the cores that it leaves idle. Call what you get to wait.
+
+    With a single core, the work is done on that call.
+    """
+    call = functools.partial(work, *args, **kwargs)
+    with ThreadPoolExecutor(1) as pool:
+        yield call if cores() == 1 else pool.submit(call).result
 
 
 @contextlib.contextmanager

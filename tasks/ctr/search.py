@@ -50,9 +50,11 @@ def has_searches(context: Context, prepared: PreparedWindow) -> bool:
 
 
 @step
-def fit_search(context: Context, prepared: PreparedWindow, ad_fit: Artifact) -> Artifact:
-    """The search model and its summary."""
-    names, users = context_names(context.settings), _sample_of_users(context, prepared)
+def fit_search(
+    context: Context, prepared: PreparedWindow, ad_fit: Artifact, users: pa.Table | None
+) -> Artifact:
+    """The search model and its summary. `users` is the window's `sample_of_users`."""
+    names = context_names(context.settings)
     outages = sorted(outages_in(Warehouse.open(context), prepared.bounds))
 
     def write(folder: Path, context: Context) -> None:
@@ -81,7 +83,7 @@ def fit_search(context: Context, prepared: PreparedWindow, ad_fit: Artifact) -> 
     )
 
 
-def _sample_of_users(context: Context, prepared: PreparedWindow) -> pa.Table | None:
+def sample_of_users(context: Context, prepared: PreparedWindow) -> pa.Table | None:
     warehouse = Warehouse.open(context)
     if not (days := days_of_users(warehouse, prepared.bounds)):
         return None

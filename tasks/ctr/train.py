@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 
 from clicklens.context import Context
 from clicklens.ctr.ad.model.summary import ModelSummary
-from clicklens.ctr.ad.training.final import fit_for_searches
+from clicklens.ctr.ad.training.final import fit_final
 from clicklens.ctr.ad.validation.results import CrossValidation, RoundResult
 from clicklens.ctr.ad.validation.rounds import validate
 from clicklens.ctr.ad.validation.splits import forward_split, reshuffled_split
@@ -32,8 +32,9 @@ from clicklens.lifecycle.stored import HELD_OUT_SEARCHES, SHIFTS, load_window
 from clicklens.lifecycle.versions import recipe_of
 from clicklens.store.artifacts import Artifact
 from clicklens.tasks.ctr.prepare import prepare_window
-from clicklens.tasks.ctr.search import fit_search, has_searches
+from clicklens.tasks.ctr.search import fit_search, has_searches, sample_of_users
 from clicklens.tasks.step import RunEach, one_by_one, step
+from clicklens.threads import meanwhile
 from clicklens.warehouse import Warehouse
 
 
@@ -45,11 +46,13 @@ def train_candidate(
         context = without_filter(context)
         window = prepare_window(context, window.bounds)
     repeats = [(context, window, repeat) for repeat in range(context.settings.cv.repeats)]
-    rounds = run_each("Validating", run_round, repeats)
-    cv = summarise_rounds(context, rounds)
     is_searched = has_searches(context, window)
+    with meanwhile(lambda: sample_of_users(context, window) if is_searched else None) as sample:
+        rounds = run_each("Validating", run_round, repeats)
+        users = sample()
+    cv = summarise_rounds(context, rounds)
     ad_fit = fit_ad_model(context, window, cv, is_searched)
-    search = fit_search(context, window, ad_fit) if is_searched else None
+    search = fit_search(context, window, ad_fit, users) if is_searched else None
     model = store_model(context, window, cv, ad_fit, search)
     return Candidate(window, rounds[0], cv, model, search, context.settings)
 
@@ -116,7 +119,7 @@ def fit_ad_model(
     def write(folder: Path, context: Context) -> None:
         settings, bounds = context.settings, prepared.bounds
         chosen, window = CrossValidation.read(cv), load_window(context, prepared.features)
-        model, shifts = fit_for_searches(
+        model, shifts = fit_final(
             window, chosen.penalties, chosen.strength, settings, has_searches=is_searched
         )
         model.save(folder)
