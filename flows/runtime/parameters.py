@@ -20,8 +20,12 @@ from clicklens.store.workspace import Workspace
 
 COMMON = ("workspace", "preset", "config", "settings")
 HIDDEN = "<hidden>"
-SECRET = re.compile(r"(?<!tcp)(?<!tls)://|^\s*(webhook|notify)\s*=\s*(?!<hidden>|null\b|\[\])\S")
-"""Any URL but a Dask scheduler's, and any address for alerts, even a mistyped one."""
+SECRET = re.compile(
+    r"(?<!tcp)(?<!tls)://"  # any URL but a Dask scheduler's
+    r"|^\s*(webhook|notify)\s*=\s*(?!<hidden>|null\b|\[\])\S"  # even a mistyped address for alerts
+    r"|^\s*sources\b[\s\S]*\bdatabase\W?\s*:(?!\s*\W?\$\{\w+\}\W?\s*[,}])"  # or of a database
+)
+"""A database whose whole address is a variable of the environment is no secret."""
 NO_SECRETS = (
     "A URL may hold a token or a password, and Prefect shows a run's parameters to all its users. "
     "Put the URL in clicklens.yaml, or in a file that you name in the field config."

@@ -96,12 +96,15 @@ def test_what_was_paused_in_the_ui_stays_paused(serve, board, paused, changes):
     assert saved["paused"] == saved["schedules"][0]["active"] == (paused == "deployment")
 
 
-def test_a_schedule_that_was_added_in_the_ui_is_named(serve, board):
+def test_a_schedule_that_was_added_in_the_ui_is_named_and_loses_any_secret(serve, board):
     context = board.context("schedule.cron=null")
     serve.start(context)
-    serve.add_schedule("0 5 * * 1", slug="weekly")
+    serve.add_schedule("0 5 * * 1", slug="weekly", parameters={"settings": ["webhook=a/s3cret"]})
+    serve.send("POST", "schedule")
+    assert "s3cret" in str(serve.queued())  # as on a server that is not ours
 
     assert serve.start(context) == ["The daily flow runs at '0 5 * * 1' (UTC)."]
+    assert "s3cret" not in f"{serve.saved()}{serve.queued()}"
 
 
 def test_what_was_saved_in_the_ui_stands_until_its_setting_changes(serve, board, capsys):
@@ -153,6 +156,7 @@ def test_no_form_stores_a_secret_and_only_the_click_models_offer_a_preset(serve,
 
     secrets = ["notify=[slack://a/b/s3cret]", " webhook = hooks.example/s3cret", "webhok=https://a"]
     secrets.append("sources=[{name: a, database: 'postgresql://board:s3cret@db/board'}]")
+    secrets.append("sources=[{name: a, database: 'host=db password=s3cret'}]")
     answers = [submit(settings=["seed=1", secret]) for secret in secrets]
     answers.append(submit(logs="https://board:s3cret@files.example/logs"))
     answers.append(serve.api.patch(daily, json={"parameters": {"settings": secrets[:1]}}))
