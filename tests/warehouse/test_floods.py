@@ -152,6 +152,22 @@ def test_a_flood_that_arrives_after_its_user_was_forgotten_is_left_out(board, fl
         board.ingest(reload=True)
 
 
+def test_a_forgotten_users_flood_in_pieces_needs_a_reload_unless_the_user_is_blocked(make_board):
+    board, header = make_board("floods.blocked_users=[bea]"), "timestamp,job_id,user_id,clicked"
+    rows = [f"@1T10:00:00,{job},{user},{int(click)}" for job, user, click in ordinary()]
+    board.drop("views.csv", *rows, header=header)
+    board.ingest()
+    for user in ("mal", "bea"):
+        forget(board.context, user)
+    for hour in (11, 12):
+        piece = [f"@1T{hour}:0{n}:00,j1,mal,1" for n in range(3)] + [f"@1T{hour}:09:00,j2,bea,1"]
+        board.drop(f"views-{hour}.csv", *piece, header=header)
+        board.ingest()
+    assert learned(board) == sums(ordinary() + [("j1", None, True)] * 6)
+    board.ingest(reload=True)
+    assert learned(board) == sums(ordinary())
+
+
 def test_another_visitors_equal_views_are_not_taken_for_a_forgotten_flood(board):
     rows = [f"@1T10:00:00,{job},{user},{int(click)}" for job, user, click in ordinary()]
     rows += ["@1T11:00:00,j1,mal,1"] * 12 + ["@1T11:00:00,j1,,1"] * 3
