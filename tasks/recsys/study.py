@@ -92,7 +92,7 @@ def write_recsys_report(
         write_latex(page, folder)
 
     settings = {"file": name, "stepped_aside": dict(stepped_aside)}
-    recipe = Recipe(RECSYS_KIND, 4, {"comparison": comparison}, settings)
+    recipe = Recipe(RECSYS_KIND, 5, {"comparison": comparison}, settings)
     return context.artifacts.produce(recipe, write)
 
 

@@ -4,11 +4,13 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from clicklens.recsys.formulas import figure
 from clicklens.recsys.grid import Axis, HillClimb
 from clicklens.recsys.holdout import SplitPart
+from clicklens.recsys.metrics import NDCG_AT_10, RMSE
 from clicklens.recsys.models import MODELS
 from clicklens.recsys.splits import RatingSplit
-from clicklens.recsys.training import Plan
+from clicklens.recsys.training import Plan, refit
 
 BY_BUDGET = "tuning.trials=null"
 
@@ -56,6 +58,16 @@ def test_the_budget_is_kept_and_what_it_leaves_undone_is_said(split, fit_model):
     )
     assert (whole.state, short.state, none.state) == ("tuned", "cut short", "not tuned")
     assert 0 == none.work_seconds < short.work_seconds <= whole.work_seconds / 2
+
+
+@pytest.mark.parametrize("trials", [1, 3])
+def test_tuned_or_not_a_model_has_validation_figures_from_the_training_ratings_alone(
+    split, fit_model, trials
+):
+    _, record = fit_model("ease", split, f"tuning.trials={trials}")
+    model = refit("ease", {"ease": record.settings}, split.train, seed=0)
+    expected = [figure(model, split.validation, metric) for metric in (NDCG_AT_10, RMSE)]
+    assert [record.tuning.ranking, record.tuning.rmse] == pytest.approx(expected)
 
 
 def test_a_number_of_trials_is_taken_exactly_and_a_set_value_stays(split, fit_model):

@@ -25,8 +25,11 @@ def judged(name, curve=(0.1,), **fit):
     }
 
 
-def compared(blind=(), items=1000, models=None, more=None, **levels):
-    """Each model has a level over all items and one over tested items, plus noise."""
+def compared(blind=(), items=1000, models=None, more=None, validation=None, **levels):
+    """Each model has a level over all items and one over tested items, plus noise.
+
+    On validation it has the same levels, unless `validation` gives others.
+    """
     random, tables = np.random.default_rng(0), {}
     for name, (everything, tested) in levels.items():
         noise = random.permutation(np.linspace(0, 0.1, 200))
@@ -45,7 +48,11 @@ def compared(blind=(), items=1000, models=None, more=None, **levels):
         },
         split=split,
         resamples=200,
-        models={name: judged(name) for name in levels} | (models or {}),
+        models={
+            name: judged(name, tuning={"ranking": ranking, "rmse": rmse})
+            for name, (ranking, rmse) in (levels | (validation or {})).items()
+        }
+        | (models or {}),
         results=list(bootstrap.results()),
         cold_results=[],
         differences=list(bootstrap.differences(blind)),
@@ -68,12 +75,22 @@ def advice(*arguments, **options):
     return [" ".join([one.tone, one.text, *one.details]) for one in callouts]
 
 
-def test_the_top_score_is_recommended_and_its_ties_are_named():
+def test_the_best_model_is_recommended_and_its_ties_are_named():
     levels = {"pca": (0.701, 0.9), "ease": (0.7, 0.9), "hpf": (0.5, 0.9), "popularity": (0.2, 0.9)}
     lists, _ = advice(**levels)
     assert lists.startswith("good For lists, use pca (finds the main patterns in who chose what).")
-    assert "any of them will do: pca and ease." in lists and "would get 25%." in lists
+    assert "within chance: ease." in lists and "would get 25%." in lists
     assert "favourites" not in lists
+
+
+def test_validation_chooses_and_the_test_only_gives_the_figures():
+    levels = {"pca": (0.7, 0.5), "ccd": (0.5, 0.7)}
+    lists, ratings = advice(validation={"pca": (0.1, 0.9), "ccd": (0.2, 0.8)}, **levels)
+    assert "use ccd" in lists and "For 55% of users" in lists
+    assert "use ccd" in ratings and "off by 0.75" in ratings
+    assert all("Clearly better on the test: pca." in text for text in (lists, ratings))
+    for text in advice(validation=dict.fromkeys(levels, (None, None)), **levels):
+        assert "can be recommended" in text and "no model here was judged on any" in text
 
 
 def test_a_model_that_is_better_at_finding_favourites_is_named():
@@ -86,7 +103,7 @@ def test_a_model_that_is_better_at_finding_favourites_is_named():
     }
     lists = recommendations(Results(results.study.model_copy(update=mixed)))[0].callout
     assert "use pca" in lists.text
-    assert "hybrid is better: it finds 75% of them, and pca finds 55%." in lists.details[1]
+    assert "hybrid is better: it finds 75% of them, and pca finds 55%." in lists.details[-2]
 
 
 def test_a_lead_over_popularity_or_luck_is_claimed_only_if_it_is_sure():
@@ -123,6 +140,8 @@ def test_the_boards_own_lists_stay_unless_clearly_beaten(our_lead, expected):
     more = {"forward": {"first_day": "2026-03-06", "length": 10, "figures": figures}}
     (lists,) = advice(more=more, ease=(0.5, 0.5), popularity=(0.2, 0.5))
     assert lists.startswith("good") and expected in lists and "would get 10.0%." in lists
+    (lists,) = advice(more=more, ease=(0.2, 0.5), popularity=(0.5, 0.5))
+    assert "use the board's own lists" in lists
 
 
 @pytest.mark.parametrize(

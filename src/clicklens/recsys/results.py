@@ -1,5 +1,6 @@
 """What a comparison of recommenders finds. These are stored as JSON, and the report reads them."""
 
+from collections.abc import Mapping
 from datetime import date
 from typing import Any, Literal, Self
 
@@ -69,7 +70,9 @@ class TuningOutcome(Figures):
     edges: list[str] = Field(default_factory=list)
     """The settings whose best value lies at an end of their grid."""
     ranking: float | None = None
-    """The best trial's NDCG at 10 on validation, if that was the goal."""
+    """The NDCG at 10 on validation, with the settings that were kept."""
+    rmse: float | None = None
+    """Likewise, in stars, for a model that predicts ratings."""
 
 
 class FitRecord(Document):
@@ -88,6 +91,22 @@ class FitRecord(Document):
     curves: dict[str, Curve] = Field(default_factory=dict)
     facts: dict[str, float] = Field(default_factory=dict)
     notes: list[str] = Field(default_factory=list)
+
+
+def best_on_validation(fits: Mapping[str, FitRecord], *, for_ratings: bool = False) -> str | None:
+    """The model to use, for lists by default. No test rating has a say in the choice.
+
+    A user's own model or scores have learned from the validation ratings, so they have no figure.
+    """
+    outcomes = {name: fit.tuning for name, fit in fits.items() if name != "random"}
+    losses = {
+        name: figure if for_ratings else -figure
+        for name, outcome in outcomes.items()
+        if (figure := outcome.rmse if for_ratings else outcome.ranking) is not None
+    }
+    if losses:
+        return min(losses, key=losses.__getitem__)
+    return next(iter(fits)) if len(fits) == 1 else None
 
 
 class ModelEvaluation(Document):

@@ -68,6 +68,7 @@ class Plan:
         sections = {"tuning": self.tuning, self.name: self.own, **self.settings_of}
         return {
             "model": self.name,
+            "validated": ["ranking", "rmse"],  # a fit that was stored without these is made again
             "builds_on": {name: MODELS[name].code_version for name in self.settings_of},
             **{name: _as_dict(section) for name, section in sections.items()},
         }
@@ -83,6 +84,7 @@ def train(
         final = Training(split.known, None, seed, progress, plan.settings_of)
         search = SettingsSearch(plan, final, split.validation)
         search.run()
+        outcome = search.outcome()
         fit = kind.fit(final, search.best_settings)
         seconds = time.perf_counter() - started
     return fit.model, FitRecord(
@@ -92,7 +94,7 @@ def train(
         seconds=seconds,
         settings=_as_dict(search.best_settings),
         trials=search.trials if len(search.trials) > 1 else [],
-        tuning=search.outcome(),
+        tuning=outcome,
         curves=(search.best.curves if search.best else {}) | fit.curves,
         facts=fit.facts,
     )
@@ -121,7 +123,7 @@ class SettingsSearch:
         grid = plan.kind.grid(fold.known)
         self._open = {name: grid[name] for name in grid if getattr(plan.own, name) is None}
         self._climb = HillClimb(self._open)
-        self._spent, self._best_value = 0.0, 0.0
+        self._spent = 0.0
         self.trials: list[TrialResult] = []
         self.best: Fit[Any] | None = None
 
@@ -142,14 +144,25 @@ class SettingsSearch:
             state = "not tuned"
         else:
             state = "cut short" if climb.neighbours() else "tuned"
-        is_ranked = best and self._goal == ranking_goal(self._fold)
         return TuningOutcome(
             state=state,
             trials=trials,
             work_seconds=self._spent,
             edges=[*(climb.edges() if trials > 1 else ()), *(best.edges if best else ())],
-            ranking=self._best_value if is_ranked else None,
+            **self._validation_figures(),
         )
+
+    def _validation_figures(self) -> dict[str, Any]:
+        """What the choice between models rests on. A model that had no trial is fitted for it."""
+        kind, fold = self._plan.kind, self._fold
+        if not len(fold.held_out):
+            return {}
+        model = (self.best or kind.fit(self._training, self.best_settings)).model
+        metrics = {"ranking": ranking_goal(fold)}
+        if kind.predicts_stars and not fold.known.is_implicit:
+            metrics["rmse"] = RMSE
+        figures = {name: figure(model, fold, metric) for name, metric in metrics.items()}
+        return {name: value for name, value in figures.items() if np.isfinite(value)}
 
     def _next(self) -> Point | None:
         tuning, climb = self._plan.tuning, self._climb
@@ -170,7 +183,7 @@ class SettingsSearch:
         self._spent += self._cost(point)
         self._climb.record(point, self._goal.sign * value)
         if self._climb.best == point:
-            self.best, self._best_value = fit, value
+            self.best = fit
         settings = _as_dict(self._settings(point, fit.chosen))
         self.trials.append(TrialResult(settings=settings, goal=self._goal.key, value=value))
 

@@ -15,7 +15,7 @@ from clicklens.recsys.lists import Choice
 from clicklens.recsys.matrix import Floats, Integers
 from clicklens.recsys.models import MODELS
 from clicklens.recsys.models.base import Recommender
-from clicklens.recsys.results import FitRecord
+from clicklens.recsys.results import FitRecord, best_on_validation
 from clicklens.serving.loading import context_of
 from clicklens.serving.refitting import choice_of, refitted
 from clicklens.store.artifacts import Artifact, ArtifactStore
@@ -41,7 +41,8 @@ def load_recommender(
             f"That run of recsys stored no model{f' {model!r}' if model else ''}. "
             f"It has: {', '.join(fits) or 'only models of your own'}."
         )
-    name = model or max(fits, key=lambda name: FitRecord.read(fits[name]).tuning.ranking or 0)
+    records = {name: FitRecord.read(fit) for name, fit in fits.items()}
+    name = model or best_on_validation(records) or next(iter(fits))
     if fits[name].manifest["code_version"] != MODELS[name].code_version:
         raise ClicklensError(f"Another version of clicklens fitted {name}. Run recsys again.")
     ratings = store.input_of(store.input_of(fits[name], "split"), "ratings")

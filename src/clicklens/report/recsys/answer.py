@@ -1,6 +1,9 @@
-"""Which model to use, for a reader without statistics."""
+"""Which model to use, for a reader without statistics.
 
-from collections.abc import Iterator, Mapping, Sequence
+The validation ratings choose the model. The test ratings only say how good it is.
+"""
+
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from clicklens.recsys.metrics import RMSE, Metric
@@ -10,6 +13,8 @@ from clicklens.report.recsys.results import Results
 from clicklens.report.tables import Column, Table
 from clicklens.report.wording import listed
 
+_NOT_VALIDATED = "the choice is made on validation ratings, and no model here was judged on any"
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -18,11 +23,15 @@ class Answer:
     """Every model's figure."""
 
 
-def _leaders(results: Results, metric: Metric) -> list[str]:
-    """The best model, then those that it does not clearly beat. `random` wins no tie."""
-    names = [] if results.is_blind(metric) else list(results.on(metric))
-    tied = [name for name in names if not results.beats(metric, names[0], name)]
-    return sorted(tied, key=lambda name: name == "random")
+def _verdicts(results: Results, metric: Metric, best: str) -> dict[str, str]:
+    """How each model compares with the chosen one on the test ratings."""
+    return {best: "use this"} | {
+        name: ("worse", "as good", "better")[
+            1 + results.beats(metric, name, best) - results.beats(metric, best, name)
+        ]
+        for name in results.on(metric)
+        if name != best
+    }
 
 
 def answers(results: Results) -> Iterator[Answer]:
@@ -34,10 +43,12 @@ def answers(results: Results) -> Iterator[Answer]:
 def _for_lists(results: Results) -> Answer:
     words, length = results.words, results.short
     metric = Metric("ndcg", "listed" if results.split.listed else "all", k=length)
-    if not (leaders := _leaders(results, metric)):
+    rows, best = results.on(metric), results.chosen()
+    if results.is_blind(metric) or not rows or best not in rows:
         reason = f"no user with an earlier {words.rating} was tested on a list that can differ"
+        reason = reason if best else _NOT_VALIDATED
         return Answer(Callout(f"No model can be recommended for lists: {reason}.", "warning"))
-    best = leaders[0]
+    verdicts = _verdicts(results, metric, best)
     hit_rate = Metric("hit_rate", metric.candidates, "any", length)
     hits = {name: row.value for name, row in results.on(hit_rate).items()}
     hit = f"a hit: one of the {words.item}s that the user went on to {words.rate}"
@@ -47,13 +58,13 @@ def _for_lists(results: Results) -> Answer:
     )
     is_ahead = results.beats(metric, best, "popularity")
     details = [
-        *_ties(results, leaders),
+        *_rivals(results, verdicts),
         popularity_alone(hits, best, is_ahead, ".0%"),
         *_favourites(results, best),
     ]
-    is_luck = "random" in leaders
+    is_luck = verdicts.get("random", "worse") != "worse"
     if is_luck:
-        details.append("No model clearly beats a random order, so this choice is little help.")
+        details.append("It does not clearly beat a random order, so this choice is little help.")
     if results.split.listed:
         details.append(f"Each list was chosen from the candidates, not from all {words.item}s.")
     if best in MODELS:
@@ -61,50 +72,52 @@ def _for_lists(results: Results) -> Answer:
     note = (
         "The verdict rests on the list score, from 0 to 100. It is higher for more hits, and for "
         "hits nearer the top, so a model can reach as many users and still be worse. A model is "
-        "as good if its gap to the first may be chance."
+        "as good if its gap to the chosen one may be chance."
     )
-    figures = {name: [100 * row.value, hits[name]] for name, row in results.on(metric).items()}
+    figures = {name: [100 * row.value, hits[name]] for name, row in rows.items()}
     columns = Column("List score", ".1f"), Column("Users with a hit", ".0%")
-    table = Table(f"For lists of {length}", *_ranking(results, leaders, figures, *columns), note)
+    table = Table(f"For lists of {length}", *_ranking(results, verdicts, figures, *columns), note)
     tone: Tone = "warning" if is_luck else "good" if is_ahead else "neutral"
     return Answer(Callout(text, tone, details), table)
 
 
 def _for_ratings(results: Results) -> Answer:
-    leaders, rows = _leaders(results, RMSE), results.on(RMSE)
+    chosen, rows = results.chosen(for_ratings=True), results.on(RMSE)
     guess = results.study.error_of_average
-    if not leaders or not guess or rows[leaders[0]].value >= guess:
+    if results.is_blind(RMSE) or chosen not in rows or not guess or rows[chosen].value >= guess:
         if not results.study.results or results.is_blind(RMSE):
             reason = "these ratings cannot tell the models apart"
+        elif chosen in rows:
+            reason = "the best in this run does no better than always guessing the average rating"
         elif rows:
-            reason = "none in this run does better than always guessing the average rating"
+            reason = _NOT_VALIDATED
         else:
             reason = "none in this run predicts them"
         has_run = {"bmf", "ccd"} & {*results.models}
         remedy = [] if has_run else ["Two models are built for that: add bmf or ccd to --models."]
         text = f"For predicting ratings, no model can be recommended: {reason}."
         return Answer(Callout(text, "neutral", remedy))
-    best, ratings = rows[leaders[0]], results.ratings
+    best, ratings, verdicts = rows[chosen], results.ratings, _verdicts(results, RMSE, chosen)
     text = (
-        f"For predicting ratings, use {results.introduce(leaders[0])}. It is typically off by "
+        f"For predicting ratings, use {results.introduce(chosen)}. It is typically off by "
         f"{best.value:.2f}, on a scale of {ratings.lowest:g} to {ratings.highest:g}."
     )
     is_ahead = best.high < guess
     baseline = f"Always guessing the average rating would be off by {guess:.2f}."
     baseline += "" if is_ahead else " The difference may be chance."
-    details = [*_ties(results, leaders), baseline]
+    details = [*_rivals(results, verdicts), baseline]
     note = "The typical error is the root mean squared error (RMSE)."
     if any(row.value > guess for row in rows.values()):
         note += " A model that is built for lists can do worse here than guessing the average."
     figures = {name: [row.value] for name, row in rows.items()}
     column = Column("Typical error", ".2f")
-    table = Table("For predicting ratings", *_ranking(results, leaders, figures, column), note)
+    table = Table("For predicting ratings", *_ranking(results, verdicts, figures, column), note)
     return Answer(Callout(text, "good" if is_ahead else "neutral", details), table)
 
 
 def popularity_alone(shares: Mapping[str, float], model: str, is_ahead: bool, form: str) -> str:
     if model == "popularity":
-        return "No model that makes personal lists did clearly better."
+        return "It is one list for everybody, and not a personal one."
     if "popularity" not in shares:
         return "To see what one list for everybody would get, add popularity to --models."
     share = format(shares["popularity"], form)
@@ -112,14 +125,17 @@ def popularity_alone(shares: Mapping[str, float], model: str, is_ahead: bool, fo
     return text if is_ahead else f"{text} The recommended model is not clearly better than that."
 
 
-def _ties(results: Results, leaders: Sequence[str]) -> Iterator[str]:
+def _rivals(results: Results, verdicts: Mapping[str, str]) -> Iterator[str]:
     if len(results.models) == 1:
         yield "It was the only model in this run."
-    elif len(leaders) > 1:
-        yield (
-            f"{len(leaders)} models tie, and any of them will do: {listed(leaders)}. The gaps "
-            "between them may be chance, so the top score may be a little lucky."
-        )
+        return
+    yield "It did best on the validation ratings. The figures here are from the test ratings."
+    if tied := [name for name in verdicts if verdicts[name] == "as good"]:
+        yield f"As good on the test, within chance: {listed(tied)}."
+    if better := [name for name in verdicts if verdicts[name] == "better"]:
+        yield f"Clearly better on the test: {listed(better)}."
+    if own := [name for name in verdicts if name not in MODELS]:
+        yield f"Not in the choice, having learned from the validation ratings: {listed(own)}."
 
 
 def _favourites(results: Results, best: str) -> Iterator[str]:
@@ -139,11 +155,13 @@ def _favourites(results: Results, best: str) -> Iterator[str]:
 
 
 def _ranking(
-    results: Results, leaders: Sequence[str], figures: Mapping[str, list[float]], *columns: Column
+    results: Results,
+    verdicts: Mapping[str, str],
+    figures: Mapping[str, list[float]],
+    *columns: Column,
 ) -> tuple[list[Column], list[list[object]]]:
-    verdicts = dict.fromkeys(leaders, "as good") | {leaders[0]: "use this"}
     rows: list[list[object]] = [
-        [f"{name}: {results.explain(name)}", *figures[name], verdicts.get(name, "worse")]
-        for name in dict.fromkeys([*verdicts, *figures])
+        [f"{name}: {results.explain(name)}", *figures[name], verdict]
+        for name, verdict in verdicts.items()
     ]
     return [Column("Model"), *columns, Column("Verdict")], rows

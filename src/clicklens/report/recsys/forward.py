@@ -10,7 +10,7 @@ from clicklens.report.page import Callout, PageSection
 from clicklens.report.recsys.answer import Answer, popularity_alone
 from clicklens.report.recsys.results import Results
 from clicklens.report.tables import Column, Table
-from clicklens.report.wording import count
+from clicklens.report.wording import count, listed
 
 _OUR_LISTS = "the board's own lists, which `clicklens recommend` already makes"
 _COLUMNS = {
@@ -22,26 +22,32 @@ _COLUMNS = {
 
 
 def answer(results: Results, forward: Forward) -> Answer:
-    """The board's own lists stay, unless another model clearly beats them."""
+    """The board's own lists stay, unless the best model on validation clearly beats them."""
     figures = [one for one in forward.figures if one.group == "all"]
     figures.sort(key=lambda one: -one.ndcg)
     found = {one.model: one.recall for one in figures}
     scores = {one.model: one.ndcg for one in figures}
     ranges = {one.model: _our_lead(one, len(figures) - 1) for one in figures}
     leads = {name: (low > 0) - (high < 0) for name, (low, high) in ranges.items() if name != OURS}
-    if better := [name for name, lead in leads.items() if lead < 0]:
-        best, name = better[0], results.introduce(better[0])
-        details = [f"It clearly beats {_OUR_LISTS}. They held {found[OURS]:.1%}."]
-        if others := len(better) - 1:
-            details.append(f"So did {count(others, 'other model')}. This one scored highest.")
-    else:
-        best, name, tied = OURS, _OUR_LISTS, sum(lead == 0 for lead in leads.values())
+    better = [name for name, lead in leads.items() if lead < 0]
+    best, name = OURS, _OUR_LISTS
+    if (challenger := results.chosen()) in better:
+        best, name = challenger, results.introduce(challenger)
+        details = [
+            f"It did best on the validation clicks, and on the test days it clearly beats "
+            f"{_OUR_LISTS}. They held {found[OURS]:.1%}."
+        ]
+    elif better:
+        details = [
+            f"Clearly better on the test days, but not chosen on validation: {listed(better)}."
+        ]
+    elif tied := sum(lead == 0 for lead in leads.values()):
         details = [
             f"It is a close call: {count(tied, 'other model')} did as well, within chance. The "
             "board's own lists win the tie, as they can also suggest jobs that nobody has clicked."
-            if tied
-            else "They clearly beat every other model in this run."
         ]
+    else:
+        details = ["They clearly beat every other model in this run."]
     is_ahead = "popularity" in ranges and ranges[best][1] < ranges["popularity"][0]
     text = (
         f"For lists of jobs, use {name}. A user's top {forward.length} held {found[best]:.1%} of "

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from clicklens.recsys.metrics import HIT_METRICS, NDCG, RMSE, Metric, Relevant
 from clicklens.recsys.models import MODELS
 from clicklens.recsys.ranking import Candidates
-from clicklens.recsys.results import MetricResult, PairedDifference, Study
+from clicklens.recsys.results import MetricResult, PairedDifference, Study, best_on_validation
 
 _METRICS = {
     "precision": "Precision",
@@ -74,6 +74,10 @@ class Results:
         rows = self.study.cold_results if cold else self.study.results
         matching = (row for row in rows if row.metric == metric.name and row.of == metric)
         return {row.model: row for row in sorted(matching, key=lambda r: -metric.sign * r.value)}
+
+    def chosen(self, *, for_ratings: bool = False) -> str | None:
+        fits = {name: model.fit for name, model in self.models.items()}
+        return best_on_validation(fits, for_ratings=for_ratings)
 
     def is_blind(self, metric: Metric) -> bool:
         return metric in self.study.blind
