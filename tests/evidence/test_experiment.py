@@ -124,6 +124,20 @@ def test_the_days_that_it_asks_for_give_a_clear_answer():
     assert all((one.more_days is None) == bool(one.clicks.side) for one in longer)
 
 
+def test_it_says_how_long_applications_need():
+    rows = visits(days=2, lift=0.1, spread=0)
+    wait = compared(rows).headline.more_days
+    assert "applications" not in " ".join(experiment_in_words(compared(rows)))
+    words = experiment_in_words(compared(rows.assign(applications=rows.clicks, clicks=rows.pages)))
+    assert (
+        f"At this traffic, a clear answer on applications needs roughly {wait} more days." in words
+    )
+
+    # 30 applicants in two days. A tenth of the visitors are in the control group, which needs 10.
+    words = experiment_in_words(compared(rows.assign(applications=1.0 * (rows.index < 30))))
+    assert "At this traffic, a first figure on applications needs roughly 5 more days." in words
+
+
 def test_a_few_visitors_give_no_figure():
     found = compared(visits(users=50))
     assert found.headline.clicks is None and "Wait for more days" in found.reason

@@ -105,7 +105,8 @@ def test_after_a_rollback(read, after):
     assert f"({models[2]}) is live" in shown.live and "logs up to 2026-03-02" in shown.live
     assert f"in place of the model of 2026-03-03 ({models[3]})" in shown.live
     [hold] = shown.faults
-    assert "clicklens models release" in hold
+    assert "clicklens models release" in hold and "may have the same fault" in hold
+    assert "does not bring back the model of 2026-03-03" in hold and f"promote {models[3]}" in hold
     assert shown.page.get_by_text(f"{models[3]} (rolled back)").count() == 1
 
 

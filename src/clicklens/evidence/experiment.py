@@ -54,6 +54,8 @@ class Variant(Figures):
     revenue: Lift | None
     more_days: int | None
     """Roughly how many more a clear answer on clicks needs. None if it needs none."""
+    more_days_for_applications: int | None = None
+    """The same. While applications are too few for a figure, it is the wait for the first one."""
     worse_since: date | None
     """Set if the arm is clearly worse from that day on, allowing for a look every night."""
 
@@ -194,6 +196,9 @@ def _variant(name: str, visits: Visits, control: int) -> Variant:
         applications=_lift(applications) if applications else None,
         revenue=_lift(revenue) if revenue else None,
         more_days=_more_days(clicks, len(days)) if clicks else None,
+        more_days_for_applications=_more_days(applications, len(days))
+        if applications
+        else _days_to_first_figure(visits, is_own, len(days)),
         worse_since=worse_since and date.fromordinal(worse_since),
     )
 
@@ -258,6 +263,13 @@ def _more_days(log_ratio: Estimate, days: int) -> int | None:
     detectable = (high - low) / 2 + _POWER_ERRORS * log_ratio.error
     more = math.ceil(days * (detectable / sought) ** 2 - days)
     return more if more > 0 else None
+
+
+def _days_to_first_figure(visits: Visits, is_own: Mask, days: int) -> int | None:
+    """Until the smaller arm can expect enough applicants. None if nobody has applied."""
+    applicants = len(np.unique(visits.visitor[visits.applications > 0]))
+    expected = applicants * min(is_own.mean(), 1 - is_own.mean())
+    return max(math.ceil(days * LEAST_CLICKERS / expected) - days, 1) if applicants else None
 
 
 def _check_shares(

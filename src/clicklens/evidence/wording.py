@@ -109,13 +109,7 @@ def _variant_in_words(variant: Variant, goal: Goal) -> Iterator[str]:
     yield from _too_few_applications(variant, goal)
     if variant.worse_since and variant.worse_since > variant.days[0]:
         yield f"But since {variant.worse_since}, it has done clearly worse than the control group."
-    if more := variant.more_days:
-        wait = "over a year" if more > 365 else f"roughly {more} more day{'s' * (more > 1)}"
-        is_slow = more > _LONG_WAIT and variant.control_pages < variant.pages / 2
-        advice = " A larger control group would be quicker." if is_slow else ""
-        yield f"At this traffic, a clear answer on clicks needs {wait}.{advice}"
-    elif not variant.clicks.side:
-        yield f"Waiting will not help: a gain of {SMALLEST_LIFT:.0%} in clicks would show by now."
+    yield from _waits(variant, goal)
     if (own := variant.clicks_per_page) is not None and (base := variant.control_clicks_per_page):
         yield (
             f"Per 100 pages of results, {_name(variant)} got {100 * own:.1f} clicks. On the same "
@@ -126,6 +120,26 @@ def _variant_in_words(variant: Variant, goal: Goal) -> Iterator[str]:
         f"This compares {pages} ({days}) with {variant.control_pages:,} pages of the control "
         f"group{who}."
     )
+
+
+def _waits(variant: Variant, goal: Goal) -> Iterator[str]:
+    """How long each outcome that is still unclear will take, with the goal's first."""
+    outcomes = {
+        "clicks": (variant.clicks, variant.more_days),
+        "applications": (variant.applications, variant.more_days_for_applications),
+    }
+    longest = 0
+    for what, (figure, more) in sorted(outcomes.items(), key=lambda pair: pair[0] != goal):
+        if more:
+            wait = "over a year" if more > 365 else f"roughly {more} more day{'s' * (more > 1)}"
+            answer = "a clear answer" if figure else "a first figure"
+            yield f"At this traffic, {answer} on {what} needs {wait}."
+            longest = max(longest, more)
+        elif figure and not figure.side:
+            gain = f"a gain of {SMALLEST_LIFT:.0%} in {what}"
+            yield f"Waiting will not help: {gain} would show by now."
+    if longest > _LONG_WAIT and variant.control_pages < variant.pages / 2:
+        yield "A larger control group would be quicker."
 
 
 def _results(found: Variant | Replay, clicks: Lift, goal: Goal, is_forecast: bool) -> Iterator[str]:

@@ -17,7 +17,7 @@ CODE_VERSIONS = {
     "filtered": 2,
     "tokens": tokeniser.VERSION,
     "features": 4,
-    "monitoring": 9,
+    "monitoring": 10,
     "round": _LEARNING,
     "cv": 3,
     "ad-fit": _LEARNING,

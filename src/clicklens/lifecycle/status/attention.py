@@ -64,16 +64,30 @@ def _about_live_model(context: Context, state: State) -> Iterator[Concern]:
     if state.live is None:
         return
     if state.is_promotion_paused:
-        text = f"Since a rollback, model {state.live} stays live even if a new model is better."
-        remedy = (
-            "To end this pause and let new models go live again, run `clicklens models release`."
-        )
-        yield Concern("hold", text, remedy)
+        yield _about_pause(state)
     if context.artifacts.at("model", state.live).is_whole():
         yield from _about_model(context, state, state.live)
     else:
         text = f"The live model {state.live} is missing or damaged."
         yield Concern("damaged model", text, "Run `clicklens run`, or `clicklens models rollback`.")
+
+
+def _about_pause(state: State) -> Concern:
+    text = (
+        f"Since a rollback, model {state.live} stays live even if a new model is better. New "
+        "models are held back because they may have the same fault as the one that was taken out."
+    )
+    remedy = (
+        "Once you have mended the cause, run `clicklens models release`. That changes no model by "
+        "itself: the next run's model goes live if it passes its checks."
+    )
+    replaced = next((one.replaced for one in reversed(state.decisions) if one.replaced), None)
+    if replaced in state.rolled_back():
+        remedy += (
+            f" It does not bring back {state.name_of(replaced)}, unless you run that day again. "
+            f"To have that model back now, run `clicklens models promote {replaced}`."
+        )
+    return Concern("hold", text, remedy)
 
 
 def _about_last_night(warehouse: Warehouse, state: State, night: Night) -> Iterator[Concern]:
