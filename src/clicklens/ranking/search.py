@@ -4,16 +4,20 @@ An ad's merit is its click chance. Without a search model, or by choice, it is r
 CTR. A search model that has seen no query cannot tell what fits one, so relevance multiplies its
 chance too. `order` says how the goal and the bids come in.
 
+The model cannot tell how well an unknown id fits the query. The caller's engine chose it together
+with the known candidates, so it gets their mean chance.
+
 Of a query's very many matches, only a shortlist is scored in full: those with the best rough merit.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import logit
 
 from clicklens.ctr.arrays import Floats, Ints, blocks
 from clicklens.ctr.search.model.factor import Prediction
@@ -37,6 +41,7 @@ _EXACT = 3  # times the shortlist. Up to so many matches are all scored.
 _FOR_USERS = 3  # times the shortlist, since a rough merit knows nothing of the user
 _REASONS = 3
 _NOTABLE = 5  # per cent. A change that the user's past makes is named from this size on.
+_JUST_BELOW = 1 - 1e-9  # so that a known ad wins a tie with an unknown one
 _LEAST_FACTOR = 1e-3  # of the largest. It stands for a factor of 0, which has no logarithm.
 
 
@@ -69,7 +74,7 @@ class Ranking:
         self.by_relevance = rules.formula == "relevance" or model is None
         found, self.words_matched = self._find()
         self.candidates = sum(len(one.rows) for one in found)
-        self.unknown = sum(len(one.rows) for one in found if one.ads is ad_index.unknown)
+        self._unknown = [at for one in found if one.ads is ad_index.unknown for at in one.places]
         self._luck = self._draws(found, search.random) if search.random else None
         self._usual: Ints | slice = slice(None)
         if search.job_ids is None and search.top:
@@ -87,6 +92,8 @@ class Ranking:
             for one in self._selections
             if model and isinstance(one.ads.searchable, PreparedAds)
         ]
+        if self._predictions and 0 < len(self._unknown) < self.candidates:
+            self._average_unknown_ads()
 
         self._bid = self._gather(one.ads.bid[one.rows] for one in self._selections)
         self._expected = self._adjusted_ctr if self.by_relevance else self._predicted
@@ -100,15 +107,19 @@ class Ranking:
         self._order = order[: search.top]
         self.search, self.selections, self.whole_order = search, found, order
 
+    @property
+    def unknown_ids(self) -> list[str]:
+        """As the caller wrote them, and whether or not `top` lists them."""
+        ids = list(self._search.job_ids or ()) if self._unknown else []
+        return [ids[place] for place in self._unknown]
+
     def columns(self, names: Iterable[str]) -> dict[str, list[Any]]:
         """Any of `EXPLAINED`, best ad first. `application_chance` needs logged applications."""
         return {name: self._column(name) for name in self._known(names)}
 
     def rows(self, names: Sequence[str]) -> list[dict[str, Any]]:
         rows: list[dict[str, Any]] = [{} for _ in range(len(self._order))]
-        for name in self._known(
-            names
-        ):  # three times as fast as making each row by `dict(zip(...))`
+        for name in self._known(names):  # three times as fast as a `dict(zip(...))` for each row
             for row, value in zip(rows, self._column(name), strict=True):
                 row[name] = value
         return rows
@@ -175,6 +186,18 @@ class Ranking:
         return model.predict(
             ads, self._views(one.rows), past and past.take(np.zeros_like(one.rows))
         )
+
+    def _average_unknown_ads(self) -> None:
+        """Move their logits to the known ads' mean chance of a click, and of an application."""
+        is_unknown = [one.ads is self._ad_index.unknown for one in self._selections]
+        known = self._predictions[: is_unknown.index(True)]  # `select` lists the unknown ads last
+        clicks = None
+        for factor in range(len(known[0])):
+            chances = np.concatenate([own[factor].chance for own in known])
+            target = logit(_JUST_BELOW * (chances.mean() if clicks is None else clicks @ chances))
+            clicks = chances / chances.sum()
+            for own in self._predictions[len(known) :]:
+                own[factor] = replace(own[factor], logit=target - own[factor].shift)
 
     def _views(self, rows: Ints) -> Views:
         search = self._search
@@ -272,6 +295,8 @@ class Ranking:
                 largest.tolist(), is_named.tolist(), changes.tolist(), strict=True
             )
         ]
+        for place in np.flatnonzero(np.isin(self._order, self._unknown)):
+            reasons[place] = ["nothing is known of this ad"]
         for place in self.raised_to_slots():
             reasons[place].insert(0, "sponsored slot")
         return list(map("; ".join, reasons))

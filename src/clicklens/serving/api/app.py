@@ -124,11 +124,11 @@ def _rank(ranker: Ranker, asked: schema.RankRequest, metrics: Metrics) -> Respon
         top=top,
         explore=asked.explore,
     )
-    metrics.count_ads(ranking.candidates, ranking.unknown)
+    metrics.count_ads(ranking.candidates, len(unknown := ranking.unknown_ids))
     metrics.count_unknown_context(ranking.unknown_context)
     arm = {"variant": ranking.variant} if ranking.variant else {}
     ads = ranking.rows(EXPLAINED if asked.explain else BRIEF)
-    return _answer(ranker, {**arm, "ads": ads}, warnings)
+    return _answer(ranker, {**arm, "ads": ads, "unknown_ids": unknown}, warnings)
 
 
 def _answer(ranker: Ranker, content: dict[str, Any], warnings: list[str]) -> Response:

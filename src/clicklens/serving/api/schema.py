@@ -109,6 +109,8 @@ class RankedAd(BaseModel):
 class RankAnswer(_Answer):
     ads: list[RankedAd]
     """In the order in which to show them."""
+    unknown_ids: list[str] = []
+    """From /rank: the `job_ids` that the model does not know. Send those ads as `jobs`."""
     variant: Literal["model", "control"] | None = None
     """Only for a search in the experiment. Log it with each view of the page."""
 
