@@ -10,7 +10,7 @@ from typing import Any
 from clicklens.ctr.text import tokeniser
 from clicklens.store.artifacts import Artifact, Recipe
 
-_LEARNING = 7  # of features, losses and the choice of penalties
+_LEARNING = 8  # of features, losses and the choice of penalties
 
 CODE_VERSIONS = {
     "snapshot": 1,

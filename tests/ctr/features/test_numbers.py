@@ -63,6 +63,9 @@ def test_pay_that_is_far_from_the_rest_is_hourly_or_missing():
         ("years_experience", "2|3|6 months", [2, 3, 0.5]),
         ("commute", "5 km|12km|3 miles|500 m", [5, 12, np.nan, np.nan]),
         ("staff", "900|80k|1.2m|500k-1.5m|1e3", [900, 8e4, 1.2e6, 1e6, 1000]),
+        ("hours", "40 hours per week|20 hrs/week|37.5", [2080, 1040, np.nan]),
+        ("remote_days", "2|3|3 days a week", [2, 3, np.nan]),
+        ("rate", "500 per day|600 per day|550", [130_000, 156_000, np.nan]),
         ("openings", "1 opening|3 openings|4", [1, 3, 4]),
         ("bonus", "$20 an hour|50000 a year|40000 yearly", [41600, 5e4, 4e4]),
     ],
@@ -83,6 +86,14 @@ def test_columns_beside_the_pay_give_its_period_and_currency():
     expected = [52_000, 60_000, 60_000, 52_000, 70_000, 62_400, np.nan, np.nan]
     assert column.read(jobs) == pytest.approx(expected, nan_ok=True)
     assert column.columns_read == ["salary", "pay_period", "currency"]
+
+    named = paying(
+        *("4000", "60000", "70000", "900000", "0", "0"),
+        salary_type=["month", *["year"] * 5],
+        currency=["EUR", "Euro", "n/a", "Japanese yen", "Japanese yen", "Japanese yen"],
+    )
+    expected = [48_000, 60_000, 70_000, *[np.nan] * 3]
+    assert NumberColumn.learn("salary", named).read(named) == pytest.approx(expected, nan_ok=True)
 
     transferred = paying("50000", "60000", "70000", pay_frequency=["weekly", "monthly", "biweekly"])
     assert NumberColumn.learn("salary", transferred).read(transferred).tolist() == [5e4, 6e4, 7e4]

@@ -76,6 +76,8 @@ def test_the_decimal_mark_settles_a_lone_point():
         ("Hourly rate: $26", 26, 2080, "$"),
         ("between 50k and 60k", 55_000, None, ""),
         ("$401k", 401_000, None, "$"),
+        ("$1,500 week", 1500, 52, "$"),
+        ("$52,000 day shift", 52_000, None, "$"),
         ("£650pw", 650, 52, "GBP"),
         ("£12 p.h.", 12, 2080, "GBP"),
         ("£400 p.d.", 400, 260, "GBP"),
@@ -98,7 +100,7 @@ def test_pay_among_other_words(cell, value, per_year, currency):
     [
         *("0.00", "-999", "$1", "$0 - $80,000", "DOE, 401K match", "403(b)", "Band 6"),
         *("Negotiable + $4,000 car", "$2,000 relocation", "100% commission", "DOE, 25 days off"),
-        "$60,000 (USD or CAD)",
+        *("$60,000 (USD or CAD)", "$2,000 every two weeks", "$9,000 per semester", "$60/visit"),
     ],
 )
 def test_what_is_not_clearly_pay_is_missing(cell):

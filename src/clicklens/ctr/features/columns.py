@@ -63,9 +63,8 @@ def is_pay(header: str) -> bool:
 
 def period_header(jobs: Jobs) -> str | None:
     """The column that says whether pay is by the hour, month or year."""
-    return next(
-        (header for one in _PERIODS.split() for header in _among(jobs.extra_headers, one)), None
-    )
+    names = f"{_PERIODS} salary_unit salary_interval pay_interval salary_type pay_type".split()
+    return next((header for one in names for header in _among(jobs.extra_headers, one)), None)
 
 
 def currency_header(jobs: Jobs) -> str | None:

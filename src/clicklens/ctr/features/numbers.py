@@ -40,8 +40,9 @@ class NumberColumn:
     amounts are in. An amount of the other kind takes the period (hour, month or year) that brings
     it nearest to the median. An amount in another currency than the usual one is missing.
 
-    Pay is read more strictly, since a wrong amount is worse than none. It is missing if it is far
-    from the median, unless it is an hourly rate among yearly ones, or the reverse.
+    A wrong amount is worse than none. So a guess that is far from the median is missing, and the
+    period of a duration (40 hours a week) is never guessed. Any pay that is far from the median is
+    missing too, unless it is an hourly rate among yearly ones, or the reverse.
     """
 
     name: str
@@ -75,11 +76,8 @@ class NumberColumn:
         if column.is_pay and (header := period_header(jobs)):
             # The column may only say how often pay is transferred. It then scatters the amounts.
             with_periods = replace(column, period_column=header)
-            column = (
-                with_periods
-                if with_periods._scatter(jobs) < 0.99 * column._scatter(jobs)
-                else column
-            )
+            if with_periods._scatter(jobs) < 0.99 * column._scatter(jobs):
+                column = with_periods
         values, per_year = column._as_written(jobs)
         is_read, has_period = ~np.isnan(values), ~np.isnan(per_year)
         if not is_read.any():
@@ -102,6 +100,9 @@ class NumberColumn:
             guessed[is_odd] = self._nearest(values[is_odd], np.array([HOURS, 1 / HOURS]))
             factor = np.where(guessed == values, _BELIEVED, _BELIEVED_GUESS)
             guessed[~self._is_near(guessed, factor)] = np.nan
+        elif self.measure is not None:
+            is_doubtful = units.is_duration(self.measure) | ~self._is_near(guessed, _BELIEVED_GUESS)
+            guessed[(is_bare == self.is_yearly) & is_doubtful] = np.nan
         if self.period_column and np.isnan(guessed).any():  # as for 60,000 that is called hourly
             return np.where(
                 np.isnan(guessed), replace(self, period_column=None).read(jobs), guessed
@@ -163,7 +164,7 @@ class NumberColumn:
             cells.astype(int) * len(stated) + codes % len(stated), return_inverse=True
         )
         found = (divmod(pair, len(stated)) for pair in pairs.tolist())
-        return cells, [amounts[cell].priced_in(stated[code] * (cell >= 0)) for cell, code in found]
+        return cells, [amounts[cell].priced_in(stated[code]) for cell, code in found]
 
 
 @storable("curve")

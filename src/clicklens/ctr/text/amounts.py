@@ -111,6 +111,8 @@ _EXTRA = re.compile(
     r"bonus|commission|allowance|stipend|relocation|sign[- ]?on|signing|\btips|equity|stock|pension"
     r"|prämie|provision|\bprimes?\b|бонус|прем[иі]"
 )
+_BARE_PERIOD = re.compile(r" ?(?:hr|hour|day|wk|week|mo|mth|month|yr|year|monatlich)\W*")
+_SOME_PERIOD = re.compile(r"\b(?:per|every)\b|/ ?(?:shift|visit|mile)")
 _LEAST_BARE_PAY = 1_000  # among words, a smaller figure is as likely a grade as an hourly rate
 _PLAIN = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
 AMBIGUOUS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
@@ -130,8 +132,9 @@ class Amount(NamedTuple):
         return not currency or self.currency in ("", currency) or currency in shared
 
     def priced_in(self, currency: str) -> "Amount":
-        """With this currency, unless it names another itself."""
-        return self._replace(currency=currency) if currency and self.may_be_in(currency) else self
+        """With this currency, unless it names another itself, or is no amount."""
+        is_open = currency and self.may_be_in(currency) and not math.isnan(self.value)
+        return self._replace(currency=currency) if is_open else self
 
 
 @lru_cache(maxsize=2**14)
@@ -157,11 +160,9 @@ def read_period(cell: str) -> float:
 
 
 def read_currency(cell: str) -> str:
-    """For a cell such as EUR or £. A code that is not known here is kept as it is."""
+    """For a cell such as EUR or £. A code or a name that is not known here is kept as it is."""
     found = _currencies(text := cell.casefold().strip())
-    return min(
-        found - {"$"} or found, default=text.upper() if re.fullmatch("[a-z]{3}", text) else ""
-    )
+    return min(found - {"$"} or found, default=text.upper() if re.match(r"\w{3}", text) else "")
 
 
 def words_after_figures(cell: str) -> set[str]:
@@ -186,7 +187,11 @@ def _read_text(whole: str, decimal_mark: str | None, is_pay: bool) -> Amount:
     match = (priced or found)[0]
     end = min((other.start() for other in found if other.start() > match.start()), default=None)
     before, after = text[: match.start()] * (match is found[0]), text[match.end() : end]
-    period = _period(match[0] + _rest_of_clause(after)) or _period(before)
+    rest = _rest_of_clause(after)
+    rest = f" per {rest}" if is_pay and _BARE_PERIOD.fullmatch(rest) else rest  # as in $800 week
+    period = _period(match[0] + rest) or _period(before)
+    if is_pay and not period and _SOME_PERIOD.search(rest):  # such as a shift, or two weeks
+        return Amount(math.nan)
     currencies = _currencies(match[0])
     if currencies <= {"$"} and (currencies or period):  # as in $90,000 a year (CAD)
         currencies |= _currencies(f"{before} {after}")

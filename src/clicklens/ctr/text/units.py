@@ -29,10 +29,7 @@ def usual_unit(header: str, cells: Iterable[str]) -> str:
     counts = Counter(unit for unit in map(_unit_of, cells) if unit != _MIXED)
     usual = max(sorted(counts), key=counts.__getitem__, default="")
     words = re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{4,}", header)
-    named = (
-        unit for word in words if len(word) > 3 and (unit := _spelling(word.lower())) in _SPELLINGS
-    )
-    return usual or next(named, "")
+    return usual or next(filter(is_duration, (_spelling(word.lower()) for word in words)), "")
 
 
 def factor(cell: str, usual: str) -> float:
