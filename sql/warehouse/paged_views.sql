@@ -8,3 +8,4 @@ select
 from judged_views
 left join named_pages
     on named_pages.day = judged_views.day and page_id = coalesce(search_id, view_id)
+    and is_search = (search_id is not null)

@@ -5,7 +5,7 @@ with unnamed as not materialized (
     select day, user_id, query, timestamp as shown_at, position, job_id, hash(day, user_id, query) as search
     from logged_views
     anti join duplicate_views using (day, file, part_row)
-    anti join named_pages on named_pages.day = logged_views.day and page_id = view_id
+    anti join named_pages on named_pages.day = logged_views.day and page_id = view_id and not is_search
     where search_id is null and user_id is not null and not is_shared(user_id)
 ),
 

@@ -28,7 +28,11 @@ class Context:
     def is_chosen(self, setting: str) -> bool:
         """Whether the user gave this setting, even if at its default value."""
         layers = chosen_layers(self.workspace.settings_file, **asdict(self.overrides))
-        return any(setting in layer.values for layer in layers)
+        *sections, name = setting.split(".")
+        found = [layer.values for layer in layers]
+        for section in sections:
+            found = [values.get(section) or {} for values in found]
+        return any(name in values for values in found)
 
     @property
     def artifacts(self) -> ArtifactStore:

@@ -3,11 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 import pytest
+from scipy import sparse
 
 from benchmarks.windows import window_of_tables
 from clicklens.ctr.ad.training.final import fit_final
 from clicklens.ctr.ad.validation.results import Penalties
+from clicklens.ctr.data.record import Counts
 from clicklens.ctr.simulator import Scenario, simulate
+from clicklens.report.daily import findings
 from clicklens.report.daily.findings import Findings
 from clicklens.settings.loading import load_settings
 
@@ -64,6 +67,19 @@ def test_the_same_effect_is_less_sure_in_fewer_ads(planted):
         for some in (window.take(np.sort(rows)), window)
     )
     assert few.jobs == 3 and few.error > 4 * many.error
+
+
+def test_the_sample_holds_the_viewed_ads_of_a_board_that_shows_few(planted, monkeypatch):
+    model, window, words = planted
+    is_shown = (words == "awful")[:, None]
+    by_day, by_position = (
+        Counts(*(sparse.csr_array(one.toarray() * is_shown) for one in (own.views, own.clicks)))
+        for own in (window.record.by_day, window.record.by_position)
+    )
+    record = replace(window.record, by_day=by_day, by_position=by_position)
+    monkeypatch.setattr(findings, "_SAMPLE", 200)
+    found = Findings.of(model, None, replace(window, record=record))
+    assert [one.jobs for one in found.words if "“awful”" in one.label] == [is_shown.sum()]
 
 
 def test_a_model_without_weights_finds_nothing(planted):

@@ -7,7 +7,7 @@ from clicklens.ctr.ad.validation.results import (
     CrossValidation,
     RoundResult,
 )
-from clicklens.ctr.search.training.results import UserGain, UserSummary
+from clicklens.ctr.search.training.results import SearchSummary, UserGain, UserSummary
 from clicklens.lifecycle.state.alerts import QuotedAlert
 from clicklens.lifecycle.state.decisions import Decision
 from clicklens.lifecycle.state.nights import Night
@@ -66,6 +66,11 @@ def test_a_model_that_loses_to_a_constant_needs_attention():
 def test_findings_are_trusted_only_if_every_test_bore_them_out(gain, worst, words):
     callout = trust("v", cv(1.0, gain, worst=worst), None)
     assert words in callout.text and (callout.tone == "good") == (words == "probably real")
+
+
+def test_findings_about_searches_are_not_trusted_before_they_are_tested():
+    callout = trust("v", cv(1.0), SearchSummary.model_construct(validation=None))
+    assert callout.tone == "warning" and "not yet on those about searches" in callout.text
 
 
 @pytest.mark.parametrize(

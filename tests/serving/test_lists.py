@@ -210,6 +210,7 @@ def test_the_command_and_bad_input(five_days, ranker):
     assert answer["is_personal"] and [ad["job_id"] for ad in answer["ads"]] == ids(ranker, 3, top=4)
     with pytest.raises(ClicklensError, match="top"):
         ranker.recommend(top=0)
+    assert ids(ranker, 3, top=10**30) == ids(ranker, 3, top=EVERY)
     jobs = logged(five_days, "jobs")
     closed = [
         {"job_id": one, "closed_at": "2026-03-02"} for one in jobs.job_id[jobs.closed_at.isna()]

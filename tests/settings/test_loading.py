@@ -104,6 +104,14 @@ def test_wrong_usage(options, cause):
         load_settings(**options)
 
 
+def test_a_setting_in_a_section_counts_as_chosen_even_at_its_default(make_context):
+    context = make_context("filter.min_views=5")
+    context.workspace.root.mkdir(exist_ok=True)
+    context.workspace.settings_file.write_text("cv:\nwindow_days: 9\nsearch: {min_clicks: 9}")
+    assert all(map(context.is_chosen, ["filter.min_views", "window_days", "search.min_clicks"]))
+    assert not any(map(context.is_chosen, ["filter.min_clicks", "cv.repeats", "seed"]))
+
+
 def test_a_missing_config_file_is_an_error(tmp_path):
     with pytest.raises(UsageError, match=r"absent\.yaml"):
         load_settings(config=tmp_path / "absent.yaml")

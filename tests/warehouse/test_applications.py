@@ -142,6 +142,16 @@ def test_a_page_without_ids_that_is_logged_bit_by_bit_has_one_moment(board):
         assert [minute for (minute,) in rows.fetchall()] == list(minutes.values())
 
 
+def test_a_views_id_that_equals_a_searchs_id_does_not_join_that_page(board):
+    views = ["00:00,a,ann,1,", "20:00,b,bob,2,1", "21:00,c,bob,3,1", "40:00,d,eve,4,"]
+    header = f"{BARE},user_id,view_id,search_id,clicked"
+    board.drop("views.csv", *(f"@1T10:{view},1" for view in views), header=header)
+    board.ingest()
+    with user_views(board.warehouse, [march(1)], march(1)) as connection:
+        rows = connection.execute("select minute(shown_at) from user_views order by job_id")
+        assert [minute for (minute,) in rows.fetchall()] == [0, 20, 20, 40]
+
+
 def test_settings_that_call_applications_clicks_still_do(make_board):
     board = make_board("events.clicks=[apply]", "columns.clicks=applications")
     events = ["@1T10:00:00,a,v1,impression", "@1T10:00:09,a,v1,apply"]

@@ -176,12 +176,13 @@ def _summary(context: Context, night: Night, run: dict[str, Any]) -> Iterator[Re
     from clicklens.report.daily.verdict import quality
     from clicklens.report.lift import live_lift
     from clicklens.report.nights import outcome_and_reason
-    from clicklens.report.wording import needing_attention
+    from clicklens.report.wording import count, needing_attention
 
     funnel, status = run["funnel"], read_status(context, read_state(context.workspace))
     yield (
-        f"Day {night.day}: {funnel['views']:,} views and {funnel['clicks']:,} clicks on "
-        f"{funnel['jobs_seen']:,} jobs, over the last {context.settings.window_days} days."
+        f"Day {night.day}: {count(funnel['views'], 'view')} and {count(funnel['clicks'], 'click')} "
+        f"on {count(funnel['jobs_seen'], 'job')}, "
+        f"over the last {count(context.settings.window_days, 'day')}."
     )
     if run["cv"] and context.overrides.preset == "classic":
         yield (

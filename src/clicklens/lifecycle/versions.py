@@ -25,7 +25,7 @@ CODE_VERSIONS = {
     "model": _LEARNING,
     "scores": 1,
     "ranker": 8,
-    "report": 7,
+    "report": 8,
 }
 
 

@@ -54,9 +54,9 @@ class OpenAds:
         Each user's list is in one of the results: with too few ads left, it looks further.
         """
         assert search.top
-        scale, waiting = max(search.top / 10, 1), np.arange(len(applied))
         pools = self._pools_with(search.given)
         largest = max((len(pool.rows) for pool, _ in pools), default=0)
+        scale, waiting = max(min(search.top, largest) / 10, 1), np.arange(len(applied))
         while len(waiting):
             found = [
                 pool.candidates(search, user, applied[user], hidden, scale)

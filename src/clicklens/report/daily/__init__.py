@@ -53,7 +53,7 @@ def daily_page(
         summary, ad_model = ModelSummary.read(model), load_ad_model(model)
         search = SearchSummary.read(model) if has_search_model(model) else None
         findings = Findings.of(ad_model, search, window)
-        tested = [trust(model.version, cv, search.validation if search else None)] if cv else []
+        tested = [trust(model.version, cv, search)] if cv else []
         verdict = [findings.callout(), *tested, *verdict]
         verdict += (Callout(text) for text in sparse_in_words(night, model, funnel))
         verdict += (Callout(text, "warning") for text in summary.warnings)

@@ -123,8 +123,8 @@ class Effects:
     def of_age(self, by_age: Relative) -> Iterator[Effect]:
         """A new ad and an old one, as the search model sees them."""
         posted, first_seen = posting_days(self._jobs), self._record.first_seen()
-        is_dated_by_views = np.isnan(posted) & (first_seen > first_seen[first_seen > 0].min())
-        posted = np.where(is_dated_by_views, first_seen, posted)
+        first_logs = first_seen.min(where=first_seen > 0, initial=first_seen.max())
+        posted = np.where(np.isnan(posted) & (first_seen > first_logs), first_seen, posted)
         ages = self._record.first_day + np.arange(self._record.by_day.views.shape[1])
         ages = ages - posted[:, None]
         factors = np.interp(np.nan_to_num(ages), list(map(int, by_age.values)), by_age.factors)

@@ -50,7 +50,9 @@ class Findings:
 
     @classmethod
     def of(cls, model: AdModel, search: SearchSummary | None, window: Window) -> "Findings":
-        sample = window.take(np.sort(np.random.default_rng(0).permutation(len(window))[:_SAMPLE]))
+        shuffled = np.random.default_rng(0).permutation(len(window))
+        viewed_first = shuffled[np.argsort(window.record.views[shuffled] == 0, kind="stable")]
+        sample = window.take(np.sort(viewed_first[:_SAMPLE]))
         effects = Effects(model, sample)
         of_age = effects.of_age(search.by_age) if search and search.by_age else ()
         parts = _notable(search.spreads if search else effects.spreads())

@@ -6,7 +6,7 @@ A report is never rewritten, so it speaks of its own night. The front page says 
 from collections.abc import Iterator, Sequence
 
 from clicklens.ctr.ad.validation.results import CrossValidation
-from clicklens.ctr.search.training.results import ForwardValidation
+from clicklens.ctr.search.training.results import SearchSummary
 from clicklens.ctr.wording import ONE_RATE, less_error
 from clicklens.lifecycle.state.decisions import NO_GAIN
 from clicklens.lifecycle.state.nights import Night
@@ -18,14 +18,15 @@ from clicklens.report.wording import count
 _PATTERNS = "The findings are patterns, not promises: editing an ad may gain less than is shown."
 
 
-def trust(model: str, cv: CrossValidation, search: ForwardValidation | None) -> Callout:
+def trust(model: str, cv: CrossValidation, search: SearchSummary | None) -> Callout:
     """Of the findings of this model."""
     details = [
         f"They come from model {model}. {quality(cv)} Do not compare this figure between "
         "reports. The front page compares the live model with the one before it."
     ]
-    helps_searches = search is not None and search.gain_low > 0
-    if search:
+    helps_searches = False
+    if search and search.validation:
+        helps_searches = search.validation.gain_low > 0
         how = "clearly better" if helps_searches else "not clearly better"
         details.append(f"On unseen searches, it is {how} than judging by position alone.")
     tone: Tone = "warning"
