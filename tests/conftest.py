@@ -2,6 +2,8 @@ import os
 import shutil
 import subprocess
 import sys
+import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -22,6 +24,14 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("no real data: set CLICKLENS_TEST_DATA")
     return folder
+
+
+@pytest.fixture
+def today():
+    """In UTC. Just before midnight it waits for the next day, which then outlasts the test."""
+    if (seconds_left := -time.time() % 86_400) < 300:
+        time.sleep(seconds_left + 1)
+    return datetime.now(UTC).date()
 
 
 @pytest.fixture

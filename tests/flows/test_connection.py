@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from prefect.client.orchestration import get_client
+from prefect.client.schemas.filters import FlowRunFilter
 
 from clicklens.errors import ClicklensError
 from clicklens.flows.runtime.connection import prefect_api, ui_url
@@ -88,12 +89,13 @@ def test_a_temporary_server_records_the_whole_run(board, clicklens, monkeypatch)
 def test_a_command_is_recorded_on_the_profiles_server(prefect_server, fresh_user, board):
     (fresh_user / ".prefect/profiles.toml").write_text(PROFILE.format(url=prefect_server.api_url))
     command = [sys.executable, "-m", "clicklens", "run", "--day", "2002-02-02"]
+    name = "daily 2002-02-02"
 
     result = subprocess.run([*command, "--workspace", board.root], capture_output=True, text=True)
 
     assert "2002-02-02 has no views" in result.stderr
     with get_client(sync_client=True) as client:
-        assert "daily 2002-02-02" in [run.name for run in client.read_flow_runs()]
+        assert client.read_flow_runs(flow_run_filter=FlowRunFilter(name={"any_": [name]}))
 
 
 def test_prefect_clouds_ui_is_on_its_own_host():

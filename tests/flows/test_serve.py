@@ -247,10 +247,11 @@ def test_daily_from_the_ui_shows_its_report(ui, served):
     assert run["state_name"] == "Completed", run["state"]["message"]
     ui.open_artifact("report")
     ui.expect_text("puts no model live")
-    assert ui.page.get_by_role("table").filter(has_text="KL").count() > 0
+    expect(ui.page.get_by_role("table").filter(has_text="KL").first).to_be_attached()
     charts = ui.page.locator("img[src^='data:']")
-    assert charts.count() > 0
-    assert all(charts.evaluate_all("images => images.map(image => image.naturalWidth)"))
+    expect(charts.first).to_be_attached()
+    for chart in charts.all():
+        expect(chart).not_to_have_js_property("naturalWidth", 0)
 
 
 def test_backfill_from_the_ui_shows_its_notes_and_its_days(ui, served):
@@ -290,7 +291,7 @@ def test_recsys_from_the_ui_lists_the_models_and_shows_the_top_items_until_forge
     ui.open_artifact("top-items")
     ui.expect_text("Best by popularity")
     ui.expect_text("Best by mine:Counts")
-    assert ui.page.get_by_role("row").count() > 2
+    expect(ui.page.get_by_role("row").nth(2)).to_be_attached()
     assert is_in_history(served, user)
 
     command = [sys.executable, "-m", "clicklens", "forget", "--user", user, "--workspace"]
@@ -381,7 +382,7 @@ def test_a_second_workspace_keeps_to_its_own_runs_and_ctrl_c_stops_them(served, 
             os.killpg(process.pid, signal.SIGINT)
 
             assert second.process.wait(120) == 0
-            assert psutil.wait_procs(started, 30)[1] == []
+            assert psutil.wait_procs(started, 120)[1] == []
     assert served_api(board.workspace) is None
     assert "Traceback" not in (board.root / "serve.log").read_text()
 

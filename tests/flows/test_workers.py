@@ -49,7 +49,8 @@ def test_a_scheduler_that_stops_is_explained():
     quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=0, host="127.0.0.1", scheduler_kwargs=quiet) as empty:
         address = empty.scheduler_address
-        with Client(address, set_as_default=False, timeout=1) as client:
+        with Client(address, set_as_default=False) as client:
+            client._timeout = 1  # for reconnecting; a busy machine needs longer to connect at first
             future = client.submit(int)
             empty.close()
 

@@ -2,7 +2,7 @@
 
 import json
 import time
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 
 import pytest
 
@@ -106,8 +106,7 @@ def test_the_front_page_names_all_that_the_newest_report_does(running_board):
     assert set(attention["details"]) <= set(shown)
 
 
-def test_fresh_scores_of_old_logs_need_attention(three_plain_nights, tmp_path):
-    today = datetime.now(UTC).date()
+def test_fresh_scores_of_old_logs_need_attention(three_plain_nights, tmp_path, today):
     age = (today - three_plain_nights.day(3)).days
     assert f"logs that are {age:,} days old" in three_plain_nights.attention()["scores"]
 

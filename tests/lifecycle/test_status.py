@@ -1,5 +1,3 @@
-from datetime import UTC, datetime
-
 import pytest
 
 from clicklens.ctr.ad.validation.results import CrossValidation
@@ -30,7 +28,7 @@ def test_a_damaged_record_is_explained(running_board):
     assert "registry.json is damaged" in running_board.command("status", status=1)["error"]
 
 
-def test_each_thing_that_needs_a_person_is_named(running_board):
+def test_each_thing_that_needs_a_person_is_named(running_board, today):
     board, (second, third) = running_board, (running_board.night(day).model for day in (2, 3))
     board.deliver(6).deliver(5, kinds=("jobs", "views")).run(day=5)
     board.write("views-late.csv", "timestamp,job_id,view_id", "2026-03-03 12:00:00,late,late")
@@ -40,7 +38,7 @@ def test_each_thing_that_needs_a_person_is_named(running_board):
     status, attention = board.command("status"), board.attention()
 
     assert (status["scores_model"], status["rolled_back_from"]) == (second, third)
-    assert status["scores_age_days"] == (datetime.now(UTC).date() - board.day(3)).days
+    assert status["scores_age_days"] == (today - board.day(3)).days
     assert second in attention["hold"]
     for kind, day in {"stale": 3, "missing": 4, "failed": 5, "not run": 6}.items():
         assert str(board.day(day)) in attention[kind]

@@ -54,7 +54,7 @@ def same(first, *others):
 def searching(count):
     """Without shrinking, which would run the commands for minutes."""
     quiet = {"deadline": None, "suppress_health_check": list(HealthCheck)}
-    return settings(max_examples=count, phases=[Phase.generate], **quiet)
+    return settings(max_examples=count, derandomize=True, phases=[Phase.generate], **quiet)
 
 
 @pytest.fixture(scope="module")

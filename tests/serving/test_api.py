@@ -149,8 +149,9 @@ def test_schemathesis_finds_no_server_error(api, mode, examples):
     schema = schemathesis.openapi.from_dict(api.get("/openapi.json").json())
     assert set(schema) == {"/rank", "/recommend", "/score", "/health", "/metrics"}
     routes = [schema[path]["POST"].as_strategy(mode) for path in ("/rank", "/recommend", "/score")]
+    quiet = {"deadline": None, "suppress_health_check": list(HealthCheck)}
 
-    @settings(max_examples=examples, deadline=None, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=examples, derandomize=True, **quiet)
     @given(st.one_of(routes))
     def check(case):
         wanted = [checks.not_a_server_error, checks.response_schema_conformance]
