@@ -9,8 +9,9 @@ from benchmarks.windows import window_of_tables
 from clicklens.ctr.ad.training.final import fit_final
 from clicklens.ctr.ad.validation.results import Penalties
 from clicklens.ctr.data.record import Counts
+from clicklens.ctr.search.training.results import Relative
 from clicklens.ctr.simulator import Scenario, simulate
-from clicklens.report.daily import findings
+from clicklens.report.daily import effects, findings
 from clicklens.report.daily.findings import Findings
 from clicklens.settings.loading import load_settings
 
@@ -80,6 +81,14 @@ def test_the_sample_holds_the_viewed_ads_of_a_board_that_shows_few(planted, monk
     monkeypatch.setattr(findings, "_SAMPLE", 200)
     found = Findings.of(model, None, replace(window, record=record))
     assert [one.jobs for one in found.words if "“awful”" in one.label] == [is_shown.sum()]
+
+
+def test_age_is_compared_with_the_ages_that_the_board_has(planted, monkeypatch):
+    model, window, _ = planted
+    monkeypatch.setattr(effects, "posting_days", lambda jobs: np.ones(len(jobs)))  # all are ancient
+    by_age = Relative(name="age", values=["0", "30", "60"], factors=[1.5, 1, 0.9])
+    [old] = effects.Effects(model, window).of_age(by_age)
+    assert old.change == pytest.approx(0, abs=1e-6)
 
 
 def test_a_model_without_weights_finds_nothing(planted):

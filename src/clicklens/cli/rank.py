@@ -102,7 +102,7 @@ def rank(
         "ads": ads,
     }
     table: list[Table | str] = [ads_table(ranking, ads), AT_THE_TOP] if ads else []
-    if any(ad.get("bid") for ad in ads):
+    if ranker.rules.use_bids and any(ad["bid"] for ad in ads):
         table.append(
             "Ads with a bid trade places only with each other. Their score is chance x bid."
         )

@@ -48,7 +48,7 @@ class Traffic:
     days: int
     last_day: int
     daily_views: float
-    """Of an average open ad."""
+    """How often an average open ad is shown in a day."""
     landmarks: Ints
     """The topics of evenly drawn views, and then of open ads that are like none of those.
 
@@ -92,7 +92,7 @@ class Traffic:
 
     @cached_property
     def usual(self) -> Floats:
-        """That of the landmarks."""
+        """The mean likeness of each landmark to the board's views."""
         usual: Floats = likeness(self.landmarks, self.landmarks[:_SAMPLE_VIEWS]).mean(axis=1)
         return usual
 

@@ -1,10 +1,9 @@
-"""The few of one layer's open ads that may be on a user's list. Two passes narrow them.
+"""The candidates for a user's list, among the open ads of one layer. Two passes find them.
 
-1. All, by their rough chance and the user's interest in the nearest of the traffic's landmarks.
-   They stand in a queue for each landmark, so only the best are read.
-2. The best `_WIDE`, by their rough chance in the context and the user's interest in the ad itself.
-
-The candidates are the best `NARROW` of those, or more, until `_DISTINCT` are no near-copies.
+1. The first keeps `_WIDE` ads, by rough chance x the user's interest in the ad's nearest landmark
+   (see demand.py). Each landmark has its ads in a sorted queue, so only the best ads are read.
+2. The second keeps `NARROW` of those, by rough chance in the context x the user's interest in the
+   ad itself. It keeps more if needed, until `_DISTINCT` of them are not near-copies.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -29,7 +28,7 @@ from clicklens.ranking.shortlist import Queues, falling, ways_to_lead
 from clicklens.settings import RankingSettings
 
 _WIDE, NARROW, _DISTINCT = 4_000, 100, 40
-"""At the `scale` 1, which is for a list of up to ten."""
+"""For a list of up to ten ads. `scale` multiplies them for a longer list."""
 _WITH_COPIES, _FOR_STRANGERS = 20, 5  # times `NARROW`: at most, and for a varied list
 _IN_CONTEXT = 2  # times `_WIDE`, since the first pass knows no context
 _FIRST_TRY = 8  # one in so many of `_WIDE` is read first, which is often enough
@@ -49,7 +48,7 @@ class Pool:
     def candidates(
         self, search: Search, user: int, applied: Ints, hidden: Ints, scale: float
     ) -> tuple[Ints, Floats]:
-        """Their rows, and the user's interest in each. `hidden` rows have a later version."""
+        """Rows, and the user's interest in each. The call's own ads replace the `hidden` rows."""
         has_context, keys = any(search.context.values()), self.index.listings(self.ads).keys
         topics = topics_of(self.ads.searchable)
         wide, narrow = round(_WIDE * scale * _IN_CONTEXT**has_context), round(NARROW * scale)
@@ -63,7 +62,7 @@ class Pool:
             assert isinstance(ads, PreparedAds) and ads.profiles
             own = pasts.events.take(slice(pasts.first[user], pasts.end[user]))
             clicked = pasts.profiles.keys[own.ad[own.kind != PASSED], 0]
-            left_out.append((ads.profiles.keys[:, 0], clicked))  # an ad shares it with its reposts
+            left_out.append((ads.profiles.keys[:, 0], clicked))  # reposts have the same key
             shown = pasts.profiles.topics[own.ad[own.kind != APPLIED]]
             tries = self._liked(shown, [wide] if has_context else [wide // _FIRST_TRY, wide])
         for rows, liking, unread in tries:
@@ -83,9 +82,9 @@ class Pool:
         return rows[is_kept], liking[is_kept]
 
     def _liked(self, shown: Ints, sizes: list[int]) -> Iterator[tuple[Ints, Floats, list[float]]]:
-        """For each size: the rows of the first pass, and the interest of one who was `shown` this.
+        """The first pass at each size, for a user who was `shown` ads with these topics.
 
-        Then, for each way, what an unread ad's merit may be, going by the pass's worst error.
+        Yields the rows, the interest in each, and for each way the likely best merit left unread.
         """
         model, traffic = self.index.search_model, self.index.require_traffic()
         assert model and model.users
@@ -102,7 +101,7 @@ class Pool:
             yield rows, liking, [bar * error for bar in bars]
 
     def _ways(self, rows: Ints, context: Mapping[str, str | None]) -> list[Floats]:
-        """The `ways_to_lead` for a stranger, roughly."""
+        """The `ways_to_lead`, from the rough chances for an unknown user."""
         index, ads, model = self.index, self.ads, self.index.search_model
         chances = []
         if model and isinstance(ads.searchable, PreparedAds):

@@ -51,7 +51,7 @@ class OpenAds:
     def lists_for(self, search: Search, applied: Sequence[Ints]) -> Iterator["JobList"]:
         """User n has view n of `search.past`, and `applied[n]` of `AdKeys.identities`.
 
-        Each user's list is in one of the results: with too few ads left, it looks further.
+        Each user's list is in one of the results. A short list is retried with more candidates.
         """
         assert search.top
         pools = self._pools_with(search.given)
@@ -76,7 +76,7 @@ class OpenAds:
             scale *= 4
 
     def _pools_with(self, given: RatedAds | None) -> list[tuple[Pool, Ints]]:
-        """Each with those of its rows that the `given` ads hide."""
+        """Each pool, with those of its rows that the `given` ads replace."""
         if given is None:
             return [(pool, _NONE) for pool in self._pools[self._all_bid]]
         ids = list(dict.fromkeys(given.names["job_id"].to_pylist()))
@@ -113,10 +113,10 @@ class Shortlist:
     user: Ints
     """For whom each ad is a candidate, in rising order."""
     interest: Floats
-    """That user's in each ad."""
+    """That user's interest in each ad."""
 
     def gather(self, column: Callable[[RatedAds], NDArray[Any]]) -> NDArray[Any]:
-        """In the order of the places."""
+        """One column's value for each candidate, in the candidates' order."""
         if not self.selections:
             return column(self.index.board)[:0]
         parts = [column(one.ads).take(one.rows, axis=0) for one in self.selections]

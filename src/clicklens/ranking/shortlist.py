@@ -1,4 +1,4 @@
-"""Choosing, by a rough merit, the few of many ads that get the whole model and the one order."""
+"""Shortlisting: a rough merit picks the few ads that are then scored in full and put in order."""
 
 from dataclasses import dataclass
 
@@ -10,26 +10,29 @@ from clicklens.settings import RankingSettings
 from clicklens.threads import lazy_kernel
 
 _SAMPLED_ONE_IN = 16
-_STEP, _MOST = 0.9, 1e20  # with a higher bid, a rough merit could be infinite
+_BAR_STEP = 0.9
+_MOST_BID = 1e20  # a higher one could make a rough merit infinite
 
 
 def ways_to_lead(
     chances: list[Floats], bid: Floats, rules: RankingSettings, *, all_bid: bool
 ) -> list[Floats]:
-    """The first ads of `in_order` are among the highest by one of these: all, or sponsored ads.
+    """The scores that can put an ad first in `in_order`: the goal's, and that among sponsored ads.
 
-    `chances` are the merit and any conversion. `all_bid` is of all the candidates, not just these.
+    `chances` holds the merit, then any conversion. `all_bid` says that every candidate has a bid.
     """
     merit, *conversion = chances
     worth = merit * worth_of_click(rules, conversion[0] if conversion else None)
     if not ((rules.use_bids or rules.sponsored_slots) and bid.any()):
         return [worth]
-    paid = merit * bid.clip(max=_MOST).astype(np.float32) if rules.use_bids else worth * (bid > 0)
+    paid = (
+        merit * bid.clip(max=_MOST_BID).astype(np.float32) if rules.use_bids else worth * (bid > 0)
+    )
     return [paid] if all_bid else [worth, paid]
 
 
 def falling(values: Floats) -> Ints:
-    """Where the positive values are, the highest first. It is faster than a stable `argsort`."""
+    """The places of the positive values, highest first. This is faster than a stable `argsort`."""
     keys = ~values.astype(np.float32).view(np.int32).astype(int) << 32 | np.arange(len(values))
     keys.sort()
     places: Ints = keys[: keys.searchsorted(-1 << 32)].astype(np.int32)
@@ -37,7 +40,7 @@ def falling(values: Floats) -> Ints:
 
 
 def highest(values: Floats, count: int) -> Ints:
-    """Where the highest values are, in rising order. Of equal values, the earliest are taken."""
+    """The places of the `count` highest values, in rising order. The earliest place wins a tie."""
     if len(values) <= count:
         return np.arange(len(values))
     if len(sample := values[::_SAMPLED_ONE_IN]) > 2 * count:
@@ -54,7 +57,7 @@ def _highest_of_all(values: Floats, count: int) -> Ints:
 
 @dataclass(frozen=True)
 class Queues:
-    """Positive values by group, and the highest first. Group n is `starts[n]:starts[n + 1]`."""
+    """Each group's positive values, highest first. Group n is `starts[n]:starts[n + 1]`."""
 
     starts: Ints
     places: Ints
@@ -62,13 +65,13 @@ class Queues:
 
     @classmethod
     def of(cls, places: Ints, values: Floats, group: Ints, groups: int) -> "Queues":
-        """`places` are the `falling` ones of the values."""
+        """`places` must be `falling(values)`."""
         places = places[group[places].argsort(kind="stable")]
         starts = np.append(0, np.bincount(group[places], minlength=groups).cumsum())
         return cls(starts, places, values[places])
 
     def highest(self, factors: Floats, count: int) -> tuple[Ints, float]:
-        """Where the values x their groups' factors are highest, and the highest product left."""
+        """The places with the highest value x group's factor, and the best product not taken."""
         return _taken(self.starts, self.places, self.values, factors, count)
 
 
@@ -84,7 +87,7 @@ def _taken(
             products[group] = values[head] * factors[group]
             best = max(best, products[group])
     while size < len(taken):
-        bar, best = best * _STEP, 0.0
+        bar, best = best * _BAR_STEP, 0.0
         for group in range(len(products)):
             while products[group] >= bar and size < len(taken):
                 taken[size], size, head = places[heads[group]], size + 1, heads[group] + 1

@@ -17,11 +17,8 @@ from clicklens.store.artifacts import Artifact
 
 def sparse_in_words(night: Night, model: Artifact | None, funnel: Funnel) -> Iterator[str]:
     """A model has other features than its night only if it was trained without the filter."""
-    if (
-        night.model
-        and model
-        and model.manifest["inputs"]["features"] != f"features/{night.features}"
-    ):
+    filtered = f"features/{night.features}"
+    if night.model and model and model.manifest["inputs"]["features"] != filtered:
         yield (
             f"Too few ads passed the filter ({funnel.jobs_kept:,}), so the models learned from all "
             f"{funnel.jobs_seen:,} viewed ads."

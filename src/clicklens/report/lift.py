@@ -37,8 +37,7 @@ def live_lift(status: Status) -> Callout | None:
 def lift_facts(status: Status) -> tuple[Fact, ...]:
     if not (headline := status.headline):
         return ()
-    whose = _whose(headline, status.live_model)
-    whose = "an earlier model" if whose.startswith("the earlier") else whose
+    whose = _whose(headline, status.live_model, earlier="an earlier model")
     return tuple(
         Fact(
             f"{what.capitalize()}, {headline.kind}",
@@ -49,8 +48,8 @@ def lift_facts(status: Status) -> tuple[Fact, ...]:
     )
 
 
-def _whose(headline: Headline, live: str | None) -> str:
+def _whose(headline: Headline, live: str | None, earlier: str = "") -> str:
     about = str(headline.about)
     if about == f"model {live}":
         return "the live model"
-    return f"the earlier {about}" if about.startswith("model ") else about
+    return (earlier or f"the earlier {about}") if about.startswith("model ") else about

@@ -59,7 +59,7 @@ _ON_NEW_ADS = {
     "calibration": _Trend("Predicted and real clicks on new ads", "predicted ÷ real", _RATIO, 1),
 }
 # By a trend's level: how far a day with few clicks may stretch the axis, and what the axis covers.
-_REACH = {None: None, 0: (-1.0, 3.0), 1: (0.0, 3.0)}
+_REACH: dict[int | None, tuple[float, float]] = {0: (-1.0, 3.0), 1: (0.0, 3.0)}
 _COVERS: dict[int | None, Sequence[float]] = {0: (0.0,), 1: (0.5, 1.5)}
 
 
@@ -88,7 +88,7 @@ def _charts(history: Sequence[DatedMeasure], trends: Mapping[str, _Trend]) -> It
             series.append(Series("alert", alert_days, alert_values, style="points"))
         if trend.level is not None:
             series.append(Series("", days, [trend.level] * len(days), style="reference"))
-        reach = _REACH[trend.level]
+        reach = _REACH.get(trend.level)
         is_cut = reach and any(one and one > max(reach[1], *values) for one in high)
         yield Plot(
             trend.title,

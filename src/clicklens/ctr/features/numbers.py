@@ -94,19 +94,17 @@ class NumberColumn:
         periods = _USUAL_PERIODS ** (1 if self.is_yearly else -1)
         guessed = np.where(is_bare == self.is_yearly, self._nearest(values, periods), values)
         if self.is_pay:
-            is_odd = (
-                is_bare & ~self._is_near(guessed, _BELIEVED) & ("month" not in self.name.lower())
-            )
+            may_be_hourly = "month" not in self.name.lower()
+            is_odd = is_bare & ~self._is_near(guessed, _BELIEVED) & may_be_hourly
             guessed[is_odd] = self._nearest(values[is_odd], np.array([HOURS, 1 / HOURS]))
             factor = np.where(guessed == values, _BELIEVED, _BELIEVED_GUESS)
             guessed[~self._is_near(guessed, factor)] = np.nan
         elif self.measure is not None:
             is_doubtful = units.is_duration(self.measure) | ~self._is_near(guessed, _BELIEVED_GUESS)
             guessed[(is_bare == self.is_yearly) & is_doubtful] = np.nan
-        if self.period_column and np.isnan(guessed).any():  # as for 60,000 that is called hourly
-            return np.where(
-                np.isnan(guessed), replace(self, period_column=None).read(jobs), guessed
-            )
+        is_missing = np.isnan(guessed)
+        if self.period_column and is_missing.any():  # as for 60,000 that is called hourly
+            guessed[is_missing] = replace(self, period_column=None).read(jobs)[is_missing]
         return guessed
 
     @property

@@ -166,12 +166,10 @@ def read_currency(cell: str) -> str:
 
 
 def words_after_figures(cell: str) -> set[str]:
-    """These may be units. The joint of a range and a period of pay are none."""
+    """The words that may be units: not the "to" of a range, a period of pay, or the e of 1e3."""
     text = re.sub(rf"\b(?:to|and|or|bis|à|до|do)\b|{_PER}.*", " ; ", cell.casefold())
-    words = (
-        re.findall(r"\d[\s+-]*(%|[^\W\d_]+)", text) if not _PLAIN.fullmatch(text.strip()) else []
-    )
-    return {word for word in words if not _period(word)}
+    words = re.findall(r"\d[\s+-]*(%|[^\W\d_]+)", text)
+    return set() if _PLAIN.fullmatch(text.strip()) else {one for one in words if not _period(one)}
 
 
 def is_multiple(word: str) -> bool:

@@ -53,8 +53,7 @@ def daily_page(
         summary, ad_model = ModelSummary.read(model), load_ad_model(model)
         search = SearchSummary.read(model) if has_search_model(model) else None
         findings = Findings.of(ad_model, search, window)
-        tested = [trust(model.version, cv, search)] if cv else []
-        verdict = [findings.callout(), *tested, *verdict]
+        verdict[:0] = [findings.callout(), *([trust(model.version, cv, search)] if cv else [])]
         verdict += (Callout(text) for text in sparse_in_words(night, model, funnel))
         verdict += (Callout(text, "warning") for text in summary.warnings)
         sections += findings_sections(findings, ad_model, search)

@@ -31,13 +31,10 @@ from clicklens.report.wording import count
 _FEWEST_JOBS, _OLD_DAYS = 3, 30
 _FIELDS = {"title": "title", "body": "description"}
 _MATCHES = ("tf-idf", "term frequency", "Jelinek-Mercer", "Dirichlet", "absolute discount")
+_CAPITALS = ("words in capitals", "capitals", "share of capitals")
 _LOOKS = {
     "is longer than average": ("length in words", "letters"),
-    "has more words in CAPITALS than average": (
-        "words in capitals",
-        "capitals",
-        "share of capitals",
-    ),
+    "has more words in CAPITALS than average": _CAPITALS,
     "has more exclamation marks than average": ("exclamation marks",),
     "has more question marks than average": ("question marks",),
     "has more digits than average": ("digits",),
@@ -130,10 +127,12 @@ class Effects:
         factors = np.interp(np.nan_to_num(ages), list(map(int, by_age.values)), by_age.factors)
         old = max(age for age in map(int, by_age.values) if age <= _OLD_DAYS)
         kinds = {"less than a day old": ages <= 0, f"{count(old, 'day')} old or older": ages >= old}
+        dated = self._record.by_day.views.multiply(~np.isnan(ages))
+        average = dated.multiply(factors).sum() / max(dated.sum(), 1)
         for age, is_counted in kinds.items():
             views = self._record.by_day.views.multiply(is_counted)
             if len(rows := np.flatnonzero(views.sum(axis=1))) >= _FEWEST_JOBS:
-                change = float(views.multiply(factors).sum() / views.sum()) - 1
+                change = float(views.multiply(factors).sum() / views.sum() / average) - 1
                 error = self._error(rows, self._record.by_day.clicks.multiply(is_counted).sum())
                 yield Effect(f"The ad is {age}", change, len(rows), error)
 
@@ -172,9 +171,8 @@ class Effects:
     def _effect(self, label: str, rows: Ints, logits: Floats) -> Iterator[Effect]:
         if len(rows) >= _FEWEST_JOBS and logits.any():
             change = float(change_in_clicks(self._model, logits.mean()))
-            yield Effect(
-                label, change, len(rows), self._error(rows, self._record.clicks[rows].sum())
-            )
+            error = self._error(rows, self._record.clicks[rows].sum())
+            yield Effect(label, change, len(rows), error)
 
     def _error(self, rows: Ints, clicks: float) -> float:
         """Clicks come by chance, and ads differ in ways that the model does not see."""

@@ -102,16 +102,9 @@ def findings_sections(
 
 def _on_one_scale(blocks: Sequence[Block]) -> list[Block]:
     """Equal changes in clicks get equal bars, whichever table they are in."""
-    tables = {
-        at: one
-        for at, one in enumerate(blocks)
-        if isinstance(one, Table) and _CHANGE in one.columns
-    }
+    tables = {id(one): one for one in blocks if isinstance(one, Table) and _CHANGE in one.columns}
     changes = [row[1] for table in tables.values() for row in table.rows]
-    return [
-        replace(tables[at], bar_range=changes) if at in tables else one
-        for at, one in enumerate(blocks)
-    ]
+    return [replace(tables[id(b)], bar_range=changes) if id(b) in tables else b for b in blocks]
 
 
 def number_curves(model: AdModel) -> Iterator[Plot]:
@@ -133,7 +126,7 @@ def number_curves(model: AdModel) -> Iterator[Plot]:
 
 
 def _notable(spreads: Mapping[str, float]) -> dict[str, float]:
-    """By their plain names. The day and the position are nothing that an ad or a search has."""
+    """By their plain names. The day and the position are left out, as no ad can change them."""
     return {
         _PARTS.get(name, f"the {spoken(name)}"): spread
         for name, spread in sorted(spreads.items(), key=lambda pair: -pair[1])
@@ -157,13 +150,8 @@ def _tables(
     for verb, sign in (("raise", 1), ("lower", -1)):
         rows = [[e.label, e.change, e.jobs, e.evidence] for e in _surest(effects, sign, _SHOWN)]
         if rows:
-            yield Table(
-                f"{subject} {verb}{ending} clicks",
-                _COLUMNS,
-                rows,
-                note if sign > 0 else "",
-                is_half_width=True,
-            )
+            title = f"{subject} {verb}{ending} clicks"
+            yield Table(title, _COLUMNS, rows, note if sign > 0 else "", is_half_width=True)
 
 
 def _surest(effects: Sequence[Effect], sign: int, most: int) -> list[Effect]:

@@ -40,7 +40,7 @@ def rough_chances(
     left = [list(factor.view_effects) for factor in factors]
 
     def terms(name: str, examples: Ints) -> Floats:
-        """Factors x groups. Each kind of effect counts in the first grouping that tells it."""
+        """Factors x groups. An effect counts once, in the first grouping that has its traits."""
         own, logits = replace(views, ad=examples), np.zeros((len(left), len(examples)))
         if name in _OF_MEASURES:
             measures, found = features.of_views(described, own)
