@@ -48,6 +48,17 @@ def test_zero_is_no_pay_but_is_a_number(header, expected):
     assert NumberColumn.learn(header, jobs).read(jobs)[0] == pytest.approx(expected, nan_ok=True)
 
 
+def test_a_lone_point_in_pay_marks_thousands_unless_the_column_has_decimals():
+    for cells, expected in {
+        "800 1.200 2.500": [800, 1200, 2500],
+        "9.5 17.125": [9.5, 17.125],
+    }.items():
+        jobs = paying(*cells.split())
+        assert NumberColumn.learn("salary", jobs).read(jobs).tolist() == expected
+    column = NumberColumn.learn("salary", paying("50000", "60000", "70000"))
+    assert column.read(paying("26.000")).tolist() == [26_000]
+
+
 def test_pay_that_is_far_from_the_rest_is_hourly_or_missing():
     column = NumberColumn.learn("salary", paying("50000", "60000", "70000"))
     values = column.read(paying("17.5", "350", "1", "$5,000 an hour", "400000"))

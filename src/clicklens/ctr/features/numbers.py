@@ -17,6 +17,7 @@ from clicklens.ctr.text.amounts import (
     HOURS,
     MONTHS,
     Amount,
+    has_decimal_point,
     read_amount,
     read_currency,
     read_period,
@@ -64,7 +65,8 @@ class NumberColumn:
             raise MissingDataError(f"the jobs have no {name}")
         column = cls(name, decimal_mark, is_pay=is_pay(name))
         if column.is_pay:
-            column = replace(column, currency_column=currency_header(jobs))
+            mark = decimal_mark or ("." if any(map(has_decimal_point, spellings)) else None)
+            column = replace(column, decimal_mark=mark, currency_column=currency_header(jobs))
         else:
             given = (spellings[cell] for cell in cells[cells >= 0].tolist())
             column = replace(column, measure=units.usual_unit(name, given))

@@ -101,8 +101,9 @@ def _ambiguous(column: NumberColumn, jobs: Jobs) -> Iterator[str]:
     dotted = [value for value in jobs.category(column.name)[1] if value.count(".") == 1]
     if dotted and column.decimal_mark is None and all(map(AMBIGUOUS.fullmatch, dotted)):
         yield (
-            f"{column.name}: “{dotted[0]}” was read as a decimal number. If its point marks "
-            'thousands, set decimal_mark: ",".'
+            f"{column.name}: “{dotted[0]}” was read as "
+            f"{read_amount(dotted[0], is_pay=column.is_pay).value:g}. If that is wrong, "
+            'set decimal_mark to "." or ",".'
         )
 
 

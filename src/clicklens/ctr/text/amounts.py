@@ -116,7 +116,7 @@ _SOME_PERIOD = re.compile(r"\b(?:per|every)\b|/ ?(?:shift|visit|mile)")
 _LEAST_BARE_PAY = 1_000  # among words, a smaller figure is as likely a grade as an hourly rate
 _PLAIN = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
 AMBIGUOUS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
-"""Alone in a cell, 45.000 is forty-five unless the decimal mark is a comma."""
+"""Alone in a cell, 45.000 goes by the decimal mark. Without one, it is thousands only in pay."""
 
 
 class Amount(NamedTuple):
@@ -144,13 +144,19 @@ def read_amount(cell: str, decimal_mark: str | None = None, is_pay: bool = False
     With `is_pay`, neither does a bonus or the like, nor the 0, 1 or -1 that stands for no amount.
     """
     text = " ".join(unicodedata.normalize("NFKC", cell.translate(_APOSTROPHES)).casefold().split())
-    if _PLAIN.fullmatch(text) and not (decimal_mark == "," and AMBIGUOUS.fullmatch(text)):
+    may_be_thousands = decimal_mark == "," or (is_pay and decimal_mark is None)
+    if _PLAIN.fullmatch(text) and not (may_be_thousands and AMBIGUOUS.fullmatch(text)):
         amount = Amount(float(text) if abs(float(text)) < math.inf else math.nan)
     elif len(text) > _LONGEST:
         amount = Amount(math.nan)
     else:
         amount = _read_text(_NO_AMOUNT.sub(" ; ", text), decimal_mark, is_pay)
     return Amount(math.nan) if is_pay and (amount.value <= 0 or amount.value == 1) else amount
+
+
+def has_decimal_point(cell: str) -> bool:
+    """For a plain number whose point cannot mark thousands."""
+    return "." in cell and bool(_PLAIN.fullmatch(cell)) and not AMBIGUOUS.fullmatch(cell)
 
 
 def read_period(cell: str) -> float:
