@@ -17,6 +17,7 @@ from clicklens.ctr.text.amounts import (
     HOURS,
     MONTHS,
     Amount,
+    has_decimal_point,
     read_amount,
     read_currency,
     read_period,
@@ -40,8 +41,9 @@ class NumberColumn:
     amounts are in. An amount of the other kind takes the period (hour, month or year) that brings
     it nearest to the median. An amount in another currency than the usual one is missing.
 
-    Pay is read more strictly, since a wrong amount is worse than none. It is missing if it is far
-    from the median, unless it is an hourly rate among yearly ones, or the reverse.
+    A wrong amount is worse than none. So a guess that is far from the median is missing, and the
+    period of a duration (40 hours a week) is never guessed. Any pay that is far from the median is
+    missing too, unless it is an hourly rate among yearly ones, or the reverse.
     """
 
     name: str
@@ -63,7 +65,8 @@ class NumberColumn:
             raise MissingDataError(f"the jobs have no {name}")
         column = cls(name, decimal_mark, is_pay=is_pay(name))
         if column.is_pay:
-            column = replace(column, currency_column=currency_header(jobs))
+            mark = decimal_mark or ("." if any(map(has_decimal_point, spellings)) else None)
+            column = replace(column, decimal_mark=mark, currency_column=currency_header(jobs))
         else:
             given = (spellings[cell] for cell in cells[cells >= 0].tolist())
             column = replace(column, measure=units.usual_unit(name, given))
@@ -75,11 +78,8 @@ class NumberColumn:
         if column.is_pay and (header := period_header(jobs)):
             # The column may only say how often pay is transferred. It then scatters the amounts.
             with_periods = replace(column, period_column=header)
-            column = (
-                with_periods
-                if with_periods._scatter(jobs) < 0.99 * column._scatter(jobs)
-                else column
-            )
+            if with_periods._scatter(jobs) < 0.99 * column._scatter(jobs):
+                column = with_periods
         values, per_year = column._as_written(jobs)
         is_read, has_period = ~np.isnan(values), ~np.isnan(per_year)
         if not is_read.any():
@@ -96,16 +96,17 @@ class NumberColumn:
         periods = _USUAL_PERIODS ** (1 if self.is_yearly else -1)
         guessed = np.where(is_bare == self.is_yearly, self._nearest(values, periods), values)
         if self.is_pay:
-            is_odd = (
-                is_bare & ~self._is_near(guessed, _BELIEVED) & ("month" not in self.name.lower())
-            )
+            may_be_hourly = "month" not in self.name.lower()
+            is_odd = is_bare & ~self._is_near(guessed, _BELIEVED) & may_be_hourly
             guessed[is_odd] = self._nearest(values[is_odd], np.array([HOURS, 1 / HOURS]))
             factor = np.where(guessed == values, _BELIEVED, _BELIEVED_GUESS)
             guessed[~self._is_near(guessed, factor)] = np.nan
-        if self.period_column and np.isnan(guessed).any():  # as for 60,000 that is called hourly
-            return np.where(
-                np.isnan(guessed), replace(self, period_column=None).read(jobs), guessed
-            )
+        elif self.measure is not None:
+            is_doubtful = units.is_duration(self.measure) | ~self._is_near(guessed, _BELIEVED_GUESS)
+            guessed[(is_bare == self.is_yearly) & is_doubtful] = np.nan
+        is_missing = np.isnan(guessed)
+        if self.period_column and is_missing.any():  # as for 60,000 that is called hourly
+            guessed[is_missing] = replace(self, period_column=None).read(jobs)[is_missing]
         return guessed
 
     @property
@@ -163,7 +164,7 @@ class NumberColumn:
             cells.astype(int) * len(stated) + codes % len(stated), return_inverse=True
         )
         found = (divmod(pair, len(stated)) for pair in pairs.tolist())
-        return cells, [amounts[cell].priced_in(stated[code] * (cell >= 0)) for cell, code in found]
+        return cells, [amounts[cell].priced_in(stated[code]) for cell, code in found]
 
 
 @storable("curve")

@@ -111,10 +111,12 @@ _EXTRA = re.compile(
     r"bonus|commission|allowance|stipend|relocation|sign[- ]?on|signing|\btips|equity|stock|pension"
     r"|prämie|provision|\bprimes?\b|бонус|прем[иі]"
 )
+_BARE_PERIOD = re.compile(r" ?(?:hr|hour|day|wk|week|mo|mth|month|yr|year|monatlich)\W*")
+_SOME_PERIOD = re.compile(r"\b(?:per|every)\b|/ ?(?:shift|visit|mile)")
 _LEAST_BARE_PAY = 1_000  # among words, a smaller figure is as likely a grade as an hourly rate
 _PLAIN = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
 AMBIGUOUS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
-"""Alone in a cell, 45.000 is forty-five unless the decimal mark is a comma."""
+"""Alone in a cell, 45.000 goes by the decimal mark. Without one, it is thousands only in pay."""
 
 
 class Amount(NamedTuple):
@@ -130,8 +132,9 @@ class Amount(NamedTuple):
         return not currency or self.currency in ("", currency) or currency in shared
 
     def priced_in(self, currency: str) -> "Amount":
-        """With this currency, unless it names another itself."""
-        return self._replace(currency=currency) if currency and self.may_be_in(currency) else self
+        """With this currency, unless it names another itself, or is no amount."""
+        is_open = currency and self.may_be_in(currency) and not math.isnan(self.value)
+        return self._replace(currency=currency) if is_open else self
 
 
 @lru_cache(maxsize=2**14)
@@ -141,13 +144,19 @@ def read_amount(cell: str, decimal_mark: str | None = None, is_pay: bool = False
     With `is_pay`, neither does a bonus or the like, nor the 0, 1 or -1 that stands for no amount.
     """
     text = " ".join(unicodedata.normalize("NFKC", cell.translate(_APOSTROPHES)).casefold().split())
-    if _PLAIN.fullmatch(text) and not (decimal_mark == "," and AMBIGUOUS.fullmatch(text)):
+    may_be_thousands = decimal_mark == "," or (is_pay and decimal_mark is None)
+    if _PLAIN.fullmatch(text) and not (may_be_thousands and AMBIGUOUS.fullmatch(text)):
         amount = Amount(float(text) if abs(float(text)) < math.inf else math.nan)
     elif len(text) > _LONGEST:
         amount = Amount(math.nan)
     else:
         amount = _read_text(_NO_AMOUNT.sub(" ; ", text), decimal_mark, is_pay)
     return Amount(math.nan) if is_pay and (amount.value <= 0 or amount.value == 1) else amount
+
+
+def has_decimal_point(cell: str) -> bool:
+    """For a plain number whose point cannot mark thousands."""
+    return "." in cell and bool(_PLAIN.fullmatch(cell)) and not AMBIGUOUS.fullmatch(cell)
 
 
 def read_period(cell: str) -> float:
@@ -157,20 +166,16 @@ def read_period(cell: str) -> float:
 
 
 def read_currency(cell: str) -> str:
-    """For a cell such as EUR or £. A code that is not known here is kept as it is."""
+    """For a cell such as EUR or £. A code or a name that is not known here is kept as it is."""
     found = _currencies(text := cell.casefold().strip())
-    return min(
-        found - {"$"} or found, default=text.upper() if re.fullmatch("[a-z]{3}", text) else ""
-    )
+    return min(found - {"$"} or found, default=text.upper() if re.match(r"\w{3}", text) else "")
 
 
 def words_after_figures(cell: str) -> set[str]:
-    """These may be units. The joint of a range and a period of pay are none."""
+    """The words that may be units: not the "to" of a range, a period of pay, or the e of 1e3."""
     text = re.sub(rf"\b(?:to|and|or|bis|à|до|do)\b|{_PER}.*", " ; ", cell.casefold())
-    words = (
-        re.findall(r"\d[\s+-]*(%|[^\W\d_]+)", text) if not _PLAIN.fullmatch(text.strip()) else []
-    )
-    return {word for word in words if not _period(word)}
+    words = re.findall(r"\d[\s+-]*(%|[^\W\d_]+)", text)
+    return set() if _PLAIN.fullmatch(text.strip()) else {one for one in words if not _period(one)}
 
 
 def is_multiple(word: str) -> bool:
@@ -186,7 +191,11 @@ def _read_text(whole: str, decimal_mark: str | None, is_pay: bool) -> Amount:
     match = (priced or found)[0]
     end = min((other.start() for other in found if other.start() > match.start()), default=None)
     before, after = text[: match.start()] * (match is found[0]), text[match.end() : end]
-    period = _period(match[0] + _rest_of_clause(after)) or _period(before)
+    rest = _rest_of_clause(after)
+    rest = f" per {rest}" if is_pay and _BARE_PERIOD.fullmatch(rest) else rest  # as in $800 week
+    period = _period(match[0] + rest) or _period(before)
+    if is_pay and not period and _SOME_PERIOD.search(rest):  # such as a shift, or two weeks
+        return Amount(math.nan)
     currencies = _currencies(match[0])
     if currencies <= {"$"} and (currencies or period):  # as in $90,000 a year (CAD)
         currencies |= _currencies(f"{before} {after}")
