@@ -91,9 +91,7 @@ def test_on_new_and_changed_ads(trained, ranker, jobs, api, tmp_path, count):
         search["context"] = {"device": device}
         served = api.post("/rank", json=search | {"jobs": ads, "explain": True}).json()["ads"]
         served, ranked = pd.DataFrame(served), ranker.rank(**search, jobs=frame)
-        served["is_known"] = served.job_id != "unheard of"
         pd.testing.assert_frame_equal(served, ranked, rtol=1e-9, atol=0)
-        ranked = ranked[ranked.is_known]
         views = ranked[["job_id"]].assign(query=query, device=device)
         same(ranked.click_chance, ranker.predict(views, frame))
         same(scores.adjusted_ctr, ranked.set_index("job_id").adjusted_ctr[scores.job_id])

@@ -116,12 +116,6 @@ def test_rank_predict_and_the_api_agree_on_a_history(people, ranker, ids, regula
     assert alone.application_chance[ids[1]] < 0.8 * usual.application_chance[ids[1]]
 
 
-def test_an_unknown_id_gets_the_mean_chance_of_an_application_too(ranker, ids, regulars):
-    ads = ranker.rank(QUERY, ["unheard of", *ids], user_id=regulars[0])
-    means = ads.groupby("is_known")[["click_chance", "application_chance"]].mean()
-    assert list(means.loc[False]) == pytest.approx(list(means.loc[True]))
-
-
 def test_rows_that_were_published_already_count_once(people, ranker, ids):
     views, clicks = (read(people.logs, f"{kind}-2026-03-05.csv") for kind in ("views", "clicks"))
     applied = read(people.logs, "applications-2026-03-05.csv")

@@ -141,18 +141,10 @@ def test_an_unknown_id_is_an_ad_about_which_nothing_is_known(ranker, jobs):
         ranker.rank("manager", [jobs.job_id[0].lstrip("0")])
 
 
-@pytest.mark.parametrize("count", [1, 5])
-def test_among_known_ads_an_unknown_id_gets_their_mean_chance(ranker, jobs, api, count):
-    """These ads do not fit the query, so an ad without text would beat them all."""
-    poor = list(ranker.rank("manager", jobs.job_id).job_id[-count:])
-    search = {"query": "manager", "job_ids": ["x", *poor, "y"]}
+def test_the_answer_names_its_unknown_ids(ranker, jobs, api):
+    search = {"query": "manager", "job_ids": ["x", *jobs.job_id[:3], "y"]}
     ads = ranker.rank(**search)
-    known, unknown = ads[ads.is_known], ads[~ads.is_known]
-    alone, *others = ranker.predict([{"job_id": one, "query": "manager"} for one in ("x", *poor)])
-    assert alone > max(others)
-    assert list(unknown.job_id) == ["x", "y"] and ads.is_known[0]
-    assert list(unknown.click_chance) == pytest.approx([known.click_chance.mean()] * 2)
-    assert set(unknown.why) == {"nothing is known of this ad"}
+    assert set(ads.job_id[ads.why == "nothing is known of this ad"]) == {"x", "y"}
     assert api.post("/rank", json=search | {"top": 1}).json()["unknown_ids"] == ["x", "y"]
 
 

@@ -4,20 +4,16 @@ An ad's merit is its click chance. Without a search model, or by choice, it is r
 CTR. A search model that has seen no query cannot tell what fits one, so relevance multiplies its
 chance too. `order` says how the goal and the bids come in.
 
-The model cannot tell how well an unknown id fits the query. The caller's engine chose it together
-with the known candidates, so it gets their mean chance.
-
 Of a query's very many matches, only a shortlist is scored in full: those with the best rough merit.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import logit
 
 from clicklens.ctr.arrays import Floats, Ints, blocks
 from clicklens.ctr.search.model.factor import Prediction
@@ -41,7 +37,6 @@ _EXACT = 3  # times the shortlist. Up to so many matches are all scored.
 _FOR_USERS = 3  # times the shortlist, since a rough merit knows nothing of the user
 _REASONS = 3
 _NOTABLE = 5  # per cent. A change that the user's past makes is named from this size on.
-_JUST_BELOW = 1 - 1e-9  # so that a known ad wins a tie with an unknown one
 _LEAST_FACTOR = 1e-3  # of the largest. It stands for a factor of 0, which has no logarithm.
 
 
@@ -92,8 +87,6 @@ class Ranking:
             for one in self._selections
             if model and isinstance(one.ads.searchable, PreparedAds)
         ]
-        if self._predictions and 0 < len(self._unknown) < self.candidates:
-            self._average_unknown_ads()
 
         self._bid = self._gather(one.ads.bid[one.rows] for one in self._selections)
         self._expected = self._adjusted_ctr if self.by_relevance else self._predicted
@@ -186,18 +179,6 @@ class Ranking:
         return model.predict(
             ads, self._views(one.rows), past and past.take(np.zeros_like(one.rows))
         )
-
-    def _average_unknown_ads(self) -> None:
-        """Move their logits to the known ads' mean chance of a click, and of an application."""
-        is_unknown = [one.ads is self._ad_index.unknown for one in self._selections]
-        known = self._predictions[: is_unknown.index(True)]  # `select` lists the unknown ads last
-        clicks = None
-        for factor in range(len(known[0])):
-            chances = np.concatenate([own[factor].chance for own in known])
-            target = logit(_JUST_BELOW * (chances.mean() if clicks is None else clicks @ chances))
-            clicks = chances / chances.sum()
-            for own in self._predictions[len(known) :]:
-                own[factor] = replace(own[factor], logit=target - own[factor].shift)
 
     def _views(self, rows: Ints) -> Views:
         search = self._search

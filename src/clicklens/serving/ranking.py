@@ -57,6 +57,7 @@ class Ranker:
     `version`, `predict`, `rank` and `recommend` are public. A frame may be a pandas or polars
     frame, an Arrow table or a list of dicts. `jobs` holds ads, as in a jobs file, that are new or
     changed since the run. A known ad's row updates just the fields that it has.
+    An id that is neither there nor known is scored as an ad about which nothing is known.
     `history` holds rows, as in a views file, of what users have done since the run.
     """
 
@@ -131,9 +132,6 @@ class Ranker:
     ) -> pd.DataFrame:
         """The ads, best first, with `job_id`, `click_chance`, `bid`, `score`, `why` and more.
 
-        `is_known` is false for an id that neither the board nor `jobs` has. Such an ad gets the
-        mean chance of the known ones.
-
         Without `job_ids`, the active ads that match the query. `explore` draws each chance from
         its posterior; pass a generator to make the draws repeatable.
 
@@ -156,8 +154,7 @@ class Ranker:
                 top=top,
                 explore=explore,
             )
-        columns, unknown = ranking.columns(EXPLAINED), set(ranking.unknown_ids)
-        ads = pd.DataFrame(columns | {"is_known": [i not in unknown for i in columns["job_id"]]})
+        ads = pd.DataFrame(ranking.columns(EXPLAINED))
         return ads.assign(variant=ranking.variant) if ranking.variant else ads
 
     def ranking(
