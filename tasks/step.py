@@ -1,17 +1,16 @@
 """The decorator that makes a function one of our Prefect tasks."""
 
-import ctypes
 import errno
 from collections.abc import Callable, Iterable
 from typing import Any, ParamSpec, TypeVar
 
-import pyarrow as pa
 from prefect import Task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State, TaskRun
 from prefect.context import FlowRunContext, TaskRunContext
 
 from clicklens.errors import ClicklensError
+from clicklens.memory import give_back_memory
 from clicklens.store.artifacts import Artifact
 from clicklens.tasks.run_log import log_to_runs
 
@@ -35,7 +34,7 @@ class Step(Task[P, R]):
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:  # type: ignore[override]
         if FlowRunContext.get() is None or TaskRunContext.get() is not None:
             return self.fn(*args, **kwargs)
-        _give_back_memory()
+        give_back_memory()
         return super().__call__(*args, **kwargs)
 
 
@@ -64,10 +63,3 @@ def _is_transient(task: Task[..., Any], task_run: TaskRun, state: State[Any]) ->
     error = state.data
     is_outage = isinstance(error, OSError) and error.errno in _TRANSIENT_ERRNOS
     return is_outage or isinstance(error, TransientError)
-
-
-def _give_back_memory() -> None:
-    """Allocators hold on to what earlier steps freed: over a gigabyte, on a large board."""
-    pa.default_memory_pool().release_unused()
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # only glibc has it
-        trim(0)

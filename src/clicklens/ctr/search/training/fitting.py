@@ -1,6 +1,7 @@
 """Fitting the search model: OWL-QN for the weights, empirical Bayes for their priors, in turn."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from clicklens.ctr.search.training.design import search_columns
 from clicklens.ctr.search.training.loss import SeenBinomial
 from clicklens.ctr.search.training.shrinkage import EffectColumns, likeliest_priors
 from clicklens.ctr.search.views import LoggedViews
-from clicklens.optim import Result, fit
+from clicklens.memory import give_back_memory
+from clicklens.optim import Design, Result, fit
 from clicklens.settings import Settings
 
 _FIRST_TOL, _ROUND_TOL, _FINAL_TOL = 1e-2, 3e-3, 1e-3
@@ -78,12 +80,17 @@ class _Estimation:
     ) -> None:
         self.logged, self.seen, kinds = logged, seen, effect_kinds(features, inherited)
         self.measures, self.effects = search_columns(features, scored, logged, kinds)
-        self.design = self.measures.design(self.effects)
         width = len(self.measures.centre)
         self.prior_weights = 1.0 * (np.arange(width) >= width - len(inherited))
         self.offset: Floats = self.measures.values[:, width - len(inherited) :].sum(1, float)
         self.shift: Floats = np.zeros(len(logged))
         self.start: Result | None = None
+
+    @cached_property
+    def design(self) -> Design:
+        """Made late, when the ads' texts and any earlier design have left the memory."""
+        give_back_memory()
+        return self.measures.design(self.effects)
 
     def fit_until(self, last_day: int) -> Factor | None:
         """None if the days up to that one have no outcome."""
@@ -113,11 +120,11 @@ class _Estimation:
         ]
         self.effects = [columns for columns, _ in kept]
         if len(kept) < len(priors):
-            self.design = self.measures.design(self.effects)
+            del self.design
             coef = np.concatenate([self._weights(), *(mean for _, mean in kept)])
             self.result = self.start = replace(self.result, coef=coef.astype(float))
-        variances = [columns.matrix @ columns.variances(curvatures) for columns in self.effects]
-        self.shift = averaging_shift(logits, np.sum(variances, axis=0))
+        variance = sum(columns.matrix @ columns.variances(curvatures) for columns in self.effects)
+        self.shift = averaging_shift(logits, variance)
 
     def _fit(self, tol: float) -> None:
         by_kind = (np.full(len(columns.known), columns.sigma) for columns in self.effects)
