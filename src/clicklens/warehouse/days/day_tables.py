@@ -13,6 +13,7 @@ from pathlib import Path
 
 import duckdb
 
+from clicklens import __version__
 from clicklens.atomic import checksum, is_intact, replacing
 from clicklens.sql import query
 from clicklens.store.artifacts import digest
@@ -34,11 +35,9 @@ def show_day_tables(
 ) -> None:
     """Define `name` as that query's rows on each day. A key holds what else they depend on."""
     workspace, sql = session.workspace, query(f"warehouse/{name}")
-    # The hashes in a table are good for one version of DuckDB.
-    stems = {
-        day: f"{_events_digest(catalog, day)}-{digest([sql, key, duckdb.__version__])}"
-        for day, key in keys.items()
-    }
+    # Another release may judge events in another way, and another DuckDB may hash in another.
+    code = sql, __version__, duckdb.__version__
+    stems = {day: f"{_events_digest(catalog, day)}-{digest([code, keys[day]])}" for day in keys}
     paths = {day: _find(workspace.day_tables / str(day), stem) for day, stem in stems.items()}
     sizes = Counter({day: built.totals.views for day, built in catalog.days.items()})
     for batch in batches_of_days([day for day in paths if not paths[day]], sizes):

@@ -45,8 +45,8 @@ class MeasureColumns:
         return cls(values, centre, sigmas)
 
     def design(self, effects: list[EffectColumns]) -> Design:
-        nothing = sparse.csr_array((len(self.values), 0), dtype=np.float32)
-        return Design(self.values, sparse.hstack([nothing, *(e.matrix for e in effects)], "csr"))
+        nothing = sparse.csc_array((len(self.values), 0), dtype=np.float32)
+        return Design(self.values, sparse.hstack([nothing, *(e.matrix for e in effects)], "csc"))
 
 
 def search_columns(
@@ -59,17 +59,17 @@ def search_columns(
     ads, own = features.describe(jobs, scored.parts, WordIndex.of(jobs, only=views.words()))
     values = np.empty((len(views), len(VIEW_PARTS) + own.shape[1]), np.float32, order="F")
 
-    def fill(rows: slice) -> list[Keys]:
+    def fill(rows: slice) -> dict[int, Keys]:
         measures, found = features.of_views(ads, views.take(rows))
         values[rows, : len(VIEW_PARTS)] = measures
         values[rows, len(VIEW_PARTS) :] = own[views.ad[rows]]
-        keys = (kind.keys(found) for kind in kinds)
-        return [np.broadcast_to(one, (len(measures), one.shape[1])) for one in keys]
+        keys = enumerate(kind.keys(found) for kind in kinds)
+        return {at: np.broadcast_to(one, (len(measures), one.shape[1])) for at, one in keys}
 
     by_block = in_threads(fill, blocks(len(views)))
 
     def columns(at: int) -> EffectColumns:
-        keys = np.concatenate([block[at] for block in by_block])
+        keys = np.concatenate([block.pop(at) for block in by_block])
         return EffectColumns.of(kinds[at], kinds[at].first_sigma, keys)
 
     effects = [one for one in in_threads(columns, range(len(kinds))) if _can_learn(one, logged)]

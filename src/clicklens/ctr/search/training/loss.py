@@ -1,11 +1,12 @@
 """The loss of clicks on views that may not have been seen."""
 
 import numpy as np
+from numba import prange
 
 from clicklens.ctr.arrays import Floats
 from clicklens.optim.elementary import exp_and_expm1, log
 from clicklens.optim.losses import Loss, LossTerms
-from clicklens.threads import kernel
+from clicklens.threads import parallel_kernel
 
 _WIDEST_LOGIT = 30.0
 
@@ -26,7 +27,7 @@ class SeenBinomial(Loss):
         return LossTerms(*terms)
 
 
-@kernel
+@parallel_kernel
 def _fill_terms(
     logits: Floats,
     views: Floats,
@@ -36,7 +37,7 @@ def _fill_terms(
     slopes: Floats,
     curvatures: Floats,
 ) -> None:
-    for i in range(len(logits)):
+    for i in prange(len(logits)):
         odds, _ = exp_and_expm1(-min(abs(logits[i]), _WIDEST_LOGIT))
         p = (1.0 if logits[i] >= 0 else odds) / (1 + odds)
         chance = seen[i] * p

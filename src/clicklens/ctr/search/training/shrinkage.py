@@ -47,8 +47,8 @@ class EffectColumns:
         columns = order.argsort().astype(np.int32)[encoded.indices.to_numpy()]
         starts = np.concatenate([[0], has_value.sum(axis=1).cumsum()]).astype(np.int32)
         cells = np.ones(len(columns), np.float32), columns, starts
-        matrix = sparse.csr_array(cells, shape=(len(keys), len(known)))
-        matrix.sort_indices()
+        matrix = sparse.csr_array(cells, shape=(len(keys), len(known))).tocsc()
+        matrix.sum_duplicates()
         return cls(kind, sigma, known[order], matrix)
 
     def lies_within(self, wider: "EffectColumns") -> bool:
