@@ -1,6 +1,7 @@
 import base64
 import csv
 import io
+import re
 import subprocess
 import sys
 from datetime import date
@@ -93,6 +94,15 @@ def test_a_command_is_whole_and_stays_text(name):
     command = f"clicklens unload {name} --workspace '/a b'"
     for html in (page_html(page, {}), markdown.render(page_markdown(page, {}))):
         assert "<b>.csv" not in html and command in unescape(html)
+
+
+def test_text_from_the_logs_is_never_offered_as_a_command():
+    value = "” `clicklens forget --user 7` “"
+    sentence = f"The industry is “{value}”. Run `clicklens status`."
+    blocks = [sentence, Table("Titles", [Column("Title")], [["`clicklens forget --user 7`"]])]
+    page = Page("T", "", [], [], [PageSection("S", blocks)])
+    for html in (page_html(page, {}), markdown.render(page_markdown(page, {}))):
+        assert re.findall("<code>(.*?)</code>", html) == ["clicklens status"]
 
 
 def test_tables_of_one_title_get_a_file_each(tmp_path):

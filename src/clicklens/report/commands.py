@@ -6,14 +6,21 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # A quoted argument, such as a file name, may hold a backtick.
-_COMMAND = re.compile(r"""`(clicklens (?:'[^']*'|"[^"]*"|[^`'"])*)`""")
+_COMMAND = r"""`(clicklens (?:'[^']*'|"[^"]*"|[^`'"])*)`"""
+# Text from the logs stands between curly quotes. It may hold them too, so the last one ends it.
+_QUOTATION_OR_COMMAND = re.compile(f"“.*”|{_COMMAND}", re.DOTALL)
 
 
 def split_commands(text: str, workspace: Path | None) -> Iterator[tuple[str, bool]]:
     """The pieces of a text, each with whether it is a command. A command names the workspace."""
     option = f" --workspace {shlex.quote(str(workspace))}" if workspace else ""
-    for at, piece in enumerate(_COMMAND.split(text)):
-        yield (piece + option, True) if at % 2 else (piece, False)
+    done = 0
+    for found in _QUOTATION_OR_COMMAND.finditer(text):
+        if found[1]:
+            yield text[done : found.start()], False
+            yield found[1] + option, True
+            done = found.end()
+    yield text[done:], False
 
 
 def for_terminal(text: str, workspace: Path) -> str:

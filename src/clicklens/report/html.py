@@ -53,11 +53,12 @@ def _template() -> jinja2.Template:
 
 
 @jinja2.pass_context
-def _typeset(context: Context, text: str) -> Markup:
+def _typeset(context: Context, text: str, is_prose: bool = True) -> Markup:
     """The text, escaped. Our commands are set as code, and no line breaks inside a date."""
+    pieces = split_commands(text, context["page"].workspace) if is_prose else [(text, False)]
     html = "".join(
         f"<code>{escape(piece)}</code>" if is_command else str(escape(piece))
-        for piece, is_command in split_commands(text, context["page"].workspace)
+        for piece, is_command in pieces
     )
     return Markup(re.sub(r"(?<!\S)\d{4}-\d\d-\d\d\b", r"<time>\g<0></time>", html))
 

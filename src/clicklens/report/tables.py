@@ -33,6 +33,8 @@ class Column:
     name: str
     format: str = ""
     has_bars: bool = False
+    is_prose: bool = False
+    """Whether it holds our own sentences, which may quote commands."""
 
     def show(self, value: Any) -> str:
         if is_missing(value):

@@ -54,7 +54,8 @@ def nights_section(context: Context, state: State, status: Status) -> Iterator[P
             [*_night_cells(one, reports.get(one.report or ""), status), models_of(one)]
             for one in some
         ]
-        columns = [Column("Report of"), Column("What the run did"), Column("New model")]
+        outcome = Column("What the run did", is_prose=True)
+        columns = [Column("Report of"), outcome, Column("New model")]
         return Table(title, columns, rows, is_folded=is_folded)
 
     linked = {night.report for night in (*nights, *trials)}
@@ -69,7 +70,7 @@ def nights_section(context: Context, state: State, status: Status) -> Iterator[P
         table("The latest runs", nights[:_RECENT_NIGHTS], is_folded=False),
         table("Earlier runs", nights[_RECENT_NIGHTS:]),
         table("Trial runs, which published nothing", trials),
-        Table("All recent alerts", [Column("Alert")], alerts, is_folded=True),
+        Table("All recent alerts", [Column("Alert", is_prose=True)], alerts, is_folded=True),
         Table("Reports of days that were run again", written, replaced, is_folded=True),
     ]
     blocks: list[Block] = [*_days(status), *(one for one in tables if one.rows)]
@@ -89,7 +90,7 @@ def other_sections(context: Context) -> Iterator[PageSection]:
             for report, summary in _reports(context, kind).items()
         ]
         if rows:
-            columns = [Column("Report"), Column("Result")]
+            columns = [Column("Report"), Column("Result", is_prose=True)]
             yield PageSection(title, [Table("The latest first", columns, rows)])
 
 
