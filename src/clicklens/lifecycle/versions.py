@@ -21,7 +21,7 @@ CODE_VERSIONS = {
     "round": _LEARNING,
     "cv": 3,
     "ad-fit": _LEARNING,
-    "search": 9,
+    "search": 10,
     "model": _LEARNING,
     "scores": 1,
     "ranker": 8,

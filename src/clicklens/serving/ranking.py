@@ -113,7 +113,7 @@ class Ranker:
                 warn(_NONE_KNOWN)
             asked = Views.of_table(table, np.zeros(0, int), index.context_columns).context
             self._unknown_context({name: one.values for name, one in asked.items()}, warn)
-        chances = index.chances(table, found, self._users.of_views(views, history, given))
+        chances = index.chances(table, found, self._users.of_views(views, found, history, given))
         chance: Floats = chances[0] if outcome == "click" else chances.prod(axis=0)
         return chance
 

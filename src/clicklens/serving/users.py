@@ -1,9 +1,9 @@
 """From the users and the `history` of a call to the past of each of its views."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -13,7 +13,7 @@ from clicklens.ctr.data.record import DEEPEST_POSITION
 from clicklens.ctr.search.users.histories import Histories
 from clicklens.ctr.search.users.pasts import APPLIED, CLICKED, PASSED, Events, Pasts
 from clicklens.errors import InvalidField
-from clicklens.ranking.ad_index import AdIndex
+from clicklens.ranking.ad_index import AdIndex, Selection
 from clicklens.ranking.ads import RatedAds
 from clicklens.ranking.users import Recent, pasts_of
 from clicklens.reading.frames import HistoryRow, IdRepair, history_from_frame, viewers_from_frame
@@ -35,14 +35,12 @@ class Users:
         return self.histories.id_of_number(number) if self.histories else number
 
     def own_rows(self, user_id: str | None, history: Any) -> list[HistoryRow]:
-        """`history` is all the searcher's, unless it names others: then only their rows count."""
+        """The searcher's rows of `history`. If no `user_id` is given, they may say who searches."""
         rows = self._read(history)
-        named = {row.user_id for row in rows} - {None}
-        if user_id is None and len(named) > 1:
+        users = {user_id} if user_id else {row.user_id for row in rows} - {None} or {None}
+        if len(users) > 1:
             raise InvalidField(("history",), "is of several users. Say in user_id who searches")
-        if user_id is not None and named - {user_id}:
-            rows = [row for row in rows if row.user_id == user_id and self.person(user_id)]
-        return rows
+        return self._rows_of(users, rows)
 
     def of_search(self, user_id: str | None, history: Any, given: RatedAds | None) -> Pasts | None:
         rows = self.own_rows(user_id, history)
@@ -50,34 +48,41 @@ class Users:
             return None
         ids = [user_id] if user_id and self.person(user_id) else []
         recent = self._recent(rows, [0] * len(rows))
-        return pasts_of(self.index, self.histories, given, ids, recent, _FIRST_USER, _NOW)
+        return self._pasts_of(given, ids, recent, _FIRST_USER, _NOW)
 
     def of_people(self, ids: Sequence[str], given: RatedAds | None) -> Pasts | None:
         """One view for each of these users, with what the logs know of them."""
         if not self._is_personal:
             return None
         viewer = np.array([at if self.person(one) else -1 for at, one in enumerate(ids)])
-        return pasts_of(self.index, self.histories, given, ids, None, viewer, _NOW)
+        return self._pasts_of(given, ids, None, viewer, _NOW)
 
-    def of_views(self, views: Any, history: Any, given: RatedAds | None) -> Pasts | None:
-        """A history that names no user is that of the one user whom the views are for."""
+    def of_views(
+        self, views: Any, shown: list[Selection], history: Any, given: RatedAds | None
+    ) -> Pasts | None:
         rows = self._read(history)
         if not self._is_personal:
             return None
         users, times = viewers_from_frame(views, self.settings, self.repair_user)
-        ids = [one for one in dict.fromkeys(users) if one and self.person(one)]
-        number: dict[str | None, int] = {one: at for at, one in enumerate(ids)}
-        if rows and not any(row.user_id for row in rows):
-            if len(set(users)) > 1:
-                raise InvalidField(
-                    ("history",), "needs a user_id, as the views are of several users"
-                )
-            number = dict.fromkeys([None, *users], 0)
-        rows = [row for row in rows if row.user_id in number]
-        recent = self._recent(rows, [number[row.user_id] for row in rows])
+        everyone = list(dict.fromkeys(users))
+        if len(everyone) > 1 and {row.user_id for row in rows} == {None}:
+            raise InvalidField(("history",), "needs a user_id, as the views are of several users")
+        ids, rows = (
+            [one for one in everyone if one and self.person(one)],
+            self._rows_of({*users}, rows),
+        )
+        number = {one: at for at, one in enumerate(ids if len(everyone) > 1 else everyone)}
+        recent = self._recent(rows, [number.get(row.user_id, 0) for row in rows])
         viewer = np.array([number.get(one, -1) for one in users], int)
         shown_at = np.array([one or _NOW[0] for one in times])
-        return pasts_of(self.index, self.histories, given, ids, recent, viewer, shown_at)
+        return self._pasts_of(given, ids, recent, viewer, shown_at, shown=shown)
+
+    def _rows_of(self, users: set[str | None], rows: list[HistoryRow]) -> list[HistoryRow]:
+        """A row without a user is the one viewer's, unless other rows name someone else."""
+        people = set(map(self.person, users)) - {None}
+        if len(users) == 1 and {row.user_id for row in rows} - {None} <= people:
+            return rows
+        return [row for row in rows if row.user_id in people]
 
     def _read(self, history: Any) -> list[HistoryRow]:
         if history is None or (
@@ -103,6 +108,10 @@ class Users:
             np.zeros(len(ids), np.int32), np.array(times), position, np.array(kinds, np.uint8)
         )
         return Recent(list(ids), found, np.array(owner))
+
+    @cached_property
+    def _pasts_of(self) -> Callable[..., Pasts | None]:
+        return partial(pasts_of, self.index, self.histories, published_until=self._just_now)
 
     @cached_property
     def _is_personal(self) -> bool:

@@ -72,7 +72,7 @@ def train_search_model(
     if user_views:
         # The trial model has not seen the last days, so they can judge the user model too.
         base = trial if trial and len(trial.factors) == len(model.factors) else model
-        if found := fit_user_model(base, scored, user_views, delays, settings.seed):
+        if found := fit_user_model(base, validations, scored, user_views, delays, settings.seed):
             model, summary = model.having(found[0]), summary.model_copy(update={"users": found[1]})
     return TrainedSearch(model, summary, held_out)
 

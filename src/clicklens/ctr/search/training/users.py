@@ -14,7 +14,7 @@ from clicklens.ctr.search.model.features import ScoredAds
 from clicklens.ctr.search.model.search_model import PreparedAds, SearchModel
 from clicklens.ctr.search.training.delays import Delays
 from clicklens.ctr.search.training.loss import SeenBinomial
-from clicklens.ctr.search.training.results import UserGain, UserSummary
+from clicklens.ctr.search.training.results import ForwardValidation, UserGain, UserSummary
 from clicklens.ctr.search.training.validation import LEAST_CLICKS
 from clicklens.ctr.search.users.interests import learn_prior
 from clicklens.ctr.search.users.logs import events_of
@@ -32,7 +32,12 @@ _FIXED_POINT_STEPS, _TOL = 30, 2e-3
 
 @one_blas_thread()
 def fit_user_model(
-    base: SearchModel, scored: ScoredAds, rows: pa.Table, delays: Delays | None, seed: int
+    base: SearchModel,
+    validations: list[ForwardValidation | None],
+    scored: ScoredAds,
+    rows: pa.Table,
+    delays: Delays | None,
+    seed: int,
 ) -> tuple[UserModel, UserSummary] | None:
     """None if too few clicks have a past. The days after those of `base` judge the result."""
     views = Views.of_table(rows, rows["job"].to_numpy(), base.context_columns)
@@ -66,7 +71,8 @@ def fit_user_model(
         logit, of_fit, deviation = np.hstack([found[factor] for _, found in by_block])[:, is_trial]
         is_later = views.day[is_trial] > base.features.day
         loss = SeenBinomial(np.ones(len(logit)), 1.0 * has_outcome[is_trial], seen[is_trial])
-        logit = np.where(is_later, logit, _left_out(logit, deviation**2, loss))
+        later = logit + _missed_level(validations[factor])
+        logit = np.where(is_later, later, _left_out(logit, deviation**2, loss))
         columns = np.vstack([values[:, is_trial], logit, of_fit], dtype=np.float32)
         if factor == 0:  # as in `Prediction.chance_where`
             logit = special.logit(loss.seen * logistic(logit))
@@ -93,6 +99,18 @@ def _describe(
     measures = Measures.like(profiles).of(profiles, pasts.take(rows), base.position)
     predictions = base.predict(ads, views.take(rows))
     return measures, np.array([[*one.reweighted, one.deviation] for one in predictions])
+
+
+def _missed_level(validation: ForwardValidation | None) -> float:
+    """How far everybody's logit moved on the held-out days.
+
+    The final model learns that itself. If the user model did too, it would count twice.
+    """
+    if validation is None:
+        return 0.0
+    observed = validation.clicks / (validation.views + 1)
+    predicted = observed * validation.predicted_over_observed
+    return float(special.logit(observed) - special.logit(predicted))
 
 
 def _left_out(logit: Floats, variance: Floats, loss: SeenBinomial) -> Floats:
