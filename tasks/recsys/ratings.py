@@ -11,7 +11,7 @@ from clicklens.atomic import checksum
 from clicklens.console import warn
 from clicklens.context import Context
 from clicklens.errors import ClicklensError
-from clicklens.lifecycle.upkeep.forgetting import WITH_USER_IDS
+from clicklens.lifecycle.upkeep.forgetting import FIRST_DAY, WITH_USER_IDS
 from clicklens.reading import ratings_files, read_pairs, read_ratings
 from clicklens.recsys.assembly import assemble
 from clicklens.recsys.dataset import Dataset
@@ -25,7 +25,7 @@ from clicklens.tasks.recsys.stored import StoredSplit
 from clicklens.tasks.step import step
 from clicklens.warehouse import Warehouse
 
-_FIRST_DAY = "first_test_day"
+_FIRST_TEST_DAY = "first_test_day"
 
 
 @step
@@ -84,13 +84,15 @@ def load_clicks(context: Context) -> Artifact:
         dataset.save(folder, notes, {})
 
     digest = hashlib.sha256(rows.to_pandas().to_csv(index=False).encode()).hexdigest()
-    recipe = Recipe(WITH_USER_IDS, 2, {"rows": digest}, limits.model_dump() | {_FIRST_DAY: day})
+    first = min({*warehouse.days()} - warehouse.catalog.expired_days(), default=date.min)
+    options = limits.model_dump() | {FIRST_DAY: first, _FIRST_TEST_DAY: day}
+    recipe = Recipe(WITH_USER_IDS, 2, {"rows": digest}, options)
     return _with_warnings(context.artifacts.produce(recipe, write), "Clicks")
 
 
 def first_test_day(ratings: Artifact) -> date | None:
     """None unless these are the board's clicks, split by their days."""
-    day = ratings.manifest["settings"].get(_FIRST_DAY)
+    day = ratings.manifest["settings"].get(_FIRST_TEST_DAY)
     return date.fromisoformat(day) if day else None
 
 

@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 from clicklens.atomic import replacing
 from clicklens.context import Context
 from clicklens.lifecycle.publishing.history import new_history_table
+from clicklens.lifecycle.publishing.lists_file import write_lists
 from clicklens.lifecycle.publishing.rankers import drop_refreshed_rankers, holds_users
 from clicklens.lifecycle.publishing.scores_file import new_scores_table
 from clicklens.lifecycle.state.record import State
@@ -28,11 +29,15 @@ def commit(context: Context, state: State) -> None:
                 pq.write_table(table, drafts.enter_context(replacing(path)))
         write_state(workspace, state)
     if published := state.published:
-        drop_refreshed_rankers(context.artifacts, but=published.served.ranker)
-        if not context.settings.personalisation.enabled:
-            for ranker in filter(holds_users, context.artifacts.of_kind("ranker")):
-                if ranker.version not in (published.ranker, published.served.ranker):
-                    context.artifacts.delete(ranker)
+        store, served = context.artifacts, str(published.served.ranker)
+        drop_refreshed_rankers(store, but=served)
+        # A trial that switches personalisation off goes on serving users, and deletes nothing.
+        if not (
+            context.settings.personalisation.enabled or holds_users(store.at("ranker", served))
+        ):
+            write_lists(workspace, None)
+            for ranker in filter(holds_users, store.of_kind("ranker")):
+                store.delete(ranker)
     if history is not None:
         Warehouse.open(context).refresh_analyst_database()
 

@@ -14,7 +14,7 @@ from clicklens.context import Context
 from clicklens.ctr.data.funnel import Funnel
 from clicklens.errors import ClicklensError
 from clicklens.lifecycle.days.windows import PreparedWindow, WindowBounds, is_overtaken
-from clicklens.lifecycle.publishing.rankers import ModelAndWindow
+from clicklens.lifecycle.publishing.rankers import ModelAndWindow, holds_users
 from clicklens.lifecycle.publishing.refreshed import kept_fresh
 from clicklens.lifecycle.state.alerts import ScoresHeldBack
 from clicklens.lifecycle.state.nights import Night
@@ -56,7 +56,9 @@ def on_published_window(context: Context, state: State) -> Publication:
     """The live model on the published window, or on its own window if none is published."""
     store, published = context.artifacts, state.published
     if published and published.model == state.live:
-        return published
+        served = store.at("ranker", str(published.served.ranker))
+        if context.settings.personalisation.enabled or not holds_users(served):
+            return published
     model = store.get("model", str(state.live))
     if published is None:
         return make_publication(context, ModelAndWindow.of_own_window(store, model))
@@ -71,6 +73,7 @@ def publish_again(context: Context, published: Publication, model: Artifact) -> 
     store, settings = context.artifacts, None
     with suppress(ClicklensError):  # no ranker is stored, or it is damaged
         settings = store.get("ranker", str(published.ranker)).manifest["settings"]
+        settings = {**settings, "personalisation": context.settings.personalisation.model_dump()}
     features = store.get("features", published.features)
     bounds = WindowBounds(published.day, published.window_days)
     return make_publication(context, ModelAndWindow(model, features, bounds, settings))

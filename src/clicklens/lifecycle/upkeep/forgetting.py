@@ -1,7 +1,6 @@
 """Erase user ids from the whole workspace: the warehouse, and all that was made from it."""
 
 import shutil
-import time
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -15,13 +14,14 @@ from clicklens.lifecycle.publishing.publication import publish_again
 from clicklens.lifecycle.publishing.rankers import holds_users
 from clicklens.lifecycle.publishing.refreshed import kept_fresh
 from clicklens.lifecycle.state.storage import read_state
-from clicklens.lifecycle.upkeep.retention import DAY_SECONDS
-from clicklens.store.artifacts import MANIFEST, Artifact, ArtifactStore
+from clicklens.store.artifacts import Artifact, ArtifactStore
 from clicklens.warehouse import Warehouse, forget
 from clicklens.warehouse.erasing import Erasure
 
 WITH_USER_IDS = "clicked-jobs"
 """The one kind of artifact that reads user ids from the warehouse, beside the rankers."""
+FIRST_DAY = "first_day"
+"""The setting of such an artifact that says how far back it reaches."""
 
 
 def forget_user(context: Context, user_id: str) -> tuple[Erasure, int]:
@@ -30,7 +30,7 @@ def forget_user(context: Context, user_id: str) -> tuple[Erasure, int]:
     workspace.require()
     with workspace.lock():
         erased = forget(context, user_id)
-        artifacts = _delete(context.artifacts, context.artifacts.of_kind(WITH_USER_IDS))
+        artifacts = _delete_recsys_results(context.artifacts, last_erased=date.max)
         forget_list(workspace, user_id.strip())
         _renew_histories(context, last_erased=date.max)
         # The warehouse has deleted those of the days' tables that held the id.
@@ -50,12 +50,14 @@ def forget_user(context: Context, user_id: str) -> tuple[Erasure, int]:
 
 
 def expire_histories(context: Context) -> None:
-    """Take what an ingest has expired out of the rankers and lists. The caller holds the lock."""
+    """Take what an ingest has expired out of all that was made from it. The caller holds the lock."""
     if (days := context.settings.event_retention_days) is not None:
         expire_lists(context, days)
+        if not (expired := Warehouse.open(context).catalog.expired_days()):
+            return
+        _delete_recsys_results(context.artifacts, max(expired))
         try:
-            expired = Warehouse.open(context).catalog.expired_days()
-            _renew_histories(context, max(expired, default=date.min))
+            _renew_histories(context, max(expired))
         except ClicklensError as error:  # the run that would mend it begins with an ingest
             warn(f"The ranker keeps expired events until the next run. {error}")
 
@@ -79,13 +81,16 @@ def _renew_histories(context: Context, last_erased: date) -> None:
     _delete(store, list(filter(holds_users, others)))
 
 
-def expire_user_artifacts(context: Context) -> None:
-    """Delete those that were made more than `event_retention_days` ago."""
-    if (days := context.settings.event_retention_days) is not None:
-        store, cutoff = context.artifacts, time.time() - days * DAY_SECONDS
-        with context.workspace.lock():
-            made = {each: (each.path / MANIFEST).stat() for each in store.of_kind(WITH_USER_IDS)}
-            _delete(store, [each for each in made if made[each].st_mtime < cutoff])
+def _delete_recsys_results(store: ArtifactStore, last_erased: date) -> int:
+    """Delete those that may hold clicks of that day or an earlier one, and return their number."""
+
+    def first_day(clicks: Artifact) -> date:
+        with suppress(ClicklensError, KeyError):  # damaged, or it does not say
+            return date.fromisoformat(clicks.manifest["settings"][FIRST_DAY])
+        return date.min
+
+    held = store.of_kind(WITH_USER_IDS)
+    return _delete(store, [clicks for clicks in held if first_day(clicks) <= last_erased])
 
 
 def _delete(store: ArtifactStore, artifacts: list[Artifact]) -> int:

@@ -14,7 +14,6 @@ from clicklens.console import note
 from clicklens.context import Context
 from clicklens.lifecycle.state.nights import Night
 from clicklens.lifecycle.state.storage import read_state, write_state
-from clicklens.lifecycle.upkeep.forgetting import expire_user_artifacts
 from clicklens.lifecycle.upkeep.retention import DAY_SECONDS, expired_artifacts, retention_cutoff
 from clicklens.lifecycle.versions import CODE_VERSIONS
 from clicklens.store.artifacts import MANIFEST, PRUNED
@@ -65,7 +64,6 @@ def is_upkeep_due(context: Context, night: Night) -> bool:
 
 
 def tidy_up(context: Context) -> None:
-    expire_user_artifacts(context)
     _drop_old_trials(context)
     if removed := prune(context):
         note(f"Upkeep freed {file_size(sum(item.size for item in removed))}.")
