@@ -10,9 +10,12 @@ import pytest
 from clicklens import ClicklensError, load_ranker
 from clicklens.ctr.search.users.histories import user_key
 from clicklens.lifecycle.publishing.rankers import holds_users, map_histories
+from clicklens.tasks.ctr.lists import export_lists
+from clicklens.tasks.recsys.ratings import load_clicks
 from tests.simulated_board import PlainBoard
 
 QUERY = "manager"
+SCROLLING = pd.Timedelta(seconds=2)  # from a page's start to the stamp on a view
 
 
 def read(folder, name):
@@ -76,6 +79,38 @@ def test_a_view_sees_only_its_own_users_earlier_rows(ranker, later):
     assert (ranker.predict(first_page, history=later) == ranker.predict(first_page)).all()
 
 
+def test_a_published_view_does_not_see_its_own_page(people, ranker):
+    views = read(people.logs, "views-2026-03-01.csv")
+    first_pages = views[views.search_id == views.groupby("user_id").search_id.transform("first")]
+    scrolled = first_pages.assign(timestamp=pd.to_datetime(first_pages.timestamp) + SCROLLING)
+    assert (ranker.predict(scrolled) == ranker.predict(scrolled.drop(columns="user_id"))).all()
+
+
+def test_a_change_in_everybodys_clicks_counts_once(board, ranker, later):
+    def personal_over_impersonal(ranker):
+        return ranker.predict(later).sum() / ranker.predict(later.drop(columns="user_id")).sum()
+
+    path = board.workspace.logs / "clicks-2026-03-05.csv"
+    read(path.parent, path.name)[::2].to_csv(path, index=False)
+    board.run()
+    after = personal_over_impersonal(load_ranker(board.root, board.night(5).model))
+    assert after == pytest.approx(personal_over_impersonal(ranker), abs=0.04)
+
+
+@pytest.mark.parametrize("user", ["ann", "anonymous"])
+def test_rank_and_predict_take_the_same_rows_for_the_users_own(ranker, ids, user):
+    views = pd.DataFrame({"job_id": ids, "query": QUERY, "user_id": user})
+    for owners in ([None], [user], [user, None], ["bob", None], ["bob", user]):
+        history = [
+            {"job_id": job, "clicked": 1, "user_id": owner}
+            for job, owner in zip(ids, owners, strict=False)
+        ]
+        ranked = chances(ranker, ids, user_id=user, history=history)
+        np.testing.assert_allclose(ranker.predict(views, history=history), ranked, rtol=1e-6)
+        is_personal = owners == [None] or (user == "ann" and user in owners)
+        assert (ranked != chances(ranker, ids)) == is_personal
+
+
 def test_an_unknown_or_shared_id_gets_the_impersonal_order(ranker, ids, regulars, later):
     impersonal = ranker.rank(QUERY, ids)
     for user in ("stranger", "anonymous", "Anonymous"):
@@ -124,7 +159,11 @@ def test_rows_that_were_published_already_count_once(people, ranker, ids):
     history = views.assign(
         clicked=views.view_id.isin(clicks.view_id), applied=views.view_id.isin(applied.view_id)
     )
-    assert chances(ranker, ids, user_id=user, history=history) == chances(ranker, ids, user_id=user)
+    expected = chances(ranker, ids, user_id=user)
+    for stamps in (history.timestamp, pd.to_datetime(history.timestamp) + SCROLLING):
+        assert (
+            chances(ranker, ids, user_id=user, history=history.assign(timestamp=stamps)) == expected
+        )
 
 
 @pytest.mark.parametrize(
@@ -194,15 +233,21 @@ def test_forget_reaches_every_model_and_a_running_api(board, ranker, ids, regula
         )
 
 
-def test_expired_events_leave_every_ranker(board):
-    board.command("ingest", "--set", "event_retention_days=2")
+def test_expired_events_leave_every_ranker_and_recommender(board):
+    for is_of_kept_days in (False, True):
+        clicks = load_clicks(board.context())
+        board.command("ingest", "--set", "event_retention_days=2")
+        assert clicks.path.exists() == is_of_kept_days
     [histories] = map(map_histories, board.context().artifacts.of_kind("ranker"))
     assert pd.Timestamp(histories.events.time.min(), unit="s").date() == board.day(4)
 
 
-def test_one_setting_switches_it_off(board, ids, regulars):
+@pytest.mark.parametrize("command", ["refresh", "models rollback"])
+def test_one_setting_switches_it_off(board, ids, regulars, command):
+    export_lists(board.context())
     board.workspace.settings_file.write_text(board.SETTINGS + "personalisation.enabled: false")
     ranker, history = load_ranker(board.root), [{"job_id": ids[0], "clicked": True}]
     assert chances(ranker, ids, user_id=regulars[0], history=history) == chances(ranker, ids)
-    board.command("models", "rollback")
+    board.command(*command.split())
+    assert not board.workspace.latest_lists.exists()
     assert set(map(holds_users, board.context().artifacts.of_kind("ranker"))) == {False}
