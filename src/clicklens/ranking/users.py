@@ -1,7 +1,7 @@
 """What is known of the users who search: from the logs, and from the rows of the call."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,7 @@ from clicklens.ranking.ads import RatedAds
 _LONGEST_PAGE = 30 * 60  # seconds
 
 
-@dataclass(frozen=True)
-class Recent:
+class Recent(NamedTuple):
     """Events that a caller gave. Their `ad` is not filled in: `job_ids` names the ads."""
 
     job_ids: list[str | None]
@@ -26,23 +25,30 @@ class Recent:
     """The number of each event's user."""
 
 
+class Asked(NamedTuple):
+    """Views: the number of each one's user, its time, and their ads."""
+
+    viewer: Ints
+    shown_at: Floats
+    shown: Sequence[Selection] = ()
+
+
 def pasts_of(
     index: AdIndex,
     histories: Histories | None,
     given: RatedAds | None,
     user_ids: Sequence[str],
     recent: Recent | None,
-    viewer: Ints,
-    shown_at: Floats,
-    published_until: float = 0,
-    shown: Sequence[Selection] = (),
+    asked: Asked,
+    published_until: float,
 ) -> Pasts | None:
-    """The past of each view. User number n has the id `user_ids[n]`, if the list is that long.
+    """The past of each view. User number n has the id `user_ids[n]`, which is empty if unknown.
 
     A recent event or a view from before `published_until` may be among the stored events. Such an
-    event counts once, and such a view sees only what came before its page. `shown` are their ads.
+    event counts once, and such a view sees only what came before its page.
     """
-    parts = [histories.of_users(user_ids)] if histories and user_ids else []
+    viewer, shown_at, shown = asked
+    parts = [histories.of_users(user_ids)] if histories and any(user_ids) else []
     stored = len(parts[0][0]) if parts else 0
     numbers = parts[0][0].ad if parts else np.zeros(0, int)
     parts += [(recent.events, recent.owner)] if recent else []

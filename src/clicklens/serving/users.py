@@ -1,9 +1,9 @@
 """From the users and the `history` of a call to the past of each of its views."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -15,7 +15,7 @@ from clicklens.ctr.search.users.pasts import APPLIED, CLICKED, PASSED, Events, P
 from clicklens.errors import InvalidField
 from clicklens.ranking.ad_index import AdIndex, Selection
 from clicklens.ranking.ads import RatedAds
-from clicklens.ranking.users import Recent, pasts_of
+from clicklens.ranking.users import Asked, Recent, pasts_of
 from clicklens.reading.frames import HistoryRow, IdRepair, history_from_frame, viewers_from_frame
 from clicklens.settings import Settings
 
@@ -44,18 +44,7 @@ class Users:
 
     def of_search(self, user_id: str | None, history: Any, given: RatedAds | None) -> Pasts | None:
         rows = self.own_rows(user_id, history)
-        if not self._is_personal or not (rows or user_id):
-            return None
-        ids = [user_id] if user_id and self.person(user_id) else []
-        recent = self._recent(rows, [0] * len(rows))
-        return self._pasts_of(given, ids, recent, _FIRST_USER, _NOW)
-
-    def of_people(self, ids: Sequence[str], given: RatedAds | None) -> Pasts | None:
-        """One view for each of these users, with what the logs know of them."""
-        if not self._is_personal:
-            return None
-        viewer = np.array([at if self.person(one) else -1 for at, one in enumerate(ids)])
-        return self._pasts_of(given, ids, None, viewer, _NOW)
+        return self.of_people([user_id], given, rows) if rows or user_id else None
 
     def of_views(
         self, views: Any, shown: list[Selection], history: Any, given: RatedAds | None
@@ -64,18 +53,26 @@ class Users:
         if not self._is_personal:
             return None
         users, times = viewers_from_frame(views, self.settings, self.repair_user)
-        everyone = list(dict.fromkeys(users))
-        if len(everyone) > 1 and {row.user_id for row in rows} == {None}:
+        number = {one: at for at, one in enumerate(dict.fromkeys(users))}
+        if len(number) > 1 and {row.user_id for row in rows} == {None}:
             raise InvalidField(("history",), "needs a user_id, as the views are of several users")
-        ids, rows = (
-            [one for one in everyone if one and self.person(one)],
-            self._rows_of({*users}, rows),
-        )
-        number = {one: at for at, one in enumerate(ids if len(everyone) > 1 else everyone)}
-        recent = self._recent(rows, [number.get(row.user_id, 0) for row in rows])
-        viewer = np.array([number.get(one, -1) for one in users], int)
-        shown_at = np.array([one or _NOW[0] for one in times])
-        return self._pasts_of(given, ids, recent, viewer, shown_at, shown=shown)
+        viewer = np.array([number[one] for one in users], int)
+        asked = Asked(viewer, np.array([one or _NOW for one in times]), shown)
+        return self.of_people([*number], given, self._rows_of({*users}, rows), asked)
+
+    def of_people(
+        self,
+        users: Sequence[str | None],
+        given: RatedAds | None,
+        rows: Sequence[HistoryRow] = (),
+        asked: Asked | None = None,
+    ) -> Pasts | None:
+        """By default one view for each user, made now. `rows` are theirs, beside the logs'."""
+        if not self._is_personal:
+            return None
+        ids, recent = [self.person(one) or "" for one in users], self._recent(rows, users)
+        asked = asked or Asked(np.arange(len(ids)), np.array([_NOW]))
+        return pasts_of(self.index, self.histories, given, ids, recent, asked, self._just_now)
 
     def _rows_of(self, users: set[str | None], rows: list[HistoryRow]) -> list[HistoryRow]:
         """A row without a user is the one viewer's, unless other rows name someone else."""
@@ -91,11 +88,18 @@ class Users:
             return history or []
         return history_from_frame(history, self.settings, self.repair_id, self.repair_user)
 
-    def _recent(self, rows: list[HistoryRow], owners: list[int]) -> Recent | None:
+    def _recent(self, rows: Sequence[HistoryRow], users: Sequence[str | None]) -> Recent | None:
         """An application is a click too, and then an event of its own."""
+        number = {one: at for at, one in enumerate(users)}
         events = [
-            (row.job_id, owner, row.seconds or self._just_now, row.position or 0, kind)
-            for row, owner in zip(rows, owners, strict=True)
+            (
+                row.job_id,
+                number.get(row.user_id, 0),
+                row.seconds or self._just_now,
+                row.position or 0,
+                kind,
+            )
+            for row in rows
             for kind in (
                 (CLICKED, APPLIED) if row.is_applied else (CLICKED if row.is_clicked else PASSED,)
             )
@@ -108,10 +112,6 @@ class Users:
             np.zeros(len(ids), np.int32), np.array(times), position, np.array(kinds, np.uint8)
         )
         return Recent(list(ids), found, np.array(owner))
-
-    @cached_property
-    def _pasts_of(self) -> Callable[..., Pasts | None]:
-        return partial(pasts_of, self.index, self.histories, published_until=self._just_now)
 
     @cached_property
     def _is_personal(self) -> bool:
@@ -133,4 +133,4 @@ class Users:
         return max(midnight.timestamp() - 0.001, last_event + 0.001)
 
 
-_FIRST_USER, _NOW = np.zeros(1, int), np.array([2.0**40])  # later than any event
+_NOW = 2.0**40  # later than any event

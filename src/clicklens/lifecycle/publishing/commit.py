@@ -29,12 +29,11 @@ def commit(context: Context, state: State) -> None:
                 pq.write_table(table, drafts.enter_context(replacing(path)))
         write_state(workspace, state)
     if published := state.published:
-        store, served = context.artifacts, str(published.served.ranker)
+        store, served = context.artifacts, published.served.ranker
         drop_refreshed_rankers(store, but=served)
         # A trial that switches personalisation off goes on serving users, and deletes nothing.
-        if not (
-            context.settings.personalisation.enabled or holds_users(store.at("ranker", served))
-        ):
+        is_off = not context.settings.personalisation.enabled
+        if is_off and not holds_users(store.at("ranker", str(served))):
             write_lists(workspace, None)
             for ranker in filter(holds_users, store.of_kind("ranker")):
                 store.delete(ranker)

@@ -50,7 +50,7 @@ def forget_user(context: Context, user_id: str) -> tuple[Erasure, int]:
 
 
 def expire_histories(context: Context) -> None:
-    """Take what an ingest has expired out of all that was made from it. The caller holds the lock."""
+    """Take expired events out of all that was made from them. The caller holds the lock."""
     if (days := context.settings.event_retention_days) is not None:
         expire_lists(context, days)
         if not (expired := Warehouse.open(context).catalog.expired_days()):
@@ -83,14 +83,12 @@ def _renew_histories(context: Context, last_erased: date) -> None:
 
 def _delete_recsys_results(store: ArtifactStore, last_erased: date) -> int:
     """Delete those that may hold clicks of that day or an earlier one, and return their number."""
-
-    def first_day(clicks: Artifact) -> date:
-        with suppress(ClicklensError, KeyError):  # damaged, or it does not say
-            return date.fromisoformat(clicks.manifest["settings"][FIRST_DAY])
-        return date.min
-
-    held = store.of_kind(WITH_USER_IDS)
-    return _delete(store, [clicks for clicks in held if first_day(clicks) <= last_erased])
+    doomed = store.of_kind(WITH_USER_IDS)
+    for clicks in list(doomed):
+        with suppress(ClicklensError, KeyError):  # it is damaged, or does not say
+            if date.fromisoformat(clicks.manifest["settings"][FIRST_DAY]) > last_erased:
+                doomed.remove(clicks)
+    return _delete(store, doomed)
 
 
 def _delete(store: ArtifactStore, artifacts: list[Artifact]) -> int:
