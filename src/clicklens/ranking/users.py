@@ -82,7 +82,7 @@ def _profiles(ads: RatedAds, rows: Ints) -> Profiles:
     return ads.searchable.profiles.take(rows)
 
 
-def _page_starts(stored: Ints, starts: Floats, asked: Ints, times: Floats) -> Floats:
+def _page_starts(stored: Ints, starts: Floats | Ints, asked: Ints, times: Floats) -> Floats:
     """For each row of `asked`, the time of the equal row of `stored` that it may be, or NaN.
 
     A stored view has the time at which its page began, rounded up. Its log may give a later one.

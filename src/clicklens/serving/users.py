@@ -1,6 +1,6 @@
 """From the users and the `history` of a call to the past of each of its views."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
 from functools import cached_property
@@ -58,7 +58,7 @@ class Users:
             raise InvalidField(("history",), "needs a user_id, as the views are of several users")
         viewer = np.array([number[one] for one in users], int)
         asked = Asked(viewer, np.array([one or _NOW for one in times]), shown)
-        return self.of_people([*number], given, self._rows_of({*users}, rows), asked)
+        return self.of_people([*number], given, self._rows_of(number, rows), asked)
 
     def of_people(
         self,
@@ -74,7 +74,7 @@ class Users:
         asked = asked or Asked(np.arange(len(ids)), np.array([_NOW]))
         return pasts_of(self.index, self.histories, given, ids, recent, asked, self._just_now)
 
-    def _rows_of(self, users: set[str | None], rows: list[HistoryRow]) -> list[HistoryRow]:
+    def _rows_of(self, users: Collection[str | None], rows: list[HistoryRow]) -> list[HistoryRow]:
         """A row without a user is the one viewer's, unless other rows name someone else."""
         people = set(map(self.person, users)) - {None}
         if len(users) == 1 and {row.user_id for row in rows} - {None} <= people:
