@@ -124,14 +124,21 @@ def test_the_days_that_it_asks_for_give_a_clear_answer():
     assert all((one.more_days is None) == bool(one.clicks.side) for one in longer)
 
 
+def test_an_estimate_that_is_zero_by_chance_does_not_ask_for_years():
+    rows = visits(days=2, users=500)
+    rates = rows.groupby("variant").clicks.transform("sum")
+    level = rows.assign(clicks=rows.clicks / rates * rows.groupby("variant").pages.transform("sum"))
+    arm = compared(level).headline
+    assert abs(arm.clicks.lift) < 0.02 and arm.clicks.high > 0.2
+    assert 10 <= arm.more_days <= 16
+
+
 def test_it_says_how_long_applications_need():
     rows = visits(days=2, lift=0.1, spread=0)
     wait = compared(rows).headline.more_days
     assert "applications" not in " ".join(experiment_in_words(compared(rows)))
     words = experiment_in_words(compared(rows.assign(applications=rows.clicks, clicks=rows.pages)))
-    assert (
-        f"At this traffic, a clear answer on applications needs roughly {wait} more days." in words
-    )
+    assert f"on applications needs roughly {wait} more days, if the true" in " ".join(words)
 
     # 30 applicants in two days. A tenth of the visitors are in the control group, which needs 10.
     words = experiment_in_words(compared(rows.assign(applications=1.0 * (rows.index < 30))))

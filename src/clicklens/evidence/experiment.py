@@ -256,10 +256,16 @@ def _is_worse(log_ratios: Sequence[Estimate | None]) -> bool:
     return is_loss and not any(_lift(one).side > 0 for one in log_ratios if one)
 
 
+def sought_change(unclear: Lift) -> float:
+    """The change to wait for. An estimate within its own error of zero says nothing of the size."""
+    lift, low, high = np.log1p(np.maximum([unclear.lift, unclear.low, unclear.high], -0.999))
+    return max(math.expm1(max(abs(lift), (high - low) / 4)), SMALLEST_LIFT)
+
+
 def _more_days(log_ratio: Estimate, days: int) -> int | None:
-    if _lift(log_ratio).side:
+    if (lift := _lift(log_ratio)).side:
         return None
-    sought, (low, high) = max(abs(log_ratio.value), SMALLEST_LIFT), log_ratio.interval(0.05)
+    sought, (low, high) = math.log1p(sought_change(lift)), log_ratio.interval(0.05)
     detectable = (high - low) / 2 + _POWER_ERRORS * log_ratio.error
     more = math.ceil(days * (detectable / sought) ** 2 - days)
     return more if more > 0 else None

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Any
 
-from clicklens.evidence.experiment import SMALLEST_LIFT, Experiment, Variant
+from clicklens.evidence.experiment import SMALLEST_LIFT, Experiment, Variant, sought_change
 from clicklens.evidence.lift import Goal, Lift, goal_first
 from clicklens.evidence.replay import Replay
 from clicklens.ranking.variants import MODEL
@@ -133,21 +133,21 @@ def _waits(variant: Variant, goal: Goal) -> Iterator[str]:
         if more:
             wait = "over a year" if more > 365 else f"roughly {more} more day{'s' * (more > 1)}"
             answer = "a clear answer" if figure else "a first figure"
-            yield f"At this traffic, {answer} on {what} needs {wait}."
+            size = f", if the true difference is {sought_change(figure):.0%}" if figure else ""
+            yield f"At this traffic, {answer} on {what} needs {wait}{size}."
             longest = max(longest, more)
         elif figure and not figure.side:
             gain = f"a gain of {SMALLEST_LIFT:.0%} in {what}"
             yield f"Waiting will not help: {gain} would show by now."
     if longest > _LONG_WAIT and variant.control_pages < variant.pages / 2:
-        yield "A larger control group would be quicker."
+        yield "A larger control group would shorten the wait."
 
 
 def _results(found: Variant | Replay, clicks: Lift, goal: Goal, is_forecast: bool) -> Iterator[str]:
     """Such as "won 14% more clicks (likely 9% to 19%)". The goal's outcome comes first."""
     revenue = {"revenue": found.revenue} if found.revenue else {}
     for what, figure in (goal_first(goal, clicks, found.applications) | revenue).items():
-        lift, low, high = figure.lift, figure.low, figure.high
-        share = ".0%" if min(high - low, 4 * abs(low), 4 * abs(high)) >= 0.02 else ".1%"
+        lift, low, high, share = figure.lift, figure.low, figure.high, figure.percent_format
         if figure.side > 0:
             verb = "would win" if is_forecast else "won"
             yield f"{verb} {lift:{share}} more {what} (likely {low:{share}} to {high:{share}})"

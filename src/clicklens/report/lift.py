@@ -41,7 +41,7 @@ def lift_facts(status: Status) -> tuple[Fact, ...]:
     return tuple(
         Fact(
             f"{what.capitalize()}, {headline.kind}",
-            f"{figure.lift:+z.{1 if abs(figure.lift) < 0.02 else 0}%}",
+            f"{figure.lift:+z{figure.percent_format}}",
             f"with {whose}{'' if figure.side else '; could be chance'}",
         )
         for what, figure in headline.lifts.items()
