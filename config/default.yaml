@@ -68,6 +68,12 @@ columns:
   closed_at: null
   # What the employer pays for a click.
   bid: null
+  # The job's pay, as a number or as text.
+  salary: null
+  # In jobs, where the job is. In views, where the searcher is or wants to work.
+  location: null
+  # The searcher's kind of device.
+  device: null
   # Who rated, in ratings and score files.
   user: null
   # What was rated, in ratings and score files.

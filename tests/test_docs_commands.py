@@ -109,7 +109,8 @@ def write_exports(folder):
         target = folder / ("exports" if (folder / "my-logs" / log.name).exists() else "new-exports")
         target.mkdir(exist_ok=True)
         rows = pd.read_csv(log, dtype=str).drop(columns="view_id", errors="ignore")
-        rows.rename(columns=OWN_NAMES).to_csv(target / log.name, index=False)
+        place = {"location": "searched_town" if "views" in log.name else "town"}
+        rows.rename(columns=OWN_NAMES | place).to_csv(target / log.name, index=False)
 
 
 def write_ratings(folder):

@@ -3,7 +3,7 @@ import json
 import pandas as pd
 import pytest
 
-from clicklens.reading import read_jobs
+from clicklens.reading import jobs_from_frame, read_jobs
 from clicklens.settings.loading import load_settings
 
 
@@ -15,6 +15,26 @@ def test_each_job_keeps_its_latest_row(write):
         "title": ["New", "Last"],
     }
     assert (jobs.report.read, jobs.report.loaded, jobs.report.duplicate) == (4, 2, 2)
+
+
+@pytest.mark.parametrize(
+    ("named", "location"), [("Ort", "Köln"), ("Region", "NRW"), ("City", "HQ"), ("none", None)]
+)
+def test_salary_and_location_can_be_named_in_a_file_and_in_a_frame(write, named, location):
+    path = write("any.csv", "job_id,title,Gehalt,location,Ort,Region\n1,Koch,30k,HQ,Köln,NRW\n")
+    settings = load_settings(assignments=["columns.salary=Gehalt", f"columns.location={named}"])
+    [job] = read_jobs(path, settings).rows.to_pylist(maps_as_pydicts="strict")
+    [same] = jobs_from_frame(
+        pd.read_csv(path), ["salary", "location", "state"], settings
+    ).to_pylist()
+    for one in (job | job["extras"], same):
+        assert (one["salary"], one.get("location"), one["state"]) == ("30k", location, "NRW")
+
+
+def test_the_searchers_location_and_device_can_be_named(write, read_file):
+    path = write("views.csv", "timestamp,job_id,Wo,Gerät,geo_city\n2026-03-01,1,Köln,Handy,Bonn\n")
+    [view] = read_file(path, "columns.location=Wo", "columns.device=Gerät").rows
+    assert dict(view["context"]) == {"device": "Handy", "location": "Köln"}
 
 
 def test_reversed_columns_give_the_same_jobs(sample, tmp_path):

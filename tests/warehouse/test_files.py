@@ -8,6 +8,7 @@ from datetime import date
 import pytest
 
 from clicklens.errors import ClicklensError
+from clicklens.warehouse import ingest
 from clicklens.warehouse.loading import arrivals
 
 NO_IDS = "timestamp,job_id"
@@ -27,6 +28,13 @@ def test_the_same_file_again_renamed_or_gzipped_changes_nothing(board):
     }
     assert board.warehouse.catalog.parts() == parts
     assert board.job_days() == [(1, "a", 2, 0)]  # identical rows without an id are two views
+
+
+def test_a_note_that_many_files_share_is_given_once(board):
+    for day in range(1, 6):
+        board.drop(f"counts-{day}.csv", f"@{day},a,5,1", "Total,,5,1")
+    [warning] = ingest(board.context).warnings
+    assert "counts-3.csv and 2 more: Skipped 1 row" in warning
 
 
 def test_an_unchanged_file_is_not_opened_and_nothing_is_written(board, monkeypatch):

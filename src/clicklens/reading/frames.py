@@ -288,16 +288,17 @@ def _places(
     kind: TableKind, header: tuple[str, ...], chosen: tuple[tuple[str, str], ...]
 ) -> dict[str, list[int]]:
     """The columns that may hold each field, and each other column under its key."""
+    fields, renamed = kind.match(header, dict(chosen)), kind.renamed(header, dict(chosen))
+    header = tuple(renamed.get(at, name) for at, name in enumerate(header))
     # pandas reads a file's second "title" as "title.1".
     keys = [
         _key(name[:-2] if name.endswith(".1") and name[:-2] in header else name) for name in header
     ]
-    fields = kind.match(header, dict(chosen))
     reserved = {_key(field.name) for field in kind.fields}
     places: dict[str, list[int]] = {}
     inner_keys = [keys_of(name)[1] for name in header] if kind.keeps_context else []
     for at, key in (*enumerate(keys), *enumerate(inner_keys)):
-        if at not in fields.values() and key not in reserved:
+        if (at in renamed or at not in fields.values()) and key not in reserved:
             places.setdefault(key, [at])
     if kind.keeps_context:
         for name, found in find_context(header, USUAL_CONTEXT).items():

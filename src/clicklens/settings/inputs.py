@@ -73,6 +73,9 @@ class Columns(Section):
     updated_at: str | None = None
     closed_at: str | None = None
     bid: str | None = None
+    salary: str | None = None
+    location: str | None = None
+    device: str | None = None
     user: str | None = None
     item: str | None = None
     rating: str | None = None

@@ -111,6 +111,8 @@ def _explain(fault: Mapping[str, Any], layers: Sequence[Layer]) -> str:
     cause = fault["msg"].removeprefix("Value error, ")
     if isinstance(value, dict):
         return f"{where}Settings{f' {key}' if key else ''}: {cause}."
+    if location[0] == "columns" and isinstance(value, list):
+        return f"{where}Setting {key} takes one header. Name the others under columns_by_kind."
     if value is None:
         return f"{where}Setting {key} has no value. Give one, or leave the key out."
     if key.startswith(("sources", "webhook", "notify")) or "://" in str(value):  # may be a secret

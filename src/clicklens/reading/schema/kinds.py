@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property, lru_cache
 
+from clicklens.reading.schema.context import usual_context_name
 from clicklens.reading.schema.headers import PARTITION, keys_of
 
 NO_COLUMN = "none"  # as a header in `columns`: the field is not to be read
@@ -89,6 +90,24 @@ class TableKind:
             ]:
                 places.setdefault(field.name, free[0])
         return {field.name: places[field.name] for field in self.fields if field.name in places}
+
+    def renamed(self, header: Sequence[str], columns: Mapping[str, str]) -> dict[int, str]:
+        """New names for the columns that `columns` calls salary, location or device.
+
+        These are no fields: they are kept with the other columns. A column that had the name
+        before, or that `columns` leaves unread, gets an empty name.
+        """
+        names: dict[int, str] = {}
+        kept = ["salary"] * self.keeps_extras + ["device"] * self.keeps_context
+        for name in (one for one in (*kept, "location") if kept and one in columns):
+            chosen = SchemaField(name, FieldType.TEXT, "").places_in(header, columns)
+            if chosen or columns[name] == NO_COLUMN:
+                for at, old in enumerate(header):
+                    is_usual = self.keeps_context and usual_context_name(old) == name
+                    if is_usual or keys_of(old)[0] == name:
+                        names.setdefault(at, "")
+                names |= dict.fromkeys(chosen[:1], name)
+        return names
 
     def also_called(self, synonyms: Mapping[str, str]) -> "TableKind":
         """The kind with further names for some fields, which are tried after the usual ones."""

@@ -9,7 +9,7 @@ from clicklens.reading.formats.raw_table import RawTable, literal
 from clicklens.reading.refusal import UnreadableFile
 from clicklens.reading.schema.context import USUAL_CONTEXT, find_context
 from clicklens.reading.schema.headers import DATE_FOLDER, inner_name, plain_name
-from clicklens.reading.schema.kinds import SchemaField, TableKind
+from clicklens.reading.schema.kinds import EVENT_KINDS, SchemaField, TableKind
 from clicklens.reading.schema.layouts import header_with_layout
 from clicklens.settings import Settings
 
@@ -30,7 +30,7 @@ def header_scorer(kinds: Sequence[TableKind], settings: Settings) -> HeaderScore
 
 
 def missing_column_error(kind: TableKind, missing: Sequence[str], raw: RawTable) -> UnreadableFile:
-    cause = f"it has no column for {' or '.join(missing)}, which a {kind.name} table needs"
+    cause = f"it has no column for {' or '.join(missing)}, which a table of {kind.name} needs"
     if len(raw.header) == 1:
         return UnreadableFile(
             f"{cause}: each row is a single cell. Check the separator and the quotes."
@@ -41,10 +41,11 @@ def missing_column_error(kind: TableKind, missing: Sequence[str], raw: RawTable)
             f"{cause}, and seems to have no header. Add a first row such as: {needed}"
         )
     found = ", ".join(repr(name[:40]) for name in raw.header[:30])
+    options = " ".join(f"--set columns.{name}=HEADER" for name in missing)
+    own = f" For a header that only {kind.name} have, use columns_by_kind.{kind.name}."
     return UnreadableFile(
-        f"{cause}. Its columns are {found}. "
-        f"Name the right one under columns in clicklens.yaml, or with "
-        f"--set columns.{missing[0]}=HEADER."
+        f"{cause}. Its columns are {found}. Name yours under columns in clicklens.yaml, or with "
+        f"{options}.{own * (kind.name in EVENT_KINDS)}"
     )
 
 
@@ -54,6 +55,7 @@ class ColumnMap:
     raw: RawTable
     places: Mapping[str, int]  # each field's index in `header`
     context_columns: Sequence[str] = ()
+    renamed: Mapping[int, str] | None = None  # as `TableKind.renamed` gives it
 
     @classmethod
     def of(
@@ -70,7 +72,7 @@ class ColumnMap:
                     f"two columns are called {header[place]!r}, so either may be {name}. "
                     "Rename or remove one."
                 )
-        return cls(kind, raw, places, context)
+        return cls(kind, raw, places, context, kind.renamed(header, columns))
 
     @cached_property
     def header(self) -> list[str]:
@@ -100,9 +102,9 @@ class ColumnMap:
         read = {*extras, *(self.header[at] for at in self.places.values())}
         inputs = {name for column in read for name in origins.get(column, ())}
         hidden = {"", *origins, *inputs} - extras
-        return {
-            at: name for at, name in enumerate(self.header) if at not in used and name not in hidden
-        }
+        others = {at: name for at, name in enumerate(self.header) if at not in used}
+        others = {at: name for at, name in others.items() if name not in hidden}
+        return {at: name for at, name in (others | dict(self.renamed or {})).items() if name}
 
     def cell(self, field: SchemaField, cell_sql: Callable[[int], str] = "c{}".format) -> str:
         """The SQL for a field's text. `cell_sql` gives the SQL for a row's cell by its index."""
@@ -131,7 +133,7 @@ class ColumnMap:
         """The columns of each map that this kind keeps: `extras`, `context` or both."""
         maps = {"extras": self.extras} if self.kind.keeps_extras else {}
         if self.kind.keeps_context:
-            places = {self.header[at]: at for at in self.extras.values()}
+            places = {self.others[at]: at for at in self.extras.values()}
             wanted = {*USUAL_CONTEXT, *map(plain_name, self.context_columns)}
             found = find_context(list(places), wanted)
             maps["context"] = {name: places[header] for name, header in found.items()}

@@ -110,14 +110,13 @@ class IngestSummary:
     @property
     def warnings(self) -> list[str]:
         """What a user should hear about the ingest, apart from its refusals."""
-        warnings = []
+        noted: dict[str, list[str]] = {}
         for file in self.files:
-            if file.account:
-                warnings += [f"{file.path}: {note}" for note in file.account.notes]
-            if file.status == "growing":
-                warnings.append(
-                    f"{file.path} is still being written. The next ingest will load it."
-                )
+            for note in file.account.notes if file.account else ():
+                noted.setdefault(note, []).append(file.path)
+        warnings = [f"{_some(paths)}: {note}" for note, paths in noted.items()]
+        growing = (file.path for file in self.files if file.status == "growing")
+        warnings += map("{} is still being written. The next ingest will load it.".format, growing)
         if self.replaced:
             named = [f"{rows:,} of {path}" for path, rows in self.replaced.items()]
             more = f" and those of {len(named) - FILES_NAMED:,} more files" * (
@@ -172,3 +171,8 @@ def _outcome(arrival: Arrival, accounts: list[FileAccount], catalog: Catalog) ->
     return FileOutcome(
         arrival.name, arrival.status, account, arrival.refusal, arrival.is_newly_refused
     )
+
+
+def _some(paths: list[str]) -> str:
+    more = len(paths) - FILES_NAMED
+    return ", ".join(paths[:FILES_NAMED]) + f" and {more:,} more" * (more > 0)
