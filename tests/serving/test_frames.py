@@ -69,6 +69,14 @@ def test_a_column_under_another_header_is_missed_aloud(model, file, scored, colu
     assert caught[0].filename == __file__
 
 
+@pytest.mark.filterwarnings("error")
+def test_values_that_are_mostly_unknown_draw_a_warning(model, file):
+    frame = read_csv(file)
+    model.predict(frame.assign(state=["Atlantis"] * 20 + [*frame.state[20:]], employer="New Ltd"))
+    with pytest.warns(UserWarning, match=r"The state of 60 of these 60 jobs is unknown.*\.'"):
+        model.predict(frame.assign(state=frame.state + "."))
+
+
 def test_a_category_that_pandas_took_for_a_gap_draws_a_warning(model, file):
     with pytest.warns(UserWarning, match="level.*'None'.*keep_default_na"):
         model.predict(pd.read_csv(file))

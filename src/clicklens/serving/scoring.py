@@ -25,6 +25,7 @@ from clicklens.settings.inputs import Columns
 Warn = Callable[[str], None]
 
 _GAPS = {"na", "n/a", "#n/a", "<na>", "nan", "none", "null"}
+_FEWEST_UNKNOWN = 5
 
 
 @contextmanager
@@ -77,6 +78,16 @@ class Scorer:
                 "has. They are scored as ads that do not give it. If a column with another header "
                 f"holds it, {', or '.join(remedies)}."
             )
+        # New employers come every day, and so does a rare value of any column.
+        for group in (one for one in self._categories if one.name != "employer"):
+            numbers, values = jobs.category(group.name)
+            unknown, given = numbers[group.is_unknown(jobs)], np.sum(numbers >= 0)
+            if len(unknown) >= _FEWEST_UNKNOWN and len(unknown) > given / 2:
+                warn(
+                    f"The {group.name} of {len(unknown):,} of these {len(jobs):,} jobs is unknown "
+                    f"to the model, such as {values[np.bincount(unknown).argmax()][:60]!r}. It "
+                    f"knows values such as {group.values[0][:60]!r}. Spell them as the logs do."
+                )
 
     def scores(self, jobs: Jobs, record: Counts, *, with_reasons: bool = False) -> pa.Table:
         """Each job's CTR from the model alone, and adjusted by its `record`."""
@@ -102,11 +113,14 @@ class Scorer:
         return self._padded_ids.get(number, number)
 
     @cached_property
+    def _categories(self) -> list[Category]:
+        return [one for one in self.model.features.groups if isinstance(one, Category)]
+
+    @cached_property
     def _taken_for_gaps(self) -> list[tuple[str, str]]:
-        categories = [one for one in self.model.features.groups if isinstance(one, Category)]
         return [
             (one.name, value)
-            for one in categories
+            for one in self._categories
             for value in one.values
             if value.lower() in _GAPS
         ]

@@ -10,7 +10,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from clicklens.ctr.arrays import Ints
+from clicklens.ctr.arrays import Ints, Mask
 from clicklens.ctr.data.copies import plain_value
 from clicklens.ctr.data.jobs import Jobs
 from clicklens.ctr.entries import Entries
@@ -56,6 +56,10 @@ class Category(SparseGroup):
     def entries(self, jobs: Jobs) -> Entries:
         places = self._known.places(jobs, of_none=len(self.values) if self.flags_none else -1)
         return one_hot(places, len(self.values) + self.flags_none)
+
+    def is_unknown(self, jobs: Jobs) -> Mask:
+        """For each job, whether it has a value that has no column."""
+        return self._known.places(jobs, of_none=0) < 0
 
     @cached_property
     def _known(self) -> KnownValues:
