@@ -87,6 +87,7 @@ def test_after_a_promotion(read, after):
     assert "learned from the logs up to 2026-03-03" in shown.live
     assert f"({after['models'][2]})" in shown.live
     assert shown.faults == []
+    assert "What matters most" in shown.page.locator("#what-makes-an-ad-get-clicked").inner_text()
     assert shown.page.locator("#day-by-day img").count() >= 2
 
 

@@ -27,7 +27,10 @@ def planted():
     shouts = rng.integers(2, size=len(words))
     idle = rng.choice(IDLE_WORDS, len(words))
     parts = zip(words, idle, shouts, strict=True)
-    titles = pa.array([f"a {word} {other} job{'!' * n}" for word, other, n in parts])
+    tails = {"awful": "night shift"}
+    titles = pa.array(
+        [f"a {word} {tails.get(word, 'daily tasks')} {other}{'!' * n}" for word, other, n in parts]
+    )
     jobs = board.jobs.set_column(board.jobs.column_names.index("title"), "title", titles)
     lift = np.select([words == "super", words == "awful"], [2.0, 0.5], 1.0) * 1.5**shouts
     exposures = board.exposures.to_pandas()
@@ -44,13 +47,15 @@ def test_planted_effects_come_out_on_top_with_their_signs(planted):
     model, window, words = planted
     found = Findings.of(model, None, window)
     worst, *_, best = sorted(found.words, key=lambda effect: effect.change)
-    assert (worst.label, best.label) == ("The title has “awful”", "The title has “super”")
+    assert worst.label == "The title has “awful night” and “shift”"
+    assert best.label == "The title has “super”"
     assert worst.change < 0 < best.change and worst.evidence == best.evidence == "strong"
+    assert -0.55 < worst.change < -0.3  # three words that always come together are not split up
     assert best.jobs == np.sum(words == "super")
     assert "exclamation marks" in max(found.properties, key=lambda effect: effect.change).label
     callout = found.callout()
     assert callout.text.startswith("What matters most for a click here: the ad's wording")
-    assert "“super” (+" in callout.details[0] and "“awful” (-" in callout.details[1]
+    assert "“super” (+" in callout.details[0] and "“shift” (-" in callout.details[1]
 
 
 def test_words_without_an_effect_are_not_called_strong(planted):
@@ -64,7 +69,7 @@ def test_the_same_effect_is_less_sure_in_fewer_ads(planted):
     model, window, words = planted
     rows = [*np.flatnonzero(words == "awful")[:3], *np.flatnonzero(words != "awful")]
     few, many = (
-        next(one for one in Findings.of(model, None, some).words if "“awful”" in one.label)
+        next(one for one in Findings.of(model, None, some).words if "“awful night" in one.label)
         for some in (window.take(np.sort(rows)), window)
     )
     assert few.jobs == 3 and few.error > 4 * many.error
@@ -80,7 +85,7 @@ def test_the_sample_holds_the_viewed_ads_of_a_board_that_shows_few(planted, monk
     record = replace(window.record, by_day=by_day, by_position=by_position)
     monkeypatch.setattr(findings, "_SAMPLE", 200)
     found = Findings.of(model, None, replace(window, record=record))
-    assert [one.jobs for one in found.words if "“awful”" in one.label] == [is_shown.sum()]
+    assert [one.jobs for one in found.words if "“awful night" in one.label] == [is_shown.sum()]
 
 
 def test_age_is_compared_with_the_ages_that_the_board_has(planted, monkeypatch):

@@ -125,6 +125,7 @@ def test_a_difference_within_noise_is_not_called_better():
             "better than the one before it, the model of 2026-03-01 (a)",
         ),
         (Excess(value=-0.02, is_clear=False), "2.0% less error, which could be chance"),
+        (Excess(value=0.0001, is_clear=False), "under 0.1% more error"),
         (Excess(value=0.002, is_clear=False, side=1), "slightly worse"),
         (None, "logs of 2026-03-03 loaded, `clicklens models compare b a`"),
     ],

@@ -17,15 +17,15 @@ CODE_VERSIONS = {
     "filtered": 2,
     "tokens": tokeniser.VERSION,
     "features": 4,
-    "monitoring": 10,
+    "monitoring": 11,
     "round": _LEARNING,
     "cv": 3,
     "ad-fit": _LEARNING,
-    "search": 9,
+    "search": 10,
     "model": _LEARNING,
     "scores": 1,
     "ranker": 8,
-    "report": 8,
+    "report": 9,
 }
 
 

@@ -1,6 +1,8 @@
-"""Numbers in sentences."""
+"""Numbers and lists in sentences, and words that pages share."""
 
 from collections.abc import Sequence
+
+WHAT_MATTERS = "What matters most for a click"
 
 
 def count(number: int, noun: str) -> str:

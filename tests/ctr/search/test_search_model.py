@@ -18,6 +18,7 @@ from clicklens.ctr.search.model.features import ScoredAds
 from clicklens.ctr.search.training.delays import Delays
 from clicklens.ctr.search.training.fitting import SearchFit
 from clicklens.ctr.search.training.loss import SeenBinomial
+from clicklens.ctr.search.training.summary import _by_age
 from clicklens.ctr.search.views import Labels, LoggedViews, Views
 from clicklens.ctr.simulator import true_lift
 
@@ -79,6 +80,14 @@ def test_fit_age_and_context_move_the_chance_as_they_should(searches, models, se
     assert chance() > chance(days_on=15)
     assert chance(device="mobile") < chance() < chance(device="Desktop ")
     assert chance(device="fridge") == chance()
+
+
+def test_the_age_curve_covers_only_the_ages_that_were_shown(search_model, prepared_ads):
+    posted = np.linspace(-40, -8, len(prepared_ads.index)) + search_model.day.toordinal()
+    ads = replace(prepared_ads, described=replace(prepared_ads.described, posted=posted))
+    views = Views.of_search(np.arange(len(posted)), "nurse", search_model.day, {})
+    curve = _by_age(search_model, ads, views, np.ones(1))
+    assert curve.values == ["7", "10", "14", "21", "30"]
 
 
 def test_an_ad_about_which_nothing_is_known_is_ordinary_but_uncertain(

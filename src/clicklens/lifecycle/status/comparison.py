@@ -30,10 +30,7 @@ def against_the_model_before(state: State) -> str | None:
             f"With the logs of {day} loaded, `clicklens models compare {live.model} "
             f"{before.model}` will say."
         )
-    return (
-        f"It {tested} A day's report gives another figure, as it compares the model with a simple "
-        "guess."
-    )
+    return f"It {tested}"
 
 
 def _as_tested(promotion: Decision | None, other: str) -> str | None:

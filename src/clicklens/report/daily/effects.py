@@ -6,7 +6,7 @@ effect is the mean of all that one thing adds to their logits.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,9 +26,9 @@ from clicklens.ctr.features.terms import TermGroup
 from clicklens.ctr.search.model.features import posting_days
 from clicklens.ctr.search.training.results import Relative
 from clicklens.ranking.advice.reasons import spoken
-from clicklens.report.wording import count
+from clicklens.report.wording import count, listed
 
-_FEWEST_JOBS, _OLD_DAYS = 3, 30
+_FEWEST_JOBS, _OLD_DAYS, _TERMS_NAMED = 3, 30, 2
 _FIELDS = {"title": "title", "body": "description"}
 _MATCHES = ("tf-idf", "term frequency", "Jelinek-Mercer", "Dirichlet", "absolute discount")
 _CAPITALS = ("words in capitals", "capitals", "share of capitals")
@@ -49,9 +49,6 @@ _MEASURES = {
         f"The {name} matches popular searches": [f"query match in {field}: {m}" for m in _MATCHES]
         for field, name in _FIELDS.items()
     },
-    "The title's words draw clicks to other ads too": [
-        f"title terms' {how} click rate" for how in ("mean", "summed")
-    ],
 }
 """Measures that count together. A label is true of the ads whose first measure is above average."""
 
@@ -84,6 +81,20 @@ def change_in_clicks(model: AdModel, logits: Floats | float) -> Floats:
     return changes
 
 
+def _terms_in_words(labels: Collection[str]) -> str:
+    """One name for labels such as `body has “night”` and `body has “night shift”`."""
+    kind = max(labels, key=lambda one: (" has “" in one, one.startswith("title"))).partition("“")[0]
+    terms = [label[len(kind) + 1 : -1] for label in labels if label.startswith(f"{kind}“")]
+    # A pair with a word that other ads have too, such as “a nurse”, says no more than “nurse”.
+    terms = [term for term in terms if {*term.split()} <= {*terms}] or terms
+    named: list[str] = []
+    for term in sorted(terms, key=len, reverse=True):
+        if len(named) < _TERMS_NAMED and set(term.split()).isdisjoint(" ".join(named).split()):
+            named.append(term)
+    field, verb = kind.split(" ", 1)
+    return f"The {_FIELDS[field]} {verb}{listed([f'“{term}”' for term in named])}"
+
+
 class Effects:
     """A model's effects on the jobs of a window."""
 
@@ -100,13 +111,17 @@ class Effects:
         return {name: float(part.std()) for name, part in self._parts.items()}
 
     def of_words(self) -> Iterator[Effect]:
+        """Terms that are in exactly the same ads cannot be told apart, so they count as one."""
         groups = (one for one in self._model.features.groups if isinstance(one, TermGroup))
+        together: dict[bytes, dict[str, Floats]] = {}
         for label in (label for group in groups for label in group.columns):
-            field, rest = label.split(" ", 1)
-            if label in self._places and field in _FIELDS:
+            if label in self._places and label.split()[0] in _FIELDS:
                 cells = slice(*self._by_label.indptr[self._places[label] :][:2])
-                rows, logits = self._by_label.indices[cells], self._by_label.data[cells]
-                yield from self._effect(f"The {_FIELDS[field]} {rest}", rows, logits)
+                terms = together.setdefault(self._by_label.indices[cells].tobytes(), {})
+                terms[label] = self._by_label.data[cells]
+        for key, terms in together.items():
+            rows = np.frombuffer(key, self._by_label.indices.dtype)
+            yield from self._effect(_terms_in_words(terms), rows, np.sum([*terms.values()], axis=0))
 
     def of_properties(self) -> Iterator[Effect]:
         for group in self._model.features.groups:
@@ -125,7 +140,7 @@ class Effects:
         ages = self._record.first_day + np.arange(self._record.by_day.views.shape[1])
         ages = ages - posted[:, None]
         factors = np.interp(np.nan_to_num(ages), list(map(int, by_age.values)), by_age.factors)
-        old = max(age for age in map(int, by_age.values) if age <= _OLD_DAYS)
+        old = max((age for age in map(int, by_age.values) if age <= _OLD_DAYS), default=_OLD_DAYS)
         kinds = {"less than a day old": ages <= 0, f"{count(old, 'day')} old or older": ages >= old}
         dated = self._record.by_day.views.multiply(~np.isnan(ages))
         average = dated.multiply(factors).sum() / max(dated.sum(), 1)

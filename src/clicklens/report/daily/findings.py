@@ -17,7 +17,7 @@ from clicklens.report.charts import Plot, Series
 from clicklens.report.daily.effects import Effect, Effects, change_in_clicks
 from clicklens.report.page import Block, Callout, PageSection
 from clicklens.report.tables import Column, Table
-from clicklens.report.wording import listed
+from clicklens.report.wording import WHAT_MATTERS, listed
 
 _SAMPLE, _SHOWN, _NAMED = 2000, 8, 3
 _SMALLEST_CHANGE, _SMALLEST_SPREAD, _NOTABLE_CONTEXT = 0.02, 0.05, 0.15
@@ -71,13 +71,13 @@ class Findings:
             details += [f"{how} when: {'; '.join(named)}."] if named else []
         details += [_FIT_ADVICE] if _PARTS[FIT] in list(self.parts)[:_NAMED] else []
         most = listed(list(self.parts)[:_NAMED])
-        return Callout(f"What matters most for a click here: {most}.", "neutral", details)
+        return Callout(f"{WHAT_MATTERS} here: {most}.", "neutral", details)
 
 
 def findings_sections(
     findings: Findings, model: AdModel, search: SearchSummary | None
 ) -> Iterator[PageSection]:
-    blocks: list[Block] = [*_importance("What matters most for a click", findings.parts)]
+    blocks: list[Block] = [*_importance(WHAT_MATTERS, findings.parts)]
     tables = [
         *_tables("What", "s", findings.properties),
         *_tables("Words that", "", findings.words, _WORD_ADVICE),
@@ -163,7 +163,7 @@ def _surest(effects: Sequence[Effect], sign: int, most: int) -> list[Effect]:
 
 
 def _age_curve(by_age: Relative | None) -> Iterator[Plot]:
-    if by_age:
+    if by_age and len(by_age.values) > 1:
         yield Plot(
             "Clicks by the ad's age",
             [Series("", list(map(int, by_age.values)), np.subtract(by_age.factors, 1))],

@@ -21,8 +21,8 @@ _PATTERNS = "The findings are patterns, not promises: editing an ad may gain les
 def trust(model: str, cv: CrossValidation, search: SearchSummary | None) -> Callout:
     """Of the findings of this model."""
     details = [
-        f"They come from model {model}. {quality(cv)} Do not compare this figure between "
-        "reports. The front page compares the live model with the one before it."
+        f"They come from model {model}. {quality(cv)} This figure depends on the day's ads. To "
+        "see whether the model beats the one before it, open the front page."
     ]
     helps_searches = False
     if search and search.validation:
@@ -41,7 +41,7 @@ def trust(model: str, cv: CrossValidation, search: SearchSummary | None) -> Call
             "Rely on the findings about what ads say, but not yet on those about searches or age."
         )
     else:
-        text, tone = "These patterns are probably real, above all those marked strong.", "good"
+        text, tone = "These patterns are probably real. The surest are marked strong.", "good"
     return Callout(text, tone, [*details, _PATTERNS])
 
 

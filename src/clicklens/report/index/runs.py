@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 
 from clicklens.context import Context
@@ -12,9 +13,9 @@ from clicklens.lifecycle.state.record import State
 from clicklens.lifecycle.status.summary import Status
 from clicklens.report.files import HTML, ReportSummary
 from clicklens.report.nights import what_happened
-from clicklens.report.page import Block, PageSection
+from clicklens.report.page import Block, Callout, PageSection
 from clicklens.report.tables import Column, Link, Table
-from clicklens.report.wording import count
+from clicklens.report.wording import WHAT_MATTERS, count
 from clicklens.store.artifacts import Artifact
 
 DAILY_KIND, RECSYS_KIND, PCA_KIND = "report", "recsys-report", "pca-report"
@@ -22,15 +23,23 @@ _RECENT_NIGHTS = 14
 
 
 def report_section(context: Context, state: State) -> Iterator[PageSection]:
-    """The newest report that describes the live model, or else any model."""
+    """The findings of the newest report that describes the live model, or else any model."""
     nights = [night for night in state.nights_in_order() if night.model or night.live]
     nights.sort(key=lambda night: (night.model or night.live) == state.live)
     for night in reversed(nights):
         report = context.artifacts.at(DAILY_KIND, night.report) if night.report else None
         if report and (report.path / HTML).exists():
             link = _link(f"Read the report of {night.day}", report)
-            yield PageSection("What makes an ad get clicked?", [link])
+            yield PageSection("What makes an ad get clicked?", [*_findings(report), link])
             return
+
+
+def _findings(report: Artifact) -> Iterator[Callout]:
+    """A report starts with its findings and how far to trust them."""
+    with suppress(ClicklensError, FileNotFoundError, ValueError):
+        found, trust, *_ = ReportSummary.read(report).verdict
+        if found.text.startswith(WHAT_MATTERS):
+            yield replace(found, details=[*found.details, trust.text])
 
 
 def nights_section(context: Context, state: State, status: Status) -> Iterator[PageSection]:

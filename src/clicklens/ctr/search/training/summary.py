@@ -79,7 +79,8 @@ def _by_age(model: SearchModel, ads: PreparedAds, views: Views, usual: Floats) -
     known = views.day - ads.described.posted[views.ad]
     if np.isnan(known).all():
         return None
-    ages = [age for age in _AGES if age <= max(np.nanquantile(known, 0.99), 1)]
+    youngest = max(age for age in _AGES if age <= max(np.nanmin(known), 0))
+    ages = [age for age in _AGES if youngest <= age <= max(np.nanquantile(known, 0.99), 1)]
     on_one_day, factors = replace(views, day=np.array([model.features.day])), []
     for age in ages:
         posted = np.full(len(ads.index), float(model.features.day - age))
