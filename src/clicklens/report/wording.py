@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 WHAT_MATTERS = "What matters most for a click"
+NO_PROMISES = "The findings are patterns, not promises: editing an ad may gain less than is shown."
 
 
 def count(number: int, noun: str) -> str:

@@ -13,9 +13,7 @@ from clicklens.lifecycle.state.nights import Night
 from clicklens.lifecycle.status.concerns import Concern, model_concerns, row_concerns
 from clicklens.report.nights import outcome_and_reason
 from clicklens.report.page import Callout, Tone
-from clicklens.report.wording import count
-
-_PATTERNS = "The findings are patterns, not promises: editing an ad may gain less than is shown."
+from clicklens.report.wording import NO_PROMISES, count
 
 
 def trust(model: str, cv: CrossValidation, search: SearchSummary | None) -> Callout:
@@ -41,8 +39,8 @@ def trust(model: str, cv: CrossValidation, search: SearchSummary | None) -> Call
             "Rely on the findings about what ads say, but not yet on those about searches or age."
         )
     else:
-        text, tone = "These patterns are probably real. The surest are marked strong.", "good"
-    return Callout(text, tone, [*details, _PATTERNS])
+        text, tone = "These patterns are probably real.", "good"
+    return Callout(text, tone, [*details, NO_PROMISES])
 
 
 def quality(cv: CrossValidation) -> str:

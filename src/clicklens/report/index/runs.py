@@ -15,7 +15,7 @@ from clicklens.report.files import HTML, ReportSummary
 from clicklens.report.nights import what_happened
 from clicklens.report.page import Block, Callout, PageSection
 from clicklens.report.tables import Column, Link, Table
-from clicklens.report.wording import WHAT_MATTERS, count
+from clicklens.report.wording import NO_PROMISES, WHAT_MATTERS, count
 from clicklens.store.artifacts import Artifact
 
 DAILY_KIND, RECSYS_KIND, PCA_KIND = "report", "recsys-report", "pca-report"
@@ -35,11 +35,12 @@ def report_section(context: Context, state: State) -> Iterator[PageSection]:
 
 
 def _findings(report: Artifact) -> Iterator[Callout]:
-    """A report starts with its findings and how far to trust them."""
-    with suppress(ClicklensError, FileNotFoundError, ValueError):
-        found, trust, *_ = ReportSummary.read(report).verdict
-        if found.text.startswith(WHAT_MATTERS):
-            yield replace(found, details=[*found.details, trust.text])
+    """The report's main findings, and how far to trust them."""
+    with suppress(ClicklensError, FileNotFoundError):  # damaged, or being pruned
+        verdict = ReportSummary.read(report).verdict
+        trust = next((one for one in verdict if NO_PROMISES in one.details), None)
+        if trust and (found := verdict[0]).text.startswith(WHAT_MATTERS):
+            yield replace(found, tone=trust.tone, details=[*found.details, trust.text])
 
 
 def nights_section(context: Context, state: State, status: Status) -> Iterator[PageSection]:
