@@ -52,7 +52,7 @@ def test_a_value_of_context_that_the_logs_never_had_is_warned_of(ranker, jobs, r
 
 def test_a_missing_column_is_warned_of_with_a_remedy_that_exists(ranker, jobs):
     new = jobs[:3].assign(job_id=["a", "b", "c"])
-    for column, remedy in {"salary": "rename it to salary", "state": "columns.state"}.items():
+    for column, remedy in {"salary": "columns.salary", "state": "columns.state"}.items():
         with pytest.warns(UserWarning, match=f"trained with {column}, .*{remedy}"):
             ranker.rank("manager", new.job_id, jobs=new.drop(columns=column))
 
