@@ -123,8 +123,8 @@ class _Estimation:
             del self.design
             coef = np.concatenate([self._weights(), *(mean for _, mean in kept)])
             self.result = self.start = replace(self.result, coef=coef.astype(float))
-        variance = sum(columns.matrix @ columns.variances(curvatures) for columns in self.effects)
-        self.shift = averaging_shift(logits, variance)
+        variances = (columns.matrix @ columns.variances(curvatures) for columns in self.effects)
+        self.shift = averaging_shift(logits, sum(variances, np.zeros(len(logits))))
 
     def _fit(self, tol: float) -> None:
         by_kind = (np.full(len(columns.known), columns.sigma) for columns in self.effects)
