@@ -17,7 +17,7 @@ CODE_VERSIONS = {
     "filtered": 2,
     "tokens": tokeniser.VERSION,
     "features": 4,
-    "monitoring": 10,
+    "monitoring": 11,
     "round": _LEARNING,
     "cv": 3,
     "ad-fit": _LEARNING,
@@ -25,7 +25,7 @@ CODE_VERSIONS = {
     "model": _LEARNING,
     "scores": 1,
     "ranker": 8,
-    "report": 8,
+    "report": 9,
 }
 
 

@@ -13,16 +13,14 @@ from clicklens.lifecycle.state.nights import Night
 from clicklens.lifecycle.status.concerns import Concern, model_concerns, row_concerns
 from clicklens.report.nights import outcome_and_reason
 from clicklens.report.page import Callout, Tone
-from clicklens.report.wording import count
-
-_PATTERNS = "The findings are patterns, not promises: editing an ad may gain less than is shown."
+from clicklens.report.wording import NO_PROMISES, count
 
 
 def trust(model: str, cv: CrossValidation, search: SearchSummary | None) -> Callout:
     """Of the findings of this model."""
     details = [
-        f"They come from model {model}. {quality(cv)} Do not compare this figure between "
-        "reports. The front page compares the live model with the one before it."
+        f"They come from model {model}. {quality(cv)} This figure depends on the day's ads. To "
+        "see whether the model beats the one before it, open the front page."
     ]
     helps_searches = False
     if search and search.validation:
@@ -41,8 +39,8 @@ def trust(model: str, cv: CrossValidation, search: SearchSummary | None) -> Call
             "Rely on the findings about what ads say, but not yet on those about searches or age."
         )
     else:
-        text, tone = "These patterns are probably real, above all those marked strong.", "good"
-    return Callout(text, tone, [*details, _PATTERNS])
+        text, tone = "These patterns are probably real.", "good"
+    return Callout(text, tone, [*details, NO_PROMISES])
 
 
 def quality(cv: CrossValidation) -> str:
