@@ -50,6 +50,7 @@ FLOODS = {
     "a click on every job": [(f"k{n}", "mal", True) for n in range(40)],
     "one job": [("j1", "mal", True)] * 12,
     "views alone": [("j1", "mal", False)] * 200,
+    "views of a job that nobody clicked": [("new", "mal", False)] * 200,
 }
 
 
@@ -83,8 +84,9 @@ def test_whichever_ids_the_logs_have(board, views_lack, clicks_lack):
 
 @pytest.mark.parametrize("users", [1, 4])
 def test_ids_that_are_busy_but_like_the_others_count(board, users):
-    deliver(board, ordinary(users))
-    assert learned(board) == sums(ordinary())
+    events = ordinary(users) + [("dull", "u0", False)] * 100
+    deliver(board, events)
+    assert learned(board) == sums(events)
 
 
 def test_the_settings_apply_to_days_that_are_already_loaded(make_board):
