@@ -7,10 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from clicklens.ctr.arrays import Floats, blocks, in_threads
-from clicklens.ctr.search.matching.index import WordIndex
 from clicklens.ctr.search.matching.match import MEASURES
 from clicklens.ctr.search.model.effects import EffectKind
-from clicklens.ctr.search.model.features import VIEW_PARTS, ScoredAds, SearchFeatures
+from clicklens.ctr.search.model.features import VIEW_PARTS, DescribedAds, SearchFeatures
 from clicklens.ctr.search.training.shrinkage import EffectColumns
 from clicklens.ctr.search.views import LoggedViews
 from clicklens.ctr.text.words import Keys
@@ -51,12 +50,12 @@ class MeasureColumns:
 
 def search_columns(
     features: SearchFeatures,
-    scored: ScoredAds,
+    described: tuple[DescribedAds, Floats],
     logged: LoggedViews,
     kinds: Sequence[EffectKind],
 ) -> tuple[MeasureColumns, list[EffectColumns]]:
-    views, jobs = logged.views, scored.jobs
-    ads, own = features.describe(jobs, scored.parts, WordIndex.of(jobs, only=views.words()))
+    """`described` is what `features.describe` gave for the views' ads."""
+    views, (ads, own) = logged.views, described
     values = np.empty((len(views), len(VIEW_PARTS) + own.shape[1]), np.float32, order="F")
 
     def fill(rows: slice) -> dict[int, Keys]:

@@ -7,9 +7,10 @@ import numpy as np
 
 from clicklens.ctr.arrays import Floats
 from clicklens.ctr.position.curve import PositionCurve
+from clicklens.ctr.search.matching.index import WordIndex
 from clicklens.ctr.search.model.effects import Effects, effect_kinds
 from clicklens.ctr.search.model.factor import Factor, averaging_shift
-from clicklens.ctr.search.model.features import ScoredAds, SearchFeatures
+from clicklens.ctr.search.model.features import DescribedAds, ScoredAds, SearchFeatures
 from clicklens.ctr.search.model.search_model import SearchModel
 from clicklens.ctr.search.training.delays import Delays
 from clicklens.ctr.search.training.design import search_columns
@@ -42,17 +43,20 @@ class SearchFit:
         settings: Settings,
         delays: Delays | None = None,
     ) -> None:
-        scored, views = scored.of_shown(logged.views)
-        self._features = features = SearchFeatures.learn(scored, views, settings)
-        self._position = position
+        shown, views = scored.of_shown(logged.views)
+        features = SearchFeatures.learn(shown, views, settings)
+        ads = features.describe(shown.jobs, shown.parts, WordIndex.of(shown.jobs, views.words()))
+        del shown  # a copy of most of the board's texts
+        give_back_memory()
+        self._features, self._position = features, position
         seen = np.broadcast_to(position.chance_seen(views.position), len(logged))
         if position.source in ("off", "settings"):  # then no effect of position is learned
             views = replace(views, position=np.zeros(1, int))
         logged = replace(logged, views=views)
-        self._factors = [_Estimation(features, scored, logged, seen, features.inherited)]
+        self._factors = [_Estimation(features, ads, logged, seen, features.inherited)]
         if delays and (clicks := logged.of_clicks()).clicks.any():
             arrived = delays.arrived(clicks.views.day)
-            self._factors.append(_Estimation(features, scored, clicks, arrived, []))
+            self._factors.append(_Estimation(features, ads, clicks, arrived, []))
 
     def model(self, last_day: int | None = None) -> SearchModel:
         """The model of the views up to that day's ordinal, or of all. They must hold a click."""
@@ -73,13 +77,13 @@ class _Estimation:
     def __init__(
         self,
         features: SearchFeatures,
-        scored: ScoredAds,
+        ads: tuple[DescribedAds, Floats],
         logged: LoggedViews,
         seen: Floats,
         inherited: list[str],
     ) -> None:
         self.logged, self.seen, kinds = logged, seen, effect_kinds(features, inherited)
-        self.measures, self.effects = search_columns(features, scored, logged, kinds)
+        self.measures, self.effects = search_columns(features, ads, logged, kinds)
         width = len(self.measures.centre)
         self.prior_weights = 1.0 * (np.arange(width) >= width - len(inherited))
         self.offset: Floats = self.measures.values[:, width - len(inherited) :].sum(1, float)
@@ -88,7 +92,7 @@ class _Estimation:
 
     @cached_property
     def design(self) -> Design:
-        """Made late, when the ads' texts and any earlier design have left the memory."""
+        """Made late, so that the rows' keys and any earlier design have left the memory."""
         give_back_memory()
         return self.measures.design(self.effects)
 
